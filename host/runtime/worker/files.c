@@ -1,0 +1,136 @@
+/* The working folder: a test's files go in, and whatever the subject leaves is cleared away. */
+
+static void write_file(const char *name, struct blob content) {
+    int file = openat(W->folder, name, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+    if (file < 0 || write(file, content.bytes, content.size) != (ssize_t)content.size) give_up("writing an input file");
+    close(file);
+    RUN->record.effort += 8000;
+    RUN->touched_folder = true;
+}
+
+static void empty_folder(int parent, const char *name) {
+    fchmodat(parent, name, 0700, 0);
+    DIR *folder = fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
+    if (!folder) return;
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
+        if (unlinkat(dirfd(folder), entry->d_name, 0) == 0 || errno != EISDIR) continue;
+        empty_folder(dirfd(folder), entry->d_name);
+        unlinkat(dirfd(folder), entry->d_name, AT_REMOVEDIR);
+    }
+    closedir(folder);
+}
+
+static void close_files(void) {
+    while (RUN->open_count) {
+        struct open_file file = W->open[--RUN->open_count];
+        if (file.stream) __fpurge(file.stream), fclose(file.stream);
+        else close(file.descriptor);
+    }
+    if (RUN->touched_folder) empty_folder(W->folder, ".");
+}
+
+static bool leaves_folder(const char *path) { return path[0] == '/' || strstr(path, ".."); }
+
+static int file_channel(const char *path) {
+    for (int i = 0; i < RUN->file_count; i++)
+        if (!strcmp(path, W->file_names[i].bytes)) return CHANNEL_FIRST_FILE + i;
+    return -1;
+}
+
+/* Tells the search of a file that it could supply. */
+static void looked_for(const char *path, bool missing, void *caller) {
+    int error = errno;
+    RUN->record.effort += 2000;
+    if (leaves_folder(path)) {
+        if (strcmp(path, "/dev/null")) doubt();
+    } else if (missing && error == ENOENT && asked(WANT_READS)) {
+        int64_t name = note(path, strlen(path));
+        if (name >= 0) log_read(CHANNEL_FIRST_FILE, WANT_FILE, name, 0, caller);
+    }
+    errno = error;
+}
+
+static void track(FILE *stream, int descriptor, const char *path, void *caller) {
+    if (descriptor < 0) return;
+    W->open[RUN->open_count++] = (struct open_file){stream, descriptor, file_channel(path)};
+    if (RUN->open_count == MAX_OPEN) finish(TOO_MUCH_MEMORY, 0, caller);
+}
+
+static struct open_file *tracked(FILE *stream, int descriptor) {
+    for (struct open_file *file = W->open; file < W->open + RUN->open_count; file++)
+        if (stream ? file->stream == stream : file->descriptor == descriptor) return file;
+    return NULL;
+}
+
+static void forget(struct open_file *file) {
+    if (file) *file = W->open[--RUN->open_count];
+}
+
+static FILE *opened(FILE *stream, const char *path, const char *mode, void *caller) {
+    if (!path) return stream;
+    RUN->touched_folder |= mode[0] != 'r';
+    looked_for(path, !stream, caller);
+    track(stream, stream ? fileno(stream) : -1, path, caller);
+    return stream;
+}
+
+static bool is_virtual(FILE *stream) { return !asked(FORK) && (stream == W->in || stream == W->out || stream == W->err); }
+
+FILE *hook_fopen(const char *path, const char *mode) { return opened(fopen(path, mode), path, mode, CALLER); }
+
+FILE *hook_freopen(const char *path, const char *mode, FILE *stream) {
+    if (!is_virtual(stream)) {
+        forget(tracked(stream, -1));
+        return opened(freopen(path, mode, stream), path, mode, CALLER);
+    }
+    FILE *file = path ? opened(fopen(path, mode), path, mode, CALLER) : stream;
+    if (file) *(stream == W->in ? &stdin : stream == W->out ? &stdout : &stderr) = file;
+    return file;
+}
+
+int hook_fclose(FILE *stream) {
+    if (is_virtual(stream)) return stream == W->in ? 0 : fflush(stream);
+    forget(tracked(stream, -1));
+    return fclose(stream);
+}
+
+int hook_open(const char *path, int flags, mode_t mode) {
+    int descriptor = open(path, flags, mode);
+    RUN->touched_folder |= flags & O_CREAT;
+    looked_for(path, descriptor < 0, CALLER);
+    track(NULL, descriptor, path, CALLER);
+    return descriptor;
+}
+
+int hook_close(int descriptor) {
+    struct open_file *file = tracked(NULL, descriptor);
+    if (file && !file->stream) forget(file);
+    /* The other descriptors of this process are the worker's. */
+    return file || asked(FORK) ? close(descriptor) : descriptor >= 0 && descriptor <= 2 ? 0 : close(-1);
+}
+
+int hook_stat(const char *path, struct stat *result) {
+    int status = stat(path, result);
+    looked_for(path, status != 0, CALLER);
+    return status;
+}
+
+int hook_access(const char *path, int mode) {
+    int status = access(path, mode);
+    looked_for(path, status != 0, CALLER);
+    return status;
+}
+
+/* Landlock does not guard modes, owners and times.
+ * An input that tries these outside its folder ends here, so it is never replayed either. */
+#define KEPT_IN_FOLDER(name, parameters, arguments)                \
+    int hook_##name parameters {                                   \
+        if (leaves_folder(path)) finish(LEFT_FOLDER, 0, CALLER);   \
+        return name arguments;                                     \
+    }
+KEPT_IN_FOLDER(chmod, (const char *path, mode_t mode), (path, mode))
+KEPT_IN_FOLDER(chown, (const char *path, uid_t user, gid_t group), (path, user, group))
+KEPT_IN_FOLDER(lchown, (const char *path, uid_t user, gid_t group), (path, user, group))
+KEPT_IN_FOLDER(utime, (const char *path, const struct utimbuf *times), (path, times))
+KEPT_IN_FOLDER(utimes, (const char *path, const struct timeval *times), (path, times))

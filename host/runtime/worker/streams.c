@@ -1,0 +1,199 @@
+/* Standard streams. In one process they are memory; a forked input gets real descriptors. */
+
+static ssize_t give_stdin(void *unused, char *to, size_t room) {
+    (void)unused;
+    size_t left = RUN->stdin_text.size - RUN->stdin_given, size = room < left ? room : left;
+    memcpy(to, RUN->stdin_text.bytes + RUN->stdin_given, size);
+    RUN->stdin_given += size;
+    return size;
+}
+
+static void hash_output(const char *bytes, size_t size) {
+    if (!asked(WANT_READS)) return;
+    uint32_t hash = RUN->record.output_hash;
+    for (size_t i = 0; i < size; i++) hash = (hash ^ (uint8_t)bytes[i]) * 16777619 + 1;
+    RUN->record.output_hash = hash;
+}
+
+static const void *subject_frame(void);
+
+static ssize_t take_stdout(void *unused, const char *bytes, size_t size) {
+    (void)unused;
+    RUN->output_size += size;
+    if (RUN->output_size > W->command.max_output) finish(TOO_MUCH_OUTPUT, 0, subject_frame());
+    hash_output(bytes, size);
+    return size;
+}
+
+static ssize_t take_stderr(void *unused, const char *bytes, size_t size) {
+    (void)unused, (void)bytes;
+    RUN->record.effort += 100 + size;
+    return size;
+}
+
+static FILE *virtual_stream(const char *mode, cookie_io_functions_t functions, char *buffer) {
+    FILE *stream = fopencookie(NULL, mode, functions);
+    if (!stream) give_up("fopencookie");
+    setvbuf(stream, buffer, buffer ? _IOFBF : _IONBF, buffer ? sizeof W->stdin_buffer : 0);
+    __fsetlocking(stream, FSETLOCKING_BYCALLER);
+    return stream;
+}
+
+static void set_up_streams(void) {
+    W->in = virtual_stream("r", (cookie_io_functions_t){.read = give_stdin}, W->stdin_buffer);
+    W->out = virtual_stream("w", (cookie_io_functions_t){.write = take_stdout}, W->stdout_buffer);
+    W->err = virtual_stream("w", (cookie_io_functions_t){.write = take_stderr}, NULL);
+}
+
+static void connect_streams(void) {
+    if (!asked(FORK)) {
+        stdin = W->in, stdout = W->out, stderr = W->err;
+        __fpurge(stdin), __fpurge(stdout);
+        clearerr_unlocked(stdin), clearerr_unlocked(stdout);
+        return;
+    }
+    /* No stdin is longer than a pipe holds. */
+    int ends[2];
+    struct blob text = RUN->stdin_text;
+    if (pipe2(ends, O_NONBLOCK) || write(ends[1], text.bytes, text.size) != (ssize_t)text.size) give_up("filling stdin");
+    W->captured_output = memfd_create("stdout", MFD_CLOEXEC);
+    if (dup2(ends[0], 0) < 0 || dup2(W->captured_output, 1) < 0) give_up("dup2");
+    close(ends[0]), close(ends[1]);
+    W->in = stdin;
+}
+
+static size_t captured_size(void) {
+    off_t size = lseek(W->captured_output, 0, SEEK_CUR);
+    return size < 0 ? 0 : size;
+}
+
+static void read_captured_output(void) {
+    RUN->output_size = captured_size();
+    if (!asked(WANT_READS) || RUN->output_size > W->command.max_output) return;
+    ssize_t size;
+    char chunk[1024];
+    for (off_t at = 0; (size = pread(W->captured_output, chunk, sizeof chunk, at)) > 0; at += size) hash_output(chunk, size);
+}
+
+/* Where the subject reads from: a stream, or a descriptor if the stream is NULL. */
+struct source {
+    FILE *stream;
+    int descriptor;
+    struct read *read;
+    void *caller;
+};
+
+static bool is_stdin(const struct source *source) { return source->stream ? source->stream == W->in : source->descriptor == 0; }
+
+static size_t position(const struct source *source) {
+    if (!is_stdin(source)) return source->stream ? ftell(source->stream) : lseek(source->descriptor, 0, SEEK_CUR);
+    int in_pipe = 0;
+    if (asked(FORK) && ioctl(0, FIONREAD, &in_pipe) == 0) RUN->stdin_given = RUN->stdin_text.size - in_pipe;
+    return RUN->stdin_given - (source->stream ? source->stream->_IO_read_end - source->stream->_IO_read_ptr : 0);
+}
+
+static size_t stdin_used(void) {
+    /* A forked subject may have closed or replaced its stdin, so all of it counts as used. */
+    return asked(FORK) ? RUN->stdin_text.size : position(&(struct source){.stream = W->in});
+}
+
+static struct source begin_read(FILE *stream, int descriptor, enum want want, uint32_t detail, void *caller) {
+    struct source source = {stream, descriptor, NULL, caller};
+    RUN->record.effort += want == WANT_FORMAT ? 120 : 10;
+    if (!asked(WANT_READS)) return source;
+    struct open_file *file = tracked(stream, descriptor);
+    int channel = file ? file->channel : is_stdin(&source) ? CHANNEL_STDIN : -1;
+    if (channel >= 0) source.read = log_read(channel, want, detail, position(&source), caller);
+    return source;
+}
+
+static void end_read(const struct source *source, bool at_end) {
+    if (source->read) source->read->end = position(source);
+    if (!at_end) return;
+    RUN->record.flags |= STARVED;
+    if (++RUN->reads_past_end > W->command.max_reads_past_end) finish(ENDLESS_READS, 0, source->caller);
+}
+
+static int scan(FILE *stream, const char *format, va_list targets, void *caller) {
+    struct source source = begin_read(stream, -1, WANT_FORMAT, 0, caller);
+    if (source.read) source.read->detail = note(format, strlen(format));
+    int matched = vfscanf(stream, format, targets);
+    /* A program that reads on after a failure is computing with a variable that nothing set. */
+    if (matched == EOF && RUN->failed_scans++) doubt();
+    /* A word that matches nothing stays in the stream, and stalls a careless loop like its end does. */
+    end_read(&source, matched == 0 || feof_unlocked(stream));
+    return matched;
+}
+
+#define SCAN(stream)                                     \
+    va_list targets;                                     \
+    va_start(targets, format);                           \
+    int matched = scan(stream, format, targets, CALLER); \
+    va_end(targets);                                     \
+    return matched;
+
+int hook_scanf(const char *format, ...) { SCAN(stdin) }
+int hook_fscanf(FILE *stream, const char *format, ...) { SCAN(stream) }
+int hook_vscanf(const char *format, va_list targets) { return scan(stdin, format, targets, CALLER); }
+int hook_vfscanf(FILE *stream, const char *format, va_list targets) { return scan(stream, format, targets, CALLER); }
+
+static int read_byte(FILE *stream, void *caller) {
+    struct source source = begin_read(stream, -1, WANT_BYTES, 1, caller);
+    int byte = getc_unlocked(stream);
+    end_read(&source, byte == EOF);
+    return byte;
+}
+
+int hook_getchar(void) { return read_byte(stdin, CALLER); }
+int hook_getc(FILE *stream) { return read_byte(stream, CALLER); }
+int hook_fgetc(FILE *stream) { return read_byte(stream, CALLER); }
+
+char *hook_fgets(char *line, int room, FILE *stream) {
+    struct source source = begin_read(stream, -1, WANT_LINE, room, CALLER);
+    char *result = fgets(line, room, stream);
+    end_read(&source, feof_unlocked(stream));
+    return result;
+}
+
+size_t hook_fread(void *to, size_t size, size_t count, FILE *stream) {
+    struct source source = begin_read(stream, -1, WANT_BYTES, size * count, CALLER);
+    size_t given = fread(to, size, count, stream);
+    end_read(&source, given < count);
+    return given;
+}
+
+ssize_t hook_read(int descriptor, void *to, size_t room) {
+    struct source source = begin_read(NULL, descriptor, WANT_BYTES, room, CALLER);
+    ssize_t given = descriptor == 0 && !asked(FORK) ? give_stdin(NULL, to, room) : read(descriptor, to, room);
+    end_read(&source, given == 0 && room);
+    return given;
+}
+
+/* libc's own would hand the subject's heap block to libc's realloc. */
+static ssize_t read_until(char **line, size_t *room, int delimiter, FILE *stream, void *caller) {
+    struct source source = begin_read(stream, -1, WANT_LINE, 120, caller);
+    size_t length = 0;
+    int byte = EOF;
+    if (!*line || !*room) *line = reallocate(*line, *room = 120, caller);
+    while (byte != delimiter && (byte = getc_unlocked(stream)) != EOF) {
+        if (length + 2 > *room) *line = reallocate(*line, *room *= 2, caller);
+        (*line)[length++] = byte;
+    }
+    if (length) (*line)[length] = 0;
+    end_read(&source, byte == EOF);
+    return length ? (ssize_t)length : -1;
+}
+
+ssize_t hook_getline(char **line, size_t *room, FILE *stream) { return read_until(line, room, '\n', stream, CALLER); }
+ssize_t hook_getdelim(char **line, size_t *room, int delimiter, FILE *stream) { return read_until(line, room, delimiter, stream, CALLER); }
+
+ssize_t hook_write(int descriptor, const void *bytes, size_t size) {
+    return descriptor == 1 && !asked(FORK) ? take_stdout(NULL, bytes, size) : write(descriptor, bytes, size);
+}
+
+int hook_fileno(FILE *stream) { return !is_virtual(stream) ? fileno(stream) : stream == W->in ? 0 : stream == W->out ? 1 : 2; }
+
+/* A buffer of the subject's would outlive its input. Buffering changes no branch. */
+int hook_setvbuf(void) { return 0; }
+void hook_setbuf(void) {}
+void hook_setlinebuf(void) {}

@@ -1,0 +1,74 @@
+//! The text of `check`: a diff for each failure, then the totals.
+
+use similar::{ChangeTag, TextDiff};
+
+use super::summary::brief;
+use crate::commands::check::Checked;
+use crate::executor::fresh::Observation;
+use crate::report::FindingKind;
+use crate::suite::Test;
+use crate::text::{visible, visible_lines};
+
+const DIFF_LINES: usize = 40;
+const STDERR_LINES: usize = 5;
+
+pub fn of_check(checked: &Checked) -> Vec<String> {
+    let notes = checked.notes.iter().map(|note| format!("note: {note}"));
+    let failures = checked.failures.iter().flat_map(|(test, seen)| failure(test, seen));
+    notes
+        .chain(failures)
+        .chain([format!("{} passed, {} failed", checked.passed, checked.failures.len())])
+        .collect()
+}
+
+fn failure(test: &Test, seen: &Observation) -> Vec<String> {
+    let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), brief(&test.input))];
+    if seen.exit() != Some(test.expect.exit) {
+        let end =
+            seen.exit().map_or_else(|| FindingKind::describe(seen.end).1, |exit| exit.to_string());
+        lines.extend([
+            "  end (- expected, + now)".into(),
+            format!("  -{}", test.expect.exit),
+            format!("  +{end}"),
+        ]);
+        let stderr = visible_lines(&seen.stderr);
+        lines.extend(stderr.lines().take(STDERR_LINES).map(|line| format!("  stderr: {line}")));
+    }
+    if let Some(expected) = test.expect.stdout.as_ref().filter(|expected| expected.0 != seen.stdout)
+    {
+        lines.push("  stdout (- expected, + now)".into());
+        let diff = diff(&expected.0, &seen.stdout);
+        lines.extend(diff.iter().take(DIFF_LINES).map(|line| format!("  {line}")));
+        lines.extend(
+            (diff.len() > DIFF_LINES)
+                .then(|| format!("  and {} more lines", diff.len() - DIFF_LINES)),
+        );
+    }
+    lines.push(String::new());
+    lines
+}
+
+fn diff(expected: &[u8], seen: &[u8]) -> Vec<String> {
+    let [expected, seen] = [expected, seen].map(|text| {
+        let show = |line: &[u8]| {
+            line.strip_suffix(b"\n").map_or_else(|| visible(line) + " (no newline)", visible) + "\n"
+        };
+        text.split_inclusive(|&byte| byte == b'\n').map(show).collect::<String>()
+    });
+    let diff = TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(&expected, &seen);
+    let mut lines = Vec::new();
+    for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
+        lines.push(hunk.header().to_string());
+        lines.extend(hunk.iter_changes().map(|change| {
+            let sign = match change.tag() {
+                ChangeTag::Delete => '-',
+                ChangeTag::Insert => '+',
+                ChangeTag::Equal => ' ',
+            };
+            format!("{sign}{}", change.value().trim_end_matches('\n'))
+        }));
+    }
+    lines
+}

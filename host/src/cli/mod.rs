@@ -1,0 +1,108 @@
+//! The only layer that prints, and the exit codes.
+
+mod arguments;
+mod failures;
+mod summary;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::Parser;
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+
+use self::arguments::{Command, CommandLine};
+use crate::commands::generate::{self, Stage};
+use crate::commands::{check, show};
+use crate::error::{BadInput, Interrupted};
+use crate::interrupt;
+use crate::process::Orphanage;
+use crate::text::visible_lines;
+
+const CHECK_FAILED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+const OWN_FAILURE: u8 = 3;
+const INTERRUPTED: u8 = 130;
+
+pub fn main() -> ExitCode {
+    let command = CommandLine::parse().command;
+    let _orphans = Orphanage::open();
+    ExitCode::from(run(command).unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "error: {}", visible_lines(format!("{error:#}")));
+        match () {
+            () if error.is::<Interrupted>() => INTERRUPTED,
+            () if error.is::<BadInput>() => BAD_INPUT,
+            () => OWN_FAILURE,
+        }
+    }))
+}
+
+fn run(command: Command) -> Result<u8> {
+    interrupt::listen()?;
+    let (lines, code) = match command {
+        Command::Gen(arguments) => {
+            let settings = arguments.into_settings()?;
+            let (out, mut progress) = (settings.out.clone(), Progress::start()?);
+            let report = generate::run(settings, |stage| progress.show(stage))?;
+            (summary::of_run(&report, &out), if interrupt::received() { INTERRUPTED } else { 0 })
+        }
+        Command::Check { folder, program, cc } => {
+            let checked = check::run(check::Settings { folder, program, cc })?;
+            (
+                failures::of_check(&checked),
+                if checked.failures.is_empty() { 0 } else { CHECK_FAILED },
+            )
+        }
+        Command::Show { folder, test } => (summary::of_item(&show::run(&folder, &test)?), 0),
+    };
+    // A reader that has gone, such as `head`, changes nothing about the result.
+    let _ = writeln!(std::io::stdout(), "{}", visible_lines(lines.join("\n")));
+    Ok(code)
+}
+
+/// One line on stderr that keeps up with the run. It is drawn only on a terminal.
+struct Progress {
+    line: ProgressBar,
+    search_started: Option<Instant>,
+}
+
+impl Progress {
+    fn start() -> Result<Self> {
+        let line = ProgressBar::new_spinner()
+            .with_style(ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")?);
+        line.enable_steady_tick(Duration::from_millis(100));
+        Ok(Self { line, search_started: None })
+    }
+
+    fn show(&mut self, stage: Stage) {
+        let leaving =
+            if interrupt::received() { " (Ctrl-C again to quit without saving)" } else { "" };
+        self.line.set_message(match stage {
+            Stage::Building => "building".into(),
+            Stage::Searching { executions, coverage } => {
+                let seconds =
+                    self.search_started.get_or_insert_with(Instant::now).elapsed().as_secs_f64();
+                format!(
+                    "branches {}/{}, lines {}/{}, {} inputs, {} a second",
+                    coverage.branches_taken,
+                    coverage.branches,
+                    coverage.lines_run,
+                    coverage.lines,
+                    HumanCount(executions),
+                    HumanCount((executions as f64 / seconds.max(0.05)) as u64),
+                )
+            }
+            Stage::Shrinking => format!("shrinking inputs{leaving}"),
+            Stage::Confirming { tests } => {
+                format!("confirming {}{leaving}", summary::counted(tests, "test"))
+            }
+        });
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.line.finish_and_clear();
+    }
+}

@@ -1,0 +1,153 @@
+//! The text that ends `gen`, and that of `show`.
+
+use std::path::Path;
+
+use indicatif::HumanCount;
+
+use crate::commands::show::{Item, Shown};
+use crate::report::{Finding, Report};
+use crate::search::Stop;
+use crate::strategy::Strategy;
+use crate::suite::StoredInput;
+use crate::text::{quoted, visible};
+
+const FINDINGS_LISTED: usize = 10;
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// Rounded down, so that 100% is shown only when nothing is left.
+fn share(label: &str, part: usize, whole: usize) -> String {
+    let tenths = (1000 * part).checked_div(whole).unwrap_or(1000);
+    format!("{label:<10}{}.{}%  {part} of {whole}", tenths / 10, tenths % 10)
+}
+
+/// An input on one line, cut short if it is long.
+pub fn brief(input: &StoredInput) -> String {
+    const MOST: usize = 100;
+    let parts: Vec<_> =
+        input.parts().into_iter().map(|(label, value)| format!("{label} {value}")).collect();
+    match parts.join(", ") {
+        text if text.is_empty() => "no input".into(),
+        text if text.chars().count() > MOST => {
+            text.chars().take(MOST).chain("...".chars()).collect()
+        }
+        text => text,
+    }
+}
+
+fn headline(finding: &Finding) -> String {
+    let place = finding
+        .place
+        .as_ref()
+        .map_or(String::new(), |place| format!(" at {}", visible(place.to_string())));
+    format!("{}: {}{place}: {}", finding.name, finding.kind.name(), finding.detail)
+}
+
+pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
+    let (coverage, search, findings) = (report.coverage, &report.search, &report.context.findings);
+    let stop = match search.stopped_by {
+        Stop::FullCoverage => "stopped at full coverage",
+        Stop::Stall => "stopped on a long stall",
+        Stop::Time => "out of time",
+        Stop::Executions => "as --execs asked",
+        Stop::Episodes => "as --episodes asked",
+        Stop::Interrupted => "interrupted",
+    };
+    let mut lines = vec![
+        share("lines", coverage.lines_run, coverage.lines),
+        share("branches", coverage.branches_taken, coverage.branches),
+        format!("tests     {}", report.tests),
+        format!("findings  {}", findings.len()),
+    ];
+    for finding in findings.iter().take(FINDINGS_LISTED) {
+        lines
+            .extend([format!("  {}", headline(finding)), format!("    {}", brief(&finding.input))]);
+    }
+    lines.extend(
+        (findings.len() > FINDINGS_LISTED)
+            .then(|| format!("  and {} more in report.json", findings.len() - FINDINGS_LISTED)),
+    );
+    lines.push(format!(
+        "search    {} in {:.1} s, {stop}",
+        counted(search.executions as usize, "input"),
+        search.search_seconds
+    ));
+    lines.push(format!("repeat    {}", report.repeat_with));
+
+    lines.extend([
+        String::new(),
+        format!(
+            "{:<22}{:>9}{:>13}{:>10}{:>7}",
+            "strategy", "episodes", "inputs", "branches", "lines"
+        ),
+    ]);
+    for earned in &search.strategies {
+        let strategy =
+            Strategy::ALL.into_iter().find(|strategy| strategy.name() == earned.strategy);
+        let name = strategy.map_or(earned.strategy.into(), |strategy| {
+            format!("{:<5}{}", earned.strategy, strategy.names().1)
+        });
+        let inputs = HumanCount(earned.executions).to_string();
+        lines.push(format!(
+            "{name:<22}{:>9}{inputs:>13}{:>10}{:>7}",
+            earned.episodes, earned.branches, earned.lines
+        ));
+    }
+
+    lines.push(String::new());
+    let forked = report.forked_because.iter().map(|reason| {
+        format!("each input needed its own process, which is slower, because {reason}")
+    });
+    let unconfined = (!report.confinement.no_writes_outside).then(|| {
+        "this kernel has no Landlock, so the program could write outside its folder".into()
+    });
+    let no_tests =
+        (report.tests == 0).then(|| "no input ended by exit or abort, so there is no test".into());
+    lines.extend(
+        report
+            .notes
+            .iter()
+            .cloned()
+            .chain(forked)
+            .chain(unconfined)
+            .chain(no_tests)
+            .map(|note| format!("note: {note}")),
+    );
+    let folder = visible(out.as_os_str().as_encoded_bytes());
+    lines.push(format!("Wrote suite.json, report.json and trace.jsonl to {folder}"));
+    lines.push(format!(
+        "Replay the tests with: covhound check {}",
+        shlex::try_quote(&folder).unwrap_or_default()
+    ));
+    lines
+}
+
+pub fn of_item(Shown { item, command }: &Shown) -> Vec<String> {
+    let (title, input, expectations) = match item {
+        Item::Finding(finding) => (headline(finding), &finding.input, Vec::new()),
+        Item::Test(test) => {
+            let stdout = test
+                .expect
+                .stdout
+                .as_ref()
+                .map_or("varies, and is not checked".into(), |stdout| quoted(&stdout.0));
+            let covers = (!test.covers.is_empty())
+                .then(|| ("covers".into(), visible(test.covers.join(", "))));
+            let expectations =
+                [("expects".into(), test.expect.exit.to_string()), ("stdout".into(), stdout)];
+            (visible(&test.name), &test.input, expectations.into_iter().chain(covers).collect())
+        }
+    };
+    let rows = input
+        .parts()
+        .into_iter()
+        .chain(expectations)
+        .map(|(label, value)| format!("  {label:<8} {value}"));
+    [title]
+        .into_iter()
+        .chain(rows)
+        .chain([String::new(), "To run it by hand:".into(), command.clone()])
+        .collect()
+}

@@ -1,0 +1,135 @@
+//! `covhound gen`: build, search, distill, and write the output folder.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::executor::Executor;
+use crate::outdir::OutDir;
+use crate::policy::{PolicyKind, RewardWeights};
+use crate::report::{self, Context, Report};
+use crate::search::{self, Outcome};
+use crate::subject::Coverage;
+use crate::subject::c::{Build, Subject};
+use crate::suite::{self, Recipe, Suite};
+use crate::toolchain::Toolchain;
+use crate::{confine, distill, interrupt};
+
+pub struct Settings {
+    pub recipe: Recipe,
+    pub out: PathBuf,
+    pub cc: Option<String>,
+    pub gcov: Option<PathBuf>,
+    pub jobs: usize,
+    pub search: search::Settings,
+}
+
+/// How far a run has got.
+pub enum Stage {
+    Building,
+    Searching { executions: u64, coverage: Coverage },
+    Shrinking,
+    Confirming { tests: usize },
+}
+
+pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report> {
+    announce(Stage::Building);
+    let toolchain = Toolchain::find(settings.cc.as_deref())?;
+    let gcov = toolchain.find_gcov(settings.gcov.as_deref())?;
+    let out = OutDir::claim(&settings.out)?;
+    let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
+    let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
+    let subject = Subject::new(&build, gcov)?;
+    let mut executor = Executor::new(
+        &subject.search,
+        &subject.trace,
+        settings.jobs,
+        subject.reason_to_fork.clone(),
+    )?;
+
+    // Until here an interrupt leaves earlier results alone. From here on it saves new ones.
+    if interrupt::must_stop() {
+        return Err(crate::error::Interrupted.into());
+    }
+    interrupt::tolerate_one();
+    let Outcome { corpus, sightings, limits, summary } =
+        search::search(&subject, &mut executor, &settings.search, |episode, coverage| {
+            announce(Stage::Searching { executions: episode.executions, coverage });
+            trace.write(&[serde_json::to_vec(episode)?, b"\n".to_vec()].concat())
+        })?;
+
+    announce(Stage::Shrinking);
+    executor.clear_filter()?;
+    let candidates = distill::candidates(corpus);
+    let chosen = distill::choose_and_shrink(&subject, &mut executor, limits, &candidates)?;
+    let findings = distill::findings(&subject, &mut executor, limits, sightings)?;
+    let forked_because = executor.reason_to_fork().map(String::from);
+    drop(executor);
+    announce(Stage::Confirming { tests: chosen.len() });
+    let distilled = distill::confirm_suite(&subject, &chosen, &candidates)?;
+
+    let derived = build
+        .sources
+        .iter()
+        .filter_map(|source| Some((source.name.clone(), source.derived_name.clone()?)));
+    let suite = Suite {
+        format: suite::FORMAT,
+        subject: Recipe { derived: derived.collect(), ..settings.recipe },
+        tests: distilled.tests,
+    };
+    let base = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?)
+        .unwrap_or_default();
+    let report = Report {
+        format: report::FORMAT,
+        coverage: distilled.coverage,
+        tests: suite.tests.len(),
+        seed: settings.search.seed,
+        policy: settings.search.policy.name(),
+        repeat_with: repeat_with(&settings.search, summary.executions),
+        search: summary,
+        forked_because,
+        confinement: confine::enforced(),
+        notes: build.notes.clone(),
+        context: Context {
+            base: base.to_string_lossy().into_owned(),
+            compiler: toolchain.words(),
+            compiler_version: toolchain.version(),
+            flags: subject.flags_by_hand.clone(),
+            findings,
+        },
+        uncovered: distilled.gaps,
+    };
+
+    let mut files = subject
+        .files_to_keep
+        .iter()
+        .map(|(name, bytes)| out.stage(name, bytes))
+        .collect::<Result<Vec<_>>>()?;
+    files.extend([
+        trace,
+        out.stage(report::FILE_NAME, &pretty(&report)?)?,
+        out.stage(suite::FILE_NAME, &pretty(&suite)?)?,
+    ]);
+    out.commit(files)?;
+    Ok(report)
+}
+
+fn pretty(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+    Ok([serde_json::to_vec_pretty(value)?, b"\n".to_vec()].concat())
+}
+
+fn repeat_with(settings: &search::Settings, executions: u64) -> String {
+    let mut options = vec![format!("--seed {} --execs {executions}", settings.seed)];
+    options.extend(
+        (settings.policy != PolicyKind::Ppo)
+            .then(|| format!("--policy {}", settings.policy.name())),
+    );
+    options.extend(settings.episodes.map(|episodes| format!("--episodes {episodes}")));
+    if settings.reward_weights != RewardWeights::default() {
+        options.push(format!(
+            "--reward-weights={}",
+            settings.reward_weights.0.map(|weight| weight.to_string()).join(",")
+        ));
+    }
+    options.join(" ")
+}

@@ -1,0 +1,5 @@
+//! What each command does. They return what they found, and `cli` prints it.
+
+pub mod check;
+pub mod generate;
+pub mod show;

@@ -1,0 +1,288 @@
+//! Where generators try their inputs. Every run of the search passes through here, so that it is
+//! counted, and so that whatever it found reaches the corpus or the findings.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::budget::{Budget, Halt, Step, unless_spent};
+use super::findings::Sightings;
+use super::{Corpus, Entry};
+use crate::executor::{Executor, Request};
+use crate::input::Input;
+use crate::outcome::{End, Limit, Limits, Run};
+use crate::subject::flow::{Flow, Goals};
+
+const REMEMBERED_INPUTS: usize = 1 << 18;
+const STEPPING_STONES_PER_BATCH: usize = 4;
+/// The most work between two looks for state that outlives an input.
+const LONGEST_TRUST: u64 = 200_000_000;
+
+/// A run that brought news.
+struct Winner<'a> {
+    input: &'a Input,
+    run: &'a Run,
+    goals: Option<Goals>,
+}
+
+pub struct Lab<'a> {
+    flow: &'a Flow,
+    executor: &'a mut Executor,
+    pub budget: Budget,
+    pub corpus: Corpus,
+    pub sightings: Sightings,
+    pub limits: Limits,
+    /// Whether the subject was seen to read on after the end of its input.
+    pub ignores_end_of_input: bool,
+    /// The number of inputs proposed, and of those that had not been tried lately.
+    pub proposed: u64,
+    pub unique: u64,
+    /// A table that forgets, so that its size is fixed.
+    tried: Vec<u32>,
+    next_pristine_check: u64,
+    retry_work: u64,
+    retried: BTreeSet<u64>,
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(flow: &'a Flow, executor: &'a mut Executor, budget: Budget) -> Result<Self> {
+        let mut corpus = Corpus::new(flow);
+        corpus.update_filter(flow, executor)?;
+        Ok(Self {
+            flow,
+            executor,
+            budget,
+            corpus,
+            sightings: Sightings::default(),
+            limits: Limits::QUICK,
+            ignores_end_of_input: false,
+            proposed: 0,
+            unique: 0,
+            tried: vec![0; REMEMBERED_INPUTS],
+            next_pristine_check: 0,
+            retry_work: 0,
+            retried: BTreeSet::new(),
+        })
+    }
+
+    /// Runs those of the inputs that have not been tried lately.
+    pub fn try_inputs(&mut self, mut inputs: Vec<Input>) -> Step {
+        let last = inputs.last().cloned();
+        inputs.retain_mut(|input| self.note_proposal(input));
+        // One run at least, so that every episode spends some of the budget.
+        inputs.extend(last.filter(|_| inputs.is_empty()));
+        inputs.iter_mut().for_each(Input::make_runnable);
+        self.judge(&inputs, Request::plain(self.limits)).map(drop)
+    }
+
+    /// Runs all the inputs, and logs their reads beyond the known ones.
+    pub fn explore(&mut self, inputs: &mut [Input], known_reads: &[u32]) -> Step<Vec<Run>> {
+        inputs.iter_mut().for_each(|input| _ = self.note_proposal(input));
+        self.judge(inputs, Request { reads: true, known_reads, ..Request::plain(self.limits) })
+    }
+
+    /// Logs the inputs' comparisons. Nothing joins the corpus this way.
+    pub fn trace(&mut self, inputs: &mut [Input]) -> Step<Vec<Run>> {
+        inputs.iter_mut().for_each(Input::make_runnable);
+        self.execute_all(inputs, &Request { comparisons: true, ..Request::plain(self.limits) })
+    }
+
+    /// Keeps an input as a start for others, however its run ended.
+    pub fn keep_as_start(&mut self, input: &Input, run: Run) {
+        let (input, Run { end, reads, starved, doubtful, .. }) = (run.as_read(input), run);
+        self.corpus
+            .add_stepping_stone(Entry { input, end, reads, starved, doubtful, goals: None }, &[]);
+    }
+
+    fn note_proposal(&mut self, input: &mut Input) -> bool {
+        input.make_runnable();
+        let fingerprint = input.fingerprint();
+        let mark = (fingerprint >> 32) as u32;
+        let is_new =
+            std::mem::replace(&mut self.tried[fingerprint as usize % REMEMBERED_INPUTS], mark)
+                != mark;
+        self.proposed += 1;
+        self.unique += u64::from(is_new);
+        is_new
+    }
+
+    /// Runs as many of the inputs as the budget allows.
+    fn execute(&mut self, inputs: &[Input], request: &Request) -> Step<Vec<Run>> {
+        if inputs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let allowed = &inputs[..self.budget.allow(inputs.len())?];
+        let runs = self
+            .executor
+            .run(allowed, request, &|| self.budget.is_cut_off())?
+            .ok_or(Halt::Spent)?;
+        self.budget.executions += runs.len() as u64;
+        self.budget.work += runs.iter().map(|run| run.work).sum::<u64>();
+        Ok(runs)
+    }
+
+    fn execute_all(&mut self, inputs: &[Input], request: &Request) -> Step<Vec<Run>> {
+        Some(self.execute(inputs, request)?)
+            .filter(|runs| runs.len() == inputs.len())
+            .ok_or(Halt::Spent)
+    }
+
+    fn judge(&mut self, inputs: &[Input], request: Request) -> Step<Vec<Run>> {
+        let runs = loop {
+            let runs = self.execute(inputs, &request)?;
+            if self.admit(inputs, &runs, &request)? {
+                break runs;
+            }
+            self.executor.fork_from_now_on("an input left state behind that changed a later one");
+        };
+        for (input, run) in inputs.iter().zip(&runs) {
+            self.sightings.note(input, run, &request.limits);
+            self.ignores_end_of_input |=
+                run.end == End::Over(Limit::ReadsPastEnd) || run.doubtful && run.starved;
+        }
+        if runs.len() < inputs.len() {
+            return Err(Halt::Spent);
+        }
+        if request.limits != Limits::FULL {
+            self.retry_one_over_limit(inputs, &runs)?;
+        }
+        Ok(runs)
+    }
+
+    fn winners<'r>(&self, inputs: &'r [Input], runs: &'r [Run]) -> Vec<Winner<'r>> {
+        let mut reported: Vec<_> =
+            inputs.iter().zip(runs).filter(|(_, run)| !run.counts.is_empty()).collect();
+        if reported.is_empty() {
+            return Vec::new();
+        }
+        reported.sort_by_key(|(_, run)| (run.doubtful, !run.has_all_counts));
+        let (mut reach, mut signatures, mut stones) =
+            (self.corpus.reach.clone(), BTreeSet::new(), 0);
+        let mut winners = Vec::new();
+        for (input, run) in reported {
+            if run.has_all_counts && signatures.insert(run.signature) {
+                let goals = self.flow.solve(&run.counts);
+                if reach.add_goals(&goals, run.doubtful) {
+                    reach.add_counts(&run.counts);
+                    winners.push(Winner { input, run, goals: Some(goals) });
+                }
+            } else if !run.has_all_counts
+                && stones < STEPPING_STONES_PER_BATCH
+                && reach.add_counts(&run.counts)
+            {
+                stones += 1;
+                winners.push(Winner { input, run, goals: None });
+            }
+        }
+        winners
+    }
+
+    /// Adds what is new to the corpus. `false`, and nothing is added, if the runs cannot be trusted.
+    fn admit(&mut self, inputs: &[Input], runs: &[Run], request: &Request) -> Result<bool> {
+        let winners = self.winners(inputs, runs);
+        let as_read: Vec<_> =
+            winners.iter().map(|winner| winner.run.as_read(winner.input)).collect();
+        let described = Request { reads: true, ..Request::plain(request.limits) };
+        let again = unless_spent(self.execute(&as_read, &described))?.unwrap_or_default();
+        let covering = &as_read[..winners
+            .iter()
+            .rposition(|winner| winner.goals.is_some())
+            .map_or(0, |last| last + 1)];
+        let disturbed =
+            unless_spent(self.execute(covering, &Request { disturbed: true, ..described }))?
+                .unwrap_or_default();
+
+        let unrepeatable =
+            winners.iter().zip(&again).find(|(winner, again)| !winner.run.same_path(again));
+        let routine = inputs
+            .iter()
+            .zip(runs)
+            .next_back()
+            .filter(|_| self.budget.work >= self.next_pristine_check);
+        if let Some((input, run)) =
+            unrepeatable.map(|(winner, _)| (winner.input, winner.run)).or(routine)
+            && unless_spent(self.depends_on_earlier_inputs(input, run, request))? == Some(true)
+        {
+            return Ok(false);
+        }
+
+        let (mut again, mut disturbed, changed) =
+            (again.into_iter(), disturbed.into_iter(), !winners.is_empty());
+        for (Winner { run, goals, .. }, input) in winners.into_iter().zip(as_read) {
+            // When the budget ends between these runs, the final replay is the only check.
+            let (again, disturbed) = (again.next(), disturbed.next());
+            let unstable = again.as_ref().is_some_and(|again| {
+                let differs =
+                    |other: Run| !other.same_path(again) || other.output_hash != again.output_hash;
+                !run.same_path(again) || disturbed.is_some_and(differs)
+            });
+            let reads = again.map_or(Vec::new(), |again| again.reads);
+            let entry = Entry {
+                input,
+                end: run.end,
+                reads,
+                starved: run.starved,
+                doubtful: run.doubtful || unstable,
+                goals: None,
+            };
+            match goals {
+                Some(goals) => self.corpus.add_covering(entry, goals, &run.counts),
+                None => self.corpus.add_stepping_stone(entry, &run.counts),
+            }
+        }
+        if changed {
+            self.corpus.update_filter(self.flow, self.executor)?;
+        }
+        Ok(true)
+    }
+
+    /// Whether new workers agree with each other about an input, and not with the one that ran it.
+    fn depends_on_earlier_inputs(
+        &mut self,
+        input: &Input,
+        run: &Run,
+        request: &Request,
+    ) -> Step<bool> {
+        if self.executor.reason_to_fork().is_some() {
+            return Ok(false);
+        }
+        let work = self.budget.work;
+        self.next_pristine_check = work + (2 * work).min(LONGEST_TRUST);
+        let (input, request) =
+            (std::slice::from_ref(input), Request { pristine: true, known_reads: &[], ..*request });
+        let first = self.execute_all(input, &request)?.remove(0);
+        Ok(!first.same_path(run) && first.same_path(&self.execute_all(input, &request)?[0]))
+    }
+
+    /// The quick limits may cut off honest work. A small share of the search goes to finding out,
+    /// and they widen when that brings coverage.
+    fn retry_one_over_limit(&mut self, inputs: &[Input], runs: &[Run]) -> Step {
+        const SHARE: u64 = 20;
+        let is_cut = |run: &Run| matches!(run.end, End::Over(limit) if !matches!(limit, Limit::Waiting | Limit::Processes));
+        let cut = inputs
+            .iter()
+            .zip(runs)
+            .filter(|(input, run)| is_cut(run) && !self.retried.contains(&input.fingerprint()));
+        let affordable = self.retry_work <= Limits::FULL.steps / 2 + self.budget.work / SHARE;
+        let Some((input, _)) = cut.take_while(|_| affordable).min_by_key(|(input, _)| input.size())
+        else {
+            return Ok(());
+        };
+        self.retried.insert(input.fingerprint());
+
+        let (input, work, known) =
+            (std::slice::from_ref(input), self.budget.work, self.corpus.reach.any.count_ones(..));
+        self.judge(input, Request::plain(Limits::FULL))?;
+        self.retry_work += self.budget.work - work;
+        while self.corpus.reach.any.count_ones(..) > known {
+            let before = self.limits;
+            if let End::Over(limit) = self.execute_all(input, &Request::plain(before))?[0].end {
+                self.limits.widen(limit);
+            }
+            if self.limits == before {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

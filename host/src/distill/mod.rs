@@ -1,0 +1,198 @@
+//! From the corpus to the suite: choose, shrink, confirm in fresh processes, and choose again.
+
+mod confirm;
+mod cover;
+mod findings;
+mod shrink;
+mod trial;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use self::confirm::{Confirmed, Verdict, confirm};
+use self::cover::{Choice, Tally, cover};
+pub use self::findings::findings;
+use self::trial::Trial;
+use crate::corpus::{Corpus, Entry};
+use crate::executor::{Executor, Request};
+use crate::input::Input;
+use crate::outcome::{Limits, Run};
+use crate::subject::c::Subject;
+use crate::subject::flow::Goals;
+use crate::subject::{Coverage, Gap};
+use crate::suite::{StoredInput, Test};
+
+/// Shared among all tests. It is counted work, so that the suite does not depend on the machine.
+const SHRINKING_WORK: u64 = 3_000_000_000;
+const STAND_INS_PER_TEST: usize = 4;
+const PLACES_PER_TEST: usize = 5;
+
+/// A test as the search worker sees it.
+#[derive(Clone)]
+pub struct Candidate {
+    input: Input,
+    goals: Goals,
+    doubtful: bool,
+}
+
+pub struct Distilled {
+    pub tests: Vec<Test>,
+    pub coverage: Coverage,
+    pub gaps: Vec<Gap>,
+}
+
+/// Every entry of the corpus that could be a test.
+pub fn candidates(corpus: Corpus) -> Vec<Candidate> {
+    let candidate = |entry: &Entry| {
+        Some(Candidate {
+            goals: entry.goals.clone()?,
+            input: entry.input.clone(),
+            doubtful: entry.doubtful,
+        })
+    };
+    corpus.entries.iter().filter_map(|entry| candidate(entry)).collect()
+}
+
+/// A cover of the candidates, each shrunk for as long as it keeps the goals that are its alone.
+pub fn choose_and_shrink(
+    subject: &Subject,
+    executor: &mut Executor,
+    limits: Limits,
+    all: &[Candidate],
+) -> Result<Vec<Candidate>> {
+    let choices: Vec<_> = all
+        .iter()
+        .map(|c| Choice { goals: &c.goals, tier: c.doubtful.into(), size: c.input.size() })
+        .collect();
+    let mut chosen: Vec<_> = cover(&choices).into_iter().map(|index| all[index].clone()).collect();
+    // The largest first: they shed the goals that smaller tests reach too.
+    chosen.sort_by_key(|test| (!test.doubtful, std::cmp::Reverse(test.input.size())));
+    let mut sound = Tally::of(chosen.iter().filter(|test| !test.doubtful).map(|test| &test.goals));
+    let mut tally = Tally::of(chosen.iter().map(|test| &test.goals));
+
+    let (mut work_left, count) = (SHRINKING_WORK, chosen.len());
+    for (index, test) in chosen.iter_mut().enumerate() {
+        // A sound test must not leave a goal to a doubtful one.
+        let own = if test.doubtful { tally.own(&test.goals) } else { sound.own(&test.goals) };
+        let is_good = |run: &Run| {
+            run.end.can_be_a_test() && {
+                let goals = subject.flow.solve(&run.counts);
+                own.iter().all(|&goal| goals[goal])
+            }
+        };
+        let allowance = work_left / (count - index) as u64;
+        let mut trial = Trial {
+            executor,
+            limits,
+            is_good,
+            is_test: true,
+            must_be_sound: !test.doubtful,
+            allowance,
+        };
+        let input = shrink::shrink(test.input.clone(), &mut trial)?;
+        work_left -= allowance - trial.allowance;
+
+        let request = Request { counts: true, ..Request::plain(limits) };
+        let run = trial::run(executor, std::slice::from_ref(&input), &request)?.remove(0);
+        if is_good(&run) {
+            let goals = subject.flow.solve(&run.counts);
+            for tally in
+                [Some(&mut tally), (!test.doubtful).then_some(&mut sound)].into_iter().flatten()
+            {
+                tally.remove(&test.goals);
+                tally.add(&goals);
+            }
+            (test.input, test.goals) = (run.as_read(&input), goals);
+        }
+    }
+    Ok(chosen)
+}
+
+/// Confirms the chosen tests. Where one proves unsound, others from `all` get a chance at its goals.
+pub fn confirm_suite(
+    subject: &Subject,
+    chosen: &[Candidate],
+    all: &[Candidate],
+) -> Result<Distilled> {
+    let stored = |tests: &[&Candidate]| {
+        tests.iter().map(|test| test.input.stored()).collect::<Vec<StoredInput>>()
+    };
+    let mut tried: Vec<_> = chosen.iter().collect();
+    let mut results = confirm(subject, &stored(&tried))?;
+
+    let tally = Tally::of(chosen.iter().map(|test| &test.goals));
+    let mut stand_ins = BTreeSet::new();
+    for (test, result) in chosen.iter().zip(&results) {
+        let as_searched = |confirmed: &Confirmed| {
+            let branches = subject.judge.flow.coverage(&confirmed.goals).branches_taken;
+            tier(test, confirmed) == 0
+                && branches == subject.flow.coverage(&test.goals).branches_taken
+        };
+        if !result.as_ref().is_some_and(as_searched) {
+            let own = tally.own(&test.goals);
+            let able = (0..all.len()).filter(|&index| {
+                all[index].input != test.input && own.iter().any(|&goal| all[index].goals[goal])
+            });
+            stand_ins.extend(able.take(STAND_INS_PER_TEST));
+        }
+    }
+    let stand_ins: Vec<_> = stand_ins.into_iter().map(|index| &all[index]).collect();
+    results.extend(confirm(subject, &stored(&stand_ins))?);
+    tried.extend(stand_ins);
+    let mut pool: Vec<_> =
+        tried.into_iter().zip(results).filter_map(|(test, result)| Some((test, result?))).collect();
+
+    loop {
+        let choice = |(test, confirmed): &'_ (&Candidate, Confirmed)| {
+            (tier(test, confirmed), test.input.size())
+        };
+        let choices: Vec<_> = pool
+            .iter()
+            .map(|pair| (choice(pair), &pair.1.goals))
+            .map(|((tier, size), goals)| Choice { goals, tier, size })
+            .collect();
+        let kept = cover(&choices);
+        let tests: Vec<_> = kept.iter().map(|&index| &pool[index].1).collect();
+        match confirm::replay(subject, &tests)? {
+            Verdict::Passed(coverage, gaps) => {
+                return Ok(Distilled { tests: name_tests(subject, &tests), coverage, gaps });
+            }
+            Verdict::Varied(varied) => {
+                for (index, only_output) in varied.into_iter().rev() {
+                    if only_output {
+                        pool[kept[index]].1.expect.stdout = None;
+                    } else {
+                        pool.remove(kept[index]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn tier(test: &Candidate, confirmed: &Confirmed) -> u8 {
+    u8::from(test.doubtful)
+        + u8::from(confirmed.expect.stdout.is_none())
+        + 2 * u8::from(confirmed.path_varies)
+}
+
+/// Puts the tests in the order of the lines that they alone cover.
+fn name_tests(subject: &Subject, tests: &[&Confirmed]) -> Vec<Test> {
+    let tally = Tally::of(tests.iter().map(|test| &test.goals));
+    let places = |test: &Confirmed| {
+        BTreeSet::from_iter(
+            tally.own(&test.goals).into_iter().map(|goal| subject.judge.flow.place_of_goal(goal)),
+        )
+    };
+    let mut placed: Vec<_> = tests.iter().map(|test| (places(test), test)).collect();
+    placed.sort_by(|a, b| a.0.cmp(&b.0));
+    let digits = tests.len().to_string().len().max(2);
+    let named = (1..).zip(placed).map(|(number, (places, test)): (usize, _)| Test {
+        name: format!("test-{number:0digits$}"),
+        covers: places.iter().take(PLACES_PER_TEST).map(ToString::to_string).collect(),
+        input: test.input.clone(),
+        expect: test.expect.clone(),
+    });
+    named.collect()
+}

@@ -1,0 +1,315 @@
+//! Making an input read well: fewer parts, rounder numbers and plain letters, while it still does its job.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use crate::field::{Field, numerals, parse_numeral};
+use crate::input::{Channel, Input, Piece};
+use crate::value::{Number, Scalar};
+
+const MOST_PASSES: usize = 4;
+const LARGEST_BATCH: usize = 32;
+
+/// Decides whether simpler inputs still do the job.
+pub trait Oracle {
+    /// The first that does, by its index and as the subject read it.
+    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>>;
+    fn is_spent(&self) -> bool;
+}
+
+pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
+    let mut shrinker = Shrinker { input, oracle };
+    for _ in 0..MOST_PASSES {
+        let before = shrinker.input.clone();
+        shrinker.drop_parts()?;
+        shrinker.round_numbers()?;
+        shrinker.plain_letters()?;
+        if shrinker.input == before {
+            break;
+        }
+    }
+    shrinker.end_with_newline()?;
+    Ok(shrinker.input)
+}
+
+struct Shrinker<'a, O> {
+    input: Input,
+    oracle: &'a mut O,
+}
+
+/// Splits text after each run of separators.
+fn parts(text: &[u8], is_separator: fn(&u8) -> bool) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let chunks = text.chunk_by(|before, after| !is_separator(before) || is_separator(after));
+    let range = |chunk: &[u8]| {
+        end += chunk.len();
+        end - chunk.len()..end
+    };
+    chunks.map(range).collect()
+}
+
+/// Numbers that read better than this one, the best first.
+fn rounder(number: Number) -> Vec<Number> {
+    let (int, real) = (number.int(), number.real());
+    let mut ints = vec![0, 1, 2, 3, -1, int.abs(), Scalar::INT.wrap(int), Scalar::BYTE.wrap(int)];
+    for unit in (0..20).map(|digits| 10i128.pow(digits)).take_while(|&unit| unit / 10 <= int.abs())
+    {
+        ints.extend(
+            [unit, 2 * unit, 5 * unit, int.abs() / unit * unit, (int.abs() / unit + 1) * unit]
+                .map(|n| n * int.signum()),
+        );
+    }
+    ints.extend([int / 2, int - int / 4, int - int.signum()]);
+    let reals = (1..=6)
+        .map(|digits| 10f64.powi(digits))
+        .flat_map(|scale| [f64::floor, f64::ceil].map(|round| round(real * scale) / scale));
+    let magnitudes =
+        [0, 2].into_iter().filter_map(|digits| format!("{real:.digits$e}").parse().ok());
+    let reals =
+        reals.chain(magnitudes).filter(|_| matches!(number, Number::Real(_))).map(Number::Real);
+
+    // Short before long, then few significant digits, then small.
+    let ugliness = |number: &Number| {
+        let spelled = number.to_string();
+        let length = if number.real().is_finite() { spelled.len() } else { usize::MAX };
+        (length, spelled.trim_end_matches('0').len(), number.real().abs().to_bits())
+    };
+    let limit = ugliness(&number);
+    let mut numbers: Vec<_> = ints
+        .into_iter()
+        .map(Number::Int)
+        .chain(reals)
+        .filter(|number| ugliness(number) < limit)
+        .collect();
+    numbers.sort_by_cached_key(ugliness);
+    numbers.dedup();
+    numbers
+}
+
+impl<O: Oracle> Shrinker<'_, O> {
+    /// Tries the edits `count - 1` down to 0, each on what the ones before it left.
+    /// Going backwards keeps the positions of the edits to come valid.
+    fn sweep(&mut self, count: usize, edit: impl Fn(&mut Input, usize)) -> Result<()> {
+        let (mut left, mut batch) = (count, 1);
+        while left > 0 && !self.oracle.is_spent() {
+            let edited = (0..left).rev().filter_map(|index| {
+                let mut candidate = self.input.clone();
+                edit(&mut candidate, index);
+                candidate.make_runnable();
+                (candidate != self.input).then_some((index, candidate))
+            });
+            let (indices, candidates): (Vec<_>, Vec<_>) = edited.take(batch).unzip();
+            (left, batch) = match self.oracle.first_good(&candidates)? {
+                Some((good, input)) => {
+                    self.input = input;
+                    (indices[good], 1)
+                }
+                None => (indices.last().copied().unwrap_or(0), LARGEST_BATCH.min(2 * batch)),
+            };
+        }
+        Ok(())
+    }
+
+    /// Takes the first of the edits that works.
+    fn first_of<T>(
+        &mut self,
+        options: impl IntoIterator<Item = T>,
+        edit: impl Fn(&mut Input, T),
+    ) -> Result<bool> {
+        let edited = options.into_iter().map(|option| {
+            let mut candidate = self.input.clone();
+            edit(&mut candidate, option);
+            candidate
+        });
+        let candidates: Vec<_> = edited.filter(|candidate| *candidate != self.input).collect();
+        for batch in candidates.chunks(8) {
+            if self.oracle.is_spent() {
+                break;
+            } else if let Some((_, input)) = self.oracle.first_good(batch)? {
+                self.input = input;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn drop_parts(&mut self) -> Result<()> {
+        self.sweep(self.input.files.len(), |input, at| drop(input.files.remove(at)))?;
+        self.sweep(self.input.arguments.len(), |input, at| drop(input.arguments.remove(at)))?;
+        self.drop_runs(Channel::Values, |input| {
+            (0..input.values.len()).map(|at| at..at + 1).collect()
+        })?;
+        for channel in self.input.text_channels() {
+            self.drop_runs(channel, |input| parts(input.text(channel), |&byte| byte == b'\n'))?;
+            self.drop_runs(channel, |input| parts(input.text(channel), u8::is_ascii_whitespace))?;
+            // Not inside numerals, which are rounded instead. An argument keeps a byte, to stay visible.
+            self.drop_runs(channel, |input| {
+                let text = input.text(channel);
+                let mut bytes: Vec<_> = (0..text.len()).map(|at| at..at + 1).collect();
+                for numeral in numerals(text).collect::<Vec<_>>().into_iter().rev() {
+                    bytes.splice(numeral.clone(), [numeral]);
+                }
+                bytes
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Removes runs of units, halving their length down to single units.
+    fn drop_runs(
+        &mut self,
+        channel: Channel,
+        units_of: impl Fn(&Input) -> Vec<Range<usize>>,
+    ) -> Result<()> {
+        let mut length = units_of(&self.input).len().next_power_of_two();
+        while length > 0 {
+            let units = units_of(&self.input);
+            // Short runs start anywhere: a loop's turn need not be aligned, nor a power of two long.
+            let stride = if length <= 3 { 1 } else { length };
+            let is_whole_argument = |run: &Range<usize>| {
+                matches!(channel, Channel::Argument(_)) && run.len() == self.input.len(channel)
+            };
+            let runs = (0..units.len())
+                .step_by(stride)
+                .map(|first| units[first].start..units[units.len().min(first + length) - 1].end);
+            let runs: Vec<_> = runs.filter(|run| !is_whole_argument(run)).collect();
+            self.sweep(runs.len(), |input, index| input.remove(channel, runs[index].clone()))?;
+            length = if length == 4 { 3 } else { length.div_ceil(2) - usize::from(length == 1) };
+        }
+        Ok(())
+    }
+
+    fn round_numbers(&mut self) -> Result<()> {
+        for channel in self.input.text_channels() {
+            // "007" and "-0" become what they mean.
+            self.sweep(numerals(self.input.text(channel)).count(), |input, nth| {
+                let field = Field::Numeral(channel, nth);
+                let numeral = numerals(input.text(channel)).nth(nth);
+                if let Some(number @ Number::Int(_)) =
+                    numeral.and_then(|at| parse_numeral(&input.text(channel)[at]))
+                {
+                    field.set(input, number);
+                }
+            })?;
+        }
+        let fields: Vec<_> = Field::numbers(&self.input).map(|(field, _)| field).collect();
+        for length in
+            [fields.len(), 16, 4].into_iter().filter(|&length| length > 1 && length <= fields.len())
+        {
+            let groups: Vec<_> = fields.chunks(length).collect();
+            self.sweep(groups.len(), |input, index| {
+                groups[index].iter().for_each(|field| field.set(input, Number::Int(0)))
+            })?;
+        }
+        let mut done_together = Vec::new();
+        for &field in &fields {
+            let Some(number) = field.get(&self.input).filter(|_| !self.oracle.is_spent()) else {
+                continue;
+            };
+            if self.first_of(rounder(number), |input, number| field.set(input, number))?
+                || done_together.contains(&number)
+            {
+                continue;
+            }
+            // Equal numbers are often required to be.
+            done_together.push(number);
+            let equal: Vec<_> = Field::numbers(&self.input)
+                .filter(|(_, other)| *other == number)
+                .map(|(field, _)| field)
+                .collect();
+            if equal.len() > 1 {
+                self.first_of(rounder(number), |input, number| {
+                    equal.iter().for_each(|field| field.set(input, number))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn plain_letters(&mut self) -> Result<()> {
+        type Rule = (fn(&u8) -> bool, u8);
+        let rules: [Rule; 3] = [
+            (|byte| b"\t\r\x0b\x0c".contains(byte), b' '),
+            (|byte| !byte.is_ascii_digit() && !b" \n".contains(byte), b'a'),
+            (|byte| !byte.is_ascii_graphic() && !b" \n".contains(byte), b' '),
+        ];
+        for (channel, (is_odd, plain)) in
+            self.input.text_channels().flat_map(|channel| rules.map(|rule| (channel, rule)))
+        {
+            for length in [64, 1] {
+                self.sweep(self.input.len(channel).div_ceil(length), |input, index| {
+                    let bytes = input
+                        .text_mut(channel)
+                        .into_iter()
+                        .flatten()
+                        .skip(index * length)
+                        .take(length);
+                    bytes.filter(|byte| is_odd(byte)).for_each(|byte| *byte = plain);
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Text that a person would have typed ends with a newline.
+    fn end_with_newline(&mut self) -> Result<()> {
+        for channel in
+            self.input.text_channels().filter(|channel| !matches!(channel, Channel::Argument(_)))
+        {
+            let text = self.input.text(channel);
+            if text.last().is_some_and(|&last| last != b'\n')
+                && text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+            {
+                let end = text.trim_ascii_end().len();
+                self.first_of([end, text.len()], |input, end| {
+                    input.splice(channel, end..usize::MAX, &Piece::Text(b"\n".to_vec()))
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Wants<F>(F);
+
+    impl<F: Fn(&[f64]) -> bool> Oracle for Wants<F> {
+        fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+            let is_good = |input: &Input| {
+                let words = String::from_utf8_lossy(&input.stdin)
+                    .split_whitespace()
+                    .map_while(|word| word.parse().ok())
+                    .collect::<Vec<_>>();
+                self.0(&words)
+            };
+            Ok(candidates.iter().cloned().enumerate().find(|(_, input)| is_good(input)))
+        }
+
+        fn is_spent(&self) -> bool {
+            false
+        }
+    }
+
+    fn shrunk(stdin: &str, wanted: impl Fn(&[f64]) -> bool) -> String {
+        let input = Input { stdin: stdin.into(), ..Input::default() };
+        String::from_utf8(shrink(input, &mut Wants(wanted)).unwrap().stdin).unwrap()
+    }
+
+    #[test]
+    fn what_does_not_matter_goes_and_the_rest_is_rounded() {
+        assert_eq!(
+            shrunk("8121 \t-77 00042 9 junk\x01", |n| n.len() > 1 && n.contains(&42.0)),
+            "0 42\n"
+        );
+        assert_eq!(shrunk("987654321", |n| matches!(n, [x] if *x > 4321.0)), "5000\n");
+        assert_eq!(
+            shrunk("12.2531879", |n| matches!(n, [x] if *x > 12.25 && *x < 12.26)),
+            "12.253\n"
+        );
+        assert_eq!(shrunk("7717 7717", |n| matches!(n, [x, y] if x == y && *x > 0.0)), "1 1\n");
+    }
+}

@@ -1,0 +1,66 @@
+//! Runs the shrinker's candidates in the workers, within a counted allowance.
+
+use anyhow::Result;
+
+use super::shrink::Oracle;
+use crate::error::Interrupted;
+use crate::executor::{Executor, Request};
+use crate::input::Input;
+use crate::interrupt;
+use crate::outcome::{Limits, Run};
+
+/// What a batch costs in waking a worker and waiting for it.
+const ROUND_TRIP: u64 = 30_000;
+
+pub struct Trial<'a, F> {
+    pub executor: &'a mut Executor,
+    pub limits: Limits,
+    /// Whether a run still does the job. For a test it is given all counts.
+    pub is_good: F,
+    pub is_test: bool,
+    /// Whether candidates must also be free of doubt, and the same when disturbed.
+    pub must_be_sound: bool,
+    pub allowance: u64,
+}
+
+/// Runs inputs outside the search, where only a second Ctrl-C ends the wait.
+pub fn run(executor: &mut Executor, inputs: &[Input], request: &Request) -> Result<Vec<Run>> {
+    let runs = executor.run(inputs, request, &interrupt::must_stop)?;
+    Ok(runs.filter(|_| !interrupt::must_stop()).ok_or(Interrupted)?)
+}
+
+impl<F> Trial<'_, F> {
+    fn run(&mut self, inputs: &[Input], request: Request) -> Result<Vec<Run>> {
+        let runs = run(self.executor, inputs, &request)?;
+        let work: u64 = runs.iter().map(|run| run.work + 16 * run.counts.len() as u64).sum();
+        self.allowance = self.allowance.saturating_sub(ROUND_TRIP + work);
+        Ok(runs)
+    }
+
+    fn is_stable(&mut self, input: &Input) -> Result<bool> {
+        let (input, request) =
+            (std::slice::from_ref(input), Request { reads: true, ..Request::plain(self.limits) });
+        let (calm, disturbed) =
+            (self.run(input, request)?, self.run(input, Request { disturbed: true, ..request })?);
+        Ok(calm[0].same_path(&disturbed[0]) && calm[0].output_hash == disturbed[0].output_hash)
+    }
+}
+
+impl<F: Fn(&Run) -> bool> Oracle for Trial<'_, F> {
+    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+        let runs =
+            self.run(candidates, Request { counts: self.is_test, ..Request::plain(self.limits) })?;
+        for (index, (input, run)) in candidates.iter().zip(&runs).enumerate() {
+            if (self.is_good)(run)
+                && (!self.must_be_sound || !run.doubtful && self.is_stable(input)?)
+            {
+                return Ok(Some((index, run.as_read(input))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_spent(&self) -> bool {
+        self.allowance == 0
+    }
+}

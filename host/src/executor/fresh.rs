@@ -1,0 +1,108 @@
+//! Runs a stored test the way that the suite promises: in a new process, in an empty folder.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use crate::confine::{Addresses, Cell};
+use crate::outcome::{End, Limit, Limits};
+use crate::process::{self, Ending};
+use crate::suite::{Exit, Expectation, StoredInput};
+
+pub const TIME_LIMIT: Duration = Duration::from_secs(5);
+
+pub struct Observation {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Observation {
+    /// `None` for an end that no test may have.
+    pub fn exit(&self) -> Option<Exit> {
+        match self.end {
+            End::Exit(status) => Some(Exit::Status(status)),
+            End::Abort => Some(Exit::Abort),
+            _ => None,
+        }
+    }
+
+    pub fn meets(&self, expected: &Expectation) -> bool {
+        self.exit() == Some(expected.exit)
+            && expected.stdout.as_ref().is_none_or(|stdout| stdout.0 == self.stdout)
+    }
+}
+
+pub struct Replayer {
+    cell: Cell,
+    /// Holds the values and gcov's counts, out of the subject's folder.
+    side: TempDir,
+}
+
+impl Replayer {
+    pub fn new() -> Result<Self> {
+        let side = crate::confine::scratch_folder()?;
+        Ok(Self { cell: Cell::new(&[side.path()])?, side })
+    }
+
+    pub fn one_for_each_core() -> Result<Vec<Self>> {
+        (0..process::cores()).map(|_| Self::new()).collect()
+    }
+
+    /// Where a coverage build adds up its counts.
+    pub fn counts_folder(&self) -> &Path {
+        self.side.path()
+    }
+
+    /// A `disturbance` other than 0 shifts the clock and fills unused memory with that byte.
+    pub fn run(
+        &mut self,
+        program: &Path,
+        input: &StoredInput,
+        disturbance: u8,
+    ) -> Result<Observation> {
+        let values = self.side.path().join("values");
+        let write_files = || {
+            self.cell.empty()?;
+            std::fs::write(
+                &values,
+                input.values.iter().flat_map(|value| [value, "\n"]).collect::<String>(),
+            )?;
+            input
+                .files
+                .iter()
+                .try_for_each(|(name, text)| std::fs::write(self.cell.folder().join(name), &text.0))
+        };
+        write_files().context("cannot write a test's files to its scratch folder")?;
+
+        let mut command = self.cell.command(program, Addresses::Random)?;
+        command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
+        command
+            .env("COVHOUND_VALUES", values)
+            .env("GCOV_PREFIX", self.side.path())
+            .env("GCOV_PREFIX_STRIP", "1000");
+        if disturbance != 0 {
+            command.envs(
+                ["COVHOUND_DISTURB", "MALLOC_PERTURB_"].map(|name| (name, disturbance.to_string())),
+            );
+        }
+        let finished =
+            process::run(&mut command, &input.stdin.0, TIME_LIMIT, Limits::FULL.output as usize)?;
+        let end = match finished.ending {
+            Ending::TimedOut => End::Over(Limit::Waiting),
+            Ending::TooMuchOutput => End::Over(Limit::Output),
+            Ending::Status(status) => match status.signal() {
+                None => End::Exit(status.code().unwrap_or_default() as u8),
+                Some(libc::SIGABRT) => End::Abort,
+                Some(libc::SIGXFSZ) => End::Over(Limit::Output),
+                Some(signal) => End::Crash { signal: signal as u8 },
+            },
+        };
+        Ok(Observation { end, stdout: finished.stdout, stderr: finished.stderr })
+    }
+}

@@ -1,0 +1,293 @@
+//! The bytes that workers read and write. runtime/worker/wire.h is the other side of this file.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Request;
+use crate::input::{Channel, Input, MAX_VALUES};
+use crate::outcome::{Comparison, End, Limit, Operands, Read, Run, Token, Want};
+use crate::subject::WorkerImage;
+use crate::subject::c::{decode_kind, format_tokens};
+
+const LAYOUT_SIZE: usize = 56;
+const RECORD_SIZE: usize = 64;
+const ENTRY_SIZE: usize = 32;
+pub const RESULTS_HEADER_SIZE: usize = 16;
+/// A record's full logs of reads and comparisons, its kinds and its notes.
+const LARGEST_DETAILS: usize = (4096 + 16384) * ENTRY_SIZE + MAX_VALUES + (1 << 16);
+
+fn put_words(bytes: &mut Vec<u8>, words: impl IntoIterator<Item = usize>) {
+    words.into_iter().for_each(|word| bytes.extend((word as u32).to_ne_bytes()));
+}
+
+/// Where each part of the batch lies.
+pub struct Layout {
+    pub weights_at: usize,
+    pub doubtful_weights_at: usize,
+    pub ceilings_at: usize,
+    pub inputs_at: usize,
+    pub largest_record: usize,
+}
+
+impl Layout {
+    /// Also gives the bytes that the batch starts with.
+    pub fn new(image: &WorkerImage) -> (Self, Vec<u8>) {
+        let state_at = LAYOUT_SIZE + 16 * image.counters.len();
+        let weights_at = (state_at + 16 * image.state.len()).next_multiple_of(64);
+        let table = (4 * image.counter_count()).next_multiple_of(64);
+        let layout = Self {
+            weights_at,
+            doubtful_weights_at: weights_at + table,
+            ceilings_at: weights_at + 2 * table,
+            inputs_at: weights_at + 3 * table,
+            largest_record: RESULTS_HEADER_SIZE
+                + RECORD_SIZE
+                + 8 * (image.counter_count() + 2)
+                + LARGEST_DETAILS,
+        };
+        let mut bytes = [image.code.start, image.code.size].map(u64::to_ne_bytes).concat();
+        put_words(&mut bytes, [image.counters.len(), LAYOUT_SIZE, image.state.len(), state_at]);
+        put_words(&mut bytes, [weights_at, layout.doubtful_weights_at, layout.ceilings_at]);
+        put_words(&mut bytes, [layout.inputs_at, layout.largest_record, 0]);
+        let spans = image.counters.iter().chain(&image.state);
+        bytes.extend(spans.flat_map(|span| [span.start, span.size]).flat_map(u64::to_ne_bytes));
+        (layout, bytes)
+    }
+}
+
+/// Fills `bytes` with as many of the inputs as fit in about `room`, and says how many that is.
+pub fn encode_inputs(
+    inputs: &[Input],
+    known_reads: &[u32],
+    inputs_at: usize,
+    room: usize,
+    bytes: &mut Vec<u8>,
+) -> usize {
+    bytes.clear();
+    bytes.resize(4 * inputs.len(), 0);
+    for (index, input) in inputs.iter().enumerate() {
+        if bytes.len() > room {
+            return index;
+        }
+        let start = bytes.len().next_multiple_of(8);
+        bytes.resize(start, 0);
+        bytes[4 * index..][..4].copy_from_slice(&((inputs_at + start) as u32).to_ne_bytes());
+        let known_reads = known_reads.get(index).map_or(0, |&reads| reads as usize);
+        put_words(
+            bytes,
+            [0, input.values.len(), input.arguments.len(), input.files.len(), known_reads, 0],
+        );
+        let body = bytes.len();
+        input.values.iter().for_each(|value| bytes.extend_from_slice(&value.bits().to_ne_bytes()));
+        bytes.extend(input.values.iter().map(|value| u8::from(value.scalar.is_real())));
+        let files = input.files.iter().flat_map(|file| [file.name.as_bytes(), &file.content]);
+        for blob in
+            [&input.stdin].into_iter().chain(&input.arguments).map(Vec::as_slice).chain(files)
+        {
+            put_words(bytes, [blob.len()]);
+            bytes.extend_from_slice(blob);
+            bytes.push(0);
+        }
+        let size = (bytes.len() - body) as u32;
+        bytes[start..][..4].copy_from_slice(&size.to_ne_bytes());
+    }
+    inputs.len()
+}
+
+/// Asks for the inputs `first`, `first + stride`, ... below `end`.
+pub fn encode_command([first, stride, end]: [usize; 3], request: &Request, fork: bool) -> Vec<u8> {
+    let flags = [request.counts, request.reads, request.comparisons, request.disturbed, fork];
+    let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | usize::from(flag));
+    let mut bytes = Vec::new();
+    put_words(&mut bytes, [first, stride, end, flags]);
+    let limits = request.limits;
+    bytes.extend(
+        [limits.steps, limits.heap, limits.output, limits.reads_past_end]
+            .map(u64::to_ne_bytes)
+            .concat(),
+    );
+    bytes
+}
+
+/// The subject shares its process with the writer of these bytes, so none of them is trusted.
+struct Bytes<'a>(&'a [u8]);
+
+impl<'a> Bytes<'a> {
+    fn take(&mut self, size: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..size)
+    }
+
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.take(N)?.try_into().ok()
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        self.array().map(u32::from_ne_bytes)
+    }
+
+    fn u64(&mut self) -> Option<u64> {
+        self.array().map(u64::from_ne_bytes)
+    }
+
+    fn entries(
+        &mut self,
+        count: u32,
+        size: usize,
+    ) -> Option<impl ExactSizeIterator<Item = Bytes<'a>> + use<'a>> {
+        Some(self.take(count as usize * size)?.chunks_exact(size).map(Bytes))
+    }
+}
+
+pub struct ResultsHeader {
+    pub done: usize,
+    pub size: usize,
+    pub retiring: bool,
+}
+
+pub fn decode_results_header(bytes: [u8; RESULTS_HEADER_SIZE]) -> ResultsHeader {
+    let word = |index: usize| u32::from_ne_bytes(bytes.as_chunks().0[index]) as usize;
+    ResultsHeader { done: word(0), size: word(1), retiring: word(2) != 0 }
+}
+
+fn decode_end(end: u8, code: u8) -> Option<End> {
+    let limits = [
+        Limit::Steps,
+        Limit::ReadsPastEnd,
+        Limit::Waiting,
+        Limit::Output,
+        Limit::Memory,
+        Limit::Processes,
+    ];
+    Some(match end {
+        0 => End::Exit(code),
+        1 => End::Abort,
+        2 => End::Crash { signal: code },
+        9 => End::Trespassed,
+        _ => End::Over(*limits.get(usize::from(end) - 3)?),
+    })
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    formats: FxHashMap<Vec<u8>, Rc<[Token]>>,
+}
+
+impl Decoder {
+    /// Takes one record off the front. Its `work` is only what the worker counted.
+    pub fn decode(&mut self, records: &mut &[u8]) -> Option<Run> {
+        let mut bytes = Bytes(records);
+        let [end, code, flags, _] = bytes.array()?;
+        let (end, place, steps, effort) =
+            (decode_end(end, code)?, bytes.u32()?, bytes.u64()?, bytes.u64()?);
+        let mut words = [0; 10];
+        words.iter_mut().try_for_each(|word| bytes.u32().map(|read| *word = read))?;
+        let [signature, output_hash, counts, reads, comparisons, kinds, notes, stdin_used, size, _] =
+            words;
+        let counts = bytes.entries(counts, 8)?;
+        let (reads, comparisons) =
+            (bytes.entries(reads, ENTRY_SIZE)?, bytes.entries(comparisons, ENTRY_SIZE)?);
+        let (kinds, notes) = (bytes.take(kinds as usize)?, bytes.take(notes as usize)?);
+        let has_all_counts = flags & 4 != 0;
+        let has_news =
+            has_all_counts || counts.len() + reads.len() > 0 || !matches!(end, End::Exit(_));
+        let was_killed = stdin_used == u32::MAX;
+
+        let mut run = Run {
+            place,
+            steps,
+            work: steps.saturating_add(effort),
+            doubtful: flags & 1 != 0,
+            starved: flags & 2 != 0,
+            signature,
+            has_all_counts,
+            types: (has_news && !was_killed)
+                .then(|| kinds.iter().map(|&kind| decode_kind(kind)).collect()),
+            stdin_used,
+            output_hash,
+            ..Run::killed(end)
+        };
+        run.counts.reserve(counts.len());
+        run.counts.extend(counts.filter_map(|mut count| count.u32().zip(count.u32())));
+        run.reads.reserve(reads.len());
+        run.reads.extend(reads.filter_map(|read| self.decode_read(read, notes)));
+        run.comparisons.reserve(comparisons.len());
+        run.comparisons
+            .extend(comparisons.filter_map(|comparison| decode_comparison(comparison, notes)));
+        *records = records.get((size as usize).max(RECORD_SIZE)..)?;
+        Some(run)
+    }
+
+    fn decode_read(&mut self, mut bytes: Bytes, notes: &[u8]) -> Option<Read> {
+        let (state, site, start, end) = (bytes.u64()?, bytes.u32()?, bytes.u32()?, bytes.u32()?);
+        let detail = bytes.u32()? as usize;
+        let channel = match bytes.u32()? {
+            0 => Channel::Values,
+            1 => Channel::Stdin,
+            file => Channel::File(u8::try_from(file - 2).ok()?),
+        };
+        let note = || notes.get(detail..)?.split(|&byte| byte == 0).next();
+        let want = match bytes.u32()? {
+            0 => Want::Value(decode_kind(detail as u8).0),
+            1 => Want::Format(self.format(note().unwrap_or_default())),
+            2 => Want::Line { room: detail },
+            3 => Want::Bytes(detail),
+            _ => Want::File(note()?.into()),
+        };
+        Some(Read { want, channel, start, end: end.max(start), site, state })
+    }
+
+    fn format(&mut self, text: &[u8]) -> Rc<[Token]> {
+        // A subject may make its formats from its input.
+        const MOST_REMEMBERED: usize = 1024;
+        if let Some(tokens) = self.formats.get(text) {
+            return Rc::clone(tokens);
+        }
+        let tokens: Rc<[Token]> = format_tokens(text).into();
+        if self.formats.len() < MOST_REMEMBERED {
+            self.formats.insert(text.to_vec(), Rc::clone(&tokens));
+        }
+        tokens
+    }
+}
+
+fn decode_comparison(mut bytes: Bytes, notes: &[u8]) -> Option<Comparison> {
+    let (left, right, site, outcome) = (bytes.u64()?, bytes.u64()?, bytes.u32()?, bytes.u32()?);
+    let (kind, visit) = (u16::from_ne_bytes(bytes.array()?), u16::from_ne_bytes(bytes.array()?));
+    let side =
+        |at: u64| Some(notes.get(at as u32 as usize..)?.get(..(at >> 32) as usize)?.to_vec());
+    let operands = match kind {
+        1..=8 => {
+            Operands::Ints { left, right, bytes: kind as u8, right_is_constant: bytes.u32()? != 0 }
+        }
+        16 => Operands::Reals { left: f64::from_bits(left), right: f64::from_bits(right) },
+        17 | 18 => {
+            Operands::Memory { sides: Rc::new([side(left)?, side(right)?]), is_text: kind == 17 }
+        }
+        _ => return None,
+    };
+    Some(Comparison { site, visit, outcome, operands })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_trampled_record_is_refused_or_consumed(words in prop::collection::vec(prop_oneof![20 => 0..4u32, 1 => any::<u32>()], 0..120)) {
+            let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_ne_bytes).collect();
+            let mut rest = &bytes[..];
+            let decoded = Decoder::default().decode(&mut rest).is_some();
+            prop_assert_eq!(decoded, rest.len() < bytes.len());
+        }
+    }
+}

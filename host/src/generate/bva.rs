@@ -1,0 +1,51 @@
+//! Boundary values: at, below and above the source's constants and the operands that a run compared.
+
+use std::rc::Rc;
+
+use super::draft::{Draft, Kit};
+use super::operands;
+use crate::corpus::budget::Step;
+use crate::corpus::lab::Lab;
+use crate::rng::Rng;
+use crate::value::Number;
+
+/// Puts one or two fields beside a constant, or beside another field.
+pub fn edit(draft: &mut Draft) {
+    for _ in 0..=draft.rng.small(3) {
+        draft.change_field(|scalar, _, draft| {
+            let other = draft.field().get(&draft.input).filter(|_| draft.rng.one_in(4));
+            let boundary = other.unwrap_or_else(|| draft.kit.vocabulary.constant(&mut draft.rng));
+            match (draft.rng.below(4), boundary) {
+                (0, Number::Real(real)) => Number::Real(real.next_down()),
+                (1, Number::Real(real)) => Number::Real(real.next_up()),
+                (0 | 1, _) if scalar.is_real() && draft.rng.one_in(2) => {
+                    boundary.plus(Number::Real(0.001 * draft.rng.sign() as f64))
+                }
+                (0 | 1, _) => boundary.plus(Number::Int(draft.rng.sign())),
+                _ => boundary,
+            }
+        });
+    }
+    draft.pad();
+}
+
+/// Traces one entry, and moves the fields that it compared to the other operand and its neighbours.
+pub fn from_comparisons(lab: &mut Lab, kit: &Kit, mut rng: Rng, most: usize) -> Step {
+    let parent = Rc::clone(lab.corpus.pick(&mut rng));
+    let mut traced = [parent.input.clone()];
+    let comparisons = lab.trace(&mut traced)?.remove(0).comparisons;
+    let mut inputs = Vec::new();
+    for index in 0..most.min(3 * comparisons.len()) {
+        let mut draft = Draft::new(&parent, &lab.corpus, kit, rng.stream(index as u64));
+        let operands = &comparisons[draft.rng.late(comparisons.len())].operands;
+        let aim = draft.rng.one_of([0, 1, -1]);
+        if let Some((input, _)) =
+            operands::substitutions(&parent.input, operands, aim, &[], 1, &mut draft.rng).pop()
+        {
+            draft.input = input;
+            draft.pad();
+            inputs.push(draft.input);
+        }
+    }
+    lab.try_inputs(inputs)
+}

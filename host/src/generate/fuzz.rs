@@ -1,0 +1,101 @@
+//! Stacked random changes, splices of two entries, and runs of small values.
+
+use super::draft::{Draft, insert_answer};
+use crate::field::Field;
+use crate::input::{Channel, Piece};
+use crate::value::{Number, Scalar, Value};
+
+pub fn edit(draft: &mut Draft) {
+    for _ in 0..=draft.rng.small(8) {
+        change(draft);
+    }
+    draft.pad();
+}
+
+fn change(draft: &mut Draft) {
+    match draft.rng.below(20) {
+        0..5 => draft
+            .change_field(|scalar, _, draft| draft.kit.vocabulary.number(scalar, &mut draft.rng)),
+        5..7 => draft.change_field(|_, old, draft| {
+            old.plus(Number::Int(draft.rng.sign() * (1 + draft.rng.small(32) as i128)))
+        }),
+        7 => draft.change_field(|scalar, old, draft| {
+            Number::Int(old.int() ^ 1 << draft.rng.small(8 * usize::from(scalar.bytes())))
+        }),
+        8 => draft.change_field(|_, old, draft| draft.field().get(&draft.input).unwrap_or(old)),
+        9 => change_equal_fields(draft),
+        10 => draft.answer_anew(),
+        11 => draft.grow(),
+        12 => {
+            let (channel, stretch) = draft.stretch();
+            draft.input.remove(channel, stretch);
+        }
+        13 => {
+            let (channel, stretch) = draft.stretch();
+            let (copy, at) = (
+                draft.input.piece(channel, stretch),
+                draft.rng.below(draft.input.len(channel) + 1),
+            );
+            let replaced = if draft.rng.one_in(2) { copy.len() } else { 0 };
+            draft.input.splice(channel, at..at + replaced, &copy);
+        }
+        14..17 => splice(draft),
+        _ => scribble(draft),
+    }
+}
+
+/// Fields that are equal are often required to be.
+fn change_equal_fields(draft: &mut Draft) {
+    let old = draft.field().get(&draft.input);
+    let new = draft.kit.vocabulary.number(Scalar::INT, &mut draft.rng);
+    let equal = Field::numbers(&draft.input).filter(|(_, number)| Some(*number) == old);
+    let fields: Vec<_> = equal.map(|(field, _)| field).take(8).collect();
+    fields.iter().for_each(|field| field.set(&mut draft.input, new));
+}
+
+/// Goes on as another entry did from the same call, or borrows a stretch or an argument of it.
+fn splice(draft: &mut Draft) {
+    let (other, channel) = (draft.corpus.pick(&mut draft.rng), draft.channel());
+    if let Channel::Argument(index) = channel {
+        let borrowed = draft.rng.pick(&other.input.arguments).cloned().unwrap_or_default();
+        return draft.input.arguments.insert(index.into(), borrowed);
+    }
+    let Some(cut) = draft.read() else { return };
+    let (before, after) = other.reads.split_at(draft.rng.small(other.reads.len()));
+    let Some(join) = after
+        .iter()
+        .chain(before)
+        .find(|read| read.site == cut.site && read.channel == cut.channel)
+    else {
+        return;
+    };
+    let len = if draft.rng.one_in(2) {
+        other.input.len(cut.channel)
+    } else {
+        join.range().len() * (1 + draft.rng.small(16))
+    };
+    let piece = other.input.piece(cut.channel, join.range().start..join.range().start + len);
+    let replaced = draft.rng.one_of([0, piece.len(), draft.input.len(cut.channel)]);
+    insert_answer(&mut draft.input, cut, cut.range().start..cut.range().start + replaced, &piece);
+}
+
+/// Writes small values, or a token, over or into a random place.
+fn scribble(draft: &mut Draft) {
+    let channel = draft.channel();
+    let at = draft.rng.late(draft.input.len(channel) + 1);
+    let piece = if channel == Channel::Values {
+        let limit = draft.rng.one_of([2, 2, 4, 8]);
+        Piece::Values(
+            (0..=draft.rng.small(16))
+                .map(|_| Value::new(Scalar::INT, Number::Int(draft.rng.below(limit) as i128)))
+                .collect(),
+        )
+    } else if draft.rng.one_in(2) {
+        Piece::Text(vec![draft.kit.vocabulary.byte(&mut draft.rng)])
+    } else {
+        Piece::Text(draft.kit.vocabulary.token(&mut draft.rng))
+    };
+    let replaced =
+        [at..at, at..at + piece.len(), draft.word_in(channel)][draft.rng.below(3)].clone();
+    draft.input.splice(channel, replaced, &piece);
+}

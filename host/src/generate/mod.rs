@@ -1,0 +1,89 @@
+//! The built-in generators, one for each strategy. None of them knows the subject's language.
+
+mod bce;
+mod bva;
+mod draft;
+mod dts;
+mod ech;
+mod epe;
+mod fuzz;
+mod lbt;
+mod opening;
+mod operands;
+mod pcm;
+mod vocabulary;
+
+use self::draft::{Draft, Kit};
+use self::vocabulary::Vocabulary;
+use crate::corpus::budget::Step;
+use crate::corpus::lab::Lab;
+use crate::input::Shape;
+use crate::rng::Rng;
+use crate::strategy::Strategy;
+use crate::subject::Features;
+
+const SMALLEST_BATCH: u64 = 16;
+const LARGEST_BATCH: u64 = 1024;
+
+pub struct Generators {
+    kit: Kit,
+    branch_explorer: bce::BranchExplorer,
+    paths: pcm::Paths,
+    /// What a run of each strategy has cost lately. It sizes batches so that episodes cost alike.
+    work_per_run: [u64; Strategy::ALL.len()],
+}
+
+impl Generators {
+    pub fn new(shape: Shape, features: &Features) -> Self {
+        Self {
+            kit: Kit { shape, vocabulary: Vocabulary::new(features) },
+            branch_explorer: Default::default(),
+            paths: Default::default(),
+            work_per_run: [10_000; Strategy::ALL.len()],
+        }
+    }
+
+    pub fn open(&self, lab: &mut Lab, rng: &Rng) -> Step {
+        opening::open(lab, &self.kit, rng)
+    }
+
+    /// Lets a strategy spend about `allowance` of work.
+    pub fn episode(
+        &mut self,
+        strategy: Strategy,
+        lab: &mut Lab,
+        rng: &Rng,
+        allowance: u64,
+    ) -> Step {
+        let (executions, work) = (lab.budget.executions, lab.budget.work);
+        let batch = (allowance / self.work_per_run[strategy as usize])
+            .clamp(SMALLEST_BATCH, LARGEST_BATCH) as usize;
+        let kit = &self.kit;
+        let edit_entries = |lab: &mut Lab, count: usize, edit: fn(&mut Draft)| {
+            let propose = |index| {
+                let mut rng = rng.stream(index as u64);
+                let mut draft = Draft::new(lab.corpus.pick(&mut rng), &lab.corpus, kit, rng);
+                edit(&mut draft);
+                draft.input
+            };
+            lab.try_inputs((0..count).map(propose).collect())
+        };
+        match strategy {
+            Strategy::BoundaryValues => {
+                bva::from_comparisons(lab, kit, rng.stream(u64::MAX), batch / 4)?;
+                edit_entries(lab, batch - batch / 4, bva::edit)?;
+            }
+            Strategy::BranchExplorer => self.branch_explorer.episode(lab, kit, rng, allowance)?,
+            Strategy::EdgeCases => edit_entries(lab, batch, ech::edit)?,
+            Strategy::ErrorPaths => edit_entries(lab, batch, epe::edit)?,
+            Strategy::LoopBounds => edit_entries(lab, batch, lbt::edit)?,
+            Strategy::DataTypes => edit_entries(lab, batch, dts::edit)?,
+            Strategy::Paths => self.paths.episode(lab, kit, rng, batch)?,
+            Strategy::Fuzz => edit_entries(lab, batch, fuzz::edit)?,
+        }
+        let measured = (lab.budget.work - work) / (lab.budget.executions - executions).max(1);
+        let estimate = &mut self.work_per_run[strategy as usize];
+        *estimate = (*estimate + measured).div_ceil(2);
+        Ok(())
+    }
+}

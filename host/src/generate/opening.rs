@@ -1,0 +1,62 @@
+//! The first inputs: nothing at all, then plain answers to whatever the subject asks for.
+//! Every policy starts from these, so that each strategy has a well-formed input to work on.
+
+use super::draft::{Kit, insert_answer, supply_file};
+use crate::corpus::budget::Step;
+use crate::corpus::lab::Lab;
+use crate::input::Input;
+use crate::outcome::{Run, Want};
+use crate::rng::Rng;
+
+const ROUNDS: u32 = 8;
+const ARGUMENT_COUNTS: usize = 17;
+
+pub fn open(lab: &mut Lab, kit: &Kit, rng: &Rng) -> Step {
+    let counts = if kit.shape.arguments { 0..ARGUMENT_COUNTS } else { 0..1 };
+    let mut inputs: Vec<_> = counts
+        .map(|count| Input { arguments: vec![b"1".to_vec(); count], ..Input::default() })
+        .collect();
+    for round in 0..ROUNDS {
+        let runs = lab.explore(&mut inputs, &[])?;
+        let mut next = Vec::new();
+        let mut paths = Vec::new();
+        for (index, (input, run)) in inputs.iter().zip(runs).enumerate() {
+            // Of the numbers of arguments that the subject treats alike, the smallest will do.
+            if !paths.contains(&(run.end, run.steps)) {
+                paths.push((run.end, run.steps));
+                next.extend(answered(
+                    input,
+                    &run,
+                    1 << round,
+                    kit,
+                    &mut rng.stream(round.into()).stream(index as u64),
+                ));
+                lab.keep_as_start(input, run);
+            }
+        }
+        inputs = next;
+    }
+    Ok(())
+}
+
+/// The input with `count` answers to its first unanswered read. `None` if it wanted nothing.
+fn answered(input: &Input, run: &Run, count: usize, kit: &Kit, rng: &mut Rng) -> Option<Input> {
+    let mut grown = run.as_read(input);
+    let unanswered = run
+        .reads
+        .iter()
+        .find(|read| read.range().is_empty())
+        .or(run.reads.last().filter(|_| run.starved))?;
+    for _ in 0..count {
+        match &unanswered.want {
+            Want::File(name) => supply_file(&mut grown, name, false),
+            want => insert_answer(
+                &mut grown,
+                unanswered,
+                usize::MAX..usize::MAX,
+                &kit.vocabulary.answer(want, rng),
+            ),
+        }
+    }
+    Some(grown)
+}

@@ -1,0 +1,39 @@
+//! Ctrl-C and its kin. The first ends the search, and the second gives up on saving.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+static RECEIVED: AtomicUsize = AtomicUsize::new(0);
+static TOLERATED: AtomicUsize = AtomicUsize::new(0);
+
+pub fn listen() -> std::io::Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    std::thread::spawn(move || {
+        let mut last: Option<std::time::Instant> = None;
+        for _ in signals.forever() {
+            // Wrappers such as `timeout` send one signal twice: to the process and to its group.
+            if last
+                .replace(std::time::Instant::now())
+                .is_none_or(|at| at.elapsed().as_millis() > 100)
+            {
+                RECEIVED.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+    });
+    Ok(())
+}
+
+pub fn received() -> bool {
+    RECEIVED.load(Ordering::Relaxed) > 0
+}
+
+/// From now on there are results to save, so work goes on after one interrupt.
+pub fn tolerate_one() {
+    TOLERATED.store(1, Ordering::Relaxed);
+}
+
+/// Whether to drop everything.
+pub fn must_stop() -> bool {
+    RECEIVED.load(Ordering::Relaxed) > TOLERATED.load(Ordering::Relaxed)
+}

@@ -1,0 +1,143 @@
+//! The output folder: who owns it, its lock, and replacing its files without ever damaging them.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+use crate::error::bad_input;
+use crate::suite::{self, Suite};
+
+const README_NAME: &str = "README.txt";
+const README: &str = include_str!("outdir_readme.txt");
+const UNFINISHED: &str = ".covhound-unfinished-";
+
+pub struct OutDir {
+    path: PathBuf,
+    /// Open for its lock, which the system releases however this process ends.
+    handle: File,
+    /// Folders that did not exist before, innermost first. Those still empty at the end are removed.
+    created: Vec<PathBuf>,
+}
+
+/// A file that is being written. It replaces nothing until [`OutDir::commit`].
+pub struct Staged {
+    name: String,
+    file: BufWriter<NamedTempFile>,
+}
+
+impl Staged {
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write_all(bytes).with_context(|| could_not_write(&self.name))
+    }
+}
+
+fn could_not_write(name: &str) -> String {
+    format!(
+        "cannot write {name}, so the earlier results stand. Free some space or choose another --out"
+    )
+}
+
+impl OutDir {
+    /// Takes a folder that is new, empty, or holds an earlier run's results.
+    pub fn claim(path: &Path) -> Result<Self> {
+        let shown = path.display();
+        let missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+        let created = path.ancestors().take_while(missing).map(Path::to_owned).collect();
+        let handle = fs::create_dir_all(path).and_then(|()| File::open(path)).map_err(|error| {
+            bad_input!(
+                "cannot use {shown} as the output folder: {error}. Choose another with --out"
+            )
+        })?;
+        match handle.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                return Err(bad_input!(
+                    "another covhound run is using {shown}. Wait for it, or choose another --out"
+                ));
+            }
+            result => {
+                result.with_context(|| format!("cannot lock {shown}; choose another --out"))?
+            }
+        }
+        let out = Self { path: path.to_owned(), handle, created };
+
+        let names: std::io::Result<Vec<_>> =
+            fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect();
+        let (unfinished, others): (Vec<_>, Vec<_>) =
+            names?.into_iter().partition(|name| name.to_string_lossy().starts_with(UNFINISHED));
+        let suite_path = path.join(suite::FILE_NAME);
+        suite::refuse_newer(
+            &suite_path,
+            &fs::read(&suite_path).unwrap_or_default(),
+            suite::FORMAT,
+        )?;
+        if let Some(name) = others.iter().min().filter(|_| !out.holds_our_results()) {
+            return Err(bad_input!(
+                "{shown} holds files that covhound did not write, such as {}. Choose a new or empty folder with --out",
+                name.display()
+            ));
+        }
+        unfinished.iter().try_for_each(|name| fs::remove_file(path.join(name)))?;
+        Ok(out)
+    }
+
+    fn holds_our_results(&self) -> bool {
+        let readme = fs::read_to_string(self.path.join(README_NAME));
+        match readme {
+            Ok(readme) => readme.lines().next() == README.lines().next(),
+            // A project may have committed the suite alone.
+            Err(_) => Suite::load(&self.path).is_ok_and(|suite| !suite.subject.sources.is_empty()),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Starts a file. `name` is relative to the folder.
+    pub fn stage(&self, name: &str, bytes: &[u8]) -> Result<Staged> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(UNFINISHED).permissions(PermissionsExt::from_mode(0o666));
+        let file = builder.tempfile_in(&self.path).map_err(|error| {
+            bad_input!(
+                "cannot write in {}: {error}. Choose another folder with --out",
+                self.path.display()
+            )
+        })?;
+        let mut staged = Staged { name: name.to_owned(), file: BufWriter::new(file) };
+        staged.write(bytes)?;
+        Ok(staged)
+    }
+
+    /// Puts all files in place by renames, once every one of them is safely on the disk.
+    pub fn commit(&self, files: Vec<Staged>) -> Result<()> {
+        let mut complete = Vec::new();
+        for Staged { name, file } in
+            [self.stage(README_NAME, README.as_bytes())?].into_iter().chain(files)
+        {
+            let file = file.into_inner().map_err(|error| error.into_error());
+            let synced = file.and_then(|file| file.as_file().sync_all().map(|()| file));
+            complete.push((synced.with_context(|| could_not_write(&name))?, self.path.join(name)));
+        }
+        for (_, target) in &complete {
+            fs::create_dir_all(target.parent().unwrap_or(&self.path))
+                .with_context(|| could_not_write(&target.to_string_lossy()))?;
+        }
+        for (file, target) in complete {
+            file.persist(&target)
+                .with_context(|| format!("cannot replace {}", target.display()))?;
+        }
+        Ok(self.handle.sync_all()?)
+    }
+}
+
+impl Drop for OutDir {
+    fn drop(&mut self) {
+        for folder in &self.created {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+}

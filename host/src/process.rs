@@ -1,0 +1,222 @@
+//! Child processes: running one to its end, running several at once, and leaving none behind.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, WaitOptions};
+
+use crate::error::Interrupted;
+use crate::interrupt;
+
+/// A child in a process group of its own, which the terminal's Ctrl-C does not reach.
+/// Dropping it kills the group.
+pub struct Group {
+    child: Child,
+    status: Option<ExitStatus>,
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> std::io::Result<Self> {
+        Ok(Self { child: command.process_group(0).spawn()?, status: None })
+    }
+
+    fn id(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
+    fn has_ended(&self) -> bool {
+        // Not reaped, so that the group's number cannot pass to a stranger before it is killed.
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        !matches!(rustix::process::waitid(WaitId::Pid(self.id()), options), Ok(None))
+    }
+
+    /// Kills whatever is left of the group, and tells how its leader ended.
+    pub fn end(&mut self) -> std::io::Result<ExitStatus> {
+        if let Some(status) = self.status {
+            return Ok(status);
+        }
+        let _ = rustix::process::kill_process_group(self.id(), Signal::KILL);
+        let _ = self.child.kill();
+        Ok(*self.status.insert(self.child.wait()?))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = self.end();
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Status(ExitStatus),
+    TimedOut,
+    TooMuchOutput,
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        matches!(self.ending, Ending::Status(status) if status.success())
+    }
+}
+
+fn nonblocking(pipe: Option<impl Into<OwnedFd>>) -> Option<File> {
+    let pipe = pipe?.into();
+    rustix::fs::fcntl_setfl(&pipe, rustix::fs::OFlags::NONBLOCK).ok()?;
+    Some(pipe.into())
+}
+
+/// Takes what a pipe holds now, keeps no more than `most` bytes in all, and drops it at its end.
+fn drain(pipe: &mut Option<File>, into: &mut Vec<u8>, most: usize) {
+    const PIPE_FULL: u64 = 1 << 20;
+    let Some(file) = pipe else { return };
+    match file.take(PIPE_FULL).read_to_end(into) {
+        Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+        Ok(taken) if taken as u64 == PIPE_FULL => {}
+        _ => *pipe = None,
+    }
+    into.truncate(most);
+}
+
+/// Runs a command with pipes for its three streams.
+pub fn run(
+    command: &mut Command,
+    mut stdin: &[u8],
+    time: Duration,
+    max_stdout: usize,
+) -> Result<Finished> {
+    const MAX_STDERR: usize = 1 << 16;
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut group = Group::spawn(command)
+        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let mut feed = nonblocking(group.child.stdin.take());
+    let mut pipes =
+        [nonblocking(group.child.stdout.take()), nonblocking(group.child.stderr.take())];
+    let watch = rustix::process::pidfd_open(group.id(), PidfdFlags::empty()).ok().map(File::from);
+    // With a pidfd the end wakes the poll, and the time-out only serves to notice an interrupt.
+    let nap =
+        Timespec { tv_sec: 0, tv_nsec: if watch.is_some() { 100_000_000 } else { 1_000_000 } };
+
+    let (started, mut stdout, mut stderr) = (Instant::now(), Vec::new(), Vec::new());
+    let ending = loop {
+        match feed.as_mut().map(|pipe| pipe.write(stdin)) {
+            Some(Ok(written)) if written < stdin.len() => stdin = &stdin[written..],
+            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
+            _ => feed = None,
+        }
+        let ended = group.has_ended();
+        drain(&mut pipes[0], &mut stdout, max_stdout.saturating_add(1));
+        drain(&mut pipes[1], &mut stderr, MAX_STDERR);
+        if stdout.len() > max_stdout {
+            break Ending::TooMuchOutput;
+        } else if ended {
+            break Ending::Status(group.end()?);
+        } else if started.elapsed() > time {
+            break Ending::TimedOut;
+        } else if interrupt::must_stop() {
+            return Err(Interrupted.into());
+        }
+        let readable =
+            pipes.iter().chain([&watch]).flatten().map(|file| PollFd::new(file, PollFlags::IN));
+        let writable = feed.iter().map(|file| PollFd::new(file, PollFlags::OUT));
+        let _ = poll(&mut readable.chain(writable).collect::<Vec<_>>(), Some(&nap));
+    };
+    Ok(Finished { ending, stdout, stderr })
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Maps over `items` with one thread for each lane. The results keep the items' order.
+pub fn in_lanes<L: Send, T: Sync, R: Send>(
+    lanes: &mut [L],
+    items: &[T],
+    work: impl Fn(&mut L, &T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let next = AtomicUsize::new(0);
+    let serve = |lane: &mut L| {
+        let mut done = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { return done };
+            let result = work(lane, item);
+            if result.is_err() {
+                next.store(items.len(), Ordering::Relaxed);
+            }
+            done.push((index, result));
+        }
+    };
+    let mut results: Vec<_> = std::thread::scope(|scope| {
+        let threads: Vec<_> = lanes.iter_mut().map(|lane| scope.spawn(|| serve(lane))).collect();
+        let joined = threads.into_iter().map(|thread| thread.join());
+        joined
+            .flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Maps over `items` on every core.
+pub fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    in_lanes(&mut vec![(); cores()], items, |(), item| work(item))
+}
+
+/// While it lives, a descendant that loses its parent becomes this process's child.
+/// Dropping it kills them all, even one that left its process group.
+pub struct Orphanage {
+    /// Children from before this program started, such as the `tee` of a shell's `>(tee log)`.
+    inherited: Vec<Pid>,
+}
+
+impl Orphanage {
+    pub fn open() -> Self {
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        Self { inherited: Self::children(&[]) }
+    }
+
+    fn children(except: &[Pid]) -> Vec<Pid> {
+        let parent_of = |process: Pid| {
+            let stat = std::fs::read(format!("/proc/{}/stat", process.as_raw_nonzero())).ok()?;
+            let after_name =
+                String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?).into_owned();
+            Pid::from_raw(after_name.split_whitespace().nth(1)?.parse().ok()?)
+        };
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let processes =
+            entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
+        let me = Some(rustix::process::getpid());
+        processes
+            .filter(|&process| parent_of(process) == me && !except.contains(&process))
+            .collect()
+    }
+}
+
+impl Drop for Orphanage {
+    fn drop(&mut self) {
+        // Each round makes orphans of the next generation.
+        while let children @ [_, ..] = Self::children(&self.inherited).as_slice() {
+            for &child in children {
+                let _ = rustix::process::kill_process(child, Signal::KILL);
+                let _ = rustix::process::waitpid(Some(child), WaitOptions::empty());
+            }
+        }
+    }
+}

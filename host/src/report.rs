@@ -1,0 +1,145 @@
+//! report.json: what a run reached and found. docs/formats.md describes it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::confine::Enforced;
+use crate::outcome::{End, Limit, Limits};
+use crate::search::Summary;
+use crate::subject::{Coverage, Gap, Place};
+use crate::suite::{self, StoredInput};
+
+pub const FILE_NAME: &str = "report.json";
+pub const FORMAT: u64 = 1;
+
+#[derive(Serialize)]
+pub struct Report {
+    pub format: u64,
+    pub coverage: Coverage,
+    pub tests: usize,
+    pub seed: u64,
+    pub policy: &'static str,
+    #[serde(flatten)]
+    pub search: Summary,
+    /// The options with which the same sources and flags give the same suite and trace.
+    pub repeat_with: String,
+    /// Why each input had a process of its own, if it had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forked_because: Option<String>,
+    pub confinement: Enforced,
+    pub notes: Vec<String>,
+    #[serde(flatten)]
+    pub context: Context,
+    pub uncovered: Vec<Gap>,
+}
+
+/// The part that later commands read back.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// From the output folder to the one that the suite's paths are relative to.
+    /// It is not in the suite, which must not depend on where it is written.
+    pub base: String,
+    pub compiler: Vec<String>,
+    pub compiler_version: String,
+    /// What a build by hand needs after the sources.
+    pub flags: Vec<String>,
+    pub findings: Vec<Finding>,
+}
+
+impl Context {
+    /// A suite may have been copied without its report.
+    pub fn load(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(FILE_NAME);
+        path.exists().then(|| suite::read_json(&path, FORMAT)).transpose()
+    }
+
+    /// The folder that `sources` are relative to: where it was, seen from the suite, or else the current one.
+    pub fn base_folder(context: Option<&Self>, folder: &Path, sources: &[String]) -> PathBuf {
+        let recorded = context.and_then(|context| folder.join(&context.base).canonicalize().ok());
+        recorded
+            .filter(|base| sources.iter().all(|source| base.join(source).exists()))
+            .unwrap_or_else(|| ".".into())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    pub name: String,
+    pub kind: FindingKind,
+    pub detail: String,
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    pub input: StoredInput,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    Abort,
+    Crash,
+    Hang,
+    OutputLimit,
+    MemoryLimit,
+}
+
+impl FindingKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Abort => "abort",
+            Self::Crash => "crash",
+            Self::Hang => "hang",
+            Self::OutputLimit => "output-limit",
+            Self::MemoryLimit => "memory-limit",
+        }
+    }
+
+    /// The kind of a bad end, and a few words on it.
+    pub fn describe(end: End) -> (Self, String) {
+        let Limits { steps, heap, output, .. } = Limits::FULL;
+        match end {
+            End::Exit(status) => (Self::Crash, format!("exits with {status}")),
+            End::Trespassed => {
+                (Self::Crash, "aims at a file or process that is not its own".into())
+            }
+            End::Abort => (Self::Abort, "aborts".into()),
+            End::Crash { signal } => (Self::Crash, crash_detail(signal.into())),
+            End::Over(Limit::Steps) => {
+                (Self::Hang, format!("takes more than {} million steps", steps / 1_000_000))
+            }
+            End::Over(Limit::ReadsPastEnd) => {
+                (Self::Hang, "keeps reading although its reads fail".into())
+            }
+            End::Over(Limit::Waiting) => (Self::Hang, "does not end in time".into()),
+            End::Over(Limit::Output) => (
+                Self::OutputLimit,
+                format!(
+                    "passes the output limit: {} MiB on stdout or 16 MiB in a file",
+                    output >> 20
+                ),
+            ),
+            End::Over(Limit::Memory) => (
+                Self::MemoryLimit,
+                format!("passes the memory limit: {} MiB of heap or 64 open files", heap >> 20),
+            ),
+            End::Over(Limit::Processes) => {
+                (Self::MemoryLimit, "passes the limit of 32 processes".into())
+            }
+        }
+    }
+}
+
+fn crash_detail(signal: i32) -> String {
+    let name = signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), String::from);
+    match signal {
+        libc::SIGABRT => "frees a block twice, or damages the heap".into(),
+        libc::SIGSEGV | libc::SIGBUS => {
+            format!("dies of {name}, a bad memory access or a stack overflow")
+        }
+        libc::SIGFPE => format!("dies of {name}, a division by zero or one that overflows"),
+        _ => format!("dies of {name}"),
+    }
+}

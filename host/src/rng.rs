@@ -1,0 +1,67 @@
+//! The search's random numbers. SplitMix64 is written out so that no library update changes a run.
+
+pub fn scramble(z: u64) -> u64 {
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+#[derive(Clone)]
+pub struct Rng(u64);
+
+impl Rng {
+    pub fn new(seed: u64) -> Self {
+        Self(scramble(seed ^ 0x636f_7668_6f75_6e64))
+    }
+
+    /// An independent stream, which does not advance this one.
+    pub fn stream(&self, index: u64) -> Self {
+        Self(scramble(self.0 ^ scramble(index.wrapping_add(1))))
+    }
+
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        scramble(self.0)
+    }
+
+    /// Uniform below `limit`, or 0 if that is 0.
+    pub fn below(&mut self, limit: usize) -> usize {
+        ((u128::from(self.bits()) * limit as u128) >> 64) as usize
+    }
+
+    /// Below `limit`, with each power of two about as likely as the next.
+    pub fn small(&mut self, limit: usize) -> usize {
+        let bits = 1 + self.below((usize::BITS - limit.leading_zeros()) as usize);
+        self.below(limit.min(1 << bits))
+    }
+
+    /// Below `limit`, and half of the time close to it.
+    pub fn late(&mut self, limit: usize) -> usize {
+        if self.one_in(2) { self.below(limit) } else { limit.saturating_sub(1 + self.small(limit)) }
+    }
+
+    pub fn one_in(&mut self, chances: usize) -> bool {
+        self.below(chances) == 0
+    }
+
+    pub fn sign(&mut self) -> i128 {
+        if self.one_in(2) { 1 } else { -1 }
+    }
+
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len()))
+    }
+
+    pub fn one_of<T: Copy, const N: usize>(&mut self, items: [T; N]) -> T {
+        items[self.below(N)]
+    }
+
+    /// Keeps at most `count` of the items, in a random order.
+    pub fn sample<T>(&mut self, items: &mut Vec<T>, count: usize) {
+        for index in 0..count.min(items.len()) {
+            let other = index + self.below(items.len() - index);
+            items.swap(index, other);
+        }
+        items.truncate(count);
+    }
+}

@@ -1,0 +1,261 @@
+//! The loop: the policy picks a strategy, its generator proposes, the lab judges, the policy learns.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use policy_core::{Fixed, State};
+use serde::Serialize;
+
+use crate::corpus::Corpus;
+use crate::corpus::budget::{Budget, unless_spent};
+use crate::corpus::findings::Sightings;
+use crate::corpus::lab::Lab;
+use crate::executor::Executor;
+use crate::generate::Generators;
+use crate::interrupt;
+use crate::outcome::Limits;
+use crate::policy::{Policy, PolicyKind, Progress, RewardWeights, fixed};
+use crate::rng::Rng;
+use crate::strategy::Strategy;
+use crate::subject::c::Subject;
+use crate::subject::{Coverage, Features};
+
+pub const TRACE_FILE_NAME: &str = "trace.jsonl";
+const TRACE_FORMAT: u64 = 1;
+const DEFAULT_TIME: Duration = Duration::from_secs(30);
+/// The `T` of the state, unless the number of episodes is given.
+const DEFAULT_HORIZON: u64 = 2000;
+/// Early episodes are short, since the corpus changes fastest then.
+const EPISODE_WORK: std::ops::RangeInclusive<u64> = 200_000..=4_000_000;
+/// Work without a gain that ends a search with no budget: this, or twice what the last gain took.
+const STALL_WORK: u64 = 2_500_000_000;
+/// After full coverage, a little more work looks for crashes that need no new branch.
+const WORK_AFTER_FULL: u64 = 40_000_000;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub seed: u64,
+    pub policy: PolicyKind,
+    pub reward_weights: RewardWeights,
+    pub time: Option<Duration>,
+    pub executions: Option<u64>,
+    pub episodes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    FullCoverage,
+    Stall,
+    Time,
+    Executions,
+    Episodes,
+    Interrupted,
+}
+
+/// A line of the trace. Its strategy and its last three fields are what a policy needs to repeat the run.
+#[derive(Serialize)]
+pub struct Episode {
+    format: u64,
+    episode: u64,
+    strategy: &'static str,
+    /// These four are totals, as of the episode's end.
+    pub executions: u64,
+    work: u64,
+    branches_taken: usize,
+    lines_run: usize,
+    state: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reward: Option<Fixed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weights_checksum: Option<u32>,
+}
+
+/// What a strategy, or the opening, spent and found.
+#[derive(Clone, Default, Serialize)]
+pub struct Earnings {
+    pub strategy: &'static str,
+    pub episodes: u64,
+    pub executions: u64,
+    pub branches: usize,
+    pub lines: usize,
+}
+
+pub struct Outcome {
+    pub corpus: Corpus,
+    pub sightings: Sightings,
+    /// The limits that the search ended with, under which every entry can run.
+    pub limits: Limits,
+    pub summary: Summary,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub executions: u64,
+    pub episodes: u64,
+    pub search_seconds: f64,
+    pub stopped_by: Stop,
+    pub strategies: Vec<Earnings>,
+}
+
+/// The paper's eleven features.
+fn state(features: &Features, coverage: Coverage, episode: u64, horizon: u64) -> State {
+    let scaled = |count: usize, scale: f64| count as f64 / scale;
+    let (is_c, is_python, is_cpp) = (1.0, 0.0, 0.0);
+    [
+        scaled(features.lines, 10_000.0),
+        scaled(features.functions, 50.0),
+        scaled(features.branches, 100.0),
+        scaled(features.loops, 50.0),
+        scaled(features.complexity, 100.0),
+        coverage.line_share(),
+        coverage.branch_share(),
+        is_c,
+        is_python,
+        is_cpp,
+        episode as f64 / horizon as f64,
+    ]
+    .map(|feature| fixed(feature.min(1.0)))
+}
+
+/// The lab's totals at one moment.
+#[derive(Clone, Copy)]
+struct Totals {
+    coverage: Coverage,
+    executions: u64,
+    work: u64,
+    proposed: u64,
+    unique: u64,
+}
+
+impl Totals {
+    fn of(lab: &Lab, subject: &Subject) -> Self {
+        let Budget { executions, work, .. } = lab.budget;
+        Self {
+            coverage: subject.flow.coverage(&lab.corpus.reach.any),
+            executions,
+            work,
+            proposed: lab.proposed,
+            unique: lab.unique,
+        }
+    }
+
+    /// Credits what happened since `before`, and describes it for the policy.
+    fn settle(&self, before: &Self, earnings: &mut Earnings) -> Progress {
+        let progress = Progress {
+            before: before.coverage,
+            after: self.coverage,
+            work: self.work - before.work,
+            unique_share: (self.unique - before.unique) as f64
+                / (self.proposed - before.proposed).max(1) as f64,
+            reduction: 0.0,
+        };
+        earnings.executions += self.executions - before.executions;
+        earnings.branches += progress.new_branches();
+        earnings.lines += progress.new_lines();
+        progress
+    }
+}
+
+impl Settings {
+    fn has_budget(&self) -> bool {
+        self.time.is_some() || self.executions.is_some() || self.episodes.is_some()
+    }
+
+    /// The rules that end a search between two episodes.
+    fn stop(&self, episodes: u64, now: &Totals, work_at_last_gain: u64) -> Option<Stop> {
+        let idle = now.work - work_at_last_gain;
+        if self.has_budget() {
+            (self.episodes == Some(episodes)).then_some(Stop::Episodes)
+        } else if now.coverage.is_full() {
+            (idle >= WORK_AFTER_FULL).then_some(Stop::FullCoverage)
+        } else {
+            (idle >= STALL_WORK.max(2 * work_at_last_gain)).then_some(Stop::Stall)
+        }
+    }
+
+    fn why_spent(&self, executions: u64) -> Stop {
+        match self.executions {
+            Some(most) if most == executions => Stop::Executions,
+            _ if interrupt::received() => Stop::Interrupted,
+            _ => Stop::Time,
+        }
+    }
+}
+
+pub fn search(
+    subject: &Subject,
+    executor: &mut Executor,
+    settings: &Settings,
+    mut observe: impl FnMut(&Episode, Coverage) -> Result<()>,
+) -> Result<Outcome> {
+    let started = Instant::now();
+    let time = if settings.has_budget() { settings.time } else { Some(DEFAULT_TIME) };
+    let budget = Budget::new(settings.executions, time.and_then(|time| started.checked_add(time)));
+    let mut lab = Lab::new(&subject.flow, executor, budget)?;
+    let mut generators = Generators::new(subject.shape, &subject.features);
+    let mut policy = Policy::new(settings.policy, settings.seed, settings.reward_weights)?;
+    let (rng, horizon) = (Rng::new(settings.seed), settings.episodes.unwrap_or(DEFAULT_HORIZON));
+    let mut earnings =
+        Strategy::ALL.map(|strategy| Earnings { strategy: strategy.name(), ..Earnings::default() });
+
+    let (mut opening, start) =
+        (Earnings { strategy: "opening", ..Earnings::default() }, Totals::of(&lab, subject));
+    let mut has_budget_left = unless_spent(generators.open(&mut lab, &rng.stream(0)))?.is_some();
+    let mut now = Totals::of(&lab, subject);
+    now.settle(&start, &mut opening);
+
+    let (mut episodes, mut work_at_last_gain) = (0, now.work);
+    let stopped_by = loop {
+        if !has_budget_left {
+            break settings.why_spent(now.executions);
+        } else if let Some(stop) = settings.stop(episodes, &now, work_at_last_gain) {
+            break stop;
+        }
+        let seen = state(&subject.features, now.coverage, episodes, horizon);
+        let strategy = policy.choose(&seen);
+        let allowance = (now.work / 100).clamp(*EPISODE_WORK.start(), *EPISODE_WORK.end());
+        has_budget_left = unless_spent(generators.episode(
+            strategy,
+            &mut lab,
+            &rng.stream(episodes + 1),
+            allowance,
+        ))?
+        .is_some();
+        if lab.budget.executions == now.executions {
+            continue;
+        }
+
+        let before = std::mem::replace(&mut now, Totals::of(&lab, subject));
+        let progress = now.settle(&before, &mut earnings[strategy as usize]);
+        earnings[strategy as usize].episodes += 1;
+        episodes += 1;
+        if now.coverage != before.coverage {
+            work_at_last_gain = now.work;
+        }
+        let reward = policy.learn(
+            strategy,
+            &progress,
+            &state(&subject.features, now.coverage, episodes, horizon),
+        );
+        let episode = Episode {
+            format: TRACE_FORMAT,
+            episode: episodes,
+            strategy: strategy.name(),
+            executions: now.executions,
+            work: now.work,
+            branches_taken: now.coverage.branches_taken,
+            lines_run: now.coverage.lines_run,
+            state: seen,
+            reward,
+            weights_checksum: policy.checksum(),
+        };
+        observe(&episode, now.coverage)?;
+    };
+
+    let strategies = [opening].into_iter().chain(earnings).collect();
+    let search_seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
+    let summary =
+        Summary { executions: now.executions, episodes, search_seconds, stopped_by, strategies };
+    Ok(Outcome { corpus: lab.corpus, sightings: lab.sightings, limits: lab.limits, summary })
+}

@@ -1,0 +1,420 @@
+//! Compiling and linking a subject in a temporary folder, once for each purpose.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use super::conventions::{ASSUMES, Conventions};
+use super::dwarf::Declarations;
+use super::runtime;
+use super::sources::{self, BOUND, Source};
+use super::symbols::{Symbols, plain_name};
+use super::syntax::Hints;
+use crate::error::bad_input;
+use crate::process::in_parallel;
+use crate::suite::Recipe;
+use crate::text::visible_lines;
+use crate::toolchain::{Toolchain, run_tool, tool_output};
+
+const OLD_C_FLAGS: [&str; 2] = ["-std=gnu17", "-fpermissive"];
+pub const CODE_SECTION: &str = "covhound_text";
+pub const DATA_SECTIONS: [&str; 2] = ["covhound_data", "covhound_bss"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A worker that logs comparisons.
+    Trace,
+    /// A worker that runs as fast as it can.
+    Search,
+    /// A program that gcov judges.
+    Judge,
+    /// A program as its user would build it.
+    Plain,
+}
+
+impl Purpose {
+    fn is_worker(self) -> bool {
+        matches!(self, Self::Trace | Self::Search)
+    }
+
+    fn flags(self) -> &'static str {
+        match self {
+            Self::Trace => "-fprofile-arcs -fsanitize-coverage=trace-cmp,trace-pc",
+            Self::Search => "--coverage -g -fsanitize=bounds -fsanitize-recover=bounds",
+            Self::Judge => "--coverage",
+            Self::Plain => "-g",
+        }
+    }
+
+    /// The files of runtime/ that it is linked with, beside conventions.c.
+    fn runtime(self) -> &'static [&'static str] {
+        if self.is_worker() { &["worker/worker.c"] } else { &["replay.c", "values.c"] }
+    }
+}
+
+/// These follow the user's flags: coverage is defined at -O0, and the objects must be readable.
+const ALWAYS: &str = "-O0 -w -pipe -g0 -gz=none -gno-split-dwarf -fno-lto -fno-function-sections -fno-data-sections -fno-sanitize=all";
+/// Fixed addresses, and no checks that differ between distributions.
+const FOR_WORKERS: &str =
+    "-fno-pic -fno-pie -fno-stack-protector -fprofile-update=single -U_FORTIFY_SOURCE";
+const FOR_RUNTIME: &str = "-std=gnu17 -O2 -w -pipe -U_FORTIFY_SOURCE";
+const FOR_WORKER_RUNTIME: &str = "-march=native -ftree-vectorize -fvect-cost-model=dynamic";
+
+/// A subject's sources and flags, known to compile.
+pub struct Build<'a> {
+    toolchain: &'a Toolchain,
+    base: PathBuf,
+    folder: TempDir,
+    pub sources: Vec<Source>,
+    /// The user's flags, with those for the bound and for old C.
+    pub flags: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// What the objects revealed on the way to the linker.
+pub struct Inspection {
+    pub hints: Hints,
+    pub symbols: Symbols,
+    pub declarations: Declarations,
+    pub conventions: Conventions,
+}
+
+pub fn with_object<T>(path: &Path, read: impl FnOnce(&object::File) -> Result<T>) -> Result<T> {
+    let bytes = std::fs::read(path)?;
+    object::File::parse(&*bytes)
+        .map_err(Into::into)
+        .and_then(|file| read(&file))
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn symbols_of(path: &Path) -> Result<Symbols> {
+    with_object(path, |file| Ok(Symbols::of(file)))
+}
+
+impl<'a> Build<'a> {
+    /// `base` is the folder that the recipe's paths and flags are relative to.
+    pub fn prepare(toolchain: &'a Toolchain, recipe: &Recipe, base: &Path) -> Result<Self> {
+        let sources = sources::load(recipe, base)?;
+        let no_room = "cannot write a temporary folder. Set TMPDIR to one with free space";
+        let folder =
+            tempfile::Builder::new().prefix("covhound-build-").tempdir().context(no_room)?;
+        let mut build = Self {
+            toolchain,
+            base: base.canonicalize()?,
+            folder,
+            sources,
+            flags: recipe.flags.clone(),
+            notes: Vec::new(),
+        };
+        runtime::unpack(&build.path("")).context(no_room)?;
+        for source in &build.sources {
+            let Some(name) = &source.derived_name else { continue };
+            runtime::write(&build.path(name), &source.text).context(no_room)?;
+        }
+        build.flags.extend(recipe.bound.map(|bound| format!("-D{BOUND}={bound}")));
+        build.choose_dialect()?;
+        recipe.bound.map_or(Ok(()), |bound| build.confirm_bound(bound))?;
+        Ok(build)
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        std::path::absolute(self.folder.path()).unwrap_or_default().join(name)
+    }
+
+    pub fn object(&self, purpose: Purpose, unit: usize) -> PathBuf {
+        self.path(format!("{purpose:?}-{unit}.o"))
+    }
+
+    pub fn program(&self, purpose: Purpose) -> PathBuf {
+        self.path(format!("{purpose:?}"))
+    }
+
+    fn compiled_path(&self, source: &Source) -> PathBuf {
+        source.derived_name.as_ref().map_or_else(|| source.path.clone(), |name| self.path(name))
+    }
+
+    /// What to call a file that the compiler names: as the user did, or else relative to the base.
+    pub fn name_file(&self, path: &str) -> String {
+        let path = Path::new(path);
+        match self.sources.iter().find(|source| self.compiled_path(source) == path) {
+            Some(source) => source.name.clone(),
+            None => path.strip_prefix(&self.base).unwrap_or(path).to_string_lossy().into_owned(),
+        }
+    }
+
+    fn cc(&self) -> Command {
+        let mut command = self.toolchain.cc();
+        // The compiler's own temporary files go away with this folder, even if it is killed.
+        command
+            .current_dir(&self.base)
+            .env("TMPDIR", self.path(""))
+            .env("SOURCE_DATE_EPOCH", "1700000000");
+        command
+    }
+
+    fn cc_on(&self, source: &Source) -> Command {
+        let mut command = self.cc();
+        command.arg("-I").arg(self.path("include")).args(&self.flags).args(ALWAYS.split(' '));
+        if let Some(folder) = source.path.parent().filter(|_| source.derived_name.is_some()) {
+            command.arg("-iquote").arg(folder);
+        }
+        command.args(["-x", "c"]).arg(self.compiled_path(source));
+        command
+    }
+
+    /// Runs the compiler on the user's code, where a failure is the user's to mend.
+    fn run(&self, command: &mut Command, remedy: &str) -> Result<Vec<u8>> {
+        let finished = run_tool(command)?;
+        if finished.succeeded() {
+            return Ok(finished.stdout);
+        }
+        let mut message = visible_lines(&finished.stderr);
+        for source in &self.sources {
+            message = message.replace(&*self.compiled_path(source).to_string_lossy(), &source.name);
+        }
+        let message: Vec<_> = message.lines().take(40).collect();
+        Err(bad_input!("the subject does not build:\n{}\n{remedy}", message.join("\n")))
+    }
+
+    fn compile_subject(&self, command: &mut Command) -> Result<Vec<u8>> {
+        self.run(command, "Mend the source, or put the flags that it needs after `--`")
+    }
+
+    fn choose_dialect(&mut self) -> Result<()> {
+        let check = |build: &Self| {
+            in_parallel(&build.sources, |source| {
+                build.compile_subject(build.cc_on(source).arg("-fsyntax-only"))
+            })
+        };
+        let Err(refusal) = check(self) else { return Ok(()) };
+        // First, so that a standard that the user chose still wins.
+        self.flags.splice(..0, OLD_C_FLAGS.map(String::from));
+        check(self).map_err(|_| refusal)?;
+        let (version, flags) = (self.toolchain.version(), OLD_C_FLAGS.join(" "));
+        self.notes
+            .push(format!("gcc {version} refuses this C as it is, so it was built with {flags}"));
+        Ok(())
+    }
+
+    /// A header's own definition would silently win over -D.
+    fn confirm_bound(&mut self, bound: u64) -> Result<()> {
+        let mut used = false;
+        for source in &self.sources {
+            let macros = self.compile_subject(self.cc_on(source).args(["-E", "-dM"]))?;
+            let macros = String::from_utf8_lossy(&macros);
+            let value = macros.lines().find_map(|line| {
+                line.strip_prefix("#define ")?.strip_prefix(BOUND)?.strip_prefix(' ')
+            });
+            if let Some(value) = value.filter(|value| value.trim() != bound.to_string()) {
+                return Err(bad_input!(
+                    "--bound has no effect on {}: a header defines {BOUND} as {value}. Put that definition under `#ifndef {BOUND}`",
+                    source.name
+                ));
+            }
+            used |= source.text.windows(BOUND.len()).any(|word| word == BOUND.as_bytes());
+        }
+        self.notes.extend(
+            (!used).then(|| {
+                format!("--bound sets the macro {BOUND}, which the sources do not mention")
+            }),
+        );
+        Ok(())
+    }
+
+    /// Builds a program for each purpose. [`Purpose::Plain`] must be among them.
+    pub fn make(&self, purposes: &[Purpose]) -> Result<Inspection> {
+        enum Job {
+            Unit(Purpose, usize),
+            Runtime(&'static str, bool),
+        }
+        let units =
+            |&purpose: &Purpose| (0..self.sources.len()).map(move |unit| Job::Unit(purpose, unit));
+        let runtime = |purpose: &Purpose| {
+            purpose.runtime().iter().map(|&file| (file, purpose.is_worker())).collect::<Vec<_>>()
+        };
+        let runtime: BTreeMap<_, _> = purposes.iter().flat_map(runtime).collect();
+        let runtime =
+            runtime.into_iter().rev().map(|(file, for_worker)| Job::Runtime(file, for_worker));
+        in_parallel(&runtime.chain(purposes.iter().flat_map(units)).collect::<Vec<_>>(), |job| {
+            match *job {
+                Job::Unit(purpose, unit) => self.compile_unit(purpose, unit),
+                Job::Runtime(file, for_worker) => self.compile_runtime(file, for_worker),
+            }
+        })?;
+
+        let inspection = self.inspect()?;
+        runtime::write(&self.path("subject.def"), &inspection.conventions.definitions)?;
+        self.compile_runtime("conventions.c", false)?;
+        // The plain program first: its errors are the ones that the user's own build would give.
+        self.link(Purpose::Plain)?;
+        let others: Vec<_> =
+            purposes.iter().filter(|&&purpose| purpose != Purpose::Plain).collect();
+        in_parallel(&others, |&&purpose| self.link(purpose))?;
+        Ok(inspection)
+    }
+
+    fn compile_unit(&self, purpose: Purpose, unit: usize) -> Result<()> {
+        let mut command = self.cc_on(&self.sources[unit]);
+        command
+            .args(purpose.flags().split(' '))
+            .arg("-c")
+            .arg("-o")
+            .arg(self.object(purpose, unit));
+        if purpose.is_worker() {
+            command.args(FOR_WORKERS.split(' '));
+        }
+        // Output that holds __FILE__ or __DATE__ must show as varying between the two replayed builds.
+        if purpose == Purpose::Judge {
+            command.arg("-fmacro-prefix-map=/=/elsewhere/").env("SOURCE_DATE_EPOCH", "1912345678");
+        }
+        self.compile_subject(&mut command).map(drop)
+    }
+
+    fn runtime_object(&self, file: &str) -> PathBuf {
+        self.path(file).with_extension("o")
+    }
+
+    fn compile_runtime(&self, file: &str, for_worker: bool) -> Result<()> {
+        let mut command = self.cc();
+        command
+            .args(FOR_RUNTIME.split(' '))
+            .arg("-c")
+            .arg(self.path(file))
+            .arg("-o")
+            .arg(self.runtime_object(file));
+        if for_worker {
+            command.args(FOR_WORKERS.split(' ')).args(FOR_WORKER_RUNTIME.split(' '));
+        }
+        let remedy = "cannot compile covhound's runtime, which needs Linux and glibc's headers (on Debian, libc6-dev)";
+        tool_output(&mut command).map(drop).context(remedy)
+    }
+
+    fn inspect(&self) -> Result<Inspection> {
+        let (mut hints, mut declarations, mut units) =
+            (Hints::default(), Declarations::default(), Vec::new());
+        for (unit, source) in self.sources.iter().enumerate() {
+            hints.add(&source.text);
+            with_object(&self.object(Purpose::Plain, unit), |file| {
+                units.push(Symbols::of(file));
+                declarations.add(file)
+            })?;
+        }
+        let symbols = Symbols::joined(&units);
+        if !symbols.defined.contains("main") {
+            return Err(bad_input!(
+                "the subject has no `main`. Name the file that has it too, or write a small one"
+            ));
+        }
+        let conventions = Conventions::find(&symbols, &declarations, &hints.symbolic_objects)?;
+        Ok(Inspection { hints, symbols, declarations, conventions })
+    }
+
+    fn link(&self, purpose: Purpose) -> Result<()> {
+        let runtime: Vec<_> = purpose
+            .runtime()
+            .iter()
+            .chain(&["conventions.c"])
+            .map(|file| self.runtime_object(file))
+            .collect();
+        let objects: Vec<_> =
+            (0..self.sources.len()).map(|unit| self.object(purpose, unit)).collect();
+        let read_all = |paths: &[PathBuf]| {
+            paths.iter().map(|path| symbols_of(path)).collect::<Result<Vec<_>>>()
+        };
+        let (units, ours) = (read_all(&objects)?, Symbols::joined(&read_all(&runtime)?));
+        let renames = renames(purpose, &Symbols::joined(&units), &ours);
+        for (unit, (object, symbols)) in objects.iter().zip(&units).enumerate() {
+            self.rewire(purpose, unit, object, symbols, &renames)?;
+        }
+
+        let mut command = self.cc();
+        command.args(&objects).args(&runtime).args(&self.flags).args([
+            "-fno-sanitize=all",
+            "-lm",
+            "-pthread",
+            "-lrt",
+        ]);
+        // Binding at the start keeps the dynamic linker's work off the subject's stack.
+        command.args(match purpose {
+            Purpose::Trace | Purpose::Search => {
+                &["-no-pie", "-static-libgcc", "-Wl,-z,now,-z,relro"][..]
+            }
+            Purpose::Judge => &["--coverage", "-Wl,-u,__gcov_dump"],
+            Purpose::Plain => &[],
+        });
+        let remedy =
+            "Name the other source files too, or put the libraries that it needs after `--`";
+        self.run(command.arg("-o").arg(self.program(purpose)), remedy).map(drop)
+    }
+
+    /// Points an object's symbols at the runtime, and for a worker gathers its sections.
+    fn rewire(
+        &self,
+        purpose: Purpose,
+        unit: usize,
+        object: &Path,
+        symbols: &Symbols,
+        renames: &str,
+    ) -> Result<()> {
+        let mut command = self.toolchain.objcopy();
+        command.args(ASSUMES.map(|name| format!("--weaken-symbol={name}")));
+        let mut renames = renames.to_owned();
+        if purpose.is_worker() {
+            for name in &symbols.counters {
+                writeln!(renames, "{name} {}", counter_symbol(unit, &name["__gcov0.".len()..]))?;
+            }
+            let moved = |name| Some(format!("--rename-section={name}={}", worker_section(name)?));
+            command.args(symbols.sections.iter().map(String::as_str).filter_map(moved));
+        }
+        let list = object.with_extension("renames");
+        std::fs::write(&list, renames)?;
+        tool_output(command.arg("--redefine-syms").arg(list).arg(object)).map(drop)
+    }
+}
+
+/// The name of a function's counters in a worker. Static functions of two units may share a name.
+pub fn counter_symbol(unit: usize, function: &str) -> String {
+    format!("__gcov0.{unit}.{function}")
+}
+
+fn worker_section(name: &str) -> Option<&'static str> {
+    match name {
+        // Priority 100 is gcov's own, which a worker never runs.
+        _ if name.ends_with(".00100") => Some("covhound_unused"),
+        _ if name.starts_with(".init_array") => Some("covhound_init"),
+        _ if name.starts_with(".fini_array") => Some("covhound_fini"),
+        ".text" => Some(CODE_SECTION),
+        ".data" => Some(DATA_SECTIONS[0]),
+        ".bss" => Some(DATA_SECTIONS[1]),
+        _ => None,
+    }
+}
+
+/// objcopy's list of symbols to rename, for every unit of the subject.
+fn renames(purpose: Purpose, subject: &Symbols, runtime: &Symbols) -> String {
+    let prefixes = if purpose == Purpose::Trace { &["hook_", "traced_"][..] } else { &["hook_"] };
+    let hooked = subject.needed.iter().filter_map(|name| {
+        let mut hooks = prefixes.iter().map(|prefix| format!("{prefix}{}", plain_name(name)));
+        // A worker has no libgcov to supply its wrappers of exec.
+        let unwrapped = (purpose.is_worker() && name.starts_with("__gcov_exec"))
+            .then(|| plain_name(name).into());
+        Some((name, hooks.find(|hook| runtime.defined.contains(hook)).or(unwrapped)?))
+    });
+    // A subject's own `read` or `time` must not become the runtime's.
+    let clashes = |name: &&String| {
+        let is_main = *name == "main" && purpose.is_worker();
+        (is_main || runtime.needed.contains(*name) || runtime.defined.contains(*name))
+            && !ASSUMES.contains(&name.as_str())
+    };
+    let own =
+        subject.defined.iter().filter(clashes).map(|name| (name, format!("covhound_own_{name}")));
+    // objcopy refuses two symbols with one new name, so each further variant of a function stays unhooked.
+    let by_new_name: BTreeMap<_, _> = hooked.chain(own).map(|(old, new)| (new, old)).collect();
+    by_new_name.iter().fold("covhound_none covhound_nothing\n".into(), |list, (new, old)| {
+        format!("{list}{old} {new}\n")
+    })
+}

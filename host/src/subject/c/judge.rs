@@ -1,0 +1,122 @@
+//! The coverage build and gcov, which have the last word on what a test covers.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::build::{Build, Purpose};
+use super::{notes, read_graphs};
+use crate::subject::flow::{Flow, Goals};
+use crate::subject::{Coverage, Gap, Place};
+use crate::toolchain::tool_output;
+
+pub struct Judge<'a> {
+    build: &'a Build<'a>,
+    gcov: PathBuf,
+    pub flow: Flow,
+    /// The first counter of each function, by its unit and its number there.
+    first_counters: BTreeMap<(usize, u32), usize>,
+}
+
+#[derive(Deserialize)]
+struct GcovReport {
+    files: Vec<GcovFile>,
+}
+
+#[derive(Deserialize)]
+struct GcovFile {
+    file: String,
+    lines: Vec<GcovLine>,
+}
+
+#[derive(Deserialize)]
+struct GcovLine {
+    line_number: u32,
+    count: f64,
+    branches: Vec<GcovBranch>,
+}
+
+#[derive(Deserialize)]
+struct GcovBranch {
+    count: f64,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(build: &'a Build, gcov: PathBuf) -> Result<Self> {
+        let (mut graphs, mut first_counters, mut counters) = (Vec::new(), BTreeMap::new(), 0);
+        for (number, mut graph) in read_graphs(build, Purpose::Judge)? {
+            graph.first_counter = counters;
+            first_counters.insert((graph.unit, number), counters);
+            counters += graph.counters();
+            graphs.push(graph);
+        }
+        Ok(Self { build, gcov, flow: Flow::new(&graphs, counters), first_counters })
+    }
+
+    pub fn program(&self) -> PathBuf {
+        self.build.program(Purpose::Judge)
+    }
+
+    /// For each unit, its `.gcno`, and its `.gcda` among the counts in `folder`.
+    fn files(&self, folder: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        (0..self.build.sources.len()).map(move |unit| {
+            let notes = self.build.object(Purpose::Judge, unit).with_extension("gcno");
+            let counts = folder.join(notes.file_name().unwrap_or_default()).with_extension("gcda");
+            (notes, counts)
+        })
+    }
+
+    /// The goals that the runs since the last call reached. Their counts are removed.
+    pub fn take_goals(&self, folder: &Path) -> Result<Goals> {
+        let mut counts = Vec::new();
+        for (unit, (_, path)) in self.files(folder).enumerate() {
+            // A run that died leaves none.
+            let Ok(gcda) = std::fs::read(&path) else { continue };
+            std::fs::remove_file(&path)?;
+            let read = notes::read_counts(&gcda, |function, index, count| {
+                let first = self.first_counters.get(&(unit, function));
+                counts.extend(first.map(|first| ((first + index) as u32, count as u32)));
+            });
+            if read.is_err() {
+                return Ok(self.flow.no_goals());
+            }
+        }
+        Ok(self.flow.solve(&counts))
+    }
+
+    /// Asks gcov about the counts that have gathered in `folder`.
+    pub fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Gap>)> {
+        let (mut coverage, mut gaps) = (Coverage::default(), Vec::new());
+        for (notes, counts) in self.files(folder) {
+            std::fs::copy(notes, counts.with_extension("gcno"))?;
+            let mut gcov = Command::new(&self.gcov);
+            let json = tool_output(
+                gcov.args(["--branch-probabilities", "--json-format", "--stdout"]).arg(counts),
+            )?;
+            let report: GcovReport = serde_json::from_str(&String::from_utf8_lossy(&json))
+                .context("cannot read gcov's report")?;
+            for (file, line) in
+                report.files.iter().flat_map(|file| file.lines.iter().map(move |line| (file, line)))
+            {
+                let (ran, taken) = (
+                    line.count > 0.0,
+                    line.branches.iter().filter(|branch| branch.count > 0.0).count(),
+                );
+                coverage.lines += 1;
+                coverage.lines_run += usize::from(ran);
+                coverage.branches += line.branches.len();
+                coverage.branches_taken += taken;
+                if !ran || taken < line.branches.len() {
+                    let place =
+                        Place { file: self.build.name_file(&file.file), line: line.line_number };
+                    gaps.push(Gap { place, ran, branches_left: line.branches.len() - taken });
+                }
+            }
+        }
+        gaps.sort_by(|left, right| left.place.cmp(&right.place));
+        Ok((coverage, gaps))
+    }
+}

@@ -1,0 +1,145 @@
+//! Whole C programs as subjects.
+
+mod build;
+mod conventions;
+mod dwarf;
+mod image;
+mod judge;
+mod notes;
+mod runtime;
+mod scanf;
+mod sources;
+mod symbols;
+mod syntax;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+pub use build::Build;
+use build::{Inspection, Purpose, counter_symbol, with_object};
+pub use conventions::decode_kind;
+use dwarf::LineMap;
+pub use judge::Judge;
+pub use scanf::tokens as format_tokens;
+
+use super::flow::{Flow, Graph};
+use super::{Features, Place, WorkerImage};
+use crate::input::Shape;
+use crate::outcome::{End, Limit};
+
+/// Where the files of a build by hand lie in the output folder.
+pub const HARNESS_FOLDER: &str = "harness";
+
+/// A subject with everything that a search and a replay need.
+pub struct Subject<'a> {
+    pub features: Features,
+    pub shape: Shape,
+    pub reason_to_fork: Option<String>,
+    pub search: WorkerImage,
+    pub trace: WorkerImage,
+    /// Of the search worker.
+    pub flow: Flow,
+    lines: LineMap,
+    pub plain: PathBuf,
+    pub judge: Judge<'a>,
+    /// Names in the output folder and contents: derived sources, and the harness if one is needed.
+    pub files_to_keep: Vec<(String, Vec<u8>)>,
+    /// What a build by hand must pass to the compiler, after the sources.
+    pub flags_by_hand: Vec<String>,
+}
+
+/// Builds only the plain program, which is all that a replay needs.
+pub fn plain_program(build: &Build) -> Result<PathBuf> {
+    build.make(&[Purpose::Plain])?;
+    Ok(build.program(Purpose::Plain))
+}
+
+fn read_graphs(build: &Build, purpose: Purpose) -> Result<Vec<(u32, Graph)>> {
+    let mut all = Vec::new();
+    for unit in 0..build.sources.len() {
+        let gcno = std::fs::read(build.object(purpose, unit).with_extension("gcno"));
+        let graphs = gcno
+            .map_err(Into::into)
+            .and_then(|gcno| notes::read_graphs(&gcno, |file| build.name_file(file)));
+        let graphs = graphs
+            .context("cannot read the .gcno file of this gcc; choose another version with --cc")?;
+        all.extend(graphs.into_iter().map(|(number, graph)| (number, Graph { unit, ..graph })));
+    }
+    Ok(all)
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(build: &'a Build, gcov: PathBuf) -> Result<Self> {
+        let inspection =
+            build.make(&[Purpose::Trace, Purpose::Search, Purpose::Judge, Purpose::Plain])?;
+        let [trace, search] =
+            [Purpose::Trace, Purpose::Search].map(|purpose| build.program(purpose));
+        let (trace, _) = with_object(&trace, |file| image::read(trace.clone(), file))?;
+        let ((search, first_counters), lines) = with_object(&search, |file| {
+            Ok((
+                image::read(search.clone(), file)?,
+                LineMap::read(file, |path| build.name_file(path))?,
+            ))
+        })?;
+        let locate = |(_, graph): (u32, Graph)| {
+            let first = first_counters.get(&counter_symbol(graph.unit, &graph.name));
+            Graph { first_counter: first.copied().unwrap_or(usize::MAX), ..graph }
+        };
+        let graphs: Vec<_> = read_graphs(build, Purpose::Search)?.into_iter().map(locate).collect();
+
+        // tree-sitter misses some functions and invents others, so the compiler counts them.
+        let mut features = inspection.hints.features.clone();
+        features.functions = graphs.len();
+        features.complexity += features.functions + features.branches + features.loops;
+        let override_assume = inspection
+            .conventions
+            .replaces_assume
+            .then(|| "-Wl,--allow-multiple-definition".into());
+        Ok(Self {
+            features,
+            shape: shape(&inspection),
+            reason_to_fork: inspection.symbols.reason_to_fork(),
+            flow: Flow::new(&graphs, search.counter_count()),
+            search,
+            trace,
+            lines,
+            plain: build.program(Purpose::Plain),
+            judge: Judge::new(build, gcov)?,
+            files_to_keep: files_to_keep(build, &inspection),
+            flags_by_hand: build.flags.iter().cloned().chain(override_assume).collect(),
+        })
+    }
+
+    /// Where a run of the search worker ended.
+    pub fn place(&self, end: End, place: u32) -> Option<Place> {
+        match end {
+            End::Over(Limit::Steps) => self.flow.place_of_counter(place).cloned(),
+            // The worker gives the address after the call or the fault.
+            _ => self.lines.place(u64::from(place).checked_sub(1)?),
+        }
+    }
+}
+
+fn shape(Inspection { hints, symbols, declarations, conventions }: &Inspection) -> Shape {
+    // No names at all means that tree-sitter did not find `main`.
+    let used = |name: &String| hints.names_in_main.is_empty() || hints.names_in_main.contains(name);
+    Shape {
+        values: conventions.reads_values,
+        stdin: symbols.reads_stdin(),
+        arguments: declarations.main_parameters.iter().any(used),
+    }
+}
+
+fn files_to_keep(build: &Build, inspection: &Inspection) -> Vec<(String, Vec<u8>)> {
+    let derived = build
+        .sources
+        .iter()
+        .filter_map(|source| Some((source.derived_name.clone()?, source.text.clone())));
+    let definitions = &inspection.conventions.definitions;
+    let harness = runtime::HARNESS
+        .iter()
+        .map(|&(name, text)| (name, text.as_bytes()))
+        .chain([("subject.def", &definitions[..])]);
+    let harness = harness.map(|(name, text)| (format!("{HARNESS_FOLDER}/{name}"), text.to_vec()));
+    derived.chain(harness.filter(|_| !definitions.is_empty())).collect()
+}

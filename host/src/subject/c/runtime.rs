@@ -1,0 +1,42 @@
+//! The C files of runtime/, carried inside the binary.
+
+use std::path::Path;
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../runtime/", $name)))),*]
+    };
+}
+
+/// What a build by hand needs, beside subject.def.
+pub const HARNESS: &[(&str, &str)] =
+    embed!["conventions.c", "conventions.h", "values.c", "include/klee/klee.h"];
+
+const OTHERS: &[(&str, &str)] = embed![
+    "clock.h",
+    "replay.c",
+    "worker/comparisons.c",
+    "worker/files.c",
+    "worker/memory.c",
+    "worker/reads.c",
+    "worker/record.c",
+    "worker/signals.c",
+    "worker/state.h",
+    "worker/streams.c",
+    "worker/wire.h",
+    "worker/worker.c",
+    "worker/world.c",
+];
+
+/// Writes a file, and the folders above it.
+pub fn write(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    std::fs::write(path, bytes)
+}
+
+pub fn unpack(folder: &Path) -> std::io::Result<()> {
+    HARNESS
+        .iter()
+        .chain(OTHERS)
+        .try_for_each(|(name, text)| write(&folder.join(name), text.as_bytes()))
+}

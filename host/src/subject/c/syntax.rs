@@ -1,0 +1,221 @@
+//! Hints from the source text, through tree-sitter. A parse error costs a hint, never the run.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use tree_sitter::{Node, Parser};
+
+use crate::subject::Features;
+use crate::value::Number;
+
+#[derive(Default)]
+pub struct Hints {
+    pub features: Features,
+    /// For each call of `klee_make_symbolic`, its label as a C literal and the variable that it fills.
+    pub symbolic_objects: Vec<(Vec<u8>, String)>,
+    /// The identifiers in the body of `main`.
+    pub names_in_main: BTreeSet<String>,
+    seen: HashSet<Vec<u8>>,
+}
+
+fn each_node(source: &[u8], mut visit: impl FnMut(Node)) {
+    let mut parser = Parser::new();
+    let tree = parser
+        .set_language(&tree_sitter_c::LANGUAGE.into())
+        .ok()
+        .and_then(|()| parser.parse(source, None));
+    if let Some(tree) = tree {
+        each_descendant(tree.root_node(), &mut visit);
+    }
+}
+
+/// Not recursive: generated code nests deeper than a stack goes.
+fn each_descendant<'tree>(root: Node<'tree>, mut visit: impl FnMut(Node<'tree>)) {
+    let mut cursor = root.walk();
+    loop {
+        visit(cursor.node());
+        if !cursor.goto_first_child() {
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+fn identifiers(root: Node, source: &[u8]) -> Vec<String> {
+    let mut names = Vec::new();
+    each_descendant(root, |node| {
+        if matches!(node.kind(), "identifier" | "type_identifier") {
+            names.push(String::from_utf8_lossy(&source[node.byte_range()]).into_owned());
+        }
+    });
+    names
+}
+
+impl Hints {
+    pub fn add(&mut self, source: &[u8]) {
+        self.features.lines +=
+            source.split(|&b| b == b'\n').filter(|line| !line.trim_ascii().is_empty()).count();
+        self.add_tree(source, true);
+    }
+
+    fn add_tree(&mut self, source: &[u8], whole_file: bool) {
+        each_node(source, |node| {
+            let text = &source[node.byte_range()];
+            let field = |name| node.child_by_field_name(name);
+            let features = &mut self.features;
+            match node.kind() {
+                "if_statement" | "conditional_expression" | "case_statement" => {
+                    features.branches += 1
+                }
+                "for_statement" | "while_statement" | "do_statement" => features.loops += 1,
+                "&&" | "||" => features.complexity += 1,
+                "number_literal" => self.add_number(number(text)),
+                "char_literal" => {
+                    self.add_number(unescape(text).first().map(|&byte| Number::Int(byte.into())))
+                }
+                "string_literal"
+                    if node.parent().is_none_or(|up| up.kind() != "preproc_include") =>
+                {
+                    let string = unescape(text);
+                    if !string.is_empty() && self.seen.insert([b"\"", &string[..]].concat()) {
+                        self.features.strings.push(string);
+                    }
+                }
+                // tree-sitter leaves a macro's body as text.
+                "preproc_arg" if whole_file => {
+                    self.add_tree(&[b"void f(){", text, b"\n;}"].concat(), false)
+                }
+                "call_expression"
+                    if field("function")
+                        .is_some_and(|f| &source[f.byte_range()] == b"klee_make_symbolic") =>
+                {
+                    self.symbolic_objects
+                        .extend(field("arguments").and_then(|list| symbolic_object(list, source)));
+                }
+                "function_definition"
+                    if field("declarator").is_some_and(|d| {
+                        identifiers(d, source).first().is_some_and(|name| name == "main")
+                    }) =>
+                {
+                    self.names_in_main.extend(
+                        field("body").into_iter().flat_map(|body| identifiers(body, source)),
+                    );
+                }
+                _ => {}
+            }
+        });
+    }
+
+    fn add_number(&mut self, number: Option<Number>) {
+        self.features
+            .numbers
+            .extend(number.filter(|number| self.seen.insert(number.to_string().into_bytes())));
+    }
+}
+
+/// Only a plain variable or its address: the type of `&record.field` is not that of `record`.
+fn symbolic_object(arguments: Node, source: &[u8]) -> Option<(Vec<u8>, String)> {
+    let (mut object, label) = (arguments.named_child(0)?, arguments.named_child(2)?);
+    while let Some(inner) =
+        object.child_by_field_name("value").or(object.child_by_field_name("argument"))
+    {
+        object = Some(inner)
+            .filter(|_| matches!(object.kind(), "cast_expression" | "pointer_expression"))?;
+    }
+    let text = |node: Node| &source[node.byte_range()];
+    (object.kind() == "identifier" && label.kind() == "string_literal")
+        .then(|| (text(label).to_vec(), String::from_utf8_lossy(text(object)).into_owned()))
+}
+
+fn number(literal: &[u8]) -> Option<Number> {
+    let literal = std::str::from_utf8(literal).ok()?.to_ascii_lowercase().replace('\'', "");
+    let (sign, unsigned) = literal.strip_prefix('-').map_or((1, &literal[..]), |rest| (-1, rest));
+    let digits = unsigned.trim_end_matches(['u', 'l']);
+    let (radix, digits) = match digits.as_bytes() {
+        [b'0', b'x', ..] => (16, &digits[2..]),
+        [b'0', b'b', ..] => (2, &digits[2..]),
+        [b'0', ..] => (8, digits),
+        _ => (10, digits),
+    };
+    let int =
+        u64::from_str_radix(digits, radix).ok().map(|int| Number::Int(sign * i128::from(int)));
+    int.or_else(|| literal.trim_end_matches(['f', 'l']).parse().ok().map(Number::Real))
+}
+
+/// The bytes of a string or character literal.
+fn unescape(literal: &[u8]) -> Vec<u8> {
+    let opening = literal.iter().position(|byte| b"\"'".contains(byte)).map_or(0, |at| at + 1);
+    let mut rest = literal.get(opening..literal.len().saturating_sub(1)).unwrap_or_default();
+    let digits = |rest: &mut &[u8], radix: u32, most: usize| {
+        let values: Vec<_> =
+            rest.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix)).collect();
+        *rest = &rest[values.len()..];
+        values.iter().fold(0, |sum, digit| sum * radix + digit) as u8
+    };
+    let mut bytes = Vec::new();
+    while let Some(&byte) = rest.split_off_first() {
+        bytes.extend(match (byte, rest.first()) {
+            (b'\\', Some(b'0'..=b'7')) => Some(digits(&mut rest, 8, 3)),
+            (b'\\', _) => match rest.split_off_first() {
+                Some(b'x') => Some(digits(&mut rest, 16, 2)),
+                Some(b'\r') => rest.split_off_first().and(None),
+                Some(b'\n') | None => None,
+                Some(letter) => Some(
+                    b"abtnvfr".iter().position(|l| l == letter).map_or(*letter, |at| 7 + at as u8),
+                ),
+            },
+            _ => Some(byte),
+        });
+    }
+    bytes
+}
+
+/// Where the source defines an object-like macro: from after its name to the end of its body.
+pub fn macro_bodies(source: &[u8], name: &str) -> Vec<Range<usize>> {
+    let mut bodies = Vec::new();
+    each_node(source, |node| {
+        let named = node.child_by_field_name("name").filter(|_| node.kind() == "preproc_def");
+        if let Some(named) = named.filter(|named| &source[named.byte_range()] == name.as_bytes()) {
+            let end = node.child_by_field_name("value").unwrap_or(named).end_byte();
+            bodies.push(named.end_byte()..source[..end].trim_ascii_end().len());
+        }
+    });
+    bodies
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hints(source: &str) -> Hints {
+        let mut hints = Hints::default();
+        hints.add(source.as_bytes());
+        hints
+    }
+
+    #[test]
+    fn constants_come_from_code_and_macros_and_not_from_comments() {
+        let source = "#include \"x.h\"\n#define TOP (0x10u + 'a')\n/* 99 \"no\" */\n\
+                      int f(int x) { return x == -5 || x == 010 || x > 2.5f || x == 16 || g(\"a\\tb\\x41\\101\"); }";
+        let features = hints(source).features;
+        let numbers: Vec<_> = features.numbers.iter().map(Number::to_string).collect();
+        assert_eq!(numbers, ["16", "97", "-5", "8", "2.5"]);
+        assert_eq!(features.strings, [b"a\tbAA"]);
+    }
+
+    #[test]
+    fn decisions_and_loops_are_counted() {
+        let source = "int f(int x) {\n\n for (;;) if (x && x) while (x) x = x ? 1 : 2;\n}";
+        let Features { lines, branches, loops, complexity, .. } = hints(source).features;
+        assert_eq!((lines, branches, loops, complexity), (3, 2, 2, 1));
+    }
+
+    #[test]
+    fn a_symbolic_object_is_known_only_when_it_is_a_whole_variable() {
+        let source = r#"void f() { klee_make_symbolic((void *)&a, 4, "x"); klee_make_symbolic(&b.c, 4, "y"); }"#;
+        assert_eq!(hints(source).symbolic_objects, [(b"\"x\"".to_vec(), "a".to_string())]);
+    }
+}

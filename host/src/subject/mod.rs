@@ -1,0 +1,94 @@
+//! A program under test, built and ready. What depends on its language stays below this module.
+
+pub mod c;
+pub mod flow;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::value::Number;
+
+/// What the source text tells about a subject.
+#[derive(Clone, Debug, Default)]
+pub struct Features {
+    pub lines: usize,
+    pub functions: usize,
+    pub branches: usize,
+    pub loops: usize,
+    pub complexity: usize,
+    /// Each constant once, in the order of the source.
+    pub numbers: Vec<Number>,
+    pub strings: Vec<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Coverage {
+    pub branches_taken: usize,
+    pub branches: usize,
+    pub lines_run: usize,
+    pub lines: usize,
+}
+
+impl Coverage {
+    pub fn is_full(&self) -> bool {
+        (self.branches_taken, self.lines_run) == (self.branches, self.lines)
+    }
+
+    /// The share of the lines that ran, from 0 to 1.
+    pub fn line_share(&self) -> f64 {
+        share(self.lines_run, self.lines)
+    }
+
+    pub fn branch_share(&self) -> f64 {
+        share(self.branches_taken, self.branches)
+    }
+}
+
+fn share(part: usize, whole: usize) -> f64 {
+    if whole == 0 { 1.0 } else { part as f64 / whole as f64 }
+}
+
+/// A line that did not run, or that has branches left.
+#[derive(Debug, Serialize)]
+pub struct Gap {
+    #[serde(flatten)]
+    pub place: Place,
+    pub ran: bool,
+    pub branches_left: usize,
+}
+
+/// A range of addresses in a worker.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u64,
+    pub size: u64,
+}
+
+/// A linked worker, and where the subject lies in it.
+#[derive(Clone, Debug)]
+pub struct WorkerImage {
+    pub program: PathBuf,
+    pub code: Span,
+    /// Taken together, one array of 64-bit counters.
+    pub counters: Vec<Span>,
+    pub state: Vec<Span>,
+}
+
+impl WorkerImage {
+    pub fn counter_count(&self) -> usize {
+        self.counters.iter().map(|span| span.size as usize / 8).sum()
+    }
+}

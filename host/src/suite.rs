@@ -1,0 +1,182 @@
+//! suite.json: the tests, and what they were made from. docs/formats.md describes it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::bad_input;
+use crate::text::{Text, quoted};
+
+pub const FILE_NAME: &str = "suite.json";
+pub const FORMAT: u64 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Suite {
+    pub format: u64,
+    #[serde(default)]
+    pub subject: Recipe,
+    pub tests: Vec<Test>,
+}
+
+/// How to build the subject. Paths are as the user gave them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    pub sources: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bound: Option<u64>,
+    /// For each source that defines `BOUND`, its copy with the new bound, in the suite's folder.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub derived: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Test {
+    pub name: String,
+    /// A few of the places where no other test covers what this one does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covers: Vec<String>,
+    #[serde(flatten)]
+    pub input: StoredInput,
+    pub expect: Expectation,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StoredInput {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+    #[serde(skip_serializing_if = "Text::is_empty")]
+    pub stdin: Text,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<Text>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Expectation {
+    pub exit: Exit,
+    /// Left out where it was seen to vary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdout: Option<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", expecting = "expected a status from 0 to 255 or \"abort\"")]
+pub enum Exit {
+    Abort,
+    #[serde(untagged)]
+    Status(u8),
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Abort => f.write_str("abort"),
+            Self::Status(status) => write!(f, "exit {status}"),
+        }
+    }
+}
+
+/// Whether a test may have a file of this name, which must stay inside the test's folder.
+pub fn is_plain_file_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && name.len() <= 255 && !name.contains(['/', '\0'])
+}
+
+impl StoredInput {
+    /// A label and a value for each part that is in use, safe to print.
+    pub fn parts(&self) -> Vec<(String, String)> {
+        let mut parts = Vec::new();
+        if !self.args.is_empty() {
+            let words: Vec<_> = self.args.iter().map(|argument| quoted(&argument.0)).collect();
+            parts.push(("args".into(), words.join(" ")));
+        }
+        if !self.values.is_empty() {
+            parts.push(("values".into(), self.values.join(" ")));
+        }
+        if !self.stdin.is_empty() {
+            parts.push(("stdin".into(), quoted(&self.stdin.0)));
+        }
+        let files = self.files.iter();
+        parts
+            .extend(files.map(|(name, text)| {
+                (format!("file {}", quoted(name.as_bytes())), quoted(&text.0))
+            }));
+        parts
+    }
+
+    /// What is wrong with it, if it could not be given to a process.
+    pub fn flaw(&self) -> Option<String> {
+        let is_value = |value: &str| match value.strip_prefix("hex:") {
+            Some(digits) => hex::decode(digits).is_ok(),
+            None => value.parse::<f64>().is_ok(),
+        };
+        if let Some(value) = self.values.iter().find(|value| !is_value(value)) {
+            return Some(format!(
+                "the value {} is neither a decimal nor hex:",
+                quoted(value.as_bytes())
+            ));
+        }
+        if let Some(name) = self.files.keys().find(|name| !is_plain_file_name(name)) {
+            return Some(format!("{} is not a plain file name", quoted(name.as_bytes())));
+        }
+        self.args
+            .iter()
+            .any(|argument| argument.0.contains(&0))
+            .then(|| "an argument holds a NUL".into())
+    }
+}
+
+const REMEDY: &str = "Restore it from version control, or make a new one with `covhound gen`";
+
+/// Fails if the JSON in `bytes` says that it has a later format than `known`.
+pub fn refuse_newer(path: &Path, bytes: &[u8], known: u64) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    match serde_json::from_slice(without_byte_order_mark(bytes)) {
+        Ok(Versioned { format }) if format > known => Err(bad_input!(
+            "{} has format {format}, which is newer than this covhound reads ({known}). Upgrade covhound",
+            path.display()
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+/// Reads one of covhound's versioned JSON files.
+pub fn read_json<T: DeserializeOwned>(path: &Path, known_format: u64) -> Result<T> {
+    let shown = path.display();
+    let bytes = std::fs::read(path).map_err(|error| {
+        bad_input!("cannot read {shown}: {error}. Name a folder that `covhound gen` wrote")
+    })?;
+    refuse_newer(path, &bytes, known_format)?;
+    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+        return Err(bad_input!("{shown} is in UTF-16. Save it as UTF-8"));
+    }
+    serde_json::from_slice(without_byte_order_mark(&bytes))
+        .map_err(|error| bad_input!("{shown} is damaged: {error}. {REMEDY}"))
+}
+
+impl Suite {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE_NAME);
+        let suite: Self = read_json(&path, FORMAT)?;
+        let flawed = |test: &Test| Some(format!("in {}, {}", test.name, test.input.flaw()?));
+        let unversioned = (suite.format == 0).then(|| "there is no format 0".to_string());
+        match unversioned.or_else(|| suite.tests.iter().find_map(flawed)) {
+            Some(flaw) => Err(bad_input!("{} is damaged: {flaw}. {REMEDY}", path.display())),
+            None => Ok(suite),
+        }
+    }
+}
