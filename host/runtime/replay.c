@@ -11,6 +11,7 @@
 
 void __gcov_dump(void) __attribute__((weak));
 
+static int disturbance;
 static int64_t calendar_shift, slept;
 static char **first_environment, *no_environment[1];
 
@@ -32,6 +33,7 @@ static void keep_counts(void) {
 
 static void on_abort(int number) {
     keep_counts();
+    signal(number, SIG_DFL);
     raise(number);
 }
 
@@ -46,13 +48,19 @@ __attribute__((noinline)) static void fill_stack(int byte) {
     __asm__ volatile("" : : "r"(unused) : "memory");
 }
 
-__attribute__((constructor(102))) static void start(void) {
-    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort, .sa_flags = SA_RESETHAND}, NULL);
+__attribute__((constructor(102))) static void read_environment(void) {
     const char *text = getenv("COVHOUND_DISTURB");
-    int disturbance = text ? atoi(text) : 0;
+    disturbance = text ? atoi(text) : 0;
     first_environment = environ;
     environ = no_environment;
     /* Each unit is 41 days, 5 hours, 7 minutes and 11 seconds, so that every field of a date moves. */
     calendar_shift = disturbance % 23 * ((((41 * 24 + 5) * 60 + 7) * 60 + 11) * SECOND);
+}
+
+/* An uninitialised local holds what the last call before main left on the stack. Here that is a
+ * bare call of signal, as in the simplest harness that keeps gcov's counts on abort, so that such
+ * a harness sees the branches that covhound reports. */
+__attribute__((constructor(103))) static void catch_aborts(void) {
+    signal(SIGABRT, on_abort);
     if (disturbance) fill_stack(disturbance);
 }

@@ -64,6 +64,16 @@ fn process_limit() -> Option<u64> {
     Some(load.split(['/', ' ']).nth(4)?.parse::<u64>().ok()? + 512)
 }
 
+/// Each confined process starts as a fork of this one, which costs time for every page in use.
+#[allow(unsafe_code)]
+pub fn release_unused_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it only hands pages that malloc holds free back to the system.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Addresses {
     /// The same in every process, where the system allows it.

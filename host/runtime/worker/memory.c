@@ -57,7 +57,7 @@ static void restore_memory(void) {
     memset(W->free_blocks, 0, sizeof W->free_blocks);
 }
 
-static void fill_stack(void) { memset((char *)STACK_TOP - W->stack_mapped, filler(), W->stack_mapped); }
+static void fill_stack(void) { memset((char *)STACK_TOP - W->stack_mapped, stack_filler(), W->stack_mapped); }
 
 /* The stack grows by faults, so that only the part in use needs clearing. */
 static bool grow_stack(const void *fault) {
@@ -65,7 +65,7 @@ static bool grow_stack(const void *fault) {
     if (depth <= W->stack_mapped || depth > STACK_ROOM) return false;
     size_t size = doubled_to_hold(W->stack_mapped, depth);
     char *bottom = map(STACK_TOP - size, size - W->stack_mapped, PROT_READ | PROT_WRITE);
-    if (filler()) memset(bottom, filler(), size - W->stack_mapped);
+    memset(bottom, stack_filler(), size - W->stack_mapped);
     W->stack_mapped = size;
     if (size > KEPT_STACK) RUN->record.effort += size / 4;
     return true;
@@ -107,7 +107,7 @@ static void *allocate(size_t size, size_t alignment, void *caller) {
     }
     *block = (struct block){IN_USE, size, NULL};
     RUN->record.effort += 16 + size / 8;
-    return filler() ? memset(block + 1, filler(), size) : block + 1;
+    return heap_filler() ? memset(block + 1, heap_filler(), size) : block + 1;
 }
 
 /* A double free or a trampled header is a crash here, although libc only sometimes notices. */
@@ -125,7 +125,7 @@ static void release(void *pointer, void *caller) {
     size_t rounded;
     struct block *block = live_block(pointer, caller);
     struct block **reusable = &W->free_blocks[size_class(block->size, &rounded)];
-    if (filler()) memset(pointer, filler(), block->size);
+    if (heap_filler()) memset(pointer, heap_filler(), block->size);
     *block = (struct block){0, block->size, *reusable};
     *reusable = block;
 }

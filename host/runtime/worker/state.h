@@ -98,8 +98,9 @@ static bool in_subject(const void *address) {
 /* The input leans on something that a test should not: it is kept only if no other will do. */
 static void doubt(void) { RUN->record.flags |= DOUBTFUL; }
 
-/* What unused stack and heap hold. */
-static int filler(void) { return asked(DISTURB) ? 0xa5 : 0; }
+/* What unused memory holds. As in a real process, the stack starts as junk and the heap as zeros. */
+static int stack_filler(void) { return asked(DISTURB) ? 0 : 0x5b; }
+static int heap_filler(void) { return asked(DISTURB) ? 0xa5 : 0; }
 
 /* The worker cannot go on, through no fault of the subject. Its socket carries the reason. */
 NORETURN static void give_up(const char *what) {

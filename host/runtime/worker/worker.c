@@ -34,6 +34,7 @@
 #include "reads.c"
 #include "files.c"
 #include "streams.c"
+#include "printing.c"
 #include "world.c"
 #include "comparisons.c"
 #include "record.c"

@@ -60,13 +60,16 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
 
     announce(Stage::Shrinking);
     executor.clear_filter()?;
-    let candidates = distill::candidates(corpus);
+    let (candidates, others) = distill::candidates(corpus);
     let chosen = distill::choose_and_shrink(&subject, &mut executor, limits, &candidates)?;
     let findings = distill::findings(&subject, &mut executor, limits, sightings)?;
     let forked_because = executor.reason_to_fork().map(String::from);
+    let reserves: Vec<_> =
+        candidates.into_iter().map(|candidate| candidate.input).chain(others).collect();
     drop(executor);
+    confine::release_unused_memory();
     announce(Stage::Confirming { tests: chosen.len() });
-    let distilled = distill::confirm_suite(&subject, &chosen, &candidates)?;
+    let distilled = distill::confirm_suite(&subject, &chosen, &reserves)?;
 
     let derived = build
         .sources
@@ -79,6 +82,13 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     };
     let base = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?)
         .unwrap_or_default();
+    let fragile = suite.tests.iter().filter(|test| test.fragile).count();
+    let fragility = (fragile > 0).then(|| {
+        format!(
+            "the branches of {fragile} of the tests depend on uninitialised memory or the clock, \
+             so another build may reach other figures; the suite marks them as fragile"
+        )
+    });
     let report = Report {
         format: report::FORMAT,
         coverage: distilled.coverage,
@@ -89,7 +99,7 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
         search: summary,
         forked_because,
         confinement: confine::enforced(),
-        notes: build.notes.clone(),
+        notes: build.notes.iter().cloned().chain(fragility).collect(),
         context: Context {
             base: base.to_string_lossy().into_owned(),
             compiler: toolchain.words(),

@@ -8,12 +8,14 @@ use anyhow::Result;
 use super::budget::{Budget, Halt, Step, unless_spent};
 use super::findings::Sightings;
 use super::{Corpus, Entry};
-use crate::executor::{Executor, Request};
+use crate::executor::{Executor, ROUND_TRIP, Request};
 use crate::input::Input;
 use crate::outcome::{End, Limit, Limits, Run};
 use crate::subject::flow::{Flow, Goals};
 
 const REMEMBERED_INPUTS: usize = 1 << 18;
+/// What it costs to make an input, whether or not it is then run.
+const PROPOSAL_WORK: u64 = 700;
 const STEPPING_STONES_PER_BATCH: usize = 4;
 /// The most work between two looks for state that outlives an input.
 const LONGEST_TRUST: u64 = 200_000_000;
@@ -89,9 +91,11 @@ impl<'a> Lab<'a> {
 
     /// Keeps an input as a start for others, however its run ended.
     pub fn keep_as_start(&mut self, input: &Input, run: Run) {
-        let (input, Run { end, reads, starved, doubtful, .. }) = (run.as_read(input), run);
-        self.corpus
-            .add_stepping_stone(Entry { input, end, reads, starved, doubtful, goals: None }, &[]);
+        let (input, Run { end, steps, reads, starved, doubtful, .. }) = (run.as_read(input), run);
+        self.corpus.add_stepping_stone(
+            Entry { input, end, steps, reads, starved, doubtful, goals: None },
+            &[],
+        );
     }
 
     fn note_proposal(&mut self, input: &mut Input) -> bool {
@@ -102,6 +106,7 @@ impl<'a> Lab<'a> {
             std::mem::replace(&mut self.tried[fingerprint as usize % REMEMBERED_INPUTS], mark)
                 != mark;
         self.proposed += 1;
+        self.budget.work += PROPOSAL_WORK + 2 * input.size() as u64;
         self.unique += u64::from(is_new);
         is_new
     }
@@ -117,7 +122,7 @@ impl<'a> Lab<'a> {
             .run(allowed, request, &|| self.budget.is_cut_off())?
             .ok_or(Halt::Spent)?;
         self.budget.executions += runs.len() as u64;
-        self.budget.work += runs.iter().map(|run| run.work).sum::<u64>();
+        self.budget.work += ROUND_TRIP + runs.iter().map(|run| run.work).sum::<u64>();
         Ok(runs)
     }
 
@@ -220,6 +225,7 @@ impl<'a> Lab<'a> {
             let entry = Entry {
                 input,
                 end: run.end,
+                steps: run.steps,
                 reads,
                 starved: run.starved,
                 doubtful: run.doubtful || unstable,

@@ -18,10 +18,13 @@ use crate::subject::flow::{Flow, Goals};
 const STEPPING_STONE_ROOM: usize = 32 << 20;
 /// After this many unstable inputs for a goal, the search stops asking for a stable one.
 const MAX_DOUBTS: u8 = 8;
+/// Fewer steps than this cost less than starting a run does.
+const NEGLIGIBLE_STEPS: u64 = 1000;
 
 pub struct Entry {
     pub input: Input,
     pub end: End,
+    pub steps: u64,
     pub reads: Vec<Read>,
     /// It asked for more than it held.
     pub starved: bool,
@@ -136,10 +139,12 @@ impl Corpus {
         executor.set_filter(&Filter { weights, doubtful_weights, ceilings })
     }
 
-    /// An entry to build on. Recent ones are likelier: they stand where the search last advanced.
+    /// An entry to build on. Recent ones are likelier, since they stand where the search last
+    /// advanced, and so are those that run quickly.
     pub fn pick(&self, rng: &mut Rng) -> &Rc<Entry> {
         let stone = self.covering.is_empty() || !self.stepping_stones.is_empty() && rng.one_in(3);
         let group = if stone { &self.stepping_stones } else { &self.covering };
-        &self.entries[group[rng.late(group.len())]]
+        let [one, other] = [(); 2].map(|()| &self.entries[group[rng.late(group.len())]]);
+        if other.steps + NEGLIGIBLE_STEPS < one.steps { other } else { one }
     }
 }

@@ -3,6 +3,7 @@
 mod confirm;
 mod cover;
 mod findings;
+mod rescue;
 mod shrink;
 mod trial;
 
@@ -14,24 +15,23 @@ use self::confirm::{Confirmed, Verdict, confirm};
 use self::cover::{Choice, Tally, cover};
 pub use self::findings::findings;
 use self::trial::Trial;
-use crate::corpus::{Corpus, Entry};
+use crate::corpus::Corpus;
 use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{Limits, Run};
 use crate::subject::c::Subject;
 use crate::subject::flow::Goals;
 use crate::subject::{Coverage, Gap};
-use crate::suite::{StoredInput, Test};
+use crate::suite::Test;
 
 /// Shared among all tests. It is counted work, so that the suite does not depend on the machine.
 const SHRINKING_WORK: u64 = 3_000_000_000;
-const STAND_INS_PER_TEST: usize = 4;
 const PLACES_PER_TEST: usize = 5;
 
 /// A test as the search worker sees it.
 #[derive(Clone)]
 pub struct Candidate {
-    input: Input,
+    pub input: Input,
     goals: Goals,
     doubtful: bool,
 }
@@ -42,16 +42,20 @@ pub struct Distilled {
     pub gaps: Vec<Gap>,
 }
 
-/// Every entry of the corpus that could be a test.
-pub fn candidates(corpus: Corpus) -> Vec<Candidate> {
-    let candidate = |entry: &Entry| {
-        Some(Candidate {
-            goals: entry.goals.clone()?,
-            input: entry.input.clone(),
-            doubtful: entry.doubtful,
-        })
-    };
-    corpus.entries.iter().filter_map(|entry| candidate(entry)).collect()
+/// The entries that could be tests: those that brought coverage, and the inputs of the others.
+pub fn candidates(corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
+    let (mut covering, mut others) = (Vec::new(), Vec::new());
+    for entry in corpus.entries.iter().filter(|entry| entry.end.can_be_a_test()) {
+        match entry.goals.clone() {
+            Some(goals) => covering.push(Candidate {
+                input: entry.input.clone(),
+                goals,
+                doubtful: entry.doubtful,
+            }),
+            None => others.push(entry.input.clone()),
+        }
+    }
+    (covering, others)
 }
 
 /// A cover of the candidates, each shrunk for as long as it keeps the goals that are its alone.
@@ -109,51 +113,26 @@ pub fn choose_and_shrink(
     Ok(chosen)
 }
 
-/// Confirms the chosen tests. Where one proves unsound, others from `all` get a chance at its goals.
+/// Confirms the chosen tests. If they reach less than the workers saw, `reserves` make up for it.
 pub fn confirm_suite(
     subject: &Subject,
     chosen: &[Candidate],
-    all: &[Candidate],
+    reserves: &[Input],
 ) -> Result<Distilled> {
-    let stored = |tests: &[&Candidate]| {
-        tests.iter().map(|test| test.input.stored()).collect::<Vec<StoredInput>>()
-    };
-    let mut tried: Vec<_> = chosen.iter().collect();
-    let mut results = confirm(subject, &stored(&tried))?;
-
-    let tally = Tally::of(chosen.iter().map(|test| &test.goals));
-    let mut stand_ins = BTreeSet::new();
-    for (test, result) in chosen.iter().zip(&results) {
-        let as_searched = |confirmed: &Confirmed| {
-            let branches = subject.judge.flow.coverage(&confirmed.goals).branches_taken;
-            tier(test, confirmed) == 0
-                && branches == subject.flow.coverage(&test.goals).branches_taken
-        };
-        if !result.as_ref().is_some_and(as_searched) {
-            let own = tally.own(&test.goals);
-            let able = (0..all.len()).filter(|&index| {
-                all[index].input != test.input && own.iter().any(|&goal| all[index].goals[goal])
-            });
-            stand_ins.extend(able.take(STAND_INS_PER_TEST));
-        }
+    let mut pool = confirm(subject, chosen.iter().map(|test| (&test.input, test.doubtful)))?;
+    let (mut promised, mut reached) = (subject.flow.no_goals(), subject.judge.flow.no_goals());
+    chosen.iter().for_each(|test| promised.union_with(&test.goals));
+    pool.iter().for_each(|test| reached.union_with(&test.goals));
+    let (promised, kept) =
+        (subject.flow.coverage(&promised), subject.judge.flow.coverage(&reached));
+    if kept.branches_taken < promised.branches_taken || kept.lines_run < promised.lines_run {
+        let rescued = rescue::rescue(subject, reached, reserves)?;
+        pool.extend(confirm(subject, rescued.iter().map(|input| (input, false)))?);
     }
-    let stand_ins: Vec<_> = stand_ins.into_iter().map(|index| &all[index]).collect();
-    results.extend(confirm(subject, &stored(&stand_ins))?);
-    tried.extend(stand_ins);
-    let mut pool: Vec<_> =
-        tried.into_iter().zip(results).filter_map(|(test, result)| Some((test, result?))).collect();
 
     loop {
-        let choice = |(test, confirmed): &'_ (&Candidate, Confirmed)| {
-            (tier(test, confirmed), test.input.size())
-        };
-        let choices: Vec<_> = pool
-            .iter()
-            .map(|pair| (choice(pair), &pair.1.goals))
-            .map(|((tier, size), goals)| Choice { goals, tier, size })
-            .collect();
-        let kept = cover(&choices);
-        let tests: Vec<_> = kept.iter().map(|&index| &pool[index].1).collect();
+        let kept = cover(&pool.iter().map(Confirmed::choice).collect::<Vec<_>>());
+        let tests: Vec<_> = kept.iter().map(|&index| &pool[index]).collect();
         match confirm::replay(subject, &tests)? {
             Verdict::Passed(coverage, gaps) => {
                 return Ok(Distilled { tests: name_tests(subject, &tests), coverage, gaps });
@@ -161,7 +140,7 @@ pub fn confirm_suite(
             Verdict::Varied(varied) => {
                 for (index, only_output) in varied.into_iter().rev() {
                     if only_output {
-                        pool[kept[index]].1.expect.stdout = None;
+                        pool[kept[index]].expect.stdout = None;
                     } else {
                         pool.remove(kept[index]);
                     }
@@ -169,12 +148,6 @@ pub fn confirm_suite(
             }
         }
     }
-}
-
-fn tier(test: &Candidate, confirmed: &Confirmed) -> u8 {
-    u8::from(test.doubtful)
-        + u8::from(confirmed.expect.stdout.is_none())
-        + 2 * u8::from(confirmed.path_varies)
 }
 
 /// Puts the tests in the order of the lines that they alone cover.
@@ -191,6 +164,7 @@ fn name_tests(subject: &Subject, tests: &[&Confirmed]) -> Vec<Test> {
     let named = (1..).zip(placed).map(|(number, (places, test)): (usize, _)| Test {
         name: format!("test-{number:0digits$}"),
         covers: places.iter().take(PLACES_PER_TEST).map(ToString::to_string).collect(),
+        fragile: test.path_varies,
         input: test.input.clone(),
         expect: test.expect.clone(),
     });

@@ -1,11 +1,13 @@
 //! Making an input read well: fewer parts, rounder numbers and plain letters, while it still does its job.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use anyhow::Result;
 
 use crate::field::{Field, numerals, parse_numeral};
 use crate::input::{Channel, Input, Piece};
+use crate::outcome::Read;
 use crate::value::{Number, Scalar};
 
 const MOST_PASSES: usize = 4;
@@ -15,6 +17,7 @@ const LARGEST_BATCH: usize = 32;
 pub trait Oracle {
     /// The first that does, by its index and as the subject read it.
     fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>>;
+    fn reads(&mut self, input: &Input) -> Result<Vec<Read>>;
     fn is_spent(&self) -> bool;
 }
 
@@ -22,14 +25,17 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker { input, oracle };
     for _ in 0..MOST_PASSES {
         let before = shrinker.input.clone();
+        shrinker.drop_turns()?;
         shrinker.drop_parts()?;
+        shrinker.separate_numerals()?;
+        shrinker.round_together()?;
         shrinker.round_numbers()?;
         shrinker.plain_letters()?;
         if shrinker.input == before {
             break;
         }
     }
-    shrinker.end_with_newline()?;
+    shrinker.lay_out_lines()?;
     Ok(shrinker.input)
 }
 
@@ -134,6 +140,25 @@ impl<O: Oracle> Shrinker<'_, O> {
         Ok(false)
     }
 
+    /// Removes what was read between two visits to one state, and then between two visits to one call.
+    fn drop_turns(&mut self) -> Result<()> {
+        let likenesses: [fn(&Read) -> u64; 2] = [|read| read.state, |read| read.site.into()];
+        for likeness in likenesses {
+            let reads = self.oracle.reads(&self.input)?;
+            let mut previous = BTreeMap::new();
+            let turn = |read: &Read| {
+                let before = previous.insert(likeness(read), (read.channel, read.range().start))?;
+                (before.0 == read.channel).then(|| (read.channel, before.1..read.range().start))
+            };
+            let mut turns: Vec<_> = reads.iter().filter_map(turn).collect();
+            turns.sort_by_key(|(_, range)| range.start);
+            self.sweep(turns.len(), |input, index| {
+                input.remove(turns[index].0, turns[index].1.clone())
+            })?;
+        }
+        Ok(())
+    }
+
     fn drop_parts(&mut self) -> Result<()> {
         self.sweep(self.input.files.len(), |input, at| drop(input.files.remove(at)))?;
         self.sweep(self.input.arguments.len(), |input, at| drop(input.arguments.remove(at)))?;
@@ -143,12 +168,16 @@ impl<O: Oracle> Shrinker<'_, O> {
         for channel in self.input.text_channels() {
             self.drop_runs(channel, |input| parts(input.text(channel), |&byte| byte == b'\n'))?;
             self.drop_runs(channel, |input| parts(input.text(channel), u8::is_ascii_whitespace))?;
-            // Not inside numerals, which are rounded instead. An argument keeps a byte, to stay visible.
+            // Not inside numerals, which are rounded instead, and not the space before one.
             self.drop_runs(channel, |input| {
                 let text = input.text(channel);
                 let mut bytes: Vec<_> = (0..text.len()).map(|at| at..at + 1).collect();
                 for numeral in numerals(text).collect::<Vec<_>>().into_iter().rev() {
-                    bytes.splice(numeral.clone(), [numeral]);
+                    let space = usize::from(
+                        text[..numeral.start].last().is_some_and(u8::is_ascii_whitespace),
+                    );
+                    let unit = numeral.start - space..numeral.end;
+                    bytes.splice(unit.clone(), [unit]);
                 }
                 bytes
             })?;
@@ -167,6 +196,7 @@ impl<O: Oracle> Shrinker<'_, O> {
             let units = units_of(&self.input);
             // Short runs start anywhere: a loop's turn need not be aligned, nor a power of two long.
             let stride = if length <= 3 { 1 } else { length };
+            // An argument keeps a byte, to stay visible.
             let is_whole_argument = |run: &Range<usize>| {
                 matches!(channel, Channel::Argument(_)) && run.len() == self.input.len(channel)
             };
@@ -180,19 +210,68 @@ impl<O: Oracle> Shrinker<'_, O> {
         Ok(())
     }
 
-    fn round_numbers(&mut self) -> Result<()> {
+    /// Writes each number as a person would. `scanf` reads two numbers from "1-2", and from "1.0" too.
+    fn separate_numerals(&mut self) -> Result<()> {
         for channel in self.input.text_channels() {
-            // "007" and "-0" become what they mean.
-            self.sweep(numerals(self.input.text(channel)).count(), |input, nth| {
-                let field = Field::Numeral(channel, nth);
-                let numeral = numerals(input.text(channel)).nth(nth);
-                if let Some(number @ Number::Int(_)) =
-                    numeral.and_then(|at| parse_numeral(&input.text(channel)[at]))
-                {
-                    field.set(input, number);
-                }
+            let places: Vec<_> = numerals(self.input.text(channel)).collect();
+            self.sweep(places.len(), |input, nth| {
+                let (text, at) = (input.text(channel), places[nth].clone());
+                let (Some(numeral), Some(before)) = (text.get(at.clone()), text.get(..at.start))
+                else {
+                    return;
+                };
+                let (start, plain) = match (before, parse_numeral(numeral)) {
+                    ([.., b'0'..=b'9', b'-'], _) => (at.start - 1, [b" -", numeral].concat()),
+                    ([.., b'0'..=b'9', b'+' | b'.'], _) => (at.start - 1, [b" ", numeral].concat()),
+                    (_, Some(Number::Int(int))) => (at.start, int.to_string().into_bytes()),
+                    (_, Some(Number::Real(real)))
+                        if real.fract() == 0.0 && numeral.ends_with(b".0") =>
+                    {
+                        (at.start, format!("{real:.0} 0").into_bytes())
+                    }
+                    _ => return,
+                };
+                input.splice(channel, start..at.end, &Piece::Text(plain));
             })?;
         }
+        let is_no_number =
+            |argument: &Vec<u8>| numerals(argument).next() != Some(0..argument.len());
+        self.sweep(self.input.arguments.len(), |input, at| {
+            input
+                .arguments
+                .get_mut(at)
+                .filter(|argument| is_no_number(argument))
+                .into_iter()
+                .for_each(|argument| *argument = b"0".into());
+        })
+    }
+
+    /// Changes all numbers at once, keeping their order, for those that only make sense together.
+    fn round_together(&mut self) -> Result<()> {
+        let numbers: Vec<_> = Field::numbers(&self.input).collect();
+        let positive = numbers.iter().filter(|(_, number)| matches!(number, Number::Int(1..)));
+        let ranked =
+            Vec::from_iter(BTreeSet::from_iter(positive.clone().map(|(_, number)| number.int())));
+        let rank = |int: i128| ranked.partition_point(|&other| other < int) as i128;
+        let mappings: [&dyn Fn(i128) -> i128; 5] = [
+            &|int| 1 + rank(int),
+            &|int| 2 + rank(int),
+            &|int| int / 1000,
+            &|int| int / 10,
+            &|int| int / 2,
+        ];
+        let is_smaller = |mapping: &&dyn Fn(i128) -> i128| {
+            ranked.len() > 1 && ranked.last().is_some_and(|&top| top > 9 && mapping(top) < top)
+        };
+        self.first_of(mappings.into_iter().filter(is_smaller), |input, mapping| {
+            positive
+                .clone()
+                .for_each(|(field, number)| field.set(input, Number::Int(mapping(number.int()))));
+        })?;
+        Ok(())
+    }
+
+    fn round_numbers(&mut self) -> Result<()> {
         let fields: Vec<_> = Field::numbers(&self.input).map(|(field, _)| field).collect();
         for length in
             [fields.len(), 16, 4].into_iter().filter(|&length| length > 1 && length <= fields.len())
@@ -252,18 +331,22 @@ impl<O: Oracle> Shrinker<'_, O> {
         Ok(())
     }
 
-    /// Text that a person would have typed ends with a newline.
-    fn end_with_newline(&mut self) -> Result<()> {
+    /// Text that a person would have typed: one line if that will do, and a newline at the end.
+    fn lay_out_lines(&mut self) -> Result<()> {
         for channel in
             self.input.text_channels().filter(|channel| !matches!(channel, Channel::Argument(_)))
         {
-            let text = self.input.text(channel);
-            if text.last().is_some_and(|&last| last != b'\n')
+            let text = self.input.text(channel).to_vec();
+            if !text.is_empty()
                 && text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
             {
-                let end = text.trim_ascii_end().len();
-                self.first_of([end, text.len()], |input, end| {
-                    input.splice(channel, end..usize::MAX, &Piece::Text(b"\n".to_vec()))
+                let words: Vec<_> =
+                    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
+                let layouts = [&words.join(&b' '), text.trim_ascii_end(), &text]
+                    .map(|body| [body, b"\n"].concat());
+                let before_itself = layouts.into_iter().take_while(|layout| *layout != text);
+                self.first_of(before_itself, |input, layout| {
+                    input.splice(channel, 0..usize::MAX, &Piece::Text(layout))
                 })?;
             }
         }
@@ -287,6 +370,10 @@ mod tests {
                 self.0(&words)
             };
             Ok(candidates.iter().cloned().enumerate().find(|(_, input)| is_good(input)))
+        }
+
+        fn reads(&mut self, _: &Input) -> Result<Vec<Read>> {
+            Ok(Vec::new())
         }
 
         fn is_spent(&self) -> bool {

@@ -4,13 +4,10 @@ use anyhow::Result;
 
 use super::shrink::Oracle;
 use crate::error::Interrupted;
-use crate::executor::{Executor, Request};
+use crate::executor::{Executor, ROUND_TRIP, Request};
 use crate::input::Input;
 use crate::interrupt;
-use crate::outcome::{Limits, Run};
-
-/// What a batch costs in waking a worker and waiting for it.
-const ROUND_TRIP: u64 = 30_000;
+use crate::outcome::{Limits, Read, Run};
 
 pub struct Trial<'a, F> {
     pub executor: &'a mut Executor,
@@ -58,6 +55,11 @@ impl<F: Fn(&Run) -> bool> Oracle for Trial<'_, F> {
             }
         }
         Ok(None)
+    }
+
+    fn reads(&mut self, input: &Input) -> Result<Vec<Read>> {
+        let request = Request { reads: true, ..Request::plain(self.limits) };
+        Ok(self.run(std::slice::from_ref(input), request)?.remove(0).reads)
     }
 
     fn is_spent(&self) -> bool {

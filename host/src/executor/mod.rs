@@ -45,6 +45,9 @@ impl Request<'_> {
     }
 }
 
+/// The work of handing a batch to the workers and waiting for it.
+pub const ROUND_TRIP: u64 = 30_000;
+
 pub struct Executor {
     search: Pool,
     trace: Pool,
@@ -104,7 +107,7 @@ impl Executor {
 
     /// Counted work stands in for time, which no decision may read. A unit is about a nanosecond.
     fn cost(&self, run: &Run, input: &Input, request: &Request) -> u64 {
-        const RUN: u64 = 800;
+        const RUN: u64 = 1500;
         const FORK: u64 = 300_000;
         const NEW_WORKER: u64 = 2_000_000;
         const TICK: u64 = 1_000_000;

@@ -3,6 +3,7 @@
 use super::draft::{Draft, insert_answer};
 use crate::field::Field;
 use crate::input::{Channel, Piece};
+use crate::outcome::Read;
 use crate::value::{Number, Scalar, Value};
 
 pub fn edit(draft: &mut Draft) {
@@ -69,14 +70,17 @@ fn splice(draft: &mut Draft) {
     else {
         return;
     };
-    let len = if draft.rng.one_in(2) {
-        other.input.len(cut.channel)
-    } else {
-        join.range().len() * (1 + draft.rng.small(16))
+    // Both stretches end where the same call reads again, so that whole turns of a loop change places.
+    let mut turns = |reads: &[Read], from: &Read| {
+        let mut later =
+            reads.iter().filter(|read| read.site == from.site && read.start > from.start);
+        let end = later.nth(draft.rng.small(8)).filter(|_| !draft.rng.one_in(3));
+        from.range().start..end.map_or(usize::MAX, |read| read.range().start)
     };
-    let piece = other.input.piece(cut.channel, join.range().start..join.range().start + len);
-    let replaced = draft.rng.one_of([0, piece.len(), draft.input.len(cut.channel)]);
-    insert_answer(&mut draft.input, cut, cut.range().start..cut.range().start + replaced, &piece);
+    let piece = other.input.piece(cut.channel, turns(&other.reads, join));
+    let replaced = turns(&draft.parent.reads, cut);
+    let replaced = if draft.rng.one_in(2) { replaced } else { replaced.start..replaced.start };
+    insert_answer(&mut draft.input, cut, replaced, &piece);
 }
 
 /// Writes small values, or a token, over or into a random place.

@@ -18,6 +18,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "worker/comparisons.c",
     "worker/files.c",
     "worker/memory.c",
+    "worker/printing.c",
     "worker/reads.c",
     "worker/record.c",
     "worker/signals.c",
