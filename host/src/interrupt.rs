@@ -2,12 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 static RECEIVED: AtomicUsize = AtomicUsize::new(0);
 static TOLERATED: AtomicUsize = AtomicUsize::new(0);
 
 pub fn listen() -> std::io::Result<()> {
+    // With a handler, a write beyond `ulimit -f` is an error to report and not the end of the process.
+    signal_hook::flag::register(SIGXFSZ, std::sync::Arc::default())?;
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     std::thread::spawn(move || {
         let mut last: Option<std::time::Instant> = None;

@@ -163,8 +163,9 @@ pub struct Run {
     pub has_all_counts: bool,
     /// The types that its values were read as. Left out for a run with nothing else to tell.
     pub types: Option<Vec<(Scalar, Part)>>,
+    pub values_read: usize,
     pub stdin_used: u32,
-    /// Only filled along with `reads`.
+    /// Only if it was asked for.
     pub output_hash: u32,
     pub reads: Vec<Read>,
     pub comparisons: Vec<Comparison>,
@@ -184,6 +185,7 @@ impl Run {
             counts: Vec::new(),
             has_all_counts: false,
             types: None,
+            values_read: 0,
             stdin_used: 0,
             output_hash: 0,
             reads: Vec::new(),

@@ -1,13 +1,15 @@
 /* The log of comparisons. Only the tracing build calls anything here. */
 
 enum { MAX_VISITS = 48, MAX_SWITCH_VISITS = 8, MAX_CASES = 256, MAX_OPERAND = 64 };
+/* Logs are costly to pass on and to read, so a long one goes on with first visits only. */
+enum { LONG_LOG = 3072 };
 
 /* The number of earlier visits to a site, or -1 if this one is not to be logged. */
 static int visit(void *site, int most) {
     RUN->undecided = NULL;
     if (!asked(WANT_COMPARISONS) || !in_subject(site)) return -1;
     uint8_t *visits = &W->visits[((uintptr_t)site - W->layout->code.start) / 4];
-    return *visits < most ? (*visits)++ : -1;
+    return *visits < (RUN->record.comparisons < LONG_LOG ? most : 1) ? (*visits)++ : -1;
 }
 
 static struct comparison *log_comparison(uint32_t site, int visits, int kind, uint64_t left, uint64_t right) {

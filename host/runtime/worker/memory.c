@@ -3,8 +3,6 @@
 extern char __data_start[], _end[];
 
 enum { PAGE = 4096, FIRST_STACK = 8 * KIB, FIRST_HEAP = 64 * KIB };
-/* Beyond these sizes it is cheaper to hand pages back than to clear them. */
-enum { KEPT_STACK = 64 * KIB, KEPT_HEAP = 4 * MIB, COPIED_IMAGE = 1 * MIB };
 
 static char *page_end(const void *address) { return (char *)(((uintptr_t)address + PAGE - 1) & -PAGE); }
 
@@ -38,11 +36,13 @@ static void remember_image(void) {
     memcpy(W->image_copy.bytes, __data_start, W->image_copy.size);
 }
 
-static void restore_memory(void) {
+static void restore_image(void) {
     size_t copied = W->image_copy.size;
     memcpy(__data_start, W->image_copy.bytes, copied);
     if (copied < image_size()) madvise(__data_start + copied, image_size() - copied, MADV_DONTNEED);
+}
 
+static void release_stack_and_heap(void) {
     if (W->stack_mapped > KEPT_STACK) {
         map(STACK_TOP - STACK_ROOM, STACK_ROOM - FIRST_STACK, PROT_NONE);
         W->stack_mapped = FIRST_STACK;

@@ -1,6 +1,6 @@
 /* Most runs need only the size of their output, and printf is the slowest part of many subjects. */
 
-static bool only_size_matters(FILE *stream) { return stream == W->out && !asked(FORK | WANT_READS); }
+static bool only_size_matters(FILE *stream) { return stream == W->out && !asked(FORK | WANT_OUTPUT); }
 
 static int count_output(size_t size, void *caller) {
     RUN->output_size += size;

@@ -30,6 +30,7 @@ static struct read *log_read(int channel, enum want want, uint32_t detail, size_
 NORETURN void hook_exit(int status);
 
 static uint64_t next_value(int kind, bool *is_real, void *caller) {
+    pause_if_planned(kind);
     uint32_t index = RUN->values_read;
     struct read *read = log_read(CHANNEL_VALUES, WANT_VALUE, kind, index, caller);
     if (index == RUN->value_count) {

@@ -86,7 +86,7 @@ static void write_record(enum end end, int code, const void *place) {
     if (end == BLOCKED || end == TOO_MUCH_OUTPUT) return publish_killed(end, 0, (uintptr_t)place);
 
     record->end = end, record->code = code, record->place = (uintptr_t)place;
-    record->effort += RUN->output_size + 24 * record->comparisons;
+    record->effort += RUN->output_size + 50 * record->comparisons;
     char *at = next_record() + sizeof *record;
     if (end == EXITED || end == ABORTED) {
         if (record->signature || asked(WANT_COUNTERS)) record->flags |= ALL_COUNTERS;

@@ -46,6 +46,21 @@ struct run {
     bool touched_folder, touched_signals, touched_rand, started_getopt, ran_destructors, unwinding;
 };
 
+enum { MAX_SNAPSHOTS = 16 };
+/* Beyond these sizes it is cheaper to hand pages back than to clear or copy them. */
+enum { KEPT_STACK = 64 * KIB, KEPT_HEAP = 4 * MIB, COPIED_IMAGE = 1 * MIB };
+
+/* A run, paused just before it reads a value. */
+struct snapshot {
+    struct run run;
+    jmp_buf registers;
+    size_t stack_size;
+    char stack[KEPT_STACK], image[];
+};
+
+/* Why the subject's stack was left. */
+enum { FINISHED = 1, PAUSED };
+
 struct worker {
     struct run run;
     volatile bool running;
@@ -64,6 +79,10 @@ struct worker {
     int folder, captured_output;
     char *empty_environment[1];
     uint8_t *visits; /* for each comparison site */
+
+    char *snapshots;
+    int snapshot_count, pause_count;
+    uint32_t pauses[MAX_SNAPSHOTS]; /* counts of values read, the next one last */
 
     char *arguments[MAX_ARGUMENTS + 3];
     struct blob file_names[MAX_FILES];

@@ -9,7 +9,7 @@ static ssize_t give_stdin(void *unused, char *to, size_t room) {
 }
 
 static void hash_output(const char *bytes, size_t size) {
-    if (!asked(WANT_READS)) return;
+    if (!asked(WANT_OUTPUT)) return;
     uint32_t hash = RUN->record.output_hash;
     for (size_t i = 0; i < size; i++) hash = (hash ^ (uint8_t)bytes[i]) * 16777619 + 1;
     RUN->record.output_hash = hash;
@@ -69,7 +69,7 @@ static size_t captured_size(void) {
 
 static void read_captured_output(void) {
     RUN->output_size = captured_size();
-    if (!asked(WANT_READS) || RUN->output_size > W->command.max_output) return;
+    if (!asked(WANT_OUTPUT) || RUN->output_size > W->command.max_output) return;
     ssize_t size;
     char chunk[1024];
     for (off_t at = 0; (size = pread(W->captured_output, chunk, sizeof chunk, at)) > 0; at += size) hash_output(chunk, size);

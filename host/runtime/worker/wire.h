@@ -21,11 +21,11 @@ struct layout {
     uint32_t largest_record, padding;
 };
 
-enum { WANT_COUNTERS = 1, WANT_READS = 2, WANT_COMPARISONS = 4, DISTURB = 8, FORK = 16 };
+enum { WANT_COUNTERS = 1, WANT_READS = 2, WANT_COMPARISONS = 4, DISTURB = 8, WANT_OUTPUT = 16, FORK = 32 };
 
-/* Run the inputs first, first + stride, ... below end. */
+/* Run the inputs from first up to end. */
 struct command {
-    uint32_t first, stride, end, flags;
+    uint32_t first, end, flags, padding;
     uint64_t max_steps, max_heap, max_output, max_reads_past_end;
 };
 
@@ -34,7 +34,7 @@ struct command {
 struct input {
     uint32_t size, values, arguments, files;
     uint32_t known_reads; /* left out of the log of reads */
-    uint32_t unused;
+    uint32_t shared_values; /* with the input before it; 0 unless the run may be resumed */
 };
 
 /* The start of the results. Records follow. */

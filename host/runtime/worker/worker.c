@@ -31,6 +31,7 @@
 /* One translation unit, each part building on those above it: it compiles at every start. */
 #include "state.h"
 #include "memory.c"
+#include "snapshots.c"
 #include "reads.c"
 #include "files.c"
 #include "streams.c"
@@ -54,7 +55,7 @@ static void finish(enum end end, int code, const void *place) {
         _exit(0);
     }
     RUN->record.end = end, RUN->record.code = code, RUN->record.place = (uintptr_t)place;
-    _longjmp(W->back, 1);
+    _longjmp(W->back, FINISHED);
 }
 
 /* A library called libc's exit, past the hook. */
@@ -66,7 +67,7 @@ static void on_real_exit(int status, void *unused) {
 
 /* Waits on the subject's stack. Each input jumps here, so each starts with the same registers. */
 static void launcher(void) {
-    if (!_setjmp(W->launch)) _longjmp(W->back, 1);
+    if (!_setjmp(W->launch)) _longjmp(W->back, FINISHED);
     W->running = true;
     for (hook_function **each = __start_covhound_init; each != __stop_covhound_init; each++) (*each)();
     hook_exit(covhound_own_main(RUN->argument_count, W->arguments, environ));
@@ -91,7 +92,7 @@ static struct blob take_blob(char **at) {
 
 /* Copies the input to the same address in every worker; the subject may write to its arguments. */
 static void load_input(uint32_t index) {
-    const struct input *input = in_batch(((const uint32_t *)in_batch(W->layout->inputs_at))[index]);
+    const struct input *input = input_at(index);
     static const char name[8] = "subject";
     memset((char *)INPUT_ADDRESS, 0, W->input_size);
     W->input_size = sizeof name + input->size;
@@ -122,12 +123,22 @@ NORETURN static void launch(void) {
     _longjmp(W->launch, 1);
 }
 
-static void run_in_process(void) {
-    if (!_setjmp(W->back)) launch();
+NORETURN static void start(uint32_t index) {
+    struct snapshot *snapshot = plan_snapshots(index);
+    if (snapshot) resume(snapshot);
+    restore_image();
+    launch();
+}
+
+static void run_in_process(uint32_t index) {
+    switch (_setjmp(W->back)) {
+    case 0: start(index);
+    case PAUSED: save_and_go_on();
+    }
     write_record(RUN->record.end, RUN->record.code, (void *)(uintptr_t)RUN->record.place);
     if (W->results->retiring) _exit(0);
     close_files();
-    restore_memory();
+    release_stack_and_heap();
     if (RUN->touched_signals) set_up_signals();
     if (RUN->touched_rand) srand(1);
 }
@@ -188,6 +199,7 @@ static void set_up(void) {
     set_up_launcher();
     create_ticker();
     remember_image();
+    if (W->image_copy.size <= 4 * COPIED_IMAGE) W->snapshots = map(0, MAX_SNAPSHOTS * snapshot_size(), PROT_READ | PROT_WRITE);
 }
 
 int main(void) {
@@ -198,12 +210,13 @@ int main(void) {
     set_up();
     char ready = '.';
     while (write(SOCKET, &ready, 1) == 1 && read(SOCKET, &W->command, sizeof W->command) == sizeof W->command) {
+        W->snapshot_count = 0;
         if (!asked(FORK)) set_ticker(TICK_NANOSECONDS);
-        for (uint32_t index = W->command.first; index < W->command.end; index += W->command.stride) {
+        for (uint32_t index = W->command.first; index < W->command.end; index++) {
             if (W->results_room - W->results->size < W->layout->largest_record) break;
             load_input(index);
             if (asked(FORK)) run_forked();
-            else run_in_process();
+            else run_in_process(index);
         }
         set_ticker(0);
     }

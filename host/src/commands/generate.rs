@@ -40,12 +40,8 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
     let subject = Subject::new(&build, gcov)?;
-    let mut executor = Executor::new(
-        &subject.search,
-        &subject.trace,
-        settings.jobs,
-        subject.reason_to_fork.clone(),
-    )?;
+    let mut executor =
+        Executor::new(&subject.search, &subject.trace, settings.jobs, subject.isolation.clone())?;
 
     // Until here an interrupt leaves earlier results alone. From here on it saves new ones.
     if interrupt::must_stop() {

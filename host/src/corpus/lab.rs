@@ -138,7 +138,7 @@ impl<'a> Lab<'a> {
             if self.admit(inputs, &runs, &request)? {
                 break runs;
             }
-            self.executor.fork_from_now_on("an input left state behind that changed a later one");
+            self.executor.isolate_better();
         };
         for (input, run) in inputs.iter().zip(&runs) {
             self.sightings.note(input, run, &request.limits);
@@ -187,7 +187,8 @@ impl<'a> Lab<'a> {
         let winners = self.winners(inputs, runs);
         let as_read: Vec<_> =
             winners.iter().map(|winner| winner.run.as_read(winner.input)).collect();
-        let described = Request { reads: true, ..Request::plain(request.limits) };
+        let described =
+            Request { reads: true, output_hash: true, ..Request::plain(request.limits) };
         let again = unless_spent(self.execute(&as_read, &described))?.unwrap_or_default();
         let covering = &as_read[..winners
             .iter()

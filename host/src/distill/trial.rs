@@ -35,8 +35,10 @@ impl<F> Trial<'_, F> {
     }
 
     fn is_stable(&mut self, input: &Input) -> Result<bool> {
-        let (input, request) =
-            (std::slice::from_ref(input), Request { reads: true, ..Request::plain(self.limits) });
+        let (input, request) = (
+            std::slice::from_ref(input),
+            Request { output_hash: true, ..Request::plain(self.limits) },
+        );
         let (calm, disturbed) =
             (self.run(input, request)?, self.run(input, Request { disturbed: true, ..request })?);
         Ok(calm[0].same_path(&disturbed[0]) && calm[0].output_hash == disturbed[0].output_hash)

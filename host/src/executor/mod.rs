@@ -2,16 +2,18 @@
 
 pub mod fresh;
 mod pool;
+mod schedule;
 mod wire;
 mod worker;
 
 use anyhow::Result;
 pub use pool::Filter;
 use pool::Pool;
+use schedule::Schedule;
 
 use crate::input::Input;
 use crate::outcome::{End, Limit, Limits, Run};
-use crate::subject::WorkerImage;
+use crate::subject::{Isolation, WorkerImage};
 
 /// What to run a batch under, and what to learn from it.
 #[derive(Clone, Copy)]
@@ -19,8 +21,8 @@ pub struct Request<'a> {
     pub limits: Limits,
     /// All counts, even of a run that the filter would pass over.
     pub counts: bool,
-    /// The log of reads, and a hash of the output.
     pub reads: bool,
+    pub output_hash: bool,
     /// For each input, how many of its first reads to leave out of the log.
     pub known_reads: &'a [u32],
     /// The log of comparisons. These runs use the tracing build, and bring no counts.
@@ -37,6 +39,7 @@ impl Request<'_> {
             limits,
             counts: false,
             reads: false,
+            output_hash: false,
             known_reads: &[],
             comparisons: false,
             disturbed: false,
@@ -48,11 +51,16 @@ impl Request<'_> {
 /// The work of handing a batch to the workers and waiting for it.
 pub const ROUND_TRIP: u64 = 30_000;
 
+/// Copying a run costs about as much as this many steps, plus one for every four counters.
+const STEPS_WORTH_RESUMING: u64 = 1000;
+
 pub struct Executor {
     search: Pool,
     trace: Pool,
     counters: usize,
-    reason_to_fork: Option<String>,
+    isolation: Isolation,
+    /// Of the search worker's recent runs.
+    mean_steps: u64,
 }
 
 impl Executor {
@@ -60,23 +68,33 @@ impl Executor {
         search: &WorkerImage,
         trace: &WorkerImage,
         jobs: usize,
-        reason_to_fork: Option<String>,
+        isolation: Isolation,
     ) -> Result<Self> {
+        let counters = search.counter_count();
         Ok(Self {
             search: Pool::new(search, jobs)?,
             trace: Pool::new(trace, jobs)?,
-            counters: search.counter_count(),
-            reason_to_fork,
+            counters,
+            isolation,
+            mean_steps: 0,
         })
     }
 
     pub fn reason_to_fork(&self) -> Option<&str> {
-        self.reason_to_fork.as_deref()
+        match &self.isolation {
+            Isolation::Fork { because } => Some(because),
+            _ => None,
+        }
     }
 
-    /// Gives each later input a process of its own.
-    pub fn fork_from_now_on(&mut self, reason: &str) {
-        self.reason_to_fork = Some(reason.into());
+    /// Moves on to the next safer way of keeping inputs apart.
+    pub fn isolate_better(&mut self) {
+        self.isolation = match self.isolation {
+            Isolation::Resume => Isolation::Reset,
+            _ => Isolation::Fork {
+                because: "an input left state behind that changed a later one".into(),
+            },
+        };
         self.search.replace_workers();
         self.trace.replace_workers();
     }
@@ -96,17 +114,35 @@ impl Executor {
         request: &Request,
         abandon: &dyn Fn() -> bool,
     ) -> Result<Option<Vec<Run>>> {
-        let fork = self.reason_to_fork.is_some();
-        let pool = if request.comparisons { &mut self.trace } else { &mut self.search };
-        let mut runs = pool.run(inputs, request, fork, abandon)?;
-        for (run, input) in runs.iter_mut().flatten().zip(inputs) {
-            run.work = self.cost(run, input, request);
+        if inputs.iter().map(wire::largest_encoding).sum::<usize>() > pool::INPUT_ROOM {
+            let (first, second) = inputs.split_at(inputs.len() / 2);
+            let rest = Request { known_reads: request.known_reads.get(first.len()..).unwrap_or_default(), ..*request };
+            let Some(runs) = self.run(first, request, abandon)? else { return Ok(None) };
+            return Ok(self.run(second, &rest, abandon)?.map(|more| [runs, more].concat()));
         }
-        Ok(runs)
+        let fork = self.reason_to_fork().is_some();
+        // The runs that check other runs, or that shrink tests, are never resumed.
+        let resume = self.isolation == Isolation::Resume
+            && !(request.comparisons || request.output_hash || request.counts)
+            && self.mean_steps > STEPS_WORTH_RESUMING + self.counters as u64 / 4;
+        let pool = if request.comparisons { &mut self.trace } else { &mut self.search };
+        let schedule = Schedule::new(inputs, request, resume, pool.lanes());
+        let Some(mut runs) = pool.run(inputs, &schedule, request, fork, abandon)? else {
+            return Ok(None);
+        };
+        for slot in &schedule.slots {
+            runs[slot.input].work =
+                self.cost(&runs[slot.input], &inputs[slot.input], slot.shared_values, request);
+        }
+        if !request.comparisons && runs.len() >= schedule::RESUMED_BLOCK / 2 {
+            let steps = runs.iter().map(|run| run.steps).sum::<u64>() / runs.len() as u64;
+            self.mean_steps = (3 * self.mean_steps + steps) / 4;
+        }
+        Ok(Some(runs))
     }
 
     /// Counted work stands in for time, which no decision may read. A unit is about a nanosecond.
-    fn cost(&self, run: &Run, input: &Input, request: &Request) -> u64 {
+    fn cost(&self, run: &Run, input: &Input, shared_values: usize, request: &Request) -> u64 {
         const RUN: u64 = 1500;
         const FORK: u64 = 300_000;
         const NEW_WORKER: u64 = 2_000_000;
@@ -118,10 +154,13 @@ impl Executor {
             End::Over(Limit::Output) => 8 * request.limits.output,
             End::Crash { .. } => run.work + CRASH,
             _ if request.comparisons => run.work + TRACING_SLOWDOWN * run.steps,
-            _ => run.work,
+            _ => {
+                let values_read = run.values_read.max(1) as u64;
+                run.work - run.steps * values_read.min(shared_values as u64) / values_read
+            }
         };
         let process = u64::from(request.pristine) * NEW_WORKER
-            + u64::from(self.reason_to_fork.is_some()) * FORK;
+            + u64::from(self.reason_to_fork().is_some()) * FORK;
         RUN + own + process + self.counters as u64 / 2 + 6 * input.size() as u64
     }
 }

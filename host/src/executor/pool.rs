@@ -1,12 +1,14 @@
 //! The workers of one build. A batch is dealt out among them, and its results come back in order.
 
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::Request;
+use super::schedule::Schedule;
 use super::wire::{self, Decoder, Layout};
 use super::worker::{Reply, Worker, shared_memory};
 use crate::confine::Cell;
@@ -14,11 +16,9 @@ use crate::input::Input;
 use crate::outcome::{End, Limit, Run};
 use crate::subject::WorkerImage;
 
-/// Inputs are sent in parts of about this size. No single input comes near it.
-const INPUT_ROOM: usize = 4 << 20;
+/// The batch's size. Only the pages in use take room.
+pub const INPUT_ROOM: usize = 32 << 20;
 const RESULTS_ROOM: usize = 4 << 20;
-/// Fewer inputs than this are not worth waking another worker for.
-const SMALLEST_SHARE: usize = 4;
 
 struct Lane {
     worker: Option<Worker>,
@@ -46,7 +46,7 @@ pub struct Pool {
 impl Pool {
     pub fn new(image: &WorkerImage, jobs: usize) -> Result<Self> {
         let (layout, start) = Layout::new(image);
-        let batch = shared_memory(layout.inputs_at + 2 * INPUT_ROOM)?;
+        let batch = shared_memory(layout.inputs_at + INPUT_ROOM)?;
         batch.write_all_at(&start, 0)?;
         let lane = || Cell::new(&[]).map(|cell| Lane { worker: None, cell });
         let pool = Self {
@@ -89,60 +89,33 @@ impl Pool {
         self.lanes.iter_mut().for_each(|lane| lane.worker = None);
     }
 
-    /// `None` if `abandon` said so before the batch was done.
+    pub fn lanes(&self) -> usize {
+        self.lanes.len()
+    }
+
+    /// The runs in the order of the inputs, or `None` if `abandon` said so before they were done.
     pub fn run(
         &mut self,
         inputs: &[Input],
+        schedule: &Schedule,
         request: &Request,
         fork: bool,
         abandon: &dyn Fn() -> bool,
     ) -> Result<Option<Vec<Run>>> {
-        let mut runs = Vec::with_capacity(inputs.len());
-        while runs.len() < inputs.len() {
-            let (rest, known_reads) =
-                (&inputs[runs.len()..], request.known_reads.get(runs.len()..).unwrap_or_default());
-            let count = wire::encode_inputs(
-                rest,
-                known_reads,
-                self.layout.inputs_at,
-                INPUT_ROOM,
-                &mut self.buffer,
-            );
-            self.batch.write_all_at(&self.buffer, self.layout.inputs_at as u64)?;
-            let part = self.run_part(count, request, fork, abandon)?;
-            self.pristine.worker = None;
-            let Some(part) = part else {
-                self.replace_workers();
-                return Ok(None);
-            };
-            runs.extend(part);
-        }
-        Ok(Some(runs))
-    }
+        wire::encode_inputs(inputs, &schedule.slots, self.layout.inputs_at, &mut self.buffer);
+        self.batch.write_all_at(&self.buffer, self.layout.inputs_at as u64)?;
 
-    fn run_part(
-        &mut self,
-        count: usize,
-        request: &Request,
-        fork: bool,
-        abandon: &dyn Fn() -> bool,
-    ) -> Result<Option<Vec<Run>>> {
-        let wanted = count.div_ceil(SMALLEST_SHARE).min(self.lanes.len());
+        let mut runs = vec![Run::killed(End::Trespassed); inputs.len()];
         let lanes = if request.pristine {
             std::slice::from_mut(&mut self.pristine)
         } else {
-            &mut self.lanes[..wanted]
+            &mut self.lanes
         };
-        let stride = lanes.len();
-        let mut shares: Vec<Vec<Run>> =
-            lanes.iter().map(|_| Vec::with_capacity(count / stride + 1)).collect();
-        let next = |lane: usize, share: &[Run]| {
-            Some(lane + share.len() * stride).filter(|&index| index < count)
-        };
-
-        while shares.iter().enumerate().any(|(lane, share)| next(lane, share).is_some()) {
-            for (index, lane) in lanes.iter_mut().enumerate() {
-                let Some(first) = next(index, &shares[index]) else { continue };
+        let mut shares = schedule.shares.clone();
+        while shares.iter().any(|share| !share.is_empty()) {
+            for (lane, share) in
+                lanes.iter_mut().zip(&shares).filter(|(_, share)| !share.is_empty())
+            {
                 let room = RESULTS_ROOM + self.layout.largest_record;
                 let worker = match &mut lane.worker {
                     Some(worker) => worker,
@@ -150,40 +123,62 @@ impl Pool {
                         none.insert(Worker::start(&self.program, &lane.cell, &self.batch, room)?)
                     }
                 };
-                worker.send(&wire::encode_command([first, stride, count], request, fork))?;
+                worker.send(&wire::encode_command(share, request, fork))?;
             }
-            for (index, (lane, share)) in lanes.iter_mut().zip(&mut shares).enumerate() {
-                let Some(worker) = lane.worker.as_mut().filter(|_| next(index, share).is_some())
-                else {
-                    continue;
+            let mut is_abandoned = false;
+            for (lane, share) in
+                lanes.iter_mut().zip(&mut shares).filter(|(_, share)| !Range::is_empty(share))
+            {
+                let mut deliver = |run| {
+                    share
+                        .next()
+                        .into_iter()
+                        .zip([run])
+                        .for_each(|(slot, run)| runs[schedule.slots[slot].input] = run)
                 };
-                let reply = worker.wait(abandon)?;
-                let header = worker.header()?;
-                let (mut records, before) =
-                    (worker.records(&header, &mut self.buffer)?, share.len());
-                share.extend((0..header.done).map_while(|_| self.decoder.decode(&mut records)));
-                worker.is_used |= share.len() > before;
-                let lost = match reply {
-                    Reply::Abandoned => return Ok(None),
-                    Reply::Lost(end) => Some(end),
-                    // A record that cannot be read was trampled by the subject.
-                    Reply::Paused => (share.len() - before < header.done.max(1))
-                        .then_some(End::Crash { signal: libc::SIGSEGV as u8 }),
-                };
-                // An input is blamed for a death only in a new worker, where no other can have caused it.
-                share.extend(
-                    lost.filter(|&end| !worker.is_used || end == End::Over(Limit::Waiting))
-                        .map(Run::killed),
-                );
-                if lost.is_some() || header.retiring {
-                    lane.worker = None;
-                }
-                if (lost.is_some() || header.retiring) && abandon() {
-                    return Ok(None);
-                }
+                is_abandoned = is_abandoned
+                    || !lane.collect(&mut self.decoder, &mut self.buffer, abandon, &mut deliver)?;
+            }
+            if is_abandoned {
+                lanes.iter_mut().for_each(|lane| lane.worker = None);
+                return Ok(None);
             }
         }
-        let mut shares: Vec<_> = shares.into_iter().map(Vec::into_iter).collect();
-        Ok(Some((0..count).filter_map(|index| shares[index % stride].next()).collect()))
+        self.pristine.worker = None;
+        Ok(Some(runs))
+    }
+}
+
+impl Lane {
+    /// Waits until the worker stops, and delivers the runs that it got through. `false` if abandoned.
+    fn collect(
+        &mut self,
+        decoder: &mut Decoder,
+        buffer: &mut Vec<u8>,
+        abandon: &dyn Fn() -> bool,
+        deliver: &mut dyn FnMut(Run),
+    ) -> Result<bool> {
+        let Some(worker) = &mut self.worker else { return Ok(true) };
+        let (reply, header) = (worker.wait(abandon)?, worker.header()?);
+        let mut records = worker.records(&header, buffer)?;
+        let delivered =
+            (0..header.done).map_while(|_| decoder.decode(&mut records)).map(&mut *deliver).count();
+        worker.is_used |= delivered > 0;
+        let lost = match reply {
+            Reply::Abandoned => return Ok(false),
+            Reply::Lost(end) => Some(end),
+            // A record that cannot be read was trampled by the subject.
+            Reply::Paused => (delivered < header.done.max(1))
+                .then_some(End::Crash { signal: libc::SIGSEGV as u8 }),
+        };
+        // An input is blamed for a death only in a new worker, where no other can have caused it.
+        if let Some(end) = lost.filter(|&end| !worker.is_used || end == End::Over(Limit::Waiting)) {
+            deliver(Run::killed(end));
+        }
+        if lost.is_some() || header.retiring {
+            self.worker = None;
+            return Ok(!abandon());
+        }
+        Ok(true)
     }
 }

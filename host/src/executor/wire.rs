@@ -1,10 +1,12 @@
 //! The bytes that workers read and write. runtime/worker/wire.h is the other side of this file.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::Request;
+use super::schedule::Slot;
 use crate::input::{Channel, Input, MAX_VALUES};
 use crate::outcome::{Comparison, End, Limit, Operands, Read, Run, Token, Want};
 use crate::subject::WorkerImage;
@@ -56,28 +58,21 @@ impl Layout {
     }
 }
 
-/// Fills `bytes` with as many of the inputs as fit in about `room`, and says how many that is.
-pub fn encode_inputs(
-    inputs: &[Input],
-    known_reads: &[u32],
-    inputs_at: usize,
-    room: usize,
-    bytes: &mut Vec<u8>,
-) -> usize {
+/// No fewer bytes than the input takes in a batch.
+pub fn largest_encoding(input: &Input) -> usize {
+    64 + 9 * input.size() + 256 * input.files.len()
+}
+
+/// Fills `bytes` with the inputs, in the order of the slots.
+pub fn encode_inputs(inputs: &[Input], slots: &[Slot], inputs_at: usize, bytes: &mut Vec<u8>) {
     bytes.clear();
-    bytes.resize(4 * inputs.len(), 0);
-    for (index, input) in inputs.iter().enumerate() {
-        if bytes.len() > room {
-            return index;
-        }
-        let start = bytes.len().next_multiple_of(8);
+    bytes.resize(4 * slots.len(), 0);
+    for (index, slot) in slots.iter().enumerate() {
+        let (input, start) = (&inputs[slot.input], bytes.len().next_multiple_of(8));
         bytes.resize(start, 0);
         bytes[4 * index..][..4].copy_from_slice(&((inputs_at + start) as u32).to_ne_bytes());
-        let known_reads = known_reads.get(index).map_or(0, |&reads| reads as usize);
-        put_words(
-            bytes,
-            [0, input.values.len(), input.arguments.len(), input.files.len(), known_reads, 0],
-        );
+        put_words(bytes, [0, input.values.len(), input.arguments.len(), input.files.len()]);
+        put_words(bytes, [slot.known_reads as usize, slot.shared_values]);
         let body = bytes.len();
         input.values.iter().for_each(|value| bytes.extend_from_slice(&value.bits().to_ne_bytes()));
         bytes.extend(input.values.iter().map(|value| u8::from(value.scalar.is_real())));
@@ -92,15 +87,14 @@ pub fn encode_inputs(
         let size = (bytes.len() - body) as u32;
         bytes[start..][..4].copy_from_slice(&size.to_ne_bytes());
     }
-    inputs.len()
 }
 
-/// Asks for the inputs `first`, `first + stride`, ... below `end`.
-pub fn encode_command([first, stride, end]: [usize; 3], request: &Request, fork: bool) -> Vec<u8> {
-    let flags = [request.counts, request.reads, request.comparisons, request.disturbed, fork];
+pub fn encode_command(slots: &Range<usize>, request: &Request, fork: bool) -> Vec<u8> {
+    let Request { counts, reads, comparisons, disturbed, output_hash, .. } = *request;
+    let flags = [counts, reads, comparisons, disturbed, output_hash, fork];
     let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | usize::from(flag));
     let mut bytes = Vec::new();
-    put_words(&mut bytes, [first, stride, end, flags]);
+    put_words(&mut bytes, [slots.start, slots.end, flags, 0]);
     let limits = request.limits;
     bytes.extend(
         [limits.steps, limits.heap, limits.output, limits.reads_past_end]
@@ -203,6 +197,7 @@ impl Decoder {
             has_all_counts,
             types: (has_news && !was_killed)
                 .then(|| kinds.iter().map(|&kind| decode_kind(kind)).collect()),
+            values_read: kinds.len(),
             stdin_used,
             output_hash,
             ..Run::killed(end)

@@ -70,6 +70,18 @@ pub struct Gap {
     pub branches_left: usize,
 }
 
+/// How a worker keeps inputs apart, from the fastest way to the safest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    /// Like `Reset`, but inputs that start alike go on from one copy of the run.
+    Resume,
+    /// The subject's memory is restored after each input.
+    Reset,
+    Fork {
+        because: String,
+    },
+}
+
 /// A range of addresses in a worker.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {

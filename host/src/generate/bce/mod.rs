@@ -75,7 +75,7 @@ impl BranchExplorer {
         self.note(&base, &run, &[]);
 
         // So many traced runs fit into the allowance a few times over.
-        let affordable = (4 * allowance / run.work) as usize;
+        let affordable = (3 * allowance / run.work) as usize;
         let mut study = Study::new(run.as_read(&base), base, &entry, run.comparisons);
         let open = study.events().filter(|(_, event)| !self.sites[&event.site].went_both_ways);
         let last_fresh = open

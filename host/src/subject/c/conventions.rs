@@ -40,6 +40,8 @@ pub fn decode_kind(kind: u8) -> (Scalar, Part) {
 pub struct Conventions {
     /// The text of subject.def, which runtime/conventions.c expands.
     pub definitions: Vec<u8>,
+    /// The needed functions that it defines.
+    pub supplied: Vec<String>,
     pub reads_values: bool,
     pub replaces_assume: bool,
 }
@@ -68,8 +70,10 @@ impl Conventions {
                 _ if name.strip_prefix("__VERIFIER_").unwrap_or(name).starts_with("nondet_") => {
                     found.add_nondet(name, declared.return_types.get(name).copied())?;
                 }
-                _ => {}
+                _ if ASSUMES.contains(&name.as_str()) => {}
+                _ => continue,
             }
+            found.supplied.push(name.clone());
         }
         Ok(found)
     }

@@ -23,7 +23,7 @@ pub use judge::Judge;
 pub use scanf::tokens as format_tokens;
 
 use super::flow::{Flow, Graph};
-use super::{Features, Place, WorkerImage};
+use super::{Features, Isolation, Place, WorkerImage};
 use crate::input::Shape;
 use crate::outcome::{End, Limit};
 
@@ -34,7 +34,7 @@ pub const HARNESS_FOLDER: &str = "harness";
 pub struct Subject<'a> {
     pub features: Features,
     pub shape: Shape,
-    pub reason_to_fork: Option<String>,
+    pub isolation: Isolation,
     pub search: WorkerImage,
     pub trace: WorkerImage,
     /// Of the search worker.
@@ -98,7 +98,7 @@ impl<'a> Subject<'a> {
         Ok(Self {
             features,
             shape: shape(&inspection),
-            reason_to_fork: inspection.symbols.reason_to_fork(),
+            isolation: isolation(&inspection),
             flow: Flow::new(&graphs, search.counter_count()),
             search,
             trace,
@@ -117,6 +117,16 @@ impl<'a> Subject<'a> {
             // The worker gives the address after the call or the fault.
             _ => self.lines.place(u64::from(place).checked_sub(1)?),
         }
+    }
+}
+
+fn isolation(Inspection { symbols, conventions, .. }: &Inspection) -> Isolation {
+    match symbols.reason_to_fork() {
+        Some(because) => Isolation::Fork { because },
+        None if conventions.reads_values && symbols.can_resume(&conventions.supplied) => {
+            Isolation::Resume
+        }
+        None => Isolation::Reset,
     }
 }
 

@@ -22,6 +22,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "worker/reads.c",
     "worker/record.c",
     "worker/signals.c",
+    "worker/snapshots.c",
     "worker/state.h",
     "worker/streams.c",
     "worker/wire.h",

@@ -22,6 +22,11 @@ const NEED_A_PROCESS: &str = "\
     socket socketpair srand48 symlink syscall system thrd_create timer_create tmpfile ualarm umask vfork \
     wprintf writev wscanf";
 
+/// Functions that keep nothing outside the subject's own memory, so that a copy of that is the whole run.
+const KEEP_NO_STATE: &str = "\
+    _GLOBAL_OFFSET_TABLE_ __assert_fail __stack_chk_fail abort abs calloc exit fflush fprintf free malloc memcmp \
+    memcpy memmove memset printf putchar puts stderr stdout strcmp strcpy strlen strncmp strncpy";
+
 const READ_STDIN: &str = "fdopen getchar gets getwchar read readv scanf stdin vscanf wscanf";
 
 /// The plain name of a libc function that headers or `--coverage` have swapped for a variant.
@@ -35,6 +40,10 @@ pub fn plain_name(symbol: &str) -> &str {
             ["_unlocked", "64"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
         }
     }
+}
+
+fn is_listed(name: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
 }
 
 impl Symbols {
@@ -68,10 +77,14 @@ impl Symbols {
     }
 
     fn needs_one_of(&self, list: &str) -> Option<&str> {
-        self.needed
-            .iter()
-            .map(|name| plain_name(name))
-            .find(|name| list.split(' ').any(|listed| listed == *name))
+        self.needed.iter().map(|name| plain_name(name)).find(|name| is_listed(name, list))
+    }
+
+    /// Whether a run can be copied at a read and resumed, given the functions that covhound supplies.
+    pub fn can_resume(&self, supplied: &[String]) -> bool {
+        self.needed.iter().all(|name| {
+            name.is_empty() || supplied.contains(name) || is_listed(plain_name(name), KEEP_NO_STATE)
+        })
     }
 
     pub fn reads_stdin(&self) -> bool {
