@@ -116,7 +116,10 @@ impl Executor {
     ) -> Result<Option<Vec<Run>>> {
         if inputs.iter().map(wire::largest_encoding).sum::<usize>() > pool::INPUT_ROOM {
             let (first, second) = inputs.split_at(inputs.len() / 2);
-            let rest = Request { known_reads: request.known_reads.get(first.len()..).unwrap_or_default(), ..*request };
+            let rest = Request {
+                known_reads: request.known_reads.get(first.len()..).unwrap_or_default(),
+                ..*request
+            };
             let Some(runs) = self.run(first, request, abandon)? else { return Ok(None) };
             return Ok(self.run(second, &rest, abandon)?.map(|more| [runs, more].concat()));
         }

@@ -1,0 +1,45 @@
+//! End-to-end tests of the covhound binary, a file for each topic.
+
+mod awkward;
+mod bad_input;
+mod check;
+mod confinement;
+mod coverage;
+mod findings;
+mod interruption;
+mod repeatability;
+mod runtime;
+mod show;
+mod sources;
+mod strategies;
+mod subjects;
+
+use covhound_tests::{Project, Results};
+
+/// Runs `gen` on a copy of one of the subjects in fixtures/subjects.
+#[track_caller]
+fn generate(subject: &str, options: &str) -> (Project, Results) {
+    let project = Project::with(&[&format!("tests/fixtures/subjects/{subject}")]);
+    let results = project.generate(&format!("{subject} {options}"));
+    (project, results)
+}
+
+fn triangle() -> Project {
+    Project::with(&["examples/triangle.c"])
+}
+
+/// The default gcc, and the others that COVHOUND_TEST_GCCS names, with colons between them.
+fn compilers(test: &str) -> Vec<String> {
+    let others = std::env::var("COVHOUND_TEST_GCCS").unwrap_or_default();
+    if others.is_empty() {
+        covhound_tests::skip(
+            &format!("{test} with other versions of gcc"),
+            "COVHOUND_TEST_GCCS is not set",
+        );
+    }
+    ["gcc"]
+        .into_iter()
+        .chain(others.split(':').filter(|cc| !cc.is_empty()))
+        .map(String::from)
+        .collect()
+}

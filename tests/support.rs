@@ -1,0 +1,203 @@
+//! What the tests and benchmarks share: the binary, a folder to run it in, and its results.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// cargo builds no other package's binary for a test, so the first test to need it does.
+pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(repository()).args([
+        "build",
+        "--locked",
+        "--bin",
+        "covhound",
+        "--message-format=json",
+    ]);
+    // What cargo tells a test about its package would make build scripts run again.
+    for (name, _) in std::env::vars()
+        .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        cargo.env_remove(name);
+    }
+    let built = Ran::of(cargo.args((!cfg!(debug_assertions)).then_some("--release"))).success();
+    let messages = built.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    messages
+        .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .next_back()
+        .unwrap()
+});
+
+/// Says so past the test runner's capture, so that a plain `cargo test` shows it.
+pub fn skip(what: &str, why: &str) {
+    use std::io::Write;
+    writeln!(std::io::stderr(), "SKIPPED {what}: {why}").unwrap();
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { code: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn success(self) -> Self {
+        assert_eq!(self.code, Some(0), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// It ended with this code, and its error holds each of the phrases.
+    #[track_caller]
+    pub fn refused(&self, code: i32, phrases: &[&str]) {
+        assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
+        for phrase in phrases {
+            assert!(self.stderr.contains(phrase), "no {phrase:?} in: {}", self.stderr);
+        }
+    }
+}
+
+/// A user's folder.
+pub struct Project {
+    folder: TempDir,
+    /// Where covhound keeps its builds, so that a test can tell its processes from others.
+    pub temporary: TempDir,
+}
+
+impl Project {
+    /// With copies of these files of the repository.
+    pub fn with(files: &[&str]) -> Self {
+        let project = Self { folder: TempDir::new().unwrap(), temporary: TempDir::new().unwrap() };
+        for file in files.iter().map(|file| repository().join(file)) {
+            project.write(file.file_name().unwrap(), std::fs::read(&file).unwrap());
+        }
+        project
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The sorted names in one of its folders.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// covhound in this folder. The arguments are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(&*BINARY);
+        command.args(arguments.split_whitespace()).current_dir(self.path(""));
+        command.env("TMPDIR", self.temporary.path()).env_remove("CC");
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    pub fn shell(&self, script: &str) -> Ran {
+        Ran::of(
+            Command::new("sh")
+                .args(["-c", script])
+                .current_dir(self.path(""))
+                .env("COVHOUND", &*BINARY),
+        )
+    }
+
+    /// Runs `gen` with the output folder `out`.
+    #[track_caller]
+    pub fn generate(&self, arguments: &str) -> Results {
+        self.run(&format!("gen --out out {arguments}")).success();
+        self.results("out")
+    }
+
+    pub fn results(&self, out: &str) -> Results {
+        let json = |name: &str| {
+            serde_json::from_str::<Value>(&self.read(&format!("{out}/{name}"))).unwrap()
+        };
+        Results { suite: json("suite.json"), report: json("report.json") }
+    }
+}
+
+#[derive(Debug)]
+pub struct Results {
+    pub suite: Value,
+    pub report: Value,
+}
+
+impl Results {
+    pub fn tests(&self) -> &[Value] {
+        self.suite["tests"].as_array().unwrap()
+    }
+
+    /// Branches taken, branches, lines run and lines.
+    pub fn coverage(&self) -> [u64; 4] {
+        ["branches_taken", "branches", "lines_run", "lines"]
+            .map(|name| self.report["coverage"][name].as_u64().unwrap())
+    }
+
+    #[track_caller]
+    pub fn assert_full_coverage(&self) {
+        let [taken, branches, run, lines] = self.coverage();
+        assert_eq!((taken, run), (branches, lines), "left: {}", self.report["uncovered"]);
+    }
+
+    /// The first test whose expected output holds this text.
+    pub fn printing(&self, text: &str) -> Option<&Value> {
+        self.tests().iter().find(|test| {
+            test["expect"]["stdout"].as_str().is_some_and(|stdout| stdout.contains(text))
+        })
+    }
+
+    pub fn with_stdin(&self, stdin: &str) -> Option<&Value> {
+        self.tests().iter().find(|test| test["stdin"] == stdin)
+    }
+
+    /// The kind, line and stdin of each finding.
+    pub fn findings(&self) -> Vec<(&str, u64, &str)> {
+        let findings = self.report["findings"].as_array().unwrap().iter();
+        findings
+            .map(|f| {
+                (
+                    f["kind"].as_str().unwrap(),
+                    f["line"].as_u64().unwrap_or(0),
+                    f["input"]["stdin"].as_str().unwrap_or(""),
+                )
+            })
+            .collect()
+    }
+}
