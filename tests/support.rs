@@ -38,7 +38,7 @@ pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
 /// Says so past the test runner's capture, so that a plain `cargo test` shows it.
 pub fn skip(what: &str, why: &str) {
     use std::io::Write;
-    writeln!(std::io::stderr(), "SKIPPED {what}: {why}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {what}: {why}\n").as_bytes()).unwrap();
 }
 
 #[derive(Debug)]

@@ -32,8 +32,9 @@ static void keep_counts(void) {
 }
 
 static void on_abort(int number) {
-    keep_counts();
+    /* libgcov allocates, so on a damaged heap it aborts again, and must not come back here. */
     signal(number, SIG_DFL);
+    keep_counts();
     raise(number);
 }
 

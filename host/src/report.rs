@@ -135,7 +135,7 @@ fn crash_detail(signal: i32) -> String {
     let name = signal_hook::low_level::signal_name(signal)
         .map_or_else(|| format!("signal {signal}"), String::from);
     match signal {
-        libc::SIGABRT => "frees a block twice, or damages the heap".into(),
+        libc::SIGABRT => "frees a block twice, or writes beyond one".into(),
         libc::SIGSEGV | libc::SIGBUS => {
             format!("dies of {name}, a bad memory access or a stack overflow")
         }

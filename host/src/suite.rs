@@ -65,6 +65,9 @@ pub struct StoredInput {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Expectation {
     pub exit: Exit,
+    /// Any status passes. `exit` is the coverage build's, and a plain build gave another, as with a `void main`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub any_status: bool,
     /// Left out where it was seen to vary.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<Text>,

@@ -34,3 +34,9 @@ fn output_that_differs_between_builds_is_not_expected_and_indices_stay_in_bounds
     }
     assert_eq!(results.printing("not first").unwrap()["stdin"], "1\n");
 }
+
+#[test]
+fn output_with_few_forms_is_still_seen_to_depend_on_the_clock() {
+    let (_, results) = generate("tosses_a_coin.c", "--execs 10");
+    assert_eq!(results.tests()[0]["expect"], serde_json::json!({"exit": 0}));
+}

@@ -67,3 +67,14 @@ fn a_subject_may_take_libcs_names_and_have_constructors() {
     assert!(results.printing("started 1").is_some());
     assert_eq!(results.report.get("forked_because"), None);
 }
+
+#[test]
+fn a_void_main_gets_tests_that_accept_any_status_and_an_overflow_is_a_finding() {
+    let (project, results) = generate("legacy_habits.c", "--execs 3000");
+    results.assert_full_coverage();
+    assert_eq!(results.printing("granted").unwrap()["expect"]["any_status"], true);
+    assert!(results.report["notes"][0].as_str().unwrap().contains("any exit status"));
+    let findings = results.findings();
+    assert_eq!((findings.len(), findings[0].0, findings[0].1), (1, "crash", 11));
+    project.run("check out").success();
+}

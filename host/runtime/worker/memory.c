@@ -63,11 +63,16 @@ static void fill_stack(void) { memset((char *)STACK_TOP - W->stack_mapped, stack
 static bool grow_stack(const void *fault) {
     size_t depth = STACK_TOP - (uintptr_t)fault;
     if (depth <= W->stack_mapped || depth > STACK_ROOM) return false;
-    size_t size = doubled_to_hold(W->stack_mapped, depth);
-    char *bottom = map(STACK_TOP - size, size - W->stack_mapped, PROT_READ | PROT_WRITE);
-    memset(bottom, stack_filler(), size - W->stack_mapped);
+    size_t size = doubled_to_hold(W->stack_mapped, depth), old = W->stack_mapped;
+    /* Recursion touches every page and is slow, so it has a quick limit. One large array has not. */
+    bool recurses = old > KEPT_STACK && depth < old + 2 * PAGE;
+    if (recurses && size > W->command.max_heap / 8) finish(TOO_MUCH_MEMORY, 0, NULL);
+    map(STACK_TOP - size, size - old, PROT_READ | PROT_WRITE);
+    /* Further down, a real process has zeros too. */
+    size_t junk = size < KEPT_STACK ? size : KEPT_STACK;
+    if (junk > old) memset((char *)STACK_TOP - junk, stack_filler(), junk - old);
     W->stack_mapped = size;
-    if (size > KEPT_STACK) RUN->record.effort += size / 4;
+    if (size > KEPT_STACK) RUN->record.effort += recurses ? size / 2 : 20000;
     return true;
 }
 
@@ -79,9 +84,14 @@ enum { IN_USE = 0x0a110c8d };
 
 static bool in_heap(const void *pointer) { return (uintptr_t)pointer - HEAP_ADDRESS < HEAP_ROOM; }
 
+/* Where libc's own records would start behind a block. A shorter overflow is harmless there too. */
+static size_t guard_offset(size_t size) { return size < 24 ? 24 : ((size + 7) & -16) + 8; }
+
+static uint32_t *guard(struct block *block) { return (uint32_t *)((char *)(block + 1) + guard_offset(block->size)); }
+
 /* Four classes to each power of two, so that a block wastes at most a quarter of itself. */
-static unsigned size_class(size_t size, size_t *rounded) {
-    if (!size) size = 1;
+static unsigned size_class(size_t asked_size, size_t *rounded) {
+    size_t size = guard_offset(asked_size) + 8;
     unsigned shift = size <= 64 ? 4 : 61 - __builtin_clzll(size - 1);
     size_t units = ((size - 1) >> shift) + 1;
     *rounded = units << shift;
@@ -106,14 +116,15 @@ static void *allocate(size_t size, size_t alignment, void *caller) {
         block = (struct block *)(HEAP_ADDRESS + start) - 1;
     }
     *block = (struct block){IN_USE, size, NULL};
+    *guard(block) = IN_USE;
     RUN->record.effort += 16 + size / 8;
     return heap_filler() ? memset(block + 1, heap_filler(), size) : block + 1;
 }
 
-/* A double free or a trampled header is a crash here, although libc only sometimes notices. */
+/* A double free or an overflow is a crash here, although libc only sometimes notices. */
 static struct block *live_block(void *pointer, void *caller) {
     struct block *block = (struct block *)pointer - 1;
-    if (block->mark != IN_USE || block->size > RUN->heap_used) finish(CRASHED, SIGABRT, caller);
+    if (block->mark != IN_USE || block->size > RUN->heap_used || *guard(block) != IN_USE) finish(CRASHED, SIGABRT, caller);
     return block;
 }
 
@@ -137,6 +148,7 @@ static void *reallocate(void *pointer, size_t size, void *caller) {
     size_t rounded;
     if (size && size <= W->command.max_heap && size_class(size, &rounded) == size_class(block->size, &rounded)) {
         block->size = size;
+        *guard(block) = IN_USE;
         return pointer;
     }
     void *moved = size ? allocate(size, 16, caller) : NULL;

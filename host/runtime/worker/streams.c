@@ -193,7 +193,8 @@ ssize_t hook_write(int descriptor, const void *bytes, size_t size) {
 
 int hook_fileno(FILE *stream) { return !is_virtual(stream) ? fileno(stream) : stream == W->in ? 0 : stream == W->out ? 1 : 2; }
 
-/* A buffer of the subject's would outlive its input. Buffering changes no branch. */
-int hook_setvbuf(void) { return 0; }
-void hook_setbuf(void) {}
-void hook_setlinebuf(void) {}
+/* In one process a buffer of the subject's would outlive its input. Buffering changes a branch
+ * only where streams and descriptors are mixed, and such a subject is forked. */
+int hook_setvbuf(FILE *stream, char *buffer, int mode, size_t size) { return asked(FORK) ? setvbuf(stream, buffer, mode, size) : 0; }
+void hook_setbuf(FILE *stream, char *buffer) { hook_setvbuf(stream, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ); }
+void hook_setlinebuf(FILE *stream) { hook_setvbuf(stream, NULL, _IOLBF, 0); }

@@ -14,7 +14,16 @@ static void pass_time(int64_t nanoseconds) {
     if (RUN->slept > 24 * 3600 * SECOND) finish(BLOCKED, 0, subject_frame());
 }
 
-int hook_pause(void) { finish(BLOCKED, 0, CALLER); }
+/* Only a timer can end it, and only a short one is worth waiting for. A tick must not. */
+int hook_pause(void) {
+    struct itimerval timer;
+    getitimer(ITIMER_REAL, &timer);
+    if (timer.it_value.tv_sec || !timer.it_value.tv_usec) finish(BLOCKED, 0, CALLER);
+    sigset_t all_but_alarm;
+    sigfillset(&all_but_alarm), sigdelset(&all_but_alarm, SIGALRM);
+    RUN->record.effort += 1000000;
+    return sigsuspend(&all_but_alarm);
+}
 
 static pid_t virtual_process(void) { return asked(DISTURB) ? 31337 : 4242; }
 

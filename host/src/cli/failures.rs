@@ -23,7 +23,7 @@ pub fn of_check(checked: &Checked) -> Vec<String> {
 
 fn failure(test: &Test, seen: &Observation) -> Vec<String> {
     let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), brief(&test.input))];
-    if seen.exit() != Some(test.expect.exit) {
+    if !seen.ends_as(&test.expect) {
         let end =
             seen.exit().map_or_else(|| FindingKind::describe(seen.end).1, |exit| exit.to_string());
         lines.extend([

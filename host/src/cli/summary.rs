@@ -103,8 +103,8 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
     let unconfined = (!report.confinement.no_writes_outside).then(|| {
         "this kernel has no Landlock, so the program could write outside its folder".into()
     });
-    let no_tests =
-        (report.tests == 0).then(|| "no input ended by exit or abort, so there is no test".into());
+    let no_tests = (report.tests == 0)
+        .then(|| "there is no test: no input ended by exit or abort, alike in every run".into());
     lines.extend(
         report
             .notes
@@ -133,10 +133,14 @@ pub fn of_item(Shown { item, command }: &Shown) -> Vec<String> {
                 .stdout
                 .as_ref()
                 .map_or("varies, and is not checked".into(), |stdout| quoted(&stdout.0));
+            let exit = if test.expect.any_status {
+                "exit, with any status".into()
+            } else {
+                test.expect.exit.to_string()
+            };
             let covers = (!test.covers.is_empty())
                 .then(|| ("covers".into(), visible(test.covers.join(", "))));
-            let expectations =
-                [("expects".into(), test.expect.exit.to_string()), ("stdout".into(), stdout)];
+            let expectations = [("expects".into(), exit), ("stdout".into(), stdout)];
             (visible(&test.name), &test.input, expectations.into_iter().chain(covers).collect())
         }
     };

@@ -78,13 +78,6 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     };
     let base = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?)
         .unwrap_or_default();
-    let fragile = suite.tests.iter().filter(|test| test.fragile).count();
-    let fragility = (fragile > 0).then(|| {
-        format!(
-            "the branches of {fragile} of the tests depend on uninitialised memory or the clock, \
-             so another build may reach other figures; the suite marks them as fragile"
-        )
-    });
     let report = Report {
         format: report::FORMAT,
         coverage: distilled.coverage,
@@ -95,7 +88,7 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
         search: summary,
         forked_because,
         confinement: confine::enforced(),
-        notes: build.notes.iter().cloned().chain(fragility).collect(),
+        notes: [&build.notes[..], &distilled.notes].concat(),
         context: Context {
             base: base.to_string_lossy().into_owned(),
             compiler: toolchain.words(),

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::cover::Choice;
 use crate::executor::fresh::{Observation, Replayer};
 use crate::input::Input;
+use crate::outcome::End;
 use crate::process::in_lanes;
 use crate::subject::c::Subject;
 use crate::subject::flow::Goals;
@@ -25,7 +26,8 @@ pub struct Confirmed {
 
 impl Confirmed {
     pub fn choice(&self) -> Choice<'_> {
-        let flaws = [self.doubtful, self.expect.stdout.is_none(), self.path_varies];
+        let flaws =
+            [self.doubtful, self.expect.stdout.is_none(), self.expect.any_status, self.path_varies];
         Choice { goals: &self.goals, tier: flaws.map(u8::from).iter().sum(), size: self.size }
     }
 }
@@ -41,37 +43,45 @@ pub fn observe(
     Ok((seen, subject.judge.take_goals(replayer.counts_folder())?))
 }
 
-/// Takes inputs and whether each is doubtful. Keeps those that always end alike, and as a test may.
+/// Each stands for a shift of the clock and a filling of unused memory.
+const DISTURBANCES: [u8; 2] = [0x5b, 0xc6];
+/// Output that depends on chance in a small way, as a coin's does, needs many runs to show it.
+const MORE_DISTURBANCES: std::ops::Range<u8> = 1..20;
+
+/// Takes inputs and whether each is doubtful. Gives `None` for one that does not always end alike, as a test may.
 pub fn confirm<'a>(
     subject: &Subject,
     inputs: impl Iterator<Item = (&'a Input, bool)>,
-) -> Result<Vec<Confirmed>> {
+) -> Result<Vec<Option<Confirmed>>> {
     let inputs: Vec<_> = inputs.collect();
-    let results =
-        in_lanes(&mut Replayer::one_for_each_core()?, &inputs, |replayer, &(input, doubtful)| {
-            let (size, input) = (input.size(), input.stored());
-            let (first, goals) = observe(subject, replayer, &input, 0)?;
-            let Some(exit) = first.exit() else { return Ok(None) };
-            let (second, disturbed_goals) = observe(subject, replayer, &input, 0x5b)?;
-            let others = [
-                second,
-                replayer.run(&subject.plain, &input, 0)?,
-                replayer.run(&subject.plain, &input, 0xc6)?,
-            ];
+    in_lanes(&mut Replayer::one_for_each_core()?, &inputs, |replayer, &(input, doubtful)| {
+        let (size, input) = (input.size(), input.stored());
+        let (first, goals) = observe(subject, replayer, &input, 0)?;
+        let Some(exit) = first.exit() else { return Ok(None) };
+        let (mut is_steady, mut path_varies, mut any_status) = (true, false, false);
 
-            let is_steady = others.iter().all(|other| other.stdout == first.stdout);
-            let expect = Expectation { exit, stdout: is_steady.then_some(Text(first.stdout)) };
-            let confirmed = Confirmed {
-                input,
-                expect,
-                path_varies: goals != disturbed_goals,
-                goals,
-                doubtful,
-                size,
-            };
-            Ok(others.iter().all(|other| other.exit() == Some(exit)).then_some(confirmed))
-        })?;
-    Ok(results.into_iter().flatten().collect())
+        let more = MORE_DISTURBANCES.filter(|_| subject.consults_chance);
+        for disturbance in more.chain([DISTURBANCES[0]]) {
+            let (seen, other_goals) = observe(subject, replayer, &input, disturbance)?;
+            if seen.end != first.end {
+                return Ok(None);
+            }
+            is_steady &= seen.stdout == first.stdout;
+            path_varies |= other_goals != goals;
+        }
+        for disturbance in [0, DISTURBANCES[1]] {
+            let seen = replayer.run(&subject.plain, &input, disturbance)?;
+            match (seen.end, first.end) {
+                (plain, judged) if plain == judged => {}
+                (End::Exit(_), End::Exit(_)) => any_status = true,
+                _ => return Ok(None),
+            }
+            is_steady &= seen.stdout == first.stdout;
+        }
+        let expect =
+            Expectation { exit, any_status, stdout: is_steady.then_some(Text(first.stdout)) };
+        Ok(Some(Confirmed { input, expect, goals, path_varies, doubtful, size }))
+    })
 }
 
 pub enum Verdict {
@@ -87,7 +97,7 @@ pub fn replay(subject: &Subject, tests: &[&Confirmed]) -> Result<Verdict> {
     for (index, test) in tests.iter().enumerate() {
         let seen = replayer.run(&program, &test.input, 0)?;
         if !seen.meets(&test.expect) {
-            varied.push((index, seen.exit() == Some(test.expect.exit)));
+            varied.push((index, seen.ends_as(&test.expect)));
         }
     }
     if !varied.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::shrink::shrink;
+use super::shrink::{Oracle, shrink, trim};
 use super::trial::{self, Trial};
 use crate::corpus::findings::{Sighting, Sightings};
 use crate::executor::fresh::Replayer;
@@ -12,11 +12,75 @@ use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{End, Limit, Limits, Run};
 use crate::report::{Finding, FindingKind};
+use crate::subject::Place;
 use crate::subject::c::Subject;
 
 const SHRINKING_WORK: u64 = 500_000_000;
 /// What may go to finding out whether inputs that met a quick limit meet the full one too.
 const CONFIRMING_WORK: u64 = 15 * Limits::FULL.steps;
+
+struct Bad {
+    end: End,
+    place: Option<Place>,
+    input: Input,
+}
+
+struct Examiner<'a> {
+    subject: &'a Subject<'a>,
+    executor: &'a mut Executor,
+    limits: Limits,
+    allowance: u64,
+    confirming_work: u64,
+}
+
+impl Examiner<'_> {
+    fn trial(&mut self, bad: &Bad) -> impl Oracle {
+        let Self { subject, limits, allowance, .. } = *self;
+        let is_good =
+            move |run: &Run| run.end == bad.end && subject.place(run.end, run.place) == bad.place;
+        Trial {
+            executor: self.executor,
+            limits,
+            is_good,
+            is_test: false,
+            must_be_sound: false,
+            allowance,
+        }
+    }
+
+    /// `None` if it only met a quick limit, and ends well under the full one.
+    fn examine(&mut self, bad: Bad, under_full_limits: bool) -> Result<Option<Bad>> {
+        // Each try of an input that waits would cost a turn of the watchdog.
+        if bad.end == End::Over(Limit::Waiting) {
+            return Ok(Some(bad));
+        }
+        let smallest = shrink(bad.input.clone(), &mut self.trial(&bad))?;
+        if !matches!(bad.end, End::Over(limit) if limit != Limit::Processes) {
+            return Ok(Some(Bad { input: smallest, ..bad }));
+        }
+        // The smallest input may only just pass the quick limit, so larger ones stand behind it.
+        let mut candidates =
+            vec![smallest, trim(bad.input.clone(), &mut self.trial(&bad))?, bad.input.clone()];
+        candidates.dedup();
+        for input in candidates {
+            if self.confirming_work > CONFIRMING_WORK || under_full_limits && input == bad.input {
+                break;
+            }
+            let run = trial::run(
+                self.executor,
+                std::slice::from_ref(&input),
+                &Request::plain(Limits::FULL),
+            )?
+            .remove(0);
+            self.confirming_work += run.work;
+            if matches!(run.end, End::Over(_) | End::Crash { .. }) {
+                let place = self.subject.place(run.end, run.place);
+                return Ok(Some(Bad { end: run.end, place, input: run.as_read(&input) }));
+            }
+        }
+        Ok(under_full_limits.then_some(bad))
+    }
+}
 
 pub fn findings(
     subject: &Subject,
@@ -28,69 +92,32 @@ pub fn findings(
     for ((end, address), sighting) in sightings.0 {
         by_place.entry((subject.place(end, address), end)).or_insert_with(Vec::new).push(sighting);
     }
-    let (allowance, mut confirming_work) = (SHRINKING_WORK / by_place.len().max(1) as u64, 0);
-    let (mut replayer, mut found) = (Replayer::new()?, BTreeMap::new());
+    let allowance = SHRINKING_WORK / by_place.len().max(1) as u64;
+    let (mut examiner, mut found) =
+        (Examiner { subject, executor, limits, allowance, confirming_work: 0 }, Vec::new());
     for ((place, end), sightings) in by_place {
         let best = sightings
             .into_iter()
             .min_by_key(|sighting| (!sighting.under_full_limits, sighting.input.size()));
         let Some(Sighting { input, under_full_limits }) = best else { continue };
-        let is_good = |run: &Run| run.end == end && subject.place(run.end, run.place) == place;
-        let mut trial =
-            Trial { executor, limits, is_good, is_test: false, must_be_sound: false, allowance };
-        // Each try of an input that waits would cost a turn of the watchdog.
-        let mut smallest = if end == End::Over(Limit::Waiting) {
-            input.clone()
-        } else {
-            shrink(input.clone(), &mut trial)?
-        };
-
-        let (mut end, mut place) = (end, place.clone());
-        if matches!(end, End::Over(limit) if !matches!(limit, Limit::Waiting | Limit::Processes)) {
-            let mut confirmed = under_full_limits.then(|| input.clone());
-            // The smallest input may only just pass the quick limit, so the first is tried too.
-            for candidate in [smallest, input] {
-                if confirming_work > CONFIRMING_WORK || confirmed.as_ref() == Some(&candidate) {
-                    break;
-                }
-                let run = trial::run(
-                    executor,
-                    std::slice::from_ref(&candidate),
-                    &Request::plain(Limits::FULL),
-                )?
-                .remove(0);
-                confirming_work += run.work;
-                if matches!(run.end, End::Over(_) | End::Crash { .. }) {
-                    (end, place, confirmed) =
-                        (run.end, subject.place(run.end, run.place), Some(run.as_read(&candidate)));
-                    break;
-                }
-            }
-            let Some(confirmed) = confirmed else { continue };
-            smallest = confirmed;
-        }
-        let (kind, mut detail) = FindingKind::describe(end);
-        if matches!(end, End::Crash { .. })
-            && !fails_when_built_plainly(subject, &mut replayer, &smallest)?
-        {
-            detail.push_str("; a plain build survives it, which points to undefined behaviour");
-        }
-        found.entry((place, kind)).or_insert((detail, smallest));
+        found.extend(examiner.examine(Bad { end, place, input }, under_full_limits)?);
     }
-    let finding = |(number, ((place, kind), (detail, input))): (usize, (_, (_, Input)))| Finding {
-        name: format!("finding-{number}"),
-        kind,
-        detail,
-        place,
-        input: input.stored(),
-    };
-    Ok((1..).zip(found).map(finding).collect())
-}
+    let identity = |bad: &Bad| (bad.place.clone(), FindingKind::describe(bad.end).0);
+    found.sort_by_key(|bad| (identity(bad), bad.input.size()));
+    found.dedup_by_key(|bad| identity(bad));
+    // A smashed stack hides the place of a crash that another input has most likely shown.
+    let placed: Vec<_> =
+        found.iter().filter(|bad| bad.place.is_some()).map(|bad| bad.end).collect();
+    found.retain(|bad| bad.place.is_some() || !placed.contains(&bad.end));
 
-fn fails_when_built_plainly(
-    subject: &Subject,
-    replayer: &mut Replayer,
-    input: &Input,
-) -> Result<bool> {
-    Ok(!matches!(replayer.run(&subject.plain, &input.stored(), 0)?.end, End::Exit(_)))
+    let mut replayer = Replayer::new()?;
+    let finding = |(number, Bad { end, place, input }): (usize, _)| {
+        let ((kind, mut detail), input) = (FindingKind::describe(end), input.stored());
+        let is_fault = matches!(end, End::Crash { .. } | End::Abort);
+        if is_fault && matches!(replayer.run(&subject.plain, &input, 0)?.end, End::Exit(_)) {
+            detail.push_str("; a plain build survives it, so it depends on how memory is laid out");
+        }
+        Ok(Finding { name: format!("finding-{number}"), kind, detail, place, input })
+    };
+    (1..).zip(found).map(finding).collect()
 }

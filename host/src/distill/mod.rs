@@ -40,6 +40,7 @@ pub struct Distilled {
     pub tests: Vec<Test>,
     pub coverage: Coverage,
     pub gaps: Vec<Gap>,
+    pub notes: Vec<String>,
 }
 
 /// The entries that could be tests: those that brought coverage, and the inputs of the others.
@@ -119,7 +120,9 @@ pub fn confirm_suite(
     chosen: &[Candidate],
     reserves: &[Input],
 ) -> Result<Distilled> {
-    let mut pool = confirm(subject, chosen.iter().map(|test| (&test.input, test.doubtful)))?;
+    let confirmed = confirm(subject, chosen.iter().map(|test| (&test.input, test.doubtful)))?;
+    let mut pool: Vec<_> = confirmed.into_iter().flatten().collect();
+    let dropped = chosen.len() - pool.len();
     let (mut promised, mut reached) = (subject.flow.no_goals(), subject.judge.flow.no_goals());
     chosen.iter().for_each(|test| promised.union_with(&test.goals));
     pool.iter().for_each(|test| reached.union_with(&test.goals));
@@ -127,7 +130,9 @@ pub fn confirm_suite(
         (subject.flow.coverage(&promised), subject.judge.flow.coverage(&reached));
     if kept.branches_taken < promised.branches_taken || kept.lines_run < promised.lines_run {
         let rescued = rescue::rescue(subject, reached, reserves)?;
-        pool.extend(confirm(subject, rescued.iter().map(|input| (input, false)))?);
+        pool.extend(
+            confirm(subject, rescued.iter().map(|input| (input, false)))?.into_iter().flatten(),
+        );
     }
 
     loop {
@@ -135,7 +140,8 @@ pub fn confirm_suite(
         let tests: Vec<_> = kept.iter().map(|&index| &pool[index]).collect();
         match confirm::replay(subject, &tests)? {
             Verdict::Passed(coverage, gaps) => {
-                return Ok(Distilled { tests: name_tests(subject, &tests), coverage, gaps });
+                let tests = name_tests(subject, &tests);
+                return Ok(Distilled { notes: notes(&tests, dropped), tests, coverage, gaps });
             }
             Verdict::Varied(varied) => {
                 for (index, only_output) in varied.into_iter().rev() {
@@ -148,6 +154,34 @@ pub fn confirm_suite(
             }
         }
     }
+}
+
+/// What the user should know about tests that are weaker than the rest, or missing.
+fn notes(tests: &[Test], dropped: usize) -> Vec<String> {
+    let count = |holds: fn(&Test) -> bool| tests.iter().filter(|test| holds(test)).count();
+    let notes = [
+        (
+            dropped,
+            "inputs left out because a fresh process crashed on them or ended in different ways",
+        ),
+        (
+            count(|test| test.expect.stdout.is_none()),
+            "tests that do not check stdout, because it varies",
+        ),
+        (
+            count(|test| test.expect.any_status),
+            "tests that accept any exit status, because it differs between builds (does main return a value?)",
+        ),
+        (
+            count(|test| test.fragile),
+            "fragile tests, whose branches depend on uninitialised memory or the clock and may differ in another build",
+        ),
+    ];
+    notes
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{what}: {count}"))
+        .collect()
 }
 
 /// Puts the tests in the order of the lines that they alone cover.

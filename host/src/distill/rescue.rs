@@ -1,6 +1,8 @@
 //! For a subject that behaves differently in a fresh process than in a worker, as one that reads
 //! uninitialised memory does: chooses and shrinks tests by the judge's build alone, which is slow.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use anyhow::Result;
 
 use super::confirm::observe;
@@ -8,32 +10,46 @@ use super::cover::{Choice, Tally, cover};
 use super::shrink::{Oracle, shrink};
 use crate::executor::fresh::Replayer;
 use crate::input::Input;
-use crate::outcome::Read;
+use crate::outcome::{End, Limit, Read};
 use crate::process::in_lanes;
 use crate::subject::c::Subject;
 use crate::subject::flow::Goals;
 
 const MOST_SCREENED: usize = 1500;
 const SHRINKING_RUNS: usize = 1500;
+/// Each costs seconds, so after this many the rescue makes do with what it has.
+const MOST_TIME_OUTS: usize = 2;
+
+struct Screen<'a> {
+    subject: &'a Subject<'a>,
+    time_outs: AtomicUsize,
+}
+
+impl Screen<'_> {
+    /// The goals of an input that can be a test.
+    fn goals_of(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<Goals>> {
+        if self.time_outs.load(Ordering::Relaxed) >= MOST_TIME_OUTS {
+            return Ok(None);
+        }
+        let (seen, goals) = observe(self.subject, replayer, &input.stored(), 0)?;
+        self.time_outs
+            .fetch_add(usize::from(seen.end == End::Over(Limit::Waiting)), Ordering::Relaxed);
+        Ok(seen.exit().map(|_| goals))
+    }
+}
 
 struct FreshTrial<'a> {
-    subject: &'a Subject<'a>,
+    screen: &'a Screen<'a>,
     replayer: &'a mut Replayer,
     needed: &'a [usize],
     runs_left: usize,
-}
-
-/// The goals of an input that can be a test.
-fn goals_of(subject: &Subject, replayer: &mut Replayer, input: &Input) -> Result<Option<Goals>> {
-    let (seen, goals) = observe(subject, replayer, &input.stored(), 0)?;
-    Ok(seen.exit().map(|_| goals))
 }
 
 impl Oracle for FreshTrial<'_> {
     fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
         for (index, input) in candidates.iter().enumerate().take(self.runs_left) {
             self.runs_left -= 1;
-            let goals = goals_of(self.subject, self.replayer, input)?;
+            let goals = self.screen.goals_of(self.replayer, input)?;
             if goals.is_some_and(|goals| self.needed.iter().all(|&goal| goals[goal])) {
                 return Ok(Some((index, input.clone())));
             }
@@ -54,8 +70,9 @@ impl Oracle for FreshTrial<'_> {
 pub fn rescue(subject: &Subject, reached: Goals, reserves: &[Input]) -> Result<Vec<Input>> {
     let (mut replayers, reserves) =
         (Replayer::one_for_each_core()?, &reserves[..reserves.len().min(MOST_SCREENED)]);
+    let screen = &Screen { subject, time_outs: AtomicUsize::new(0) };
     let news = in_lanes(&mut replayers, reserves, |replayer, input| {
-        let mut goals = goals_of(subject, replayer, input)?.unwrap_or_else(|| reached.clone());
+        let mut goals = screen.goals_of(replayer, input)?.unwrap_or_else(|| reached.clone());
         goals.difference_with(&reached);
         Ok(goals)
     })?;
@@ -76,6 +93,6 @@ pub fn rescue(subject: &Subject, reached: Goals, reserves: &[Input]) -> Result<V
     let duties: Vec<_> = chosen.iter().map(duty).collect();
     in_lanes(&mut replayers, &duties, |replayer, (index, needed)| {
         let runs_left = SHRINKING_RUNS / duties.len().max(4);
-        shrink(reserves[*index].clone(), &mut FreshTrial { subject, replayer, needed, runs_left })
+        shrink(reserves[*index].clone(), &mut FreshTrial { screen, replayer, needed, runs_left })
     })
 }

@@ -39,6 +39,15 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     Ok(shrinker.input)
 }
 
+/// Only drops parts and zeroes numbers. A number that matters stays as large as it was.
+pub fn trim(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
+    let mut shrinker = Shrinker { input, oracle };
+    shrinker.drop_parts()?;
+    let fields: Vec<_> = Field::numbers(&shrinker.input).map(|(field, _)| field).collect();
+    shrinker.sweep(fields.len(), |input, index| fields[index].set(input, Number::Int(0)))?;
+    Ok(shrinker.input)
+}
+
 struct Shrinker<'a, O> {
     input: Input,
     oracle: &'a mut O,
@@ -53,6 +62,17 @@ fn parts(text: &[u8], is_separator: fn(&u8) -> bool) -> Vec<Range<usize>> {
         end - chunk.len()..end
     };
     chunks.map(range).collect()
+}
+
+/// Shorter is not better if it empties an argument or runs two words together.
+fn reads_well_without(input: &Input, channel: Channel, run: &Range<usize>) -> bool {
+    let text = input.text(channel);
+    let Some(removed) = text.get(run.clone()) else { return true };
+    let mut neighbours = [text[..run.start].last(), text.get(run.end)].into_iter();
+    let joins = removed.iter().any(u8::is_ascii_whitespace)
+        && neighbours.all(|byte| byte.is_some_and(u8::is_ascii_graphic));
+    let empties = matches!(channel, Channel::Argument(_)) && removed.len() == text.len();
+    !(joins || empties)
 }
 
 /// Numbers that read better than this one, the best first.
@@ -81,12 +101,17 @@ fn rounder(number: Number) -> Vec<Number> {
         let length = if number.real().is_finite() { spelled.len() } else { usize::MAX };
         (length, spelled.trim_end_matches('0').len(), number.real().abs().to_bits())
     };
-    let limit = ugliness(&number);
+    // 3.0 is as plain as 3, so it gives way to nothing worse than that.
+    let limit = ugliness(&if int as f64 == real && real.is_sign_positive() == (int >= 0) {
+        Number::Int(int)
+    } else {
+        number
+    });
     let mut numbers: Vec<_> = ints
         .into_iter()
         .map(Number::Int)
         .chain(reals)
-        .filter(|number| ugliness(number) < limit)
+        .filter(|number| ugliness(number) <= limit)
         .collect();
     numbers.sort_by_cached_key(ugliness);
     numbers.dedup();
@@ -168,16 +193,12 @@ impl<O: Oracle> Shrinker<'_, O> {
         for channel in self.input.text_channels() {
             self.drop_runs(channel, |input| parts(input.text(channel), |&byte| byte == b'\n'))?;
             self.drop_runs(channel, |input| parts(input.text(channel), u8::is_ascii_whitespace))?;
-            // Not inside numerals, which are rounded instead, and not the space before one.
+            // Not inside numerals, which are rounded instead.
             self.drop_runs(channel, |input| {
                 let text = input.text(channel);
                 let mut bytes: Vec<_> = (0..text.len()).map(|at| at..at + 1).collect();
                 for numeral in numerals(text).collect::<Vec<_>>().into_iter().rev() {
-                    let space = usize::from(
-                        text[..numeral.start].last().is_some_and(u8::is_ascii_whitespace),
-                    );
-                    let unit = numeral.start - space..numeral.end;
-                    bytes.splice(unit.clone(), [unit]);
+                    bytes.splice(numeral.clone(), [numeral]);
                 }
                 bytes
             })?;
@@ -196,14 +217,11 @@ impl<O: Oracle> Shrinker<'_, O> {
             let units = units_of(&self.input);
             // Short runs start anywhere: a loop's turn need not be aligned, nor a power of two long.
             let stride = if length <= 3 { 1 } else { length };
-            // An argument keeps a byte, to stay visible.
-            let is_whole_argument = |run: &Range<usize>| {
-                matches!(channel, Channel::Argument(_)) && run.len() == self.input.len(channel)
-            };
             let runs = (0..units.len())
                 .step_by(stride)
                 .map(|first| units[first].start..units[units.len().min(first + length) - 1].end);
-            let runs: Vec<_> = runs.filter(|run| !is_whole_argument(run)).collect();
+            let runs: Vec<_> =
+                runs.filter(|run| reads_well_without(&self.input, channel, run)).collect();
             self.sweep(runs.len(), |input, index| input.remove(channel, runs[index].clone()))?;
             length = if length == 4 { 3 } else { length.div_ceil(2) - usize::from(length == 1) };
         }
@@ -384,6 +402,11 @@ mod tests {
     fn shrunk(stdin: &str, wanted: impl Fn(&[f64]) -> bool) -> String {
         let input = Input { stdin: stdin.into(), ..Input::default() };
         String::from_utf8(shrink(input, &mut Wants(wanted)).unwrap().stdin).unwrap()
+    }
+
+    #[test]
+    fn a_whole_real_is_as_plain_as_its_integer() {
+        assert_eq!(rounder(Number::Real(0.0)), [Number::Int(0)]);
     }
 
     #[test]

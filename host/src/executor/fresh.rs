@@ -32,8 +32,13 @@ impl Observation {
         }
     }
 
-    pub fn meets(&self, expected: &Expectation) -> bool {
+    pub fn ends_as(&self, expected: &Expectation) -> bool {
         self.exit() == Some(expected.exit)
+            || expected.any_status && matches!(self.end, End::Exit(_))
+    }
+
+    pub fn meets(&self, expected: &Expectation) -> bool {
+        self.ends_as(expected)
             && expected.stdout.as_ref().is_none_or(|stdout| stdout.0 == self.stdout)
     }
 }

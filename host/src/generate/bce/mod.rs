@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use self::attempt::{Attempt, Purpose};
 use self::study::Study;
 use super::draft::{Draft, Kit};
+use crate::corpus::Entry;
 use crate::corpus::budget::Step;
 use crate::corpus::lab::Lab;
 use crate::input::Input;
@@ -29,6 +30,8 @@ struct Site {
     first_outcome: u32,
     went_both_ways: bool,
     attempts: u32,
+    /// The smallest entry whose study met it.
+    witness: Option<Rc<Entry>>,
 }
 
 #[derive(Default)]
@@ -37,6 +40,8 @@ pub struct BranchExplorer {
     /// Entries that have not been studied, the newest last.
     waiting: Vec<usize>,
     entries_seen: usize,
+    /// Sites with a witness, some of which have closed since.
+    witnessed: Vec<u32>,
     /// Traced inputs that deserve a run on the build that counts coverage.
     promising: Vec<Input>,
 }
@@ -58,9 +63,11 @@ impl BranchExplorer {
     }
 
     fn study_one(&mut self, lab: &mut Lab, kit: &Kit, mut rng: Rng, allowance: u64) -> Step {
-        let newest = self.waiting.pop().map(|index| &lab.corpus.entries[index]);
-        let (is_new, entry) =
-            (newest.is_some(), Rc::clone(newest.unwrap_or_else(|| lab.corpus.pick(&mut rng))));
+        let newest = self.waiting.pop().map(|index| Rc::clone(&lab.corpus.entries[index]));
+        let is_new = newest.is_some();
+        let focus = if is_new || rng.one_in(2) { None } else { self.neglected_site(&mut rng) };
+        let witness = focus.and_then(|site| self.sites[&site].witness.clone());
+        let entry = newest.or(witness).unwrap_or_else(|| Rc::clone(lab.corpus.pick(&mut rng)));
         let mut draft = Draft::new(&entry, &lab.corpus, kit, rng.stream(0));
         if !is_new && rng.one_in(2) {
             // Another starting point, since a descent from the same one ends the same way.
@@ -77,13 +84,23 @@ impl BranchExplorer {
         // So many traced runs fit into the allowance a few times over.
         let affordable = (3 * allowance / run.work) as usize;
         let mut study = Study::new(run.as_read(&base), base, &entry, run.comparisons);
-        let open = study.events().filter(|(_, event)| !self.sites[&event.site].went_both_ways);
-        let last_fresh = open
-            .filter(|(_, event)| !is_new || self.sites[&event.site].attempts < FRESH_ATTEMPTS)
-            .last();
-        let Some(horizon) =
-            last_fresh.map(|(index, _)| index).or(study.last_event().filter(|_| !is_new))
-        else {
+        let mut last_fresh = None;
+        for (index, event) in study.events() {
+            let Some(site) = self.sites.get_mut(&event.site).filter(|site| !site.went_both_ways)
+            else {
+                continue;
+            };
+            self.witnessed.extend(site.witness.is_none().then_some(event.site));
+            if site.witness.as_ref().is_none_or(|witness| entry.input.size() < witness.input.size())
+            {
+                site.witness = Some(Rc::clone(&entry));
+            }
+            if focus.map_or(!is_new || site.attempts < FRESH_ATTEMPTS, |focus| focus == event.site)
+            {
+                last_fresh = Some(index);
+            }
+        }
+        let Some(horizon) = last_fresh.or(study.last_event().filter(|_| !is_new)) else {
             return Ok(());
         };
 
@@ -109,6 +126,13 @@ impl BranchExplorer {
             self.choose_targets(&study, (affordable / 24).clamp(2, 24), !is_new, &mut rng);
         let attempts = targets.into_iter().map(|target| Attempt::to_flip(&study, target)).collect();
         self.pursue(lab, &mut study, attempts, MOST_ROUNDS, &mut rng)
+    }
+
+    /// An open site, more likely one with few attempts.
+    fn neglected_site(&mut self, rng: &mut Rng) -> Option<u32> {
+        self.witnessed.retain(|site| !self.sites[site].went_both_ways);
+        let pair = [rng.pick(&self.witnessed)?, rng.pick(&self.witnessed)?];
+        pair.into_iter().min_by_key(|site| self.sites[site].attempts).copied()
     }
 
     /// The least tried of the open sites. For variety also comparisons that have gone both ways on other paths.
@@ -177,7 +201,12 @@ impl BranchExplorer {
         for event in &run.comparisons[study::agreement(known, &run.comparisons)..] {
             let site = self.sites.entry(event.site).or_insert_with(|| {
                 is_promising = true;
-                Site { first_outcome: event.outcome, went_both_ways: false, attempts: 0 }
+                Site {
+                    first_outcome: event.outcome,
+                    went_both_ways: false,
+                    attempts: 0,
+                    witness: None,
+                }
             });
             if !site.went_both_ways && site.first_outcome != event.outcome {
                 // A run that cannot be a test leaves the site open for one that can.

@@ -1,6 +1,6 @@
 //! Compiling and linking a subject in a temporary folder, once for each purpose.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -62,7 +62,9 @@ const ALWAYS: &str = "-O0 -w -pipe -g0 -gz=none -gno-split-dwarf -fno-lto -fno-f
 const FOR_WORKERS: &str =
     "-fno-pic -fno-pie -fno-stack-protector -fprofile-update=single -U_FORTIFY_SOURCE";
 const FOR_RUNTIME: &str = "-std=gnu17 -O2 -w -pipe -U_FORTIFY_SOURCE";
-const FOR_WORKER_RUNTIME: &str = "-march=native -ftree-vectorize -fvect-cost-model=dynamic";
+/// Hooks read their return address, so two that look alike must not be merged.
+const FOR_WORKER_RUNTIME: &str =
+    "-fno-ipa-icf -march=native -ftree-vectorize -fvect-cost-model=dynamic";
 
 /// A subject's sources and flags, known to compile.
 pub struct Build<'a> {
@@ -167,7 +169,7 @@ impl<'a> Build<'a> {
     }
 
     /// Runs the compiler on the user's code, where a failure is the user's to mend.
-    fn run(&self, command: &mut Command, remedy: &str) -> Result<Vec<u8>> {
+    fn run(&self, command: &mut Command, remedy: fn(&str) -> &'static str) -> Result<Vec<u8>> {
         let finished = run_tool(command)?;
         if finished.succeeded() {
             return Ok(finished.stdout);
@@ -176,12 +178,13 @@ impl<'a> Build<'a> {
         for source in &self.sources {
             message = message.replace(&*self.compiled_path(source).to_string_lossy(), &source.name);
         }
+        let remedy = remedy(&message);
         let message: Vec<_> = message.lines().take(40).collect();
         Err(bad_input!("the subject does not build:\n{}\n{remedy}", message.join("\n")))
     }
 
     fn compile_subject(&self, command: &mut Command) -> Result<Vec<u8>> {
-        self.run(command, "Mend the source, or put the flags that it needs after `--`")
+        self.run(command, |_| "Mend the source, or put the flags that it needs after `--`")
     }
 
     fn choose_dialect(&mut self) -> Result<()> {
@@ -325,7 +328,10 @@ impl<'a> Build<'a> {
         let read_all = |paths: &[PathBuf]| {
             paths.iter().map(|path| symbols_of(path)).collect::<Result<Vec<_>>>()
         };
-        let (units, ours) = (read_all(&objects)?, Symbols::joined(&read_all(&runtime)?));
+        let (units, mut ours) = (read_all(&objects)?, Symbols::joined(&read_all(&runtime)?));
+        if purpose == Purpose::Judge {
+            ours.needed.extend(self.needs_of_libgcov()?);
+        }
         let renames = renames(purpose, &Symbols::joined(&units), &ours);
         for (unit, (object, symbols)) in objects.iter().zip(&units).enumerate() {
             self.rewire(purpose, unit, object, symbols, &renames)?;
@@ -346,9 +352,26 @@ impl<'a> Build<'a> {
             Purpose::Judge => &["--coverage", "-Wl,-u,__gcov_dump"],
             Purpose::Plain => &[],
         });
-        let remedy =
-            "Name the other source files too, or put the libraries that it needs after `--`";
-        self.run(command.arg("-o").arg(self.program(purpose)), remedy).map(drop)
+        self.run(command.arg("-o").arg(self.program(purpose)), |message| {
+            if message.contains("multiple definition") {
+                "If old code defines a variable in a header, add `-- -fcommon`"
+            } else {
+                "Name the other source files too, or put the libraries that it needs after `--`. \
+                 Coverage is measured at -O0, where a plain `inline` function needs `-- -fgnu89-inline`"
+            }
+        })
+        .map(drop)
+    }
+
+    fn needs_of_libgcov(&self) -> Result<BTreeSet<String>> {
+        let path = tool_output(self.cc().arg("-print-file-name=libgcov.a"))?;
+        let archive = std::fs::read(&*String::from_utf8_lossy(path.trim_ascii()))
+            .context("cannot read this gcc's libgcov.a; install its development files")?;
+        let mut members = Vec::new();
+        for member in object::read::archive::ArchiveFile::parse(&*archive)?.members() {
+            members.push(Symbols::of(&object::File::parse(member?.data(&*archive)?)?));
+        }
+        Ok(Symbols::joined(&members).needed)
     }
 
     /// Points an object's symbols at the runtime, and for a worker gathers its sections.

@@ -35,6 +35,8 @@ pub struct Subject<'a> {
     pub features: Features,
     pub shape: Shape,
     pub isolation: Isolation,
+    /// It reads a clock, its process number or random bytes.
+    pub consults_chance: bool,
     pub search: WorkerImage,
     pub trace: WorkerImage,
     /// Of the search worker.
@@ -98,6 +100,7 @@ impl<'a> Subject<'a> {
         Ok(Self {
             features,
             shape: shape(&inspection),
+            consults_chance: inspection.symbols.consults_chance(),
             isolation: isolation(&inspection),
             flow: Flow::new(&graphs, search.counter_count()),
             search,

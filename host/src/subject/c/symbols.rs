@@ -87,6 +87,12 @@ impl Symbols {
         })
     }
 
+    /// Whether it asks for something that differs from run to run.
+    pub fn consults_chance(&self) -> bool {
+        let sources = "arc4random arc4random_uniform clock clock_gettime getentropy getpid getrandom gettimeofday time timespec_get";
+        self.needs_one_of(sources).is_some()
+    }
+
     pub fn reads_stdin(&self) -> bool {
         self.needs_one_of(READ_STDIN).is_some()
     }
@@ -95,6 +101,8 @@ impl Symbols {
     pub fn reason_to_fork(&self) -> Option<String> {
         let thread_local = self.sections.iter().any(|name| name == ".tbss" || name == ".tdata");
         let call = self.needs_one_of(NEED_A_PROCESS).map(|name| format!("it calls {name}"));
+        let mixes = self.needs_one_of("setbuf setvbuf").and(self.needs_one_of("read"));
+        let call = call.or(mixes.map(|_| "it sets a stream's buffer and also calls read".into()));
         call.or(thread_local.then(|| "it has thread-local variables".into()))
     }
 }
