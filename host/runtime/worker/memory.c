@@ -67,10 +67,10 @@ static bool grow_stack(const void *fault) {
     /* Recursion touches every page and is slow, so it has a quick limit. One large array has not. */
     bool recurses = old > KEPT_STACK && depth < old + 2 * PAGE;
     if (recurses && size > W->command.max_heap / 8) finish(TOO_MUCH_MEMORY, 0, NULL);
-    map(STACK_TOP - size, size - old, PROT_READ | PROT_WRITE);
+    char *top = size + (char *)map(STACK_TOP - size, size - old, PROT_READ | PROT_WRITE);
     /* Further down, a real process has zeros too. */
     size_t junk = size < KEPT_STACK ? size : KEPT_STACK;
-    if (junk > old) memset((char *)STACK_TOP - junk, stack_filler(), junk - old);
+    if (junk > old) memset(top - junk, stack_filler(), junk - old);
     W->stack_mapped = size;
     if (size > KEPT_STACK) RUN->record.effort += recurses ? size / 2 : 20000;
     return true;
