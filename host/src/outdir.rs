@@ -132,6 +132,23 @@ impl OutDir {
         }
         Ok(self.handle.sync_all()?)
     }
+
+    /// Removes a file that an earlier run wrote in a subfolder, and the folders that this empties.
+    pub fn remove(&self, name: &str) {
+        // The name comes from a stored file, so it must be shown to lie in here.
+        let (Ok(root), Ok(file)) = (self.path.canonicalize(), self.path.join(name).canonicalize())
+        else {
+            return;
+        };
+        let subfolders: Vec<_> = file
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(&root) && *folder != root)
+            .collect();
+        if !subfolders.is_empty() && fs::remove_file(&file).is_ok() {
+            let _ = subfolders.into_iter().try_for_each(fs::remove_dir);
+        }
+    }
 }
 
 impl Drop for OutDir {

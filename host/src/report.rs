@@ -46,6 +46,8 @@ pub struct Context {
     pub compiler_version: String,
     /// What a build by hand needs after the sources.
     pub flags: Vec<String>,
+    /// What the run wrote beside its usual files, so that the next run can remove it.
+    pub extra_files: Vec<String>,
     pub findings: Vec<Finding>,
 }
 

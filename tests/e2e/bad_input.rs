@@ -96,7 +96,12 @@ fn an_out_with_someone_elses_files_is_left_alone() {
 #[test]
 fn a_second_run_replaces_its_own_files_and_keeps_the_users() {
     let project = triangle();
-    project.generate("triangle.c --execs 1");
+    project.write(
+        "first.c",
+        "#define BOUND 1\nint nondet_int(void);\nint main(void) { return nondet_int(); }",
+    );
+    project.generate("first.c --execs 1 --bound 2");
+    assert_eq!(project.list("out")[1..3], ["derived", "harness"]);
     project.write("out/notes.txt", "mine");
     assert!(project.generate("triangle.c --execs 500").tests().len() > 1);
     assert_eq!(

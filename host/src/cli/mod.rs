@@ -29,12 +29,15 @@ pub fn main() -> ExitCode {
     let command = CommandLine::parse().command;
     let _orphans = Orphanage::open();
     ExitCode::from(run(command).unwrap_or_else(|error| {
-        let _ = writeln!(std::io::stderr(), "error: {}", visible_lines(format!("{error:#}")));
-        match () {
-            () if error.is::<Interrupted>() => INTERRUPTED,
-            () if error.is::<BadInput>() => BAD_INPUT,
-            () => OWN_FAILURE,
-        }
+        let (code, message) = if error.is::<Interrupted>() {
+            // What was going on at that moment did not fail.
+            (INTERRUPTED, Interrupted.to_string())
+        } else {
+            let code = if error.is::<BadInput>() { BAD_INPUT } else { OWN_FAILURE };
+            (code, format!("error: {error:#}"))
+        };
+        let _ = writeln!(std::io::stderr(), "{}", visible_lines(message));
+        code
     }))
 }
 
@@ -70,7 +73,7 @@ struct Progress {
 impl Progress {
     fn start() -> Result<Self> {
         let line = ProgressBar::new_spinner()
-            .with_style(ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")?);
+            .with_style(ProgressStyle::with_template("{spinner} {elapsed:>3} {msg}")?);
         line.enable_steady_tick(Duration::from_millis(100));
         Ok(Self { line, search_started: None })
     }

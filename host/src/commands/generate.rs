@@ -94,6 +94,7 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
             compiler: toolchain.words(),
             compiler_version: toolchain.version(),
             flags: subject.flags_by_hand.clone(),
+            extra_files: subject.files_to_keep.iter().map(|(name, _)| name.clone()).collect(),
             findings,
         },
         uncovered: distilled.gaps,
@@ -109,7 +110,12 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
         out.stage(report::FILE_NAME, &pretty(&report)?)?,
         out.stage(suite::FILE_NAME, &pretty(&suite)?)?,
     ]);
+    let earlier = Context::load(out.path()).ok().flatten().unwrap_or_default().extra_files;
     out.commit(files)?;
+    earlier
+        .iter()
+        .filter(|name| !report.context.extra_files.contains(name))
+        .for_each(|name| out.remove(name));
     Ok(report)
 }
 

@@ -4,6 +4,7 @@ mod confirm;
 mod cover;
 mod findings;
 mod rescue;
+mod round;
 mod shrink;
 mod trial;
 
@@ -25,7 +26,7 @@ use crate::subject::{Coverage, Gap};
 use crate::suite::Test;
 
 /// Shared among all tests. It is counted work, so that the suite does not depend on the machine.
-const SHRINKING_WORK: u64 = 3_000_000_000;
+const SHRINKING_WORK: u64 = 2_000_000_000;
 const PLACES_PER_TEST: usize = 5;
 
 /// A test as the search worker sees it.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-use super::build::{CODE_SECTION, DATA_SECTIONS};
+use super::link::{CODE_SECTION, DATA_SECTIONS};
 use crate::subject::{Span, WorkerImage};
 
 /// Hashing the globals is paid for at each read, so large buffers are left out of the state.

@@ -5,6 +5,7 @@ mod conventions;
 mod dwarf;
 mod image;
 mod judge;
+mod link;
 mod notes;
 mod runtime;
 mod scanf;
@@ -16,10 +17,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 pub use build::Build;
-use build::{Inspection, Purpose, counter_symbol, with_object};
+use build::{Inspection, Purpose, with_object};
 pub use conventions::decode_kind;
 use dwarf::LineMap;
 pub use judge::Judge;
+use link::counter_symbol;
 pub use scanf::tokens as format_tokens;
 
 use super::flow::{Flow, Graph};
