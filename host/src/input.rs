@@ -29,6 +29,7 @@ pub struct Shape {
     pub values: bool,
     pub stdin: bool,
     pub arguments: bool,
+    pub files: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 
 mod distill;
+mod exchange;
 
 mod report;
 

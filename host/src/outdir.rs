@@ -41,6 +41,25 @@ fn could_not_write(name: &str) -> String {
     )
 }
 
+fn unfinished_file(folder: &Path) -> Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(UNFINISHED).permissions(PermissionsExt::from_mode(0o666));
+    builder.tempfile_in(folder).map_err(|error| {
+        bad_input!("cannot write in {}: {error}. Choose another place with --out", folder.display())
+    })
+}
+
+/// Writes one file anywhere, by a rename.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file = unfinished_file(std::path::absolute(path)?.parent().unwrap_or(path))?;
+    let written = file.write_all(bytes).and_then(|()| file.as_file().sync_all());
+    written.with_context(|| could_not_write(&path.to_string_lossy()))?;
+    file.persist(path).map_err(|error| {
+        bad_input!("cannot write {}: {}. Choose another --out", path.display(), error.error)
+    })?;
+    Ok(())
+}
+
 impl OutDir {
     /// Takes a folder that is new, empty, or holds an earlier run's results.
     pub fn claim(path: &Path) -> Result<Self> {
@@ -89,7 +108,8 @@ impl OutDir {
         match readme {
             Ok(readme) => readme.lines().next() == README.lines().next(),
             // A project may have committed the suite alone.
-            Err(_) => Suite::load(&self.path).is_ok_and(|suite| !suite.subject.sources.is_empty()),
+            Err(_) => Suite::load(&self.path.join(suite::FILE_NAME))
+                .is_ok_and(|suite| !suite.subject.sources.is_empty()),
         }
     }
 
@@ -99,14 +119,7 @@ impl OutDir {
 
     /// Starts a file. `name` is relative to the folder.
     pub fn stage(&self, name: &str, bytes: &[u8]) -> Result<Staged> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(UNFINISHED).permissions(PermissionsExt::from_mode(0o666));
-        let file = builder.tempfile_in(&self.path).map_err(|error| {
-            bad_input!(
-                "cannot write in {}: {error}. Choose another folder with --out",
-                self.path.display()
-            )
-        })?;
+        let file = unfinished_file(&self.path)?;
         let mut staged = Staged { name: name.to_owned(), file: BufWriter::new(file) };
         staged.write(bytes)?;
         Ok(staged)

@@ -12,6 +12,7 @@ use crate::corpus::findings::Sightings;
 use crate::corpus::lab::Lab;
 use crate::executor::Executor;
 use crate::generate::Generators;
+use crate::input::Input;
 use crate::interrupt;
 use crate::outcome::Limits;
 use crate::policy::{Policy, PolicyKind, Progress, RewardWeights, fixed};
@@ -187,6 +188,7 @@ pub fn search(
     subject: &Subject,
     executor: &mut Executor,
     settings: &Settings,
+    given: Vec<Input>,
     mut observe: impl FnMut(&Episode, Coverage) -> Result<()>,
 ) -> Result<Outcome> {
     let started = Instant::now();
@@ -201,7 +203,8 @@ pub fn search(
 
     let (mut opening, start) =
         (Earnings { strategy: "opening", ..Earnings::default() }, Totals::of(&lab, subject));
-    let mut has_budget_left = unless_spent(generators.open(&mut lab, &rng.stream(0)))?.is_some();
+    let mut has_budget_left =
+        unless_spent(generators.open(&mut lab, given, &rng.stream(0)))?.is_some();
     let mut now = Totals::of(&lab, subject);
     now.settle(&start, &mut opening);
 

@@ -175,9 +175,8 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, known_format: u64) -> Result<
 }
 
 impl Suite {
-    pub fn load(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE_NAME);
-        let suite: Self = read_json(&path, FORMAT)?;
+    pub fn load(path: &Path) -> Result<Self> {
+        let suite: Self = read_json(path, FORMAT)?;
         let flawed = |test: &Test| Some(format!("in {}, {}", test.name, test.input.flaw()?));
         let unversioned = (suite.format == 0).then(|| "there is no format 0".to_string());
         match unversioned.or_else(|| suite.tests.iter().find_map(flawed)) {

@@ -145,6 +145,17 @@ impl Value {
         }
     }
 
+    /// The inverse of [`Self::memory`].
+    pub fn from_memory(scalar: Scalar, memory: &[u8]) -> Self {
+        let bits = memory.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let number = match scalar {
+            Scalar::Float => Number::Real(f32::from_bits(bits as u32).into()),
+            Scalar::Double => Number::Real(f64::from_bits(bits)),
+            _ => Number::Int(bits.into()),
+        };
+        Self::new(scalar, number)
+    }
+
     /// Its bytes in the subject's memory.
     pub fn memory(self) -> impl Iterator<Item = u8> {
         let narrow = u64::from((self.number().real() as f32).to_bits());

@@ -5,6 +5,7 @@ mod bad_input;
 mod check;
 mod confinement;
 mod coverage;
+mod exchange;
 mod findings;
 mod interruption;
 mod repeatability;

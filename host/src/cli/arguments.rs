@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
-use crate::commands::generate;
+use crate::commands::{generate, score};
 use crate::policy::{PolicyKind, RewardWeights};
 use crate::suite::Recipe;
 use crate::{process, search};
@@ -45,6 +45,32 @@ pub enum Command {
         /// A name such as test-03 or finding-1, or a test's number
         test: String,
     },
+    /// Write a suite in another tool's format
+    Export {
+        /// A folder that `gen` wrote
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        #[arg(long, value_name = "NAME")]
+        format: Format,
+        /// The file to write
+        #[arg(long, value_name = "PATH")]
+        out: PathBuf,
+    },
+    /// Measure the coverage of any tool's suite
+    Score {
+        /// The C source
+        program: String,
+        /// A Test-Comp zip or folder, CBMC's JSON, a folder of raw inputs, or covhound's output
+        suite: PathBuf,
+        #[command(flatten)]
+        building: Building,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    /// The zip of the Competition on Software Testing
+    Testcomp,
 }
 
 #[derive(Args)]
@@ -77,6 +103,15 @@ pub struct Gen {
     /// [default: 0.4,0.5,0.1,0.3,0.1]
     #[arg(long, value_name = "L,B,U,T,R", value_parser = reward_weights)]
     reward_weights: Option<RewardWeights>,
+    /// Start from a suite of any kind that `score` reads; repeat it for several
+    #[arg(long, value_name = "SUITE")]
+    from: Vec<PathBuf>,
+    #[command(flatten)]
+    building: Building,
+}
+
+#[derive(Args)]
+pub struct Building {
     /// Set the macro BOUND, in a copy of the source if that defines it
     #[arg(long, value_name = "N")]
     bound: Option<u64>,
@@ -114,6 +149,16 @@ fn reward_weights(text: &str) -> Result<RewardWeights, &'static str> {
         .ok_or("give five numbers with commas between them")
 }
 
+impl Building {
+    fn recipe(&self, sources: Vec<String>) -> Recipe {
+        Recipe { sources, flags: self.flags.clone(), bound: self.bound, ..Recipe::default() }
+    }
+
+    pub fn into_score_settings(self, program: String, suite: PathBuf) -> score::Settings {
+        score::Settings { recipe: self.recipe(vec![program]), suite, cc: self.cc, gcov: self.gcov }
+    }
+}
+
 impl Gen {
     pub fn into_settings(self) -> anyhow::Result<generate::Settings> {
         if self.reward_weights.is_some() && self.policy != PolicyKind::Paper {
@@ -122,15 +167,11 @@ impl Gen {
             ));
         }
         Ok(generate::Settings {
-            recipe: Recipe {
-                sources: self.files,
-                flags: self.flags,
-                bound: self.bound,
-                ..Recipe::default()
-            },
+            recipe: self.building.recipe(self.files),
             out: self.out,
-            cc: self.cc,
-            gcov: self.gcov,
+            from: self.from,
+            cc: self.building.cc,
+            gcov: self.building.gcov,
             jobs: self.jobs.map_or(process::cores().min(8), usize::from),
             search: search::Settings {
                 seed: self.seed,

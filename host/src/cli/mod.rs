@@ -12,9 +12,9 @@ use anyhow::Result;
 use clap::Parser;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
-use self::arguments::{Command, CommandLine};
+use self::arguments::{Command, CommandLine, Format};
 use crate::commands::generate::{self, Stage};
-use crate::commands::{check, show};
+use crate::commands::{check, export, score, show};
 use crate::error::{BadInput, Interrupted};
 use crate::interrupt;
 use crate::process::Orphanage;
@@ -56,6 +56,13 @@ fn run(command: Command) -> Result<u8> {
                 failures::of_check(&checked),
                 if checked.failures.is_empty() { 0 } else { CHECK_FAILED },
             )
+        }
+        Command::Export { folder, format: Format::Testcomp, out } => {
+            let tests = summary::counted(export::to_testcomp(&folder, &out)?, "test");
+            (vec![format!("Wrote {tests} to {}", out.display())], 0)
+        }
+        Command::Score { program, suite, building } => {
+            (summary::of_score(&score::run(building.into_score_settings(program, suite))?), 0)
         }
         Command::Show { folder, test } => (summary::of_item(&show::run(&folder, &test)?), 0),
     };

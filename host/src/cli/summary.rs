@@ -1,13 +1,15 @@
-//! The text that ends `gen`, and that of `show`.
+//! The text of `gen`, `score` and `show`.
 
 use std::path::Path;
 
 use indicatif::HumanCount;
 
+use crate::commands::score::Score;
 use crate::commands::show::{Item, Shown};
 use crate::report::{Finding, Report};
 use crate::search::Stop;
 use crate::strategy::Strategy;
+use crate::subject::Coverage;
 use crate::suite::StoredInput;
 use crate::text::{quoted, visible};
 
@@ -45,6 +47,22 @@ fn headline(finding: &Finding) -> String {
     format!("{}: {}{place}: {}", finding.name, finding.kind.name(), finding.detail)
 }
 
+fn totals(coverage: Coverage, tests: usize) -> Vec<String> {
+    vec![
+        share("lines", coverage.lines_run, coverage.lines),
+        share("branches", coverage.branches_taken, coverage.branches),
+        format!("tests     {tests}"),
+    ]
+}
+
+pub fn of_score(score: &Score) -> Vec<String> {
+    let mut lines = totals(score.coverage, score.counted);
+    lines.push(format!("skipped   {}", score.skipped.len()));
+    lines.extend(score.skipped.iter().map(|(name, why)| visible(format!("  {name}: {why}"))));
+    lines.extend(score.notes.iter().map(|note| format!("note: {note}")));
+    lines
+}
+
 pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
     let (coverage, search, findings) = (report.coverage, &report.search, &report.context.findings);
     let stop = match search.stopped_by {
@@ -55,12 +73,8 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
         Stop::Episodes => "as --episodes asked",
         Stop::Interrupted => "interrupted",
     };
-    let mut lines = vec![
-        share("lines", coverage.lines_run, coverage.lines),
-        share("branches", coverage.branches_taken, coverage.branches),
-        format!("tests     {}", report.tests),
-        format!("findings  {}", findings.len()),
-    ];
+    let mut lines = totals(coverage, report.tests);
+    lines.push(format!("findings  {}", findings.len()));
     for finding in findings.iter().take(FINDINGS_LISTED) {
         lines
             .extend([format!("  {}", headline(finding)), format!("    {}", brief(&finding.input))]);

@@ -9,7 +9,7 @@ use crate::executor::fresh::{Observation, Replayer};
 use crate::process::in_lanes;
 use crate::report::Context;
 use crate::subject::c::{Build, plain_program};
-use crate::suite::{Suite, Test};
+use crate::suite::{self, Suite, Test};
 use crate::toolchain::Toolchain;
 
 pub struct Settings {
@@ -26,7 +26,8 @@ pub struct Checked {
 }
 
 pub fn run(settings: Settings) -> Result<Checked> {
-    let Suite { subject: mut recipe, tests, .. } = Suite::load(&settings.folder)?;
+    let Suite { subject: mut recipe, tests, .. } =
+        Suite::load(&settings.folder.join(suite::FILE_NAME))?;
     // The report only says where to look for the sources, so a damaged one must not stop a check.
     let context = Context::load(&settings.folder).ok().flatten();
     let own_sources = if settings.program.is_empty() { &recipe.sources[..] } else { &[] };

@@ -13,11 +13,13 @@ use crate::subject::Coverage;
 use crate::subject::c::{Build, Subject};
 use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
-use crate::{confine, distill, interrupt};
+use crate::{confine, distill, exchange, interrupt};
 
 pub struct Settings {
     pub recipe: Recipe,
     pub out: PathBuf,
+    /// Suites to start from.
+    pub from: Vec<PathBuf>,
     pub cc: Option<String>,
     pub gcov: Option<PathBuf>,
     pub jobs: usize,
@@ -36,6 +38,8 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     announce(Stage::Building);
     let toolchain = Toolchain::find(settings.cc.as_deref())?;
     let gcov = toolchain.find_gcov(settings.gcov.as_deref())?;
+    let imports =
+        settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
     let out = OutDir::claim(&settings.out)?;
     let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
@@ -43,13 +47,22 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     let mut executor =
         Executor::new(&subject.search, &subject.trace, settings.jobs, subject.isolation.clone())?;
 
+    let given = imports.iter().flat_map(|imported| &imported.tests);
+    let given = given
+        .map(|(_, test)| exchange::fit(test, subject.shape, &mut executor))
+        .collect::<Result<_>>()?;
+    let skipped = imports
+        .iter()
+        .flat_map(|imported| &imported.skipped)
+        .map(|(name, why)| format!("skipped {name}: {why}"));
+
     // Until here an interrupt leaves earlier results alone. From here on it saves new ones.
     if interrupt::must_stop() {
         return Err(crate::error::Interrupted.into());
     }
     interrupt::tolerate_one();
     let Outcome { corpus, sightings, limits, summary } =
-        search::search(&subject, &mut executor, &settings.search, |episode, coverage| {
+        search::search(&subject, &mut executor, &settings.search, given, |episode, coverage| {
             announce(Stage::Searching { executions: episode.executions, coverage });
             trace.write(&[serde_json::to_vec(episode)?, b"\n".to_vec()].concat())
         })?;
@@ -84,11 +97,11 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
         tests: suite.tests.len(),
         seed: settings.search.seed,
         policy: settings.search.policy.name(),
-        repeat_with: repeat_with(&settings.search, summary.executions),
+        repeat_with: repeat_with(&settings.search, &settings.from, summary.executions),
         search: summary,
         forked_because,
         confinement: confine::enforced(),
-        notes: [&build.notes[..], &distilled.notes].concat(),
+        notes: build.notes.iter().cloned().chain(skipped).chain(distilled.notes).collect(),
         context: Context {
             base: base.to_string_lossy().into_owned(),
             compiler: toolchain.words(),
@@ -123,7 +136,7 @@ fn pretty(value: &impl serde::Serialize) -> Result<Vec<u8>> {
     Ok([serde_json::to_vec_pretty(value)?, b"\n".to_vec()].concat())
 }
 
-fn repeat_with(settings: &search::Settings, executions: u64) -> String {
+fn repeat_with(settings: &search::Settings, from: &[PathBuf], executions: u64) -> String {
     let mut options = vec![format!("--seed {} --execs {executions}", settings.seed)];
     options.extend(
         (settings.policy != PolicyKind::Ppo)
@@ -136,5 +149,9 @@ fn repeat_with(settings: &search::Settings, executions: u64) -> String {
             settings.reward_weights.0.map(|weight| weight.to_string()).join(",")
         ));
     }
+    let quoted = |path: &PathBuf| {
+        Some(format!("--from={}", shlex::try_quote(&path.to_string_lossy()).ok()?))
+    };
+    options.extend(from.iter().filter_map(quoted));
     options.join(" ")
 }

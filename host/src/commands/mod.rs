@@ -1,5 +1,7 @@
 //! What each command does. They return what they found, and `cli` prints it.
 
 pub mod check;
+pub mod export;
 pub mod generate;
+pub mod score;
 pub mod show;

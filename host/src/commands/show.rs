@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::error::bad_input;
 use crate::report::{Context, Finding};
 use crate::subject::c::HARNESS_FOLDER;
-use crate::suite::{Recipe, StoredInput, Suite, Test};
+use crate::suite::{self, Recipe, StoredInput, Suite, Test};
 
 pub enum Item {
     Test(Test),
@@ -22,7 +22,7 @@ pub struct Shown {
 
 /// `name` may also be just a test's number.
 pub fn run(folder: &Path, name: &str) -> Result<Shown> {
-    let Suite { subject: recipe, tests, .. } = Suite::load(folder)?;
+    let Suite { subject: recipe, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
     let mut context = Context::load(folder)?;
     let number = |name: &str| name.strip_prefix("test-").unwrap_or(name).parse::<usize>().ok();
     let test = tests.iter().find(|test| {

@@ -17,7 +17,7 @@ use self::draft::{Draft, Kit};
 use self::vocabulary::Vocabulary;
 use crate::corpus::budget::Step;
 use crate::corpus::lab::Lab;
-use crate::input::Shape;
+use crate::input::{Input, Shape};
 use crate::rng::Rng;
 use crate::strategy::Strategy;
 use crate::subject::Features;
@@ -43,7 +43,9 @@ impl Generators {
         }
     }
 
-    pub fn open(&self, lab: &mut Lab, rng: &Rng) -> Step {
+    /// Runs the inputs that the user gave, and then the first of its own.
+    pub fn open(&self, lab: &mut Lab, given: Vec<Input>, rng: &Rng) -> Step {
+        lab.try_inputs(given)?;
         opening::open(lab, &self.kit, rng)
     }
 

@@ -23,6 +23,7 @@ use dwarf::LineMap;
 pub use judge::Judge;
 use link::counter_symbol;
 pub use scanf::tokens as format_tokens;
+pub use syntax::literal_value;
 
 use super::flow::{Flow, Graph};
 use super::{Features, Isolation, Place, WorkerImage};
@@ -141,6 +142,7 @@ fn shape(Inspection { hints, symbols, declarations, conventions }: &Inspection) 
     Shape {
         values: conventions.reads_values,
         stdin: symbols.reads_stdin(),
+        files: symbols.opens_files(),
         arguments: declarations.main_parameters.iter().any(used),
     }
 }

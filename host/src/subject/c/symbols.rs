@@ -93,6 +93,10 @@ impl Symbols {
         self.needs_one_of(sources).is_some()
     }
 
+    pub fn opens_files(&self) -> bool {
+        self.needs_one_of("fopen freopen open").is_some()
+    }
+
     pub fn reads_stdin(&self) -> bool {
         self.needs_one_of(READ_STDIN).is_some()
     }

@@ -72,10 +72,7 @@ impl Hints {
                 }
                 "for_statement" | "while_statement" | "do_statement" => features.loops += 1,
                 "&&" | "||" => features.complexity += 1,
-                "number_literal" => self.add_number(number(text)),
-                "char_literal" => {
-                    self.add_number(unescape(text).first().map(|&byte| Number::Int(byte.into())))
-                }
+                "number_literal" | "char_literal" => self.add_number(literal_value(text)),
                 "string_literal"
                     if node.parent().is_none_or(|up| up.kind() != "preproc_include") =>
                 {
@@ -130,7 +127,11 @@ fn symbolic_object(arguments: Node, source: &[u8]) -> Option<(Vec<u8>, String)> 
         .then(|| (text(label).to_vec(), String::from_utf8_lossy(text(object)).into_owned()))
 }
 
-fn number(literal: &[u8]) -> Option<Number> {
+/// What a number or character literal stands for. A sign may lead it.
+pub fn literal_value(literal: &[u8]) -> Option<Number> {
+    if literal.ends_with(b"'") {
+        return unescape(literal).first().map(|&byte| Number::Int(byte.into()));
+    }
     let literal = std::str::from_utf8(literal).ok()?.to_ascii_lowercase().replace('\'', "");
     let (sign, unsigned) = literal.strip_prefix('-').map_or((1, &literal[..]), |rest| (-1, rest));
     let digits = unsigned.trim_end_matches(['u', 'l']);
@@ -142,7 +143,16 @@ fn number(literal: &[u8]) -> Option<Number> {
     };
     let int =
         u64::from_str_radix(digits, radix).ok().map(|int| Number::Int(sign * i128::from(int)));
-    int.or_else(|| literal.trim_end_matches(['f', 'l']).parse().ok().map(Number::Real))
+    let decimal = || literal.parse().or_else(|_| literal.trim_end_matches(['f', 'l']).parse()).ok();
+    let hexadecimal = || {
+        let (mantissa, exponent) =
+            digits.trim_end_matches('f').split_once('p').filter(|_| radix == 16)?;
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
+        let exponent = exponent.parse::<i32>().ok()?.checked_sub(4 * fraction.len() as i32)?;
+        Some(sign as f64 * libm::scalbn(mantissa as f64, exponent))
+    };
+    int.or_else(|| decimal().or_else(hexadecimal).map(Number::Real))
 }
 
 /// The bytes of a string or character literal.

@@ -1,0 +1,58 @@
+//! `covhound score`: any tool's suite, measured by the same judge.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::exchange::{self, Foreign};
+use crate::executor::Executor;
+use crate::executor::fresh::Replayer;
+use crate::report::FindingKind;
+use crate::subject::Coverage;
+use crate::subject::c::{Build, Subject};
+use crate::suite::Recipe;
+use crate::toolchain::Toolchain;
+
+pub struct Settings {
+    pub recipe: Recipe,
+    pub suite: PathBuf,
+    pub cc: Option<String>,
+    pub gcov: Option<PathBuf>,
+}
+
+pub struct Score {
+    pub coverage: Coverage,
+    pub counted: usize,
+    /// The name of each test that added nothing because it was unreadable or ended badly, and why.
+    pub skipped: Vec<(String, String)>,
+    pub notes: Vec<String>,
+}
+
+pub fn run(settings: Settings) -> Result<Score> {
+    let exchange::Imported { tests, mut skipped } = exchange::import(&settings.suite)?;
+    let toolchain = Toolchain::find(settings.cc.as_deref())?;
+    let gcov = toolchain.find_gcov(settings.gcov.as_deref())?;
+    let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
+    let subject = Subject::new(&build, gcov)?;
+    let mut executor =
+        Executor::new(&subject.search, &subject.trace, 1, subject.isolation.clone())?;
+
+    let (mut replayer, mut counted) = (Replayer::new()?, 0);
+    for (name, test) in tests {
+        let input = match test {
+            Foreign::Typed(input) => input,
+            raw => exchange::fit(&raw, subject.shape, &mut executor)?.stored(),
+        };
+        if let Some(flaw) = input.flaw() {
+            skipped.push((name, flaw));
+            continue;
+        }
+        // A run that ends badly writes no counts.
+        match replayer.run(&subject.judge.program(), &input, 0)?.end {
+            end if end.can_be_a_test() => counted += 1,
+            end => skipped.push((name, format!("the program {}", FindingKind::describe(end).1))),
+        }
+    }
+    let (coverage, _) = subject.judge.verdict(replayer.counts_folder())?;
+    Ok(Score { coverage, counted, skipped, notes: build.notes.clone() })
+}
