@@ -2,6 +2,7 @@
 
 mod awkward;
 mod bad_input;
+mod bench;
 mod check;
 mod confinement;
 mod coverage;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
-use crate::commands::{generate, score};
+use crate::commands::{bench, generate, score};
+use crate::error::bad_input;
 use crate::policy::{PolicyKind, RewardWeights};
 use crate::suite::Recipe;
 use crate::{process, search};
@@ -62,9 +63,14 @@ pub enum Command {
         program: String,
         /// A Test-Comp zip or folder, CBMC's JSON, a folder of raw inputs, or covhound's output
         suite: PathBuf,
+        /// Set the macro BOUND
+        #[arg(long, value_name = "N")]
+        bound: Option<u64>,
         #[command(flatten)]
         building: Building,
     },
+    /// Compare policies over programs, bounds and seeds; run it again to resume
+    Bench(Bench),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -84,6 +90,50 @@ pub struct Gen {
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    #[command(flatten)]
+    budget: Budget,
+    /// Who chooses the strategies, or the one strategy to use
+    #[arg(long, default_value = "ppo", value_parser = policy())]
+    policy: PolicyKind,
+    /// For --policy paper, the weights of lines, branches, unique inputs, untested branches and reduction
+    /// [default: 0.4,0.5,0.1,0.3,0.1]
+    #[arg(long, value_name = "L,B,U,T,R", value_parser = reward_weights)]
+    reward_weights: Option<RewardWeights>,
+    /// Set the macro BOUND, in a copy of the source if that defines it
+    #[arg(long, value_name = "N")]
+    bound: Option<u64>,
+    /// Start from a suite of any kind that `score` reads; repeat it for several
+    #[arg(long, value_name = "SUITE")]
+    from: Vec<PathBuf>,
+    #[command(flatten)]
+    building: Building,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// C files that each hold a whole program, or folders of them
+    #[arg(required = true, value_name = "PROGRAM")]
+    programs: Vec<String>,
+    /// Where to write the tables, the plot and each run's results
+    #[arg(long, value_name = "DIR", default_value = "covhound-bench")]
+    out: PathBuf,
+    /// The policies to compare, with commas between them
+    #[arg(long, default_value = "ppo", value_parser = policy(), value_delimiter = ',')]
+    policy: Vec<PolicyKind>,
+    /// The seeds to take medians over
+    #[arg(long, value_name = "N,...", default_value = "1,2,3", value_delimiter = ',')]
+    seeds: Vec<u64>,
+    /// Values for the macro BOUND [default: the program's own]
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    bounds: Vec<u64>,
+    #[command(flatten)]
+    budget: Budget,
+    #[command(flatten)]
+    building: Building,
+}
+
+#[derive(Args)]
+struct Budget {
     /// Search for this long; building and the final replay come on top
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time: Option<Duration>,
@@ -96,25 +146,10 @@ pub struct Gen {
     /// Search on this many cores; the result is the same [default: all, up to 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     jobs: Option<u8>,
-    /// Who chooses the strategies, or the one strategy to use
-    #[arg(long, default_value = "ppo", value_parser = policy())]
-    policy: PolicyKind,
-    /// For --policy paper, the weights of lines, branches, unique inputs, untested branches and reduction
-    /// [default: 0.4,0.5,0.1,0.3,0.1]
-    #[arg(long, value_name = "L,B,U,T,R", value_parser = reward_weights)]
-    reward_weights: Option<RewardWeights>,
-    /// Start from a suite of any kind that `score` reads; repeat it for several
-    #[arg(long, value_name = "SUITE")]
-    from: Vec<PathBuf>,
-    #[command(flatten)]
-    building: Building,
 }
 
 #[derive(Args)]
 pub struct Building {
-    /// Set the macro BOUND, in a copy of the source if that defines it
-    #[arg(long, value_name = "N")]
-    bound: Option<u64>,
     /// The gcc to build with [default: gcc]
     #[arg(long, env = "CC", value_name = "COMMAND")]
     cc: Option<String>,
@@ -150,37 +185,73 @@ fn reward_weights(text: &str) -> Result<RewardWeights, &'static str> {
 }
 
 impl Building {
-    fn recipe(&self, sources: Vec<String>) -> Recipe {
-        Recipe { sources, flags: self.flags.clone(), bound: self.bound, ..Recipe::default() }
+    pub fn into_score_settings(
+        self,
+        program: String,
+        suite: PathBuf,
+        bound: Option<u64>,
+    ) -> score::Settings {
+        let recipe =
+            Recipe { sources: vec![program], flags: self.flags, bound, ..Recipe::default() };
+        score::Settings { recipe, suite, cc: self.cc, gcov: self.gcov }
     }
 
-    pub fn into_score_settings(self, program: String, suite: PathBuf) -> score::Settings {
-        score::Settings { recipe: self.recipe(vec![program]), suite, cc: self.cc, gcov: self.gcov }
+    /// The settings that `gen` and `bench` share. The rest are at their defaults.
+    fn into_run_settings(self, out: PathBuf, budget: Budget) -> generate::Settings {
+        generate::Settings {
+            recipe: Recipe { flags: self.flags, ..Recipe::default() },
+            out,
+            from: Vec::new(),
+            cc: self.cc,
+            gcov: self.gcov,
+            jobs: budget.jobs.map_or(process::cores().min(8), usize::from),
+            search: search::Settings {
+                seed: 1,
+                policy: PolicyKind::Ppo,
+                reward_weights: RewardWeights::default(),
+                time: budget.time,
+                executions: budget.execs,
+                episodes: budget.episodes,
+            },
+        }
     }
 }
 
 impl Gen {
     pub fn into_settings(self) -> anyhow::Result<generate::Settings> {
         if self.reward_weights.is_some() && self.policy != PolicyKind::Paper {
-            return Err(crate::error::bad_input!(
+            return Err(bad_input!(
                 "--reward-weights sets the paper's reward. Add --policy paper, or leave it out"
             ));
         }
+        let shared = self.building.into_run_settings(self.out, self.budget);
+        let reward_weights = self.reward_weights.unwrap_or_default();
         Ok(generate::Settings {
-            recipe: self.building.recipe(self.files),
-            out: self.out,
+            recipe: Recipe { sources: self.files, bound: self.bound, ..shared.recipe },
             from: self.from,
-            cc: self.building.cc,
-            gcov: self.building.gcov,
-            jobs: self.jobs.map_or(process::cores().min(8), usize::from),
             search: search::Settings {
                 seed: self.seed,
                 policy: self.policy,
-                reward_weights: self.reward_weights.unwrap_or_default(),
-                time: self.time,
-                executions: self.execs,
-                episodes: self.episodes,
+                reward_weights,
+                ..shared.search
             },
+            ..shared
         })
+    }
+}
+
+impl Bench {
+    pub fn into_settings(self) -> bench::Settings {
+        bench::Settings {
+            programs: self.programs,
+            bounds: if self.bounds.is_empty() {
+                vec![None]
+            } else {
+                self.bounds.into_iter().map(Some).collect()
+            },
+            policies: self.policy,
+            seeds: self.seeds,
+            common: self.building.into_run_settings(self.out, self.budget),
+        }
     }
 }

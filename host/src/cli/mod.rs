@@ -14,11 +14,12 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use self::arguments::{Command, CommandLine, Format};
 use crate::commands::generate::{self, Stage};
-use crate::commands::{check, export, score, show};
+use crate::commands::{bench, check, export, score, show};
 use crate::error::{BadInput, Interrupted};
 use crate::interrupt;
 use crate::process::Orphanage;
-use crate::text::visible_lines;
+use crate::study::table;
+use crate::text::{visible, visible_lines};
 
 const CHECK_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
@@ -47,8 +48,24 @@ fn run(command: Command) -> Result<u8> {
         Command::Gen(arguments) => {
             let settings = arguments.into_settings()?;
             let (out, mut progress) = (settings.out.clone(), Progress::start()?);
-            let report = generate::run(settings, |stage| progress.show(stage))?;
+            let report = generate::run(settings, |stage| progress.show("", stage))?;
             (summary::of_run(&report, &out), if interrupt::received() { INTERRUPTED } else { 0 })
+        }
+        Command::Bench(arguments) => {
+            let (settings, mut progress) = (arguments.into_settings(), Progress::start()?);
+            let cases = bench::run(&settings, |run, stage| {
+                progress.show(&format!("{}: ", visible(run)), stage)
+            })?;
+            let wrote = format!(
+                "\nWrote results.md, results.csv and coverage.svg to {}",
+                settings.common.out.display()
+            );
+            let code = match () {
+                () if interrupt::received() => INTERRUPTED,
+                () if cases.iter().all(|case| case.outcome.is_err()) => BAD_INPUT,
+                () => 0,
+            };
+            ([table::plain(&cases), vec![wrote]].concat(), code)
         }
         Command::Check { folder, program, cc } => {
             let checked = check::run(check::Settings { folder, program, cc })?;
@@ -61,9 +78,10 @@ fn run(command: Command) -> Result<u8> {
             let tests = summary::counted(export::to_testcomp(&folder, &out)?, "test");
             (vec![format!("Wrote {tests} to {}", out.display())], 0)
         }
-        Command::Score { program, suite, building } => {
-            (summary::of_score(&score::run(building.into_score_settings(program, suite))?), 0)
-        }
+        Command::Score { program, suite, bound, building } => (
+            summary::of_score(&score::run(building.into_score_settings(program, suite, bound))?),
+            0,
+        ),
         Command::Show { folder, test } => (summary::of_item(&show::run(&folder, &test)?), 0),
     };
     // A reader that has gone, such as `head`, changes nothing about the result.
@@ -80,12 +98,16 @@ struct Progress {
 impl Progress {
     fn start() -> Result<Self> {
         let line = ProgressBar::new_spinner()
-            .with_style(ProgressStyle::with_template("{spinner} {elapsed:>3} {msg}")?);
+            .with_style(ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix}{msg}")?);
         line.enable_steady_tick(Duration::from_millis(100));
         Ok(Self { line, search_started: None })
     }
 
-    fn show(&mut self, stage: Stage) {
+    fn show(&mut self, prefix: &str, stage: Stage) {
+        if !matches!(stage, Stage::Searching { .. }) {
+            self.search_started = None;
+        }
+        self.line.set_prefix(prefix.to_owned());
         let leaving =
             if interrupt::received() { " (Ctrl-C again to quit without saving)" } else { "" };
         self.line.set_message(match stage {

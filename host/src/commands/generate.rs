@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::exchange::Imported;
 use crate::executor::Executor;
 use crate::outdir::OutDir;
 use crate::policy::{PolicyKind, RewardWeights};
@@ -15,6 +16,7 @@ use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
 use crate::{confine, distill, exchange, interrupt};
 
+#[derive(Clone)]
 pub struct Settings {
     pub recipe: Recipe,
     pub out: PathBuf,
@@ -41,9 +43,20 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     let imports =
         settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
     let out = OutDir::claim(&settings.out)?;
-    let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
-    let subject = Subject::new(&build, gcov)?;
+    run_on(&build, &Subject::new(&build, gcov)?, &out, settings, &imports, announce)
+}
+
+/// All that follows the build, which several runs can share.
+pub fn run_on(
+    build: &Build,
+    subject: &Subject,
+    out: &OutDir,
+    settings: Settings,
+    imports: &[Imported],
+    mut announce: impl FnMut(Stage),
+) -> Result<Report> {
+    let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
     let mut executor =
         Executor::new(&subject.search, &subject.trace, settings.jobs, subject.isolation.clone())?;
 
@@ -62,7 +75,7 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     }
     interrupt::tolerate_one();
     let Outcome { corpus, sightings, limits, summary } =
-        search::search(&subject, &mut executor, &settings.search, given, |episode, coverage| {
+        search::search(subject, &mut executor, &settings.search, given, |episode, coverage| {
             announce(Stage::Searching { executions: episode.executions, coverage });
             trace.write(&[serde_json::to_vec(episode)?, b"\n".to_vec()].concat())
         })?;
@@ -70,15 +83,15 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
     announce(Stage::Shrinking);
     executor.clear_filter()?;
     let (candidates, others) = distill::candidates(corpus);
-    let chosen = distill::choose_and_shrink(&subject, &mut executor, limits, &candidates)?;
-    let findings = distill::findings(&subject, &mut executor, limits, sightings)?;
+    let chosen = distill::choose_and_shrink(subject, &mut executor, limits, &candidates)?;
+    let findings = distill::findings(subject, &mut executor, limits, sightings)?;
     let forked_because = executor.reason_to_fork().map(String::from);
     let reserves: Vec<_> =
         candidates.into_iter().map(|candidate| candidate.input).chain(others).collect();
     drop(executor);
     confine::release_unused_memory();
     announce(Stage::Confirming { tests: chosen.len() });
-    let distilled = distill::confirm_suite(&subject, &chosen, &reserves)?;
+    let distilled = distill::confirm_suite(subject, &chosen, &reserves)?;
 
     let derived = build
         .sources
@@ -104,8 +117,8 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report
         notes: build.notes.iter().cloned().chain(skipped).chain(distilled.notes).collect(),
         context: Context {
             base: base.to_string_lossy().into_owned(),
-            compiler: toolchain.words(),
-            compiler_version: toolchain.version(),
+            compiler: build.toolchain.words(),
+            compiler_version: build.toolchain.version(),
             flags: subject.flags_by_hand.clone(),
             extra_files: subject.files_to_keep.iter().map(|(name, _)| name.clone()).collect(),
             findings,

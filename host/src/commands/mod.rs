@@ -1,5 +1,6 @@
 //! What each command does. They return what they found, and `cli` prints it.
 
+pub mod bench;
 pub mod check;
 pub mod export;
 pub mod generate;

@@ -34,7 +34,7 @@ impl std::fmt::Display for Place {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
     pub branches_taken: usize,
     pub branches: usize,

@@ -65,7 +65,7 @@ const FOR_WORKER_RUNTIME: &str =
 
 /// A subject's sources and flags, known to compile.
 pub struct Build<'a> {
-    pub(super) toolchain: &'a Toolchain,
+    pub toolchain: &'a Toolchain,
     base: PathBuf,
     folder: TempDir,
     pub sources: Vec<Source>,

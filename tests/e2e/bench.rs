@@ -1,0 +1,46 @@
+//! `covhound bench`.
+
+use covhound_tests::Project;
+
+#[test]
+fn a_study_survives_a_broken_program_agrees_with_gen_and_resumes() {
+    let project = Project::with(&["examples/ring.c"]);
+    project.write("=<b>|.c", project.read("ring.c"));
+    project.write("set/broken.c", "int main(void) { return missing; }");
+    project.write("set/notes.txt", "not a program");
+    let study =
+        "bench set =<b>|.c --out study --execs 400 --policy uniform,bce --seeds 1,2,3 --bounds 1,5";
+    let table = project.run(study).success().stdout;
+    assert_eq!(
+        table.matches("failed: set/broken.c:1:25: error: 'missing' undeclared").count(),
+        2,
+        "{table}"
+    );
+
+    let taken = |seed| {
+        project
+            .generate(&format!("ring.c --execs 400 --policy bce --bound 5 --seed {seed}"))
+            .coverage()[0]
+    };
+    let mut taken = [1, 2, 3].map(taken);
+    taken.sort_unstable();
+    let csv = project.read("study/results.csv");
+    assert!(
+        csv.contains(&format!("\n'=<b>|.c,5,bce,3,{},{},{},", taken[1], taken[0], taken[2])),
+        "{csv}"
+    );
+    assert!(project.read("study/results.md").contains("\n| =\\<b\\>\\|.c | 1 | uniform | 3 | "));
+    let svg = project.read("study/coverage.svg");
+    assert!(
+        svg.contains(">=&lt;b&gt;|.c, bound 5<") && svg.matches("<polyline").count() == 4,
+        "{svg}"
+    );
+
+    let newer_reports = || project.shell("find study -name report.json -newer mark | wc -l").stdout;
+    project.shell("rm study/runs/*/bce-2/report.json; touch mark").success();
+    project.run(study).success();
+    assert_eq!(newer_reports(), "2\n", "only the unfinished runs are made again");
+    project.shell("touch mark; echo >> '=<b>|.c'").success();
+    project.run(study).success();
+    assert_eq!(newer_reports(), "12\n", "a changed program is measured anew");
+}
