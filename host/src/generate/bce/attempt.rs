@@ -1,5 +1,7 @@
 //! The pursuit of one comparison: a small beam of inputs that each round tries to improve.
 
+use rustc_hash::FxHashSet;
+
 use super::steps::{self, Move};
 use super::study::{Mover, Nudge, Study, agreement, change};
 use crate::field::Field;
@@ -110,11 +112,16 @@ impl Attempt {
     /// `None` unless the nudge turned the run away at a condition that another field moves too.
     pub fn to_mend(
         study: &Study,
-        target: usize,
+        horizon: usize,
         nudge: Nudge,
         input: Input,
         run: &Run,
     ) -> Option<Self> {
+        // A run that is turned away still passes the checks on the way out, so aim at the last one it missed.
+        let agreed = agreement(study.trace(), &run.comparisons);
+        let passed: FxHashSet<_> =
+            run.comparisons[agreed..].iter().filter_map(|event| study.position(event)).collect();
+        let target = (agreed..=horizon).rev().find(|event| !passed.contains(event))?;
         let standing = standing(study, target, run).ok()??;
         let Standing::Blocked(blockers) = &standing else { return None };
         let can_be_mended = blockers

@@ -67,7 +67,9 @@ impl BranchExplorer {
         let is_new = newest.is_some();
         let focus = if is_new || rng.one_in(2) { None } else { self.neglected_site(&mut rng) };
         let witness = focus.and_then(|site| self.sites[&site].witness.clone());
-        let entry = newest.or(witness).unwrap_or_else(|| Rc::clone(lab.corpus.pick(&mut rng)));
+        let latest = lab.corpus.entries.last().filter(|_| rng.one_in(3)).cloned();
+        let entry =
+            newest.or(witness).or(latest).unwrap_or_else(|| Rc::clone(lab.corpus.pick(&mut rng)));
         let mut draft = Draft::new(&entry, &lab.corpus, kit, rng.stream(0));
         if !is_new && rng.one_in(2) {
             // Another starting point, since a descent from the same one ends the same way.
@@ -160,7 +162,10 @@ impl BranchExplorer {
                 .and_modify(|site| site.attempts += u32::from(event.visit == 0));
         }
         closed.retain(|(index, _)| with_closed && study.can_move(*index));
+        // The last is likely the one that turned the run away, even if other runs have got past it.
+        let last = closed.pop();
         rng.sample(&mut closed, most / 2);
+        closed.extend(last);
         chosen
             .into_iter()
             .map(|(index, _)| index)
