@@ -19,8 +19,10 @@ const METRICS: [Metric; 7] = [
 ];
 const LABELS: [&str; 4] = ["program", "bound", "policy", "seeds"];
 
-/// Each row's labels, and its figures or the first line of its error.
-fn rows(cases: &[Case]) -> Vec<([String; 4], Result<Vec<[String; 3]>, String>)> {
+/// The labels, and the figures or else the cause of the failure.
+type Row = ([String; 4], Result<Vec<[String; 3]>, String>);
+
+fn rows(cases: &[Case]) -> Vec<Row> {
     let mut rows = Vec::new();
     for case in cases {
         let bound = case.bound.map_or(String::new(), |bound| bound.to_string());
