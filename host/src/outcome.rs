@@ -32,6 +32,11 @@ impl End {
     pub fn can_be_a_test(self) -> bool {
         matches!(self, Self::Exit(_) | Self::Abort)
     }
+
+    /// Whether it met one of the [`Limits`], and so might end well with more room.
+    pub fn might_need_more_room(self) -> bool {
+        matches!(self, Self::Over(limit) if !matches!(limit, Limit::Waiting | Limit::Processes))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,6 +201,11 @@ impl Run {
     /// Whether both went the same way, as far as a few numbers can tell.
     pub fn same_path(&self, other: &Self) -> bool {
         (self.end, self.steps, self.signature) == (other.end, other.steps, other.signature)
+    }
+
+    /// Whether both went the same way and printed the same.
+    pub fn same_path_and_output(&self, other: &Self) -> bool {
+        self.same_path(other) && self.output_hash == other.output_hash
     }
 
     /// The input as the subject saw it: with the types it asked for, and without the unread tail.

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::bad_input;
-use crate::text::{Text, quoted};
+use crate::text::{Text, quoted, without_byte_order_mark};
 
 pub const FILE_NAME: &str = "suite.json";
 pub const FORMAT: u64 = 1;
@@ -154,10 +154,6 @@ pub fn refuse_newer(path: &Path, bytes: &[u8], known: u64) -> Result<()> {
         )),
         _ => Ok(()),
     }
-}
-
-fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 /// Reads one of covhound's versioned JSON files.

@@ -40,6 +40,10 @@ impl Text {
     }
 }
 
+pub fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// One line that cannot steer a terminal: control characters and stray bytes become escapes.
 pub fn visible(bytes: impl AsRef<[u8]>) -> String {
     let mut shown = String::new();

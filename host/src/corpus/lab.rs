@@ -218,9 +218,8 @@ impl<'a> Lab<'a> {
             // When the budget ends between these runs, the final replay is the only check.
             let (again, disturbed) = (again.next(), disturbed.next());
             let unstable = again.as_ref().is_some_and(|again| {
-                let differs =
-                    |other: Run| !other.same_path(again) || other.output_hash != again.output_hash;
-                !run.same_path(again) || disturbed.is_some_and(differs)
+                !run.same_path(again)
+                    || disturbed.is_some_and(|other| !other.same_path_and_output(again))
             });
             let reads = again.map_or(Vec::new(), |again| again.reads);
             let entry = Entry {
@@ -265,11 +264,9 @@ impl<'a> Lab<'a> {
     /// and they widen when that brings coverage.
     fn retry_one_over_limit(&mut self, inputs: &[Input], runs: &[Run]) -> Step {
         const SHARE: u64 = 20;
-        let is_cut = |run: &Run| matches!(run.end, End::Over(limit) if !matches!(limit, Limit::Waiting | Limit::Processes));
-        let cut = inputs
-            .iter()
-            .zip(runs)
-            .filter(|(input, run)| is_cut(run) && !self.retried.contains(&input.fingerprint()));
+        let cut = inputs.iter().zip(runs).filter(|(input, run)| {
+            run.end.might_need_more_room() && !self.retried.contains(&input.fingerprint())
+        });
         let affordable = self.retry_work <= Limits::FULL.steps / 2 + self.budget.work / SHARE;
         let Some((input, _)) = cut.take_while(|_| affordable).min_by_key(|(input, _)| input.size())
         else {

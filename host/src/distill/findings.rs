@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::shrink::{Oracle, shrink, trim};
-use super::trial::{self, Trial};
+use super::trial::Trial;
 use crate::corpus::findings::{Sighting, Sightings};
 use crate::executor::fresh::Replayer;
 use crate::executor::{Executor, Request};
@@ -55,7 +55,7 @@ impl Examiner<'_> {
             return Ok(Some(bad));
         }
         let smallest = shrink(bad.input.clone(), &mut self.trial(&bad))?;
-        if !matches!(bad.end, End::Over(limit) if limit != Limit::Processes) {
+        if !bad.end.might_need_more_room() {
             return Ok(Some(Bad { input: smallest, ..bad }));
         }
         // The smallest input may only just pass the quick limit, so larger ones stand behind it.
@@ -66,12 +66,10 @@ impl Examiner<'_> {
             if self.confirming_work > CONFIRMING_WORK || under_full_limits && input == bad.input {
                 break;
             }
-            let run = trial::run(
-                self.executor,
-                std::slice::from_ref(&input),
-                &Request::plain(Limits::FULL),
-            )?
-            .remove(0);
+            let run = self
+                .executor
+                .run_to_end(std::slice::from_ref(&input), &Request::plain(Limits::FULL))?
+                .remove(0);
             self.confirming_work += run.work;
             if matches!(run.end, End::Over(_) | End::Crash { .. }) {
                 let place = self.subject.place(run.end, run.place);

@@ -100,7 +100,7 @@ pub fn choose_and_shrink(
         work_left -= allowance - trial.allowance;
 
         let request = Request { counts: true, ..Request::plain(limits) };
-        let run = trial::run(executor, std::slice::from_ref(&input), &request)?.remove(0);
+        let run = executor.run_to_end(std::slice::from_ref(&input), &request)?.remove(0);
         if is_good(&run) {
             let goals = subject.flow.solve(&run.counts);
             for tally in

@@ -3,10 +3,8 @@
 use anyhow::Result;
 
 use super::shrink::Oracle;
-use crate::error::Interrupted;
 use crate::executor::{Executor, ROUND_TRIP, Request};
 use crate::input::Input;
-use crate::interrupt;
 use crate::outcome::{Limits, Read, Run};
 
 pub struct Trial<'a, F> {
@@ -20,15 +18,9 @@ pub struct Trial<'a, F> {
     pub allowance: u64,
 }
 
-/// Runs inputs outside the search, where only a second Ctrl-C ends the wait.
-pub fn run(executor: &mut Executor, inputs: &[Input], request: &Request) -> Result<Vec<Run>> {
-    let runs = executor.run(inputs, request, &interrupt::must_stop)?;
-    Ok(runs.filter(|_| !interrupt::must_stop()).ok_or(Interrupted)?)
-}
-
 impl<F> Trial<'_, F> {
     fn run(&mut self, inputs: &[Input], request: Request) -> Result<Vec<Run>> {
-        let runs = run(self.executor, inputs, &request)?;
+        let runs = self.executor.run_to_end(inputs, &request)?;
         let work: u64 = runs.iter().map(|run| run.work + 16 * run.counts.len() as u64).sum();
         self.allowance = self.allowance.saturating_sub(ROUND_TRIP + work);
         Ok(runs)
@@ -41,7 +33,7 @@ impl<F> Trial<'_, F> {
         );
         let (calm, disturbed) =
             (self.run(input, request)?, self.run(input, Request { disturbed: true, ..request })?);
-        Ok(calm[0].same_path(&disturbed[0]) && calm[0].output_hash == disturbed[0].output_hash)
+        Ok(calm[0].same_path_and_output(&disturbed[0]))
     }
 }
 

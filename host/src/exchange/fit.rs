@@ -3,11 +3,9 @@
 use anyhow::Result;
 
 use super::Foreign;
-use crate::error::Interrupted;
 use crate::executor::{Executor, Request};
 use crate::field::parse_numeral;
 use crate::input::{File, Input, Shape};
-use crate::interrupt;
 use crate::outcome::Limits;
 use crate::value::{Number, Scalar, Value};
 
@@ -59,8 +57,7 @@ pub fn fit(test: &Foreign, shape: Shape, executor: &mut Executor) -> Result<Inpu
         let mut tried = Input { values: values(&supplies, &types), ..input.clone() };
         tried.make_runnable();
         let request = Request { counts: true, ..Request::plain(Limits::FULL) };
-        let runs = executor.run(std::slice::from_ref(&tried), &request, &interrupt::received)?;
-        let run = runs.filter(|_| !interrupt::received()).ok_or(Interrupted)?.remove(0);
+        let run = executor.run_to_end(std::slice::from_ref(&tried), &request)?.remove(0);
         input.values = run.as_read(&tried).values;
         let asked: Vec<_> = input.values.iter().map(|value| value.scalar).collect();
         if types.starts_with(&asked) || run.types.is_none() {

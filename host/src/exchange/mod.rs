@@ -12,6 +12,7 @@ use anyhow::Result;
 pub use self::fit::fit;
 use crate::error::bad_input;
 use crate::suite::{self, StoredInput, Suite};
+use crate::text::without_byte_order_mark;
 
 /// No test that covhound could run comes near this, and a zip may claim any size.
 const LARGEST_TEST: u64 = 16 << 20;
@@ -41,7 +42,7 @@ pub fn import(path: &Path) -> Result<Imported> {
         members(read_folder(path).map_err(unreadable)?)
     } else {
         let bytes = std::fs::read(path).map_err(unreadable)?;
-        match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii_start() {
+        match without_byte_order_mark(&bytes).trim_ascii_start() {
             [b'P', b'K', ..] => members(read_zip(&bytes).map_err(|error| bad_input!("{} is a damaged zip: {error}. Pack it again", path.display()))?),
             [b'{', ..] => own(Suite::load(path)?),
             json @ [b'[', ..] => cbmc::tests(json).map_err(|error| {

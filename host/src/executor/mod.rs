@@ -11,7 +11,9 @@ pub use pool::Filter;
 use pool::Pool;
 use schedule::Schedule;
 
+use crate::error::Interrupted;
 use crate::input::Input;
+use crate::interrupt;
 use crate::outcome::{End, Limit, Limits, Run};
 use crate::subject::{Isolation, WorkerImage};
 
@@ -142,6 +144,12 @@ impl Executor {
             self.mean_steps = (3 * self.mean_steps + steps) / 4;
         }
         Ok(Some(runs))
+    }
+
+    /// Runs inputs outside the search, where only an interrupt that drops everything ends the wait.
+    pub fn run_to_end(&mut self, inputs: &[Input], request: &Request) -> Result<Vec<Run>> {
+        let runs = self.run(inputs, request, &interrupt::must_stop)?;
+        Ok(runs.filter(|_| !interrupt::must_stop()).ok_or(Interrupted)?)
     }
 
     /// Counted work stands in for time, which no decision may read. A unit is about a nanosecond.

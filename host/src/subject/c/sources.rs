@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::syntax;
 use crate::error::bad_input;
 use crate::suite::Recipe;
+use crate::text::without_byte_order_mark;
 
 const MAX_BYTES: u64 = 16_000_000;
 pub const BOUND: &str = "BOUND";
@@ -64,7 +65,7 @@ fn read(name: &str, path: &Path) -> Result<(PathBuf, Vec<u8>)> {
         ));
     }
     let text = std::fs::read(path).map_err(unreadable)?;
-    let content = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+    let content = without_byte_order_mark(&text);
     let utf16 = matches!(
         content,
         [0xff, 0xfe, ..]
