@@ -67,8 +67,9 @@ fn process_limit() -> Option<u64> {
 /// Each confined process starts as a fork of this one, which costs time for every page in use.
 #[allow(unsafe_code)]
 pub fn release_unused_memory() {
+    rayon::broadcast(|_| mimalloc::collect(true));
     #[cfg(target_env = "gnu")]
-    // SAFETY: it only hands pages that malloc holds free back to the system.
+    // SAFETY: it only hands free pages, such as those that tree-sitter used, back to the system.
     unsafe {
         libc::malloc_trim(0);
     }

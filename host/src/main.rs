@@ -39,6 +39,10 @@ mod suite;
 mod text;
 mod value;
 
+/// A search makes and drops millions of small inputs, often on different threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

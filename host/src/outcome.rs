@@ -1,6 +1,6 @@
 //! What one run of a subject showed. A subject's crash is a value here, never an error.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::input::{Channel, Input};
 use crate::value::{Part, Scalar};
@@ -93,13 +93,13 @@ pub enum Token {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Want {
     Value(Scalar),
-    Format(Rc<[Token]>),
+    Format(Arc<[Token]>),
     Line {
         room: usize,
     },
     Bytes(usize),
     /// A file of this name, which was not there.
-    File(Rc<[u8]>),
+    File(Arc<[u8]>),
 }
 
 #[derive(Clone, Debug)]
@@ -112,6 +112,8 @@ pub struct Read {
     pub site: u32,
     /// A hash of the site and of the subject's globals at that moment.
     pub state: u64,
+    /// A coarser hash, equal for states whose numbers lie between the same constants of the source.
+    pub region: u32,
 }
 
 impl Read {
@@ -134,7 +136,7 @@ pub enum Operands {
     },
     /// `is_text` if each side ends where its string does.
     Memory {
-        sides: Rc<[Vec<u8>; 2]>,
+        sides: Arc<[Vec<u8>; 2]>,
         is_text: bool,
     },
 }

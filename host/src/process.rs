@@ -171,6 +171,11 @@ pub fn in_lanes<L: Send, T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Sets how many threads rayon uses, this one among them. The first call decides.
+pub fn share_work_among(jobs: usize) {
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build_global();
+}
+
 /// Maps over `items` on every core.
 pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],

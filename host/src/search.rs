@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use policy_core::{Fixed, State};
+use policy_core::{Fixed, State, Weights};
 use serde::{Deserialize, Serialize};
 
 use crate::corpus::Corpus;
@@ -15,11 +15,11 @@ use crate::generate::Generators;
 use crate::input::Input;
 use crate::interrupt;
 use crate::outcome::Limits;
-use crate::policy::{Policy, PolicyKind, Progress, RewardWeights, fixed};
+use crate::policy::{Policy, Progress, Situation};
 use crate::rng::Rng;
 use crate::strategy::Strategy;
+use crate::subject::Coverage;
 use crate::subject::c::Subject;
-use crate::subject::{Coverage, Features};
 
 pub const TRACE_FILE_NAME: &str = "trace.jsonl";
 const TRACE_FORMAT: u64 = 1;
@@ -27,20 +27,20 @@ const DEFAULT_TIME: Duration = Duration::from_secs(30);
 /// The `T` of the state, unless the number of episodes is given.
 const DEFAULT_HORIZON: u64 = 2000;
 /// Early episodes are short, since the corpus changes fastest then.
-const EPISODE_WORK: std::ops::RangeInclusive<u64> = 200_000..=4_000_000;
-/// Work without a gain that ends a search with no budget: this, or twice what the last gain took.
-const STALL_WORK: u64 = 2_500_000_000;
+const EPISODE_WORK: std::ops::RangeInclusive<u64> = 200_000..=16_000_000;
+const DEFAULT_PATIENCE: u64 = 2_500_000_000;
 /// After full coverage, a little more work looks for crashes that need no new branch.
 const WORK_AFTER_FULL: u64 = 40_000_000;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub seed: u64,
-    pub policy: PolicyKind,
-    pub reward_weights: RewardWeights,
     pub time: Option<Duration>,
     pub executions: Option<u64>,
     pub episodes: Option<u64>,
+    /// If set, full coverage ends the search. So does this much work without a gain, or twice
+    /// what the last gain took if that is more.
+    pub patience: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ pub struct Episode {
     episode: u64,
     strategy: &'static str,
     /// These four are totals, as of the episode's end.
-    pub executions: u64,
+    executions: u64,
     work: u64,
     branches_taken: usize,
     lines_run: usize,
@@ -70,6 +70,14 @@ pub struct Episode {
     reward: Option<Fixed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     weights_checksum: Option<u32>,
+}
+
+/// How far a search has got.
+#[derive(Clone, Copy)]
+pub struct Status {
+    pub executions: u64,
+    pub seconds: f64,
+    pub coverage: Coverage,
 }
 
 /// What a strategy, or the opening, spent and found.
@@ -87,6 +95,8 @@ pub struct Outcome {
     pub sightings: Sightings,
     /// The limits that the search ended with, under which every entry can run.
     pub limits: Limits,
+    /// As the workers saw it.
+    pub coverage: Coverage,
     pub summary: Summary,
 }
 
@@ -97,26 +107,6 @@ pub struct Summary {
     pub search_seconds: f64,
     pub stopped_by: Stop,
     pub strategies: Vec<Earnings>,
-}
-
-/// The paper's eleven features.
-fn state(features: &Features, coverage: Coverage, episode: u64, horizon: u64) -> State {
-    let scaled = |count: usize, scale: f64| count as f64 / scale;
-    let (is_c, is_python, is_cpp) = (1.0, 0.0, 0.0);
-    [
-        scaled(features.lines, 10_000.0),
-        scaled(features.functions, 50.0),
-        scaled(features.branches, 100.0),
-        scaled(features.loops, 50.0),
-        scaled(features.complexity, 100.0),
-        coverage.line_share(),
-        coverage.branch_share(),
-        is_c,
-        is_python,
-        is_cpp,
-        episode as f64 / horizon as f64,
-    ]
-    .map(|feature| fixed(feature.min(1.0)))
 }
 
 /// The lab's totals at one moment.
@@ -159,19 +149,23 @@ impl Totals {
 }
 
 impl Settings {
-    fn has_budget(&self) -> bool {
-        self.time.is_some() || self.executions.is_some() || self.episodes.is_some()
+    /// A budget is spent in full. With none, the search ends when it seems to be done.
+    pub fn within(time: Option<Duration>, executions: Option<u64>, episodes: Option<u64>) -> Self {
+        let has_budget = time.is_some() || executions.is_some() || episodes.is_some();
+        let (time, patience) =
+            if has_budget { (time, None) } else { (Some(DEFAULT_TIME), Some(DEFAULT_PATIENCE)) };
+        Self { seed: 1, time, executions, episodes, patience }
     }
 
     /// The rules that end a search between two episodes.
     fn stop(&self, episodes: u64, now: &Totals, work_at_last_gain: u64) -> Option<Stop> {
         let idle = now.work - work_at_last_gain;
-        if self.has_budget() {
-            (self.episodes == Some(episodes)).then_some(Stop::Episodes)
-        } else if now.coverage.is_full() {
-            (idle >= WORK_AFTER_FULL).then_some(Stop::FullCoverage)
-        } else {
-            (idle >= STALL_WORK.max(2 * work_at_last_gain)).then_some(Stop::Stall)
+        match self.patience {
+            None => (self.episodes == Some(episodes)).then_some(Stop::Episodes),
+            Some(_) if now.coverage.is_full() => {
+                (idle >= WORK_AFTER_FULL).then_some(Stop::FullCoverage)
+            }
+            Some(patience) => (idle >= patience.max(2 * work_at_last_gain)).then_some(Stop::Stall),
         }
     }
 
@@ -187,16 +181,16 @@ impl Settings {
 pub fn search(
     subject: &Subject,
     executor: &mut Executor,
+    policy: &mut Policy,
     settings: &Settings,
     given: Vec<Input>,
-    mut observe: impl FnMut(&Episode, Coverage) -> Result<()>,
+    mut observe: impl FnMut(&Episode, Status) -> Result<()>,
 ) -> Result<Outcome> {
     let started = Instant::now();
-    let time = if settings.has_budget() { settings.time } else { Some(DEFAULT_TIME) };
-    let budget = Budget::new(settings.executions, time.and_then(|time| started.checked_add(time)));
+    let budget =
+        Budget::new(settings.executions, settings.time.and_then(|time| started.checked_add(time)));
     let mut lab = Lab::new(&subject.flow, executor, budget)?;
     let mut generators = Generators::new(subject.shape, &subject.features);
-    let mut policy = Policy::new(settings.policy, settings.seed, settings.reward_weights)?;
     let (rng, horizon) = (Rng::new(settings.seed), settings.episodes.unwrap_or(DEFAULT_HORIZON));
     let mut earnings =
         Strategy::ALL.map(|strategy| Earnings { strategy: strategy.name(), ..Earnings::default() });
@@ -209,13 +203,19 @@ pub fn search(
     now.settle(&start, &mut opening);
 
     let (mut episodes, mut work_at_last_gain) = (0, now.work);
+    let situation = |now: &Totals, episodes: u64, backlogs| Situation {
+        features: &subject.features,
+        coverage: now.coverage,
+        elapsed: episodes as f64 / horizon as f64,
+        backlogs,
+    };
     let stopped_by = loop {
         if !has_budget_left {
             break settings.why_spent(now.executions);
         } else if let Some(stop) = settings.stop(episodes, &now, work_at_last_gain) {
             break stop;
         }
-        let seen = state(&subject.features, now.coverage, episodes, horizon);
+        let seen = policy.state(&situation(&now, episodes, generators.backlogs(&lab)));
         let strategy = policy.choose(&seen);
         let allowance = (now.work / 100).clamp(*EPISODE_WORK.start(), *EPISODE_WORK.end());
         has_budget_left = unless_spent(generators.episode(
@@ -239,7 +239,7 @@ pub fn search(
         let reward = policy.learn(
             strategy,
             &progress,
-            &state(&subject.features, now.coverage, episodes, horizon),
+            &situation(&now, episodes, generators.backlogs(&lab)),
         );
         let episode = Episode {
             format: TRACE_FORMAT,
@@ -251,14 +251,21 @@ pub fn search(
             lines_run: now.coverage.lines_run,
             state: seen,
             reward,
-            weights_checksum: policy.checksum(),
+            weights_checksum: policy.weights().map(Weights::checksum),
         };
-        observe(&episode, now.coverage)?;
+        let seconds = started.elapsed().as_secs_f64();
+        observe(&episode, Status { executions: now.executions, seconds, coverage: now.coverage })?;
     };
 
     let strategies = [opening].into_iter().chain(earnings).collect();
     let search_seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
     let summary =
         Summary { executions: now.executions, episodes, search_seconds, stopped_by, strategies };
-    Ok(Outcome { corpus: lab.corpus, sightings: lab.sightings, limits: lab.limits, summary })
+    Ok(Outcome {
+        corpus: lab.corpus,
+        sightings: lab.sightings,
+        limits: lab.limits,
+        coverage: now.coverage,
+        summary,
+    })
 }

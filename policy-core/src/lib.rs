@@ -5,7 +5,7 @@
 //!
 //! let mut trainer = Trainer::new(Settings::PPO, 1)?;
 //! let state = [Fixed::ratio(1, 2); INPUTS];
-//! for _ in 0..100 {
+//! for _ in 0..400 {
 //!     let action = trainer.act(&state);
 //!     trainer.learn(if action == 3 { Fixed::ONE } else { Fixed::ZERO }, &state);
 //! }

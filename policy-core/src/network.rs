@@ -86,6 +86,19 @@ impl Layers {
         }
     }
 
+    /// Gives each action a hidden unit that carries the input of the same number to its logit.
+    pub fn passing_through(mut self, strength: Fixed) -> Self {
+        // Half of the factor in each layer, so that neither has far the steeper gradient.
+        let gain = Fixed::saturate((i64::from(strength.to_bits()) << 20).isqrt());
+        for action in (0..ACTIONS).filter(|_| strength > Fixed::ZERO) {
+            self.hidden[action] = Neuron::ZERO;
+            self.hidden[action].weights[action] = gain;
+            self.policy[action].weights[action] = gain;
+            self.value.weights[action] = Fixed::ZERO;
+        }
+        self
+    }
+
     /// Hidden layer, policy head, value head; each neuron's weights, then its bias.
     pub fn parameters(&self) -> impl Iterator<Item = Fixed> {
         let heads = self.policy.iter().chain([&self.value]).flat_map(Neuron::parameters);

@@ -29,6 +29,9 @@ pub struct Settings {
     pub exploration: Fixed,
     /// A factor on the policy head's Xavier start. Near 0, the first choices are near uniform.
     pub head_scale: Fixed,
+    /// How strongly input `n` raises the logit of action `n` at the start, where 1 stands for a
+    /// factor of 16. With 0 the start is Xavier's alone.
+    pub pass_through: Fixed,
     /// The number of episodes in one update, from 1 to 16.
     pub window: u8,
     /// The number of passes over the window in one update. Not 0.
@@ -47,17 +50,22 @@ impl Settings {
         max_gradient_norm: Fixed::ONE,
         exploration: Fixed::ZERO,
         head_scale: Fixed::ONE,
+        pass_through: Fixed::ZERO,
         window: 1,
         epochs: 1,
     };
 
-    /// The same network and loss, set to learn within one run from rewards centred on 0.
+    /// The same network and loss, for rewards centred on 0 and a state whose first inputs say how
+    /// well each action has done lately.
     pub const PPO: Self = Self {
-        learning_rate: Fixed::ratio(1, 5),
+        learning_rate: Fixed::ratio(4, 100),
         // A strategy's gain shows in its own episode; a long horizon only adds its neighbours' noise.
         discount: Fixed::ratio(1, 10),
-        exploration: Fixed::ratio(16, 100),
+        // With less, one favourite crowds out the strategies that end a stall.
+        entropy_weight: Fixed::ratio(1, 10),
+        exploration: Fixed::ratio(8, 100),
         head_scale: Fixed::ratio(1, 100),
+        pass_through: Fixed::ratio(45, 100),
         window: 4,
         epochs: 4,
         ..Self::PAPER
@@ -76,6 +84,7 @@ impl Settings {
             ("max_gradient_norm", unit(norm) && norm != Fixed::ZERO),
             ("exploration", unit(self.exploration)),
             ("head_scale", unit(self.head_scale)),
+            ("pass_through", unit(self.pass_through)),
             ("window", (1..=MAX_WINDOW).contains(&usize::from(self.window))),
             ("epochs", self.epochs > 0),
         ];

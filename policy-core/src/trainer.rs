@@ -26,13 +26,16 @@ fn clipped(state: &State) -> State {
 }
 
 impl Trainer {
-    /// Starts from Xavier weights. Fails if a setting is out of range.
+    /// Starts from Xavier weights, as the settings scale and wire them. Fails if a setting is out of range.
     pub fn new(settings: Settings, seed: u64) -> Result<Self, Error> {
         settings.check()?;
         let mut rng = Rng::new(seed);
         Ok(Self {
             settings,
-            weights: Weights(Layers::xavier(settings.head_scale, &mut rng)),
+            weights: Weights(
+                Layers::xavier(settings.head_scale, &mut rng)
+                    .passing_through(settings.pass_through),
+            ),
             gradient: Layers::ZERO,
             window: heapless::Vec::new(),
             unrewarded: None,

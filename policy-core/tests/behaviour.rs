@@ -6,8 +6,11 @@ use policy_core::{ACTIONS, Error, Fixed, INPUTS, Settings, State, Trainer, Weigh
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+/// The inputs that stand for the actions are all alike, so that they give nothing away.
 fn context(which: usize) -> State {
-    std::array::from_fn(|feature| Fixed::ratio((feature % 2 == which).into(), 1))
+    std::array::from_fn(|feature| {
+        Fixed::ratio((feature < ACTIONS || feature % 2 == which).into(), 1)
+    })
 }
 
 /// Plays a task in which each of two alternating states pays for one action.
@@ -26,7 +29,7 @@ fn prefers(trainer: &Trainer, paying: [usize; 2]) -> bool {
 fn each_state_learns_its_own_action() {
     for seed in 0..10 {
         let mut trainer = Trainer::new(Settings::PPO, seed).unwrap();
-        play(&mut trainer, [2, 5], 400);
+        play(&mut trainer, [2, 5], 2000);
         assert!(prefers(&trainer, [2, 5]), "seed {seed}");
     }
 }
@@ -44,8 +47,8 @@ fn the_papers_settings_learn_an_action_that_always_pays() {
 fn ppo_follows_when_another_action_starts_to_pay() {
     for seed in 0..10 {
         let mut trainer = Trainer::new(Settings::PPO, seed).unwrap();
-        play(&mut trainer, [1, 1], 200);
-        play(&mut trainer, [6, 6], 1000);
+        play(&mut trainer, [1, 1], 400);
+        play(&mut trainer, [6, 6], 2000);
         assert!(prefers(&trainer, [6, 6]), "seed {seed}");
     }
 }
@@ -56,7 +59,18 @@ fn ppo_starts_near_uniform_and_keeps_its_floor() {
     let near = Fixed::ratio(12, 100)..Fixed::ratio(13, 100);
     assert!(trainer.probabilities(&context(0)).iter().all(|p| near.contains(p)));
     play(&mut trainer, [0, 0], 2000);
-    assert!(trainer.probabilities(&context(0)).iter().all(|&p| p > Fixed::ratio(19, 1000)));
+    assert!(trainer.probabilities(&context(0)).iter().all(|&p| p > Fixed::ratio(9, 1000)));
+}
+
+#[test]
+fn untrained_ppo_favours_the_action_whose_input_stands_out() {
+    for action in 0..ACTIONS {
+        let state =
+            std::array::from_fn(|input| Fixed::ratio(if input == action { 2 } else { 1 }, 2));
+        let chance = Trainer::new(Settings::PPO, 1).unwrap().probabilities(&state)[action];
+        // 0.92 e^3.6 / (e^3.6 + 7) + 0.01
+        assert!((Fixed::ratio(77, 100)..Fixed::ratio(79, 100)).contains(&chance), "{chance:?}");
+    }
 }
 
 #[test]

@@ -37,10 +37,26 @@ fn a_study_survives_a_broken_program_agrees_with_gen_and_resumes() {
     );
 
     let newer_reports = || project.shell("find study -name report.json -newer mark | wc -l").stdout;
-    project.shell("rm study/runs/*/bce-2/report.json; touch mark").success();
+    project.shell("rm study/runs/*/bce-2/measurement.json; touch mark").success();
     project.run(study).success();
     assert_eq!(newer_reports(), "2\n", "only the unfinished runs are made again");
     project.shell("touch mark; echo >> '=<b>|.c'").success();
     project.run(study).success();
     assert_eq!(newer_reports(), "12\n", "a changed program is measured anew");
+}
+
+#[test]
+fn a_search_only_study_makes_no_suites_and_races_each_policy_against_uniform() {
+    let project = Project::with(&["examples/tariff.c"]);
+    let table = project
+        .run("bench tariff.c --search-only --execs 20000 --policy epe,uniform")
+        .success()
+        .stdout;
+    let standing = |policy: &str| {
+        let line = table.lines().find(|line| line.starts_with(policy)).unwrap();
+        line.split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(standing("uniform"), "100.00 1 of 1 1.00 1.00", "{table}");
+    assert!(standing("epe").contains(" 0 of 1 >"), "{table}");
+    assert_eq!(project.shell("find covhound-bench -name suite.json").stdout, "");
 }

@@ -9,6 +9,7 @@ mod coverage;
 mod exchange;
 mod findings;
 mod interruption;
+mod policy;
 mod repeatability;
 mod runtime;
 mod show;

@@ -31,7 +31,9 @@ fn the_number_of_jobs_and_the_output_folder_change_nothing() {
 #[test]
 fn a_timed_run_equals_the_counted_run_that_it_reports_with_each_policy() {
     let project = Project::with(&["examples/ring.c"]);
-    for policy in ["ppo", "paper --reward-weights 1,2,0,0,0", "bandit", "uniform", "bce"] {
+    for policy in
+        ["ppo", "ppo --untrained", "paper --reward-weights 1,2,0,0,0", "bandit", "uniform", "bce"]
+    {
         let report =
             project.generate(&format!("ring.c --time 0.3 --seed 3 --policy {policy}")).report;
         assert_eq!(report["stopped_by"], "time");
@@ -46,7 +48,12 @@ fn a_timed_run_equals_the_counted_run_that_it_reports_with_each_policy() {
 fn the_trace_has_a_line_for_each_episode_and_follows_the_seed() {
     let project = crate::triangle();
     let traces = [1, 2].map(|seed| {
-        assert_eq!(project.generate(&format!("triangle.c --episodes 20 --seed {seed}")).report["stopped_by"], "episodes");
+        assert_eq!(
+            project
+                .generate(&format!("triangle.c --episodes 20 --seed {seed} --policy paper"))
+                .report["stopped_by"],
+            "episodes"
+        );
         project.read("out/trace.jsonl")
     });
     assert_ne!(traces[0], traces[1]);

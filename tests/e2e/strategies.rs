@@ -35,3 +35,18 @@ fn only_the_walk_over_states_opens_a_lock_that_gives_no_other_hint() {
     let (_, results) = generate("state_machine.c", "--policy fuzz --execs 3000");
     assert_eq!(results.printing("unlocked"), None);
 }
+
+#[test]
+fn the_walk_over_states_is_not_lost_among_states_that_differ_in_a_checksum() {
+    let (_, results) = generate("endless_states.c", "--policy pcm --execs 3000");
+    assert_eq!(results.printing("unlocked").unwrap()["values"].as_array().unwrap().len(), 20);
+}
+
+#[test]
+fn the_branch_explorer_gets_through_gates_that_take_several_steps() {
+    for seed in 1..=3 {
+        let (_, results) =
+            generate("awkward_gates.c", &format!("--policy bce --execs 6000 --seed {seed}"));
+        results.assert_full_coverage();
+    }
+}

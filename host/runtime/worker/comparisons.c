@@ -5,10 +5,10 @@ enum { MAX_VISITS = 48, MAX_SWITCH_VISITS = 8, MAX_CASES = 256, MAX_OPERAND = 64
 enum { LONG_LOG = 3072 };
 
 /* The number of earlier visits to a site, or -1 if this one is not to be logged. */
-static int visit(void *site, int most) {
+static inline int visit(void *site, int most) {
     RUN->undecided = NULL;
-    if (!asked(WANT_COMPARISONS) || !in_subject(site)) return -1;
-    uint8_t *visits = &W->visits[((uintptr_t)site - W->layout->code.start) / 4];
+    if (!in_subject(site)) return -1;
+    uint8_t *visits = &W->visits[((uintptr_t)site - W->code.start) / 4];
     return *visits < (RUN->record.comparisons < LONG_LOG ? most : 1) ? (*visits)++ : -1;
 }
 
@@ -19,13 +19,14 @@ static struct comparison *log_comparison(uint32_t site, int visits, int kind, ui
     return entry;
 }
 
-static void compared(void *site, int kind, uint64_t left, uint64_t right) {
+__attribute__((always_inline)) static inline void compared(void *site, int kind, uint64_t left, uint64_t right) {
     RUN->undecided = log_comparison((uintptr_t)site, visit(site, MAX_VISITS), kind, left, right);
 }
 
 /* The block that follows a comparison tells which way it went. */
 void __sanitizer_cov_trace_pc(void) {
-    if (RUN->undecided) RUN->undecided->outcome = (uintptr_t)CALLER;
+    if (!RUN->undecided) return;
+    RUN->undecided->outcome = (uintptr_t)CALLER;
     RUN->undecided = NULL;
 }
 

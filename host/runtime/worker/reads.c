@@ -18,11 +18,35 @@ static uint64_t hash_globals(uint64_t hash) {
     return hash;
 }
 
+/* Even between two thresholds, and odd at one. */
+static uint32_t band_of(int32_t number) {
+    const int32_t *thresholds = in_batch(W->layout->thresholds_at);
+    uint32_t low = 0, high = W->layout->thresholds;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (thresholds[middle] == number) return 2 * middle + 1;
+        if (thresholds[middle] < number) low = middle + 1;
+        else high = middle;
+    }
+    return 2 * low;
+}
+
+static uint32_t hash_region(uint64_t hash) {
+    const struct span *spans = in_batch(W->layout->scalar_spans_at);
+    for (uint32_t i = 0; i < W->layout->scalar_spans; i++) {
+        const char *at = (const char *)spans[i].start, *end = at + spans[i].size;
+        for (int32_t word; at + 4 <= end; at += 4) hash = mix(hash, band_of((memcpy(&word, at, 4), word)));
+        for (; at < end; at++) hash = mix(hash, band_of(*at));
+    }
+    RUN->record.effort += 10 * W->layout->scalar_spans;
+    return hash;
+}
+
 /* Opens a log entry, if one is wanted. The caller sets its end once the read is done. */
 static struct read *log_read(int channel, enum want want, uint32_t detail, size_t start, void *caller) {
     if (!asked(WANT_READS) || RUN->reads_seen++ < RUN->known_reads || RUN->record.reads == MAX_READS) return NULL;
     struct read *read = &W->reads[RUN->record.reads++];
-    *read = (struct read){hash_globals((uintptr_t)caller), (uintptr_t)caller, start, start, detail, channel, want};
+    *read = (struct read){hash_globals((uintptr_t)caller), (uintptr_t)caller, start, start, detail, hash_region((uintptr_t)caller), channel, want};
     RUN->record.effort += 50;
     return read;
 }

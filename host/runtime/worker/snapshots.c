@@ -8,7 +8,7 @@ static size_t snapshot_size(void) { return (sizeof(struct snapshot) + W->image_c
 static struct snapshot *snapshot_at(int level) { return (struct snapshot *)(W->snapshots + level * snapshot_size()); }
 
 static const struct input *input_at(uint32_t index) {
-    return in_batch(((const uint32_t *)in_batch(W->layout->inputs_at))[index]);
+    return in_batch(((const uint32_t *)in_batch(W->command.inputs_at))[index]);
 }
 
 /* The snapshot that this input can go on from, if any. Also plans where it will pause. */

@@ -67,6 +67,7 @@ struct worker {
     struct command command;
     const char *batch;
     const struct layout *layout;
+    struct span code; /* the layout's, one load nearer */
     struct results *results;
     size_t results_room;
     pid_t process;
@@ -110,9 +111,7 @@ static bool asked(uint32_t flag) { return W->command.flags & flag; }
 
 static const void *in_batch(uint32_t offset) { return W->batch + offset; }
 
-static bool in_subject(const void *address) {
-    return (uintptr_t)address - W->layout->code.start < W->layout->code.size;
-}
+static bool in_subject(const void *address) { return (uintptr_t)address - W->code.start < W->code.size; }
 
 /* The input leans on something that a test should not: it is kept only if no other will do. */
 static void doubt(void) { RUN->record.flags |= DOUBTFUL; }

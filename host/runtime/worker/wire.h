@@ -14,18 +14,20 @@ struct layout {
     struct span code;
     uint32_t counter_spans, counter_spans_at; /* gcov's counters, taken as one array */
     uint32_t state_spans, state_spans_at;     /* the subject's own globals */
+    uint32_t scalar_spans, scalar_spans_at;   /* those of them that are a number or a few */
+    uint32_t thresholds, thresholds_at;       /* an int32_t each, rising: what the source compares with */
     /* One uint32_t a counter. A run's signature is the sum of weight times count, and is zero
      * unless the run took a new arc. A count above its ceiling is news too. */
     uint32_t weights_at, doubtful_weights_at, ceilings_at;
-    uint32_t inputs_at; /* an offset for each input */
-    uint32_t largest_record, padding;
+    uint32_t largest_record;
 };
 
 enum { WANT_COUNTERS = 1, WANT_READS = 2, WANT_COMPARISONS = 4, DISTURB = 8, WANT_OUTPUT = 16, FORK = 32 };
 
 /* Run the inputs from first up to end. */
 struct command {
-    uint32_t first, end, flags, padding;
+    uint32_t first, end, flags;
+    uint32_t inputs_at; /* an offset for each input */
     uint64_t max_steps, max_heap, max_output, max_reads_past_end;
 };
 
@@ -72,7 +74,8 @@ struct read {
     uint64_t state; /* a hash of the subject's globals */
     uint32_t site, start, end;
     uint32_t detail; /* a kind, a size, or where the notes hold a format or a missing file's name */
-    uint32_t channel, want;
+    uint32_t region; /* a hash of where the scalars lie among the thresholds */
+    uint16_t channel, want;
 };
 
 enum { COMPARED_REALS = 16, COMPARED_TEXT = 17, COMPARED_BYTES = 18 };
@@ -85,6 +88,6 @@ struct comparison {
     uint32_t right_is_constant;
 };
 
-_Static_assert(sizeof(struct layout) == 56 && sizeof(struct command) == 48, "see wire.rs");
+_Static_assert(sizeof(struct layout) == 64 && sizeof(struct command) == 48, "see wire.rs");
 _Static_assert(sizeof(struct record) == 64 && sizeof(struct read) == 32, "see wire.rs");
 _Static_assert(sizeof(struct comparison) == 32 && sizeof(struct input) == 24, "see wire.rs");

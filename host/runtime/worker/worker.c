@@ -180,6 +180,7 @@ static void set_up(void) {
     size_t batch_room;
     W->batch = map_shared(1, PROT_READ, &batch_room);
     W->layout = in_batch(0);
+    W->code = W->layout->code;
     W->results = map_shared(2, PROT_READ | PROT_WRITE, &W->results_room);
     W->visits = map(0, W->layout->code.size / 4 + 1, PROT_READ | PROT_WRITE);
     W->process = getpid();

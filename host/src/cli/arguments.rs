@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
-use crate::commands::{bench, generate, score};
+use crate::commands::{bench, generate, score, train};
 use crate::error::bad_input;
-use crate::policy::{PolicyKind, RewardWeights};
+use crate::policy::{self, PolicyKind, RewardWeights, Start};
 use crate::suite::Recipe;
 use crate::{process, search};
 
@@ -71,6 +72,15 @@ pub enum Command {
     },
     /// Compare policies over programs, bounds and seeds; run it again to resume
     Bench(Bench),
+    /// Work with the policy's weights
+    #[command(subcommand)]
+    Policy(PolicyCommand),
+}
+
+#[derive(Subcommand)]
+pub enum PolicyCommand {
+    /// Learn over a set of programs, and save weights for `gen --weights`
+    Train(Train),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -95,6 +105,8 @@ pub struct Gen {
     /// Who chooses the strategies, or the one strategy to use
     #[arg(long, default_value = "ppo", value_parser = policy())]
     policy: PolicyKind,
+    #[command(flatten)]
+    start: StartingWeights,
     /// For --policy paper, the weights of lines, branches, unique inputs, untested branches and reduction
     /// [default: 0.4,0.5,0.1,0.3,0.1]
     #[arg(long, value_name = "L,B,U,T,R", value_parser = reward_weights)]
@@ -120,6 +132,11 @@ pub struct Bench {
     /// The policies to compare, with commas between them
     #[arg(long, default_value = "ppo", value_parser = policy(), value_delimiter = ',')]
     policy: Vec<PolicyKind>,
+    #[command(flatten)]
+    start: StartingWeights,
+    /// Make no suites, and report the coverage that the search saw; much quicker
+    #[arg(long)]
+    search_only: bool,
     /// The seeds to take medians over
     #[arg(long, value_name = "N,...", default_value = "1,2,3", value_delimiter = ',')]
     seeds: Vec<u64>,
@@ -133,6 +150,41 @@ pub struct Bench {
 }
 
 #[derive(Args)]
+pub struct Train {
+    /// C files that each hold a whole program, or folders of them
+    #[arg(required = true, value_name = "PROGRAM")]
+    programs: Vec<String>,
+    /// Where to write the weights
+    #[arg(long, value_name = "FILE", default_value = "covhound.weights")]
+    out: PathBuf,
+    /// Search each program this many times
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u64).range(1..))]
+    rounds: u64,
+    /// End each search after this many runs of the program, if it has not stalled before
+    #[arg(long, value_name = "N", default_value_t = 25_000, value_parser = value_parser!(u64).range(1..))]
+    execs: u64,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    start: StartingWeights,
+    #[command(flatten)]
+    cores: Cores,
+    #[command(flatten)]
+    building: Building,
+}
+
+#[derive(Args)]
+struct StartingWeights {
+    /// Start ppo from weights that `policy train` wrote [default: the built-in ones]
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// Start ppo from weights that have not been trained
+    #[arg(long, conflicts_with = "weights")]
+    untrained: bool,
+}
+
+#[derive(Args)]
 struct Budget {
     /// Search for this long; building and the final replay come on top
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -143,6 +195,12 @@ struct Budget {
     /// Stop after this many choices of a strategy
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     episodes: Option<u64>,
+    #[command(flatten)]
+    cores: Cores,
+}
+
+#[derive(Args)]
+struct Cores {
     /// Search on this many cores; the result is the same [default: all, up to 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     jobs: Option<u8>,
@@ -196,53 +254,67 @@ impl Building {
         score::Settings { recipe, suite, cc: self.cc, gcov: self.gcov }
     }
 
+    /// The tools, and the compiler's flags.
+    fn into_tools(self, cores: Cores) -> (generate::Tools, Vec<String>) {
+        let jobs = cores.jobs.map_or(process::cores().min(8), usize::from);
+        (generate::Tools { cc: self.cc, gcov: self.gcov, jobs }, self.flags)
+    }
+
     /// The settings that `gen` and `bench` share. The rest are at their defaults.
-    fn into_run_settings(self, out: PathBuf, budget: Budget) -> generate::Settings {
+    fn into_run_settings(self, out: PathBuf, budget: Budget, start: Start) -> generate::Settings {
+        let (tools, flags) = self.into_tools(budget.cores);
         generate::Settings {
-            recipe: Recipe { flags: self.flags, ..Recipe::default() },
+            recipe: Recipe { flags, ..Recipe::default() },
             out,
             from: Vec::new(),
-            cc: self.cc,
-            gcov: self.gcov,
-            jobs: budget.jobs.map_or(process::cores().min(8), usize::from),
-            search: search::Settings {
-                seed: 1,
-                policy: PolicyKind::Ppo,
+            tools,
+            search: search::Settings::within(budget.time, budget.execs, budget.episodes),
+            policy: policy::Settings {
+                kind: PolicyKind::Ppo,
                 reward_weights: RewardWeights::default(),
-                time: budget.time,
-                executions: budget.execs,
-                episodes: budget.episodes,
+                start,
             },
         }
     }
 }
 
+impl StartingWeights {
+    fn into_start(self, policies: &[PolicyKind]) -> Result<Start> {
+        match (self.weights, self.untrained) {
+            (None, false) => Ok(Start::Shipped),
+            _ if !policies.contains(&PolicyKind::Ppo) => Err(bad_input!(
+                "--weights and --untrained set the start of ppo. Use --policy ppo, or leave them out"
+            )),
+            (None, true) => Ok(Start::Untrained),
+            (Some(path), _) => Start::load(path),
+        }
+    }
+}
+
 impl Gen {
-    pub fn into_settings(self) -> anyhow::Result<generate::Settings> {
+    pub fn into_settings(self) -> Result<generate::Settings> {
         if self.reward_weights.is_some() && self.policy != PolicyKind::Paper {
             return Err(bad_input!(
                 "--reward-weights sets the paper's reward. Add --policy paper, or leave it out"
             ));
         }
-        let shared = self.building.into_run_settings(self.out, self.budget);
+        let start = self.start.into_start(&[self.policy])?;
+        let shared = self.building.into_run_settings(self.out, self.budget, start);
         let reward_weights = self.reward_weights.unwrap_or_default();
         Ok(generate::Settings {
             recipe: Recipe { sources: self.files, bound: self.bound, ..shared.recipe },
             from: self.from,
-            search: search::Settings {
-                seed: self.seed,
-                policy: self.policy,
-                reward_weights,
-                ..shared.search
-            },
+            search: search::Settings { seed: self.seed, ..shared.search },
+            policy: policy::Settings { kind: self.policy, reward_weights, ..shared.policy },
             ..shared
         })
     }
 }
 
 impl Bench {
-    pub fn into_settings(self) -> bench::Settings {
-        bench::Settings {
+    pub fn into_settings(self) -> Result<bench::Settings> {
+        let start = self.start.into_start(&self.policy)?;
+        Ok(bench::Settings {
             programs: self.programs,
             bounds: if self.bounds.is_empty() {
                 vec![None]
@@ -251,7 +323,17 @@ impl Bench {
             },
             policies: self.policy,
             seeds: self.seeds,
-            common: self.building.into_run_settings(self.out, self.budget),
-        }
+            search_only: self.search_only,
+            common: self.building.into_run_settings(self.out, self.budget, start),
+        })
+    }
+}
+
+impl Train {
+    pub fn into_settings(self) -> Result<train::Settings> {
+        let Self { programs, out, rounds, execs: executions, seed, start, cores, building } = self;
+        let (start, (tools, flags)) =
+            (start.into_start(&[PolicyKind::Ppo])?, building.into_tools(cores));
+        Ok(train::Settings { programs, out, rounds, seed, executions, start, tools, flags })
     }
 }

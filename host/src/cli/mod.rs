@@ -6,19 +6,20 @@ mod summary;
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
-use self::arguments::{Command, CommandLine, Format};
+use self::arguments::{Command, CommandLine, Format, PolicyCommand};
 use crate::commands::generate::{self, Stage};
-use crate::commands::{bench, check, export, score, show};
+use crate::commands::{bench, check, export, score, show, train};
 use crate::error::{BadInput, Interrupted};
 use crate::interrupt;
 use crate::process::Orphanage;
-use crate::study::table;
+use crate::search::Status;
+use crate::study::table::Grid;
 use crate::text::{visible, visible_lines};
 
 const CHECK_FAILED: u8 = 1;
@@ -47,15 +48,13 @@ fn run(command: Command) -> Result<u8> {
     let (lines, code) = match command {
         Command::Gen(arguments) => {
             let settings = arguments.into_settings()?;
-            let (out, mut progress) = (settings.out.clone(), Progress::start()?);
+            let (out, progress) = (settings.out.clone(), Progress::start()?);
             let report = generate::run(settings, |stage| progress.show("", stage))?;
             (summary::of_run(&report, &out), if interrupt::received() { INTERRUPTED } else { 0 })
         }
         Command::Bench(arguments) => {
-            let (settings, mut progress) = (arguments.into_settings(), Progress::start()?);
-            let cases = bench::run(&settings, |run, stage| {
-                progress.show(&format!("{}: ", visible(run)), stage)
-            })?;
+            let (settings, progress) = (arguments.into_settings()?, Progress::start()?);
+            let cases = bench::run(&settings, |run, stage| progress.show(run, stage))?;
             let wrote = format!(
                 "\nWrote results.md, results.csv and coverage.svg to {}",
                 settings.common.out.display()
@@ -65,7 +64,17 @@ fn run(command: Command) -> Result<u8> {
                 () if cases.iter().all(|case| case.outcome.is_err()) => BAD_INPUT,
                 () => 0,
             };
-            ([table::plain(&cases), vec![wrote]].concat(), code)
+            let [by_case, by_policy] = [Grid::of_cases, Grid::of_policies]
+                .map(|grid| grid(&cases, settings.baseline()).plain());
+            ([by_case, vec![String::new()], by_policy, vec![wrote]].concat(), code)
+        }
+        Command::Policy(PolicyCommand::Train(arguments)) => {
+            let (settings, progress) = (arguments.into_settings()?, Progress::start()?);
+            let trained = train::run(&settings, |run, stage| progress.show(run, stage))?;
+            (
+                summary::of_training(&trained, &settings.out),
+                if interrupt::received() { INTERRUPTED } else { 0 },
+            )
         }
         Command::Check { folder, program, cc } => {
             let checked = check::run(check::Settings { folder, program, cc })?;
@@ -92,7 +101,6 @@ fn run(command: Command) -> Result<u8> {
 /// One line on stderr that keeps up with the run. It is drawn only on a terminal.
 struct Progress {
     line: ProgressBar,
-    search_started: Option<Instant>,
 }
 
 impl Progress {
@@ -100,21 +108,21 @@ impl Progress {
         let line = ProgressBar::new_spinner()
             .with_style(ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix}{msg}")?);
         line.enable_steady_tick(Duration::from_millis(100));
-        Ok(Self { line, search_started: None })
+        Ok(Self { line })
     }
 
-    fn show(&mut self, prefix: &str, stage: Stage) {
-        if !matches!(stage, Stage::Searching { .. }) {
-            self.search_started = None;
-        }
-        self.line.set_prefix(prefix.to_owned());
+    /// `run` tells one of several runs from the others.
+    fn show(&self, run: &str, stage: Stage) {
+        self.line.set_prefix(if run.is_empty() {
+            String::new()
+        } else {
+            format!("{}: ", visible(run))
+        });
         let leaving =
             if interrupt::received() { " (Ctrl-C again to quit without saving)" } else { "" };
         self.line.set_message(match stage {
             Stage::Building => "building".into(),
-            Stage::Searching { executions, coverage } => {
-                let seconds =
-                    self.search_started.get_or_insert_with(Instant::now).elapsed().as_secs_f64();
+            Stage::Searching(Status { executions, seconds, coverage }) => {
                 format!(
                     "branches {}/{}, lines {}/{}, {} inputs, {} a second",
                     coverage.branches_taken,

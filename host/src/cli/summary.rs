@@ -6,6 +6,7 @@ use indicatif::HumanCount;
 
 use crate::commands::score::Score;
 use crate::commands::show::{Item, Shown};
+use crate::commands::train::Trained;
 use crate::report::{Finding, Report};
 use crate::search::Stop;
 use crate::strategy::Strategy;
@@ -52,6 +53,17 @@ fn totals(coverage: Coverage, tests: usize) -> Vec<String> {
         share("lines", coverage.lines_run, coverage.lines),
         share("branches", coverage.branches_taken, coverage.branches),
         format!("tests     {tests}"),
+    ]
+}
+
+pub fn of_training(trained: &Trained, out: &Path) -> Vec<String> {
+    let &Trained { programs, searches, episodes } = trained;
+    vec![
+        format!("programs  {programs}"),
+        format!("searches  {}", HumanCount(searches)),
+        format!("episodes  {}", HumanCount(episodes)),
+        String::new(),
+        format!("Wrote {}. Start from it with `covhound gen --weights`.", out.display()),
     ]
 }
 

@@ -7,14 +7,15 @@ use sha2::{Digest, Sha256};
 
 use super::generate::{self, Stage};
 use crate::error::{Interrupted, bad_input};
-use crate::interrupt;
+use crate::executor::Executor;
 use crate::outdir::OutDir;
-use crate::policy::PolicyKind;
-use crate::search;
-use crate::study::{Case, Measurement, plot, table};
+use crate::policy::{Policy, PolicyKind};
+use crate::study::table::{self, Grid};
+use crate::study::{Case, MEASUREMENT_FILE_NAME, Measurement, plot};
 use crate::subject::c::{Build, Subject};
 use crate::suite::Recipe;
 use crate::toolchain::Toolchain;
+use crate::{interrupt, search};
 
 pub struct Settings {
     /// Files, and folders of files. Each file is a whole program.
@@ -22,20 +23,24 @@ pub struct Settings {
     pub bounds: Vec<Option<u64>>,
     pub policies: Vec<PolicyKind>,
     pub seeds: Vec<u64>,
+    /// Make no suites, and take the coverage that the workers saw.
+    pub search_only: bool,
     /// What all runs have in common, and the folder of the whole study.
     pub common: generate::Settings,
 }
 
+impl Settings {
+    /// The policy that the others are measured against.
+    pub fn baseline(&self) -> &'static str {
+        let uniform = self.policies.iter().find(|&&policy| policy == PolicyKind::Uniform);
+        uniform.or(self.policies.first()).map_or("", |policy| policy.name())
+    }
+}
+
 /// The cases that were finished, which is all of them unless there was an interrupt.
 pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result<Vec<Case>> {
-    let programs = settings
-        .programs
-        .iter()
-        .map(|path| programs_in(path))
-        .collect::<Result<Vec<_>>>()?
-        .concat();
-    let toolchain = Toolchain::find(settings.common.cc.as_deref())?;
-    let gcov = toolchain.find_gcov(settings.common.gcov.as_deref())?;
+    let programs = list_programs(&settings.programs)?;
+    let (toolchain, gcov) = settings.common.tools.find()?;
     let out = OutDir::claim(&settings.common.out)?;
     // Marks the folder as ours, so that a study that is killed can resume.
     out.commit(Vec::new())?;
@@ -57,13 +62,20 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
             outcome: outcome.map_err(|error| format!("{error:#}")),
         });
     }
+    let baseline = settings.baseline();
+    let grids = [Grid::of_policies(&cases, baseline), Grid::of_cases(&cases, baseline)];
     let files = [
-        ("results.md", table::markdown(&cases).into()),
-        ("results.csv", table::csv(&cases)?),
+        ("results.md", grids.map(|grid| grid.markdown()).join("\n").into()),
+        ("results.csv", table::csv(&cases, baseline)?),
         ("coverage.svg", plot::svg(&cases)?.into()),
     ];
     out.commit(files.iter().map(|(name, bytes)| out.stage(name, bytes)).collect::<Result<_>>()?)?;
     Ok(cases)
+}
+
+/// The files themselves, and the C files in each folder.
+pub fn list_programs(paths: &[String]) -> Result<Vec<String>> {
+    Ok(paths.iter().map(|path| programs_in(path)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn programs_in(path: &str) -> Result<Vec<String>> {
@@ -80,16 +92,16 @@ fn programs_in(path: &str) -> Result<Vec<String>> {
 }
 
 /// Named for all that the results depend on, so that a run is reused only if none of that has changed.
-fn case_folder(common: &generate::Settings, recipe: &Recipe, toolchain: &Toolchain) -> PathBuf {
+fn case_folder(settings: &Settings, recipe: &Recipe, toolchain: &Toolchain) -> Result<PathBuf> {
+    let common = &settings.common;
     let search::Settings { time, executions, episodes, .. } = common.search;
     let setup = (
         env!("CARGO_PKG_VERSION"),
         toolchain.version(),
         recipe,
-        common.jobs,
-        time,
-        executions,
-        episodes,
+        (common.tools.jobs, time, executions, episodes),
+        common.policy.start.weights()?.map(|weights| weights.checksum()),
+        settings.search_only,
     );
     let source = Path::new(&recipe.sources[0]);
     let hash = Sha256::new()
@@ -100,7 +112,7 @@ fn case_folder(common: &generate::Settings, recipe: &Recipe, toolchain: &Toolcha
         source.file_stem().unwrap_or_default().display(),
         hex::encode(&hash.finalize()[..6])
     );
-    common.out.join("runs").join(name)
+    Ok(common.out.join("runs").join(name))
 }
 
 fn measure(
@@ -110,7 +122,7 @@ fn measure(
     gcov: &Path,
     announce: &mut impl FnMut(&str, Stage),
 ) -> Result<Vec<(&'static str, Vec<Measurement>)>> {
-    let case = case_folder(&settings.common, recipe, toolchain);
+    let case = case_folder(settings, recipe, toolchain)?;
     let folder = |policy: PolicyKind, seed: u64| case.join(format!("{}-{seed}", policy.name()));
     let all = settings
         .policies
@@ -126,14 +138,18 @@ fn measure(
             if interrupt::received() {
                 return Err(Interrupted.into());
             }
-            let search = search::Settings { policy, seed, ..settings.common.search };
-            let run =
-                generate::Settings { recipe: recipe.clone(), search, ..settings.common.clone() };
-            let (out, label) = (
-                OutDir::claim(&folder(policy, seed))?,
-                format!("{}, {}, seed {seed}", recipe.sources[0], policy.name()),
-            );
-            generate::run_on(&build, &subject, &out, run, &[], |stage| announce(&label, stage))?;
+            let mut run = generate::Settings { recipe: recipe.clone(), ..settings.common.clone() };
+            (run.policy.kind, run.search.seed) = (policy, seed);
+            let label = format!("{}, {}, seed {seed}", recipe.sources[0], policy.name());
+            let out = OutDir::claim(&folder(policy, seed))?;
+            let announce = |stage| announce(&label, stage);
+            let measurement =
+                measure_run(&build, &subject, &out, run, settings.search_only, announce)?;
+            if !interrupt::received() {
+                out.commit(vec![
+                    out.stage(MEASUREMENT_FILE_NAME, &generate::pretty(&measurement)?)?,
+                ])?;
+            }
         }
     }
     let runs_of = |&policy: &PolicyKind| {
@@ -142,4 +158,39 @@ fn measure(
         Ok((policy.name(), settings.seeds.iter().map(read).collect::<Result<_>>()?))
     };
     settings.policies.iter().map(runs_of).collect()
+}
+
+fn measure_run(
+    build: &Build,
+    subject: &Subject,
+    out: &OutDir,
+    run: generate::Settings,
+    search_only: bool,
+    mut announce: impl FnMut(Stage),
+) -> Result<Measurement> {
+    let mut measurement = Measurement::default();
+    let mut announce = |stage| {
+        if let Stage::Searching(status) = stage {
+            measurement.note(status);
+        }
+        announce(stage);
+    };
+    if !search_only {
+        let report = generate::run_on(build, subject, out, run, &[], announce)?;
+        return Ok(measurement.finished(&report.search, report.coverage, Some(report.tests)));
+    }
+    let mut executor = Executor::of(subject, run.tools.jobs)?;
+    let mut policy = Policy::new(&run.policy, run.search.seed)?;
+    let outcome = search::search(
+        subject,
+        &mut executor,
+        &mut policy,
+        &run.search,
+        Vec::new(),
+        |_, status| {
+            announce(Stage::Searching(status));
+            Ok(())
+        },
+    )?;
+    Ok(measurement.finished(&outcome.summary, outcome.coverage, None))
 }

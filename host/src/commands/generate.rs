@@ -7,10 +7,9 @@ use anyhow::Result;
 use crate::exchange::Imported;
 use crate::executor::Executor;
 use crate::outdir::OutDir;
-use crate::policy::{PolicyKind, RewardWeights};
+use crate::policy::{self, Policy, PolicyKind, RewardWeights, Start};
 use crate::report::{self, Context, Report};
-use crate::search::{self, Outcome};
-use crate::subject::Coverage;
+use crate::search::{self, Outcome, Status};
 use crate::subject::c::{Build, Subject};
 use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
@@ -22,24 +21,39 @@ pub struct Settings {
     pub out: PathBuf,
     /// Suites to start from.
     pub from: Vec<PathBuf>,
+    pub tools: Tools,
+    pub search: search::Settings,
+    pub policy: policy::Settings,
+}
+
+/// What to build, judge and run with.
+#[derive(Clone)]
+pub struct Tools {
     pub cc: Option<String>,
     pub gcov: Option<PathBuf>,
     pub jobs: usize,
-    pub search: search::Settings,
+}
+
+impl Tools {
+    /// The compiler, and its gcov.
+    pub fn find(&self) -> Result<(Toolchain, PathBuf)> {
+        let toolchain = Toolchain::find(self.cc.as_deref())?;
+        let gcov = toolchain.find_gcov(self.gcov.as_deref())?;
+        Ok((toolchain, gcov))
+    }
 }
 
 /// How far a run has got.
 pub enum Stage {
     Building,
-    Searching { executions: u64, coverage: Coverage },
+    Searching(Status),
     Shrinking,
     Confirming { tests: usize },
 }
 
 pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report> {
     announce(Stage::Building);
-    let toolchain = Toolchain::find(settings.cc.as_deref())?;
-    let gcov = toolchain.find_gcov(settings.gcov.as_deref())?;
+    let (toolchain, gcov) = settings.tools.find()?;
     let imports =
         settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
     let out = OutDir::claim(&settings.out)?;
@@ -57,8 +71,7 @@ pub fn run_on(
     mut announce: impl FnMut(Stage),
 ) -> Result<Report> {
     let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
-    let mut executor =
-        Executor::new(&subject.search, &subject.trace, settings.jobs, subject.isolation.clone())?;
+    let mut executor = Executor::of(subject, settings.tools.jobs)?;
 
     let given = imports.iter().flat_map(|imported| &imported.tests);
     let given = given
@@ -74,11 +87,18 @@ pub fn run_on(
         return Err(crate::error::Interrupted.into());
     }
     interrupt::tolerate_one();
-    let Outcome { corpus, sightings, limits, summary } =
-        search::search(subject, &mut executor, &settings.search, given, |episode, coverage| {
-            announce(Stage::Searching { executions: episode.executions, coverage });
+    let mut policy = Policy::new(&settings.policy, settings.search.seed)?;
+    let Outcome { corpus, sightings, limits, summary, .. } = search::search(
+        subject,
+        &mut executor,
+        &mut policy,
+        &settings.search,
+        given,
+        |episode, status| {
+            announce(Stage::Searching(status));
             trace.write(&[serde_json::to_vec(episode)?, b"\n".to_vec()].concat())
-        })?;
+        },
+    )?;
 
     announce(Stage::Shrinking);
     executor.clear_filter()?;
@@ -93,6 +113,7 @@ pub fn run_on(
     announce(Stage::Confirming { tests: chosen.len() });
     let distilled = distill::confirm_suite(subject, &chosen, &reserves)?;
 
+    let repeat_with = repeat_with(&settings, summary.executions);
     let derived = build
         .sources
         .iter()
@@ -109,8 +130,8 @@ pub fn run_on(
         coverage: distilled.coverage,
         tests: suite.tests.len(),
         seed: settings.search.seed,
-        policy: settings.search.policy.name(),
-        repeat_with: repeat_with(&settings.search, &settings.from, summary.executions),
+        policy: settings.policy.kind.name(),
+        repeat_with,
         search: summary,
         forked_because,
         confinement: confine::enforced(),
@@ -145,26 +166,28 @@ pub fn run_on(
     Ok(report)
 }
 
-fn pretty(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+pub fn pretty(value: &impl serde::Serialize) -> Result<Vec<u8>> {
     Ok([serde_json::to_vec_pretty(value)?, b"\n".to_vec()].concat())
 }
 
-fn repeat_with(settings: &search::Settings, from: &[PathBuf], executions: u64) -> String {
-    let mut options = vec![format!("--seed {} --execs {executions}", settings.seed)];
+fn repeat_with(Settings { search, policy, from, .. }: &Settings, executions: u64) -> String {
+    let mut options = vec![format!("--seed {} --execs {executions}", search.seed)];
     options.extend(
-        (settings.policy != PolicyKind::Ppo)
-            .then(|| format!("--policy {}", settings.policy.name())),
+        (policy.kind != PolicyKind::Ppo).then(|| format!("--policy {}", policy.kind.name())),
     );
-    options.extend(settings.episodes.map(|episodes| format!("--episodes {episodes}")));
-    if settings.reward_weights != RewardWeights::default() {
-        options.push(format!(
-            "--reward-weights={}",
-            settings.reward_weights.0.map(|weight| weight.to_string()).join(",")
-        ));
+    options.extend(search.episodes.map(|episodes| format!("--episodes {episodes}")));
+    if policy.reward_weights != RewardWeights::default() {
+        let weights = policy.reward_weights.0.map(|weight| weight.to_string());
+        options.push(format!("--reward-weights={}", weights.join(",")));
     }
-    let quoted = |path: &PathBuf| {
-        Some(format!("--from={}", shlex::try_quote(&path.to_string_lossy()).ok()?))
+    let with_path = |option: &str, path: &Path| {
+        Some(format!("{option}={}", shlex::try_quote(&path.to_string_lossy()).ok()?))
     };
-    options.extend(from.iter().filter_map(quoted));
+    options.extend(match &policy.start {
+        Start::Shipped => None,
+        Start::Untrained => Some("--untrained".into()),
+        Start::File(path, _) => with_path("--weights", path),
+    });
+    options.extend(from.iter().filter_map(|path| with_path("--from", path)));
     options.join(" ")
 }

@@ -6,3 +6,4 @@ pub mod export;
 pub mod generate;
 pub mod score;
 pub mod show;
+pub mod train;

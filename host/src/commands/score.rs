@@ -34,8 +34,7 @@ pub fn run(settings: Settings) -> Result<Score> {
     let gcov = toolchain.find_gcov(settings.gcov.as_deref())?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
     let subject = Subject::new(&build, gcov)?;
-    let mut executor =
-        Executor::new(&subject.search, &subject.trace, 1, subject.isolation.clone())?;
+    let mut executor = Executor::of(&subject, 1)?;
 
     let (mut replayer, mut counted) = (Replayer::new()?, 0);
     for (name, test) in tests {

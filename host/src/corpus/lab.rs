@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::budget::{Budget, Halt, Step, unless_spent};
 use super::findings::Sightings;
@@ -13,6 +14,8 @@ use crate::input::Input;
 use crate::outcome::{End, Limit, Limits, Run};
 use crate::subject::flow::{Flow, Goals};
 
+/// Another thread is not worth waking for fewer inputs than this.
+pub const FEWEST_TO_SHARE: usize = 32;
 const REMEMBERED_INPUTS: usize = 1 << 18;
 /// What it costs to make an input, whether or not it is then run.
 const PROPOSAL_WORK: u64 = 700;
@@ -29,6 +32,7 @@ struct Winner<'a> {
 
 pub struct Lab<'a> {
     flow: &'a Flow,
+    lengths: Vec<u32>,
     executor: &'a mut Executor,
     pub budget: Budget,
     pub corpus: Corpus,
@@ -52,6 +56,7 @@ impl<'a> Lab<'a> {
         corpus.update_filter(flow, executor)?;
         Ok(Self {
             flow,
+            lengths: flow.lengths(),
             executor,
             budget,
             corpus,
@@ -69,17 +74,17 @@ impl<'a> Lab<'a> {
 
     /// Runs those of the inputs that have not been tried lately.
     pub fn try_inputs(&mut self, mut inputs: Vec<Input>) -> Step {
+        let mut are_new = self.note_proposals(&mut inputs).into_iter();
         let last = inputs.last().cloned();
-        inputs.retain_mut(|input| self.note_proposal(input));
+        inputs.retain(|_| are_new.next() == Some(true));
         // One run at least, so that every episode spends some of the budget.
         inputs.extend(last.filter(|_| inputs.is_empty()));
-        inputs.iter_mut().for_each(Input::make_runnable);
         self.judge(&inputs, Request::plain(self.limits)).map(drop)
     }
 
     /// Runs all the inputs, and logs their reads beyond the known ones.
     pub fn explore(&mut self, inputs: &mut [Input], known_reads: &[u32]) -> Step<Vec<Run>> {
-        inputs.iter_mut().for_each(|input| _ = self.note_proposal(input));
+        self.note_proposals(inputs);
         self.judge(inputs, Request { reads: true, known_reads, ..Request::plain(self.limits) })
     }
 
@@ -98,17 +103,24 @@ impl<'a> Lab<'a> {
         );
     }
 
-    fn note_proposal(&mut self, input: &mut Input) -> bool {
-        input.make_runnable();
-        let fingerprint = input.fingerprint();
-        let mark = (fingerprint >> 32) as u32;
-        let is_new =
-            std::mem::replace(&mut self.tried[fingerprint as usize % REMEMBERED_INPUTS], mark)
-                != mark;
-        self.proposed += 1;
-        self.budget.work += PROPOSAL_WORK + 2 * input.size() as u64;
-        self.unique += u64::from(is_new);
-        is_new
+    /// Makes the inputs runnable, and says of each whether it has not been tried lately.
+    fn note_proposals(&mut self, inputs: &mut [Input]) -> Vec<bool> {
+        let describe = |input: &mut Input| {
+            input.make_runnable();
+            (input.fingerprint(), input.size() as u64)
+        };
+        let described: Vec<_> =
+            inputs.par_iter_mut().with_min_len(FEWEST_TO_SHARE).map(describe).collect();
+        let note = |(fingerprint, size): (u64, u64)| {
+            let mark = (fingerprint >> 32) as u32;
+            let slot = &mut self.tried[fingerprint as usize % REMEMBERED_INPUTS];
+            let is_new = std::mem::replace(slot, mark) != mark;
+            self.proposed += 1;
+            self.budget.work += PROPOSAL_WORK + 2 * size;
+            self.unique += u64::from(is_new);
+            is_new
+        };
+        described.into_iter().map(note).collect()
     }
 
     /// Runs as many of the inputs as the budget allows.
@@ -161,20 +173,19 @@ impl<'a> Lab<'a> {
             return Vec::new();
         }
         reported.sort_by_key(|(_, run)| (run.doubtful, !run.has_all_counts));
-        let (mut reach, mut signatures, mut stones) =
-            (self.corpus.reach.clone(), BTreeSet::new(), 0);
-        let mut winners = Vec::new();
-        for (input, run) in reported {
-            if run.has_all_counts && signatures.insert(run.signature) {
-                let goals = self.flow.solve(&run.counts);
+        let mut signatures = BTreeSet::new();
+        reported.retain(|(_, run)| !run.has_all_counts || signatures.insert(run.signature));
+        let flow = self.flow;
+        let solved =
+            reported.par_iter().map(|(_, run)| run.has_all_counts.then(|| flow.solve(&run.counts)));
+        let (mut reach, mut stones, mut winners) = (self.corpus.reach.clone(), 0, Vec::new());
+        for (&(input, run), goals) in reported.iter().zip(solved.collect::<Vec<_>>()) {
+            if let Some(goals) = goals {
                 if reach.add_goals(&goals, run.doubtful) {
                     reach.add_counts(&run.counts);
                     winners.push(Winner { input, run, goals: Some(goals) });
                 }
-            } else if !run.has_all_counts
-                && stones < STEPPING_STONES_PER_BATCH
-                && reach.add_counts(&run.counts)
-            {
+            } else if stones < STEPPING_STONES_PER_BATCH && reach.add_counts(&run.counts) {
                 stones += 1;
                 winners.push(Winner { input, run, goals: None });
             }
@@ -232,7 +243,10 @@ impl<'a> Lab<'a> {
                 goals: None,
             };
             match goals {
-                Some(goals) => self.corpus.add_covering(entry, goals, &run.counts),
+                Some(goals) => {
+                    self.executor.tariff.calibrate(self.arcs_passed(run), run.steps);
+                    self.corpus.add_covering(self.flow, entry, goals, &run.counts);
+                }
                 None => self.corpus.add_stepping_stone(entry, &run.counts),
             }
         }
@@ -240,6 +254,15 @@ impl<'a> Lab<'a> {
             self.corpus.update_filter(self.flow, self.executor)?;
         }
         Ok(true)
+    }
+
+    /// Of a run with all its counts. One that a signal cut short breaks the sum, hence the bounds.
+    fn arcs_passed(&self, run: &Run) -> u64 {
+        let term = |&(counter, count): &(u32, u32)| {
+            self.lengths.get(counter as usize).map_or(0, |length| length.wrapping_mul(count))
+        };
+        let sum = run.counts.iter().map(term).fold(0, u32::wrapping_add);
+        u64::try_from(sum as i32).unwrap_or(0).clamp(run.steps, 100 * run.steps)
     }
 
     /// Whether new workers agree with each other about an input, and not with the one that ran it.

@@ -2,12 +2,14 @@
 
 pub mod budget;
 pub mod findings;
+mod fringe;
 pub mod lab;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 
+use self::fringe::Fringe;
 use crate::executor::{Executor, Filter};
 use crate::input::Input;
 use crate::outcome::{End, Read};
@@ -74,8 +76,9 @@ impl Reach {
 
 pub struct Corpus {
     /// In the order they were found.
-    pub entries: Vec<Rc<Entry>>,
+    pub entries: Vec<Arc<Entry>>,
     covering: Vec<usize>,
+    fringe: Fringe,
     stepping_stones: Vec<usize>,
     stepping_stone_bytes: usize,
     pub reach: Reach,
@@ -89,6 +92,7 @@ impl Corpus {
         Self {
             entries: Vec::new(),
             covering: Vec::new(),
+            fringe: Fringe::default(),
             stepping_stones: Vec::new(),
             stepping_stone_bytes: 0,
             reach: Reach {
@@ -102,7 +106,7 @@ impl Corpus {
     }
 
     /// Keeps an entry that reached these goals, if any is news.
-    pub fn add_covering(&mut self, entry: Entry, goals: Goals, counts: &[(u32, u32)]) {
+    pub fn add_covering(&mut self, flow: &Flow, entry: Entry, goals: Goals, counts: &[(u32, u32)]) {
         if entry.doubtful {
             for goal in goals.difference(&self.reach.settled).collect::<Vec<_>>() {
                 self.doubts[goal] += 1;
@@ -113,8 +117,9 @@ impl Corpus {
         }
         self.weights = None;
         if self.reach.add_goals(&goals, entry.doubtful) {
+            self.fringe.add(flow, self.entries.len(), &goals, &self.reach.any);
             self.covering.push(self.entries.len());
-            self.entries.push(Rc::new(Entry { goals: Some(goals), ..entry }));
+            self.entries.push(Arc::new(Entry { goals: Some(goals), ..entry }));
         }
     }
 
@@ -126,7 +131,7 @@ impl Corpus {
             self.reach.ceilings.fill(u32::MAX);
         }
         self.stepping_stones.push(self.entries.len());
-        self.entries.push(Rc::new(entry));
+        self.entries.push(Arc::new(entry));
     }
 
     /// Tells the workers what is news from now on.
@@ -139,12 +144,16 @@ impl Corpus {
         executor.set_filter(&Filter { weights, doubtful_weights, ceilings })
     }
 
-    /// An entry to build on. Recent ones are likelier, since they stand where the search last
-    /// advanced, and so are those that run quickly.
-    pub fn pick(&self, rng: &mut Rng) -> &Rc<Entry> {
+    /// An entry to build on. Those beside an untaken branch are likelier, and so are recent ones,
+    /// which stand where the search last advanced, and those that run quickly.
+    pub fn pick(&self, rng: &mut Rng) -> &Arc<Entry> {
         let stone = self.covering.is_empty() || !self.stepping_stones.is_empty() && rng.one_in(3);
         let group = if stone { &self.stepping_stones } else { &self.covering };
-        let [one, other] = [(); 2].map(|()| &self.entries[group[rng.late(group.len())]]);
+        let on_fringe = !stone && !rng.one_in(4);
+        let [one, other] = [(); 2].map(|()| {
+            let index = on_fringe.then(|| self.fringe.pick(rng)).flatten();
+            &self.entries[index.unwrap_or_else(|| group[rng.late(group.len())])]
+        });
         if other.steps + NEGLIGIBLE_STEPS < one.steps { other } else { one }
     }
 }

@@ -17,7 +17,7 @@ use crate::subject::c::Subject;
 
 const SHRINKING_WORK: u64 = 500_000_000;
 /// What may go to finding out whether inputs that met a quick limit meet the full one too.
-const CONFIRMING_WORK: u64 = 15 * Limits::FULL.steps;
+const CONFIRMING_WORK: u64 = 25 * Limits::FULL.steps;
 
 struct Bad {
     end: End,
@@ -54,29 +54,44 @@ impl Examiner<'_> {
         if bad.end == End::Over(Limit::Waiting) {
             return Ok(Some(bad));
         }
+        // Shrinking at the edge of a limit is slow, and wasted on an input that only needed room.
+        let bad = if bad.end.might_need_more_room() && !under_full_limits {
+            let Some(confirmed) = self.confirm(&bad.input)? else { return Ok(None) };
+            if confirmed.end != bad.end {
+                return Ok(Some(confirmed));
+            }
+            bad
+        } else {
+            bad
+        };
         let smallest = shrink(bad.input.clone(), &mut self.trial(&bad))?;
         if !bad.end.might_need_more_room() {
             return Ok(Some(Bad { input: smallest, ..bad }));
         }
         // The smallest input may only just pass the quick limit, so larger ones stand behind it.
-        let mut candidates =
-            vec![smallest, trim(bad.input.clone(), &mut self.trial(&bad))?, bad.input.clone()];
+        let mut candidates = vec![smallest, trim(bad.input.clone(), &mut self.trial(&bad))?];
         candidates.dedup();
-        for input in candidates {
-            if self.confirming_work > CONFIRMING_WORK || under_full_limits && input == bad.input {
-                break;
-            }
-            let run = self
-                .executor
-                .run_to_end(std::slice::from_ref(&input), &Request::plain(Limits::FULL))?
-                .remove(0);
-            self.confirming_work += run.work;
-            if matches!(run.end, End::Over(_) | End::Crash { .. }) {
-                let place = self.subject.place(run.end, run.place);
-                return Ok(Some(Bad { end: run.end, place, input: run.as_read(&input) }));
+        for input in candidates.iter().filter(|input| **input != bad.input) {
+            if let Some(smaller) = self.confirm(input)? {
+                return Ok(Some(smaller));
             }
         }
-        Ok(under_full_limits.then_some(bad))
+        Ok(Some(bad))
+    }
+
+    /// How the input ends under the full limits, if that is badly and there is work left to find out.
+    fn confirm(&mut self, input: &Input) -> Result<Option<Bad>> {
+        if self.confirming_work > CONFIRMING_WORK {
+            return Ok(None);
+        }
+        let request = Request::plain(Limits::FULL);
+        let run = self.executor.run_to_end(std::slice::from_ref(input), &request)?.remove(0);
+        self.confirming_work += run.work;
+        Ok(matches!(run.end, End::Over(_) | End::Crash { .. }).then(|| Bad {
+            end: run.end,
+            place: self.subject.place(run.end, run.place),
+            input: run.as_read(input),
+        }))
     }
 }
 

@@ -27,6 +27,8 @@ use crate::suite::Test;
 
 /// Shared among all tests. It is counted work, so that the suite does not depend on the machine.
 const SHRINKING_WORK: u64 = 2_000_000_000;
+/// So that one huge input does not starve the other tests.
+const MOST_NEED: u64 = 10_000;
 const PLACES_PER_TEST: usize = 5;
 
 /// A test as the search worker sees it.
@@ -77,8 +79,10 @@ pub fn choose_and_shrink(
     let mut sound = Tally::of(chosen.iter().filter(|test| !test.doubtful).map(|test| &test.goals));
     let mut tally = Tally::of(chosen.iter().map(|test| &test.goals));
 
-    let (mut work_left, count) = (SHRINKING_WORK, chosen.len());
-    for (index, test) in chosen.iter_mut().enumerate() {
+    // Each try of a long test costs more, and it needs more of them.
+    let need = |test: &Candidate| (8 + test.input.size() as u64).pow(2).min(MOST_NEED);
+    let (mut work_left, mut need_left) = (SHRINKING_WORK, chosen.iter().map(need).sum::<u64>());
+    for test in &mut chosen {
         // A sound test must not leave a goal to a doubtful one.
         let own = if test.doubtful { tally.own(&test.goals) } else { sound.own(&test.goals) };
         let is_good = |run: &Run| {
@@ -87,7 +91,8 @@ pub fn choose_and_shrink(
                 own.iter().all(|&goal| goals[goal])
             }
         };
-        let allowance = work_left / (count - index) as u64;
+        let allowance = work_left * need(test) / need_left;
+        need_left -= need(test);
         let mut trial = Trial {
             executor,
             limits,

@@ -1,5 +1,6 @@
 //! Running inputs: by the batch in workers for the search, and one to a process for the suite.
 
+mod cost;
 pub mod fresh;
 mod pool;
 mod schedule;
@@ -7,15 +8,17 @@ mod wire;
 mod worker;
 
 use anyhow::Result;
+pub use cost::ROUND_TRIP;
+use cost::Tariff;
 pub use pool::Filter;
-use pool::Pool;
-use schedule::Schedule;
+use pool::{Order, Pool};
 
 use crate::error::Interrupted;
 use crate::input::Input;
-use crate::interrupt;
-use crate::outcome::{End, Limit, Limits, Run};
-use crate::subject::{Isolation, WorkerImage};
+use crate::outcome::{End, Limits, Run};
+use crate::subject::Isolation;
+use crate::subject::c::Subject;
+use crate::{interrupt, process};
 
 /// What to run a batch under, and what to learn from it.
 #[derive(Clone, Copy)]
@@ -50,35 +53,40 @@ impl Request<'_> {
     }
 }
 
-/// The work of handing a batch to the workers and waiting for it.
-pub const ROUND_TRIP: u64 = 30_000;
+/// Asked now and then while a batch runs. `true` drops the batch.
+pub type Abandon<'a> = &'a (dyn Fn() -> bool + Sync);
 
-/// Copying a run costs about as much as this many steps, plus one for every four counters.
-const STEPS_WORTH_RESUMING: u64 = 1000;
+/// Less work than this is not worth a round trip of its own.
+const SMALLEST_SHARE: u64 = 100_000;
+/// Workers take shares as they come free, so that they finish together.
+const SHARES_FOR_EACH_OTHER_WORKER: usize = 32;
+/// Smaller batches say little about the runs to come.
+const TELLING_BATCH: usize = 24;
 
 pub struct Executor {
     search: Pool,
     trace: Pool,
     counters: usize,
     isolation: Isolation,
+    pub tariff: Tariff,
     /// Of the search worker's recent runs.
     mean_steps: u64,
+    /// Of the recent runs without and with a log of comparisons.
+    mean_work: [u64; 2],
 }
 
 impl Executor {
-    pub fn new(
-        search: &WorkerImage,
-        trace: &WorkerImage,
-        jobs: usize,
-        isolation: Isolation,
-    ) -> Result<Self> {
-        let counters = search.counter_count();
+    pub fn of(subject: &Subject, jobs: usize) -> Result<Self> {
+        process::share_work_among(jobs);
+        let counters = subject.search.counter_count();
         Ok(Self {
-            search: Pool::new(search, jobs)?,
-            trace: Pool::new(trace, jobs)?,
+            search: Pool::new(&subject.search, jobs)?,
+            trace: Pool::new(&subject.trace, jobs)?,
             counters,
-            isolation,
+            isolation: subject.isolation.clone(),
+            tariff: Tariff::new(counters),
             mean_steps: 0,
+            mean_work: [0; 2],
         })
     }
 
@@ -114,9 +122,9 @@ impl Executor {
         &mut self,
         inputs: &[Input],
         request: &Request,
-        abandon: &dyn Fn() -> bool,
+        abandon: Abandon,
     ) -> Result<Option<Vec<Run>>> {
-        if inputs.iter().map(wire::largest_encoding).sum::<usize>() > pool::INPUT_ROOM {
+        if wire::largest_encoding(inputs) > pool::INPUT_ROOM {
             let (first, second) = inputs.split_at(inputs.len() / 2);
             let rest = Request {
                 known_reads: request.known_reads.get(first.len()..).unwrap_or_default(),
@@ -129,19 +137,27 @@ impl Executor {
         // The runs that check other runs, or that shrink tests, are never resumed.
         let resume = self.isolation == Isolation::Resume
             && !(request.comparisons || request.output_hash || request.counts)
-            && self.mean_steps > STEPS_WORTH_RESUMING + self.counters as u64 / 4;
+            && self.tariff.of_steps(self.mean_steps) > self.tariff.worth_resuming();
         let pool = if request.comparisons { &mut self.trace } else { &mut self.search };
-        let schedule = Schedule::new(inputs, request, resume, pool.lanes());
-        let Some(mut runs) = pool.run(inputs, &schedule, request, fork, abandon)? else {
+        let mean_work = &mut self.mean_work[usize::from(request.comparisons)];
+        let worthwhile = (*mean_work * inputs.len() as u64 / SMALLEST_SHARE) as usize;
+        let most = worthwhile.min(SHARES_FOR_EACH_OTHER_WORKER * (pool.lanes() - 1)).max(1);
+        let shares = schedule::shares(inputs, request, resume, most);
+        let Some(results) = pool.run(&Order { inputs, request, fork, abandon }, &shares)? else {
             return Ok(None);
         };
-        for slot in &schedule.slots {
-            runs[slot.input].work =
-                self.cost(&runs[slot.input], &inputs[slot.input], slot.shared_values, request);
+        let mut runs = vec![Run::killed(End::Trespassed); inputs.len()];
+        for (slot, run) in shares.iter().flatten().zip(results.into_iter().flatten()) {
+            let work =
+                self.tariff.of_run(&run, &inputs[slot.input], slot.shared_values, request, fork);
+            runs[slot.input] = Run { work, ..run };
         }
-        if !request.comparisons && runs.len() >= schedule::RESUMED_BLOCK / 2 {
-            let steps = runs.iter().map(|run| run.steps).sum::<u64>() / runs.len() as u64;
-            self.mean_steps = (3 * self.mean_steps + steps) / 4;
+        if runs.len() > 1 {
+            let mean = |of: fn(&Run) -> u64| runs.iter().map(of).sum::<u64>() / runs.len() as u64;
+            *mean_work = (*mean_work + mean(|run| run.work)) / 2;
+            if !request.comparisons && runs.len() >= TELLING_BATCH {
+                self.mean_steps = (3 * self.mean_steps + mean(|run| run.steps)) / 4;
+            }
         }
         Ok(Some(runs))
     }
@@ -150,28 +166,5 @@ impl Executor {
     pub fn run_to_end(&mut self, inputs: &[Input], request: &Request) -> Result<Vec<Run>> {
         let runs = self.run(inputs, request, &interrupt::must_stop)?;
         Ok(runs.filter(|_| !interrupt::must_stop()).ok_or(Interrupted)?)
-    }
-
-    /// Counted work stands in for time, which no decision may read. A unit is about a nanosecond.
-    fn cost(&self, run: &Run, input: &Input, shared_values: usize, request: &Request) -> u64 {
-        const RUN: u64 = 1500;
-        const FORK: u64 = 300_000;
-        const NEW_WORKER: u64 = 2_000_000;
-        const TICK: u64 = 1_000_000;
-        const CRASH: u64 = 10_000;
-        const TRACING_SLOWDOWN: u64 = 6;
-        let own = match run.end {
-            End::Over(Limit::Steps | Limit::Waiting) => request.limits.steps + TICK,
-            End::Over(Limit::Output) => 8 * request.limits.output,
-            End::Crash { .. } => run.work + CRASH,
-            _ if request.comparisons => run.work + TRACING_SLOWDOWN * run.steps,
-            _ => {
-                let values_read = run.values_read.max(1) as u64;
-                run.work - run.steps * values_read.min(shared_values as u64) / values_read
-            }
-        };
-        let process = u64::from(request.pristine) * NEW_WORKER
-            + u64::from(self.reason_to_fork().is_some()) * FORK;
-        RUN + own + process + self.counters as u64 / 2 + 6 * input.size() as u64
     }
 }

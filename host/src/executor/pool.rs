@@ -1,16 +1,17 @@
-//! The workers of one build. A batch is dealt out among them, and its results come back in order.
+//! The workers of one build. A batch is shared among them, and its results come back in order.
 
 use std::fs::File;
-use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
-use super::Request;
-use super::schedule::Schedule;
+use super::schedule::Slot;
 use super::wire::{self, Decoder, Layout};
 use super::worker::{Reply, Worker, shared_memory};
+use super::{Abandon, Request};
 use crate::confine::Cell;
 use crate::input::Input;
 use crate::outcome::{End, Limit, Run};
@@ -20,9 +21,27 @@ use crate::subject::WorkerImage;
 pub const INPUT_ROOM: usize = 32 << 20;
 const RESULTS_ROOM: usize = 4 << 20;
 
+/// A worker, and what the thread that serves it needs.
 struct Lane {
     worker: Option<Worker>,
     cell: Cell,
+    decoder: Decoder,
+    buffer: Vec<u8>,
+}
+
+/// What all lanes of a pool have in common.
+struct Common {
+    program: PathBuf,
+    layout: Layout,
+    batch: File,
+}
+
+/// A batch, and how to run it.
+pub struct Order<'a> {
+    pub inputs: &'a [Input],
+    pub request: &'a Request<'a>,
+    pub fork: bool,
+    pub abandon: Abandon<'a>,
 }
 
 /// Which runs a worker reports in full. docs/design.md explains the weights.
@@ -33,14 +52,10 @@ pub struct Filter<'a> {
 }
 
 pub struct Pool {
-    program: PathBuf,
-    layout: Layout,
-    batch: File,
+    common: Common,
     lanes: Vec<Lane>,
     /// Its worker is new for each input.
     pristine: Lane,
-    decoder: Decoder,
-    buffer: Vec<u8>,
 }
 
 impl Pool {
@@ -48,22 +63,17 @@ impl Pool {
         let (layout, start) = Layout::new(image);
         let batch = shared_memory(layout.inputs_at + INPUT_ROOM)?;
         batch.write_all_at(&start, 0)?;
-        let lane = || Cell::new(&[]).map(|cell| Lane { worker: None, cell });
         let pool = Self {
-            program: image.program.clone(),
-            layout,
-            batch,
-            lanes: (0..jobs).map(|_| lane()).collect::<Result<_>>()?,
-            pristine: lane()?,
-            decoder: Decoder::default(),
-            buffer: Vec::new(),
+            common: Common { program: image.program.clone(), layout, batch },
+            lanes: (0..jobs).map(|_| Lane::new()).collect::<Result<_>>()?,
+            pristine: Lane::new()?,
         };
         pool.report_nothing(image.counter_count())?;
         Ok(pool)
     }
 
     pub fn set_filter(&self, filter: &Filter) -> Result<()> {
-        let Layout { weights_at, doubtful_weights_at, ceilings_at, .. } = self.layout;
+        let Layout { weights_at, doubtful_weights_at, ceilings_at, .. } = self.common.layout;
         let tables = [
             (weights_at, filter.weights),
             (doubtful_weights_at, filter.doubtful_weights),
@@ -71,7 +81,7 @@ impl Pool {
         ];
         for (at, table) in tables {
             let bytes: Vec<[u8; 4]> = table.iter().map(|word| word.to_ne_bytes()).collect();
-            self.batch.write_all_at(bytes.as_flattened(), at as u64)?;
+            self.common.batch.write_all_at(bytes.as_flattened(), at as u64)?;
         }
         Ok(())
     }
@@ -93,76 +103,92 @@ impl Pool {
         self.lanes.len()
     }
 
-    /// The runs in the order of the inputs, or `None` if `abandon` said so before they were done.
-    pub fn run(
-        &mut self,
-        inputs: &[Input],
-        schedule: &Schedule,
-        request: &Request,
-        fork: bool,
-        abandon: &dyn Fn() -> bool,
-    ) -> Result<Option<Vec<Run>>> {
-        wire::encode_inputs(inputs, &schedule.slots, self.layout.inputs_at, &mut self.buffer);
-        self.batch.write_all_at(&self.buffer, self.layout.inputs_at as u64)?;
-
-        let mut runs = vec![Run::killed(End::Trespassed); inputs.len()];
-        let lanes = if request.pristine {
+    /// For each share its runs, or `None` if the order was abandoned before they were done.
+    pub fn run(&mut self, order: &Order, shares: &[Vec<Slot>]) -> Result<Option<Vec<Vec<Run>>>> {
+        let lanes = if order.request.pristine {
             std::slice::from_mut(&mut self.pristine)
         } else {
             &mut self.lanes
         };
-        let mut shares = schedule.shares.clone();
-        while shares.iter().any(|share| !share.is_empty()) {
-            for (lane, share) in
-                lanes.iter_mut().zip(&shares).filter(|(_, share)| !share.is_empty())
+        let mut end = self.common.layout.inputs_at;
+        let place = |share: &Vec<Slot>| {
+            let start = end;
+            end += wire::largest_encoding(share.iter().map(|slot| &order.inputs[slot.input]));
+            start
+        };
+        let places: Vec<_> = shares.iter().map(place).collect();
+        let (next, common) = (AtomicUsize::new(0), &self.common);
+        let serve = |lane: &mut Lane| {
+            let mut done = Vec::new();
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(share) = shares.get(index)
             {
-                let room = RESULTS_ROOM + self.layout.largest_record;
-                let worker = match &mut lane.worker {
-                    Some(worker) => worker,
-                    none => {
-                        none.insert(Worker::start(&self.program, &lane.cell, &self.batch, room)?)
-                    }
+                let Some(runs) = lane.run(common, order, share, places[index])? else {
+                    return Ok(None);
                 };
-                worker.send(&wire::encode_command(share, request, fork))?;
+                done.push((index, runs));
             }
-            let mut is_abandoned = false;
-            for (lane, share) in
-                lanes.iter_mut().zip(&mut shares).filter(|(_, share)| !Range::is_empty(share))
-            {
-                let mut deliver = |run| {
-                    share
-                        .next()
-                        .into_iter()
-                        .zip([run])
-                        .for_each(|(slot, run)| runs[schedule.slots[slot].input] = run)
-                };
-                is_abandoned = is_abandoned
-                    || !lane.collect(&mut self.decoder, &mut self.buffer, abandon, &mut deliver)?;
-            }
-            if is_abandoned {
-                lanes.iter_mut().for_each(|lane| lane.worker = None);
-                return Ok(None);
-            }
-        }
+            Ok(Some(done))
+        };
+        let done: Result<Option<Vec<_>>> =
+            lanes.par_iter_mut().take(shares.len()).map(serve).collect();
         self.pristine.worker = None;
-        Ok(Some(runs))
+        Ok(done?.map(|done| {
+            let mut done: Vec<_> = done.into_iter().flatten().collect();
+            done.sort_unstable_by_key(|(index, _)| *index);
+            done.into_iter().map(|(_, runs)| runs).collect()
+        }))
     }
 }
 
 impl Lane {
-    /// Waits until the worker stops, and delivers the runs that it got through. `false` if abandoned.
-    fn collect(
+    fn new() -> Result<Self> {
+        let cell = Cell::new(&[])?;
+        Ok(Self { worker: None, cell, decoder: Decoder::default(), buffer: Vec::new() })
+    }
+
+    /// Writes a share into the batch at `at`, and runs it in as many workers as that takes.
+    fn run(
         &mut self,
-        decoder: &mut Decoder,
-        buffer: &mut Vec<u8>,
-        abandon: &dyn Fn() -> bool,
-        deliver: &mut dyn FnMut(Run),
-    ) -> Result<bool> {
+        common: &Common,
+        order: &Order,
+        share: &[Slot],
+        at: usize,
+    ) -> Result<Option<Vec<Run>>> {
+        wire::encode_inputs(order.inputs, share, at, &mut self.buffer);
+        common.batch.write_all_at(&self.buffer, at as u64)?;
+        let mut runs = Vec::with_capacity(share.len());
+        while runs.len() < share.len() {
+            let room = RESULTS_ROOM + common.layout.largest_record;
+            let worker = match &mut self.worker {
+                Some(worker) => worker,
+                none => {
+                    none.insert(Worker::start(&common.program, &self.cell, &common.batch, room)?)
+                }
+            };
+            worker.send(&wire::encode_command(
+                at,
+                runs.len()..share.len(),
+                order.request,
+                order.fork,
+            ))?;
+            if !self.collect(order.abandon, &mut runs)? {
+                self.worker = None;
+                return Ok(None);
+            }
+        }
+        runs.truncate(share.len());
+        Ok(Some(runs))
+    }
+
+    /// Waits until the worker stops, and adds the runs that it got through. `false` if abandoned.
+    fn collect(&mut self, abandon: Abandon, runs: &mut Vec<Run>) -> Result<bool> {
         let Some(worker) = &mut self.worker else { return Ok(true) };
         let (reply, header) = (worker.wait(abandon)?, worker.header()?);
-        let mut records = worker.records(&header, buffer)?;
-        let delivered =
-            (0..header.done).map_while(|_| decoder.decode(&mut records)).map(&mut *deliver).count();
+        let mut records = worker.records(&header, &mut self.buffer)?;
+        let before = runs.len();
+        runs.extend((0..header.done).map_while(|_| self.decoder.decode(&mut records)));
+        let delivered = runs.len() - before;
         worker.is_used |= delivered > 0;
         let lost = match reply {
             Reply::Abandoned => return Ok(false),
@@ -173,7 +199,7 @@ impl Lane {
         };
         // An input is blamed for a death only in a new worker, where no other can have caused it.
         if let Some(end) = lost.filter(|&end| !worker.is_used || end == End::Over(Limit::Waiting)) {
-            deliver(Run::killed(end));
+            runs.push(Run::killed(end));
         }
         if lost.is_some() || header.retiring {
             self.worker = None;

@@ -1,15 +1,13 @@
-//! The order in which a batch runs, and which worker takes which part.
+//! The order in which a batch runs, and the shares that workers take it in.
 
-use std::ops::Range;
+use rayon::prelude::*;
 
 use super::Request;
 use crate::input::Input;
 
 /// Runs are resumed only within a block, and blocks do not depend on the number of workers.
 /// So even a subject that can tell a resumed run from a whole one gives one result at any `--jobs`.
-pub const RESUMED_BLOCK: usize = 48;
-/// Fewer inputs than this are not worth waking another worker for.
-const PLAIN_BLOCK: usize = 4;
+const LARGEST_BLOCK: usize = 48;
 
 #[derive(Clone, Copy)]
 pub struct Slot {
@@ -20,45 +18,45 @@ pub struct Slot {
     pub shared_values: usize,
 }
 
-pub struct Schedule {
-    pub slots: Vec<Slot>,
-    /// The slots of each worker.
-    pub shares: Vec<Range<usize>>,
+/// The batch in at most `most` shares.
+pub fn shares(inputs: &[Input], request: &Request, resume: bool, most: usize) -> Vec<Vec<Slot>> {
+    let slot = |input| Slot {
+        input,
+        known_reads: request.known_reads.get(input).copied().unwrap_or(0),
+        shared_values: 0,
+    };
+    let mut slots: Vec<_> = (0..inputs.len()).map(slot).collect();
+    let mut block = 1;
+    if resume {
+        // A power of two of blocks, which most numbers of workers share evenly.
+        block = slots
+            .len()
+            .div_ceil(slots.len().div_ceil(LARGEST_BLOCK).next_power_of_two().max(2))
+            .max(1);
+        slots.par_sort_unstable_by(|a, b| {
+            values(&inputs[a.input]).cmp(values(&inputs[b.input])).then(a.input.cmp(&b.input))
+        });
+        slots.par_chunks_mut(block).for_each(|block| count_shared_values(block, inputs, request));
+    }
+    let blocks_in_share = slots.len().div_ceil(block).div_ceil(most).max(1);
+    slots.chunks(blocks_in_share * block).map(Vec::from).collect()
 }
 
-impl Schedule {
-    pub fn new(inputs: &[Input], request: &Request, resume: bool, lanes: usize) -> Self {
-        let slot = |input| Slot {
-            input,
-            known_reads: request.known_reads.get(input).copied().unwrap_or(0),
-            shared_values: 0,
+fn values(input: &Input) -> impl Iterator<Item = (u64, bool)> {
+    input.values.iter().map(|value| (value.bits(), value.scalar.is_real()))
+}
+
+fn count_shared_values(block: &mut [Slot], inputs: &[Input], request: &Request) {
+    for at in 1..block.len() {
+        let pair = [block[at - 1], block[at]];
+        let [one, other] = pair.map(|slot| values(&inputs[slot.input]));
+        let common = one.zip(other).take_while(|(a, b)| a == b).count();
+        let most = |slot: Slot| match &inputs[slot.input] {
+            input if input.size() > input.values.len() => 0,
+            // A resumed run cannot log the reads that it skipped.
+            _ if request.reads => slot.known_reads as usize,
+            _ => common,
         };
-        let mut slots: Vec<_> = (0..inputs.len()).map(slot).collect();
-        if resume {
-            let key = |slot: &Slot| {
-                inputs[slot.input].values.iter().map(|value| (value.bits(), value.scalar.is_real()))
-            };
-            slots.sort_by(|a, b| key(a).cmp(key(b)));
-            for at in (0..slots.len()).filter(|at| at % RESUMED_BLOCK != 0) {
-                let pair = [slots[at - 1], slots[at]];
-                let common = key(&pair[0]).zip(key(&pair[1])).take_while(|(a, b)| a == b).count();
-                let most = |slot: Slot| match &inputs[slot.input] {
-                    input if input.size() > input.values.len() => 0,
-                    // A resumed run cannot log the reads that it skipped.
-                    _ if request.reads => slot.known_reads as usize,
-                    _ => common,
-                };
-                slots[at].shared_values = common.min(most(pair[0])).min(most(pair[1]));
-            }
-        }
-        // Dealt out in turn, since neighbours tend to cost alike.
-        let blocks = || slots.chunks(if resume { RESUMED_BLOCK } else { PLAIN_BLOCK });
-        let mut schedule = Self { slots: Vec::with_capacity(slots.len()), shares: Vec::new() };
-        for lane in 0..lanes.min(blocks().len()) {
-            let start = schedule.slots.len();
-            schedule.slots.extend(blocks().skip(lane).step_by(lanes).flatten());
-            schedule.shares.push(start..schedule.slots.len());
-        }
-        schedule
+        block[at].shared_values = common.min(most(pair[0])).min(most(pair[1]));
     }
 }

@@ -1,7 +1,7 @@
 //! The bytes that workers read and write. runtime/worker/wire.h is the other side of this file.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,7 @@ use crate::outcome::{Comparison, End, Limit, Operands, Read, Run, Token, Want};
 use crate::subject::WorkerImage;
 use crate::subject::c::{decode_kind, format_tokens};
 
-const LAYOUT_SIZE: usize = 56;
+const LAYOUT_SIZE: usize = 64;
 const RECORD_SIZE: usize = 64;
 const ENTRY_SIZE: usize = 32;
 pub const RESULTS_HEADER_SIZE: usize = 16;
@@ -36,7 +36,9 @@ impl Layout {
     /// Also gives the bytes that the batch starts with.
     pub fn new(image: &WorkerImage) -> (Self, Vec<u8>) {
         let state_at = LAYOUT_SIZE + 16 * image.counters.len();
-        let weights_at = (state_at + 16 * image.state.len()).next_multiple_of(64);
+        let scalars_at = state_at + 16 * image.state.len();
+        let thresholds_at = scalars_at + 16 * image.scalars.len();
+        let weights_at = (thresholds_at + 4 * image.thresholds.len()).next_multiple_of(64);
         let table = (4 * image.counter_count()).next_multiple_of(64);
         let layout = Self {
             weights_at,
@@ -50,17 +52,22 @@ impl Layout {
         };
         let mut bytes = [image.code.start, image.code.size].map(u64::to_ne_bytes).concat();
         put_words(&mut bytes, [image.counters.len(), LAYOUT_SIZE, image.state.len(), state_at]);
+        put_words(&mut bytes, [image.scalars.len(), scalars_at]);
+        put_words(&mut bytes, [image.thresholds.len(), thresholds_at]);
         put_words(&mut bytes, [weights_at, layout.doubtful_weights_at, layout.ceilings_at]);
-        put_words(&mut bytes, [layout.inputs_at, layout.largest_record, 0]);
-        let spans = image.counters.iter().chain(&image.state);
+        put_words(&mut bytes, [layout.largest_record]);
+        let spans = image.counters.iter().chain(&image.state).chain(&image.scalars);
         bytes.extend(spans.flat_map(|span| [span.start, span.size]).flat_map(u64::to_ne_bytes));
+        bytes.extend(image.thresholds.iter().flat_map(|threshold| threshold.to_ne_bytes()));
         (layout, bytes)
     }
 }
 
-/// No fewer bytes than the input takes in a batch.
-pub fn largest_encoding(input: &Input) -> usize {
-    64 + 9 * input.size() + 256 * input.files.len()
+/// No fewer bytes than the inputs take in a batch, and a multiple of 8.
+pub fn largest_encoding<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> usize {
+    let size =
+        |input: &Input| (64 + 9 * input.size() + 256 * input.files.len()).next_multiple_of(8);
+    inputs.into_iter().map(size).sum()
 }
 
 /// Fills `bytes` with the inputs, in the order of the slots.
@@ -74,7 +81,7 @@ pub fn encode_inputs(inputs: &[Input], slots: &[Slot], inputs_at: usize, bytes: 
         put_words(bytes, [0, input.values.len(), input.arguments.len(), input.files.len()]);
         put_words(bytes, [slot.known_reads as usize, slot.shared_values]);
         let body = bytes.len();
-        input.values.iter().for_each(|value| bytes.extend_from_slice(&value.bits().to_ne_bytes()));
+        bytes.extend(input.values.iter().flat_map(|value| value.bits().to_ne_bytes()));
         bytes.extend(input.values.iter().map(|value| u8::from(value.scalar.is_real())));
         let files = input.files.iter().flat_map(|file| [file.name.as_bytes(), &file.content]);
         for blob in
@@ -89,12 +96,17 @@ pub fn encode_inputs(inputs: &[Input], slots: &[Slot], inputs_at: usize, bytes: 
     }
 }
 
-pub fn encode_command(slots: &Range<usize>, request: &Request, fork: bool) -> Vec<u8> {
+pub fn encode_command(
+    inputs_at: usize,
+    slots: Range<usize>,
+    request: &Request,
+    fork: bool,
+) -> Vec<u8> {
     let Request { counts, reads, comparisons, disturbed, output_hash, .. } = *request;
     let flags = [counts, reads, comparisons, disturbed, output_hash, fork];
     let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | usize::from(flag));
     let mut bytes = Vec::new();
-    put_words(&mut bytes, [slots.start, slots.end, flags, 0]);
+    put_words(&mut bytes, [slots.start, slots.end, flags, inputs_at]);
     let limits = request.limits;
     bytes.extend(
         [limits.steps, limits.heap, limits.output, limits.reads_past_end]
@@ -114,6 +126,10 @@ impl<'a> Bytes<'a> {
 
     fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
         self.take(N)?.try_into().ok()
+    }
+
+    fn u16(&mut self) -> Option<u16> {
+        self.array().map(u16::from_ne_bytes)
     }
 
     fn u32(&mut self) -> Option<u32> {
@@ -164,11 +180,11 @@ fn decode_end(end: u8, code: u8) -> Option<End> {
 
 #[derive(Default)]
 pub struct Decoder {
-    formats: FxHashMap<Vec<u8>, Rc<[Token]>>,
+    formats: FxHashMap<Vec<u8>, Arc<[Token]>>,
 }
 
 impl Decoder {
-    /// Takes one record off the front. Its `work` is only what the worker counted.
+    /// Takes one record off the front. Its `work` is only what the worker counted beside the steps.
     pub fn decode(&mut self, records: &mut &[u8]) -> Option<Run> {
         let mut bytes = Bytes(records);
         let [end, code, flags, _] = bytes.array()?;
@@ -179,18 +195,19 @@ impl Decoder {
         let [signature, output_hash, counts, reads, comparisons, kinds, notes, stdin_used, size, _] =
             words;
         let counts = bytes.entries(counts, 8)?;
-        let (reads, comparisons) =
-            (bytes.entries(reads, ENTRY_SIZE)?, bytes.entries(comparisons, ENTRY_SIZE)?);
+        let reads = bytes.entries(reads, ENTRY_SIZE)?;
+        let comparisons = bytes.take(comparisons as usize * ENTRY_SIZE)?.as_chunks().0;
         let (kinds, notes) = (bytes.take(kinds as usize)?, bytes.take(notes as usize)?);
         let has_all_counts = flags & 4 != 0;
-        let has_news =
-            has_all_counts || counts.len() + reads.len() > 0 || !matches!(end, End::Exit(_));
+        let has_news = has_all_counts
+            || counts.len() + reads.len() + comparisons.len() > 0
+            || !matches!(end, End::Exit(_));
         let was_killed = stdin_used == u32::MAX;
 
         let mut run = Run {
             place,
             steps,
-            work: steps.saturating_add(effort),
+            work: effort,
             doubtful: flags & 1 != 0,
             starved: flags & 2 != 0,
             signature,
@@ -206,62 +223,64 @@ impl Decoder {
         run.counts.extend(counts.filter_map(|mut count| count.u32().zip(count.u32())));
         run.reads.reserve(reads.len());
         run.reads.extend(reads.filter_map(|read| self.decode_read(read, notes)));
-        run.comparisons.reserve(comparisons.len());
         run.comparisons
-            .extend(comparisons.filter_map(|comparison| decode_comparison(comparison, notes)));
+            .extend(comparisons.iter().map(|comparison| decode_comparison(comparison, notes)));
         *records = records.get((size as usize).max(RECORD_SIZE)..)?;
         Some(run)
     }
 
     fn decode_read(&mut self, mut bytes: Bytes, notes: &[u8]) -> Option<Read> {
         let (state, site, start, end) = (bytes.u64()?, bytes.u32()?, bytes.u32()?, bytes.u32()?);
-        let detail = bytes.u32()? as usize;
-        let channel = match bytes.u32()? {
+        let (detail, region) = (bytes.u32()? as usize, bytes.u32()?);
+        let channel = match bytes.u16()? {
             0 => Channel::Values,
             1 => Channel::Stdin,
             file => Channel::File(u8::try_from(file - 2).ok()?),
         };
         let note = || notes.get(detail..)?.split(|&byte| byte == 0).next();
-        let want = match bytes.u32()? {
+        let want = match bytes.u16()? {
             0 => Want::Value(decode_kind(detail as u8).0),
             1 => Want::Format(self.format(note().unwrap_or_default())),
             2 => Want::Line { room: detail },
             3 => Want::Bytes(detail),
             _ => Want::File(note()?.into()),
         };
-        Some(Read { want, channel, start, end: end.max(start), site, state })
+        Some(Read { want, channel, start, end: end.max(start), site, state, region })
     }
 
-    fn format(&mut self, text: &[u8]) -> Rc<[Token]> {
+    fn format(&mut self, text: &[u8]) -> Arc<[Token]> {
         // A subject may make its formats from its input.
         const MOST_REMEMBERED: usize = 1024;
         if let Some(tokens) = self.formats.get(text) {
-            return Rc::clone(tokens);
+            return Arc::clone(tokens);
         }
-        let tokens: Rc<[Token]> = format_tokens(text).into();
+        let tokens: Arc<[Token]> = format_tokens(text).into();
         if self.formats.len() < MOST_REMEMBERED {
-            self.formats.insert(text.to_vec(), Rc::clone(&tokens));
+            self.formats.insert(text.to_vec(), Arc::clone(&tokens));
         }
         tokens
     }
 }
 
-fn decode_comparison(mut bytes: Bytes, notes: &[u8]) -> Option<Comparison> {
-    let (left, right, site, outcome) = (bytes.u64()?, bytes.u64()?, bytes.u32()?, bytes.u32()?);
-    let (kind, visit) = (u16::from_ne_bytes(bytes.array()?), u16::from_ne_bytes(bytes.array()?));
-    let side =
-        |at: u64| Some(notes.get(at as u32 as usize..)?.get(..(at >> 32) as usize)?.to_vec());
+/// It cannot fail, which makes it several times quicker. A trampled one gives a comparison that leads nowhere.
+fn decode_comparison(bytes: &[u8; ENTRY_SIZE], notes: &[u8]) -> Comparison {
+    let [left, right] = [0, 1].map(|at| u64::from_ne_bytes(bytes.as_chunks().0[at]));
+    let [site, outcome, constant] = [4, 5, 7].map(|at| u32::from_ne_bytes(bytes.as_chunks().0[at]));
+    let [kind, visit] = [12, 13].map(|at| u16::from_ne_bytes(bytes.as_chunks().0[at]));
     let operands = match kind {
         1..=8 => {
-            Operands::Ints { left, right, bytes: kind as u8, right_is_constant: bytes.u32()? != 0 }
+            Operands::Ints { left, right, bytes: kind as u8, right_is_constant: constant != 0 }
         }
         16 => Operands::Reals { left: f64::from_bits(left), right: f64::from_bits(right) },
-        17 | 18 => {
-            Operands::Memory { sides: Rc::new([side(left)?, side(right)?]), is_text: kind == 17 }
-        }
-        _ => return None,
+        _ => Operands::Memory { sides: decode_sides([left, right], notes), is_text: kind == 17 },
     };
-    Some(Comparison { site, visit, outcome, operands })
+    Comparison { site, visit, outcome, operands }
+}
+
+#[cold]
+fn decode_sides(places: [u64; 2], notes: &[u8]) -> Arc<[Vec<u8>; 2]> {
+    let side = |at: u64| notes.get(at as u32 as usize..)?.get(..(at >> 32) as usize);
+    Arc::new(places.map(|at| side(at).unwrap_or_default().to_vec()))
 }
 
 #[cfg(test)]

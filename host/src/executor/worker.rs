@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
+use super::Abandon;
 use super::wire::{RESULTS_HEADER_SIZE, ResultsHeader, decode_results_header};
 use crate::confine::{Addresses, Cell};
 use crate::outcome::{End, Limit};
@@ -91,7 +92,7 @@ impl Worker {
         Ok(&buffer[..size])
     }
 
-    pub fn wait(&mut self, abandon: &dyn Fn() -> bool) -> Result<Reply> {
+    pub fn wait(&mut self, abandon: Abandon) -> Result<Reply> {
         let (mut done, mut since) = (0, Instant::now());
         loop {
             let mut reply = [0; 256];

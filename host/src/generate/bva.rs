@@ -1,6 +1,6 @@
 //! Boundary values: at, below and above the source's constants and the operands that a run compared.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::draft::{Draft, Kit};
 use super::operands;
@@ -31,7 +31,7 @@ pub fn edit(draft: &mut Draft) {
 
 /// Traces one entry, and moves the fields that it compared to the other operand and its neighbours.
 pub fn from_comparisons(lab: &mut Lab, kit: &Kit, mut rng: Rng, most: usize) -> Step {
-    let parent = Rc::clone(lab.corpus.pick(&mut rng));
+    let parent = Arc::clone(lab.corpus.pick(&mut rng));
     let mut traced = [parent.input.clone()];
     let comparisons = lab.trace(&mut traced)?.remove(0).comparisons;
     let mut inputs = Vec::new();
@@ -39,8 +39,15 @@ pub fn from_comparisons(lab: &mut Lab, kit: &Kit, mut rng: Rng, most: usize) -> 
         let mut draft = Draft::new(&parent, &lab.corpus, kit, rng.stream(index as u64));
         let operands = &comparisons[draft.rng.late(comparisons.len())].operands;
         let aim = draft.rng.one_of([0, 1, -1]);
-        if let Some((input, _)) =
-            operands::substitutions(&parent.input, operands, aim, &[], 1, &mut draft.rng).pop()
+        if let Some((input, _)) = operands::substitutions(
+            (&parent.input, &parent.input),
+            operands,
+            aim,
+            &[],
+            1,
+            &mut draft.rng,
+        )
+        .pop()
         {
             draft.input = input;
             draft.pad();

@@ -14,7 +14,7 @@ pub fn edit(draft: &mut Draft) {
 }
 
 fn change(draft: &mut Draft) {
-    match draft.rng.below(20) {
+    match draft.rng.below(21) {
         0..5 => draft
             .change_field(|scalar, _, draft| draft.kit.vocabulary.number(scalar, &mut draft.rng)),
         5..7 => draft.change_field(|_, old, draft| {
@@ -41,6 +41,7 @@ fn change(draft: &mut Draft) {
             draft.input.splice(channel, at..at + replaced, &copy);
         }
         14..17 => splice(draft),
+        17 => swap_numbers(draft),
         _ => scribble(draft),
     }
 }
@@ -52,6 +53,21 @@ fn change_equal_fields(draft: &mut Draft) {
     let equal = Field::numbers(&draft.input).filter(|(_, number)| Some(*number) == old);
     let fields: Vec<_> = equal.map(|(field, _)| field).take(8).collect();
     fields.iter().for_each(|field| field.set(&mut draft.input, new));
+}
+
+/// Exchanges two numbers wherever they stand, so that what was equal or distinct stays so.
+fn swap_numbers(draft: &mut Draft) {
+    let [Some(one), Some(other)] = [(); 2].map(|()| draft.field().get(&draft.input)) else {
+        return;
+    };
+    let swapped = Field::numbers(&draft.input).filter_map(|(field, number)| {
+        [(one, other), (other, one)]
+            .into_iter()
+            .find(|(old, _)| *old == number)
+            .map(|(_, new)| (field, new))
+    });
+    let changes: Vec<_> = swapped.take(16).collect();
+    changes.into_iter().for_each(|(field, new)| field.set(&mut draft.input, new));
 }
 
 /// Goes on as another entry did from the same call, or borrows a stretch or an argument of it.

@@ -13,17 +13,19 @@ mod operands;
 mod pcm;
 mod vocabulary;
 
+use rayon::prelude::*;
+
 use self::draft::{Draft, Kit};
 use self::vocabulary::Vocabulary;
 use crate::corpus::budget::Step;
-use crate::corpus::lab::Lab;
+use crate::corpus::lab::{FEWEST_TO_SHARE, Lab};
 use crate::input::{Input, Shape};
 use crate::rng::Rng;
 use crate::strategy::Strategy;
 use crate::subject::Features;
 
 const SMALLEST_BATCH: u64 = 16;
-const LARGEST_BATCH: u64 = 1024;
+const LARGEST_BATCH: u64 = 4096;
 
 pub struct Generators {
     kit: Kit,
@@ -49,6 +51,13 @@ impl Generators {
         opening::open(lab, &self.kit, rng)
     }
 
+    /// How much the two strategies that keep a queue have waiting, each from 0 to 1.
+    pub fn backlogs(&mut self, lab: &Lab) -> [f64; 2] {
+        self.branch_explorer.absorb_corpus(lab);
+        self.paths.absorb_corpus(lab);
+        [self.branch_explorer.backlog(), self.paths.backlog()]
+    }
+
     /// Lets a strategy spend about `allowance` of work.
     pub fn episode(
         &mut self,
@@ -62,13 +71,16 @@ impl Generators {
             .clamp(SMALLEST_BATCH, LARGEST_BATCH) as usize;
         let kit = &self.kit;
         let edit_entries = |lab: &mut Lab, count: usize, edit: fn(&mut Draft)| {
+            let corpus = &lab.corpus;
             let propose = |index| {
                 let mut rng = rng.stream(index as u64);
-                let mut draft = Draft::new(lab.corpus.pick(&mut rng), &lab.corpus, kit, rng);
+                let mut draft = Draft::new(corpus.pick(&mut rng), corpus, kit, rng);
                 edit(&mut draft);
                 draft.input
             };
-            lab.try_inputs((0..count).map(propose).collect())
+            lab.try_inputs(
+                (0..count).into_par_iter().with_min_len(FEWEST_TO_SHARE).map(propose).collect(),
+            )
         };
         match strategy {
             Strategy::BoundaryValues => {

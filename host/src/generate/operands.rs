@@ -56,8 +56,9 @@ impl Edit {
 }
 
 /// Up to `most` inputs in which the gap may have become `aim`, each with the field that changed.
+/// Operands are looked for in `read`, the start of `whole` that the subject took.
 pub fn substitutions(
-    input: &Input,
+    (read, whole): (&Input, &Input),
     operands: &Operands,
     aim: i128,
     locked: &[Field],
@@ -68,9 +69,9 @@ pub fn substitutions(
     match *operands {
         Operands::Ints { left, right, bytes, right_is_constant } => {
             let (left, right) = (i128::from(left), i128::from(right));
-            integer_edits(input, left, right + aim, bytes, &mut edits);
+            integer_edits(read, left, right + aim, bytes, &mut edits);
             if !right_is_constant {
-                integer_edits(input, right, left - aim, bytes, &mut edits);
+                integer_edits(read, right, left - aim, bytes, &mut edits);
             }
         }
         Operands::Reals { left, right } => {
@@ -81,7 +82,7 @@ pub fn substitutions(
                 let holds = |number: Number| {
                     number.real() == have || f64::from(number.real() as f32) == have
                 };
-                let fields = Field::numbers(input).filter(|&(_, number)| holds(number));
+                let fields = Field::numbers(read).filter(|&(_, number)| holds(number));
                 let want = if want.fract() == 0.0 && want.abs() < 1e15 {
                     Number::Int(want as i128)
                 } else {
@@ -92,7 +93,7 @@ pub fn substitutions(
         }
         Operands::Memory { ref sides, is_text } => {
             for (have, want) in [(&sides[0], &sides[1]), (&sides[1], &sides[0])] {
-                memory_edits(input, have, want, is_text, &mut edits);
+                memory_edits(read, have, want, is_text, &mut edits);
             }
         }
     }
@@ -101,7 +102,7 @@ pub fn substitutions(
     let last = edits.pop_if(|_| most > 1);
     rng.sample(&mut edits, most - last.iter().len());
     let edited = |edit: Edit| {
-        let mut input = input.clone();
+        let mut input = whole.clone();
         edit.apply(&mut input);
         (input, edit.field())
     };
@@ -189,7 +190,7 @@ mod tests {
 
     fn substituted(stdin: &[u8], operands: Operands) -> Vec<Vec<u8>> {
         let input = Input { stdin: stdin.to_vec(), ..Input::default() };
-        substitutions(&input, &operands, 0, &[], 8, &mut Rng::new(1))
+        substitutions((&input, &input), &operands, 0, &[], 8, &mut Rng::new(1))
             .into_iter()
             .map(|(input, _)| input.stdin)
             .collect()

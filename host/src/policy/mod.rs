@@ -2,13 +2,18 @@
 
 mod bandit;
 mod reward;
+mod start;
+mod state;
 
 use anyhow::Result;
-use policy_core::{Fixed, Settings, State, Trainer};
+use policy_core::{Fixed, State, Trainer, Weights};
 
 use self::bandit::Bandit;
 use self::reward::YieldScale;
 pub use self::reward::{Progress, RewardWeights};
+pub use self::start::{Start, save_weights};
+use self::state::Form;
+pub use self::state::Situation;
 use crate::rng::Rng;
 use crate::strategy::Strategy;
 
@@ -39,8 +44,17 @@ impl PolicyKind {
     }
 }
 
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub kind: PolicyKind,
+    /// For `paper`.
+    pub reward_weights: RewardWeights,
+    /// For `ppo`.
+    pub start: Start,
+}
+
 pub enum Policy {
-    Ppo(Box<Trainer>, YieldScale),
+    Ppo(Box<Trainer>, YieldScale, Form),
     Paper(Box<Trainer>, RewardWeights),
     Bandit(Bandit, YieldScale),
     Uniform(Rng),
@@ -52,21 +66,47 @@ pub fn fixed(real: f64) -> Fixed {
 }
 
 impl Policy {
-    pub fn new(kind: PolicyKind, seed: u64, weights: RewardWeights) -> Result<Self> {
-        Ok(match kind {
+    pub fn new(settings: &Settings, seed: u64) -> Result<Self> {
+        Ok(match settings.kind {
             PolicyKind::Ppo => {
-                Self::Ppo(Trainer::new(Settings::PPO, seed)?.into(), YieldScale::default())
+                Self::ppo(policy_core::Settings::PPO, settings.start.weights()?, seed)?
             }
-            PolicyKind::Paper => Self::Paper(Trainer::new(Settings::PAPER, seed)?.into(), weights),
+            PolicyKind::Paper => Self::Paper(
+                Trainer::new(policy_core::Settings::PAPER, seed)?.into(),
+                settings.reward_weights,
+            ),
             PolicyKind::Bandit => Self::Bandit(Bandit::default(), YieldScale::default()),
             PolicyKind::Uniform => Self::Uniform(Rng::new(!seed)),
             PolicyKind::Only(strategy) => Self::Only(strategy),
         })
     }
 
+    /// `ppo` with long windows, so that the weights hold what many searches have in common. Its steps
+    /// shrink with the share of the training that is `left`, so that the last searches do not outweigh the rest.
+    pub fn for_training(weights: Option<Weights>, seed: u64, left: f64) -> Result<Self> {
+        let mut settings = policy_core::Settings::PPO;
+        settings.learning_rate = settings.learning_rate * fixed(left);
+        settings.window = 16;
+        Self::ppo(settings, weights, seed)
+    }
+
+    fn ppo(settings: policy_core::Settings, weights: Option<Weights>, seed: u64) -> Result<Self> {
+        let mut trainer = Trainer::new(settings, seed)?;
+        weights.into_iter().for_each(|weights| trainer.set_weights(weights));
+        Ok(Self::Ppo(trainer.into(), YieldScale::default(), Form::default()))
+    }
+
+    /// What its network is shown. A policy without one is given the paper's features, for the trace.
+    pub fn state(&self, situation: &Situation) -> State {
+        match self {
+            Self::Ppo(_, _, form) => form.state(situation),
+            _ => state::of_paper(situation),
+        }
+    }
+
     pub fn choose(&mut self, state: &State) -> Strategy {
         match self {
-            Self::Ppo(trainer, _) | Self::Paper(trainer, _) => Strategy::ALL[trainer.act(state)],
+            Self::Ppo(trainer, ..) | Self::Paper(trainer, _) => Strategy::ALL[trainer.act(state)],
             Self::Bandit(bandit, _) => bandit.choose(),
             Self::Uniform(rng) => rng.one_of(Strategy::ALL),
             Self::Only(strategy) => *strategy,
@@ -74,10 +114,21 @@ impl Policy {
     }
 
     /// Tells the policy how its choice did. Gives the reward, if the policy is one that learns.
-    pub fn learn(&mut self, chosen: Strategy, progress: &Progress, next: &State) -> Option<Fixed> {
-        let (trainer, reward) = match self {
-            Self::Ppo(trainer, scale) => (trainer, fixed(scale.centred(progress))),
-            Self::Paper(trainer, weights) => (trainer, fixed(weights.reward(progress))),
+    pub fn learn(
+        &mut self,
+        chosen: Strategy,
+        progress: &Progress,
+        next: &Situation,
+    ) -> Option<Fixed> {
+        let (trainer, reward, next) = match self {
+            Self::Ppo(trainer, scale, form) => {
+                let relative = scale.relative(progress);
+                form.record(chosen, relative);
+                (trainer, fixed(scale.centred(relative)), form.state(next))
+            }
+            Self::Paper(trainer, weights) => {
+                (trainer, fixed(weights.reward(progress)), state::of_paper(next))
+            }
             Self::Bandit(bandit, scale) => {
                 let reward = scale.relative(progress);
                 bandit.learn(chosen, reward);
@@ -85,14 +136,13 @@ impl Policy {
             }
             Self::Uniform(_) | Self::Only(_) => return None,
         };
-        trainer.learn(reward, next);
+        trainer.learn(reward, &next);
         Some(reward)
     }
 
-    /// Of the network's weights, if the policy has any.
-    pub fn checksum(&self) -> Option<u32> {
+    pub fn weights(&self) -> Option<&Weights> {
         match self {
-            Self::Ppo(trainer, _) | Self::Paper(trainer, _) => Some(trainer.weights().checksum()),
+            Self::Ppo(trainer, ..) | Self::Paper(trainer, _) => Some(trainer.weights()),
             _ => None,
         }
     }

@@ -66,8 +66,7 @@ impl YieldScale {
     }
 
     /// Negative for an episode that did worse than those before it, so that merely being tried earns nothing.
-    pub fn centred(&mut self, progress: &Progress) -> f64 {
-        let relative = self.relative(progress);
+    pub fn centred(&mut self, relative: f64) -> f64 {
         let centred = relative - self.mean_relative;
         self.mean_relative += (1.0 - Self::MEMORY) * centred;
         centred
@@ -94,8 +93,12 @@ mod tests {
     fn a_usual_gain_earns_nothing_and_the_same_gain_for_less_work_earns_more() {
         let after_a_steady_run = |last: Progress| {
             let mut scale = YieldScale::default();
-            (0..200).for_each(|_| _ = scale.centred(&progress(2, 0, 1000)));
-            scale.centred(&last)
+            let mut reward = |progress: &Progress| {
+                let relative = scale.relative(progress);
+                scale.centred(relative)
+            };
+            (0..200).for_each(|_| _ = reward(&progress(2, 0, 1000)));
+            reward(&last)
         };
         assert!(after_a_steady_run(progress(2, 0, 1000)).abs() < 1e-3);
         assert!(after_a_steady_run(progress(2, 0, 500)) > 0.5);

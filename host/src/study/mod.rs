@@ -1,53 +1,64 @@
 //! The results of many runs, side by side: tables and a plot.
 
 pub mod plot;
+pub mod race;
 pub mod table;
 
 use std::path::Path;
 
-use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::search::{Stop, TRACE_FILE_NAME};
+use crate::search::{Status, Summary};
 use crate::subject::Coverage;
-use crate::{report, suite};
+use crate::suite;
 
-/// One finished run, as its output folder tells it.
-#[derive(Deserialize)]
+pub const MEASUREMENT_FILE_NAME: &str = "measurement.json";
+const FORMAT: u64 = 1;
+
+/// One finished run.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Measurement {
+    format: u64,
     coverage: Coverage,
-    tests: usize,
+    /// `None` if the run made no suite.
+    tests: Option<usize>,
     executions: u64,
     search_seconds: f64,
-    stopped_by: Stop,
-    /// Each time that the search's branches grew.
-    #[serde(skip)]
+    /// The end of each episode in which the search's branches grew.
     growth: Vec<Point>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Point {
     executions: u64,
+    seconds: f64,
     branches_taken: usize,
 }
 
 impl Measurement {
     /// `None` unless the folder holds a run that went to its end.
     pub fn read(folder: &Path) -> Option<Self> {
-        let mut run: Self =
-            suite::read_json(&folder.join(report::FILE_NAME), report::FORMAT).ok()?;
-        let trace = std::fs::read_to_string(folder.join(TRACE_FILE_NAME)).ok()?;
-        run.growth = trace.lines().map(serde_json::from_str).collect::<Result<_, _>>().ok()?;
-        run.growth.dedup_by_key(|point| point.branches_taken);
-        (run.stopped_by != Stop::Interrupted).then_some(run)
+        suite::read_json(&folder.join(MEASUREMENT_FILE_NAME), FORMAT).ok()
+    }
+
+    pub fn note(&mut self, Status { executions, seconds, coverage }: Status) {
+        if coverage.branches_taken > self.branches_after(u64::MAX) {
+            self.growth.push(Point {
+                executions,
+                seconds,
+                branches_taken: coverage.branches_taken,
+            });
+        }
+    }
+
+    pub fn finished(self, summary: &Summary, coverage: Coverage, tests: Option<usize>) -> Self {
+        let Summary { executions, search_seconds, .. } = *summary;
+        Self { format: FORMAT, coverage, tests, executions, search_seconds, ..self }
     }
 
     fn branches_after(&self, executions: u64) -> usize {
-        self.growth
-            .iter()
-            .take_while(|point| point.executions <= executions)
-            .last()
-            .map_or(0, |point| point.branches_taken)
+        let reached = self.growth.iter().rfind(|point| point.executions <= executions);
+        reached.map_or(0, |point| point.branches_taken)
     }
 }
 

@@ -2,100 +2,147 @@
 
 use anyhow::Result;
 
-use super::{Case, Measurement, spread};
+use super::{Case, Measurement, race, spread};
 use crate::text::visible;
 
-/// A heading, how many decimals it is shown with, and the figure of one run.
-type Metric = (&'static str, usize, fn(&Measurement) -> f64);
+/// A heading, how many decimals it is shown with, and the figure of one run if it has one.
+type Metric = (&'static str, usize, fn(&Measurement) -> Option<f64>);
 
-const METRICS: [Metric; 7] = [
-    ("branches", 0, |run| run.coverage.branches_taken as f64),
-    ("branch %", 1, |run| 100.0 * run.coverage.branch_share()),
-    ("line %", 1, |run| 100.0 * run.coverage.line_share()),
-    ("tests", 0, |run| run.tests as f64),
-    ("last gain at", 0, |run| run.growth.last().map_or(0, |point| point.executions) as f64),
-    ("executions", 0, |run| run.executions as f64),
-    ("seconds", 1, |run| run.search_seconds),
+const METRICS: [Metric; 8] = [
+    ("branches", 0, |run| Some(run.coverage.branches_taken as f64)),
+    ("branch %", 1, |run| Some(100.0 * run.coverage.branch_share())),
+    ("line %", 1, |run| Some(100.0 * run.coverage.line_share())),
+    ("tests", 0, |run| run.tests.map(|tests| tests as f64)),
+    ("last gain at", 0, |run| Some(run.growth.last()?.executions as f64)),
+    ("last gain, s", 2, |run| Some(run.growth.last()?.seconds)),
+    ("executions", 0, |run| Some(run.executions as f64)),
+    ("seconds", 1, |run| Some(run.search_seconds)),
 ];
 const LABELS: [&str; 4] = ["program", "bound", "policy", "seeds"];
+const PACES: [&str; 2] = ["relative executions", "relative seconds"];
 
-/// The labels, and the figures or else the cause of the failure.
-type Row = ([String; 4], Result<Vec<[String; 3]>, String>);
+struct Row {
+    labels: [String; 4],
+    /// The median, least and greatest of each metric, or else the cause of the failure.
+    figures: Result<Vec<[String; 3]>, String>,
+    paces: [String; 2],
+}
 
-fn rows(cases: &[Case]) -> Vec<Row> {
+/// The first row is the heading. A row may end early, in a cell that runs on.
+pub struct Grid(Vec<Vec<String>>);
+
+/// A lower bound is marked as one.
+fn shares(shares: [f64; 2], are_exact: bool) -> [String; 2] {
+    shares.map(|share| format!("{}{share:.2}", if are_exact { "" } else { ">" }))
+}
+
+fn rows(cases: &[Case], baseline: &str) -> Vec<Row> {
     let mut rows = Vec::new();
     for case in cases {
         let bound = case.bound.map_or(String::new(), |bound| bound.to_string());
         let labels = |policy: &str, seeds: usize| {
             [visible(&case.program), bound.clone(), policy.into(), seeds.to_string()]
         };
-        match &case.outcome {
+        let policies = match &case.outcome {
+            Ok(policies) => policies,
             Err(error) => {
                 let cause =
                     error.lines().find(|line| line.contains("error:")).or(error.lines().next());
-                rows.push((labels("", 0), Err(visible(cause.unwrap_or_default()))));
+                let figures = Err(visible(cause.unwrap_or_default()));
+                rows.push(Row { labels: labels("", 0), figures, paces: Default::default() });
+                continue;
             }
-            Ok(policies) => rows.extend(policies.iter().map(|(policy, runs)| {
-                let figure = |&(_, decimals, of): &Metric| {
-                    spread(runs.iter().map(of)).map(|number| format!("{number:.decimals$}"))
-                };
-                (labels(policy, runs.len()), Ok(METRICS.iter().map(figure).collect()))
-            })),
+        };
+        let paces = race::paces(policies, baseline).unwrap_or_default();
+        for (index, (policy, runs)) in policies.iter().enumerate() {
+            let figure = |&(_, decimals, of): &Metric| {
+                let numbers: Option<Vec<_>> = runs.iter().map(of).collect();
+                numbers.map_or(Default::default(), |numbers| {
+                    spread(numbers).map(|number| format!("{number:.decimals$}"))
+                })
+            };
+            let pace =
+                paces.get(index).map(|pace| shares([pace.executions, pace.seconds], pace.reached));
+            let figures = Ok(METRICS.iter().map(figure).collect());
+            rows.push(Row {
+                labels: labels(policy, runs.len()),
+                figures,
+                paces: pace.unwrap_or_default(),
+            });
         }
     }
     rows
 }
 
-/// The heading and the rows, with each figure as `median (least-greatest)`.
-fn cells(cases: &[Case]) -> Vec<Vec<String>> {
-    let heading =
-        LABELS.into_iter().chain(METRICS.map(|metric| metric.0)).map(String::from).collect();
-    let cell = |[median, least, greatest]: [String; 3]| {
-        if least == greatest { median } else { format!("{median} ({least}-{greatest})") }
-    };
-    let body = rows(cases).into_iter().map(|(labels, figures)| {
-        let figures = figures.map_or_else(
-            |error| vec![format!("failed: {error}")],
-            |figures| figures.into_iter().map(cell).collect(),
-        );
-        [labels.to_vec(), figures].concat()
-    });
-    [heading].into_iter().chain(body).collect()
+impl Grid {
+    /// Each figure is `median (least-greatest)`.
+    pub fn of_cases(cases: &[Case], baseline: &str) -> Self {
+        let heading = LABELS.into_iter().chain(METRICS.map(|metric| metric.0)).chain(PACES);
+        let cell = |[median, least, greatest]: [String; 3]| {
+            if least == greatest { median } else { format!("{median} ({least}-{greatest})") }
+        };
+        let body = rows(cases, baseline).into_iter().map(|Row { labels, figures, paces }| {
+            let figures = figures.map_or_else(
+                |error| vec![format!("failed: {error}")],
+                |figures| figures.into_iter().map(cell).chain(paces).collect(),
+            );
+            [labels.to_vec(), figures].concat()
+        });
+        Self([heading.map(String::from).collect()].into_iter().chain(body).collect())
+    }
+
+    /// Each policy over all programs.
+    pub fn of_policies(cases: &[Case], baseline: &str) -> Self {
+        let reaches = format!("reaches {baseline}'s branches on");
+        let heading = ["policy", "mean branch %", &reaches].into_iter().chain(PACES);
+        let body = race::standings(cases, baseline).into_iter().map(|standing| {
+            let race::Standing { policy, programs, reached, executions, seconds, branch_share } =
+                standing;
+            let cells = [
+                policy.into(),
+                format!("{:.2}", 100.0 * branch_share),
+                format!("{reached} of {programs}"),
+            ];
+            cells.into_iter().chain(shares([executions, seconds], reached == programs)).collect()
+        });
+        Self([heading.map(String::from).collect()].into_iter().chain(body).collect())
+    }
+
+    pub fn plain(&self) -> Vec<String> {
+        let columns = self.0[0].len();
+        // An error's text runs on through the columns of the figures, and does not widen them.
+        let width = |column: usize| {
+            let fitting = self.0.iter().filter(|row| column < LABELS.len() || row.len() == columns);
+            fitting.map(|row| row[column].chars().count()).max().unwrap_or(0)
+        };
+        let widths: Vec<_> = (0..columns).map(width).collect();
+        let line = |row: &Vec<String>| {
+            row.iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{cell:<width$}  "))
+                .collect::<String>()
+        };
+        self.0.iter().map(|row| line(row).trim_end().to_owned()).collect()
+    }
+
+    pub fn markdown(&self) -> String {
+        let escaped = |cell: &String| -> String {
+            cell.chars()
+                .flat_map(|letter| {
+                    "\\`*_[]<>|&~$".contains(letter).then_some('\\').into_iter().chain([letter])
+                })
+                .collect()
+        };
+        let line = |row: &Vec<String>| {
+            format!("| {} |\n", row.iter().map(escaped).collect::<Vec<_>>().join(" | "))
+        };
+        let mut lines: Vec<_> = self.0.iter().map(line).collect();
+        lines.insert(1, format!("|{}\n", " --- |".repeat(self.0[0].len())));
+        lines.concat()
+    }
 }
 
-pub fn plain(cases: &[Case]) -> Vec<String> {
-    let cells = cells(cases);
-    // An error's text runs on through the columns of the figures, and does not widen them.
-    let width = |column: usize| {
-        let fitting =
-            cells.iter().filter(|row| column < LABELS.len() || row.len() == cells[0].len());
-        fitting.map(|row| row[column].chars().count()).max().unwrap_or(0)
-    };
-    let widths: Vec<_> = (0..cells[0].len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}  ")).collect::<String>()
-    };
-    cells.iter().map(|row| line(row).trim_end().to_owned()).collect()
-}
-
-pub fn markdown(cases: &[Case]) -> String {
-    let escaped = |cell: &String| -> String {
-        cell.chars()
-            .flat_map(|letter| {
-                "\\`*_[]<>|&~$".contains(letter).then_some('\\').into_iter().chain([letter])
-            })
-            .collect()
-    };
-    let cells = cells(cases);
-    let mut lines: Vec<_> = cells
-        .iter()
-        .map(|row| format!("| {} |\n", row.iter().map(escaped).collect::<Vec<_>>().join(" | ")))
-        .collect();
-    lines.insert(1, format!("|{}\n", " --- |".repeat(cells[0].len())));
-    lines.concat()
-}
-
-pub fn csv(cases: &[Case]) -> Result<Vec<u8>> {
+pub fn csv(cases: &[Case], baseline: &str) -> Result<Vec<u8>> {
     // A spreadsheet would run such a name as a formula.
     let as_text = |cell: String| {
         if cell.starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
@@ -104,16 +151,15 @@ pub fn csv(cases: &[Case]) -> Result<Vec<u8>> {
         ["median", "least", "greatest"].map(|which| format!("{} {which}", metric.0))
     });
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(
-        LABELS.map(String::from).into_iter().chain(figures).chain(["error".into()]),
-    )?;
-    for (labels, figures) in rows(cases) {
+    let last = PACES.into_iter().chain(["error"]).map(String::from);
+    writer.write_record(LABELS.map(String::from).into_iter().chain(figures).chain(last))?;
+    for Row { labels, figures, paces } in rows(cases, baseline) {
         let (figures, error) = figures.map_or_else(
             |error| (vec![Default::default(); METRICS.len()], error),
             |figures| (figures, String::new()),
         );
-        writer
-            .write_record(labels.into_iter().chain(figures.concat()).chain([error]).map(as_text))?;
+        let cells = labels.into_iter().chain(figures.concat()).chain(paces).chain([error]);
+        writer.write_record(cells.map(as_text))?;
     }
     Ok(writer.into_inner()?)
 }

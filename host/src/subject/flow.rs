@@ -72,6 +72,8 @@ pub struct Flow {
     /// For each arc a line near it, as an index into `lines`.
     arc_lines: Vec<u32>,
     branch_lines: Vec<u32>,
+    /// For each branch, the first and the last that leave the same block.
+    branch_groups: Vec<[u32; 2]>,
     lines: Vec<Place>,
 }
 
@@ -148,6 +150,7 @@ impl Flow {
             arc_goals_at: vec![0],
             arc_lines: Vec::new(),
             branch_lines: Vec::new(),
+            branch_groups: Vec::new(),
             lines: Vec::new(),
         };
         let mut goals = Vec::new();
@@ -193,7 +196,19 @@ impl Flow {
                 to.all.iter().copied().filter(counts).collect(),
             )
         };
-        graph.arcs.iter().map(goals_of).collect()
+        let goals: Vec<_> = graph.arcs.iter().map(goals_of).collect();
+        // A block's arcs are listed together, so its branches are too.
+        let arcs: Vec<_> = graph
+            .arcs
+            .iter()
+            .zip(&goals)
+            .map(|(arc, (branches, _))| (arc.from, branches))
+            .collect();
+        for group in arcs.chunk_by(|one, next| one.0 == next.0) {
+            let (start, end) = (group[0].1.start, group[group.len() - 1].1.end);
+            self.branch_groups.extend((start..end).map(|_| [start, end - 1]));
+        }
+        goals
     }
 
     fn add_tree(&mut self, graph: &Graph, first_arc: usize) {
@@ -235,6 +250,16 @@ impl Flow {
         self.arc_goals[start..end].iter().map(|&goal| goal as usize)
     }
 
+    pub fn branch_count(&self) -> usize {
+        self.branch_lines.len()
+    }
+
+    /// All ways out of the decision that a branch belongs to.
+    pub fn siblings(&self, branch: usize) -> impl Iterator<Item = usize> {
+        let [first, last] = self.branch_groups[branch];
+        first as usize..=last as usize
+    }
+
     pub fn no_goals(&self) -> Goals {
         Goals::with_capacity(self.branch_lines.len() + self.lines.len())
     }
@@ -269,10 +294,19 @@ impl Flow {
     /// A weight for each counter, such that the wrapping sum of weight times count is 0 for a run
     /// that reached only `known` goals. For any other it is a hash of what was new.
     pub fn weights(&self, known: &Goals) -> Vec<u32> {
-        let worth = |arc: u32| match self.goals_of(arc).all(|goal| known[goal]) {
+        self.fold(|arc| match self.goals_of(arc).all(|goal| known[goal]) {
             true => 0,
             false => scramble(u64::from(arc) + 1) as u32 | 1,
-        };
+        })
+    }
+
+    /// Weights such that the wrapping sum of weight times count is the number of arcs that a run passed.
+    pub fn lengths(&self) -> Vec<u32> {
+        self.fold(|_| 1)
+    }
+
+    /// Moves a worth for each arc onto the counters.
+    fn fold(&self, worth: impl Fn(u32) -> u32) -> Vec<u32> {
         let mut potential = vec![0u32; self.nodes.len()];
         for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.parent != NONE) {
             let own = worth(node.arc).wrapping_mul(node.direction as u32);

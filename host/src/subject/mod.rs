@@ -3,6 +3,7 @@
 pub mod c;
 pub mod flow;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,8 @@ pub struct Features {
     /// Each constant once, in the order of the source.
     pub numbers: Vec<Number>,
     pub strings: Vec<Vec<u8>>,
+    /// The integers that a comparison, a case or a macro names.
+    pub thresholds: BTreeSet<i32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -90,13 +93,17 @@ pub struct Span {
 }
 
 /// A linked worker, and where the subject lies in it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct WorkerImage {
     pub program: PathBuf,
     pub code: Span,
     /// Taken together, one array of 64-bit counters.
     pub counters: Vec<Span>,
     pub state: Vec<Span>,
+    /// The variables of the state that hold a number, or a few.
+    pub scalars: Vec<Span>,
+    /// Small numbers and what the source compares with, in rising order. They cut the scalars' values into regions.
+    pub thresholds: Vec<i32>,
 }
 
 impl WorkerImage {

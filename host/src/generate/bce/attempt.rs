@@ -18,6 +18,8 @@ const MOST_REPAIRS: usize = 4;
 pub enum Purpose {
     /// Make the target go the other way.
     Flip,
+    /// The same, for a target that has gone both ways on other paths and seems to end this one.
+    Pass,
     /// Only reach the target again, after this nudge turned the run away.
     Mend(Nudge),
 }
@@ -33,6 +35,10 @@ enum Standing {
 #[derive(Clone)]
 struct Candidate {
     input: Input,
+    /// The part of it that its run read.
+    read: Input,
+    /// It got to the target by another way than the study, so the target may compare other fields now.
+    took_detour: bool,
     standing: Standing,
     /// Changed since the target was last reached. A repair must not undo them.
     locked: Vec<Field>,
@@ -43,7 +49,7 @@ struct Candidate {
 
 pub struct Attempt {
     pub purpose: Purpose,
-    target: usize,
+    pub target: usize,
     beam: Vec<Candidate>,
     /// For each input of this round: its parent in the beam, and how it was made.
     pending: Vec<(usize, Vec<Field>, Option<Nudge>)>,
@@ -91,16 +97,18 @@ impl Attempt {
         }
     }
 
-    pub fn to_flip(study: &Study, target: usize) -> Self {
+    pub fn to_flip(study: &Study, target: usize, purpose: Purpose) -> Self {
         let (standing, movers) = (
             Standing::Reached(study.trace()[target].operands.clone()),
             study.movers(target).to_vec(),
         );
         Self::new(
-            Purpose::Flip,
+            purpose,
             target,
             Candidate {
                 input: study.input.clone(),
+                read: study.read.clone(),
+                took_detour: false,
                 standing,
                 locked: Vec::new(),
                 repairs: 0,
@@ -128,6 +136,8 @@ impl Attempt {
             .iter()
             .any(|(event, _)| study.movers(*event).iter().any(|mover| mover.field != nudge.field));
         let first = Candidate {
+            read: run.as_read(&input),
+            took_detour: false,
             input,
             standing,
             locked: vec![nudge.field],
@@ -159,24 +169,35 @@ impl Attempt {
         !self.pending.is_empty()
     }
 
-    /// Takes this attempt's share of the round's results. Gives the one that fulfils its purpose, if any does.
-    pub fn review(
-        &mut self,
-        study: &Study,
-        results: &mut impl Iterator<Item = (Input, Run)>,
-    ) -> Option<(Input, Run)> {
-        let (mut reached, mut blocked, mut success) = (Vec::new(), Vec::new(), None);
+    /// How many inputs it proposed in this round.
+    pub fn awaited(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Takes the results of those inputs. Gives the one that fulfils its purpose, if any does.
+    pub fn review(&mut self, study: &Study, results: Vec<(Input, Run)>) -> Option<(Input, Run)> {
+        let (mut reached, mut blocked) = (Vec::new(), Vec::new());
+        let is_first = self.runs == self.pending.len();
+        let mut success: Option<(Input, Run)> = None;
         for ((parent, changed, nudge), (input, run)) in self.pending.drain(..).zip(results) {
             let parent = &self.beam[parent];
             let standing = match (standing(study, self.target, &run), self.purpose) {
                 (Err(()), _) | (Ok(Some(Standing::Reached(_))), Purpose::Mend(_)) => {
-                    success = success.or(Some((input, run)));
+                    // Of those that flip it, the one that then gets furthest.
+                    if success
+                        .as_ref()
+                        .is_none_or(|(_, best)| run.comparisons.len() > best.comparisons.len())
+                    {
+                        success = Some((input, run));
+                    }
                     continue;
                 }
                 (Ok(None), _) => continue,
                 (Ok(Some(standing)), _) => standing,
             };
             let mut child = Candidate {
+                read: run.as_read(&input),
+                took_detour: is_first && agreement(study.trace(), &run.comparisons) < self.target,
                 input,
                 standing,
                 locked: Vec::new(),
@@ -227,10 +248,16 @@ impl Attempt {
         };
         let one_step_away =
             reached.iter().skip(1).position(divides).map(|at| reached.remove(at + 1));
+        let detour = reached
+            .iter()
+            .skip(1)
+            .position(|(_, candidate)| candidate.took_detour)
+            .map(|at| reached.remove(at + 1));
         let best = reached
             .into_iter()
             .take(1)
             .chain(one_step_away)
+            .chain(detour)
             .filter(|_| self.rounds_without_progress < 3);
         blocked.sort_by_key(|(progress, _)| std::cmp::Reverse(*progress));
         self.beam = best
@@ -247,7 +274,14 @@ fn substituted(
     most: usize,
     rng: &mut Rng,
 ) -> impl Iterator<Item = Move> + use<> {
-    let edited = substitutions(&candidate.input, operands, aim, &candidate.locked, most, rng);
+    let edited = substitutions(
+        (&candidate.read, &candidate.input),
+        operands,
+        aim,
+        &candidate.locked,
+        most,
+        rng,
+    );
     edited.into_iter().map(|(input, field)| Move { input, changed: vec![field], nudge: None })
 }
 
@@ -261,7 +295,8 @@ fn advances(
     let (input, mut moves) = (&candidate.input, Vec::new());
     let aims: &[i128] = match gap(operands).map(Number::real) {
         None => &[0],
-        Some(0.0) => &[1, -1],
+        // A neighbour may be taken, where several numbers must all differ.
+        Some(0.0) => &[1, -1, rng.sign() * (2 + rng.below(40) as i128)],
         Some(..0.0) => &[0, 1],
         Some(_) => &[0, -1],
     };
@@ -272,7 +307,7 @@ fn advances(
             movers.iter().filter_map(|&mover| steps::newton(input, operands, aim, mover, rng)),
         );
         moves.extend(steps::spread(input, operands, aim, &candidate.movers));
-        if is_first {
+        if is_first || candidate.took_detour {
             moves.extend(substituted(
                 candidate,
                 operands,

@@ -1,12 +1,14 @@
 //! One traced input, and what is known about which of its fields move which comparison.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use crate::corpus::Entry;
 use crate::field::{Field, numerals};
 use crate::generate::operands::gap;
 use crate::input::{Channel, Input};
-use crate::outcome::{Comparison, Operands, Want};
+use crate::outcome::{Comparison, Operands, Run, Want};
 use crate::rng::Rng;
 use crate::value::{Number, Scalar};
 
@@ -28,6 +30,10 @@ pub struct Mover {
 
 pub struct Study {
     pub input: Input,
+    /// What the input was made from.
+    pub entry: Arc<Entry>,
+    /// The part of the input that its run read.
+    pub read: Input,
     fields: Vec<Field>,
     trace: Vec<Comparison>,
     positions: FxHashMap<(u32, u16), usize>,
@@ -75,17 +81,19 @@ fn fields_of(read: &Input, entry: &Entry, has_arguments: bool) -> Vec<Field> {
 }
 
 impl Study {
-    /// `read` is the part of `input` that the traced run read.
-    pub fn new(read: Input, mut input: Input, entry: &Entry, trace: Vec<Comparison>) -> Self {
+    pub fn new(mut input: Input, entry: Arc<Entry>, run: Run) -> Self {
+        let (read, trace) = (run.as_read(&input), run.comparisons);
         input.values[..read.values.len()].copy_from_slice(&read.values);
         Self {
-            fields: fields_of(&read, entry, !input.arguments.is_empty()),
+            fields: fields_of(&read, &entry, !input.arguments.is_empty()),
             positions: trace
                 .iter()
                 .enumerate()
                 .map(|(index, event)| ((event.site, event.visit), index))
                 .collect(),
             input,
+            entry,
+            read,
             trace,
             movers: FxHashMap::default(),
         }
@@ -95,7 +103,7 @@ impl Study {
         &self.trace
     }
 
-    pub fn events(&self) -> impl Iterator<Item = (usize, &Comparison)> {
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = (usize, &Comparison)> {
         self.trace.iter().enumerate()
     }
 
@@ -125,7 +133,12 @@ impl Study {
         let nudge = |&field: &Field| {
             let (old, (least, greatest)) =
                 (field.get(&self.input)?, field.scalar(&self.input).range());
-            let by = if smallest { 1 } else { rng.sign() * size.min((greatest - least + 1) / 2) };
+            let by = match old {
+                // Often a flag, for which 2 is refused or means the same.
+                Number::Int(1) if size == 1 => -1,
+                _ if smallest => 1,
+                _ => rng.sign() * size.min((greatest - least + 1) / 2),
+            };
             let by = if (least..=greatest).contains(&(old.int() + by)) { by } else { -by };
             let mut input = self.input.clone();
             field.set(&mut input, old.plus(Number::Int(by)));
@@ -134,23 +147,32 @@ impl Study {
         self.fields.iter().chain(&latest).filter_map(nudge).collect()
     }
 
-    /// Learns slopes from a nudged run, as far as it kept to this trace's way.
-    /// A run that was `mended` counts to its end, since it came back to that way.
-    pub fn learn(&mut self, nudge: Nudge, trace: &[Comparison], mended: bool) {
+    /// The comparisons that a nudge moved. Once its run leaves this trace's way, the turns of a loop
+    /// may not match and a flag may only tell of that, so a first visit counts if it ends the same way.
+    /// A run that was `mended` came back, and counts whole.
+    pub fn slopes(&self, nudge: Nudge, trace: &[Comparison], mended: bool) -> Vec<(usize, Mover)> {
         let agreed = agreement(&self.trace, trace);
-        for (index, event) in
-            trace.iter().enumerate().take(if mended { usize::MAX } else { agreed + 1 })
-        {
-            let Some(position) = (if index < agreed { Some(index) } else { self.position(event) })
-            else {
-                continue;
-            };
-            let Some(change) = change(&self.trace[position].operands, &event.operands) else {
-                continue;
-            };
+        let slope = |(index, event): (usize, &Comparison)| {
+            let is_astray = index > agreed && !mended;
+            if is_astray && event.visit > 0 {
+                return None;
+            }
+            let position = if index < agreed { index } else { self.position(event)? };
+            let before = &self.trace[position];
+            if before.operands == event.operands || is_astray && before.outcome != event.outcome {
+                return None;
+            }
+            let slope = change(&before.operands, &event.operands)? / nudge.by;
+            Some((position, Mover { field: nudge.field, slope }))
+        };
+        trace.iter().enumerate().filter_map(slope).collect()
+    }
+
+    pub fn learn(&mut self, slopes: Vec<(usize, Mover)>) {
+        for (position, new) in slopes {
             let movers = self.movers.entry(position).or_default();
-            if movers.len() < MOST_MOVERS && movers.iter().all(|mover| mover.field != nudge.field) {
-                movers.push(Mover { field: nudge.field, slope: change / nudge.by });
+            if movers.len() < MOST_MOVERS && movers.iter().all(|mover| mover.field != new.field) {
+                movers.push(new);
             }
         }
     }

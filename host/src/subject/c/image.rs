@@ -7,16 +7,21 @@ use anyhow::{Context, Result};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::link::{CODE_SECTION, DATA_SECTIONS};
-use crate::subject::{Span, WorkerImage};
+use crate::subject::{Features, Span, WorkerImage};
 
 /// Hashing the globals is paid for at each read, so large buffers are left out of the state.
 const LARGEST_STATE_VARIABLE: u64 = 4096;
 const LARGEST_STATE: u64 = 16384;
+const LARGEST_SCALAR: u64 = 32;
+const MOST_SCALARS: usize = 64;
+/// Likely names of states, even where only a table or an enum holds them.
+const SMALL_NUMBERS: std::ops::RangeInclusive<i32> = -1..=32;
 
 /// The image, and the index of each counter symbol in its array of counters.
 pub fn read(
     program: PathBuf,
     file: &object::File,
+    features: &Features,
 ) -> Result<(WorkerImage, BTreeMap<String, usize>)> {
     let code =
         file.section_by_name(CODE_SECTION).context("the worker has no code of the subject")?;
@@ -29,7 +34,8 @@ pub fn read(
         .retain(|symbol| symbol.section_index().is_some_and(|section| data.contains(&section)));
     variables.sort_by_key(|symbol| symbol.address());
 
-    let mut image = WorkerImage { program, code, counters: Vec::new(), state: Vec::new() };
+    let thresholds = features.thresholds.union(&SMALL_NUMBERS.collect()).copied().collect();
+    let mut image = WorkerImage { program, code, thresholds, ..WorkerImage::default() };
     let (mut first_counters, mut state_size, mut previous) = (BTreeMap::new(), 0, None);
     for variable in variables {
         let (name, start, size) = (variable.name()?, variable.address(), variable.size());
@@ -53,6 +59,9 @@ pub fn read(
             first_counters.insert(name.to_owned(), image.counter_count() - size as usize / 8);
         } else if is_state {
             state_size += size;
+            if size <= LARGEST_SCALAR && image.scalars.len() < MOST_SCALARS {
+                image.scalars.push(Span { start, size });
+            }
         }
     }
     Ok((image, first_counters))

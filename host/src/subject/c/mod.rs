@@ -79,10 +79,11 @@ impl<'a> Subject<'a> {
             build.make(&[Purpose::Trace, Purpose::Search, Purpose::Judge, Purpose::Plain])?;
         let [trace, search] =
             [Purpose::Trace, Purpose::Search].map(|purpose| build.program(purpose));
-        let (trace, _) = with_object(&trace, |file| image::read(trace.clone(), file))?;
+        let mut features = inspection.hints.features.clone();
+        let (trace, _) = with_object(&trace, |file| image::read(trace.clone(), file, &features))?;
         let ((search, first_counters), lines) = with_object(&search, |file| {
             Ok((
-                image::read(search.clone(), file)?,
+                image::read(search.clone(), file, &features)?,
                 LineMap::read(file, |path| build.name_file(path))?,
             ))
         })?;
@@ -93,7 +94,6 @@ impl<'a> Subject<'a> {
         let graphs: Vec<_> = read_graphs(build, Purpose::Search)?.into_iter().map(locate).collect();
 
         // tree-sitter misses some functions and invents others, so the compiler counts them.
-        let mut features = inspection.hints.features.clone();
         features.functions = graphs.len();
         features.complexity += features.functions + features.branches + features.loops;
         let override_assume = inspection

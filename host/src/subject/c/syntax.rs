@@ -8,6 +8,8 @@ use tree_sitter::{Node, Parser};
 use crate::subject::Features;
 use crate::value::Number;
 
+const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
+
 #[derive(Default)]
 pub struct Hints {
     pub features: Features,
@@ -67,12 +69,25 @@ impl Hints {
             let field = |name| node.child_by_field_name(name);
             let features = &mut self.features;
             match node.kind() {
-                "if_statement" | "conditional_expression" | "case_statement" => {
-                    features.branches += 1
+                "if_statement" | "conditional_expression" => features.branches += 1,
+                "case_statement" => {
+                    features.branches += 1;
+                    features
+                        .thresholds
+                        .extend(field("value").and_then(|value| integer(value, source)));
+                }
+                "binary_expression"
+                    if field("operator").is_some_and(|sign| COMPARISONS.contains(&sign.kind())) =>
+                {
+                    let sides = ["left", "right"].into_iter().filter_map(field);
+                    features.thresholds.extend(sides.filter_map(|side| integer(side, source)));
                 }
                 "for_statement" | "while_statement" | "do_statement" => features.loops += 1,
                 "&&" | "||" => features.complexity += 1,
-                "number_literal" | "char_literal" => self.add_number(literal_value(text)),
+                "number_literal" | "char_literal" => {
+                    features.thresholds.extend(integer(node, source).filter(|_| !whole_file));
+                    self.add_number(literal_value(text));
+                }
                 "string_literal"
                     if node.parent().is_none_or(|up| up.kind() != "preproc_include") =>
                 {
@@ -110,6 +125,14 @@ impl Hints {
         self.features
             .numbers
             .extend(number.filter(|number| self.seen.insert(number.to_string().into_bytes())));
+    }
+}
+
+fn integer(node: Node, source: &[u8]) -> Option<i32> {
+    let is_literal = matches!(node.kind(), "number_literal" | "char_literal");
+    match is_literal.then(|| literal_value(&source[node.byte_range()]))?? {
+        Number::Int(int) => int.try_into().ok(),
+        Number::Real(_) => None,
     }
 }
 
@@ -214,6 +237,12 @@ mod tests {
         let numbers: Vec<_> = features.numbers.iter().map(Number::to_string).collect();
         assert_eq!(numbers, ["16", "97", "-5", "8", "2.5"]);
         assert_eq!(features.strings, [b"a\tbAA"]);
+    }
+
+    #[test]
+    fn thresholds_are_what_is_compared_with_and_not_what_is_computed_with() {
+        let source = "#define TOP 50\nint f(int x) { switch (x * 9) { case 'a': return -3 < x + 7; } return x != 4; }";
+        assert_eq!(Vec::from_iter(hints(source).features.thresholds), [-3, 4, 50, 97]);
     }
 
     #[test]
