@@ -56,11 +56,15 @@ static uint32_t variant_site(void *site, uint64_t variant) { return mix(mix(0, (
 /* `cases` holds their number, their width in bits, and then the cases. */
 void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
     int visits = visit(CALLER, MAX_SWITCH_VISITS), size = cases[1] < 8 ? 1 : cases[1] / 8;
-    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
+    uint64_t mask = UINT64_MAX >> (64 - 8 * size), nearest = cases[0] ? cases[2] : 0;
     for (uint64_t i = 0; visits >= 0 && i < cases[0] && i < MAX_CASES; i++) {
         struct comparison *entry = log_comparison(variant_site(CALLER, i), visits, size, value & mask, cases[2 + i] & mask);
         if (entry) entry->right_is_constant = true;
+        if ((value & mask) == (cases[2 + i] & mask)) nearest = value;
     }
+    /* The default is a way out too: this one is equal if any case is. */
+    struct comparison *any = log_comparison(variant_site(CALLER, MAX_CASES), visits, size, value & mask, nearest & mask);
+    if (any) any->right_is_constant = true;
 }
 
 static bool is_constant(const void *text) {

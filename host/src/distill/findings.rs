@@ -71,7 +71,7 @@ impl Examiner<'_> {
         // The smallest input may only just pass the quick limit, so larger ones stand behind it.
         let mut candidates = vec![smallest, trim(bad.input.clone(), &mut self.trial(&bad))?];
         candidates.dedup();
-        for input in candidates.iter().filter(|input| **input != bad.input) {
+        for input in candidates.iter().take_while(|input| **input != bad.input) {
             if let Some(smaller) = self.confirm(input)? {
                 return Ok(Some(smaller));
             }

@@ -321,9 +321,16 @@ impl<O: Oracle> Shrinker<'_, O> {
                 let layouts = [&words.join(&b' '), text.trim_ascii_end(), &text]
                     .map(|body| [body, b"\n"].concat());
                 let before_itself = layouts.into_iter().take_while(|layout| *layout != text);
-                self.first_of(before_itself, |input, layout| {
-                    input.splice(channel, 0..usize::MAX, &Piece::Text(layout))
-                })?;
+                let laid_out = before_itself.map(|layout| {
+                    let mut input = self.input.clone();
+                    input.splice(channel, 0..usize::MAX, &Piece::Text(layout));
+                    input.make_runnable();
+                    input
+                });
+                // Even when the allowance is spent, since it is three runs at most.
+                if let Some((_, input)) = self.oracle.first_good(&laid_out.collect::<Vec<_>>())? {
+                    self.input = input;
+                }
             }
         }
         Ok(())
