@@ -58,6 +58,11 @@ pub fn enforced() -> Enforced {
     }
 }
 
+/// Keeps subjects from reading this process's memory and environment, even without Landlock.
+pub fn hide_secrets() {
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+}
+
 /// The limit on processes counts all of the user's, so it must start above those that exist.
 fn process_limit() -> Option<u64> {
     let load = std::fs::read_to_string("/proc/loadavg").ok()?;

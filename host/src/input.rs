@@ -27,6 +27,8 @@ pub enum Channel {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Shape {
     pub values: bool,
+    /// Some of the values are floating-point.
+    pub real_values: bool,
     pub stdin: bool,
     pub arguments: bool,
     pub files: bool,

@@ -6,6 +6,7 @@ mod commands;
 
 mod distill;
 mod exchange;
+mod reduce;
 mod study;
 
 mod report;
@@ -18,6 +19,7 @@ mod corpus;
 
 mod executor;
 
+mod llm;
 mod policy;
 
 mod subject;
@@ -32,6 +34,7 @@ mod error;
 mod field;
 mod input;
 mod interrupt;
+mod method;
 mod outcome;
 mod rng;
 mod strategy;

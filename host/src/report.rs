@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::confine::Enforced;
+use crate::llm::{ModelName, Usage};
 use crate::outcome::{End, Limit, Limits};
 use crate::search::Summary;
 use crate::subject::{Coverage, Gap, Place};
@@ -20,7 +21,8 @@ pub struct Report {
     pub coverage: Coverage,
     pub tests: usize,
     pub seed: u64,
-    pub policy: &'static str,
+    pub method: &'static str,
+    pub policy: Option<&'static str>,
     #[serde(flatten)]
     pub search: Summary,
     /// The options with which the same sources and flags give the same suite and trace.
@@ -28,11 +30,73 @@ pub struct Report {
     /// Why each input had a process of its own, if it had.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_because: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reduction: Option<Savings>,
     pub confinement: Enforced,
     pub notes: Vec<String>,
     #[serde(flatten)]
     pub context: Context,
     pub uncovered: Vec<Gap>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ModelReport {
+    pub name: ModelName,
+    #[serde(flatten)]
+    pub usage: Usage,
+    pub unique_inputs: usize,
+    pub repeated_inputs: usize,
+    /// The unique inputs that came with an expected output, and those where it was the real one.
+    pub predictions: usize,
+    pub right_predictions: usize,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Size {
+    /// Those that are not blank.
+    pub lines: usize,
+    /// Estimated.
+    pub tokens: u64,
+}
+
+/// What Stage I did to the sources.
+#[derive(Serialize)]
+pub struct Savings {
+    pub before: Size,
+    pub after: Size,
+    pub removed_functions: Vec<String>,
+    pub rewrites: Vec<Rewrite>,
+}
+
+impl Savings {
+    /// Of the lines.
+    pub fn percent(&self) -> f64 {
+        100.0 * (1.0 - self.after.lines as f64 / self.before.lines.max(1) as f64)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Accepted,
+    Rejected,
+    /// The model gave nothing shorter.
+    NoProposal,
+    NotAsked,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Rewrite {
+    pub function: String,
+    pub verdict: Verdict,
+    pub lines_before: usize,
+    pub lines_after: usize,
+    /// Why each proposal was rejected, or why none was asked for.
+    pub reasons: Vec<String>,
+    /// Branches of the original that no input took, and about which the comparison says nothing.
+    pub branches_unchecked: usize,
 }
 
 /// The part that later commands read back.

@@ -117,6 +117,20 @@ impl StoredInput {
         parts
     }
 
+    /// An input on one line, cut short if it is long.
+    pub fn brief(&self) -> String {
+        const MOST: usize = 100;
+        let parts: Vec<_> =
+            self.parts().into_iter().map(|(label, value)| format!("{label} {value}")).collect();
+        match parts.join(", ") {
+            text if text.is_empty() => "no input".into(),
+            text if text.chars().count() > MOST => {
+                text.chars().take(MOST).chain("...".chars()).collect()
+            }
+            text => text,
+        }
+    }
+
     /// What is wrong with it, if it could not be given to a process.
     pub fn flaw(&self) -> Option<String> {
         let is_value = |value: &str| match value.strip_prefix("hex:") {

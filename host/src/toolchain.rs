@@ -29,6 +29,12 @@ pub struct Toolchain {
 /// Runs a build tool. Its messages are in English, whatever the user's locale, because some are read.
 pub fn run_tool(command: &mut Command) -> Result<Finished> {
     command.env("LC_ALL", "C").env_remove("LANGUAGE");
+    // A source can make the compiler read its own environment.
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().ends_with(b"_API_KEY"))
+    {
+        command.env_remove(name);
+    }
     process::run(command, &[], Duration::MAX, usize::MAX)
 }
 

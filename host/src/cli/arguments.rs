@@ -7,8 +7,11 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
-use crate::commands::{bench, generate, score, train};
+use super::model::{ModelOptions, Prompting};
+use crate::commands::{bench, generate, reduce, score, train};
 use crate::error::bad_input;
+use crate::llm::Meter;
+use crate::method::Method;
 use crate::policy::{self, PolicyKind, RewardWeights, Start};
 use crate::suite::Recipe;
 use crate::{process, search};
@@ -70,7 +73,9 @@ pub enum Command {
         #[command(flatten)]
         building: Building,
     },
-    /// Compare policies over programs, bounds and seeds; run it again to resume
+    /// Write a shorter source that behaves the same, for a model or a person to read
+    Reduce(Reduce),
+    /// Compare methods and policies over programs, bounds and seeds; run it again to resume
     Bench(Bench),
     /// Work with the policy's weights
     #[command(subcommand)]
@@ -102,9 +107,12 @@ pub struct Gen {
     seed: u64,
     #[command(flatten)]
     budget: Budget,
-    /// Who chooses the strategies, or the one strategy to use
-    #[arg(long, default_value = "ppo", value_parser = policy())]
-    policy: PolicyKind,
+    /// Who proposes the inputs [default: search, or with a model assisted]
+    #[arg(long, value_parser = method())]
+    method: Option<Method>,
+    /// Who chooses the strategies, or the one strategy to use [default: ppo, or for ppo-llm paper]
+    #[arg(long, value_parser = policy())]
+    policy: Option<PolicyKind>,
     #[command(flatten)]
     start: StartingWeights,
     /// For --policy paper, the weights of lines, branches, unique inputs, untested branches and reduction
@@ -119,6 +127,30 @@ pub struct Gen {
     from: Vec<PathBuf>,
     #[command(flatten)]
     building: Building,
+    #[command(flatten)]
+    prompting: Prompting,
+}
+
+#[derive(Args)]
+pub struct Reduce {
+    /// The program's C sources
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<String>,
+    /// Where to write the reduced sources and the figures
+    #[arg(long, value_name = "DIR", default_value = "covhound-reduced")]
+    out: PathBuf,
+    /// The seed of the searches that compare the versions
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Set the macro BOUND
+    #[arg(long, value_name = "N")]
+    bound: Option<u64>,
+    #[command(flatten)]
+    cores: Cores,
+    #[command(flatten)]
+    building: Building,
+    #[command(flatten)]
+    model: ModelOptions,
 }
 
 #[derive(Args)]
@@ -129,13 +161,16 @@ pub struct Bench {
     /// Where to write the tables, the plot and each run's results
     #[arg(long, value_name = "DIR", default_value = "covhound-bench")]
     out: PathBuf,
-    /// The policies to compare, with commas between them
-    #[arg(long, default_value = "ppo", value_parser = policy(), value_delimiter = ',')]
+    /// The methods to compare, with commas between them [default: search, or with a model assisted]
+    #[arg(long, value_parser = method(), value_delimiter = ',')]
+    method: Vec<Method>,
+    /// The policies to compare, with commas between them [default: each method's own]
+    #[arg(long, value_parser = policy(), value_delimiter = ',')]
     policy: Vec<PolicyKind>,
     #[command(flatten)]
     start: StartingWeights,
     /// Make no suites, and report the coverage that the search saw; much quicker
-    #[arg(long)]
+    #[arg(long, conflicts_with = "model")]
     search_only: bool,
     /// The seeds to take medians over
     #[arg(long, value_name = "N,...", default_value = "1,2,3", value_delimiter = ',')]
@@ -147,6 +182,8 @@ pub struct Bench {
     budget: Budget,
     #[command(flatten)]
     building: Building,
+    #[command(flatten)]
+    prompting: Prompting,
 }
 
 #[derive(Args)]
@@ -192,7 +229,7 @@ struct Budget {
     /// Run the program this many times in the search
     #[arg(long, value_name = "N")]
     execs: Option<u64>,
-    /// Stop after this many choices of a strategy
+    /// Stop after this many choices of a strategy [default for the paper's methods: 10]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     episodes: Option<u64>,
     #[command(flatten)]
@@ -219,7 +256,7 @@ pub struct Building {
     flags: Vec<String>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration
         .filter(|duration| !duration.is_zero())
@@ -229,6 +266,12 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 fn policy() -> impl TypedValueParser<Value = PolicyKind> {
     PossibleValuesParser::new(PolicyKind::all().map(PolicyKind::name))
         .try_map(|name| PolicyKind::all().find(|kind| kind.name() == name).ok_or("no such policy"))
+}
+
+fn method() -> impl TypedValueParser<Value = Method> {
+    PossibleValuesParser::new(Method::ALL.map(Method::name)).try_map(|name| {
+        Method::ALL.into_iter().find(|method| method.name() == name).ok_or("no such method")
+    })
 }
 
 fn reward_weights(text: &str) -> Result<RewardWeights, &'static str> {
@@ -249,9 +292,9 @@ impl Building {
         suite: PathBuf,
         bound: Option<u64>,
     ) -> score::Settings {
-        let recipe =
-            Recipe { sources: vec![program], flags: self.flags, bound, ..Recipe::default() };
-        score::Settings { recipe, suite, cc: self.cc, gcov: self.gcov }
+        let (tools, flags) = self.into_tools(Cores { jobs: Some(1) });
+        let recipe = Recipe { sources: vec![program], flags, bound, ..Recipe::default() };
+        score::Settings { recipe, suite, tools }
     }
 
     /// The tools, and the compiler's flags.
@@ -262,18 +305,18 @@ impl Building {
 
     /// The settings that `gen` and `bench` share. The rest are at their defaults.
     fn into_run_settings(self, out: PathBuf, budget: Budget, start: Start) -> generate::Settings {
-        let (tools, flags) = self.into_tools(budget.cores);
+        let Budget { time, execs, episodes, cores } = budget;
+        let (tools, flags) = self.into_tools(cores);
         generate::Settings {
             recipe: Recipe { flags, ..Recipe::default() },
             out,
             from: Vec::new(),
             tools,
-            search: search::Settings::within(budget.time, budget.execs, budget.episodes),
-            policy: policy::Settings {
-                kind: PolicyKind::Ppo,
-                reward_weights: RewardWeights::default(),
-                start,
-            },
+            search: search::Settings { time, executions: execs, episodes, ..Default::default() },
+            policy: policy::Settings { start, ..Default::default() },
+            method: Method::Search,
+            model: None,
+            batch: generate::DEFAULT_BATCH,
         }
     }
 }
@@ -292,28 +335,67 @@ impl StartingWeights {
 }
 
 impl Gen {
-    pub fn into_settings(self) -> Result<generate::Settings> {
-        if self.reward_weights.is_some() && self.policy != PolicyKind::Paper {
+    pub fn into_settings(self, meter: &Meter) -> Result<generate::Settings> {
+        let method = self.prompting.methods(self.method.as_slice())?[0];
+        let kind = self.policy.unwrap_or(generate::default_policy(method));
+        if self.policy.is_some() && !method.has_policy() {
+            return Err(bad_input!(
+                "{} has one fixed prompt, and so no policy. Leave out --policy, or use --method ppo-llm",
+                method.name()
+            ));
+        } else if self.reward_weights.is_some() && kind != PolicyKind::Paper {
             return Err(bad_input!(
                 "--reward-weights sets the paper's reward. Add --policy paper, or leave it out"
             ));
+        } else if !self.from.is_empty() && method.is_model_only() {
+            return Err(bad_input!(
+                "in {} only the model proposes inputs. Leave out --from or --method",
+                method.name()
+            ));
         }
-        let start = self.start.into_start(&[self.policy])?;
+        let start = self.start.into_start(&[kind])?;
         let shared = self.building.into_run_settings(self.out, self.budget, start);
+        let shared = self.prompting.added_to(shared, &[method], meter)?;
         let reward_weights = self.reward_weights.unwrap_or_default();
         Ok(generate::Settings {
             recipe: Recipe { sources: self.files, bound: self.bound, ..shared.recipe },
             from: self.from,
             search: search::Settings { seed: self.seed, ..shared.search },
-            policy: policy::Settings { kind: self.policy, reward_weights, ..shared.policy },
+            policy: policy::Settings { kind, reward_weights, ..shared.policy },
+            method,
             ..shared
         })
     }
 }
 
+impl Reduce {
+    pub fn into_settings(self, meter: &Meter) -> Result<reduce::Settings> {
+        let (tools, flags) = self.building.into_tools(self.cores);
+        let recipe = Recipe { sources: self.files, flags, bound: self.bound, ..Recipe::default() };
+        Ok(reduce::Settings {
+            recipe,
+            out: self.out,
+            tools,
+            seed: self.seed,
+            model: self.model.into_settings(0, meter)?,
+        })
+    }
+}
+
 impl Bench {
-    pub fn into_settings(self) -> Result<bench::Settings> {
-        let start = self.start.into_start(&self.policy)?;
+    pub fn into_settings(self, meter: &Meter) -> Result<bench::Settings> {
+        let methods = self.prompting.methods(&self.method)?;
+        let entrants = bench::Entrant::all(&methods, &self.policy);
+        let start = self
+            .start
+            .into_start(&entrants.iter().map(|entrant| entrant.policy).collect::<Vec<_>>())?;
+        let common = self.building.into_run_settings(self.out, self.budget, start);
+        let common = self.prompting.added_to(common, &methods, meter)?;
+        if common.model.as_ref().is_some_and(|model| model.replayed().is_some()) {
+            return Err(bad_input!(
+                "a recording holds one run. Replay it with `covhound gen`, or leave out --replay"
+            ));
+        }
         Ok(bench::Settings {
             programs: self.programs,
             bounds: if self.bounds.is_empty() {
@@ -321,10 +403,10 @@ impl Bench {
             } else {
                 self.bounds.into_iter().map(Some).collect()
             },
-            policies: self.policy,
+            entrants,
             seeds: self.seeds,
             search_only: self.search_only,
-            common: self.building.into_run_settings(self.out, self.budget, start),
+            common,
         })
     }
 }

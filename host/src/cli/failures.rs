@@ -2,7 +2,6 @@
 
 use similar::{ChangeTag, TextDiff};
 
-use super::summary::brief;
 use crate::commands::check::Checked;
 use crate::executor::fresh::Observation;
 use crate::report::FindingKind;
@@ -22,7 +21,7 @@ pub fn of_check(checked: &Checked) -> Vec<String> {
 }
 
 fn failure(test: &Test, seen: &Observation) -> Vec<String> {
-    let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), brief(&test.input))];
+    let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), test.input.brief())];
     if !seen.ends_as(&test.expect) {
         let end =
             seen.exit().map_or_else(|| FindingKind::describe(seen.end).1, |exit| exit.to_string());

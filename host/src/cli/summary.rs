@@ -1,17 +1,18 @@
-//! The text of `gen`, `score` and `show`.
+//! The text of `gen`, `reduce`, `score` and `show`.
 
 use std::path::Path;
 
 use indicatif::HumanCount;
 
+use crate::commands::reduce::Reduced;
 use crate::commands::score::Score;
 use crate::commands::show::{Item, Shown};
 use crate::commands::train::Trained;
-use crate::report::{Finding, Report};
-use crate::search::Stop;
+use crate::llm::Usage;
+use crate::report::{Finding, ModelReport, Report, Savings, Verdict};
+use crate::search::{Earnings, Stop};
 use crate::strategy::Strategy;
 use crate::subject::Coverage;
-use crate::suite::StoredInput;
 use crate::text::{quoted, visible};
 
 const FINDINGS_LISTED: usize = 10;
@@ -24,20 +25,6 @@ pub fn counted(count: usize, noun: &str) -> String {
 fn share(label: &str, part: usize, whole: usize) -> String {
     let tenths = (1000 * part).checked_div(whole).unwrap_or(1000);
     format!("{label:<10}{}.{}%  {part} of {whole}", tenths / 10, tenths % 10)
-}
-
-/// An input on one line, cut short if it is long.
-pub fn brief(input: &StoredInput) -> String {
-    const MOST: usize = 100;
-    let parts: Vec<_> =
-        input.parts().into_iter().map(|(label, value)| format!("{label} {value}")).collect();
-    match parts.join(", ") {
-        text if text.is_empty() => "no input".into(),
-        text if text.chars().count() > MOST => {
-            text.chars().take(MOST).chain("...".chars()).collect()
-        }
-        text => text,
-    }
 }
 
 fn headline(finding: &Finding) -> String {
@@ -75,6 +62,93 @@ pub fn of_score(score: &Score) -> Vec<String> {
     lines
 }
 
+pub fn cost(usage: &Usage) -> String {
+    format!(
+        "{}, {}",
+        counted(usage.calls as usize, "call"),
+        counted(usage.tokens() as usize, "token")
+    )
+}
+
+fn of_model(model: &ModelReport) -> Vec<String> {
+    let ModelReport { name, usage, unique_inputs, repeated_inputs, predictions, right_predictions } =
+        model;
+    let mut lines = vec![format!("model     {name}: {}", cost(usage))];
+    lines.extend((usage.calls > 0).then(|| {
+        format!(
+            "          {}, {repeated_inputs} repeated; output predicted rightly for {right_predictions} of {predictions}",
+            counted(*unique_inputs, "new input")
+        )
+    }));
+    lines
+}
+
+fn saved(savings @ Savings { before, after, .. }: &Savings) -> String {
+    format!(
+        "{} to {} lines ({:.1}% saved), about {} to {} tokens",
+        before.lines,
+        after.lines,
+        savings.percent(),
+        HumanCount(before.tokens),
+        HumanCount(after.tokens)
+    )
+}
+
+fn earnings((heading, rows): (&str, &Vec<Earnings>)) -> Vec<String> {
+    let row = |earned: &Earnings| {
+        let strategy =
+            Strategy::ALL.into_iter().find(|strategy| strategy.name() == earned.strategy);
+        let name = strategy.map_or(earned.strategy.into(), |strategy| {
+            format!("{:<5}{}", earned.strategy, strategy.names().1)
+        });
+        let inputs = HumanCount(earned.executions).to_string();
+        format!(
+            "{name:<22}{:>9}{inputs:>13}{:>10}{:>7}",
+            earned.episodes, earned.branches, earned.lines
+        )
+    };
+    let heading =
+        format!("\n{heading:<22}{:>9}{:>13}{:>10}{:>7}", "episodes", "inputs", "branches", "lines");
+    (!rows.is_empty()).then_some(heading).into_iter().chain(rows.iter().map(row)).collect()
+}
+
+pub fn of_reduction(reduced: &Reduced, out: &Path) -> Vec<String> {
+    let Savings { removed_functions: removed, rewrites, .. } = &reduced.savings;
+    let mut lines = vec![format!("source    {}", saved(&reduced.savings))];
+    lines.extend((!removed.is_empty()).then(|| format!("removed   {}", removed.join(", "))));
+    lines.push(format!(
+        "compared  on {}, and under a search for a difference",
+        counted(reduced.compared_on, "generated input")
+    ));
+    lines.extend(reduced.usage.map(|usage| format!("model     {}", cost(&usage))));
+    for rewrite in rewrites {
+        let verdict = match rewrite.verdict {
+            Verdict::Accepted => {
+                format!("rewritten, {} to {} lines", rewrite.lines_before, rewrite.lines_after)
+            }
+            Verdict::NoProposal => "left as it was; the model gave nothing shorter".into(),
+            Verdict::Rejected | Verdict::NotAsked => "left as it was".into(),
+        };
+        lines.push(format!("  {}: {verdict}", rewrite.function));
+        let lead = if rewrite.verdict == Verdict::NotAsked { "" } else { "rejected: " };
+        lines.extend(rewrite.reasons.iter().map(|reason| format!("    {lead}{reason}")));
+        if rewrite.verdict == Verdict::Accepted && rewrite.branches_unchecked > 0 {
+            lines.push(format!(
+                "    branches that no input took, and where it may differ: {}",
+                rewrite.branches_unchecked
+            ));
+        }
+    }
+    lines.push(String::new());
+    lines.extend(reduced.notes.iter().map(|note| format!("note: {note}")));
+    lines.push(format!(
+        "Wrote {} and reduction.json to {}",
+        reduced.files.join(", "),
+        out.display()
+    ));
+    lines
+}
+
 pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
     let (coverage, search, findings) = (report.coverage, &report.search, &report.context.findings);
     let stop = match search.stopped_by {
@@ -82,14 +156,16 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
         Stop::Stall => "stopped on a long stall",
         Stop::Time => "out of time",
         Stop::Executions => "as --execs asked",
-        Stop::Episodes => "as --episodes asked",
+        Stop::Episodes => "after its last episode",
+        Stop::ModelBudget => "out of calls or tokens",
+        Stop::ModelFailure => "stopped because the model failed",
         Stop::Interrupted => "interrupted",
     };
     let mut lines = totals(coverage, report.tests);
     lines.push(format!("findings  {}", findings.len()));
     for finding in findings.iter().take(FINDINGS_LISTED) {
         lines
-            .extend([format!("  {}", headline(finding)), format!("    {}", brief(&finding.input))]);
+            .extend([format!("  {}", headline(finding)), format!("    {}", finding.input.brief())]);
     }
     lines.extend(
         (findings.len() > FINDINGS_LISTED)
@@ -100,27 +176,14 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
         counted(search.executions as usize, "input"),
         search.search_seconds
     ));
+    lines.extend(report.model.iter().flat_map(of_model));
+    lines.extend(report.reduction.as_ref().map(|savings| format!("source    {}", saved(savings))));
     lines.push(format!("repeat    {}", report.repeat_with));
-
-    lines.extend([
-        String::new(),
-        format!(
-            "{:<22}{:>9}{:>13}{:>10}{:>7}",
-            "strategy", "episodes", "inputs", "branches", "lines"
-        ),
-    ]);
-    for earned in &search.strategies {
-        let strategy =
-            Strategy::ALL.into_iter().find(|strategy| strategy.name() == earned.strategy);
-        let name = strategy.map_or(earned.strategy.into(), |strategy| {
-            format!("{:<5}{}", earned.strategy, strategy.names().1)
-        });
-        let inputs = HumanCount(earned.executions).to_string();
-        lines.push(format!(
-            "{name:<22}{:>9}{inputs:>13}{:>10}{:>7}",
-            earned.episodes, earned.branches, earned.lines
-        ));
-    }
+    lines.extend(
+        [("strategy", &search.strategies), ("prompt", &search.prompts)]
+            .into_iter()
+            .flat_map(earnings),
+    );
 
     lines.push(String::new());
     let forked = report.forked_because.iter().map(|reason| {
@@ -142,7 +205,12 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
             .map(|note| format!("note: {note}")),
     );
     let folder = visible(out.as_os_str().as_encoded_bytes());
-    lines.push(format!("Wrote suite.json, report.json and trace.jsonl to {folder}"));
+    let last = if report.model.is_some() {
+        ", trace.jsonl and recording.jsonl"
+    } else {
+        " and trace.jsonl"
+    };
+    lines.push(format!("Wrote suite.json, report.json{last} to {folder}"));
     lines.push(format!(
         "Replay the tests with: covhound check {}",
         shlex::try_quote(&folder).unwrap_or_default()

@@ -1,15 +1,17 @@
-//! `covhound bench`: `gen` for every program, bound, policy and seed, and the results side by side.
+//! `covhound bench`: `gen` for every program, bound, method, policy and seed, and the results side by side.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
-use super::generate::{self, Stage};
+use super::generate::{self, Saved, Stage};
+use super::method;
 use crate::error::{Interrupted, bad_input};
 use crate::executor::Executor;
+use crate::method::Method;
 use crate::outdir::OutDir;
-use crate::policy::{Policy, PolicyKind};
+use crate::policy::PolicyKind;
 use crate::study::table::{self, Grid};
 use crate::study::{Case, MEASUREMENT_FILE_NAME, Measurement, plot};
 use crate::subject::c::{Build, Subject};
@@ -21,7 +23,7 @@ pub struct Settings {
     /// Files, and folders of files. Each file is a whole program.
     pub programs: Vec<String>,
     pub bounds: Vec<Option<u64>>,
-    pub policies: Vec<PolicyKind>,
+    pub entrants: Vec<Entrant>,
     pub seeds: Vec<u64>,
     /// Make no suites, and take the coverage that the workers saw.
     pub search_only: bool,
@@ -29,31 +31,78 @@ pub struct Settings {
     pub common: generate::Settings,
 }
 
-impl Settings {
-    /// The policy that the others are measured against.
-    pub fn baseline(&self) -> &'static str {
-        let uniform = self.policies.iter().find(|&&policy| policy == PolicyKind::Uniform);
-        uniform.or(self.policies.first()).map_or("", |policy| policy.name())
+/// A method with a policy.
+pub struct Entrant {
+    pub method: Method,
+    pub policy: PolicyKind,
+    /// As short as tells it from the others.
+    pub name: String,
+}
+
+impl Entrant {
+    /// Each method with each of the policies, or with its own if there are none.
+    pub fn all(methods: &[Method], policies: &[PolicyKind]) -> Vec<Self> {
+        let mut entrants: Vec<Self> = Vec::new();
+        for &method in methods {
+            let own = [generate::default_policy(method)];
+            let is_named = method.has_policy() && !policies.is_empty();
+            for &policy in if is_named { policies } else { &own } {
+                let name = match methods {
+                    [Method::Search] => policy.name().into(),
+                    _ if is_named => format!("{}:{}", method.name(), policy.name()),
+                    _ => method.name().into(),
+                };
+                if entrants.iter().all(|known| known.name != name) {
+                    entrants.push(Self { method, policy, name });
+                }
+            }
+        }
+        entrants
     }
 }
 
-/// The cases that were finished, which is all of them unless there was an interrupt.
-pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result<Vec<Case>> {
+impl Settings {
+    /// The name of the entrant that the others are measured against.
+    pub fn baseline(&self) -> &str {
+        let uniform = self.entrants.iter().find(|entrant| entrant.policy == PolicyKind::Uniform);
+        uniform.or(self.entrants.first()).map_or("", |entrant| &entrant.name)
+    }
+
+    fn compares_with_the_paper(&self) -> bool {
+        self.entrants.iter().any(|entrant| entrant.method.is_model_only())
+    }
+
+    /// The summary first.
+    pub fn grids(&self, cases: &[Case]) -> Vec<Grid> {
+        let of_paper = self
+            .entrants
+            .iter()
+            .any(|entrant| entrant.method.needs_model())
+            .then(|| Grid::of_paper(cases));
+        of_paper
+            .into_iter()
+            .chain([Grid::of_policies, Grid::of_cases].map(|grid| grid(cases, self.baseline())))
+            .collect()
+    }
+}
+
+/// The cases that were finished, which is all of them unless there was an interrupt or the model failed.
+pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result<Saved<Vec<Case>>> {
     let programs = list_programs(&settings.programs)?;
     let (toolchain, gcov) = settings.common.tools.find()?;
     let out = OutDir::claim(&settings.common.out)?;
     // Marks the folder as ours, so that a study that is killed can resume.
     out.commit(Vec::new())?;
 
-    let mut cases = Vec::new();
+    let (mut cases, mut failure) = (Vec::new(), None);
     for (program, &bound) in programs
         .iter()
         .flat_map(|program| settings.bounds.iter().map(move |bound| (program, bound)))
     {
         let recipe =
             Recipe { sources: vec![program.clone()], bound, ..settings.common.recipe.clone() };
-        let outcome = measure(settings, &recipe, &toolchain, &gcov, &mut announce);
-        if interrupt::received() {
+        let outcome = measure(settings, &recipe, &toolchain, &gcov, &mut announce, &mut failure);
+        if interrupt::received() || failure.is_some() {
             break;
         }
         cases.push(Case {
@@ -62,15 +111,14 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
             outcome: outcome.map_err(|error| format!("{error:#}")),
         });
     }
-    let baseline = settings.baseline();
-    let grids = [Grid::of_policies(&cases, baseline), Grid::of_cases(&cases, baseline)];
+    let tables: Vec<_> = settings.grids(&cases).iter().map(Grid::markdown).collect();
     let files = [
-        ("results.md", grids.map(|grid| grid.markdown()).join("\n").into()),
-        ("results.csv", table::csv(&cases, baseline)?),
+        ("results.md", tables.join("\n").into()),
+        ("results.csv", table::csv(&cases, settings.baseline())?),
         ("coverage.svg", plot::svg(&cases)?.into()),
     ];
     out.commit(files.iter().map(|(name, bytes)| out.stage(name, bytes)).collect::<Result<_>>()?)?;
-    Ok(cases)
+    Ok(Saved { results: cases, failure })
 }
 
 /// The files themselves, and the C files in each folder.
@@ -100,8 +148,10 @@ fn case_folder(settings: &Settings, recipe: &Recipe, toolchain: &Toolchain) -> R
         toolchain.version(),
         recipe,
         (common.tools.jobs, time, executions, episodes),
+        settings.compares_with_the_paper(),
         common.policy.start.weights()?.map(|weights| weights.checksum()),
         settings.search_only,
+        common.model.as_ref().map(|model| (&model.setup, common.batch)),
     );
     let source = Path::new(&recipe.sources[0]);
     let hash = Sha256::new()
@@ -115,49 +165,64 @@ fn case_folder(settings: &Settings, recipe: &Recipe, toolchain: &Toolchain) -> R
     Ok(common.out.join("runs").join(name))
 }
 
+/// A failure of the model goes to `failure`, since no later run would fare better.
 fn measure(
     settings: &Settings,
     recipe: &Recipe,
     toolchain: &Toolchain,
     gcov: &Path,
     announce: &mut impl FnMut(&str, Stage),
-) -> Result<Vec<(&'static str, Vec<Measurement>)>> {
+    failure: &mut Option<anyhow::Error>,
+) -> Result<Vec<(String, Vec<Measurement>)>> {
     let case = case_folder(settings, recipe, toolchain)?;
-    let folder = |policy: PolicyKind, seed: u64| case.join(format!("{}-{seed}", policy.name()));
+    let folder = |Entrant { method, policy, .. }: &Entrant, seed: u64| {
+        let words = [
+            method.needs_model().then(|| method.name()),
+            method.has_policy().then(|| policy.name()),
+        ];
+        let words: Vec<_> = words.into_iter().flatten().collect();
+        case.join(format!("{}-{seed}", words.join("-")))
+    };
     let all = settings
-        .policies
+        .entrants
         .iter()
-        .flat_map(|&policy| settings.seeds.iter().map(move |&seed| (policy, seed)));
-    let missing: Vec<_> =
-        all.filter(|&(policy, seed)| Measurement::read(&folder(policy, seed)).is_none()).collect();
+        .flat_map(|entrant| settings.seeds.iter().map(move |&seed| (entrant, seed)));
+    let missing: Vec<_> = all
+        .filter(|&(entrant, seed)| Measurement::read(&folder(entrant, seed)).is_none())
+        .collect();
     if !missing.is_empty() {
         announce(&recipe.sources[0], Stage::Building);
         let build = Build::prepare(toolchain, recipe, Path::new("."))?;
         let subject = Subject::new(&build, gcov.into())?;
-        for (policy, seed) in missing {
-            if interrupt::received() {
+        for (entrant, seed) in missing {
+            if interrupt::received() || failure.is_some() {
                 return Err(Interrupted.into());
             }
             let mut run = generate::Settings { recipe: recipe.clone(), ..settings.common.clone() };
-            (run.policy.kind, run.search.seed) = (policy, seed);
-            let label = format!("{}, {}, seed {seed}", recipe.sources[0], policy.name());
-            let out = OutDir::claim(&folder(policy, seed))?;
+            (run.method, run.policy.kind, run.search.seed) = (entrant.method, entrant.policy, seed);
+            // Beside the paper's methods, --episodes counts their prompts. A few episodes would be no search.
+            if !entrant.method.is_model_only() && settings.compares_with_the_paper() {
+                run.search.episodes = None;
+            }
+            let label = format!("{}, {}, seed {seed}", recipe.sources[0], entrant.name);
+            let out = OutDir::claim(&folder(entrant, seed))?;
             let announce = |stage| announce(&label, stage);
             let measurement =
-                measure_run(&build, &subject, &out, run, settings.search_only, announce)?;
-            if !interrupt::received() {
+                measure_run(&build, &subject, &out, run, settings.search_only, announce)?
+                    .noting(failure);
+            if !interrupt::received() && failure.is_none() {
                 out.commit(vec![
                     out.stage(MEASUREMENT_FILE_NAME, &generate::pretty(&measurement)?)?,
                 ])?;
             }
         }
     }
-    let runs_of = |&policy: &PolicyKind| {
+    let runs_of = |entrant: &Entrant| {
         let read =
-            |&seed: &u64| Measurement::read(&folder(policy, seed)).context("a run did not finish");
-        Ok((policy.name(), settings.seeds.iter().map(read).collect::<Result<_>>()?))
+            |&seed: &u64| Measurement::read(&folder(entrant, seed)).context("a run did not finish");
+        Ok((entrant.name.clone(), settings.seeds.iter().map(read).collect::<Result<_>>()?))
     };
-    settings.policies.iter().map(runs_of).collect()
+    settings.entrants.iter().map(runs_of).collect()
 }
 
 fn measure_run(
@@ -167,8 +232,8 @@ fn measure_run(
     run: generate::Settings,
     search_only: bool,
     mut announce: impl FnMut(Stage),
-) -> Result<Measurement> {
-    let mut measurement = Measurement::default();
+) -> Result<Saved<Measurement>> {
+    let mut measurement = Measurement::of_source(subject.features.lines);
     let mut announce = |stage| {
         if let Stage::Searching(status) = stage {
             measurement.note(status);
@@ -176,21 +241,16 @@ fn measure_run(
         announce(stage);
     };
     if !search_only {
-        let report = generate::run_on(build, subject, out, run, &[], announce)?;
-        return Ok(measurement.finished(&report.search, report.coverage, Some(report.tests)));
+        let Saved { results: report, failure } =
+            generate::run_on(build, subject, out, run, &[], announce)?;
+        return Ok(Saved { results: measurement.reported(report), failure });
     }
     let mut executor = Executor::of(subject, run.tools.jobs)?;
-    let mut policy = Policy::new(&run.policy, run.search.seed)?;
-    let outcome = search::search(
-        subject,
-        &mut executor,
-        &mut policy,
-        &run.search,
-        Vec::new(),
-        |_, status| {
-            announce(Stage::Searching(status));
-            Ok(())
-        },
-    )?;
-    Ok(measurement.finished(&outcome.summary, outcome.coverage, None))
+    let outcome =
+        method::search(build, subject, &mut executor, &run, Vec::new(), &mut announce, |_| Ok(()))?
+            .outcome;
+    Ok(Saved {
+        results: measurement.finished(&outcome.summary, outcome.coverage),
+        failure: outcome.failure,
+    })
 }

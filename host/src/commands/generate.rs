@@ -4,16 +4,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::method::{self, Searched};
+use crate::distill::{self, Distilled};
 use crate::exchange::Imported;
 use crate::executor::Executor;
+use crate::method::Method;
 use crate::outdir::OutDir;
-use crate::policy::{self, Policy, PolicyKind, RewardWeights, Start};
+use crate::policy::{self, PolicyKind, RewardWeights, Start};
 use crate::report::{self, Context, Report};
 use crate::search::{self, Outcome, Status};
 use crate::subject::c::{Build, Subject};
 use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
-use crate::{confine, distill, exchange, interrupt};
+use crate::{confine, exchange, interrupt, llm};
+
+pub const DEFAULT_BATCH: usize = 10;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -22,8 +27,13 @@ pub struct Settings {
     /// Suites to start from.
     pub from: Vec<PathBuf>,
     pub tools: Tools,
+    /// With only the limits that the user gave.
     pub search: search::Settings,
     pub policy: policy::Settings,
+    pub method: Method,
+    pub model: Option<llm::Settings>,
+    /// How many tests a prompt asks for.
+    pub batch: usize,
 }
 
 /// What to build, judge and run with.
@@ -46,12 +56,27 @@ impl Tools {
 /// How far a run has got.
 pub enum Stage {
     Building,
+    Reducing,
+    Rewriting { function: String },
     Searching(Status),
     Shrinking,
     Confirming { tests: usize },
 }
 
-pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Report> {
+/// Results that were saved, and the failure that cut them short, if one did.
+pub struct Saved<T> {
+    pub results: T,
+    pub failure: Option<anyhow::Error>,
+}
+
+impl<T> Saved<T> {
+    pub fn noting(self, failure: &mut Option<anyhow::Error>) -> T {
+        *failure = self.failure;
+        self.results
+    }
+}
+
+pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
     announce(Stage::Building);
     let (toolchain, gcov) = settings.tools.find()?;
     let imports =
@@ -69,7 +94,7 @@ pub fn run_on(
     settings: Settings,
     imports: &[Imported],
     mut announce: impl FnMut(Stage),
-) -> Result<Report> {
+) -> Result<Saved<Report>> {
     let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
     let mut executor = Executor::of(subject, settings.tools.jobs)?;
 
@@ -87,33 +112,51 @@ pub fn run_on(
         return Err(crate::error::Interrupted.into());
     }
     interrupt::tolerate_one();
-    let mut policy = Policy::new(&settings.policy, settings.search.seed)?;
-    let Outcome { corpus, sightings, limits, summary, .. } = search::search(
+    let searched = method::search(
+        build,
         subject,
         &mut executor,
-        &mut policy,
-        &settings.search,
+        &settings,
         given,
-        |episode, status| {
-            announce(Stage::Searching(status));
-            trace.write(&[serde_json::to_vec(episode)?, b"\n".to_vec()].concat())
-        },
+        &mut announce,
+        |episode| trace.write(&[serde_json::to_vec(episode)?, b"\n".to_vec()].concat()),
     )?;
+    let Searched { outcome, model, reduction, proposed, files: more_files, recording, notes } =
+        searched;
+    let Outcome { corpus, sightings, limits, summary, failure, .. } = outcome;
+    let has_nothing = summary.executions == 0 && out.path().join(suite::FILE_NAME).exists();
+    match failure {
+        // The run to repeat may be the one in this folder, and it must not give way to a part of itself.
+        Some(error)
+            if has_nothing
+                || settings.model.as_ref().is_some_and(|model| model.replayed().is_some()) =>
+        {
+            return Err(error);
+        }
+        _ if has_nothing && interrupt::received() => return Err(crate::error::Interrupted.into()),
+        _ => {}
+    }
 
     announce(Stage::Shrinking);
     executor.clear_filter()?;
-    let (candidates, others) = distill::candidates(corpus);
-    let chosen = distill::choose_and_shrink(subject, &mut executor, limits, &candidates)?;
-    let findings = distill::findings(subject, &mut executor, limits, sightings)?;
     let forked_because = executor.reason_to_fork().map(String::from);
+    let (candidates, others) = distill::candidates(corpus);
+    let (chosen, unminimised) = match settings.method.is_model_only() {
+        true => (Vec::new(), Some(executor.with_types(&proposed)?)),
+        false => (distill::choose_and_shrink(subject, &mut executor, limits, &candidates)?, None),
+    };
+    let findings = distill::findings(subject, &mut executor, limits, sightings)?;
     let reserves: Vec<_> =
         candidates.into_iter().map(|candidate| candidate.input).chain(others).collect();
     drop(executor);
     confine::release_unused_memory();
-    announce(Stage::Confirming { tests: chosen.len() });
-    let distilled = distill::confirm_suite(subject, &chosen, &reserves)?;
+    announce(Stage::Confirming { tests: unminimised.as_ref().map_or(chosen.len(), Vec::len) });
+    let Distilled { tests, coverage, gaps, notes: test_notes } = match unminimised {
+        Some(all) => distill::confirm_all(subject, &all)?,
+        None => distill::confirm_suite(subject, &chosen, &reserves)?,
+    };
 
-    let repeat_with = repeat_with(&settings, summary.executions);
+    let repeat_with = repeat_with(&settings, out.path(), summary.executions);
     let derived = build
         .sources
         .iter()
@@ -121,37 +164,41 @@ pub fn run_on(
     let suite = Suite {
         format: suite::FORMAT,
         subject: Recipe { derived: derived.collect(), ..settings.recipe },
-        tests: distilled.tests,
+        tests,
     };
     let base = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?)
         .unwrap_or_default();
+    let extra_files: Vec<_> = subject.files_to_keep.iter().chain(&more_files).collect();
     let report = Report {
         format: report::FORMAT,
-        coverage: distilled.coverage,
+        coverage,
         tests: suite.tests.len(),
         seed: settings.search.seed,
-        policy: settings.policy.kind.name(),
+        method: settings.method.name(),
+        policy: settings.method.has_policy().then(|| settings.policy.kind.name()),
         repeat_with,
         search: summary,
         forked_because,
+        model,
+        reduction,
         confinement: confine::enforced(),
-        notes: build.notes.iter().cloned().chain(skipped).chain(distilled.notes).collect(),
+        notes: build.notes.iter().cloned().chain(skipped).chain(notes).chain(test_notes).collect(),
         context: Context {
             base: base.to_string_lossy().into_owned(),
             compiler: build.toolchain.words(),
             compiler_version: build.toolchain.version(),
             flags: subject.flags_by_hand.clone(),
-            extra_files: subject.files_to_keep.iter().map(|(name, _)| name.clone()).collect(),
+            extra_files: extra_files.iter().map(|(name, _)| name.clone()).collect(),
             findings,
         },
-        uncovered: distilled.gaps,
+        uncovered: gaps,
     };
 
-    let mut files = subject
-        .files_to_keep
+    let mut files = extra_files
         .iter()
         .map(|(name, bytes)| out.stage(name, bytes))
         .collect::<Result<Vec<_>>>()?;
+    files.extend(recording.map(|bytes| out.stage(llm::RECORDING_FILE_NAME, &bytes)).transpose()?);
     files.extend([
         trace,
         out.stage(report::FILE_NAME, &pretty(&report)?)?,
@@ -163,17 +210,26 @@ pub fn run_on(
         .iter()
         .filter(|name| !report.context.extra_files.contains(name))
         .for_each(|name| out.remove(name));
-    Ok(report)
+    Ok(Saved { results: report, failure })
 }
 
 pub fn pretty(value: &impl serde::Serialize) -> Result<Vec<u8>> {
     Ok([serde_json::to_vec_pretty(value)?, b"\n".to_vec()].concat())
 }
 
-fn repeat_with(Settings { search, policy, from, .. }: &Settings, executions: u64) -> String {
+/// The policy that a method has unless the user names one.
+pub fn default_policy(method: Method) -> PolicyKind {
+    if method == Method::PpoLlm { PolicyKind::Paper } else { PolicyKind::Ppo }
+}
+
+fn repeat_with(settings: &Settings, out: &Path, executions: u64) -> String {
+    let Settings { search, policy, from, method, model, batch, .. } = settings;
     let mut options = vec![format!("--seed {} --execs {executions}", search.seed)];
+    options.extend(method.is_model_only().then(|| format!("--method {}", method.name())));
+    options.extend((*batch != DEFAULT_BATCH).then(|| format!("--batch {batch}")));
     options.extend(
-        (policy.kind != PolicyKind::Ppo).then(|| format!("--policy {}", policy.kind.name())),
+        (policy.kind != default_policy(*method))
+            .then(|| format!("--policy {}", policy.kind.name())),
     );
     options.extend(search.episodes.map(|episodes| format!("--episodes {episodes}")));
     if policy.reward_weights != RewardWeights::default() {
@@ -189,5 +245,8 @@ fn repeat_with(Settings { search, policy, from, .. }: &Settings, executions: u64
         Start::File(path, _) => with_path("--weights", path),
     });
     options.extend(from.iter().filter_map(|path| with_path("--from", path)));
+    options.extend(
+        model.as_ref().filter(|_| method.needs_model()).and_then(|_| with_path("--replay", out)),
+    );
     options.join(" ")
 }

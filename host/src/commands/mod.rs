@@ -4,6 +4,8 @@ pub mod bench;
 pub mod check;
 pub mod export;
 pub mod generate;
+mod method;
+pub mod reduce;
 pub mod score;
 pub mod show;
 pub mod train;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::generate::Tools;
 use crate::exchange::{self, Foreign};
 use crate::executor::Executor;
 use crate::executor::fresh::Replayer;
@@ -11,13 +12,11 @@ use crate::report::FindingKind;
 use crate::subject::Coverage;
 use crate::subject::c::{Build, Subject};
 use crate::suite::Recipe;
-use crate::toolchain::Toolchain;
 
 pub struct Settings {
     pub recipe: Recipe,
     pub suite: PathBuf,
-    pub cc: Option<String>,
-    pub gcov: Option<PathBuf>,
+    pub tools: Tools,
 }
 
 pub struct Score {
@@ -30,11 +29,10 @@ pub struct Score {
 
 pub fn run(settings: Settings) -> Result<Score> {
     let exchange::Imported { tests, mut skipped } = exchange::import(&settings.suite)?;
-    let toolchain = Toolchain::find(settings.cc.as_deref())?;
-    let gcov = toolchain.find_gcov(settings.gcov.as_deref())?;
+    let (toolchain, gcov) = settings.tools.find()?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
     let subject = Subject::new(&build, gcov)?;
-    let mut executor = Executor::of(&subject, 1)?;
+    let mut executor = Executor::of(&subject, settings.tools.jobs)?;
 
     let (mut replayer, mut counted) = (Replayer::new()?, 0);
     for (name, test) in tests {

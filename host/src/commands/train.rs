@@ -8,11 +8,12 @@ use super::bench::list_programs;
 use super::generate::{self, Stage};
 use crate::error::Interrupted;
 use crate::executor::Executor;
+use crate::interrupt;
 use crate::policy::{Policy, Start, save_weights};
 use crate::rng::Rng;
+use crate::search::{self, Search};
 use crate::subject::c::{Build, Subject};
 use crate::suite::Recipe;
-use crate::{interrupt, search};
 
 /// A search that gains nothing teaches nothing, so it ends far sooner than one of `gen`.
 const PATIENCE: u64 = 50_000_000;
@@ -75,17 +76,11 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
             let label = format!("round {round} of {}, {program}", settings.rounds);
             let mut policy = Policy::for_training(weights, search.seed, left)?;
             let mut executor = Executor::of(subject, settings.tools.jobs)?;
-            let outcome = search::search(
-                subject,
-                &mut executor,
-                &mut policy,
-                &search,
-                Vec::new(),
-                |_, status| {
+            let outcome =
+                Search::new(subject, &mut executor, &mut policy, search).run(|_, status| {
                     announce(&label, Stage::Searching(status));
                     Ok(())
-                },
-            )?;
+                })?;
             weights = policy.weights().cloned();
             // After each search, so that a bad --out shows at once and a kill loses little.
             weights.iter().try_for_each(|weights| save_weights(weights, &settings.out))?;

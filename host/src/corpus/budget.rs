@@ -33,6 +33,8 @@ pub fn unless_spent<T>(step: Step<T>) -> anyhow::Result<Option<T>> {
 pub struct Budget {
     max_executions: u64,
     deadline: Option<Instant>,
+    /// Whether time spent waiting for a model moves the deadline.
+    pub excuses_waits: bool,
     pub executions: u64,
     pub work: u64,
 }
@@ -42,6 +44,7 @@ impl Budget {
         Self {
             max_executions: max_executions.unwrap_or(u64::MAX),
             deadline,
+            excuses_waits: false,
             executions: 0,
             work: 0,
         }
@@ -49,6 +52,17 @@ impl Budget {
 
     pub fn is_cut_off(&self) -> bool {
         interrupt::received() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// `wait` is given a test of whether to give up.
+    pub fn wait_for<T>(&mut self, wait: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
+        if !self.excuses_waits {
+            return wait(&|| self.is_cut_off());
+        }
+        let started = Instant::now();
+        let result = wait(&interrupt::received);
+        self.deadline = self.deadline.map(|deadline| deadline + started.elapsed());
+        result
     }
 
     /// How many of the wanted runs may start. Never 0.

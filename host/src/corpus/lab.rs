@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::budget::{Budget, Halt, Step, unless_spent};
 use super::findings::Sightings;
+use super::twin::Twin;
 use super::{Corpus, Entry};
 use crate::executor::{Executor, ROUND_TRIP, Request};
 use crate::input::Input;
@@ -34,6 +35,7 @@ pub struct Lab<'a> {
     flow: &'a Flow,
     lengths: Vec<u32>,
     executor: &'a mut Executor,
+    pub twin: Option<&'a mut Twin>,
     pub budget: Budget,
     pub corpus: Corpus,
     pub sightings: Sightings,
@@ -58,6 +60,7 @@ impl<'a> Lab<'a> {
             flow,
             lengths: flow.lengths(),
             executor,
+            twin: None,
             budget,
             corpus,
             sightings: Sightings::default(),
@@ -92,6 +95,11 @@ impl<'a> Lab<'a> {
     pub fn trace(&mut self, inputs: &mut [Input]) -> Step<Vec<Run>> {
         inputs.iter_mut().for_each(Input::make_runnable);
         self.execute_all(inputs, &Request { comparisons: true, ..Request::plain(self.limits) })
+    }
+
+    /// Spends one execution, and keeps nothing of it.
+    pub fn run_in_vain(&mut self) -> Step {
+        self.execute_all(&[Input::default()], &Request::plain(self.limits)).map(drop)
     }
 
     /// Keeps an input as a start for others, however its run ended.
@@ -145,6 +153,7 @@ impl<'a> Lab<'a> {
     }
 
     fn judge(&mut self, inputs: &[Input], request: Request) -> Step<Vec<Run>> {
+        let request = Request { output_hash: self.twin.is_some(), ..request };
         let runs = loop {
             let runs = self.execute(inputs, &request)?;
             if self.admit(inputs, &runs, &request)? {
@@ -156,6 +165,9 @@ impl<'a> Lab<'a> {
             self.sightings.note(input, run, &request.limits);
             self.ignores_end_of_input |=
                 run.end == End::Over(Limit::ReadsPastEnd) || run.doubtful && run.starved;
+        }
+        if let Some(twin) = &mut self.twin {
+            twin.compare(inputs, &runs, request.limits)?;
         }
         if runs.len() < inputs.len() {
             return Err(Halt::Spent);

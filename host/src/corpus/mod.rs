@@ -4,6 +4,7 @@ pub mod budget;
 pub mod findings;
 mod fringe;
 pub mod lab;
+pub mod twin;
 
 use std::sync::Arc;
 

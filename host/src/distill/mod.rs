@@ -8,7 +8,7 @@ mod round;
 mod shrink;
 mod trial;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
@@ -19,7 +19,7 @@ use self::trial::Trial;
 use crate::corpus::Corpus;
 use crate::executor::{Executor, Request};
 use crate::input::Input;
-use crate::outcome::{Limits, Run};
+use crate::outcome::{End, Limits, Run};
 use crate::subject::c::Subject;
 use crate::subject::flow::Goals;
 use crate::subject::{Coverage, Gap};
@@ -141,8 +141,31 @@ pub fn confirm_suite(
         );
     }
 
+    settle(subject, pool, dropped, |pool| {
+        cover(&pool.iter().map(Confirmed::choice).collect::<Vec<_>>())
+    })
+}
+
+/// Makes a test of each distinct input that can be one, as it is.
+pub fn confirm_all(subject: &Subject, typed: &[(Input, End)]) -> Result<Distilled> {
+    let mut seen = HashSet::new();
+    let inputs = typed.iter().filter(|(input, end)| end.can_be_a_test() && seen.insert(input));
+    let confirmed = confirm(subject, inputs.map(|(input, _)| (input, false)))?;
+    let dropped = confirmed.iter().filter(|test| test.is_none()).count();
+    settle(subject, confirmed.into_iter().flatten().collect(), dropped, |pool| {
+        (0..pool.len()).collect()
+    })
+}
+
+/// Replays the tests that `choose` picks, until none of them varies.
+fn settle(
+    subject: &Subject,
+    mut pool: Vec<Confirmed>,
+    dropped: usize,
+    choose: fn(&[Confirmed]) -> Vec<usize>,
+) -> Result<Distilled> {
     loop {
-        let kept = cover(&pool.iter().map(Confirmed::choice).collect::<Vec<_>>());
+        let kept = choose(&pool);
         let tests: Vec<_> = kept.iter().map(|&index| &pool[index]).collect();
         match confirm::replay(subject, &tests)? {
             Verdict::Passed(coverage, gaps) => {

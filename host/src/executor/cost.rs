@@ -16,7 +16,7 @@ const TRACING_SLOWDOWN: u64 = 5;
 
 /// What the runs of one subject cost.
 pub struct Tariff {
-    counters: u64,
+    pub counters: u64,
     /// Over the runs whose flow was solved. A chain of failing conditions may pass no counter,
     /// so one step can stand for dozens of arcs.
     arcs: u64,

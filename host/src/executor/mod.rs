@@ -66,7 +66,6 @@ const TELLING_BATCH: usize = 24;
 pub struct Executor {
     search: Pool,
     trace: Pool,
-    counters: usize,
     isolation: Isolation,
     pub tariff: Tariff,
     /// Of the search worker's recent runs.
@@ -82,7 +81,6 @@ impl Executor {
         Ok(Self {
             search: Pool::new(&subject.search, jobs)?,
             trace: Pool::new(&subject.trace, jobs)?,
-            counters,
             isolation: subject.isolation.clone(),
             tariff: Tariff::new(counters),
             mean_steps: 0,
@@ -114,7 +112,7 @@ impl Executor {
     }
 
     pub fn clear_filter(&self) -> Result<()> {
-        self.search.report_nothing(self.counters)
+        self.search.report_nothing(self.tariff.counters as usize)
     }
 
     /// One run for each input, or `None` if `abandon` said so first.
@@ -160,6 +158,16 @@ impl Executor {
             }
         }
         Ok(Some(runs))
+    }
+
+    /// Each input with its values as the subject read them under the full limits, and how that run ended.
+    pub fn with_types(&mut self, inputs: &[Input]) -> Result<Vec<(Input, End)>> {
+        let runs =
+            self.run_to_end(inputs, &Request { counts: true, ..Request::plain(Limits::FULL) })?;
+        let typed = |(input, run): (&Input, Run)| {
+            (Input { values: run.as_read(input).values, ..input.clone() }, run.end)
+        };
+        Ok(inputs.iter().zip(runs).map(typed).collect())
     }
 
     /// Runs inputs outside the search, where only an interrupt that drops everything ends the wait.

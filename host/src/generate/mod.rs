@@ -11,6 +11,7 @@ mod lbt;
 mod opening;
 mod operands;
 mod pcm;
+pub mod prompter;
 mod vocabulary;
 
 use rayon::prelude::*;

@@ -17,8 +17,9 @@ pub use self::state::Situation;
 use crate::rng::Rng;
 use crate::strategy::Strategy;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PolicyKind {
+    #[default]
     Ppo,
     Paper,
     Bandit,
@@ -44,7 +45,7 @@ impl PolicyKind {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub kind: PolicyKind,
     /// For `paper`.

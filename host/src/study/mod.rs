@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::report::{ModelReport, Report, Savings};
 use crate::search::{Status, Summary};
 use crate::subject::Coverage;
 use crate::suite;
@@ -26,6 +27,13 @@ pub struct Measurement {
     search_seconds: f64,
     /// The end of each episode in which the search's branches grew.
     growth: Vec<Point>,
+    /// Those that are not blank.
+    #[serde(default)]
+    source_lines: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    model: Option<ModelReport>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reduction_percent: Option<f64>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -41,6 +49,10 @@ impl Measurement {
         suite::read_json(&folder.join(MEASUREMENT_FILE_NAME), FORMAT).ok()
     }
 
+    pub fn of_source(source_lines: usize) -> Self {
+        Self { source_lines, ..Self::default() }
+    }
+
     pub fn note(&mut self, Status { executions, seconds, coverage }: Status) {
         if coverage.branches_taken > self.branches_after(u64::MAX) {
             self.growth.push(Point {
@@ -51,9 +63,19 @@ impl Measurement {
         }
     }
 
-    pub fn finished(self, summary: &Summary, coverage: Coverage, tests: Option<usize>) -> Self {
+    pub fn finished(self, summary: &Summary, coverage: Coverage) -> Self {
         let Summary { executions, search_seconds, .. } = *summary;
-        Self { format: FORMAT, coverage, tests, executions, search_seconds, ..self }
+        Self { format: FORMAT, coverage, executions, search_seconds, ..self }
+    }
+
+    pub fn reported(self, report: Report) -> Self {
+        let reduction_percent = report.reduction.as_ref().map(Savings::percent);
+        Self {
+            tests: Some(report.tests),
+            model: report.model,
+            reduction_percent,
+            ..self.finished(&report.search, report.coverage)
+        }
     }
 
     fn branches_after(&self, executions: u64) -> usize {
@@ -66,8 +88,8 @@ impl Measurement {
 pub struct Case {
     pub program: String,
     pub bound: Option<u64>,
-    /// For each policy, a run for each seed. Or why the program could not be measured.
-    pub outcome: Result<Vec<(&'static str, Vec<Measurement>)>, String>,
+    /// For each entrant, its name and a run for each seed. Or why the program could not be measured.
+    pub outcome: Result<Vec<(String, Vec<Measurement>)>, String>,
 }
 
 /// The median, the least and the greatest. There must be a number.
@@ -82,4 +104,11 @@ fn spread(numbers: impl IntoIterator<Item = f64>) -> [f64; 3] {
 fn the_median_of_an_even_count_lies_between_the_middle_two() {
     assert_eq!(spread([9.0, 1.0, 2.0]), [2.0, 1.0, 9.0]);
     assert_eq!(spread([9.0, 1.0, 2.0, 3.0]), [2.5, 1.0, 9.0]);
+}
+
+#[test]
+fn the_stored_sample_of_a_measurement_opens() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/format-1");
+    let measurement = Measurement::read(&folder).unwrap();
+    assert_eq!(measurement.branches_after(u64::MAX), measurement.coverage.branches_taken);
 }

@@ -37,16 +37,17 @@ pub fn svg(cases: &[Case]) -> Result<String> {
 <text x="20" y="20" font-size="14">Branches taken against executions, median over the seeds</text>
 "#
     );
+    let mut x = 20;
     for (index, (policy, _)) in
         measured.iter().take(1).flat_map(|(_, policies)| policies.iter().enumerate())
     {
-        let x = 20 + 90 * index;
         writeln!(
             svg,
             r#"<path d="M{x} 38h22" {}/><text x="{}" y="42">{policy}</text>"#,
             stroke(index),
             x + 28
         )?;
+        x += 44 + 7 * policy.len();
     }
     for (index, (case, policies)) in measured.into_iter().enumerate() {
         let (x, y) =
@@ -65,7 +66,7 @@ pub fn svg(cases: &[Case]) -> Result<String> {
     Ok(svg + "</svg>\n")
 }
 
-fn panel(svg: &mut String, policies: &[(&str, Vec<Measurement>)]) -> Result<()> {
+fn panel(svg: &mut String, policies: &[(String, Vec<Measurement>)]) -> Result<()> {
     let [width, height] = AREA;
     let longest =
         policies.iter().flat_map(|(_, runs)| runs).map(|run| run.executions).max().unwrap_or(0);

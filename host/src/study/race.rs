@@ -13,7 +13,7 @@ pub struct Pace {
 
 /// One policy over all programs.
 pub struct Standing {
-    pub policy: &'static str,
+    pub policy: String,
     pub programs: usize,
     pub reached: usize,
     /// Geometric means of the paces.
@@ -38,7 +38,7 @@ fn effort(runs: &[Measurement], goal: usize) -> ([f64; 2], bool) {
 }
 
 /// A pace for each policy. The goal is the most branches that over half of the baseline's searches took.
-pub fn paces(policies: &[(&str, Vec<Measurement>)], baseline: &str) -> Option<Vec<Pace>> {
+pub fn paces(policies: &[(String, Vec<Measurement>)], baseline: &str) -> Option<Vec<Pace>> {
     let (_, base) = policies.iter().find(|(policy, _)| *policy == baseline)?;
     let mut ends: Vec<_> = base.iter().map(|run| run.branches_after(u64::MAX)).collect();
     ends.sort_unstable();
@@ -57,7 +57,7 @@ pub fn standings(cases: &[Case], baseline: &str) -> Vec<Standing> {
     let measured = cases.iter().filter_map(|case| case.outcome.as_ref().ok());
     let raced: Vec<_> =
         measured.filter_map(|policies| Some((policies, paces(policies, baseline)?))).collect();
-    let standing = |(index, (policy, _)): (usize, &(&'static str, _))| {
+    let standing = |(index, (policy, _)): (usize, &(String, _))| {
         let paces = || raced.iter().map(|(_, paces)| paces[index]);
         let mean = |terms: Vec<f64>| terms.iter().sum::<f64>() / terms.len() as f64;
         let geometric =
@@ -65,7 +65,7 @@ pub fn standings(cases: &[Case], baseline: &str) -> Vec<Standing> {
         let share =
             |runs: &[Measurement]| spread(runs.iter().map(|run| run.coverage.branch_share()))[0];
         Standing {
-            policy,
+            policy: policy.clone(),
             programs: raced.len(),
             reached: paces().filter(|pace| pace.reached).count(),
             executions: geometric(|pace| pace.executions),
@@ -97,8 +97,10 @@ mod tests {
     }
 
     fn case(uniform: [&[u64]; 3], other: [&[u64]; 3]) -> Case {
-        let policies =
-            vec![("other", other.map(search).into()), ("uniform", uniform.map(search).into())];
+        let policies = vec![
+            ("other".into(), other.map(search).into()),
+            ("uniform".into(), uniform.map(search).into()),
+        ];
         Case { program: String::new(), bound: None, outcome: Ok(policies) }
     }
 

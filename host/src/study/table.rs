@@ -18,6 +18,16 @@ const METRICS: [Metric; 8] = [
     ("executions", 0, |run| Some(run.executions as f64)),
     ("seconds", 1, |run| Some(run.search_seconds)),
 ];
+/// Columns that only a study with a model has.
+const MODEL_METRICS: [Metric; 4] = [
+    ("calls", 0, |run| Some(run.model.as_ref()?.usage.calls as f64)),
+    ("tokens", 0, |run| Some(run.model.as_ref()?.usage.tokens() as f64)),
+    ("predicted %", 1, |run| {
+        let model = run.model.as_ref()?;
+        Some(100.0 * model.right_predictions as f64 / model.predictions.max(1) as f64)
+    }),
+    ("reduction %", 1, |run| run.reduction_percent),
+];
 const LABELS: [&str; 4] = ["program", "bound", "policy", "seeds"];
 const PACES: [&str; 2] = ["relative executions", "relative seconds"];
 
@@ -36,8 +46,15 @@ fn shares(shares: [f64; 2], are_exact: bool) -> [String; 2] {
     shares.map(|share| format!("{}{share:.2}", if are_exact { "" } else { ">" }))
 }
 
+fn metrics(cases: &[Case]) -> Vec<Metric> {
+    let mut runs =
+        cases.iter().flat_map(|case| case.outcome.iter().flatten()).flat_map(|(_, runs)| runs);
+    let has_model = runs.any(|run| run.model.is_some());
+    METRICS.into_iter().chain(MODEL_METRICS.into_iter().filter(|_| has_model)).collect()
+}
+
 fn rows(cases: &[Case], baseline: &str) -> Vec<Row> {
-    let mut rows = Vec::new();
+    let (mut rows, metrics) = (Vec::new(), metrics(cases));
     for case in cases {
         let bound = case.bound.map_or(String::new(), |bound| bound.to_string());
         let labels = |policy: &str, seeds: usize| {
@@ -63,7 +80,7 @@ fn rows(cases: &[Case], baseline: &str) -> Vec<Row> {
             };
             let pace =
                 paces.get(index).map(|pace| shares([pace.executions, pace.seconds], pace.reached));
-            let figures = Ok(METRICS.iter().map(figure).collect());
+            let figures = Ok(metrics.iter().map(figure).collect());
             rows.push(Row {
                 labels: labels(policy, runs.len()),
                 figures,
@@ -77,7 +94,10 @@ fn rows(cases: &[Case], baseline: &str) -> Vec<Row> {
 impl Grid {
     /// Each figure is `median (least-greatest)`.
     pub fn of_cases(cases: &[Case], baseline: &str) -> Self {
-        let heading = LABELS.into_iter().chain(METRICS.map(|metric| metric.0)).chain(PACES);
+        let heading = LABELS
+            .into_iter()
+            .chain(metrics(cases).into_iter().map(|metric| metric.0))
+            .chain(PACES);
         let cell = |[median, least, greatest]: [String; 3]| {
             if least == greatest { median } else { format!("{median} ({least}-{greatest})") }
         };
@@ -99,13 +119,41 @@ impl Grid {
             let race::Standing { policy, programs, reached, executions, seconds, branch_share } =
                 standing;
             let cells = [
-                policy.into(),
+                policy,
                 format!("{:.2}", 100.0 * branch_share),
                 format!("{reached} of {programs}"),
             ];
             cells.into_iter().chain(shares([executions, seconds], reached == programs)).collect()
         });
         Self([heading.map(String::from).collect()].into_iter().chain(body).collect())
+    }
+
+    /// The paper's table: for each bound and program, the median branch and line coverage of each method.
+    pub fn of_paper(cases: &[Case]) -> Self {
+        let mut measured: Vec<_> =
+            cases.iter().filter_map(|case| Some((case, case.outcome.as_ref().ok()?))).collect();
+        measured.sort_by_key(|(case, _)| case.bound);
+        let (shares, names) =
+            (&METRICS[1..3], measured.first().map_or(&[][..], |(_, entrants)| entrants));
+        let figures = shares
+            .iter()
+            .flat_map(|metric| names.iter().map(|(name, _)| format!("{} {name}", metric.0)));
+        let heading =
+            ["program", "bound", "lines"].map(String::from).into_iter().chain(figures).collect();
+        let row = |(case, entrants): &(&Case, &Vec<(String, Vec<Measurement>)>)| {
+            let bound = case.bound.map_or(String::new(), |bound| bound.to_string());
+            let median = |of: fn(&Measurement) -> Option<f64>, runs: &[Measurement]| {
+                format!("{:.1}", spread(runs.iter().filter_map(of))[0])
+            };
+            let figures = shares
+                .iter()
+                .flat_map(|metric| entrants.iter().map(|(_, runs)| median(metric.2, runs)));
+            [visible(&case.program), bound, entrants[0].1[0].source_lines.to_string()]
+                .into_iter()
+                .chain(figures)
+                .collect()
+        };
+        Self([heading].into_iter().chain(measured.iter().map(row)).collect())
     }
 
     pub fn plain(&self) -> Vec<String> {
@@ -147,7 +195,8 @@ pub fn csv(cases: &[Case], baseline: &str) -> Result<Vec<u8>> {
     let as_text = |cell: String| {
         if cell.starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
     };
-    let figures = METRICS.iter().flat_map(|metric| {
+    let metrics = metrics(cases);
+    let figures = metrics.iter().flat_map(|metric| {
         ["median", "least", "greatest"].map(|which| format!("{} {which}", metric.0))
     });
     let mut writer = csv::Writer::from_writer(Vec::new());
@@ -155,7 +204,7 @@ pub fn csv(cases: &[Case], baseline: &str) -> Result<Vec<u8>> {
     writer.write_record(LABELS.map(String::from).into_iter().chain(figures).chain(last))?;
     for Row { labels, figures, paces } in rows(cases, baseline) {
         let (figures, error) = figures.map_or_else(
-            |error| (vec![Default::default(); METRICS.len()], error),
+            |error| (vec![Default::default(); metrics.len()], error),
             |figures| (figures, String::new()),
         );
         let cells = labels.into_iter().chain(figures.concat()).chain(paces).chain([error]);

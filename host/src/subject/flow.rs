@@ -260,6 +260,12 @@ impl Flow {
         first as usize..=last as usize
     }
 
+    /// The branches of each decision.
+    pub fn decisions(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let groups = self.branch_groups.chunk_by(|one, next| one == next);
+        groups.map(|group| group[0][0] as usize..group[0][1] as usize + 1)
+    }
+
     pub fn no_goals(&self) -> Goals {
         Goals::with_capacity(self.branch_lines.len() + self.lines.len())
     }

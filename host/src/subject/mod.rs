@@ -1,6 +1,7 @@
 //! A program under test, built and ready. What depends on its language stays below this module.
 
 pub mod c;
+pub mod document;
 pub mod flow;
 
 use std::collections::BTreeSet;
@@ -25,7 +26,7 @@ pub struct Features {
     pub thresholds: BTreeSet<i32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
     pub line: u32,

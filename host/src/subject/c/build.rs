@@ -66,7 +66,7 @@ const FOR_WORKER_RUNTIME: &str =
 /// A subject's sources and flags, known to compile.
 pub struct Build<'a> {
     pub toolchain: &'a Toolchain,
-    base: PathBuf,
+    pub(super) base: PathBuf,
     folder: TempDir,
     pub sources: Vec<Source>,
     /// The user's flags, with those for the bound and for old C.
@@ -94,26 +94,57 @@ impl<'a> Build<'a> {
     /// `base` is the folder that the recipe's paths and flags are relative to.
     pub fn prepare(toolchain: &'a Toolchain, recipe: &Recipe, base: &Path) -> Result<Self> {
         let sources = sources::load(recipe, base)?;
+        let mut build =
+            Self::lay_out(toolchain, base.canonicalize()?, sources, recipe.flags.clone())?;
+        build.flags.extend(recipe.bound.map(|bound| format!("-D{BOUND}={bound}")));
+        build.choose_dialect()?;
+        recipe.bound.map_or(Ok(()), |bound| build.confirm_bound(bound))?;
+        Ok(build)
+    }
+
+    fn lay_out(
+        toolchain: &'a Toolchain,
+        base: PathBuf,
+        sources: Vec<Source>,
+        flags: Vec<String>,
+    ) -> Result<Self> {
         let no_room = "cannot write a temporary folder. Set TMPDIR to one with free space";
         let folder =
             tempfile::Builder::new().prefix("covhound-build-").tempdir().context(no_room)?;
-        let mut build = Self {
-            toolchain,
-            base: base.canonicalize()?,
-            folder,
-            sources,
-            flags: recipe.flags.clone(),
-            notes: Vec::new(),
-        };
+        let build = Self { toolchain, base, folder, sources, flags, notes: Vec::new() };
         runtime::unpack(&build.path("")).context(no_room)?;
         for source in &build.sources {
             let Some(name) = &source.derived_name else { continue };
             runtime::write(&build.path(name), &source.text).context(no_room)?;
         }
-        build.flags.extend(recipe.bound.map(|bound| format!("-D{BOUND}={bound}")));
-        build.choose_dialect()?;
-        recipe.bound.map_or(Ok(()), |bound| build.confirm_bound(bound))?;
         Ok(build)
+    }
+
+    /// A build with another text for each source, which need not compile.
+    pub fn with_texts(&self, texts: Vec<Vec<u8>>) -> Result<Self> {
+        let changed = |(unit, (source, text)): (usize, (&Source, _))| Source {
+            name: source.name.clone(),
+            path: source.path.clone(),
+            text,
+            derived_name: Some(self.copy_name("changed", unit)),
+        };
+        let sources = self.sources.iter().zip(texts).enumerate().map(changed).collect();
+        let mut build =
+            Self::lay_out(self.toolchain, self.base.clone(), sources, self.flags.clone())?;
+        for (own, original) in build.sources.iter().zip(&self.sources) {
+            let [from, to] = [build.compiled_path(own), self.compiled_path(original)];
+            build.flags.push(format!("-fmacro-prefix-map={}={}", from.display(), to.display()));
+        }
+        for file in [Purpose::Search, Purpose::Plain].iter().flat_map(|purpose| purpose.runtime()) {
+            // One that is not there yet is compiled when it is needed.
+            let _ = std::fs::hard_link(self.runtime_object(file), build.runtime_object(file));
+        }
+        Ok(build)
+    }
+
+    /// Where a changed copy of a source belongs under `folder`.
+    pub fn copy_name(&self, folder: &str, unit: usize) -> String {
+        sources::copy_name(folder, &self.sources[unit].path, &self.sources[..unit])
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -151,7 +182,7 @@ impl<'a> Build<'a> {
         command
     }
 
-    fn cc_on(&self, source: &Source) -> Command {
+    pub(super) fn cc_on(&self, source: &Source) -> Command {
         let mut command = self.cc();
         command.arg("-I").arg(self.path("include")).args(&self.flags).args(ALWAYS.split(' '));
         if let Some(folder) = source.path.parent().filter(|_| source.derived_name.is_some()) {
@@ -180,20 +211,20 @@ impl<'a> Build<'a> {
         Err(bad_input!("the subject does not build:\n{}\n{remedy}", message.join("\n")))
     }
 
-    fn compile_subject(&self, command: &mut Command) -> Result<Vec<u8>> {
+    pub(super) fn compile_subject(&self, command: &mut Command) -> Result<Vec<u8>> {
         self.run(command, |_| "Mend the source, or put the flags that it needs after `--`")
     }
 
+    pub fn check_syntax(&self) -> Result<()> {
+        let check = |source: &Source| self.compile_subject(self.cc_on(source).arg("-fsyntax-only"));
+        in_parallel(&self.sources, check).map(drop)
+    }
+
     fn choose_dialect(&mut self) -> Result<()> {
-        let check = |build: &Self| {
-            in_parallel(&build.sources, |source| {
-                build.compile_subject(build.cc_on(source).arg("-fsyntax-only"))
-            })
-        };
-        let Err(refusal) = check(self) else { return Ok(()) };
+        let Err(refusal) = self.check_syntax() else { return Ok(()) };
         // First, so that a standard that the user chose still wins.
         self.flags.splice(..0, OLD_C_FLAGS.map(String::from));
-        check(self).map_err(|_| refusal)?;
+        self.check_syntax().map_err(|_| refusal)?;
         let (version, flags) = (self.toolchain.version(), OLD_C_FLAGS.join(" "));
         self.notes
             .push(format!("gcc {version} refuses this C as it is, so it was built with {flags}"));
@@ -237,8 +268,8 @@ impl<'a> Build<'a> {
             purpose.runtime().iter().map(|&file| (file, purpose.is_worker())).collect::<Vec<_>>()
         };
         let runtime: BTreeMap<_, _> = purposes.iter().flat_map(runtime).collect();
-        let runtime =
-            runtime.into_iter().rev().map(|(file, for_worker)| Job::Runtime(file, for_worker));
+        let missing = runtime.into_iter().filter(|(file, _)| !self.runtime_object(file).exists());
+        let runtime = missing.rev().map(|(file, for_worker)| Job::Runtime(file, for_worker));
         in_parallel(&runtime.chain(purposes.iter().flat_map(units)).collect::<Vec<_>>(), |job| {
             match *job {
                 Job::Unit(purpose, unit) => self.compile_unit(purpose, unit),

@@ -43,6 +43,7 @@ pub struct Conventions {
     /// The needed functions that it defines.
     pub supplied: Vec<String>,
     pub reads_values: bool,
+    pub reads_reals: bool,
     pub replaces_assume: bool,
 }
 
@@ -108,6 +109,7 @@ impl Conventions {
         let form = if scalar.is_real() { "REAL" } else { "INTEGER" };
         self.line(format!("{form}({name}, {c_type}, {:#04x})", kind_of(scalar)));
         self.reads_values = true;
+        self.reads_reals |= scalar.is_real();
         Ok(())
     }
 
@@ -123,6 +125,7 @@ impl Conventions {
                     Type::Array { element } => (0, element, false),
                     _ => (0, Scalar::BYTE, false),
                 };
+                self.reads_reals |= element.is_real();
                 let rest =
                     format!(", {size}, {:#04x}, {})", kind_of(element), u8::from(is_integer));
                 self.line([b"    OBJECT(", &label[..], rest.as_bytes()].concat());

@@ -15,7 +15,7 @@ use crate::toolchain::tool_output;
 
 pub struct Judge<'a> {
     build: &'a Build<'a>,
-    gcov: PathBuf,
+    pub gcov: PathBuf,
     pub flow: Flow,
     /// The first counter of each function, by its unit and its number there.
     first_counters: BTreeMap<(usize, u32), usize>,

@@ -1,5 +1,7 @@
 //! Whole C programs as subjects.
 
+mod blanking;
+mod boundaries;
 mod build;
 mod conventions;
 mod dwarf;
@@ -7,21 +9,26 @@ mod image;
 mod judge;
 mod link;
 mod notes;
+mod outline;
 mod runtime;
 mod scanf;
 mod sources;
 mod symbols;
 mod syntax;
+mod text;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+pub use blanking::{compact, replace, without_comments, without_line_markers};
+pub use boundaries::with_boundary_branches;
 pub use build::Build;
 use build::{Inspection, Purpose, with_object};
 pub use conventions::decode_kind;
 use dwarf::LineMap;
 pub use judge::Judge;
 use link::counter_symbol;
+pub use outline::document;
 pub use scanf::tokens as format_tokens;
 pub use syntax::literal_value;
 
@@ -141,6 +148,7 @@ fn shape(Inspection { hints, symbols, declarations, conventions }: &Inspection) 
     let used = |name: &String| hints.names_in_main.is_empty() || hints.names_in_main.contains(name);
     Shape {
         values: conventions.reads_values,
+        real_values: conventions.reads_reals,
         stdin: symbols.reads_stdin(),
         files: symbols.opens_files(),
         arguments: declarations.main_parameters.iter().any(used),

@@ -39,15 +39,20 @@ pub fn load(recipe: &Recipe, base: &Path) -> Result<Vec<Source>> {
         }
         let mut derived_name = None;
         if let Some(changed) = recipe.bound.and_then(|bound| with_bound(&text, bound)) {
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            let taken = sources.iter().any(|source| source.path.file_name() == path.file_name());
-            let folder =
-                if taken { format!("derived/{}", sources.len() + 1) } else { "derived".into() };
-            (text, derived_name) = (changed, Some(format!("{folder}/{file}")));
+            (text, derived_name) = (changed, Some(copy_name("derived", &path, &sources)));
         }
         sources.push(Source { name: name.clone(), path, text, derived_name });
     }
     Ok(sources)
+}
+
+/// Where a changed copy belongs under `folder`. An earlier source may have the same file name.
+pub fn copy_name(folder: &str, path: &Path, earlier: &[Source]) -> String {
+    let file = path.file_name().unwrap_or_default().display();
+    match earlier.iter().any(|source| source.path.file_name() == path.file_name()) {
+        true => format!("{folder}/{}/{file}", earlier.len() + 1),
+        false => format!("{folder}/{file}"),
+    }
 }
 
 fn read(name: &str, path: &Path) -> Result<(PathBuf, Vec<u8>)> {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use tree_sitter::{Node, Parser};
 
 use crate::subject::Features;
+use crate::subject::document::filled_lines;
 use crate::value::Number;
 
 const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
@@ -20,7 +21,7 @@ pub struct Hints {
     seen: HashSet<Vec<u8>>,
 }
 
-fn each_node(source: &[u8], mut visit: impl FnMut(Node)) {
+pub fn each_node(source: &[u8], mut visit: impl FnMut(Node)) {
     let mut parser = Parser::new();
     let tree = parser
         .set_language(&tree_sitter_c::LANGUAGE.into())
@@ -58,8 +59,7 @@ fn identifiers(root: Node, source: &[u8]) -> Vec<String> {
 
 impl Hints {
     pub fn add(&mut self, source: &[u8]) {
-        self.features.lines +=
-            source.split(|&b| b == b'\n').filter(|line| !line.trim_ascii().is_empty()).count();
+        self.features.lines += filled_lines(source).count();
         self.add_tree(source, true);
     }
 

@@ -1,0 +1,72 @@
+//! The progress line.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{HumanCount, ProgressBar, ProgressState, ProgressStyle};
+
+use super::summary;
+use crate::commands::generate::Stage;
+use crate::interrupt;
+use crate::llm::Meter;
+use crate::search::Status;
+use crate::text::visible;
+
+/// One line on stderr that keeps up with the run. It is drawn only on a terminal.
+pub struct Progress {
+    line: ProgressBar,
+}
+
+impl Progress {
+    pub fn start(meter: Meter) -> Result<Self> {
+        let usage = move |_: &ProgressState, line: &mut dyn std::fmt::Write| {
+            let reading = meter.read();
+            if reading.usage.calls > 0 || reading.doing.is_some() {
+                let doing = reading.doing.map_or(String::new(), |doing| format!(", {doing}"));
+                let _ = write!(line, "[model: {}{doing}] ", summary::cost(&reading.usage));
+            }
+        };
+        let style =
+            ProgressStyle::with_template("{spinner} {elapsed:>3} {usage}{prefix}{wide_msg}")?;
+        let line = ProgressBar::new_spinner().with_style(style.with_key("usage", usage));
+        line.enable_steady_tick(Duration::from_millis(100));
+        Ok(Self { line })
+    }
+
+    /// `run` tells one of several runs from the others.
+    pub fn show(&self, run: &str, stage: Stage) {
+        self.line.set_prefix(if run.is_empty() {
+            String::new()
+        } else {
+            format!("{}: ", visible(run))
+        });
+        let leaving =
+            if interrupt::received() { " (Ctrl-C again to quit without saving)" } else { "" };
+        self.line.set_message(match stage {
+            Stage::Building => "building".into(),
+            Stage::Reducing => "reducing the source".into(),
+            Stage::Rewriting { function } => format!("rewriting {}", visible(function)),
+            Stage::Searching(Status { executions, seconds, coverage }) => {
+                format!(
+                    "branches {}/{}, lines {}/{}, {} inputs, {} a second",
+                    coverage.branches_taken,
+                    coverage.branches,
+                    coverage.lines_run,
+                    coverage.lines,
+                    HumanCount(executions),
+                    HumanCount((executions as f64 / seconds.max(0.05)) as u64),
+                )
+            }
+            Stage::Shrinking => format!("shrinking inputs{leaving}"),
+            Stage::Confirming { tests } => {
+                format!("confirming {}{leaving}", summary::counted(tests, "test"))
+            }
+        });
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.line.finish_and_clear();
+    }
+}

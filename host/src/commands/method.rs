@@ -1,0 +1,166 @@
+//! One search by one method: Stage I if it has that, the loop, and what the model cost and got right.
+
+use anyhow::Result;
+
+use super::generate::{Settings, Stage};
+use crate::executor::Executor;
+use crate::executor::fresh::Replayer;
+use crate::generate::prompter::Prompter;
+use crate::input::Input;
+use crate::llm::{Model, Unanswered};
+use crate::policy::Policy;
+use crate::process::in_lanes;
+use crate::reduce::{self, Comparison, Reduction};
+use crate::report::{ModelReport, Savings};
+use crate::search::{Episode, Outcome, Search, Stop};
+use crate::strategy::Strategy;
+use crate::subject::c::{Build, Subject};
+
+/// Stage I starts no call once this much of a budget is spent.
+const STAGE_ONE_SHARE: f64 = 0.5;
+
+pub struct Searched {
+    pub outcome: Outcome,
+    pub model: Option<ModelReport>,
+    pub reduction: Option<Savings>,
+    /// The model's unique inputs.
+    pub proposed: Vec<Input>,
+    /// The reduced sources, by their names in the output folder.
+    pub files: Vec<(String, Vec<u8>)>,
+    pub recording: Option<Vec<u8>>,
+    pub notes: Vec<String>,
+}
+
+pub fn search(
+    build: &Build,
+    subject: &Subject,
+    executor: &mut Executor,
+    settings: &Settings,
+    given: Vec<Input>,
+    announce: &mut impl FnMut(Stage),
+    mut observe: impl FnMut(&Episode) -> Result<()>,
+) -> Result<Searched> {
+    let (method, mut limits) = (settings.method, settings.search.for_method(settings.method));
+    let (mut prompter, mut reduction, mut failure) = (None, None, None);
+    if let Some(model) = settings.model.clone().filter(|_| method.needs_model()) {
+        let (mut model, originals) = (Model::open(model, limits.seed)?, build.documents()?);
+        if method.strips_source() {
+            announce(Stage::Reducing);
+            reduction = Some(Reduction::new(build, &originals)?);
+        }
+        if let Some(reduction) = reduction.as_mut().filter(|_| method.rewrites_source()) {
+            let comparison = Comparison::new(
+                build,
+                subject,
+                reduction.sources(),
+                settings.tools.jobs,
+                limits.seed,
+            )?;
+            let announce =
+                |function: &str| announce(Stage::Rewriting { function: function.into() });
+            let rewritten = reduce::rewrite(
+                reduction,
+                (subject, &originals),
+                &comparison,
+                &mut model,
+                STAGE_ONE_SHARE,
+                announce,
+            );
+            if let Err(Unanswered::Failed(error)) = rewritten {
+                (failure, limits.executions) = (Some(error), Some(0));
+            }
+        }
+        let shown = reduction.as_ref().map_or(&originals, |reduction| &reduction.documents).clone();
+        let ready = prompter.insert(Prompter::new(
+            subject,
+            executor,
+            model,
+            (method, settings.batch),
+            [originals, shown],
+        )?);
+        ready.reduction = reduction.as_ref().map_or(0.0, |reduction| reduction.savings().percent());
+    }
+
+    let mut policy = match method.has_policy() {
+        true => Policy::new(&settings.policy, limits.seed)?,
+        false => Policy::Only(Strategy::Fuzz),
+    };
+    let search = Search {
+        given,
+        prompter: prompter.as_mut(),
+        ..Search::new(subject, executor, &mut policy, limits)
+    };
+    let mut outcome = search.run(|episode, status| {
+        announce(Stage::Searching(status));
+        observe(episode)
+    })?;
+    if failure.is_some() {
+        (outcome.failure, outcome.summary.stopped_by) = (failure, Stop::ModelFailure);
+    }
+
+    let proposals = prompter.iter().flat_map(|prompter| &prompter.proposals);
+    let proposed: Vec<_> = proposals.map(|proposal| proposal.input.clone()).collect();
+    Ok(Searched {
+        model: prompter
+            .as_ref()
+            .map(|prompter| model_report(subject, executor, prompter, &proposed))
+            .transpose()?,
+        recording: prompter.as_ref().map(|prompter| prompter.model.recording()).transpose()?,
+        notes: prompter.as_ref().map_or(Vec::new(), |prompter| notes(prompter, &outcome)),
+        files: reduction.as_ref().map_or(Vec::new(), |reduction| reduction.files(build)),
+        reduction: reduction.as_ref().map(Reduction::savings),
+        proposed,
+        outcome,
+    })
+}
+
+/// A prediction is right if a fresh process prints the same, white space at the end aside.
+fn model_report(
+    subject: &Subject,
+    executor: &mut Executor,
+    prompter: &Prompter,
+    proposed: &[Input],
+) -> Result<ModelReport> {
+    let runs = executor.with_types(proposed)?.into_iter().zip(&prompter.proposals);
+    let predicted: Vec<_> =
+        runs.filter_map(|(run, proposal)| Some((run, proposal.prediction.as_ref()?))).collect();
+    let verdicts = in_lanes(
+        &mut Replayer::one_for_each_core()?,
+        &predicted,
+        |replayer, ((input, end), prediction)| {
+            Ok(end.can_be_a_test()
+                && replayer.run(&subject.plain, &input.stored(), 0)?.stdout.trim_ascii_end()
+                    == prediction.as_bytes().trim_ascii_end())
+        },
+    )?;
+    Ok(ModelReport {
+        name: prompter.model.name().clone(),
+        usage: prompter.model.usage(),
+        unique_inputs: proposed.len(),
+        repeated_inputs: prompter.repeats,
+        predictions: verdicts.len(),
+        right_predictions: verdicts.into_iter().filter(|&is_right| is_right).count(),
+    })
+}
+
+fn notes(prompter: &Prompter, outcome: &Outcome) -> Vec<String> {
+    let mut notes = prompter.model.notes();
+    if prompter.prompts_cut > 0 {
+        notes.push(format!(
+            "prompts that showed only the parts of the source that matter most: {}. A larger --context shows more",
+            prompter.prompts_cut
+        ));
+    }
+    let ended_early =
+        matches!(outcome.summary.stopped_by, Stop::Time | Stop::Executions | Stop::Episodes);
+    if prompter.was_over_budget {
+        notes.push("--max-calls or --max-tokens left no room for another prompt".into());
+    } else if !prompter.method.is_model_only()
+        && !prompter.was_asked
+        && ended_early
+        && !outcome.coverage.is_full()
+    {
+        notes.push("the model was not asked, because the search ended before it stalled. Give it a larger budget".into());
+    }
+    notes
+}

@@ -1,0 +1,75 @@
+//! A question to a model and its reply, in no vendor's format.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::tokens::estimate_tokens;
+
+/// The chat template's own tokens, and what a server adds about the schema.
+const FRAMING_TOKENS: u64 = 64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// What stays the same from call to call, and so can be cached.
+    pub system: String,
+    pub user: String,
+    /// A JSON schema of the reply.
+    pub schema: Value,
+}
+
+impl Question {
+    pub fn text_tokens(&self) -> u64 {
+        estimate_tokens(&self.system) + estimate_tokens(&self.user)
+    }
+
+    /// Hosted models are shown the schema too.
+    pub fn tokens(&self) -> u64 {
+        self.text_tokens() + estimate_tokens(&self.schema.to_string()) + FRAMING_TOKENS
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    Complete,
+    CutOff,
+    Refused,
+    /// The question did not fit, and the text is the server's message.
+    TooLong,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub ending: Ending,
+    /// As the server counted them, if it said.
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    /// The size of its context, if it named that when it refused a long question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<u64>,
+}
+
+impl Reply {
+    pub fn too_long(message: String, context: Option<u64>) -> Self {
+        let (input_tokens, output_tokens) = (Some(0), Some(0));
+        Self { text: message, ending: Ending::TooLong, input_tokens, output_tokens, context }
+    }
+}
+
+/// Why a question has no reply.
+pub enum Unanswered {
+    /// `--max-calls` or `--max-tokens` leaves no room for it.
+    OverBudget,
+    /// The caller gave up waiting.
+    Abandoned,
+    /// It does not fit the context, however it is cut.
+    TooLong,
+    Failed(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Unanswered {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Failed(error)
+    }
+}

@@ -1,0 +1,28 @@
+//! The pieces of a JSON schema, in the strict form that every provider takes.
+
+use serde_json::{Map, Value, json};
+
+/// `string`, `integer` or `number`.
+pub fn plain(kind: &str) -> Value {
+    json!({"type": kind})
+}
+
+pub fn list(item: Value) -> Value {
+    json!({"type": "array", "items": item})
+}
+
+pub fn list_of_exactly(count: usize, item: Value) -> Value {
+    json!({"type": "array", "items": item, "minItems": count, "maxItems": count})
+}
+
+/// Every member is required, and a model writes them in this order.
+pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let members: Map<_, _> =
+        members.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    let names: Vec<_> = members.keys().collect();
+    json!({"type": "object", "properties": members, "required": names, "additionalProperties": false})
+}
+
+pub fn either(one: Value, other: Value) -> Value {
+    json!({"anyOf": [one, other]})
+}

@@ -1,0 +1,300 @@
+//! The loop: the policy picks a strategy, its generator proposes, the lab judges, the policy learns.
+
+mod rules;
+
+use std::time::Instant;
+
+use anyhow::Result;
+use policy_core::{Fixed, State, Weights};
+use serde::Serialize;
+
+use self::rules::Pace;
+pub use self::rules::{Settings, Stop};
+use crate::corpus::Corpus;
+use crate::corpus::budget::{Budget, unless_spent};
+use crate::corpus::findings::Sightings;
+use crate::corpus::lab::Lab;
+use crate::corpus::twin::Twin;
+use crate::executor::Executor;
+use crate::generate::Generators;
+use crate::generate::prompter::{Prompted, Prompter};
+use crate::input::Input;
+use crate::outcome::Limits;
+use crate::policy::{Policy, Progress, Situation};
+use crate::rng::Rng;
+use crate::strategy::Strategy;
+use crate::subject::c::Subject;
+use crate::subject::{Coverage, Features};
+
+pub const TRACE_FILE_NAME: &str = "trace.jsonl";
+const TRACE_FORMAT: u64 = 1;
+/// Early episodes are short, since the corpus changes fastest then.
+const EPISODE_WORK: std::ops::RangeInclusive<u64> = 200_000..=16_000_000;
+/// What the policy is told that a model's token costs.
+const TOKEN_WORK: u64 = 1000;
+
+pub struct Search<'a, 's> {
+    pub subject: &'a Subject<'a>,
+    pub executor: &'a mut Executor,
+    pub policy: &'a mut Policy,
+    pub settings: Settings,
+    /// Inputs to start from.
+    pub given: Vec<Input>,
+    pub prompter: Option<&'a mut Prompter<'s>>,
+    pub twin: Option<&'a mut Twin>,
+}
+
+/// A line of the trace. Its strategy and its last three fields are what a policy needs to repeat the run.
+#[derive(Serialize)]
+pub struct Episode {
+    format: u64,
+    episode: u64,
+    strategy: &'static str,
+    /// A model proposed its inputs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    prompted: bool,
+    /// These four are totals, as of the episode's end.
+    executions: u64,
+    work: u64,
+    branches_taken: usize,
+    lines_run: usize,
+    state: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reward: Option<Fixed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weights_checksum: Option<u32>,
+}
+
+/// How far a search has got.
+#[derive(Clone, Copy)]
+pub struct Status {
+    pub executions: u64,
+    pub seconds: f64,
+    pub coverage: Coverage,
+}
+
+/// What a strategy, or the opening, spent and found.
+#[derive(Clone, Default, Serialize)]
+pub struct Earnings {
+    pub strategy: &'static str,
+    pub episodes: u64,
+    pub executions: u64,
+    pub branches: usize,
+    pub lines: usize,
+}
+
+impl Earnings {
+    fn of(strategy: &'static str) -> Self {
+        Self { strategy, ..Self::default() }
+    }
+
+    fn among<'a>(list: &'a mut Vec<Self>, strategy: &'static str) -> &'a mut Self {
+        let at = list.iter().position(|known| known.strategy == strategy).unwrap_or(list.len());
+        list.extend((at == list.len()).then(|| Self::of(strategy)));
+        &mut list[at]
+    }
+}
+
+pub struct Outcome {
+    pub corpus: Corpus,
+    pub sightings: Sightings,
+    /// The limits that the search ended with, under which every entry can run.
+    pub limits: Limits,
+    /// As the workers saw it.
+    pub coverage: Coverage,
+    pub summary: Summary,
+    /// Of the model, which ended the search.
+    pub failure: Option<anyhow::Error>,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub executions: u64,
+    pub episodes: u64,
+    pub search_seconds: f64,
+    pub stopped_by: Stop,
+    pub strategies: Vec<Earnings>,
+    /// The prompts that were used.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prompts: Vec<Earnings>,
+}
+
+/// The lab's totals at one moment.
+#[derive(Clone, Copy)]
+struct Totals {
+    coverage: Coverage,
+    executions: u64,
+    work: u64,
+    proposed: u64,
+    unique: u64,
+}
+
+impl Totals {
+    fn of(lab: &Lab, subject: &Subject) -> Self {
+        let Budget { executions, work, .. } = lab.budget;
+        Self {
+            coverage: subject.flow.coverage(&lab.corpus.reach.any),
+            executions,
+            work,
+            proposed: lab.proposed,
+            unique: lab.unique,
+        }
+    }
+
+    /// Credits what happened since `before`, and describes it for the policy.
+    fn settle(&self, before: &Self, earnings: &mut Earnings) -> Progress {
+        let progress = Progress {
+            before: before.coverage,
+            after: self.coverage,
+            work: self.work - before.work,
+            unique_share: (self.unique - before.unique) as f64
+                / (self.proposed - before.proposed).max(1) as f64,
+            reduction: 0.0,
+        };
+        earnings.executions += self.executions - before.executions;
+        earnings.branches += progress.new_branches();
+        earnings.lines += progress.new_lines();
+        progress
+    }
+}
+
+impl<'a> Search<'a, '_> {
+    /// With the built-in generators alone.
+    pub fn new(
+        subject: &'a Subject,
+        executor: &'a mut Executor,
+        policy: &'a mut Policy,
+        settings: Settings,
+    ) -> Self {
+        Self { subject, executor, policy, settings, given: Vec::new(), prompter: None, twin: None }
+    }
+
+    pub fn run(self, mut observe: impl FnMut(&Episode, Status) -> Result<()>) -> Result<Outcome> {
+        let Self { subject, executor, policy, settings, given, mut prompter, twin } = self;
+        let started = Instant::now();
+        let mut budget = Budget::new(
+            settings.executions,
+            settings.time.and_then(|time| started.checked_add(time)),
+        );
+        budget.excuses_waits = settings.patience.is_some();
+        let mut lab = Lab::new(&subject.flow, executor, budget)?;
+        lab.twin = twin;
+        let (mut generators, rng) =
+            (Generators::new(subject.shape, &subject.features), Rng::new(settings.seed));
+        let is_model_only =
+            prompter.as_ref().is_some_and(|prompter| prompter.method.is_model_only());
+        let reduction = prompter.as_ref().map_or(0.0, |prompter| prompter.reduction);
+        let lines = (subject.features.lines as f64 * (1.0 - reduction / 100.0)).round() as usize;
+        let features = Features { lines, ..subject.features.clone() };
+
+        let names = ["opening"].into_iter().chain(Strategy::ALL.map(Strategy::name));
+        let mut strategies: Vec<_> = names.filter(|_| !is_model_only).map(Earnings::of).collect();
+        let (mut prompts, mut failure, mut has_budget_left) = (Vec::new(), None, true);
+        let mut now = Totals::of(&lab, subject);
+        if !is_model_only {
+            has_budget_left =
+                unless_spent(generators.open(&mut lab, given, &rng.stream(0)))?.is_some();
+            let start = std::mem::replace(&mut now, Totals::of(&lab, subject));
+            now.settle(&start, &mut strategies[0]);
+        }
+        let mut pace = Pace::default();
+        pace.advance(now.work, true, false);
+        let situation =
+            |lab: &Lab, generators: &mut Generators, coverage, episodes: u64| Situation {
+                features: &features,
+                coverage,
+                elapsed: episodes as f64 / settings.horizon() as f64,
+                backlogs: if is_model_only { [0.0; 2] } else { generators.backlogs(lab) },
+            };
+        let mut standing = situation(&lab, &mut generators, now.coverage, 0);
+
+        // A choice waits here if the model's budget turns out to be spent, so that the trace holds every draw.
+        let mut choice = None;
+        let stopped_by = loop {
+            pace.is_full = now.coverage.is_full();
+            if !has_budget_left {
+                break settings.why_spent(now.executions);
+            } else if let Some(stop) = settings.stop(&pace, is_model_only) {
+                break stop;
+            }
+            let seen = policy.state(&standing);
+            let strategy = *choice.get_or_insert_with(|| policy.choose(&seen));
+            let (rng, mut name, mut prompted) =
+                (rng.stream(pace.episodes + 1), strategy.name(), None);
+            if let Some(asker) =
+                prompter.as_deref_mut().filter(|_| is_model_only || pace.has_stalled())
+            {
+                name = asker.prompt_name(strategy);
+                prompted = Some(match unless_spent(asker.episode(strategy, &mut lab, rng))? {
+                    Some(Prompted::Answered { unique_share, tokens }) => (unique_share, tokens),
+                    Some(Prompted::OverBudget) if is_model_only => break Stop::ModelBudget,
+                    Some(Prompted::OverBudget) => {
+                        prompter = None;
+                        continue;
+                    }
+                    Some(Prompted::Failed(error)) => {
+                        failure = Some(error);
+                        break Stop::ModelFailure;
+                    }
+                    None => {
+                        has_budget_left = false;
+                        (0.0, 0)
+                    }
+                });
+            } else {
+                let allowance = (now.work / 100).clamp(*EPISODE_WORK.start(), *EPISODE_WORK.end());
+                has_budget_left =
+                    unless_spent(generators.episode(strategy, &mut lab, &rng, allowance))?
+                        .is_some();
+            }
+            choice = None;
+            if lab.budget.executions == now.executions {
+                continue;
+            }
+
+            let before = std::mem::replace(&mut now, Totals::of(&lab, subject));
+            let earnings = Earnings::among(
+                if prompted.is_some() { &mut prompts } else { &mut strategies },
+                name,
+            );
+            let mut progress = Progress { reduction, ..now.settle(&before, earnings) };
+            if let Some((unique_share, tokens)) = prompted {
+                progress = Progress {
+                    unique_share,
+                    work: progress.work.saturating_add(tokens.saturating_mul(TOKEN_WORK)),
+                    ..progress
+                };
+            }
+            earnings.episodes += 1;
+            pace.episodes += 1;
+            pace.advance(now.work, now.coverage != before.coverage, prompted.is_some());
+            standing = situation(&lab, &mut generators, now.coverage, pace.episodes);
+            let reward = policy.learn(strategy, &progress, &standing);
+            let episode = Episode {
+                format: TRACE_FORMAT,
+                episode: pace.episodes,
+                strategy: name,
+                prompted: prompted.is_some(),
+                executions: now.executions,
+                work: now.work,
+                branches_taken: now.coverage.branches_taken,
+                lines_run: now.coverage.lines_run,
+                state: seen,
+                reward,
+                weights_checksum: policy.weights().map(Weights::checksum),
+            };
+            let seconds = started.elapsed().as_secs_f64();
+            observe(
+                &episode,
+                Status { executions: now.executions, seconds, coverage: now.coverage },
+            )?;
+        };
+
+        let search_seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
+        let (executions, episodes) = (lab.budget.executions, pace.episodes);
+        let summary =
+            Summary { executions, episodes, search_seconds, stopped_by, strategies, prompts };
+        let Lab { corpus, sightings, limits, .. } = lab;
+        Ok(Outcome { corpus, sightings, limits, coverage: now.coverage, summary, failure })
+    }
+}

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Serves a small real model on loopback, as `ollama:smollm2`, for as long as a command runs.
+#
+#   scripts/local-model.sh covhound gen examples/triangle.c --method ppo-llm --model ollama:smollm2
+#   scripts/local-model.sh true        # only download it
+#
+# The command gets the server's address in OLLAMA_HOST. MODEL_SIZE is 135M, 360M or 1.7B, and
+# MODEL_THREADS the number of cores that the model may use.
+# It needs python3 and one of micromamba, mamba and conda. Exit code 69 means that the model could not be set up.
+set -euo pipefail
+
+size=${MODEL_SIZE:-360M}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/covhound-tests
+ollama=$cache/ollama/bin/ollama
+weights=$cache/SmolLM2-$size
+
+unavailable() {
+    echo "cannot set up the local model: $1" >&2
+    exit 69
+}
+
+if [ $# = 0 ]; then
+    echo "usage: $0 COMMAND..." >&2
+    exit 2
+fi
+
+if [ ! -x "$ollama" ]; then
+    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+        unavailable "micromamba, mamba or conda is needed to install Ollama"
+    "$conda" create -q -y -p "$cache/ollama" -c conda-forge 'ollama=0.24.0=cpu*' >/dev/null ||
+        unavailable "Ollama could not be installed"
+fi
+if [ ! -e "$weights/complete" ]; then
+    [ -x "$cache/hub/bin/hf" ] || { python3 -m venv "$cache/hub" && "$cache/hub/bin/pip" -q install huggingface_hub; } ||
+        unavailable "the Python package huggingface_hub could not be installed"
+    timeout 600 "$cache/hub/bin/hf" download "HuggingFaceTB/SmolLM2-$size-Instruct" --local-dir "$weights" \
+        config.json tokenizer.json tokenizer_config.json model.safetensors >/dev/null ||
+        unavailable "SmolLM2-$size-Instruct could not be downloaded"
+    touch "$weights/complete"
+fi
+
+# Eight-bit weights and plain attention write about twice as fast on a CPU.
+port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+export OLLAMA_HOST=127.0.0.1:$port
+home=$(mktemp -d)
+HOME=$home OLLAMA_MODELS=$home/models OLLAMA_NO_CLOUD=1 OLLAMA_FLASH_ATTENTION=0 "$ollama" serve >"$home/log" 2>&1 &
+server=$!
+trap 'kill "$server" 2>/dev/null; wait "$server" 2>/dev/null || true; rm -rf "$home"' EXIT
+
+for _ in $(seq 100); do
+    "$ollama" list >/dev/null 2>&1 && break
+    sleep 0.2
+done
+cat >"$home/Modelfile" <<END
+FROM $weights
+TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+${MODEL_THREADS:+PARAMETER num_thread $MODEL_THREADS}
+END
+"$ollama" create smollm2 -q q8_0 -f "$home/Modelfile" >>"$home/log" 2>&1 ||
+    unavailable "Ollama did not take the model: $(tail -n 3 "$home/log")"
+
+"$@"
