@@ -4,8 +4,8 @@
 #   scripts/local-model.sh covhound gen examples/triangle.c --method ppo-llm --model ollama:smollm2
 #   scripts/local-model.sh true        # only download it
 #
-# The command gets the server's address in OLLAMA_HOST. MODEL_SIZE is 135M, 360M or 1.7B, and
-# MODEL_THREADS the number of cores that the model may use.
+# The command gets the server's address in OLLAMA_HOST, and for the tests in COVHOUND_TEST_MODEL.
+# MODEL_SIZE is 135M, 360M or 1.7B, and MODEL_THREADS the number of cores that the model may use.
 # It needs python3 and one of micromamba, mamba and conda. Exit code 69 means that the model could not be set up.
 set -euo pipefail
 
@@ -63,4 +63,4 @@ END
 "$ollama" create smollm2 -q q8_0 -f "$home/Modelfile" >>"$home/log" 2>&1 ||
     unavailable "Ollama did not take the model: $(tail -n 3 "$home/log")"
 
-"$@"
+COVHOUND_TEST_MODEL=http://$OLLAMA_HOST "$@"

@@ -40,4 +40,13 @@ fi
 
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
-cargo test --locked --workspace --no-fail-fast
+
+# One test asks a real model. Exit code 69 means that it could not be downloaded.
+tests=(cargo test --locked --workspace --no-fail-fast)
+MODEL_SIZE=135M MODEL_THREADS=1 scripts/local-model.sh "${tests[@]}" || case $? in
+69)
+    "${tests[@]}"
+    printf '\n%s\n' "*** SKIPPED the test against a real model: it could not be downloaded or started ***"
+    ;;
+*) exit 1 ;;
+esac

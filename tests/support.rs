@@ -1,5 +1,7 @@
 //! What the tests and benchmarks share: the binary, a folder to run it in, and its results.
 
+pub mod mock;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
@@ -122,6 +124,13 @@ impl Project {
         let mut command = Command::new(&*BINARY);
         command.args(arguments.split_whitespace()).current_dir(self.path(""));
         command.env("TMPDIR", self.temporary.path()).env_remove("CC");
+        // No test may reach a real account.
+        let is_for_a_model = |name: &String| {
+            ["_API_KEY", "_BASE_URL", "OLLAMA_HOST"].iter().any(|end| name.ends_with(end))
+        };
+        for name in std::env::vars().map(|(name, _)| name).filter(is_for_a_model) {
+            command.env_remove(name);
+        }
         command
     }
 

@@ -17,7 +17,7 @@ pub fn processes_of(project: &Project) -> usize {
     programs.filter(|program| program.starts_with(project.temporary.path())).count()
 }
 
-fn wait_until(what: &str, holds: impl Fn() -> bool) {
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let started = Instant::now();
     while !holds() {
         assert!(started.elapsed() < Duration::from_secs(120), "waited in vain until {what}");

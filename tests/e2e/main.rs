@@ -9,6 +9,7 @@ mod coverage;
 mod exchange;
 mod findings;
 mod interruption;
+mod models;
 mod policy;
 mod repeatability;
 mod runtime;
