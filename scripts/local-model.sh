@@ -8,10 +8,9 @@
 # MODEL_SIZE is 135M, 360M or 1.7B, and MODEL_THREADS the number of cores that the model may use.
 # It needs python3 and one of micromamba, mamba and conda. Exit code 69 means that the model could not be set up.
 set -euo pipefail
+source "$(dirname "$0")/install.sh"
 
 size=${MODEL_SIZE:-360M}
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/covhound-tests
-ollama=$cache/ollama/bin/ollama
 weights=$cache/SmolLM2-$size
 
 unavailable() {
@@ -24,12 +23,8 @@ if [ $# = 0 ]; then
     exit 2
 fi
 
-if [ ! -x "$ollama" ]; then
-    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
-        unavailable "micromamba, mamba or conda is needed to install Ollama"
-    "$conda" create -q -y -p "$cache/ollama" -c conda-forge 'ollama=0.24.0=cpu*' >/dev/null ||
-        unavailable "Ollama could not be installed"
-fi
+ollama=$(from_conda_forge 'ollama=0.24.0=cpu*')/bin/ollama ||
+    unavailable "Ollama could not be installed. That needs micromamba, mamba or conda"
 if [ ! -e "$weights/complete" ]; then
     [ -x "$cache/hub/bin/hf" ] || { python3 -m venv "$cache/hub" && "$cache/hub/bin/pip" -q install huggingface_hub; } ||
         unavailable "the Python package huggingface_hub could not be installed"
@@ -39,10 +34,10 @@ if [ ! -e "$weights/complete" ]; then
     touch "$weights/complete"
 fi
 
-# Eight-bit weights and plain attention write about twice as fast on a CPU.
 port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 export OLLAMA_HOST=127.0.0.1:$port
 home=$(mktemp -d)
+# Plain attention, and the eight-bit weights below, write about twice as fast on a CPU.
 HOME=$home OLLAMA_MODELS=$home/models OLLAMA_NO_CLOUD=1 OLLAMA_FLASH_ATTENTION=0 "$ollama" serve >"$home/log" 2>&1 &
 server=$!
 trap 'kill "$server" 2>/dev/null; wait "$server" 2>/dev/null || true; rm -rf "$home"' EXIT

@@ -2,25 +2,12 @@
 # Everything that CI checks: format, lints and tests. Installs what it lacks, given Rust.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-
-as_root() {
-    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
-}
-
-install_packages() {
-    if ! command -v apt-get >/dev/null; then
-        echo "Install these with your package manager: $*" >&2
-        return 1
-    fi
-    as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
-}
+source scripts/install.sh
 
 if ! command -v objcopy >/dev/null || ! echo '#include <stdio.h>' | gcc -E - >/dev/null 2>&1; then
     install_packages gcc libc6-dev binutils
 fi
-cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
-cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+install_lints
 
 # One test runs in a locale with a decimal comma, which shows something only if the locale exists.
 if [ "$(LC_ALL=de_DE.UTF-8 locale decimal_point 2>/dev/null)" != , ]; then
@@ -29,17 +16,17 @@ if [ "$(LC_ALL=de_DE.UTF-8 locale decimal_point 2>/dev/null)" != , ]; then
 fi
 
 # The oldest gcc that covhound supports and the newest that conda-forge has, beside the system's.
-conda=$(command -v micromamba || command -v mamba || command -v conda || true)
-if [ -z "${COVHOUND_TEST_GCCS:-}" ] && [ -n "$conda" ]; then
+if [ -z "${COVHOUND_TEST_GCCS:-}" ]; then
     for package in gcc=11 gcc; do
-        prefix=${XDG_CACHE_HOME:-$HOME/.cache}/covhound-tests/${package/=/-}
-        [ -x "$prefix/bin/gcc" ] || "$conda" create -q -y -p "$prefix" -c conda-forge "$package" >/dev/null
+        prefix=$(from_conda_forge "$package") || continue
         export COVHOUND_TEST_GCCS=${COVHOUND_TEST_GCCS:+$COVHOUND_TEST_GCCS:}$prefix/bin/gcc
     done
 fi
 
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
+scripts/firmware.sh
+export COVHOUND_TEST_FIRMWARE=$PWD/firmware/target
 
 # One test asks a real model. Exit code 69 means that it could not be downloaded.
 tests=(cargo test --locked --workspace --no-fail-fast)

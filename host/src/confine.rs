@@ -63,6 +63,14 @@ pub fn hide_secrets() {
     let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
 }
 
+/// Has the kernel kill the command's process if this thread dies, even by SIGKILL.
+#[allow(unsafe_code)]
+pub fn end_with_us(command: &mut Command) {
+    let ask = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?);
+    // SAFETY: between fork and exec, `ask` makes one system call.
+    unsafe { command.pre_exec(ask) };
+}
+
 /// The limit on processes counts all of the user's, so it must start above those that exist.
 fn process_limit() -> Option<u64> {
     let load = std::fs::read_to_string("/proc/loadavg").ok()?;
@@ -145,8 +153,8 @@ impl Cell {
             (Resource::Nproc, self.processes),
         ];
         let personality = if addresses == Addresses::Fixed { libc::ADDR_NO_RANDOMIZE } else { 0 };
+        end_with_us(&mut command);
         let enter = move || {
-            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
             for (resource, wanted) in limits {
                 let limit =
                     wanted.into_iter().chain(rustix::process::getrlimit(resource).maximum).min();

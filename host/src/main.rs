@@ -22,6 +22,7 @@ mod executor;
 mod llm;
 mod policy;
 
+mod device;
 mod subject;
 
 mod toolchain;

@@ -117,6 +117,12 @@ impl OutDir {
         &self.path
     }
 
+    /// Whether `path` is this folder, or lies in it.
+    pub fn holds(&self, path: &Path) -> bool {
+        let real = path.canonicalize().ok().zip(self.path.canonicalize().ok());
+        real.is_some_and(|(path, folder)| path.starts_with(folder))
+    }
+
     /// Starts a file. `name` is relative to the folder.
     pub fn stage(&self, name: &str, bytes: &[u8]) -> Result<Staged> {
         let file = unfinished_file(&self.path)?;

@@ -6,8 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::confine::Enforced;
+use crate::device::Traffic;
 use crate::llm::{ModelName, Usage};
 use crate::outcome::{End, Limit, Limits};
+use crate::policy;
 use crate::search::Summary;
 use crate::subject::{Coverage, Gap, Place};
 use crate::suite::{self, StoredInput};
@@ -31,6 +33,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_because: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<Traffic>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reduction: Option<Savings>,
@@ -39,6 +43,8 @@ pub struct Report {
     #[serde(flatten)]
     pub context: Context,
     pub uncovered: Vec<Gap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learner: Option<policy::Record>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

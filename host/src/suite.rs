@@ -170,6 +170,22 @@ pub fn refuse_newer(path: &Path, bytes: &[u8], known: u64) -> Result<()> {
     }
 }
 
+/// The lines of a .jsonl file that are not blank, each with its index.
+pub fn json_lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let lines = without_byte_order_mark(bytes).split(|&byte| byte == b'\n').enumerate();
+    lines.filter(|(_, line)| !line.trim_ascii().is_empty())
+}
+
+pub fn parse_line<T: DeserializeOwned>(
+    path: &Path,
+    (index, line): (usize, &[u8]),
+    remedy: &str,
+) -> Result<T> {
+    serde_json::from_slice(line).map_err(|error| {
+        bad_input!("{} is damaged in line {}: {error}. {remedy}", path.display(), index + 1)
+    })
+}
+
 /// Reads one of covhound's versioned JSON files.
 pub fn read_json<T: DeserializeOwned>(path: &Path, known_format: u64) -> Result<T> {
     let shown = path.display();

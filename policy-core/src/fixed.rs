@@ -4,6 +4,8 @@ use core::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
 use serde::{Deserialize, Serialize};
 
+use crate::number::Number;
+
 const FRACTION_BITS: u32 = 16;
 /// The precision that `exp` and `ln` work in, and their constants in it.
 const FINE_BITS: u32 = 30;
@@ -15,8 +17,23 @@ const FINE_LOG2_E: i64 = 1_549_082_005;
 pub struct Fixed(i32);
 
 /// Divides by `2^bits`, halves away from zero. A bare shift would pull every weight downward.
-pub(crate) const fn round_shift(wide: i64, bits: u32) -> i64 {
+const fn round_shift(wide: i64, bits: u32) -> i64 {
     (wide + (1 << (bits - 1)) - (wide < 0) as i64) >> bits
+}
+
+/// The Cortex-M0 has no long multiply, and no compare-and-swap, by which the compiler tells it apart.
+const LACKS_LONG_MULTIPLY: bool = cfg!(all(target_arch = "arm", not(target_has_atomic = "32")));
+
+/// A 64-bit product from 32-bit ones, in half the instructions of the compiler's general routine.
+#[inline(always)]
+fn product_of_halves(left: i32, right: i32) -> i64 {
+    let [left_high, left_low, right_high, right_low] =
+        [left >> 16, left & 0xffff, right >> 16, right & 0xffff];
+    let carry = (left_low as u32 * right_low as u32) >> 16;
+    let first = left_high * right_low + carry as i32;
+    let second = left_low * right_high + (first & 0xffff);
+    let high = left_high * right_high + (first >> 16) + (second >> 16);
+    i64::from(high) << 32 | i64::from(left.wrapping_mul(right) as u32)
 }
 
 impl Fixed {
@@ -45,28 +62,44 @@ impl Fixed {
         Self::saturate(magnitude * top.signum() * bottom.signum())
     }
 
+    #[inline(always)]
     pub(crate) const fn saturate(bits: i64) -> Self {
-        const LIMIT: i64 = i32::MAX as i64;
-        Self(if bits > LIMIT {
-            LIMIT
-        } else if bits < -LIMIT {
-            -LIMIT
+        let low = bits as i32;
+        Self(if low as i64 == bits && low != i32::MIN {
+            low
+        } else if bits < 0 {
+            -i32::MAX
         } else {
-            bits
-        } as i32)
+            i32::MAX
+        })
+    }
+}
+
+impl Number for Fixed {
+    const ZERO: Self = Self::ZERO;
+    const ONE: Self = Self::ONE;
+
+    /// With 32 fractional bits.
+    type Wide = i64;
+
+    fn of(constant: Self) -> Self {
+        constant
     }
 
-    /// The exact product, with 32 fractional bits, for sums that round only once.
-    pub(crate) const fn wide_mul(self, other: Self) -> i64 {
-        self.0 as i64 * other.0 as i64
+    #[inline(always)]
+    fn wide_mul(self, other: Self) -> i64 {
+        match LACKS_LONG_MULTIPLY {
+            true => product_of_halves(self.0, other.0),
+            false => i64::from(self.0) * i64::from(other.0),
+        }
     }
 
-    pub(crate) const fn from_wide(wide: i64) -> Self {
+    #[inline(always)]
+    fn from_wide(wide: i64) -> Self {
         Self::saturate(round_shift(wide, FRACTION_BITS))
     }
 
-    /// `e^self` for `self <= 0`, which is all that a shifted softmax needs.
-    pub(crate) fn exp_of_negative(self) -> Self {
+    fn exp_of_negative(self) -> Self {
         let halvings = round_shift(-i64::from(self.0.min(0)) * FINE_LOG2_E, FRACTION_BITS);
         let whole = halvings >> FINE_BITS;
         if whole > i64::from(FRACTION_BITS) {
@@ -81,8 +114,7 @@ impl Fixed {
         Self::saturate(round_shift(series, FINE_BITS - FRACTION_BITS + whole as u32))
     }
 
-    /// The natural logarithm for `self >= 1`, which the sum of a shifted softmax always is.
-    pub(crate) fn ln_from_one(self) -> Self {
+    fn ln_from_one(self) -> Self {
         const LOG_BITS: u32 = 20;
         let bits = self.max(Self::ONE).0;
         let mut log2 = i64::from(bits.ilog2() - FRACTION_BITS);
@@ -96,12 +128,41 @@ impl Fixed {
         }
         Self::saturate(round_shift(log2 * FINE_LN_2, FINE_BITS + LOG_BITS - FRACTION_BITS))
     }
+
+    fn part(self, share: u32) -> Self {
+        Self::saturate((i64::from(share) * i64::from(self.0)) >> 32)
+    }
+
+    // Applied one by one in Q16.16, the three factors would round a small gradient to nothing.
+    fn rate(
+        gradient: impl Iterator<Item = Self> + Clone,
+        samples: usize,
+        learning_rate: Self,
+        max_norm: Self,
+    ) -> i64 {
+        let magnitudes = gradient.map(|slope| slope.0.unsigned_abs());
+        // 681 squares of 26 bits fit; drop the low bits of anything larger.
+        let shift =
+            6u32.saturating_sub(magnitudes.clone().fold(0, |all, x| all | x).leading_zeros());
+        let squares = magnitudes.map(|x| Self((x >> shift) as i32)).map(|x| x.wide_mul(x));
+        let norm = squares.sum::<i64>().isqrt() << shift;
+        (learning_rate.wide_mul(max_norm) << 16) / norm.max(i64::from(max_norm.0) * samples as i64)
+    }
+
+    #[inline(always)]
+    fn times_rate(self, rate: i64) -> Self {
+        let product = match i32::try_from(rate) {
+            Ok(rate) => self.wide_mul(Self(rate)),
+            Err(_) => i64::from(self.0) * rate,
+        };
+        Self::saturate(round_shift(product, 32))
+    }
 }
 
 impl Add for Fixed {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        Self::saturate(i64::from(self.0) + i64::from(other.0))
+        Self(self.0.saturating_add(other.0).max(-i32::MAX))
     }
 }
 
@@ -114,7 +175,7 @@ impl AddAssign for Fixed {
 impl Sub for Fixed {
     type Output = Self;
     fn sub(self, other: Self) -> Self {
-        Self::saturate(i64::from(self.0) - i64::from(other.0))
+        Self(self.0.saturating_sub(other.0).max(-i32::MAX))
     }
 }
 
@@ -154,6 +215,16 @@ mod tests {
             assert_eq!(Fixed::ratio(-bits, 7), -Fixed::ratio(bits, 7));
         }
         assert_eq!(Fixed(1) * half, Fixed(1));
+    }
+
+    #[test]
+    fn the_product_of_halves_is_the_long_product() {
+        let edges =
+            [0, 1, 0x7fff, 0x8000, 0xffff, 0x1_0000, 0x1_ffff, 0x5a5a_a5a5, 0x7fff_0000, i32::MAX];
+        let numbers = || edges.into_iter().flat_map(|edge| [edge, !edge, -edge]);
+        for (left, right) in numbers().flat_map(|left| numbers().map(move |right| (left, right))) {
+            assert_eq!(product_of_halves(left, right), i64::from(left) * i64::from(right));
+        }
     }
 
     #[test]

@@ -20,8 +20,13 @@
 extern crate std;
 
 mod fixed;
+mod float;
+mod learner;
+#[doc(hidden)]
+pub mod link;
 mod loss;
 mod network;
+mod number;
 #[cfg(test)]
 mod reference;
 mod rng;
@@ -41,6 +46,8 @@ pub const ACTIONS: usize = 8;
 
 /// What the policy sees. Each feature is clipped to the range 0 to 1 before use.
 pub type State = [Fixed; INPUTS];
+
+static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
 /// Why settings or stored weights were refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,27 +1,28 @@
 //! Softmax, advantage estimation, and the slopes of PPO's loss at the network's heads.
 
 use crate::network::Heads;
+use crate::number::Number;
 use crate::rng::Rng;
-use crate::{ACTIONS, Fixed, Settings, State};
+use crate::{ACTIONS, Fixed, INPUTS, Settings};
 
 /// One episode, as it was when its action was chosen.
 #[derive(Clone, Debug)]
-pub(crate) struct Transition {
-    pub state: State,
+pub(crate) struct Transition<N> {
+    pub state: [N; INPUTS],
     pub action: u8,
-    pub probability: Fixed,
-    pub value: Fixed,
-    pub reward: Fixed,
+    pub probability: N,
+    pub value: N,
+    pub reward: N,
 }
 
-pub(crate) struct Softmax {
-    probabilities: [Fixed; ACTIONS],
-    logarithms: [Fixed; ACTIONS],
+pub(crate) struct Softmax<N> {
+    probabilities: [N; ACTIONS],
+    logarithms: [N; ACTIONS],
 }
 
-impl Softmax {
-    pub fn of(logits: &[Fixed; ACTIONS]) -> Self {
-        let top = logits.iter().copied().fold(logits[0], Fixed::max);
+impl<N: Number> Softmax<N> {
+    pub fn of(logits: &[N; ACTIONS]) -> Self {
+        let top = logits.iter().copied().fold(logits[0], N::at_least);
         let powers = logits.map(|logit| (logit - top).exp_of_negative());
         let total = sum(powers);
         let log_total = total.ln_from_one();
@@ -32,71 +33,73 @@ impl Softmax {
     }
 
     /// The probabilities that actions are drawn with: the softmax, lifted to the floor.
-    pub fn explored(&self, exploration: Fixed) -> [Fixed; ACTIONS] {
-        let floor = exploration * Fixed::ratio(1, ACTIONS as i32);
-        self.probabilities.map(|p| p * (Fixed::ONE - exploration) + floor)
+    pub fn explored(&self, exploration: N) -> [N; ACTIONS] {
+        const EVEN: Fixed = Fixed::ratio(1, ACTIONS as i32);
+        let floor = exploration * N::of(EVEN);
+        self.probabilities.map(|p| p * (N::ONE - exploration) + floor)
     }
 
-    fn entropy(&self) -> Fixed {
+    fn entropy(&self) -> N {
         -sum(core::array::from_fn(|a| self.probabilities[a] * self.logarithms[a]))
     }
 }
 
-fn sum(terms: [Fixed; ACTIONS]) -> Fixed {
-    terms.into_iter().fold(Fixed::ZERO, |total, term| total + term)
+fn sum<N: Number>(terms: [N; ACTIONS]) -> N {
+    terms.into_iter().fold(N::ZERO, |total, term| total + term)
 }
 
 /// Draws an action. One whose probability is zero is never drawn, so ratios stay finite.
-pub(crate) fn sample(probabilities: [Fixed; ACTIONS], rng: &mut Rng) -> usize {
+pub(crate) fn sample<N: Number>(probabilities: [N; ACTIONS], rng: &mut Rng) -> usize {
     let mut left = rng.below(sum(probabilities));
     let passed = probabilities.iter().take_while(|&&probability| {
         left = left - probability;
-        left >= Fixed::ZERO
+        left >= N::ZERO
     });
-    passed.count()
+    // Only floats can round their way past the last action.
+    passed.count().min(ACTIONS - 1)
 }
 
 /// Fills `advantages` by generalised advantage estimation. `next_value` follows the window.
-pub(crate) fn estimate_advantages(
-    window: &[Transition],
-    mut next_value: Fixed,
+pub(crate) fn estimate_advantages<N: Number>(
+    window: &[Transition<N>],
+    mut next_value: N,
     settings: &Settings,
-    advantages: &mut [Fixed],
+    advantages: &mut [N],
 ) {
-    let mut later = Fixed::ZERO;
+    let (discount, decay) = (N::of(settings.discount), N::of(settings.gae_decay));
+    let mut later = N::ZERO;
     for (step, advantage) in window.iter().zip(advantages).rev() {
-        let surprise = step.reward + settings.discount * next_value - step.value;
-        later = surprise + settings.discount * settings.gae_decay * later;
+        let surprise = step.reward + discount * next_value - step.value;
+        later = surprise + discount * decay * later;
         *advantage = later;
         next_value = step.value;
     }
 }
 
 /// The slopes of `-surrogate + value_weight * error^2 - entropy_weight * entropy`.
-pub(crate) fn slopes(
-    now: &Heads,
-    step: &Transition,
-    advantage: Fixed,
+pub(crate) fn slopes<N: Number>(
+    now: &Heads<N>,
+    step: &Transition<N>,
+    advantage: N,
     settings: &Settings,
-) -> Heads {
+) -> Heads<N> {
+    let Settings { exploration, clip, entropy_weight, value_weight, .. } = *settings;
+    let [exploration, clip, entropy_weight, value_weight] =
+        [exploration, clip, entropy_weight, value_weight].map(N::of);
     let action = usize::from(step.action);
     let softmax = Softmax::of(&now.logits);
-    let ratio = softmax.explored(settings.exploration)[action] / step.probability;
-    let clipped = if advantage > Fixed::ZERO {
-        ratio > Fixed::ONE + settings.clip
-    } else {
-        ratio < Fixed::ONE - settings.clip
-    };
+    let ratio = softmax.explored(exploration)[action] / step.probability;
+    let clipped = if advantage > N::ZERO { ratio > N::ONE + clip } else { ratio < N::ONE - clip };
     // The floor is a constant, so only the softmax's share of the ratio has a slope.
-    let moving = softmax.probabilities[action] * (Fixed::ONE - settings.exploration);
-    let pull = if clipped { Fixed::ZERO } else { advantage * (moving / step.probability) };
+    let moving = softmax.probabilities[action] * (N::ONE - exploration);
+    let pull = if clipped { N::ZERO } else { advantage * (moving / step.probability) };
 
     let entropy = softmax.entropy();
     let logits = core::array::from_fn(|a| {
         let p = softmax.probabilities[a];
-        let chosen = if a == action { Fixed::ONE } else { Fixed::ZERO };
-        pull * (p - chosen) + settings.entropy_weight * (p * (softmax.logarithms[a] + entropy))
+        let chosen = if a == action { N::ONE } else { N::ZERO };
+        pull * (p - chosen) + entropy_weight * (p * (softmax.logarithms[a] + entropy))
     });
     let error = now.value - (step.value + advantage);
-    Heads { logits, value: (settings.value_weight + settings.value_weight) * error }
+    Heads { logits, value: (value_weight + value_weight) * error }
 }

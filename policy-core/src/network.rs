@@ -1,154 +1,152 @@
 //! The 11-32-8 network with its value head: start, forward pass, backward pass and descent.
+//!
+//! Everything works in place, since a small chip's stack has no room for a second network.
 
-use serde::{Deserialize, Serialize};
-
-use crate::fixed::round_shift;
+use crate::number::Number;
 use crate::rng::Rng;
-use crate::{ACTIONS, Fixed, INPUTS, Settings, State};
+use crate::{ACTIONS, Fixed, INPUTS, Settings};
 
 pub(crate) const HIDDEN: usize = 32;
+pub(crate) const SHAPE: [u8; 3] = [INPUTS as u8, HIDDEN as u8, ACTIONS as u8];
+/// The index of the value's neuron, after those of the policy.
+const VALUE: usize = ACTIONS;
 /// With inputs of at most 1, this bound keeps every sum of products inside an `i64`.
-pub(crate) const WEIGHT_LIMIT: Fixed = Fixed::ratio(64, 1);
+const WEIGHT_LIMIT: Fixed = Fixed::ratio(64, 1);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(bound(serialize = "[Fixed; N]: Serialize", deserialize = "[Fixed; N]: Deserialize<'de>"))]
-struct Neuron<const N: usize> {
-    weights: [Fixed; N],
-    bias: Fixed,
-}
-
-impl<const N: usize> Neuron<N> {
-    const ZERO: Self = Self { weights: [Fixed::ZERO; N], bias: Fixed::ZERO };
-
-    /// Uniform within `scale * sqrt(6 / (inputs + outputs))` of zero.
-    fn xavier(outputs: usize, scale: Fixed, rng: &mut Rng) -> Self {
-        let limit = Fixed::saturate(((6 << 32) / (N + outputs) as i64).isqrt()) * scale;
-        let weights = core::array::from_fn(|_| rng.below(limit + limit) - limit);
-        Self { weights, bias: Fixed::ZERO }
-    }
-
-    fn fire(&self, inputs: &[Fixed; N]) -> Fixed {
-        let products = self.weights.iter().zip(inputs).map(|(weight, x)| weight.wide_mul(*x));
-        Fixed::from_wide(products.sum()) + self.bias
-    }
-
-    fn accumulate(&mut self, slope: Fixed, inputs: &[Fixed; N]) {
-        for (weight, x) in self.weights.iter_mut().zip(inputs) {
-            *weight += slope * *x;
-        }
-        self.bias += slope;
-    }
-
-    fn parameters(&self) -> impl Iterator<Item = Fixed> {
-        self.weights.iter().copied().chain([self.bias])
-    }
-
-    fn parameters_mut(&mut self) -> impl Iterator<Item = &mut Fixed> {
-        self.weights.iter_mut().chain([&mut self.bias])
-    }
+pub(crate) fn is_bounded(weight: Fixed) -> bool {
+    (-WEIGHT_LIMIT..=WEIGHT_LIMIT).contains(&weight)
 }
 
 /// One number for each parameter of the network: its weights, or a gradient.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Layers {
-    hidden: [Neuron<INPUTS>; HIDDEN],
-    policy: [Neuron<HIDDEN>; ACTIONS],
-    value: Neuron<HIDDEN>,
+///
+/// A row is a neuron's weights and then its bias.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Layers<N> {
+    hidden: [[N; INPUTS + 1]; HIDDEN],
+    heads: [[N; HIDDEN + 1]; ACTIONS + 1],
 }
 
 /// The network's 681 parameters.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Weights(pub(crate) Layers);
+pub struct Weights(pub(crate) Layers<Fixed>);
 
 /// What the two heads give, or the slope of the loss at each of those numbers.
-pub(crate) struct Heads {
-    pub logits: [Fixed; ACTIONS],
-    pub value: Fixed,
+pub(crate) struct Heads<N> {
+    pub logits: [N; ACTIONS],
+    pub value: N,
 }
 
-pub(crate) struct Activations {
-    hidden: [Fixed; HIDDEN],
-    pub heads: Heads,
+pub(crate) struct Activations<N> {
+    hidden: [N; HIDDEN],
+    pub heads: Heads<N>,
 }
 
-impl Layers {
+/// Uniform within `scale * sqrt(6 / (inputs + outputs))` of zero, with no bias.
+fn xavier<N: Number>(row: &mut [N], outputs: usize, scale: Fixed, rng: &mut Rng) {
+    let inputs = row.len() - 1;
+    let limit = Fixed::saturate(((6 << 32) / (inputs + outputs) as i64).isqrt()) * scale;
+    row[..inputs].fill_with(|| N::of(rng.below(limit + limit) - limit));
+    row[inputs] = N::ZERO;
+}
+
+#[inline(never)]
+fn fire<N: Number>(row: &[N], inputs: &[N]) -> N {
+    let mut sum = N::Wide::default();
+    for (weight, &x) in row.iter().zip(inputs) {
+        // About half of the hidden units are off.
+        if x != N::ZERO {
+            sum = sum + weight.wide_mul(x);
+        }
+    }
+    N::from_wide(sum) + row[inputs.len()]
+}
+
+#[inline(never)]
+fn accumulate<N: Number>(row: &mut [N], slope: N, inputs: &[N]) {
+    for (weight, &x) in row.iter_mut().zip(inputs) {
+        if x != N::ZERO {
+            *weight = *weight + N::from_wide(slope.wide_mul(x));
+        }
+    }
+    row[inputs.len()] = row[inputs.len()] + slope;
+}
+
+impl<N: Number> Layers<N> {
     pub const ZERO: Self = Self {
-        hidden: [Neuron::ZERO; HIDDEN],
-        policy: [Neuron::ZERO; ACTIONS],
-        value: Neuron::ZERO,
+        hidden: [[N::ZERO; INPUTS + 1]; HIDDEN],
+        heads: [[N::ZERO; HIDDEN + 1]; ACTIONS + 1],
     };
 
-    pub fn xavier(head_scale: Fixed, rng: &mut Rng) -> Self {
-        Self {
-            hidden: core::array::from_fn(|_| Neuron::xavier(HIDDEN, Fixed::ONE, rng)),
-            policy: core::array::from_fn(|_| Neuron::xavier(ACTIONS, head_scale, rng)),
-            value: Neuron::xavier(1, Fixed::ONE, rng),
-        }
+    pub fn fill_by_xavier(&mut self, head_scale: Fixed, rng: &mut Rng) {
+        self.hidden.iter_mut().for_each(|row| xavier(row, HIDDEN, Fixed::ONE, rng));
+        self.heads[..ACTIONS].iter_mut().for_each(|row| xavier(row, ACTIONS, head_scale, rng));
+        xavier(&mut self.heads[VALUE], 1, Fixed::ONE, rng);
     }
 
     /// Gives each action a hidden unit that carries the input of the same number to its logit.
-    pub fn passing_through(mut self, strength: Fixed) -> Self {
+    pub fn pass_through(&mut self, strength: Fixed) {
         // Half of the factor in each layer, so that neither has far the steeper gradient.
-        let gain = Fixed::saturate((i64::from(strength.to_bits()) << 20).isqrt());
+        let gain = N::of(Fixed::saturate((i64::from(strength.to_bits()) << 20).isqrt()));
         for action in (0..ACTIONS).filter(|_| strength > Fixed::ZERO) {
-            self.hidden[action] = Neuron::ZERO;
-            self.hidden[action].weights[action] = gain;
-            self.policy[action].weights[action] = gain;
-            self.value.weights[action] = Fixed::ZERO;
+            self.hidden[action].fill(N::ZERO);
+            self.hidden[action][action] = gain;
+            self.heads[action][action] = gain;
+            self.heads[VALUE][action] = N::ZERO;
         }
-        self
     }
 
     /// Hidden layer, policy head, value head; each neuron's weights, then its bias.
-    pub fn parameters(&self) -> impl Iterator<Item = Fixed> {
-        let heads = self.policy.iter().chain([&self.value]).flat_map(Neuron::parameters);
-        self.hidden.iter().flat_map(Neuron::parameters).chain(heads)
+    pub fn parameters(&self) -> impl Iterator<Item = N> + Clone {
+        self.hidden.as_flattened().iter().chain(self.heads.as_flattened()).copied()
     }
 
-    fn parameters_mut(&mut self) -> impl Iterator<Item = &mut Fixed> {
-        let heads = self.policy.iter_mut().chain([&mut self.value]);
-        let hidden = self.hidden.iter_mut().flat_map(Neuron::parameters_mut);
-        hidden.chain(heads.flat_map(Neuron::parameters_mut))
+    pub fn parameters_mut(&mut self) -> impl Iterator<Item = &mut N> {
+        self.parts_mut().into_iter().flatten()
     }
 
-    pub fn forward(&self, state: &State) -> Activations {
-        let hidden = self.hidden.each_ref().map(|neuron| neuron.fire(state).max(Fixed::ZERO));
-        let logits = self.policy.each_ref().map(|neuron| neuron.fire(&hidden));
-        Activations { heads: Heads { logits, value: self.value.fire(&hidden) }, hidden }
+    fn parts_mut(&mut self) -> [&mut [N]; 2] {
+        [self.hidden.as_flattened_mut(), self.heads.as_flattened_mut()]
+    }
+
+    pub fn forward(&self, state: &[N; INPUTS]) -> Activations<N> {
+        let hidden = core::array::from_fn(|unit| fire(&self.hidden[unit], state).at_least(N::ZERO));
+        let logits = core::array::from_fn(|action| fire(&self.heads[action], &hidden));
+        Activations { heads: Heads { logits, value: fire(&self.heads[VALUE], &hidden) }, hidden }
     }
 
     /// Adds one sample's gradient to `sum`, given the slopes of its loss at the heads.
-    pub fn backward(&self, state: &State, seen: &Activations, slopes: &Heads, sum: &mut Self) {
-        for (neuron, slope) in sum.policy.iter_mut().zip(slopes.logits) {
-            neuron.accumulate(slope, &seen.hidden);
+    pub fn backward(
+        &self,
+        state: &[N; INPUTS],
+        seen: &Activations<N>,
+        slopes: &Heads<N>,
+        sum: &mut Self,
+    ) {
+        let mut at_heads = [slopes.value; ACTIONS + 1];
+        at_heads[..ACTIONS].copy_from_slice(&slopes.logits);
+        for (row, &slope) in sum.heads.iter_mut().zip(&at_heads) {
+            accumulate(row, slope, &seen.hidden);
         }
-        sum.value.accumulate(slopes.value, &seen.hidden);
-        for unit in (0..HIDDEN).filter(|&unit| seen.hidden[unit] > Fixed::ZERO) {
-            let heads = self.policy.iter().zip(slopes.logits).chain([(&self.value, slopes.value)]);
-            let slope = heads.map(|(neuron, slope)| neuron.weights[unit].wide_mul(slope)).sum();
-            sum.hidden[unit].accumulate(Fixed::from_wide(slope), state);
+        for unit in (0..HIDDEN).filter(|&unit| seen.hidden[unit] > N::ZERO) {
+            let products =
+                self.heads.iter().zip(&at_heads).map(|(row, &at)| row[unit].wide_mul(at));
+            let slope = products.fold(N::Wide::default(), |sum, product| sum + product);
+            accumulate(&mut sum.hidden[unit], N::from_wide(slope), state);
         }
     }
 
     /// One step down the mean of the `samples` gradients in `sum`, which it leaves at zero.
     pub fn descend(&mut self, sum: &mut Self, samples: usize, settings: &Settings) {
-        // The mean, the clipping and the rate fold into one factor with 32 fractional bits:
-        // applied one by one in Q16.16, they would round a small gradient to nothing.
-        let max_norm = i64::from(settings.max_gradient_norm.to_bits());
-        let divisor = sum.norm().max(max_norm * samples as i64);
-        let factor = (settings.learning_rate.wide_mul(settings.max_gradient_norm) << 16) / divisor;
-        for (weight, slope) in self.parameters_mut().zip(sum.parameters_mut()) {
-            let slope = i64::from(core::mem::take(slope).to_bits());
-            let step = Fixed::saturate(round_shift(slope * factor, 32));
-            *weight = (*weight - step).clamp(-WEIGHT_LIMIT, WEIGHT_LIMIT);
+        let moving = sum.parameters().filter(|&slope| slope != N::ZERO);
+        let rate = N::rate(moving, samples, settings.learning_rate, settings.max_gradient_norm);
+        let (least, most) = (N::of(-WEIGHT_LIMIT), N::of(WEIGHT_LIMIT));
+        for (weights, slopes) in self.parts_mut().into_iter().zip(sum.parts_mut()) {
+            for (weight, slope) in weights.iter_mut().zip(slopes) {
+                if *slope != N::ZERO {
+                    *weight = (*weight - slope.times_rate(rate)).within(least, most);
+                    *slope = N::ZERO;
+                }
+            }
         }
-    }
-
-    /// The Euclidean norm with 16 fractional bits, which may be too large for a `Fixed`.
-    fn norm(&self) -> i64 {
-        let magnitudes = || self.parameters().map(|slope| slope.to_bits().unsigned_abs());
-        // 681 squares of 26 bits fit; drop the low bits of anything larger.
-        let shift = 6u32.saturating_sub(magnitudes().fold(0, |all, x| all | x).leading_zeros());
-        magnitudes().map(|x| i64::from(x >> shift).pow(2)).sum::<i64>().isqrt() << shift
     }
 }

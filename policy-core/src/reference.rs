@@ -1,9 +1,10 @@
-//! The algorithm again in floats, from its definition, and the tests that hold the integers to it.
+//! The algorithm again in floats, from its definition, and the tests that hold both number types to it.
 //!
 //! It has no backward pass: its gradients are finite differences of the loss.
 
 use std::vec::Vec;
 
+use crate::learner::Learner;
 use crate::loss::{self, Softmax, Transition};
 use crate::network::{HIDDEN, Layers};
 use crate::rng::Rng;
@@ -13,7 +14,7 @@ pub fn real(number: Fixed) -> f64 {
     f64::from(number.to_bits()) / 65536.0
 }
 
-fn reals(layers: &Layers) -> Vec<f64> {
+fn reals(layers: &Layers<Fixed>) -> Vec<f64> {
     layers.parameters().map(real).collect()
 }
 
@@ -93,6 +94,12 @@ fn update(parameters: &mut [f64], states: &[State], steps: &[(usize, f64)], sett
     }
 }
 
+fn xavier(rng: &mut Rng) -> Layers<Fixed> {
+    let mut layers = Layers::ZERO;
+    layers.fill_by_xavier(Fixed::ONE, rng);
+    layers
+}
+
 fn random_state(rng: &mut Rng) -> State {
     core::array::from_fn(|_| rng.below(Fixed::ONE))
 }
@@ -105,7 +112,7 @@ fn largest_gap(left: &[f64], right: &[f64]) -> f64 {
 fn the_forward_pass_matches_floats() {
     for seed in 0..50 {
         let mut rng = Rng::new(seed);
-        let (network, state) = (Layers::xavier(Fixed::ONE, &mut rng), random_state(&mut rng));
+        let (network, state) = (xavier(&mut rng), random_state(&mut rng));
         let heads = network.forward(&state).heads;
         let (softmax, value) = forward(&reals(&network), &state);
         let ours = Softmax::of(&heads.logits).explored(Fixed::ZERO).map(real);
@@ -116,7 +123,7 @@ fn the_forward_pass_matches_floats() {
 
 #[test]
 fn the_start_has_xaviers_range_and_spread() {
-    let parameters = reals(&Layers::xavier(Fixed::ONE, &mut Rng::new(1)));
+    let parameters = reals(&xavier(&mut Rng::new(1)));
     let (hidden, heads) = parameters.split_at(HIDDEN * (INPUTS + 1));
     let policy = &heads[..ACTIONS * (HIDDEN + 1)];
     for (rows, inputs, outputs) in [(hidden, INPUTS, HIDDEN), (policy, HIDDEN, ACTIONS)] {
@@ -135,7 +142,7 @@ fn the_gradient_matches_finite_differences_on_both_sides_of_the_clip() {
     for (seed, (ratio_tenths, advantage_halves)) in cases.into_iter().enumerate() {
         for settings in [Settings::PAPER, Settings::PPO] {
             let mut rng = Rng::new(seed as u64);
-            let (network, state) = (Layers::xavier(Fixed::ONE, &mut rng), random_state(&mut rng));
+            let (network, state) = (xavier(&mut rng), random_state(&mut rng));
             let seen = network.forward(&state);
             let now = Softmax::of(&seen.heads.logits).explored(settings.exploration)[seed];
             let probability = now / Fixed::ratio(ratio_tenths, 10);
@@ -165,12 +172,17 @@ fn a_whole_update_matches_floats() {
     for (seed, settings) in [(1, Settings::PAPER), (2, Settings::PPO), (3, long_horizon)] {
         let mut rng = Rng::new(seed);
         let mut trainer = Trainer::new(settings, seed).unwrap();
+        let (mut floats, mut learner) = (Layers::<f32>::ZERO, Learner::BLANK);
+        learner.start(&mut floats, settings, seed).unwrap();
         let before = reals(&trainer.weights().0);
         let states: Vec<_> = (0..=settings.window).map(|_| random_state(&mut rng)).collect();
         let mut steps = Vec::new();
         for pair in states.windows(2) {
             let reward = rng.below(Fixed::ratio(4, 1)) - Fixed::ONE;
-            steps.push((trainer.act(&pair[0]), real(reward)));
+            let action = trainer.act(&pair[0]);
+            steps.push((action, real(reward)));
+            assert_eq!(learner.act(&floats, &pair[0]), action);
+            learner.learn(&mut floats, reward, &pair[1]);
             trainer.learn(reward, &pair[1]);
         }
         let mut expected = before.clone();
@@ -178,5 +190,7 @@ fn a_whole_update_matches_floats() {
         let gap = largest_gap(&reals(&trainer.weights().0), &expected);
         let moved = largest_gap(&before, &expected);
         assert!(gap < moved / 50.0, "seed {seed}: off by {gap} in a move of {moved}");
+        let gap = largest_gap(&floats.parameters().map(f64::from).collect::<Vec<_>>(), &expected);
+        assert!(gap < moved / 1000.0, "seed {seed}: f32 is off by {gap} in a move of {moved}");
     }
 }

@@ -1,9 +1,9 @@
 //! The policy's random numbers: xoshiro128++, which needs no 64-bit arithmetic per draw.
 
-use crate::Fixed;
+use crate::number::Number;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Rng([u32; 4]);
+pub(crate) struct Rng(pub [u32; 4]);
 
 impl Rng {
     /// Spreads the seed with SplitMix64, so that neighbouring seeds share nothing.
@@ -24,8 +24,8 @@ impl Rng {
     }
 
     /// Uniform from 0 up to, and not including, a positive `limit`.
-    pub fn below(&mut self, limit: Fixed) -> Fixed {
-        Fixed::saturate((i64::from(self.next()) * i64::from(limit.to_bits())) >> 32)
+    pub fn below<N: Number>(&mut self, limit: N) -> N {
+        limit.part(self.next())
     }
 }
 

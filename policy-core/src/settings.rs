@@ -1,5 +1,7 @@
 //! Every constant of the algorithm, in one record.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Error, Fixed};
 
 /// The longest window that a trainer has room for.
@@ -8,7 +10,7 @@ pub(crate) const MAX_WINDOW: usize = 16;
 /// How a [`Trainer`](crate::Trainer) learns. Start from a preset and change fields.
 ///
 /// Every `Fixed` field lies between 0 and 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Settings {
     /// The step size of gradient descent.
@@ -69,6 +71,21 @@ impl Settings {
         window: 4,
         epochs: 4,
         ..Self::PAPER
+    };
+
+    pub(crate) const ZERO: Self = Self {
+        learning_rate: Fixed::ZERO,
+        discount: Fixed::ZERO,
+        gae_decay: Fixed::ZERO,
+        clip: Fixed::ZERO,
+        value_weight: Fixed::ZERO,
+        entropy_weight: Fixed::ZERO,
+        max_gradient_norm: Fixed::ZERO,
+        exploration: Fixed::ZERO,
+        head_scale: Fixed::ZERO,
+        pass_through: Fixed::ZERO,
+        window: 0,
+        epochs: 0,
     };
 
     pub(crate) fn check(&self) -> Result<(), Error> {

@@ -1,16 +1,24 @@
 //! Weights as bytes. docs/formats.md describes the layout.
 
-use crate::network::{HIDDEN, Layers, WEIGHT_LIMIT};
-use crate::{ACTIONS, Error, INPUTS, Weights};
+use serde::ser::{Serialize, SerializeTuple, Serializer};
+
+use crate::network::{Layers, SHAPE, is_bounded};
+use crate::{CRC, Error, Fixed, Weights};
 
 const MAGIC: [u8; 4] = *b"CVHW";
 const FORMAT: u16 = 1;
-const SHAPE: [u8; 3] = [INPUTS as u8, HIDDEN as u8, ACTIONS as u8];
-static CRC: crc::Crc<u32, crc::NoTable> = crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
+
+impl Serialize for Layers<Fixed> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut tuple = serializer.serialize_tuple(self.parameters().count())?;
+        self.parameters().try_for_each(|weight| tuple.serialize_element(&weight))?;
+        tuple.end()
+    }
+}
 
 impl Weights {
     /// A buffer of this size holds any saved weights.
-    pub const MAX_BYTES: usize = size_of::<Layers>() + 12;
+    pub const MAX_BYTES: usize = size_of::<Self>() + 12;
 
     /// A CRC-32 of the parameters, to confirm that two trainers agree.
     pub fn checksum(&self) -> u32 {
@@ -38,10 +46,12 @@ impl Weights {
         if shape != SHAPE {
             return Err(Error::OtherShape);
         }
-        let (layers, checksum) = take(rest)?;
-        let weights = Self(layers);
-        let bounded = weights.0.parameters().all(|w| (-WEIGHT_LIMIT..=WEIGHT_LIMIT).contains(&w));
-        let whole = bounded && checksum == weights.checksum().to_le_bytes();
+        let (mut weights, mut rest) = (Self(Layers::ZERO), rest);
+        for weight in weights.0.parameters_mut() {
+            (*weight, rest) = take(rest)?;
+        }
+        let whole =
+            weights.0.parameters().all(is_bounded) && rest == weights.checksum().to_le_bytes();
         if whole { Ok(weights) } else { Err(Error::Damaged) }
     }
 }

@@ -7,8 +7,10 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+use super::device::DeviceOptions;
 use super::model::{ModelOptions, Prompting};
 use crate::commands::{bench, generate, reduce, score, train};
+use crate::device::LogSink;
 use crate::error::bad_input;
 use crate::llm::Meter;
 use crate::method::Method;
@@ -77,7 +79,9 @@ pub enum Command {
     Reduce(Reduce),
     /// Compare methods and policies over programs, bounds and seeds; run it again to resume
     Bench(Bench),
-    /// Work with the policy's weights
+    /// List the serial ports and emulated boards that --device takes
+    Devices,
+    /// Train, replay or measure the policy
     #[command(subcommand)]
     Policy(PolicyCommand),
 }
@@ -86,6 +90,19 @@ pub enum Command {
 pub enum PolicyCommand {
     /// Learn over a set of programs, and save weights for `gen --weights`
     Train(Train),
+    /// Feed a run's trace to a new policy, and confirm every action and the final weights
+    Replay {
+        /// A folder that `gen` wrote
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Save the final weights
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        device: DeviceOptions,
+    },
+    /// Measure a decision and an update, in fixed point and in floats
+    Bench(DeviceOptions),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -129,6 +146,8 @@ pub struct Gen {
     building: Building,
     #[command(flatten)]
     prompting: Prompting,
+    #[command(flatten)]
+    device: DeviceOptions,
 }
 
 #[derive(Args)]
@@ -317,6 +336,7 @@ impl Building {
             method: Method::Search,
             model: None,
             batch: generate::DEFAULT_BATCH,
+            device: None,
         }
     }
 }
@@ -335,7 +355,8 @@ impl StartingWeights {
 }
 
 impl Gen {
-    pub fn into_settings(self, meter: &Meter) -> Result<generate::Settings> {
+    pub fn into_settings(self, meter: &Meter, log: LogSink) -> Result<generate::Settings> {
+        let device = self.device.into_settings(log);
         let method = self.prompting.methods(self.method.as_slice())?[0];
         let kind = self.policy.unwrap_or(generate::default_policy(method));
         if self.policy.is_some() && !method.has_policy() {
@@ -346,6 +367,11 @@ impl Gen {
         } else if self.reward_weights.is_some() && kind != PolicyKind::Paper {
             return Err(bad_input!(
                 "--reward-weights sets the paper's reward. Add --policy paper, or leave it out"
+            ));
+        } else if device.is_some() && !(method.has_policy() && kind.network().is_some()) {
+            return Err(bad_input!(
+                "a device runs the policy's network, and {} has none. Use --policy ppo or paper, or leave out --device",
+                if method.has_policy() { kind.name() } else { method.name() }
             ));
         } else if !self.from.is_empty() && method.is_model_only() {
             return Err(bad_input!(
@@ -363,6 +389,7 @@ impl Gen {
             search: search::Settings { seed: self.seed, ..shared.search },
             policy: policy::Settings { kind, reward_weights, ..shared.policy },
             method,
+            device,
             ..shared
         })
     }

@@ -1,6 +1,7 @@
 //! The only layer that prints, and the exit codes.
 
 mod arguments;
+mod device;
 mod failures;
 mod model;
 mod progress;
@@ -14,7 +15,7 @@ use clap::Parser;
 
 use self::arguments::{Command, CommandLine, Format, PolicyCommand};
 use self::progress::Progress;
-use crate::commands::{bench, check, export, generate, reduce, score, show, train};
+use crate::commands::{bench, check, costs, export, generate, reduce, replay, score, show, train};
 use crate::error::{BadInput, Interrupted};
 use crate::interrupt;
 use crate::llm::Meter;
@@ -48,8 +49,9 @@ fn run(command: Command) -> Result<u8> {
     let done = || if interrupt::received() { INTERRUPTED } else { 0 };
     let (lines, code) = match command {
         Command::Gen(arguments) => {
-            let settings = arguments.into_settings(&meter)?;
-            let (out, progress) = (settings.out.clone(), Progress::start(meter)?);
+            let progress = Progress::start(meter.clone())?;
+            let settings = arguments.into_settings(&meter, progress.device_log())?;
+            let out = settings.out.clone();
             let report =
                 generate::run(settings, |stage| progress.show("", stage))?.noting(&mut failure);
             (summary::of_run(&report, &out), done())
@@ -81,6 +83,21 @@ fn run(command: Command) -> Result<u8> {
             let trained = train::run(&settings, |run, stage| progress.show(run, stage))?;
             (summary::of_training(&trained, &settings.out), done())
         }
+        Command::Policy(PolicyCommand::Replay { folder, out, device }) => {
+            let progress = Progress::start(meter)?;
+            let device = device.into_settings(progress.device_log());
+            let replayed = replay::run(&replay::Settings { folder, device, out }, |done, all| {
+                progress.say(format!("episode {done} of {all}"));
+            })?;
+            (device::of_replay(&replayed), if replayed.verdict.is_ok() { 0 } else { CHECK_FAILED })
+        }
+        Command::Policy(PolicyCommand::Bench(device)) => {
+            let progress = Progress::start(meter)?;
+            progress.say("measuring".into());
+            let device = device.into_settings(progress.device_log());
+            (device::of_costs(&device.as_ref().map_or_else(costs::on_host, costs::on_device)?), 0)
+        }
+        Command::Devices => (device::list()?, 0),
         Command::Check { folder, program, cc } => {
             let checked = check::run(check::Settings { folder, program, cc })?;
             (

@@ -1,5 +1,7 @@
 //! The progress line.
 
+use std::io::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -7,6 +9,7 @@ use indicatif::{HumanCount, ProgressBar, ProgressState, ProgressStyle};
 
 use super::summary;
 use crate::commands::generate::Stage;
+use crate::device::LogSink;
 use crate::interrupt;
 use crate::llm::Meter;
 use crate::search::Status;
@@ -33,6 +36,18 @@ impl Progress {
         Ok(Self { line })
     }
 
+    /// Prints above the line.
+    pub fn device_log(&self) -> LogSink {
+        let line = self.line.clone();
+        Arc::new(move |text| {
+            let _ = line.suspend(|| writeln!(std::io::stderr(), "device: {}", visible(text)));
+        })
+    }
+
+    pub fn say(&self, message: String) {
+        self.line.set_message(message);
+    }
+
     /// `run` tells one of several runs from the others.
     pub fn show(&self, run: &str, stage: Stage) {
         self.line.set_prefix(if run.is_empty() {
@@ -42,7 +57,8 @@ impl Progress {
         });
         let leaving =
             if interrupt::received() { " (Ctrl-C again to quit without saving)" } else { "" };
-        self.line.set_message(match stage {
+        self.say(match stage {
+            Stage::Connecting => "connecting to the device".into(),
             Stage::Building => "building".into(),
             Stage::Reducing => "reducing the source".into(),
             Stage::Rewriting { function } => format!("rewriting {}", visible(function)),

@@ -159,6 +159,7 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
         Stop::Episodes => "after its last episode",
         Stop::ModelBudget => "out of calls or tokens",
         Stop::ModelFailure => "stopped because the model failed",
+        Stop::DeviceFailure => "stopped because the device failed",
         Stop::Interrupted => "interrupted",
     };
     let mut lines = totals(coverage, report.tests);
@@ -176,6 +177,7 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
         counted(search.executions as usize, "input"),
         search.search_seconds
     ));
+    lines.extend(report.device.as_ref().map(super::device::of_traffic));
     lines.extend(report.model.iter().flat_map(of_model));
     lines.extend(report.reduction.as_ref().map(|savings| format!("source    {}", saved(savings))));
     lines.push(format!("repeat    {}", report.repeat_with));

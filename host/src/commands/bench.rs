@@ -242,13 +242,20 @@ fn measure_run(
     };
     if !search_only {
         let Saved { results: report, failure } =
-            generate::run_on(build, subject, out, run, &[], announce)?;
+            generate::run_on(build, subject, out, run, &[], None, announce)?;
         return Ok(Saved { results: measurement.reported(report), failure });
     }
     let mut executor = Executor::of(subject, run.tools.jobs)?;
-    let outcome =
-        method::search(build, subject, &mut executor, &run, Vec::new(), &mut announce, |_| Ok(()))?
-            .outcome;
+    let outcome = method::search(
+        build,
+        subject,
+        &mut executor,
+        &run,
+        Default::default(),
+        &mut announce,
+        |_| Ok(()),
+    )?
+    .outcome;
     Ok(Saved {
         results: measurement.finished(&outcome.summary, outcome.coverage),
         failure: outcome.failure,

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::method::{self, Searched};
+use super::method::{self, Searched, Supplies};
+use crate::device::{self, Board, Timer};
 use crate::distill::{self, Distilled};
 use crate::exchange::Imported;
 use crate::executor::Executor;
@@ -12,7 +13,7 @@ use crate::method::Method;
 use crate::outdir::OutDir;
 use crate::policy::{self, PolicyKind, RewardWeights, Start};
 use crate::report::{self, Context, Report};
-use crate::search::{self, Outcome, Status};
+use crate::search::{self, Outcome, Status, Stop};
 use crate::subject::c::{Build, Subject};
 use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
@@ -34,6 +35,7 @@ pub struct Settings {
     pub model: Option<llm::Settings>,
     /// How many tests a prompt asks for.
     pub batch: usize,
+    pub device: Option<device::Settings>,
 }
 
 /// What to build, judge and run with.
@@ -55,6 +57,7 @@ impl Tools {
 
 /// How far a run has got.
 pub enum Stage {
+    Connecting,
     Building,
     Reducing,
     Rewriting { function: String },
@@ -77,13 +80,18 @@ impl<T> Saved<T> {
 }
 
 pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
+    let connect = |device| {
+        announce(Stage::Connecting);
+        Board::connect(device, Timer::RealTime)
+    };
+    let board = settings.device.as_ref().map(connect).transpose()?;
     announce(Stage::Building);
     let (toolchain, gcov) = settings.tools.find()?;
     let imports =
         settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
     let out = OutDir::claim(&settings.out)?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
-    run_on(&build, &Subject::new(&build, gcov)?, &out, settings, &imports, announce)
+    run_on(&build, &Subject::new(&build, gcov)?, &out, settings, &imports, board, announce)
 }
 
 /// All that follows the build, which several runs can share.
@@ -93,6 +101,7 @@ pub fn run_on(
     out: &OutDir,
     settings: Settings,
     imports: &[Imported],
+    board: Option<Board>,
     mut announce: impl FnMut(Stage),
 ) -> Result<Saved<Report>> {
     let mut trace = out.stage(search::TRACE_FILE_NAME, b"")?;
@@ -117,22 +126,29 @@ pub fn run_on(
         subject,
         &mut executor,
         &settings,
-        given,
+        Supplies { given, board },
         &mut announce,
         |episode| trace.write(&[serde_json::to_vec(episode)?, b"\n".to_vec()].concat()),
     )?;
-    let Searched { outcome, model, reduction, proposed, files: more_files, recording, notes } =
-        searched;
+    let Searched {
+        outcome,
+        learner,
+        device,
+        model,
+        reduction,
+        proposed,
+        files: more_files,
+        recording,
+        notes,
+    } = searched;
     let Outcome { corpus, sightings, limits, summary, failure, .. } = outcome;
     let has_nothing = summary.executions == 0 && out.path().join(suite::FILE_NAME).exists();
+    let replayed = settings.model.as_ref().and_then(|model| model.replayed());
+    let is_replay_cut = replayed
+        .is_some_and(|recording| summary.stopped_by == Stop::ModelFailure || out.holds(recording));
     match failure {
         // The run to repeat may be the one in this folder, and it must not give way to a part of itself.
-        Some(error)
-            if has_nothing
-                || settings.model.as_ref().is_some_and(|model| model.replayed().is_some()) =>
-        {
-            return Err(error);
-        }
+        Some(error) if has_nothing || is_replay_cut => return Err(error),
         _ if has_nothing && interrupt::received() => return Err(crate::error::Interrupted.into()),
         _ => {}
     }
@@ -179,6 +195,7 @@ pub fn run_on(
         repeat_with,
         search: summary,
         forked_because,
+        device,
         model,
         reduction,
         confinement: confine::enforced(),
@@ -192,6 +209,7 @@ pub fn run_on(
             findings,
         },
         uncovered: gaps,
+        learner,
     };
 
     let mut files = extra_files

@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::generate::{Settings, Stage};
+use crate::device::{Board, Traffic};
 use crate::executor::Executor;
 use crate::executor::fresh::Replayer;
 use crate::generate::prompter::Prompter;
 use crate::input::Input;
 use crate::llm::{Model, Unanswered};
-use crate::policy::Policy;
+use crate::policy::{self, Policy};
 use crate::process::in_lanes;
 use crate::reduce::{self, Comparison, Reduction};
 use crate::report::{ModelReport, Savings};
@@ -19,8 +20,18 @@ use crate::subject::c::{Build, Subject};
 /// Stage I starts no call once this much of a budget is spent.
 const STAGE_ONE_SHARE: f64 = 0.5;
 
+/// What a search is handed beside its settings.
+#[derive(Default)]
+pub struct Supplies {
+    /// Inputs to start from.
+    pub given: Vec<Input>,
+    pub board: Option<Board>,
+}
+
 pub struct Searched {
     pub outcome: Outcome,
+    pub learner: Option<policy::Record>,
+    pub device: Option<Traffic>,
     pub model: Option<ModelReport>,
     pub reduction: Option<Savings>,
     /// The model's unique inputs.
@@ -36,7 +47,7 @@ pub fn search(
     subject: &Subject,
     executor: &mut Executor,
     settings: &Settings,
-    given: Vec<Input>,
+    Supplies { given, board }: Supplies,
     announce: &mut impl FnMut(Stage),
     mut observe: impl FnMut(&Episode) -> Result<()>,
 ) -> Result<Searched> {
@@ -82,7 +93,7 @@ pub fn search(
     }
 
     let mut policy = match method.has_policy() {
-        true => Policy::new(&settings.policy, limits.seed)?,
+        true => Policy::new(&settings.policy, limits.seed, board)?,
         false => Policy::Only(Strategy::Fuzz),
     };
     let search = Search {
@@ -100,7 +111,10 @@ pub fn search(
 
     let proposals = prompter.iter().flat_map(|prompter| &prompter.proposals);
     let proposed: Vec<_> = proposals.map(|proposal| proposal.input.clone()).collect();
+    let learner = policy.learner();
     Ok(Searched {
+        device: learner.as_ref().and_then(|learner| learner.traffic()),
+        learner: learner.map_or(Ok(None), |learner| learner.record())?,
         model: prompter
             .as_ref()
             .map(|prompter| model_report(subject, executor, prompter, &proposed))

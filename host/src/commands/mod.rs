@@ -2,10 +2,12 @@
 
 pub mod bench;
 pub mod check;
+pub mod costs;
 pub mod export;
 pub mod generate;
 mod method;
 pub mod reduce;
+pub mod replay;
 pub mod score;
 pub mod show;
 pub mod train;

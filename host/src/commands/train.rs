@@ -9,7 +9,7 @@ use super::generate::{self, Stage};
 use crate::error::Interrupted;
 use crate::executor::Executor;
 use crate::interrupt;
-use crate::policy::{Policy, Start, save_weights};
+use crate::policy::{Learner, Policy, Start, save_weights};
 use crate::rng::Rng;
 use crate::search::{self, Search};
 use crate::subject::c::{Build, Subject};
@@ -81,7 +81,7 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
                     announce(&label, Stage::Searching(status));
                     Ok(())
                 })?;
-            weights = policy.weights().cloned();
+            weights = policy.learner().map(Learner::weights).transpose()?;
             // After each search, so that a bad --out shows at once and a kill loses little.
             weights.iter().try_for_each(|weights| save_weights(weights, &settings.out))?;
             trained.searches += 1;

@@ -1,20 +1,19 @@
 //! recording.jsonl: every exchange of a run, and all else that a replay needs. docs/formats.md describes it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::exchange::{Question, Reply};
 use super::prompts::Templates;
 use super::provider::ModelName;
 use crate::error::bad_input;
-use crate::suite::refuse_newer;
-use crate::text::without_byte_order_mark;
+use crate::suite::{json_lines, parse_line, refuse_newer};
 
 pub const FILE_NAME: &str = "recording.jsonl";
 const FORMAT: u64 = 1;
+const REMEDY: &str = "Restore it, or run with --model again";
 
 /// All settings of the model that shape its questions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,16 +58,6 @@ pub struct Recording {
     pub(super) exchanges: Vec<Exchange>,
 }
 
-fn parse<T: DeserializeOwned>(file: &Path, (index, line): (usize, &[u8])) -> Result<T> {
-    serde_json::from_slice(line).map_err(|error| {
-        bad_input!(
-            "{} is damaged in line {}: {error}. Restore it, or run with --model again",
-            file.display(),
-            index + 1
-        )
-    })
-}
-
 impl Recording {
     /// `path` is an output folder, or the file itself.
     pub fn load(path: PathBuf) -> Result<(Setup, Self)> {
@@ -79,12 +68,11 @@ impl Recording {
                 file.display()
             )
         })?;
-        let lines = without_byte_order_mark(&bytes).split(|&byte| byte == b'\n').enumerate();
-        let mut lines = lines.filter(|(_, line)| !line.trim_ascii().is_empty());
+        let mut lines = json_lines(&bytes);
         let first = lines.next().unwrap_or_default();
         refuse_newer(&file, first.1, FORMAT)?;
-        let Heading { setup, .. } = parse(&file, first)?;
-        let exchanges = lines.map(|line| parse(&file, line)).collect::<Result<_>>()?;
+        let Heading { setup, .. } = parse_line(&file, first, REMEDY)?;
+        let exchanges = lines.map(|line| parse_line(&file, line, REMEDY)).collect::<Result<_>>()?;
         Ok((setup, Self { path, exchanges }))
     }
 

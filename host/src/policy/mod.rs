@@ -1,19 +1,22 @@
 //! Who chooses the strategy of each episode, and what it is told afterwards.
 
 mod bandit;
+mod learner;
 mod reward;
 mod start;
 mod state;
 
 use anyhow::Result;
-use policy_core::{Fixed, State, Trainer, Weights};
+use policy_core::{Fixed, State, Weights};
 
 use self::bandit::Bandit;
+pub use self::learner::{Learner, Record};
 use self::reward::YieldScale;
 pub use self::reward::{Progress, RewardWeights};
 pub use self::start::{Start, save_weights};
 use self::state::Form;
 pub use self::state::Situation;
+use crate::device::{Board, Origin};
 use crate::rng::Rng;
 use crate::strategy::Strategy;
 
@@ -43,6 +46,15 @@ impl PolicyKind {
             Self::Only(strategy) => strategy.name(),
         }
     }
+
+    /// How its network learns, if it has one.
+    pub fn network(self) -> Option<policy_core::Settings> {
+        match self {
+            Self::Ppo => Some(policy_core::Settings::PPO),
+            Self::Paper => Some(policy_core::Settings::PAPER),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -55,8 +67,8 @@ pub struct Settings {
 }
 
 pub enum Policy {
-    Ppo(Box<Trainer>, YieldScale, Form),
-    Paper(Box<Trainer>, RewardWeights),
+    Ppo(Box<Learner>, YieldScale, Form),
+    Paper(Box<Learner>, RewardWeights),
     Bandit(Bandit, YieldScale),
     Uniform(Rng),
     Only(Strategy),
@@ -67,15 +79,17 @@ pub fn fixed(real: f64) -> Fixed {
 }
 
 impl Policy {
-    pub fn new(settings: &Settings, seed: u64) -> Result<Self> {
+    /// With a board, a policy's network runs there.
+    pub fn new(settings: &Settings, seed: u64, board: Option<Board>) -> Result<Self> {
         Ok(match settings.kind {
             PolicyKind::Ppo => {
-                Self::ppo(policy_core::Settings::PPO, settings.start.weights()?, seed)?
+                let weights = settings.start.weights()?;
+                Self::ppo(Origin { settings: policy_core::Settings::PPO, seed, weights }, board)?
             }
-            PolicyKind::Paper => Self::Paper(
-                Trainer::new(policy_core::Settings::PAPER, seed)?.into(),
-                settings.reward_weights,
-            ),
+            PolicyKind::Paper => {
+                let origin = Origin { settings: policy_core::Settings::PAPER, seed, weights: None };
+                Self::Paper(Learner::new(origin, board)?, settings.reward_weights)
+            }
             PolicyKind::Bandit => Self::Bandit(Bandit::default(), YieldScale::default()),
             PolicyKind::Uniform => Self::Uniform(Rng::new(!seed)),
             PolicyKind::Only(strategy) => Self::Only(strategy),
@@ -88,13 +102,11 @@ impl Policy {
         let mut settings = policy_core::Settings::PPO;
         settings.learning_rate = settings.learning_rate * fixed(left);
         settings.window = 16;
-        Self::ppo(settings, weights, seed)
+        Self::ppo(Origin { settings, seed, weights }, None)
     }
 
-    fn ppo(settings: policy_core::Settings, weights: Option<Weights>, seed: u64) -> Result<Self> {
-        let mut trainer = Trainer::new(settings, seed)?;
-        weights.into_iter().for_each(|weights| trainer.set_weights(weights));
-        Ok(Self::Ppo(trainer.into(), YieldScale::default(), Form::default()))
+    fn ppo(origin: Origin, board: Option<Board>) -> Result<Self> {
+        Ok(Self::Ppo(Learner::new(origin, board)?, YieldScale::default(), Form::default()))
     }
 
     /// What its network is shown. A policy without one is given the paper's features, for the trace.
@@ -105,13 +117,16 @@ impl Policy {
         }
     }
 
-    pub fn choose(&mut self, state: &State) -> Strategy {
-        match self {
-            Self::Ppo(trainer, ..) | Self::Paper(trainer, _) => Strategy::ALL[trainer.act(state)],
+    /// Only a board can make this fail, or `learn`.
+    pub fn choose(&mut self, state: &State) -> Result<Strategy> {
+        Ok(match self {
+            Self::Ppo(learner, ..) | Self::Paper(learner, _) => {
+                Strategy::ALL[learner.choose(state)?]
+            }
             Self::Bandit(bandit, _) => bandit.choose(),
             Self::Uniform(rng) => rng.one_of(Strategy::ALL),
             Self::Only(strategy) => *strategy,
-        }
+        })
     }
 
     /// Tells the policy how its choice did. Gives the reward, if the policy is one that learns.
@@ -120,30 +135,30 @@ impl Policy {
         chosen: Strategy,
         progress: &Progress,
         next: &Situation,
-    ) -> Option<Fixed> {
-        let (trainer, reward, next) = match self {
-            Self::Ppo(trainer, scale, form) => {
+    ) -> Result<Option<Fixed>> {
+        let (learner, reward, next) = match self {
+            Self::Ppo(learner, scale, form) => {
                 let relative = scale.relative(progress);
                 form.record(chosen, relative);
-                (trainer, fixed(scale.centred(relative)), form.state(next))
+                (learner, fixed(scale.centred(relative)), form.state(next))
             }
-            Self::Paper(trainer, weights) => {
-                (trainer, fixed(weights.reward(progress)), state::of_paper(next))
+            Self::Paper(learner, weights) => {
+                (learner, fixed(weights.reward(progress)), state::of_paper(next))
             }
             Self::Bandit(bandit, scale) => {
                 let reward = scale.relative(progress);
                 bandit.learn(chosen, reward);
-                return Some(fixed(reward));
+                return Ok(Some(fixed(reward)));
             }
-            Self::Uniform(_) | Self::Only(_) => return None,
+            Self::Uniform(_) | Self::Only(_) => return Ok(None),
         };
-        trainer.learn(reward, &next);
-        Some(reward)
+        learner.learn(reward, &next)?;
+        Ok(Some(reward))
     }
 
-    pub fn weights(&self) -> Option<&Weights> {
+    pub fn learner(&mut self) -> Option<&mut Learner> {
         match self {
-            Self::Ppo(trainer, ..) | Self::Paper(trainer, _) => Some(trainer.weights()),
+            Self::Ppo(learner, ..) | Self::Paper(learner, _) => Some(learner),
             _ => None,
         }
     }

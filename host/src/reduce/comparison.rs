@@ -106,7 +106,7 @@ impl<'a> Comparison<'a> {
         };
         let (mut executor, mut policy) = (
             Executor::of(subject, self.jobs)?,
-            Policy::new(&policy::Settings::default(), self.seed)?,
+            Policy::new(&policy::Settings::default(), self.seed, None)?,
         );
         let search = Search {
             given: self.suite.clone(),

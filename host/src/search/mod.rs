@@ -5,7 +5,7 @@ mod rules;
 use std::time::Instant;
 
 use anyhow::Result;
-use policy_core::{Fixed, State, Weights};
+use policy_core::{Fixed, State};
 use serde::Serialize;
 
 use self::rules::Pace;
@@ -27,7 +27,7 @@ use crate::subject::c::Subject;
 use crate::subject::{Coverage, Features};
 
 pub const TRACE_FILE_NAME: &str = "trace.jsonl";
-const TRACE_FORMAT: u64 = 1;
+pub const TRACE_FORMAT: u64 = 1;
 /// Early episodes are short, since the corpus changes fastest then.
 const EPISODE_WORK: std::ops::RangeInclusive<u64> = 200_000..=16_000_000;
 /// What the policy is told that a model's token costs.
@@ -103,7 +103,7 @@ pub struct Outcome {
     /// As the workers saw it.
     pub coverage: Coverage,
     pub summary: Summary,
-    /// Of the model, which ended the search.
+    /// Of the model or the device, which ended the search.
     pub failure: Option<anyhow::Error>,
 }
 
@@ -218,7 +218,13 @@ impl<'a> Search<'a, '_> {
                 break stop;
             }
             let seen = policy.state(&standing);
-            let strategy = *choice.get_or_insert_with(|| policy.choose(&seen));
+            let strategy = match choice.map_or_else(|| policy.choose(&seen), Ok) {
+                Ok(strategy) => *choice.insert(strategy),
+                Err(error) => {
+                    failure = Some(error);
+                    break Stop::DeviceFailure;
+                }
+            };
             let (rng, mut name, mut prompted) =
                 (rng.stream(pace.episodes + 1), strategy.name(), None);
             if let Some(asker) =
@@ -265,11 +271,17 @@ impl<'a> Search<'a, '_> {
                     ..progress
                 };
             }
+            pace.advance(now.work, now.coverage != before.coverage, prompted.is_some());
+            standing = situation(&lab, &mut generators, now.coverage, pace.episodes + 1);
+            let reward = match policy.learn(strategy, &progress, &standing) {
+                Ok(reward) => reward,
+                Err(error) => {
+                    failure = Some(error);
+                    break Stop::DeviceFailure;
+                }
+            };
             earnings.episodes += 1;
             pace.episodes += 1;
-            pace.advance(now.work, now.coverage != before.coverage, prompted.is_some());
-            standing = situation(&lab, &mut generators, now.coverage, pace.episodes);
-            let reward = policy.learn(strategy, &progress, &standing);
             let episode = Episode {
                 format: TRACE_FORMAT,
                 episode: pace.episodes,
@@ -281,7 +293,7 @@ impl<'a> Search<'a, '_> {
                 lines_run: now.coverage.lines_run,
                 state: seen,
                 reward,
-                weights_checksum: policy.weights().map(Weights::checksum),
+                weights_checksum: policy.learner().and_then(|learner| learner.checksum()),
             };
             let seconds = started.elapsed().as_secs_f64();
             observe(

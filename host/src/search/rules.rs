@@ -39,6 +39,7 @@ pub enum Stop {
     Episodes,
     ModelBudget,
     ModelFailure,
+    DeviceFailure,
     Interrupted,
 }
 

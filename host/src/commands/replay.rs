@@ -1,0 +1,129 @@
+//! `covhound policy replay`: feeds a run's trace to a new policy, which must decide and learn as that one did.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use policy_core::{Fixed, State};
+use serde::Deserialize;
+
+use crate::device::{self, Board, Origin, Timer, Traffic};
+use crate::error::{Interrupted, bad_input};
+use crate::policy::{Learner, PolicyKind, Record, save_weights};
+use crate::strategy::Strategy;
+use crate::{interrupt, report, search, suite};
+
+pub struct Settings {
+    pub folder: PathBuf,
+    pub device: Option<device::Settings>,
+    /// Where to save the final weights.
+    pub out: Option<PathBuf>,
+}
+
+pub struct Replayed {
+    pub policy: &'static str,
+    /// Those that agreed.
+    pub episodes: usize,
+    pub device: Option<Traffic>,
+    /// The checksum of the final weights, or the first difference.
+    pub verdict: Result<u32, String>,
+}
+
+#[derive(Deserialize)]
+struct Run {
+    seed: u64,
+    policy: Option<String>,
+    episodes: usize,
+    learner: Option<Record>,
+}
+
+#[derive(Deserialize)]
+struct Episode {
+    strategy: String,
+    state: State,
+    reward: Fixed,
+    weights_checksum: u32,
+}
+
+pub fn run(settings: &Settings, mut announce: impl FnMut(usize, usize)) -> Result<Replayed> {
+    let report_path = settings.folder.join(report::FILE_NAME);
+    let run: Run = suite::read_json(&report_path, report::FORMAT)?;
+    let kind = PolicyKind::all().find(|kind| Some(kind.name()) == run.policy.as_deref());
+    let Some((kind, network)) = kind.and_then(|kind| Some((kind, kind.network()?))) else {
+        return Err(bad_input!(
+            "the run in {} used no network. Replay one of --policy ppo or paper",
+            settings.folder.display()
+        ));
+    };
+    let Some(record) = run.learner.filter(|_| run.episodes > 0) else {
+        return Err(bad_input!(
+            "{} records no episode of a network, so there is nothing to replay",
+            report_path.display()
+        ));
+    };
+    let weights = record.start().map_err(|cause| {
+        bad_input!(
+            "the start_weights in {} are unusable: {cause}. Restore the file",
+            report_path.display()
+        )
+    })?;
+    let trace = read_trace(&settings.folder.join(search::TRACE_FILE_NAME), run.episodes)?;
+
+    let connect = |device| Board::connect(device, Timer::RealTime);
+    let board = settings.device.as_ref().map(connect).transpose()?;
+    let mut learner = Learner::new(Origin { settings: network, seed: run.seed, weights }, board)?;
+    let (mut episodes, mut verdict) = (0, Ok(record.weights_checksum));
+    let next_states = trace.iter().skip(1).map(|next| &next.state).chain([&record.final_state]);
+    for (episode, next) in trace.iter().zip(next_states) {
+        announce(episodes, trace.len());
+        if let Some(difference) = difference(&mut learner, episode, next)? {
+            verdict = Err(format!("episode {} differs: {difference}", episodes + 1));
+            break;
+        }
+        episodes += 1;
+    }
+    if verdict.is_ok() {
+        let weights = learner.weights()?;
+        match checksum_difference(record.weights_checksum, weights.checksum()) {
+            Some(difference) => verdict = Err(format!("the end differs: {difference}")),
+            None => settings.out.iter().try_for_each(|out| save_weights(&weights, out))?,
+        }
+    }
+    Ok(Replayed { policy: kind.name(), episodes, device: learner.traffic(), verdict })
+}
+
+fn difference(learner: &mut Learner, episode: &Episode, next: &State) -> Result<Option<String>> {
+    if interrupt::must_stop() {
+        return Err(Interrupted.into());
+    }
+    let chosen = Strategy::ALL[learner.choose(&episode.state)?].name();
+    if chosen != episode.strategy {
+        return Ok(Some(format!("the run chose {}, and the replay {chosen}", episode.strategy)));
+    }
+    learner.learn(episode.reward, next)?;
+    Ok(learner.checksum().and_then(|now| checksum_difference(episode.weights_checksum, now)))
+}
+
+fn checksum_difference(recorded: u32, now: u32) -> Option<String> {
+    (recorded != now).then(|| {
+        format!("the run's weights had the checksum {recorded}, and the replay's have {now}")
+    })
+}
+
+fn read_trace(path: &Path, episodes: usize) -> Result<Vec<Episode>> {
+    let remedy = "Restore it, or run `covhound gen` again";
+    let bytes = std::fs::read(path)
+        .map_err(|error| bad_input!("cannot read {}: {error}. {remedy}", path.display()))?;
+    let parse = |line: (usize, &[u8])| {
+        suite::refuse_newer(path, line.1, search::TRACE_FORMAT)?;
+        suite::parse_line(path, line, remedy)
+    };
+    let trace: Vec<_> = suite::json_lines(&bytes).map(parse).collect::<Result<_>>()?;
+    if trace.len() != episodes {
+        return Err(bad_input!(
+            "{} holds {} episodes, but the run had {episodes}. {remedy}",
+            path.display(),
+            trace.len()
+        ));
+    }
+    Ok(trace)
+}
