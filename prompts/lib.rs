@@ -19,6 +19,7 @@ pub const TEMPLATES: &[(&str, &str)] = embed![
     "pcm.txt",
     "fuzz.txt",
     "general.txt",
+    "boundary.txt",
     "tail.txt",
     "rewriter.txt",
     "rewrite.txt",

@@ -6,6 +6,7 @@ mod commands;
 
 mod distill;
 mod exchange;
+mod mutation;
 mod reduce;
 mod study;
 

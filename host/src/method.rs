@@ -9,11 +9,40 @@ pub enum Method {
     KsLlm,
     /// `KsLlm` on the reduced source.
     KsLlmPlus,
+    /// One prompt of the boundary-value study.
+    OnePrompt {
+        aims_at_boundaries: bool,
+        names_a_count: bool,
+    },
+    Random,
+    /// Samples near the boundaries that a classifier has learnt.
+    Mlbva,
+}
+
+/// What the default method searches for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Goal {
+    /// Every line and branch
+    #[default]
+    Branches,
+    /// Those, and then inputs that tell each mutant from the program
+    Mutants,
 }
 
 impl Method {
-    pub const ALL: [Self; 5] =
-        [Self::Search, Self::Assisted, Self::PpoLlm, Self::KsLlm, Self::KsLlmPlus];
+    pub const ALL: [Self; 11] = [
+        Self::Search,
+        Self::Assisted,
+        Self::PpoLlm,
+        Self::KsLlm,
+        Self::KsLlmPlus,
+        Self::OnePrompt { aims_at_boundaries: true, names_a_count: false },
+        Self::OnePrompt { aims_at_boundaries: false, names_a_count: false },
+        Self::OnePrompt { aims_at_boundaries: true, names_a_count: true },
+        Self::OnePrompt { aims_at_boundaries: false, names_a_count: true },
+        Self::Random,
+        Self::Mlbva,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -22,26 +51,42 @@ impl Method {
             Self::PpoLlm => "ppo-llm",
             Self::KsLlm => "ks-llm",
             Self::KsLlmPlus => "ks-llm++",
+            Self::OnePrompt { aims_at_boundaries: true, names_a_count: false } => "boundary-llm",
+            Self::OnePrompt { aims_at_boundaries: false, names_a_count: false } => "general-llm",
+            Self::OnePrompt { aims_at_boundaries: true, names_a_count: true } => "boundary-llm-n",
+            Self::OnePrompt { aims_at_boundaries: false, names_a_count: true } => "general-llm-n",
+            Self::Random => "random",
+            Self::Mlbva => "mlbva",
         }
     }
 
     pub fn needs_model(self) -> bool {
-        self != Self::Search
+        self != Self::Search && !self.samples()
     }
 
-    /// Only the model proposes inputs, and each unique one is kept as it is.
-    pub fn is_model_only(self) -> bool {
+    /// Whether it draws its inputs from a domain.
+    pub fn samples(self) -> bool {
+        matches!(self, Self::Random | Self::Mlbva)
+    }
+
+    /// The built-in generators propose nothing, and each unique input is a test as it is.
+    pub fn keeps_every_input(self) -> bool {
         !matches!(self, Self::Search | Self::Assisted)
     }
 
-    /// Whether a policy chooses among the eight strategies. Otherwise there is one fixed prompt.
+    /// Whether it is done after one episode.
+    pub fn has_one_round(self) -> bool {
+        self.samples() || matches!(self, Self::OnePrompt { .. })
+    }
+
+    /// Whether a policy chooses among the eight strategies.
     pub fn has_policy(self) -> bool {
-        !matches!(self, Self::KsLlm | Self::KsLlmPlus)
+        matches!(self, Self::Search | Self::Assisted | Self::PpoLlm)
     }
 
     /// Whether the model reads the source without what is safely removable.
     pub fn strips_source(self) -> bool {
-        !matches!(self, Self::Search | Self::KsLlm)
+        self == Self::Assisted || self.rewrites_source()
     }
 
     /// Whether the model first rewrites the source's functions.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::input::{Channel, Input};
 use crate::value::{Part, Scalar};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Limit {
     Steps,
     ReadsPastEnd,
@@ -16,7 +16,7 @@ pub enum Limit {
     Processes,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum End {
     Exit(u8),
     Abort,
@@ -151,6 +151,13 @@ pub struct Comparison {
     pub operands: Operands,
 }
 
+/// How often each condition went each way, in a build for mutation analysis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path {
+    pub hash: u32,
+    pub decisions: u32,
+}
+
 #[derive(Clone, Debug)]
 pub struct Run {
     pub end: End,
@@ -176,6 +183,9 @@ pub struct Run {
     pub output_hash: u32,
     pub reads: Vec<Read>,
     pub comparisons: Vec<Comparison>,
+    pub path: Path,
+    /// A bit for each slot of mutants, if none was on.
+    pub slots_reached: Vec<u8>,
 }
 
 impl Run {
@@ -197,6 +207,8 @@ impl Run {
             output_hash: 0,
             reads: Vec::new(),
             comparisons: Vec::new(),
+            path: Path::default(),
+            slots_reached: Vec::new(),
         }
     }
 

@@ -117,6 +117,11 @@ impl OutDir {
         &self.path
     }
 
+    /// Removes one of covhound's own files, whose figures no longer hold.
+    pub fn remove_stale(&self, name: &'static str) {
+        let _ = fs::remove_file(self.path.join(name));
+    }
+
     /// Whether `path` is this folder, or lies in it.
     pub fn holds(&self, path: &Path) -> bool {
         let real = path.canonicalize().ok().zip(self.path.canonicalize().ok());

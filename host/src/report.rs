@@ -22,6 +22,8 @@ pub struct Report {
     pub format: u64,
     pub coverage: Coverage,
     pub tests: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hunt: Option<Hunt>,
     pub seed: u64,
     pub method: &'static str,
     pub policy: Option<&'static str>,
@@ -45,6 +47,13 @@ pub struct Report {
     pub uncovered: Vec<Gap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learner: Option<policy::Record>,
+}
+
+/// What the final suite kills, as the workers saw it.
+#[derive(Serialize)]
+pub struct Hunt {
+    pub mutants: usize,
+    pub killed_by_output: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

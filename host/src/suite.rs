@@ -41,6 +41,9 @@ pub struct Test {
     /// A few of the places where no other test covers what this one does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub covers: Vec<String>,
+    /// A few of the mutants that no other test kills.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kills: Vec<String>,
     /// Its branches depend on the clock or on uninitialised memory, so another build may take others.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fragile: bool,

@@ -95,9 +95,11 @@ static void write_record(enum end end, int code, const void *place) {
     }
     record->kinds = RUN->values_read;
     record->stdin_used = stdin_used();
+    record->path = RUN->path.hash, record->decisions = RUN->path.decisions;
     at += record->counts * sizeof(struct count);
     at = append(at, W->reads, record->reads * sizeof(struct read));
     at = append(at, W->comparisons, record->comparisons * sizeof(struct comparison));
     at = append(at, W->kinds, record->kinds);
+    at = append(at, W->reached, record->reached);
     publish(record, append(at, W->notes, record->notes));
 }

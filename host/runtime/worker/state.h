@@ -31,6 +31,8 @@ struct open_file {
 /* The part that is zero at the start of each input. */
 struct run {
     struct record record;
+    struct path path;
+    uint32_t mutant;
     uint32_t known_reads, reads_seen, reads_past_end, failed_scans;
     const uint64_t *values;
     const uint8_t *value_is_real;
@@ -93,7 +95,8 @@ struct worker {
 
     struct read reads[MAX_READS];
     struct comparison comparisons[MAX_COMPARISONS];
-    uint8_t kinds[MAX_VALUES];
+    uint8_t kinds[MAX_VALUES], reached[MAX_SLOTS / 8];
+    size_t reached_size;
     char notes[MAX_NOTES];
     char stdin_buffer[4096], stdout_buffer[4096];
     char signal_stack[256 * KIB];

@@ -3,7 +3,7 @@
  * A worker starts with a socket as descriptor 0, the batch as 1 and its results as 2. It answers
  * each command on the socket with one byte, once the results are written. */
 
-enum { MAX_READS = 4096, MAX_COMPARISONS = 16384, MAX_NOTES = 1 << 16, MAX_VALUES = 1 << 16 };
+enum { MAX_READS = 4096, MAX_COMPARISONS = 16384, MAX_NOTES = 1 << 16, MAX_VALUES = 1 << 16, MAX_SLOTS = 1 << 13 };
 
 struct span {
     uint64_t start, size;
@@ -37,6 +37,8 @@ struct input {
     uint32_t size, values, arguments, files;
     uint32_t known_reads; /* left out of the log of reads */
     uint32_t shared_values; /* with the input before it; 0 unless the run may be resumed */
+    uint32_t mutant;        /* a slot in the high half and a variant in the low one; 0 for none */
+    uint32_t most_decisions; /* 0 for no limit */
 };
 
 /* The start of the results. Records follow. */
@@ -52,7 +54,7 @@ enum end {
 };
 enum { DOUBTFUL = 1, STARVED = 2, ALL_COUNTERS = 4 };
 
-/* Followed by counts, reads, comparisons, a kind for each value read, and notes; padded to 8. */
+/* Followed by counts, reads, comparisons, a kind for each value read, a bit for each slot, and notes; padded to 8. */
 struct record {
     uint8_t end, code, flags, unused; /* code: the exit status or the signal */
     uint32_t place;                   /* an address in the code, or for a hang a counter */
@@ -60,7 +62,7 @@ struct record {
     uint32_t signature, output_hash;
     uint32_t counts, reads, comparisons, kinds, notes;
     uint32_t stdin_used; /* UINT32_MAX if the input was killed */
-    uint32_t size, padding;
+    uint32_t size, reached, path, decisions;
 };
 
 struct count {
@@ -89,5 +91,5 @@ struct comparison {
 };
 
 _Static_assert(sizeof(struct layout) == 64 && sizeof(struct command) == 48, "see wire.rs");
-_Static_assert(sizeof(struct record) == 64 && sizeof(struct read) == 32, "see wire.rs");
-_Static_assert(sizeof(struct comparison) == 32 && sizeof(struct input) == 24, "see wire.rs");
+_Static_assert(sizeof(struct record) == 72 && sizeof(struct read) == 32, "see wire.rs");
+_Static_assert(sizeof(struct comparison) == 32 && sizeof(struct input) == 32, "see wire.rs");

@@ -26,6 +26,7 @@
 
 #include "../clock.h"
 #include "../conventions.h"
+#include "../path.h"
 #include "wire.h"
 
 /* One translation unit, each part building on those above it: it compiles at every start. */
@@ -38,6 +39,7 @@
 #include "printing.c"
 #include "world.c"
 #include "comparisons.c"
+#include "mutants.c"
 #include "record.c"
 #include "signals.c"
 
@@ -99,7 +101,9 @@ static void load_input(uint32_t index) {
     char *at = mempcpy((char *)INPUT_ADDRESS, name, sizeof name);
     memcpy(at, input + 1, input->size);
 
-    *RUN = (struct run){.known_reads = input->known_reads, .value_count = input->values};
+    *RUN = (struct run){.known_reads = input->known_reads, .value_count = input->values, .mutant = input->mutant};
+    RUN->path.most_decisions = input->most_decisions ? input->most_decisions : UINT64_MAX;
+    if (W->reached_size) memset(W->reached, 0, W->reached_size), W->reached_size = 0;
     RUN->values = (const uint64_t *)at;
     RUN->value_is_real = (const uint8_t *)(RUN->values + input->values);
     at += 9 * (size_t)input->values;

@@ -9,11 +9,12 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::device::DeviceOptions;
 use super::model::{ModelOptions, Prompting};
-use crate::commands::{bench, generate, reduce, score, train};
+use super::mutation::{AimOptions, MutationOptions};
+use crate::commands::{bench, generate, mutate, reduce, score, train};
 use crate::device::LogSink;
 use crate::error::bad_input;
 use crate::llm::Meter;
-use crate::method::Method;
+use crate::method::{Goal, Method};
 use crate::policy::{self, PolicyKind, RewardWeights, Start};
 use crate::suite::Recipe;
 use crate::{process, search};
@@ -44,6 +45,8 @@ pub enum Command {
         #[arg(long, env = "CC", value_name = "COMMAND")]
         cc: Option<String>,
     },
+    /// Plant small faults in the sources, and show those that a suite would miss
+    Mutate(Mutate),
     /// Print one test or finding, and a command that runs it by hand
     Show {
         /// A folder that `gen` wrote
@@ -124,6 +127,8 @@ pub struct Gen {
     seed: u64,
     #[command(flatten)]
     budget: Budget,
+    #[command(flatten)]
+    aim: AimOptions,
     /// Who proposes the inputs [default: search, or with a model assisted]
     #[arg(long, value_parser = method())]
     method: Option<Method>,
@@ -148,6 +153,24 @@ pub struct Gen {
     prompting: Prompting,
     #[command(flatten)]
     device: DeviceOptions,
+}
+
+#[derive(Args)]
+pub struct Mutate {
+    /// A folder that `gen` wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    analysis: MutationOptions,
+    /// The seed of the sample
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Build and run each mutant on its own; far slower, with the same verdicts
+    #[arg(long)]
+    one_by_one: bool,
+    /// The gcc to build with [default: gcc]
+    #[arg(long, env = "CC", value_name = "COMMAND")]
+    cc: Option<String>,
 }
 
 #[derive(Args)]
@@ -191,6 +214,13 @@ pub struct Bench {
     /// Make no suites, and report the coverage that the search saw; much quicker
     #[arg(long, conflicts_with = "model")]
     search_only: bool,
+    /// Judge each suite by mutation analysis too, with the same mutants for all
+    #[arg(long, conflicts_with = "search_only")]
+    mutate: bool,
+    #[command(flatten)]
+    analysis: MutationOptions,
+    #[command(flatten)]
+    aim: AimOptions,
     /// The seeds to take medians over
     #[arg(long, value_name = "N,...", default_value = "1,2,3", value_delimiter = ',')]
     seeds: Vec<u64>,
@@ -323,7 +353,13 @@ impl Building {
     }
 
     /// The settings that `gen` and `bench` share. The rest are at their defaults.
-    fn into_run_settings(self, out: PathBuf, budget: Budget, start: Start) -> generate::Settings {
+    fn into_run_settings(
+        self,
+        out: PathBuf,
+        budget: Budget,
+        aim: &AimOptions,
+        start: Start,
+    ) -> generate::Settings {
         let Budget { time, execs, episodes, cores } = budget;
         let (tools, flags) = self.into_tools(cores);
         generate::Settings {
@@ -334,6 +370,9 @@ impl Building {
             search: search::Settings { time, executions: execs, episodes, ..Default::default() },
             policy: policy::Settings { start, ..Default::default() },
             method: Method::Search,
+            goal: aim.goal,
+            max_tests: aim.max_tests.map(|most| most as usize),
+            ranges: Vec::new(),
             model: None,
             batch: generate::DEFAULT_BATCH,
             device: None,
@@ -354,6 +393,22 @@ impl StartingWeights {
     }
 }
 
+fn check_aim(aim: &AimOptions, methods: &[Method], programs: &[String]) -> Result<()> {
+    let stray =
+        aim.range.iter().find(|domain| !programs.iter().any(|program| domain.is_for(program)));
+    if aim.goal == Goal::Mutants && methods.iter().all(|method| method.keeps_every_input()) {
+        Err(bad_input!("{} cannot hunt mutants. Leave out --goal or --method", methods[0].name()))
+    } else if !aim.range.is_empty() && !methods.iter().any(|method| method.samples()) {
+        Err(bad_input!(
+            "--range sets the domain of random and mlbva. Name one with --method, or leave it out"
+        ))
+    } else if let Some(name) = stray.and_then(|domain| domain.program.as_ref()) {
+        Err(bad_input!("--range names {name}, which is none of the programs"))
+    } else {
+        Ok(())
+    }
+}
+
 impl Gen {
     pub fn into_settings(self, meter: &Meter, log: LogSink) -> Result<generate::Settings> {
         let device = self.device.into_settings(log);
@@ -361,7 +416,7 @@ impl Gen {
         let kind = self.policy.unwrap_or(generate::default_policy(method));
         if self.policy.is_some() && !method.has_policy() {
             return Err(bad_input!(
-                "{} has one fixed prompt, and so no policy. Leave out --policy, or use --method ppo-llm",
+                "{} makes no choice, and so has no policy. Leave out --policy, or use --method ppo-llm",
                 method.name()
             ));
         } else if self.reward_weights.is_some() && kind != PolicyKind::Paper {
@@ -373,14 +428,16 @@ impl Gen {
                 "a device runs the policy's network, and {} has none. Use --policy ppo or paper, or leave out --device",
                 if method.has_policy() { kind.name() } else { method.name() }
             ));
-        } else if !self.from.is_empty() && method.is_model_only() {
+        } else if !self.from.is_empty() && method.keeps_every_input() {
             return Err(bad_input!(
-                "in {} only the model proposes inputs. Leave out --from or --method",
+                "{} makes all its inputs itself. Leave out --from or --method",
                 method.name()
             ));
         }
+        check_aim(&self.aim, &[method], &self.files)?;
+        let ranges = bench::Domain::for_program(&self.aim.range, &self.files[0]);
         let start = self.start.into_start(&[kind])?;
-        let shared = self.building.into_run_settings(self.out, self.budget, start);
+        let shared = self.building.into_run_settings(self.out, self.budget, &self.aim, start);
         let shared = self.prompting.added_to(shared, &[method], meter)?;
         let reward_weights = self.reward_weights.unwrap_or_default();
         Ok(generate::Settings {
@@ -389,9 +446,21 @@ impl Gen {
             search: search::Settings { seed: self.seed, ..shared.search },
             policy: policy::Settings { kind, reward_weights, ..shared.policy },
             method,
+            ranges,
             device,
             ..shared
         })
+    }
+}
+
+impl Mutate {
+    pub fn into_settings(self) -> mutate::Settings {
+        let tools = generate::Tools { cc: self.cc, gcov: None, jobs: 1 };
+        mutate::Settings {
+            folder: self.folder,
+            tools,
+            analysis: self.analysis.into_settings(self.seed, self.one_by_one),
+        }
     }
 }
 
@@ -412,11 +481,17 @@ impl Reduce {
 impl Bench {
     pub fn into_settings(self, meter: &Meter) -> Result<bench::Settings> {
         let methods = self.prompting.methods(&self.method)?;
+        check_aim(&self.aim, &methods, &bench::list_programs(&self.programs)?)?;
+        if !self.mutate && (self.analysis.sample.is_some() || self.analysis.equivalents) {
+            return Err(bad_input!(
+                "--sample and --equivalents belong to mutation analysis. Add --mutate"
+            ));
+        }
         let entrants = bench::Entrant::all(&methods, &self.policy);
         let start = self
             .start
             .into_start(&entrants.iter().map(|entrant| entrant.policy).collect::<Vec<_>>())?;
-        let common = self.building.into_run_settings(self.out, self.budget, start);
+        let common = self.building.into_run_settings(self.out, self.budget, &self.aim, start);
         let common = self.prompting.added_to(common, &methods, meter)?;
         if common.model.as_ref().is_some_and(|model| model.replayed().is_some()) {
             return Err(bad_input!(
@@ -433,6 +508,8 @@ impl Bench {
             entrants,
             seeds: self.seeds,
             search_only: self.search_only,
+            mutation: self.mutate.then(|| self.analysis.into_settings(1, false)),
+            domains: self.aim.range,
             common,
         })
     }

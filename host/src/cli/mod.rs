@@ -4,6 +4,7 @@ mod arguments;
 mod device;
 mod failures;
 mod model;
+mod mutation;
 mod progress;
 mod summary;
 
@@ -15,7 +16,9 @@ use clap::Parser;
 
 use self::arguments::{Command, CommandLine, Format, PolicyCommand};
 use self::progress::Progress;
-use crate::commands::{bench, check, costs, export, generate, reduce, replay, score, show, train};
+use crate::commands::{
+    bench, check, costs, export, generate, mutate, reduce, replay, score, show, train,
+};
 use crate::error::{BadInput, Interrupted};
 use crate::interrupt;
 use crate::llm::Meter;
@@ -68,7 +71,12 @@ fn run(command: Command) -> Result<u8> {
             let cases =
                 bench::run(&settings, |run, stage| progress.show(run, stage))?.noting(&mut failure);
             let wrote = format!(
-                "Wrote results.md, results.csv and coverage.svg to {}",
+                "Wrote results.md, results.csv{} to {}",
+                if settings.mutation.is_some() {
+                    ", coverage.svg, kills.svg and correlation.svg"
+                } else {
+                    " and coverage.svg"
+                },
                 settings.common.out.display()
             );
             let all_failed =
@@ -96,6 +104,11 @@ fn run(command: Command) -> Result<u8> {
             progress.say("measuring".into());
             let device = device.into_settings(progress.device_log());
             (device::of_costs(&device.as_ref().map_or_else(costs::on_host, costs::on_device)?), 0)
+        }
+        Command::Mutate(arguments) => {
+            let (settings, progress) = (arguments.into_settings(), Progress::start(meter)?);
+            let report = mutate::run(&settings, |stage| progress.show("", stage))?;
+            (mutation::of_report(&report, &settings.folder), 0)
         }
         Command::Devices => (device::list()?, 0),
         Command::Check { folder, program, cc } => {

@@ -127,9 +127,10 @@ impl Prompting {
                 "{} needs a language model. Name one with --model, such as ollama:NAME",
                 method.name()
             )),
-            None if has_model => {
-                Err(bad_input!("--method search asks no model. Leave out the model, or the method"))
-            }
+            None if has_model => Err(bad_input!(
+                "--method {} asks no model. Leave out the model, or the method",
+                named[0].name()
+            )),
             _ => Ok(named.to_vec()),
         }
     }
@@ -143,7 +144,7 @@ impl Prompting {
         let prompts_wanted = settings
             .search
             .episodes
-            .filter(|_| methods.iter().any(|method| method.is_model_only()));
+            .filter(|_| methods.iter().any(|method| method.keeps_every_input()));
         Ok(generate::Settings {
             model: self.model.into_settings(prompts_wanted.unwrap_or(0), meter)?,
             batch: self.batch.map_or(settings.batch, usize::from),

@@ -62,9 +62,11 @@ impl Progress {
             Stage::Building => "building".into(),
             Stage::Reducing => "reducing the source".into(),
             Stage::Rewriting { function } => format!("rewriting {}", visible(function)),
-            Stage::Searching(Status { executions, seconds, coverage }) => {
+            Stage::Searching(Status { executions, seconds, coverage, kills_missing }) => {
+                let hunt = kills_missing
+                    .map_or(String::new(), |missing| format!("{missing} kills to go, "));
                 format!(
-                    "branches {}/{}, lines {}/{}, {} inputs, {} a second",
+                    "branches {}/{}, lines {}/{}, {hunt}{} inputs, {} a second",
                     coverage.branches_taken,
                     coverage.branches,
                     coverage.lines_run,
@@ -72,6 +74,10 @@ impl Progress {
                     HumanCount(executions),
                     HumanCount((executions as f64 / seconds.max(0.05)) as u64),
                 )
+            }
+            Stage::Mutating => "making and running mutants".into(),
+            Stage::MutatingAlone { done, all } => {
+                format!("building mutants one by one, {done} of {all}")
             }
             Stage::Shrinking => format!("shrinking inputs{leaving}"),
             Stage::Confirming { tests } => {

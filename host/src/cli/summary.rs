@@ -163,6 +163,10 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
         Stop::Interrupted => "interrupted",
     };
     let mut lines = totals(coverage, report.tests);
+    lines.extend(report.hunt.as_ref().map(|hunt| {
+        share("mutants", hunt.killed_by_output, hunt.mutants)
+            + " killed; `covhound mutate` confirms that, and lists the rest"
+    }));
     lines.push(format!("findings  {}", findings.len()));
     for finding in findings.iter().take(FINDINGS_LISTED) {
         lines
@@ -236,8 +240,13 @@ pub fn of_item(Shown { item, command }: &Shown) -> Vec<String> {
             };
             let covers = (!test.covers.is_empty())
                 .then(|| ("covers".into(), visible(test.covers.join(", "))));
+            let kills = test.kills.iter().map(|kill| ("kills".into(), visible(kill)));
             let expectations = [("expects".into(), exit), ("stdout".into(), stdout)];
-            (visible(&test.name), &test.input, expectations.into_iter().chain(covers).collect())
+            (
+                visible(&test.name),
+                &test.input,
+                expectations.into_iter().chain(covers).chain(kills).collect(),
+            )
         }
     };
     let rows = input

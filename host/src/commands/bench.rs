@@ -9,15 +9,16 @@ use super::generate::{self, Saved, Stage};
 use super::method;
 use crate::error::{Interrupted, bad_input};
 use crate::executor::Executor;
+use crate::generate::sampler::Range;
 use crate::method::Method;
 use crate::outdir::OutDir;
 use crate::policy::PolicyKind;
 use crate::study::table::{self, Grid};
-use crate::study::{Case, MEASUREMENT_FILE_NAME, Measurement, plot};
+use crate::study::{Case, MEASUREMENT_FILE_NAME, Measurement, kills, plot};
 use crate::subject::c::{Build, Subject};
-use crate::suite::Recipe;
+use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
-use crate::{interrupt, search};
+use crate::{distill, interrupt, mutation, search};
 
 pub struct Settings {
     /// Files, and folders of files. Each file is a whole program.
@@ -27,8 +28,32 @@ pub struct Settings {
     pub seeds: Vec<u64>,
     /// Make no suites, and take the coverage that the workers saw.
     pub search_only: bool,
+    pub mutation: Option<mutation::Settings>,
+    pub domains: Vec<Domain>,
     /// What all runs have in common, and the folder of the whole study.
     pub common: generate::Settings,
+}
+
+/// The ranges that a method samples from, for one program or for all.
+#[derive(Clone)]
+pub struct Domain {
+    /// The end of its path.
+    pub program: Option<String>,
+    pub ranges: Vec<Range>,
+}
+
+impl Domain {
+    pub fn is_for(&self, program: &str) -> bool {
+        self.program.as_ref().is_none_or(|name| Path::new(program).ends_with(name))
+    }
+
+    /// A program's own comes before the one for all.
+    pub fn for_program(domains: &[Self], program: &str) -> Vec<Range> {
+        let fitting = domains.iter().filter(|domain| domain.is_for(program));
+        fitting
+            .max_by_key(|domain| domain.program.is_some())
+            .map_or(Vec::new(), |domain| domain.ranges.clone())
+    }
 }
 
 /// A method with a policy.
@@ -69,7 +94,7 @@ impl Settings {
     }
 
     fn compares_with_the_paper(&self) -> bool {
-        self.entrants.iter().any(|entrant| entrant.method.is_model_only())
+        self.entrants.iter().any(|entrant| entrant.method.keeps_every_input())
     }
 
     /// The summary first.
@@ -79,8 +104,10 @@ impl Settings {
             .iter()
             .any(|entrant| entrant.method.needs_model())
             .then(|| Grid::of_paper(cases));
-        of_paper
-            .into_iter()
+        let of_kills =
+            self.mutation.iter().flat_map(|_| [kills::summary(cases), kills::by_program(cases)]);
+        of_kills
+            .chain(of_paper)
             .chain([Grid::of_policies, Grid::of_cases].map(|grid| grid(cases, self.baseline())))
             .collect()
     }
@@ -112,11 +139,15 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
         });
     }
     let tables: Vec<_> = settings.grids(&cases).iter().map(Grid::markdown).collect();
-    let files = [
+    let mut files = vec![
         ("results.md", tables.join("\n").into()),
         ("results.csv", table::csv(&cases, settings.baseline())?),
         ("coverage.svg", plot::svg(&cases)?.into()),
     ];
+    if settings.mutation.is_some() {
+        files.push(("kills.svg", kills::growth_plot(&cases)?.into()));
+        files.push(("correlation.svg", kills::correlation_plot(&cases)?.into()));
+    }
     out.commit(files.iter().map(|(name, bytes)| out.stage(name, bytes)).collect::<Result<_>>()?)?;
     Ok(Saved { results: cases, failure })
 }
@@ -150,7 +181,8 @@ fn case_folder(settings: &Settings, recipe: &Recipe, toolchain: &Toolchain) -> R
         (common.tools.jobs, time, executions, episodes),
         settings.compares_with_the_paper(),
         common.policy.start.weights()?.map(|weights| weights.checksum()),
-        settings.search_only,
+        (settings.search_only, settings.mutation, common.goal, common.max_tests),
+        Domain::for_program(&settings.domains, &recipe.sources[0]),
         common.model.as_ref().map(|model| (&model.setup, common.batch)),
     );
     let source = Path::new(&recipe.sources[0]);
@@ -177,7 +209,7 @@ fn measure(
     let case = case_folder(settings, recipe, toolchain)?;
     let folder = |Entrant { method, policy, .. }: &Entrant, seed: u64| {
         let words = [
-            method.needs_model().then(|| method.name()),
+            (*method != Method::Search).then(|| method.name()),
             method.has_policy().then(|| policy.name()),
         ];
         let words: Vec<_> = words.into_iter().flatten().collect();
@@ -200,16 +232,16 @@ fn measure(
             }
             let mut run = generate::Settings { recipe: recipe.clone(), ..settings.common.clone() };
             (run.method, run.policy.kind, run.search.seed) = (entrant.method, entrant.policy, seed);
+            run.ranges = Domain::for_program(&settings.domains, &recipe.sources[0]);
             // Beside the paper's methods, --episodes counts their prompts. A few episodes would be no search.
-            if !entrant.method.is_model_only() && settings.compares_with_the_paper() {
+            if !entrant.method.keeps_every_input() && settings.compares_with_the_paper() {
                 run.search.episodes = None;
             }
             let label = format!("{}, {}, seed {seed}", recipe.sources[0], entrant.name);
             let out = OutDir::claim(&folder(entrant, seed))?;
             let announce = |stage| announce(&label, stage);
             let measurement =
-                measure_run(&build, &subject, &out, run, settings.search_only, announce)?
-                    .noting(failure);
+                measure_run(&build, &subject, &out, run, settings, announce)?.noting(failure);
             if !interrupt::received() && failure.is_none() {
                 out.commit(vec![
                     out.stage(MEASUREMENT_FILE_NAME, &generate::pretty(&measurement)?)?,
@@ -230,7 +262,7 @@ fn measure_run(
     subject: &Subject,
     out: &OutDir,
     run: generate::Settings,
-    search_only: bool,
+    settings: &Settings,
     mut announce: impl FnMut(Stage),
 ) -> Result<Saved<Measurement>> {
     let mut measurement = Measurement::of_source(subject.features.lines);
@@ -240,9 +272,21 @@ fn measure_run(
         }
         announce(stage);
     };
-    if !search_only {
+    if !settings.search_only {
         let Saved { results: report, failure } =
-            generate::run_on(build, subject, out, run, &[], None, announce)?;
+            generate::run_on(build, subject, out, run, &[], None, &mut announce)?;
+        if let Some(analysis) =
+            settings.mutation.filter(|_| failure.is_none() && !interrupt::received())
+        {
+            announce(Stage::Mutating);
+            let tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
+            let analysed = mutation::analyse(build, subject, &tests, analysis, &|_, _| {})?;
+            out.commit(vec![
+                out.stage(mutation::report::FILE_NAME, &generate::pretty(&analysed)?)?,
+            ])?;
+            measurement.kills =
+                Some(kills::Kills::of(analysed, distill::coverage_after_each(subject, &tests)?));
+        }
         return Ok(Saved { results: measurement.reported(report), failure });
     }
     let mut executor = Executor::of(subject, run.tools.jobs)?;

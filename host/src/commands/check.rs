@@ -1,6 +1,6 @@
 //! `covhound check`: replay a suite on a plain build.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -25,14 +25,15 @@ pub struct Checked {
     pub notes: Vec<String>,
 }
 
-pub fn run(settings: Settings) -> Result<Checked> {
-    let Suite { subject: mut recipe, tests, .. } =
-        Suite::load(&settings.folder.join(suite::FILE_NAME))?;
+/// A folder's suite, with `program` for its sources unless that is empty, and the folder that its paths start from.
+pub fn open_suite(folder: &Path, program: &[String]) -> Result<(Suite, PathBuf)> {
+    let mut suite = Suite::load(&folder.join(suite::FILE_NAME))?;
+    let recipe = &mut suite.subject;
     // The report only says where to look for the sources, so a damaged one must not stop a check.
-    let context = Context::load(&settings.folder).ok().flatten();
-    let own_sources = if settings.program.is_empty() { &recipe.sources[..] } else { &[] };
-    let base = Context::base_folder(context.as_ref(), &settings.folder, own_sources);
-    if !settings.program.is_empty() {
+    let context = Context::load(folder).ok().flatten();
+    let own_sources = if program.is_empty() { &recipe.sources[..] } else { &[] };
+    let base = Context::base_folder(context.as_ref(), folder, own_sources);
+    if !program.is_empty() {
         let absolute =
             |file: &String| Ok(std::path::absolute(file)?.to_string_lossy().into_owned());
         let own_folders = recipe
@@ -43,15 +44,22 @@ pub fn run(settings: Settings) -> Result<Checked> {
         recipe
             .flags
             .extend(own_folders.flat_map(|folder| ["-iquote".into(), folder]).collect::<Vec<_>>());
-        recipe.sources = settings.program.iter().map(absolute).collect::<Result<_>>()?;
+        recipe.sources = program.iter().map(absolute).collect::<Result<_>>()?;
     } else if recipe.sources.is_empty() {
-        return Err(bad_input!("the suite does not name its sources. Name them with --program"));
+        return Err(bad_input!(
+            "the suite does not name its sources. Name them with `check --program`"
+        ));
     } else if let Some(missing) = recipe.sources.iter().find(|source| !base.join(source).exists()) {
         return Err(bad_input!(
-            "the suite's source {missing} was not found. Run this where `gen` ran, or name the source with --program"
+            "the suite's source {missing} was not found. Run this where `gen` ran, or name the source with `check --program`"
         ));
     }
+    Ok((suite, base))
+}
 
+pub fn run(settings: Settings) -> Result<Checked> {
+    let (Suite { subject: recipe, tests, .. }, base) =
+        open_suite(&settings.folder, &settings.program)?;
     let toolchain = Toolchain::find(settings.cc.as_deref())?;
     let build = Build::prepare(&toolchain, &recipe, &base)?;
     let program = plain_program(&build)?;

@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::method::{self, Searched, Supplies};
 use crate::device::{self, Board, Timer};
-use crate::distill::{self, Distilled};
+use crate::distill::{self, Aim, Distilled, KillJudge};
 use crate::exchange::Imported;
 use crate::executor::Executor;
-use crate::method::Method;
+use crate::generate::sampler::Range;
+use crate::method::{Goal, Method};
 use crate::outdir::OutDir;
 use crate::policy::{self, PolicyKind, RewardWeights, Start};
 use crate::report::{self, Context, Report};
@@ -17,7 +18,7 @@ use crate::search::{self, Outcome, Status, Stop};
 use crate::subject::c::{Build, Subject};
 use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
-use crate::{confine, exchange, interrupt, llm};
+use crate::{confine, exchange, interrupt, llm, mutation};
 
 pub const DEFAULT_BATCH: usize = 10;
 
@@ -32,6 +33,10 @@ pub struct Settings {
     pub search: search::Settings,
     pub policy: policy::Settings,
     pub method: Method,
+    pub goal: Goal,
+    pub max_tests: Option<usize>,
+    /// The domain of a method that samples.
+    pub ranges: Vec<Range>,
     pub model: Option<llm::Settings>,
     /// How many tests a prompt asks for.
     pub batch: usize,
@@ -64,6 +69,8 @@ pub enum Stage {
     Searching(Status),
     Shrinking,
     Confirming { tests: usize },
+    Mutating,
+    MutatingAlone { done: usize, all: usize },
 }
 
 /// Results that were saved, and the failure that cut them short, if one did.
@@ -132,6 +139,7 @@ pub fn run_on(
     )?;
     let Searched {
         outcome,
+        hunter,
         learner,
         device,
         model,
@@ -156,10 +164,15 @@ pub fn run_on(
     announce(Stage::Shrinking);
     executor.clear_filter()?;
     let forked_because = executor.reason_to_fork().map(String::from);
-    let (candidates, others) = distill::candidates(corpus);
-    let (chosen, unminimised) = match settings.method.is_model_only() {
+    let (mut candidates, others) = distill::candidates(corpus);
+    let judge = |hunter| KillJudge::new(hunter, subject, &mut executor, limits, &mut candidates);
+    let mut aim = Aim { kills: hunter.map(judge).transpose()?, max_tests: settings.max_tests };
+    let (chosen, unminimised) = match settings.method.keeps_every_input() {
         true => (Vec::new(), Some(executor.with_types(&proposed)?)),
-        false => (distill::choose_and_shrink(subject, &mut executor, limits, &candidates)?, None),
+        false => (
+            distill::choose_and_shrink(subject, &mut executor, limits, &candidates, &mut aim)?,
+            None,
+        ),
     };
     let findings = distill::findings(subject, &mut executor, limits, sightings)?;
     let reserves: Vec<_> =
@@ -167,9 +180,9 @@ pub fn run_on(
     drop(executor);
     confine::release_unused_memory();
     announce(Stage::Confirming { tests: unminimised.as_ref().map_or(chosen.len(), Vec::len) });
-    let Distilled { tests, coverage, gaps, notes: test_notes } = match unminimised {
-        Some(all) => distill::confirm_all(subject, &all)?,
-        None => distill::confirm_suite(subject, &chosen, &reserves)?,
+    let Distilled { tests, coverage, gaps, kills, notes: test_notes } = match unminimised {
+        Some(all) => distill::confirm_all(subject, &all, &aim)?,
+        None => distill::confirm_suite(subject, &chosen, &reserves, &aim)?,
     };
 
     let repeat_with = repeat_with(&settings, out.path(), summary.executions);
@@ -189,6 +202,7 @@ pub fn run_on(
         format: report::FORMAT,
         coverage,
         tests: suite.tests.len(),
+        hunt: kills.map(|[mutants, killed_by_output]| report::Hunt { mutants, killed_by_output }),
         seed: settings.search.seed,
         method: settings.method.name(),
         policy: settings.method.has_policy().then(|| settings.policy.kind.name()),
@@ -224,6 +238,7 @@ pub fn run_on(
     ]);
     let earlier = Context::load(out.path()).ok().flatten().unwrap_or_default().extra_files;
     out.commit(files)?;
+    out.remove_stale(mutation::report::FILE_NAME);
     earlier
         .iter()
         .filter(|name| !report.context.extra_files.contains(name))
@@ -241,9 +256,16 @@ pub fn default_policy(method: Method) -> PolicyKind {
 }
 
 fn repeat_with(settings: &Settings, out: &Path, executions: u64) -> String {
-    let Settings { search, policy, from, method, model, batch, .. } = settings;
+    let Settings { search, policy, from, method, model, batch, goal, max_tests, ranges, .. } =
+        settings;
     let mut options = vec![format!("--seed {} --execs {executions}", search.seed)];
-    options.extend(method.is_model_only().then(|| format!("--method {}", method.name())));
+    options.extend(method.keeps_every_input().then(|| format!("--method {}", method.name())));
+    options.extend(
+        (*goal == Goal::Mutants && !method.keeps_every_input()).then(|| "--goal mutants".into()),
+    );
+    options.extend(max_tests.map(|most| format!("--max-tests {most}")));
+    let ranges: Vec<_> = ranges.iter().filter(|_| method.samples()).map(Range::to_string).collect();
+    options.extend((!ranges.is_empty()).then(|| format!("--range={}", ranges.join(","))));
     options.extend((*batch != DEFAULT_BATCH).then(|| format!("--batch {batch}")));
     options.extend(
         (policy.kind != default_policy(*method))

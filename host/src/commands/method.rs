@@ -3,22 +3,31 @@
 use anyhow::Result;
 
 use super::generate::{Settings, Stage};
+use crate::corpus::arena::Arena;
 use crate::device::{Board, Traffic};
 use crate::executor::Executor;
 use crate::executor::fresh::Replayer;
+use crate::generate::hunt::Hunter;
 use crate::generate::prompter::Prompter;
+use crate::generate::sampler::Sampler;
 use crate::input::Input;
 use crate::llm::{Model, Unanswered};
+use crate::method::{Goal, Method};
 use crate::policy::{self, Policy};
 use crate::process::in_lanes;
 use crate::reduce::{self, Comparison, Reduction};
 use crate::report::{ModelReport, Savings};
 use crate::search::{Episode, Outcome, Search, Stop};
 use crate::strategy::Strategy;
+use crate::subject::c::mutants::Plan;
 use crate::subject::c::{Build, Subject};
 
 /// Stage I starts no call once this much of a budget is spent.
 const STAGE_ONE_SHARE: f64 = 0.5;
+/// Beyond this many mutants, a sample is hunted.
+const MOST_HUNTED: usize = 4000;
+/// The size of the boundary-value study's suites.
+const DEFAULT_COUNT: usize = 50;
 
 /// What a search is handed beside its settings.
 #[derive(Default)]
@@ -28,13 +37,14 @@ pub struct Supplies {
     pub board: Option<Board>,
 }
 
-pub struct Searched {
+pub struct Searched<'a> {
     pub outcome: Outcome,
+    pub hunter: Option<Hunter<'a>>,
     pub learner: Option<policy::Record>,
     pub device: Option<Traffic>,
     pub model: Option<ModelReport>,
     pub reduction: Option<Savings>,
-    /// The model's unique inputs.
+    /// The unique inputs of the model or the sampler.
     pub proposed: Vec<Input>,
     /// The reduced sources, by their names in the output folder.
     pub files: Vec<(String, Vec<u8>)>,
@@ -42,16 +52,33 @@ pub struct Searched {
     pub notes: Vec<String>,
 }
 
-pub fn search(
-    build: &Build,
-    subject: &Subject,
+pub fn search<'a>(
+    build: &'a Build,
+    subject: &'a Subject,
     executor: &mut Executor,
     settings: &Settings,
     Supplies { given, board }: Supplies,
     announce: &mut impl FnMut(Stage),
     mut observe: impl FnMut(&Episode) -> Result<()>,
-) -> Result<Searched> {
+) -> Result<Searched<'a>> {
     let (method, mut limits) = (settings.method, settings.search.for_method(settings.method));
+    let count = settings.max_tests.unwrap_or(DEFAULT_COUNT);
+    let batch = match method {
+        Method::OnePrompt { names_a_count, .. } => count * usize::from(names_a_count),
+        _ => settings.batch,
+    };
+    let mut sampler = method.samples().then(|| Sampler {
+        method,
+        count,
+        ranges: settings.ranges.clone(),
+        drawn: Vec::new(),
+    });
+    let mut hunter = None;
+    if settings.goal == Goal::Mutants && !method.keeps_every_input() {
+        announce(Stage::Mutating);
+        let plan = Plan::new(build, Some((MOST_HUNTED, limits.seed)))?;
+        hunter = Some(Hunter::new(Arena::new(plan, subject, settings.tools.jobs)?));
+    }
     let (mut prompter, mut reduction, mut failure) = (None, None, None);
     if let Some(model) = settings.model.clone().filter(|_| method.needs_model()) {
         let (mut model, originals) = (Model::open(model, limits.seed)?, build.documents()?);
@@ -86,7 +113,7 @@ pub fn search(
             subject,
             executor,
             model,
-            (method, settings.batch),
+            (method, batch),
             [originals, shown],
         )?);
         ready.reduction = reduction.as_ref().map_or(0.0, |reduction| reduction.savings().percent());
@@ -99,6 +126,8 @@ pub fn search(
     let search = Search {
         given,
         prompter: prompter.as_mut(),
+        sampler: sampler.as_mut(),
+        hunter: hunter.as_mut(),
         ..Search::new(subject, executor, &mut policy, limits)
     };
     let mut outcome = search.run(|episode, status| {
@@ -110,7 +139,14 @@ pub fn search(
     }
 
     let proposals = prompter.iter().flat_map(|prompter| &prompter.proposals);
-    let proposed: Vec<_> = proposals.map(|proposal| proposal.input.clone()).collect();
+    let proposed: Vec<_> = proposals
+        .map(|proposal| proposal.input.clone())
+        .chain(sampler.into_iter().flat_map(|sampler| sampler.drawn))
+        .collect();
+    let sampled =
+        hunter.as_ref().map(|hunter| hunter.arena.plan.total).filter(|&total| total > MOST_HUNTED);
+    let sampled =
+        sampled.map(|total| format!("a sample of {MOST_HUNTED} of the {total} mutants was hunted"));
     let learner = policy.learner();
     Ok(Searched {
         device: learner.as_ref().and_then(|learner| learner.traffic()),
@@ -120,11 +156,16 @@ pub fn search(
             .map(|prompter| model_report(subject, executor, prompter, &proposed))
             .transpose()?,
         recording: prompter.as_ref().map(|prompter| prompter.model.recording()).transpose()?,
-        notes: prompter.as_ref().map_or(Vec::new(), |prompter| notes(prompter, &outcome)),
+        notes: prompter
+            .iter()
+            .flat_map(|prompter| notes(prompter, &outcome))
+            .chain(sampled)
+            .collect(),
         files: reduction.as_ref().map_or(Vec::new(), |reduction| reduction.files(build)),
         reduction: reduction.as_ref().map(Reduction::savings),
         proposed,
         outcome,
+        hunter,
     })
 }
 
@@ -169,7 +210,7 @@ fn notes(prompter: &Prompter, outcome: &Outcome) -> Vec<String> {
         matches!(outcome.summary.stopped_by, Stop::Time | Stop::Executions | Stop::Episodes);
     if prompter.was_over_budget {
         notes.push("--max-calls or --max-tokens left no room for another prompt".into());
-    } else if !prompter.method.is_model_only()
+    } else if !prompter.method.keeps_every_input()
         && !prompter.was_asked
         && ended_early
         && !outcome.coverage.is_full()

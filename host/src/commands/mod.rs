@@ -6,6 +6,7 @@ pub mod costs;
 pub mod export;
 pub mod generate;
 mod method;
+pub mod mutate;
 pub mod reduce;
 pub mod replay;
 pub mod score;

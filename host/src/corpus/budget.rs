@@ -5,7 +5,11 @@
 
 use std::time::Instant;
 
+use crate::error::Interrupted;
+use crate::executor::{Executor, ROUND_TRIP, Request};
+use crate::input::Input;
 use crate::interrupt;
+use crate::outcome::Run;
 
 /// Why the search cannot go on.
 pub enum Halt {
@@ -30,7 +34,13 @@ pub fn unless_spent<T>(step: Step<T>) -> anyhow::Result<Option<T>> {
     }
 }
 
+/// For work outside the search, which only an interrupt that drops everything can cut.
+pub fn finished<T>(step: Step<T>) -> anyhow::Result<T> {
+    Ok(unless_spent(step)?.ok_or(Interrupted)?)
+}
+
 pub struct Budget {
+    is_interrupted: fn() -> bool,
     max_executions: u64,
     deadline: Option<Instant>,
     /// Whether time spent waiting for a model moves the deadline.
@@ -42,6 +52,7 @@ pub struct Budget {
 impl Budget {
     pub fn new(max_executions: Option<u64>, deadline: Option<Instant>) -> Self {
         Self {
+            is_interrupted: interrupt::received,
             max_executions: max_executions.unwrap_or(u64::MAX),
             deadline,
             excuses_waits: false,
@@ -50,8 +61,41 @@ impl Budget {
         }
     }
 
+    /// It only counts. See [`finished`].
+    pub fn outside_the_search() -> Self {
+        Self { is_interrupted: interrupt::must_stop, ..Self::new(None, None) }
+    }
+
+    /// Runs as many of the inputs as are allowed.
+    pub fn run(
+        &mut self,
+        executor: &mut Executor,
+        inputs: &[Input],
+        request: &Request,
+    ) -> Step<Vec<Run>> {
+        if inputs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let allowed = &inputs[..self.allow(inputs.len())?];
+        let runs = executor.run(allowed, request, &|| self.is_cut_off())?.ok_or(Halt::Spent)?;
+        self.executions += runs.len() as u64;
+        self.work += ROUND_TRIP + runs.iter().map(|run| run.work).sum::<u64>();
+        Ok(runs)
+    }
+
+    pub fn run_all(
+        &mut self,
+        executor: &mut Executor,
+        inputs: &[Input],
+        request: &Request,
+    ) -> Step<Vec<Run>> {
+        Some(self.run(executor, inputs, request)?)
+            .filter(|runs| runs.len() == inputs.len())
+            .ok_or(Halt::Spent)
+    }
+
     pub fn is_cut_off(&self) -> bool {
-        interrupt::received() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        (self.is_interrupted)() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// `wait` is given a test of whether to give up.

@@ -2,6 +2,7 @@
 //! counted, and so that whatever it found reaches the corpus or the findings.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use super::budget::{Budget, Halt, Step, unless_spent};
 use super::findings::Sightings;
 use super::twin::Twin;
 use super::{Corpus, Entry};
-use crate::executor::{Executor, ROUND_TRIP, Request};
+use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{End, Limit, Limits, Run};
 use crate::subject::flow::{Flow, Goals};
@@ -97,6 +98,17 @@ impl<'a> Lab<'a> {
         self.execute_all(inputs, &Request { comparisons: true, ..Request::plain(self.limits) })
     }
 
+    /// A hash of each input's counts, which tells paths apart. Nothing joins the corpus this way.
+    pub fn paths(&mut self, inputs: &mut [Input]) -> Step<Vec<u64>> {
+        inputs.iter_mut().for_each(Input::make_runnable);
+        let runs =
+            self.execute_all(inputs, &Request { counts: true, ..Request::plain(self.limits) })?;
+        Ok(runs
+            .iter()
+            .map(|run| rustc_hash::FxBuildHasher.hash_one((run.end, &run.counts)))
+            .collect())
+    }
+
     /// Spends one execution, and keeps nothing of it.
     pub fn run_in_vain(&mut self) -> Step {
         self.execute_all(&[Input::default()], &Request::plain(self.limits)).map(drop)
@@ -131,25 +143,12 @@ impl<'a> Lab<'a> {
         described.into_iter().map(note).collect()
     }
 
-    /// Runs as many of the inputs as the budget allows.
     fn execute(&mut self, inputs: &[Input], request: &Request) -> Step<Vec<Run>> {
-        if inputs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let allowed = &inputs[..self.budget.allow(inputs.len())?];
-        let runs = self
-            .executor
-            .run(allowed, request, &|| self.budget.is_cut_off())?
-            .ok_or(Halt::Spent)?;
-        self.budget.executions += runs.len() as u64;
-        self.budget.work += ROUND_TRIP + runs.iter().map(|run| run.work).sum::<u64>();
-        Ok(runs)
+        self.budget.run(self.executor, inputs, request)
     }
 
     fn execute_all(&mut self, inputs: &[Input], request: &Request) -> Step<Vec<Run>> {
-        Some(self.execute(inputs, request)?)
-            .filter(|runs| runs.len() == inputs.len())
-            .ok_or(Halt::Spent)
+        self.budget.run_all(self.executor, inputs, request)
     }
 
     fn judge(&mut self, inputs: &[Input], request: Request) -> Step<Vec<Run>> {

@@ -1,5 +1,6 @@
 //! The inputs worth keeping, and what they have reached between them.
 
+pub mod arena;
 pub mod budget;
 pub mod findings;
 mod fringe;

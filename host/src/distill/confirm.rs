@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::cover::Choice;
+use crate::corpus::arena::Kills;
 use crate::executor::fresh::{Observation, Replayer};
 use crate::input::Input;
 use crate::outcome::End;
@@ -10,7 +11,7 @@ use crate::process::in_lanes;
 use crate::subject::c::Subject;
 use crate::subject::flow::Goals;
 use crate::subject::{Coverage, Gap};
-use crate::suite::{Expectation, StoredInput};
+use crate::suite::{Expectation, StoredInput, Test};
 use crate::text::Text;
 
 pub struct Confirmed {
@@ -18,17 +19,19 @@ pub struct Confirmed {
     pub expect: Expectation,
     /// Of the judge's build.
     pub goals: Goals,
+    pub kills: Kills,
     /// It took other branches with another clock and other junk in unused memory.
     pub path_varies: bool,
-    doubtful: bool,
-    size: usize,
+    pub doubtful: bool,
+    pub size: usize,
 }
 
 impl Confirmed {
-    pub fn choice(&self) -> Choice<'_> {
+    /// `goals` are its own, joined with its kills.
+    pub fn choice<'a>(&self, goals: &'a Goals) -> Choice<'a> {
         let flaws =
             [self.doubtful, self.expect.stdout.is_none(), self.expect.any_status, self.path_varies];
-        Choice { goals: &self.goals, tier: flaws.map(u8::from).iter().sum(), size: self.size }
+        Choice { goals, tier: flaws.map(u8::from).iter().sum(), size: self.size }
     }
 }
 
@@ -41,6 +44,20 @@ pub fn observe(
 ) -> Result<(Observation, Goals)> {
     let seen = replayer.run(&subject.judge.program(), input, disturbance)?;
     Ok((seen, subject.judge.take_goals(replayer.counts_folder())?))
+}
+
+/// What the first test reaches, then the first two, and so on.
+pub fn coverage_after_each(subject: &Subject, tests: &[Test]) -> Result<Vec<Coverage>> {
+    let observe = |replayer: &mut _, test: &Test| Ok(observe(subject, replayer, &test.input, 0)?.1);
+    let mut reached = subject.judge.flow.no_goals();
+    let add = |goals: Goals| {
+        reached.union_with(&goals);
+        subject.judge.flow.coverage(&reached)
+    };
+    Ok(in_lanes(&mut Replayer::one_for_each_core()?, tests, observe)?
+        .into_iter()
+        .map(add)
+        .collect())
 }
 
 /// Each stands for a shift of the clock and a filling of unused memory.
@@ -80,7 +97,15 @@ pub fn confirm<'a>(
         }
         let expect =
             Expectation { exit, any_status, stdout: is_steady.then_some(Text(first.stdout)) };
-        Ok(Some(Confirmed { input, expect, goals, path_varies, doubtful, size }))
+        Ok(Some(Confirmed {
+            input,
+            expect,
+            goals,
+            kills: Kills::new(),
+            path_varies,
+            doubtful,
+            size,
+        }))
     })
 }
 

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use crate::subject::flow::Goals;
 
+#[derive(Clone, Copy)]
 pub struct Choice<'a> {
     pub goals: &'a Goals,
     /// One with a higher tier is chosen only for goals that no lower one reaches.
@@ -37,8 +38,8 @@ impl Tally {
     }
 }
 
-/// The indices of the chosen, in order.
-pub fn cover(choices: &[Choice]) -> Vec<usize> {
+/// Each adds the most to those before it. Those that add nothing are left out.
+pub fn by_usefulness(choices: &[Choice]) -> Vec<usize> {
     let Some(first) = choices.first() else { return Vec::new() };
     let mut reached = Goals::with_capacity(first.goals.len());
     let rank = |index: usize, reached: &Goals| {
@@ -58,6 +59,19 @@ pub fn cover(choices: &[Choice]) -> Vec<usize> {
             fresh => queue.push(fresh),
         }
     }
+    chosen
+}
+
+/// The first `most` of a cover, the most useful first.
+pub fn best(choices: &[Choice], most: usize) -> Vec<usize> {
+    let chosen = cover(choices);
+    let order = by_usefulness(&chosen.iter().map(|&index| choices[index]).collect::<Vec<_>>());
+    order.into_iter().take(most).map(|at| chosen[at]).collect()
+}
+
+/// The indices of the chosen, in order.
+pub fn cover(choices: &[Choice]) -> Vec<usize> {
+    let mut chosen = by_usefulness(choices);
     let mut tally = Tally::of(chosen.iter().map(|&index| choices[index].goals));
     chosen
         .sort_by_key(|&index| (Reverse(choices[index].tier), Reverse(choices[index].size), index));

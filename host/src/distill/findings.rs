@@ -44,6 +44,7 @@ impl Examiner<'_> {
             is_good,
             is_test: false,
             must_be_sound: false,
+            must_kill: None,
             allowance,
         }
     }

@@ -3,6 +3,7 @@
 mod confirm;
 mod cover;
 mod findings;
+mod kills;
 mod rescue;
 mod round;
 mod shrink;
@@ -12,11 +13,15 @@ use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
+pub use self::confirm::coverage_after_each;
 use self::confirm::{Confirmed, Verdict, confirm};
-use self::cover::{Choice, Tally, cover};
+use self::cover::{Choice, Tally, best, by_usefulness, cover};
 pub use self::findings::findings;
+pub use self::kills::KillJudge;
+use self::kills::joined;
 use self::trial::Trial;
 use crate::corpus::Corpus;
+use crate::corpus::arena::Kills;
 use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{End, Limits, Run};
@@ -36,7 +41,35 @@ const PLACES_PER_TEST: usize = 5;
 pub struct Candidate {
     pub input: Input,
     goals: Goals,
+    kills: Kills,
     doubtful: bool,
+}
+
+impl Candidate {
+    fn all_goals(&self) -> Goals {
+        joined(&self.goals, &self.kills)
+    }
+}
+
+/// What a suite is to hold, beside coverage.
+pub struct Aim<'a> {
+    pub kills: Option<KillJudge<'a>>,
+    pub max_tests: Option<usize>,
+}
+
+impl Aim<'_> {
+    /// Otherwise the tests go in the order of the lines that they alone cover.
+    fn ranks_tests(&self) -> bool {
+        self.kills.is_some() || self.max_tests.is_some()
+    }
+
+    fn choose(&self, choices: &[Choice]) -> Vec<usize> {
+        if self.ranks_tests() {
+            best(choices, self.max_tests.unwrap_or(usize::MAX))
+        } else {
+            cover(choices)
+        }
+    }
 }
 
 pub struct Distilled {
@@ -44,6 +77,8 @@ pub struct Distilled {
     pub coverage: Coverage,
     pub gaps: Vec<Gap>,
     pub notes: Vec<String>,
+    /// The mutants that were hunted, and those that the tests kill by output.
+    pub kills: Option<[usize; 2]>,
 }
 
 /// The entries that could be tests: those that brought coverage, and the inputs of the others.
@@ -54,6 +89,7 @@ pub fn candidates(corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
             Some(goals) => covering.push(Candidate {
                 input: entry.input.clone(),
                 goals,
+                kills: Kills::new(),
                 doubtful: entry.doubtful,
             }),
             None => others.push(entry.input.clone()),
@@ -68,23 +104,35 @@ pub fn choose_and_shrink(
     executor: &mut Executor,
     limits: Limits,
     all: &[Candidate],
+    aim: &mut Aim,
 ) -> Result<Vec<Candidate>> {
-    let choices: Vec<_> = all
-        .iter()
-        .map(|c| Choice { goals: &c.goals, tier: c.doubtful.into(), size: c.input.size() })
-        .collect();
-    let mut chosen: Vec<_> = cover(&choices).into_iter().map(|index| all[index].clone()).collect();
+    let goals: Vec<_> = all.iter().map(Candidate::all_goals).collect();
+    let choice = |(c, goals): (&Candidate, _)| Choice {
+        goals,
+        tier: c.doubtful.into(),
+        size: c.input.size(),
+    };
+    let choices: Vec<_> = all.iter().zip(&goals).map(choice).collect();
+    let indices = aim.choose(&choices);
+    let mut sound =
+        Tally::of(indices.iter().filter(|&&at| !all[at].doubtful).map(|&at| &goals[at]));
+    let mut tally = Tally::of(indices.iter().map(|&at| &goals[at]));
+    let mut chosen: Vec<_> = indices.into_iter().map(|index| all[index].clone()).collect();
     // The largest first: they shed the goals that smaller tests reach too.
     chosen.sort_by_key(|test| (!test.doubtful, std::cmp::Reverse(test.input.size())));
-    let mut sound = Tally::of(chosen.iter().filter(|test| !test.doubtful).map(|test| &test.goals));
-    let mut tally = Tally::of(chosen.iter().map(|test| &test.goals));
 
     // Each try of a long test costs more, and it needs more of them.
     let need = |test: &Candidate| (8 + test.input.size() as u64).pow(2).min(MOST_NEED);
     let (mut work_left, mut need_left) = (SHRINKING_WORK, chosen.iter().map(need).sum::<u64>());
     for test in &mut chosen {
         // A sound test must not leave a goal to a doubtful one.
-        let own = if test.doubtful { tally.own(&test.goals) } else { sound.own(&test.goals) };
+        let before = test.all_goals();
+        let mut own = if test.doubtful { tally.own(&before) } else { sound.own(&before) };
+        let mut own_kills = Kills::with_capacity(test.kills.len());
+        own_kills.extend(
+            own.extract_if(.., |goal| *goal >= test.goals.len())
+                .map(|goal| goal - test.goals.len()),
+        );
         let is_good = |run: &Run| {
             run.end.can_be_a_test() && {
                 let goals = subject.flow.solve(&run.counts);
@@ -99,6 +147,7 @@ pub fn choose_and_shrink(
             is_good,
             is_test: true,
             must_be_sound: !test.doubtful,
+            must_kill: aim.kills.as_mut().map(|judge| (own_kills.clone(), judge)),
             allowance,
         };
         let input = shrink::shrink(test.input.clone(), &mut trial)?;
@@ -106,15 +155,17 @@ pub fn choose_and_shrink(
 
         let request = Request { counts: true, ..Request::plain(limits) };
         let run = executor.run_to_end(std::slice::from_ref(&input), &request)?.remove(0);
-        if is_good(&run) {
-            let goals = subject.flow.solve(&run.counts);
+        let kills = aim.kills.as_mut().map(|judge| judge.kills(&input, &test.kills)).transpose()?;
+        let kills = kills.map_or(Kills::new(), |(kills, _)| kills);
+        if is_good(&run) && own_kills.is_subset(&kills) {
+            (test.input, test.goals, test.kills) =
+                (run.as_read(&input), subject.flow.solve(&run.counts), kills);
             for tally in
                 [Some(&mut tally), (!test.doubtful).then_some(&mut sound)].into_iter().flatten()
             {
-                tally.remove(&test.goals);
-                tally.add(&goals);
+                tally.remove(&before);
+                tally.add(&test.all_goals());
             }
-            (test.input, test.goals) = (run.as_read(&input), goals);
         }
     }
     Ok(chosen)
@@ -125,9 +176,13 @@ pub fn confirm_suite(
     subject: &Subject,
     chosen: &[Candidate],
     reserves: &[Input],
+    aim: &Aim,
 ) -> Result<Distilled> {
     let confirmed = confirm(subject, chosen.iter().map(|test| (&test.input, test.doubtful)))?;
-    let mut pool: Vec<_> = confirmed.into_iter().flatten().collect();
+    let with_kills = |(confirmed, test): (Option<Confirmed>, &Candidate)| {
+        Some(Confirmed { kills: test.kills.clone(), ..confirmed? })
+    };
+    let mut pool: Vec<_> = confirmed.into_iter().zip(chosen).filter_map(with_kills).collect();
     let dropped = chosen.len() - pool.len();
     let (mut promised, mut reached) = (subject.flow.no_goals(), subject.judge.flow.no_goals());
     chosen.iter().for_each(|test| promised.union_with(&test.goals));
@@ -141,20 +196,24 @@ pub fn confirm_suite(
         );
     }
 
-    settle(subject, pool, dropped, |pool| {
-        cover(&pool.iter().map(Confirmed::choice).collect::<Vec<_>>())
-    })
+    settle(subject, pool, dropped, aim, |choices| aim.choose(choices), !aim.ranks_tests())
 }
 
 /// Makes a test of each distinct input that can be one, as it is.
-pub fn confirm_all(subject: &Subject, typed: &[(Input, End)]) -> Result<Distilled> {
+pub fn confirm_all(subject: &Subject, typed: &[(Input, End)], aim: &Aim) -> Result<Distilled> {
     let mut seen = HashSet::new();
     let inputs = typed.iter().filter(|(input, end)| end.can_be_a_test() && seen.insert(input));
     let confirmed = confirm(subject, inputs.map(|(input, _)| (input, false)))?;
     let dropped = confirmed.iter().filter(|test| test.is_none()).count();
-    settle(subject, confirmed.into_iter().flatten().collect(), dropped, |pool| {
-        (0..pool.len()).collect()
-    })
+    let choose = |choices: &[Choice]| match aim.max_tests.filter(|&most| most < choices.len()) {
+        None => (0..choices.len()).collect(),
+        Some(most) => {
+            let useful = by_usefulness(choices);
+            let others = (0..choices.len()).filter(|index| !useful.contains(index));
+            useful.iter().copied().chain(others).take(most).collect()
+        }
+    };
+    settle(subject, confirmed.into_iter().flatten().collect(), dropped, aim, choose, false)
 }
 
 /// Replays the tests that `choose` picks, until none of them varies.
@@ -162,17 +221,35 @@ fn settle(
     subject: &Subject,
     mut pool: Vec<Confirmed>,
     dropped: usize,
-    choose: fn(&[Confirmed]) -> Vec<usize>,
+    aim: &Aim,
+    choose: impl Fn(&[Choice]) -> Vec<usize>,
+    sorts_by_place: bool,
 ) -> Result<Distilled> {
+    let kill_count = pool.iter().map(|test| test.kills.len()).fold(0, usize::max);
+    pool.iter_mut().for_each(|test| test.kills.grow(kill_count));
     loop {
-        let kept = choose(&pool);
+        let goals: Vec<_> = pool.iter().map(|test| joined(&test.goals, &test.kills)).collect();
+        let kept = choose(
+            &pool.iter().zip(&goals).map(|(test, goals)| test.choice(goals)).collect::<Vec<_>>(),
+        );
         let tests: Vec<_> = kept.iter().map(|&index| &pool[index]).collect();
         match confirm::replay(subject, &tests)? {
             Verdict::Passed(coverage, gaps) => {
-                let tests = name_tests(subject, &tests);
-                return Ok(Distilled { notes: notes(&tests, dropped), tests, coverage, gaps });
+                let kills = aim
+                    .kills
+                    .as_ref()
+                    .map(|judge| judge.count(tests.iter().map(|test| &test.kills)));
+                let tests = name_tests(subject, &tests, aim, sorts_by_place);
+                return Ok(Distilled {
+                    notes: notes(&tests, dropped),
+                    tests,
+                    coverage,
+                    gaps,
+                    kills,
+                });
             }
-            Verdict::Varied(varied) => {
+            Verdict::Varied(mut varied) => {
+                varied.sort_by_key(|(index, _)| kept[*index]);
                 for (index, only_output) in varied.into_iter().rev() {
                     if only_output {
                         pool[kept[index]].expect.stdout = None;
@@ -213,8 +290,20 @@ fn notes(tests: &[Test], dropped: usize) -> Vec<String> {
         .collect()
 }
 
-/// Puts the tests in the order of the lines that they alone cover.
-fn name_tests(subject: &Subject, tests: &[&Confirmed]) -> Vec<Test> {
+fn name_tests(
+    subject: &Subject,
+    tests: &[&Confirmed],
+    aim: &Aim,
+    sorts_by_place: bool,
+) -> Vec<Test> {
+    let kill_tally = Tally::of(tests.iter().map(|test| &test.kills));
+    let own_kills = |test: &Confirmed| {
+        let described = kill_tally
+            .own(&test.kills)
+            .into_iter()
+            .filter_map(|kill| aim.kills.as_ref()?.describe(kill));
+        described.take(PLACES_PER_TEST).collect()
+    };
     let tally = Tally::of(tests.iter().map(|test| &test.goals));
     let places = |test: &Confirmed| {
         BTreeSet::from_iter(
@@ -222,11 +311,14 @@ fn name_tests(subject: &Subject, tests: &[&Confirmed]) -> Vec<Test> {
         )
     };
     let mut placed: Vec<_> = tests.iter().map(|test| (places(test), test)).collect();
-    placed.sort_by(|a, b| a.0.cmp(&b.0));
+    if sorts_by_place {
+        placed.sort_by(|a, b| a.0.cmp(&b.0));
+    }
     let digits = tests.len().to_string().len().max(2);
     let named = (1..).zip(placed).map(|(number, (places, test)): (usize, _)| Test {
         name: format!("test-{number:0digits$}"),
         covers: places.iter().take(PLACES_PER_TEST).map(ToString::to_string).collect(),
+        kills: own_kills(test),
         fragile: test.path_varies,
         input: test.input.clone(),
         expect: test.expect.clone(),

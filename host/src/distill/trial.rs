@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
+use super::kills::KillJudge;
 use super::shrink::Oracle;
+use crate::corpus::arena::Kills;
 use crate::executor::{Executor, ROUND_TRIP, Request};
 use crate::input::Input;
 use crate::outcome::{Limits, Read, Run};
 
-pub struct Trial<'a, F> {
+pub struct Trial<'a, 'j, F> {
     pub executor: &'a mut Executor,
     pub limits: Limits,
     /// Whether a run still does the job. For a test it is given all counts.
@@ -15,15 +17,28 @@ pub struct Trial<'a, F> {
     pub is_test: bool,
     /// Whether candidates must also be free of doubt, and the same when disturbed.
     pub must_be_sound: bool,
+    /// The kills that a candidate must keep, and who tells.
+    pub must_kill: Option<(Kills, &'a mut KillJudge<'j>)>,
     pub allowance: u64,
 }
 
-impl<F> Trial<'_, F> {
+impl<F> Trial<'_, '_, F> {
     fn run(&mut self, inputs: &[Input], request: Request) -> Result<Vec<Run>> {
         let runs = self.executor.run_to_end(inputs, &request)?;
         let work: u64 = runs.iter().map(|run| run.work + 16 * run.counts.len() as u64).sum();
         self.allowance = self.allowance.saturating_sub(ROUND_TRIP + work);
         Ok(runs)
+    }
+
+    fn keeps_kills(&mut self, input: &Input) -> Result<bool> {
+        let Some((wanted, judge)) =
+            self.must_kill.as_mut().filter(|(wanted, _)| !wanted.is_clear())
+        else {
+            return Ok(true);
+        };
+        let (kills, work) = judge.kills(input, wanted)?;
+        self.allowance = self.allowance.saturating_sub(work);
+        Ok(kills == *wanted)
     }
 
     fn is_stable(&mut self, input: &Input) -> Result<bool> {
@@ -37,12 +52,13 @@ impl<F> Trial<'_, F> {
     }
 }
 
-impl<F: Fn(&Run) -> bool> Oracle for Trial<'_, F> {
+impl<F: Fn(&Run) -> bool> Oracle for Trial<'_, '_, F> {
     fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
         let runs =
             self.run(candidates, Request { counts: self.is_test, ..Request::plain(self.limits) })?;
         for (index, (input, run)) in candidates.iter().zip(&runs).enumerate() {
             if (self.is_good)(run)
+                && self.keeps_kills(input)?
                 && (!self.must_be_sound || !run.doubtful && self.is_stable(input)?)
             {
                 return Ok(Some((index, run.as_read(input))));

@@ -12,6 +12,7 @@ const FORK: u64 = 300_000;
 const NEW_WORKER: u64 = 2_000_000;
 const TICK: u64 = 1_000_000;
 const CRASH: u64 = 10_000;
+const DECISION: u64 = 5;
 const TRACING_SLOWDOWN: u64 = 5;
 
 /// What the runs of one subject cost.
@@ -53,6 +54,7 @@ impl Tariff {
     ) -> u64 {
         let steps = self.of_steps(run.steps);
         let own = match run.end {
+            End::Over(Limit::Steps) if run.path.decisions > 0 => steps,
             End::Over(Limit::Steps | Limit::Waiting) => self.of_steps(request.limits.steps) + TICK,
             End::Over(Limit::Output) => 8 * request.limits.output,
             End::Crash { .. } => steps + CRASH,
@@ -62,6 +64,7 @@ impl Tariff {
                 steps - steps * values_read.min(shared_values as u64) / values_read
             }
         };
+        let own = own + DECISION * u64::from(run.path.decisions);
         let process = u64::from(request.pristine) * NEW_WORKER + u64::from(fork) * FORK;
         RUN + run.work + own + process + self.counters * 3 / 4 + 6 * input.size() as u64
     }

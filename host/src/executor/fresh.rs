@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use crate::confine::{Addresses, Cell};
-use crate::outcome::{End, Limit, Limits};
+use crate::outcome::{End, Limit, Limits, Path as RunPath};
 use crate::process::{self, Ending};
 use crate::suite::{Exit, Expectation, StoredInput};
 
@@ -64,6 +64,28 @@ impl Replayer {
         self.side.path()
     }
 
+    /// Runs a program that notes its path. It ends as a hang after `most_decisions`.
+    pub fn run_for_path(
+        &mut self,
+        program: &Path,
+        input: &StoredInput,
+        most_decisions: u32,
+    ) -> Result<(Observation, RunPath)> {
+        let file = self.side.path().join("path");
+        std::fs::write(&file, [0, u64::from(most_decisions), 0].map(u64::to_ne_bytes).concat())?;
+        let mut seen = self.run(program, input, 0)?;
+        let bytes = std::fs::read(&file)?;
+        let decisions = bytes.first_chunk().map_or(0, |bytes| u64::from_ne_bytes(*bytes));
+        let hash = bytes
+            .get(16..)
+            .and_then(<[u8]>::first_chunk)
+            .map_or(0, |bytes| u32::from_ne_bytes(*bytes));
+        if decisions > most_decisions.into() {
+            seen.end = End::Over(Limit::Steps);
+        }
+        Ok((seen, RunPath { hash, decisions: decisions as u32 }))
+    }
+
     /// A `disturbance` other than 0 shifts the clock and fills unused memory with that byte.
     pub fn run(
         &mut self,
@@ -89,9 +111,12 @@ impl Replayer {
         command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
         command
             .env("COVHOUND_VALUES", values)
+            .env("COVHOUND_PATH", self.side.path().join("path"))
             .env("GCOV_PREFIX", self.side.path())
             .env("GCOV_PREFIX_STRIP", "1000");
         if disturbance != 0 {
+            // Binding a symbol just before `main` would wipe the filling off the stack.
+            command.env("LD_BIND_NOW", "1");
             command.envs(
                 ["COVHOUND_DISTURB", "MALLOC_PERTURB_"].map(|name| (name, disturbance.to_string())),
             );

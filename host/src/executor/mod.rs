@@ -12,13 +12,23 @@ pub use cost::ROUND_TRIP;
 use cost::Tariff;
 pub use pool::Filter;
 use pool::{Order, Pool};
+pub use wire::hash_output;
 
 use crate::error::Interrupted;
 use crate::input::Input;
 use crate::outcome::{End, Limits, Run};
-use crate::subject::Isolation;
 use crate::subject::c::Subject;
+use crate::subject::{Isolation, WorkerImage};
 use crate::{interrupt, process};
+
+/// Turns on one of the mutants that are compiled into a worker.
+#[derive(Clone, Copy, Default)]
+pub struct Switch {
+    /// Its slot in the high half, and its variant in the low one. 0 is the original.
+    pub mutant: u32,
+    /// Beyond this many outcomes of conditions the run ends as a hang. 0 is no limit.
+    pub most_decisions: u32,
+}
 
 /// What to run a batch under, and what to learn from it.
 #[derive(Clone, Copy)]
@@ -30,6 +40,8 @@ pub struct Request<'a> {
     pub output_hash: bool,
     /// For each input, how many of its first reads to leave out of the log.
     pub known_reads: &'a [u32],
+    /// One for each input, or none.
+    pub switches: &'a [Switch],
     /// The log of comparisons. These runs use the tracing build, and bring no counts.
     pub comparisons: bool,
     /// Another clock, process number and content of unused memory.
@@ -46,6 +58,7 @@ impl Request<'_> {
             reads: false,
             output_hash: false,
             known_reads: &[],
+            switches: &[],
             comparisons: false,
             disturbed: false,
             pristine: false,
@@ -76,12 +89,21 @@ pub struct Executor {
 
 impl Executor {
     pub fn of(subject: &Subject, jobs: usize) -> Result<Self> {
+        Self::of_images([&subject.search, &subject.trace], subject.isolation.clone(), jobs)
+    }
+
+    /// Takes the worker for plain runs, and the one for a log of comparisons.
+    pub fn of_images(
+        [search, trace]: [&WorkerImage; 2],
+        isolation: Isolation,
+        jobs: usize,
+    ) -> Result<Self> {
         process::share_work_among(jobs);
-        let counters = subject.search.counter_count();
+        let counters = search.counter_count();
         Ok(Self {
-            search: Pool::new(&subject.search, jobs)?,
-            trace: Pool::new(&subject.trace, jobs)?,
-            isolation: subject.isolation.clone(),
+            search: Pool::new(search, jobs)?,
+            trace: Pool::new(trace, jobs)?,
+            isolation,
             tariff: Tariff::new(counters),
             mean_steps: 0,
             mean_work: [0; 2],
@@ -126,6 +148,7 @@ impl Executor {
             let (first, second) = inputs.split_at(inputs.len() / 2);
             let rest = Request {
                 known_reads: request.known_reads.get(first.len()..).unwrap_or_default(),
+                switches: request.switches.get(first.len()..).unwrap_or_default(),
                 ..*request
             };
             let Some(runs) = self.run(first, request, abandon)? else { return Ok(None) };

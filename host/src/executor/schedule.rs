@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Request;
+use super::{Request, Switch};
 use crate::input::Input;
 
 /// Runs are resumed only within a block, and blocks do not depend on the number of workers.
@@ -14,6 +14,7 @@ pub struct Slot {
     /// The index in the batch.
     pub input: usize,
     pub known_reads: u32,
+    pub switch: Switch,
     /// How many first values it has in common with the slot before it, if it may be resumed.
     pub shared_values: usize,
 }
@@ -23,6 +24,7 @@ pub fn shares(inputs: &[Input], request: &Request, resume: bool, most: usize) ->
     let slot = |input| Slot {
         input,
         known_reads: request.known_reads.get(input).copied().unwrap_or(0),
+        switch: request.switches.get(input).copied().unwrap_or_default(),
         shared_values: 0,
     };
     let mut slots: Vec<_> = (0..inputs.len()).map(slot).collect();

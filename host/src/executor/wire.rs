@@ -8,16 +8,16 @@ use rustc_hash::FxHashMap;
 use super::Request;
 use super::schedule::Slot;
 use crate::input::{Channel, Input, MAX_VALUES};
-use crate::outcome::{Comparison, End, Limit, Operands, Read, Run, Token, Want};
+use crate::outcome::{Comparison, End, Limit, Operands, Path, Read, Run, Token, Want};
 use crate::subject::WorkerImage;
 use crate::subject::c::{decode_kind, format_tokens};
 
 const LAYOUT_SIZE: usize = 64;
-const RECORD_SIZE: usize = 64;
+const RECORD_SIZE: usize = 72;
 const ENTRY_SIZE: usize = 32;
 pub const RESULTS_HEADER_SIZE: usize = 16;
-/// A record's full logs of reads and comparisons, its kinds and its notes.
-const LARGEST_DETAILS: usize = (4096 + 16384) * ENTRY_SIZE + MAX_VALUES + (1 << 16);
+/// A record's full logs of reads and comparisons, its kinds, its slots and its notes.
+const LARGEST_DETAILS: usize = (4096 + 16384) * ENTRY_SIZE + MAX_VALUES + (1 << 10) + (1 << 16);
 
 fn put_words(bytes: &mut Vec<u8>, words: impl IntoIterator<Item = usize>) {
     words.into_iter().for_each(|word| bytes.extend((word as u32).to_ne_bytes()));
@@ -66,7 +66,7 @@ impl Layout {
 /// No fewer bytes than the inputs take in a batch, and a multiple of 8.
 pub fn largest_encoding<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> usize {
     let size =
-        |input: &Input| (64 + 9 * input.size() + 256 * input.files.len()).next_multiple_of(8);
+        |input: &Input| (72 + 9 * input.size() + 256 * input.files.len()).next_multiple_of(8);
     inputs.into_iter().map(size).sum()
 }
 
@@ -80,6 +80,7 @@ pub fn encode_inputs(inputs: &[Input], slots: &[Slot], inputs_at: usize, bytes: 
         bytes[4 * index..][..4].copy_from_slice(&((inputs_at + start) as u32).to_ne_bytes());
         put_words(bytes, [0, input.values.len(), input.arguments.len(), input.files.len()]);
         put_words(bytes, [slot.known_reads as usize, slot.shared_values]);
+        put_words(bytes, [slot.switch.mutant as usize, slot.switch.most_decisions as usize]);
         let body = bytes.len();
         bytes.extend(input.values.iter().flat_map(|value| value.bits().to_ne_bytes()));
         bytes.extend(input.values.iter().map(|value| u8::from(value.scalar.is_real())));
@@ -114,6 +115,13 @@ pub fn encode_command(
             .concat(),
     );
     bytes
+}
+
+/// What a worker gives as the hash of this output.
+pub fn hash_output(output: &[u8]) -> u32 {
+    output
+        .iter()
+        .fold(0, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(16_777_619).wrapping_add(1))
 }
 
 /// The subject shares its process with the writer of these bytes, so none of them is trusted.
@@ -190,14 +198,27 @@ impl Decoder {
         let [end, code, flags, _] = bytes.array()?;
         let (end, place, steps, effort) =
             (decode_end(end, code)?, bytes.u32()?, bytes.u64()?, bytes.u64()?);
-        let mut words = [0; 10];
+        let mut words = [0; 12];
         words.iter_mut().try_for_each(|word| bytes.u32().map(|read| *word = read))?;
-        let [signature, output_hash, counts, reads, comparisons, kinds, notes, stdin_used, size, _] =
-            words;
+        let [
+            signature,
+            output_hash,
+            counts,
+            reads,
+            comparisons,
+            kinds,
+            notes,
+            stdin_used,
+            size,
+            reached,
+            path,
+            decisions,
+        ] = words;
         let counts = bytes.entries(counts, 8)?;
         let reads = bytes.entries(reads, ENTRY_SIZE)?;
         let comparisons = bytes.take(comparisons as usize * ENTRY_SIZE)?.as_chunks().0;
-        let (kinds, notes) = (bytes.take(kinds as usize)?, bytes.take(notes as usize)?);
+        let (kinds, reached) = (bytes.take(kinds as usize)?, bytes.take(reached as usize)?);
+        let notes = bytes.take(notes as usize)?;
         let has_all_counts = flags & 4 != 0;
         let has_news = has_all_counts
             || counts.len() + reads.len() + comparisons.len() > 0
@@ -217,6 +238,8 @@ impl Decoder {
             values_read: kinds.len(),
             stdin_used,
             output_hash,
+            path: Path { hash: path, decisions },
+            slots_reached: reached.into(),
             ..Run::killed(end)
         };
         run.counts.reserve(counts.len());

@@ -7,11 +7,13 @@ mod dts;
 mod ech;
 mod epe;
 mod fuzz;
+pub mod hunt;
 mod lbt;
 mod opening;
 mod operands;
 mod pcm;
 pub mod prompter;
+pub mod sampler;
 mod vocabulary;
 
 use rayon::prelude::*;
@@ -29,7 +31,7 @@ const SMALLEST_BATCH: u64 = 16;
 const LARGEST_BATCH: u64 = 4096;
 
 pub struct Generators {
-    kit: Kit,
+    pub kit: Kit,
     branch_explorer: bce::BranchExplorer,
     paths: pcm::Paths,
     /// What a run of each strategy has cost lately. It sizes batches so that episodes cost alike.

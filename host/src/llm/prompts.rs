@@ -25,6 +25,11 @@ impl Templates {
         )
     }
 
+    /// An older recording has no copy of the templates that came later.
+    pub fn add_missing(&mut self) {
+        self.0 = Self::built_in().0.into_iter().chain(std::mem::take(&mut self.0)).collect();
+    }
+
     /// Each `.txt` file of the folder replaces the template of its name.
     pub fn replace_from(&mut self, folder: &Path) -> Result<()> {
         let unreadable = |path: &Path, error| {

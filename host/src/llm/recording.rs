@@ -71,7 +71,8 @@ impl Recording {
         let mut lines = json_lines(&bytes);
         let first = lines.next().unwrap_or_default();
         refuse_newer(&file, first.1, FORMAT)?;
-        let Heading { setup, .. } = parse_line(&file, first, REMEDY)?;
+        let Heading { mut setup, .. } = parse_line(&file, first, REMEDY)?;
+        setup.prompts.add_missing();
         let exchanges = lines.map(|line| parse_line(&file, line, REMEDY)).collect::<Result<_>>()?;
         Ok((setup, Self { path, exchanges }))
     }

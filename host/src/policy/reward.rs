@@ -5,6 +5,8 @@ use crate::subject::Coverage;
 pub struct Progress {
     pub before: Coverage,
     pub after: Coverage,
+    /// New kills of mutants.
+    pub kills: usize,
     pub work: u64,
     /// Of the episode's proposals, the share that had not been tried before.
     pub unique_share: f64,
@@ -59,8 +61,8 @@ impl YieldScale {
 
     /// 0 for no gain, 1 for the usual gain, and up to 10 for the first after a long stall.
     pub fn relative(&mut self, progress: &Progress) -> f64 {
-        let gain =
-            (progress.new_branches() + progress.new_lines()) as f64 / progress.work.max(1) as f64;
+        let gain = (progress.new_branches() + progress.new_lines() + progress.kills) as f64
+            / progress.work.max(1) as f64;
         self.mean_yield = Self::MEMORY * self.mean_yield + (1.0 - Self::MEMORY) * gain;
         if gain > 0.0 { gain / self.mean_yield } else { 0.0 }
     }
@@ -80,7 +82,7 @@ mod tests {
     fn progress(branches: usize, lines: usize, work: u64) -> Progress {
         let before = Coverage { branches_taken: 10, branches: 50, lines_run: 20, lines: 100 };
         let after = Coverage { branches_taken: 10 + branches, lines_run: 20 + lines, ..before };
-        Progress { before, after, work, unique_share: 0.5, reduction: 80.0 }
+        Progress { before, after, kills: 0, work, unique_share: 0.5, reduction: 80.0 }
     }
 
     #[test]

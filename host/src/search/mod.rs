@@ -17,7 +17,9 @@ use crate::corpus::lab::Lab;
 use crate::corpus::twin::Twin;
 use crate::executor::Executor;
 use crate::generate::Generators;
+use crate::generate::hunt::Hunter;
 use crate::generate::prompter::{Prompted, Prompter};
+use crate::generate::sampler::Sampler;
 use crate::input::Input;
 use crate::outcome::Limits;
 use crate::policy::{Policy, Progress, Situation};
@@ -41,6 +43,8 @@ pub struct Search<'a, 's> {
     /// Inputs to start from.
     pub given: Vec<Input>,
     pub prompter: Option<&'a mut Prompter<'s>>,
+    pub sampler: Option<&'a mut Sampler>,
+    pub hunter: Option<&'a mut Hunter<'s>>,
     pub twin: Option<&'a mut Twin>,
 }
 
@@ -53,6 +57,9 @@ pub struct Episode {
     /// A model proposed its inputs.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     prompted: bool,
+    /// It hunted mutants, and made this many new kills.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kills: Option<usize>,
     /// These four are totals, as of the episode's end.
     executions: u64,
     work: u64,
@@ -71,6 +78,7 @@ pub struct Status {
     pub executions: u64,
     pub seconds: f64,
     pub coverage: Coverage,
+    pub kills_missing: Option<usize>,
 }
 
 /// What a strategy, or the opening, spent and found.
@@ -146,6 +154,7 @@ impl Totals {
         let progress = Progress {
             before: before.coverage,
             after: self.coverage,
+            kills: 0,
             work: self.work - before.work,
             unique_share: (self.unique - before.unique) as f64
                 / (self.proposed - before.proposed).max(1) as f64,
@@ -166,11 +175,31 @@ impl<'a> Search<'a, '_> {
         policy: &'a mut Policy,
         settings: Settings,
     ) -> Self {
-        Self { subject, executor, policy, settings, given: Vec::new(), prompter: None, twin: None }
+        Self {
+            subject,
+            executor,
+            policy,
+            settings,
+            given: Vec::new(),
+            prompter: None,
+            sampler: None,
+            hunter: None,
+            twin: None,
+        }
     }
 
     pub fn run(self, mut observe: impl FnMut(&Episode, Status) -> Result<()>) -> Result<Outcome> {
-        let Self { subject, executor, policy, settings, given, mut prompter, twin } = self;
+        let Self {
+            subject,
+            executor,
+            policy,
+            settings,
+            given,
+            mut prompter,
+            mut sampler,
+            mut hunter,
+            twin,
+        } = self;
         let started = Instant::now();
         let mut budget = Budget::new(
             settings.executions,
@@ -181,17 +210,18 @@ impl<'a> Search<'a, '_> {
         lab.twin = twin;
         let (mut generators, rng) =
             (Generators::new(subject.shape, &subject.features), Rng::new(settings.seed));
-        let is_model_only =
-            prompter.as_ref().is_some_and(|prompter| prompter.method.is_model_only());
+        let keeps_every_input = sampler.is_some()
+            || prompter.as_ref().is_some_and(|prompter| prompter.method.keeps_every_input());
         let reduction = prompter.as_ref().map_or(0.0, |prompter| prompter.reduction);
         let lines = (subject.features.lines as f64 * (1.0 - reduction / 100.0)).round() as usize;
         let features = Features { lines, ..subject.features.clone() };
 
         let names = ["opening"].into_iter().chain(Strategy::ALL.map(Strategy::name));
-        let mut strategies: Vec<_> = names.filter(|_| !is_model_only).map(Earnings::of).collect();
+        let mut strategies: Vec<_> =
+            names.filter(|_| !keeps_every_input).map(Earnings::of).collect();
         let (mut prompts, mut failure, mut has_budget_left) = (Vec::new(), None, true);
         let mut now = Totals::of(&lab, subject);
-        if !is_model_only {
+        if !keeps_every_input {
             has_budget_left =
                 unless_spent(generators.open(&mut lab, given, &rng.stream(0)))?.is_some();
             let start = std::mem::replace(&mut now, Totals::of(&lab, subject));
@@ -199,12 +229,13 @@ impl<'a> Search<'a, '_> {
         }
         let mut pace = Pace::default();
         pace.advance(now.work, true, false);
+        pace.share_out(0, true);
         let situation =
             |lab: &Lab, generators: &mut Generators, coverage, episodes: u64| Situation {
                 features: &features,
                 coverage,
                 elapsed: episodes as f64 / settings.horizon() as f64,
-                backlogs: if is_model_only { [0.0; 2] } else { generators.backlogs(lab) },
+                backlogs: if keeps_every_input { [0.0; 2] } else { generators.backlogs(lab) },
             };
         let mut standing = situation(&lab, &mut generators, now.coverage, 0);
 
@@ -212,9 +243,11 @@ impl<'a> Search<'a, '_> {
         let mut choice = None;
         let stopped_by = loop {
             pace.is_full = now.coverage.is_full();
+            let missing = hunter.as_ref().map_or(0, |hunter| hunter.kills_missing());
+            pace.has_living_mutants = missing > 0;
             if !has_budget_left {
                 break settings.why_spent(now.executions);
-            } else if let Some(stop) = settings.stop(&pace, is_model_only) {
+            } else if let Some(stop) = settings.stop(&pace, keeps_every_input) {
                 break stop;
             }
             let seen = policy.state(&standing);
@@ -225,15 +258,16 @@ impl<'a> Search<'a, '_> {
                     break Stop::DeviceFailure;
                 }
             };
-            let (rng, mut name, mut prompted) =
-                (rng.stream(pace.episodes + 1), strategy.name(), None);
+            let (rng, mut name, mut prompted, mut kills) =
+                (rng.stream(pace.episodes + 1), strategy.name(), None, None);
+            let allowance = (now.work / 100).clamp(*EPISODE_WORK.start(), *EPISODE_WORK.end());
             if let Some(asker) =
-                prompter.as_deref_mut().filter(|_| is_model_only || pace.has_stalled())
+                prompter.as_deref_mut().filter(|_| keeps_every_input || pace.has_stalled())
             {
                 name = asker.prompt_name(strategy);
                 prompted = Some(match unless_spent(asker.episode(strategy, &mut lab, rng))? {
                     Some(Prompted::Answered { unique_share, tokens }) => (unique_share, tokens),
-                    Some(Prompted::OverBudget) if is_model_only => break Stop::ModelBudget,
+                    Some(Prompted::OverBudget) if keeps_every_input => break Stop::ModelBudget,
                     Some(Prompted::OverBudget) => {
                         prompter = None;
                         continue;
@@ -247,8 +281,15 @@ impl<'a> Search<'a, '_> {
                         (0.0, 0)
                     }
                 });
+            } else if let Some(sampler) = sampler.as_deref_mut() {
+                name = sampler.method.name();
+                has_budget_left =
+                    unless_spent(sampler.episode(&mut lab, &generators.kit, rng))?.is_some();
+            } else if let Some(hunter) = hunter.as_deref_mut().filter(|_| pace.is_time_to_hunt()) {
+                let hunted = hunter.episode(strategy, &mut lab, &generators.kit, rng, allowance);
+                has_budget_left = unless_spent(hunted)?.is_some();
+                kills = Some(missing - hunter.kills_missing());
             } else {
-                let allowance = (now.work / 100).clamp(*EPISODE_WORK.start(), *EPISODE_WORK.end());
                 has_budget_left =
                     unless_spent(generators.episode(strategy, &mut lab, &rng, allowance))?
                         .is_some();
@@ -263,7 +304,8 @@ impl<'a> Search<'a, '_> {
                 if prompted.is_some() { &mut prompts } else { &mut strategies },
                 name,
             );
-            let mut progress = Progress { reduction, ..now.settle(&before, earnings) };
+            let mut progress =
+                Progress { reduction, kills: kills.unwrap_or(0), ..now.settle(&before, earnings) };
             if let Some((unique_share, tokens)) = prompted {
                 progress = Progress {
                     unique_share,
@@ -271,7 +313,9 @@ impl<'a> Search<'a, '_> {
                     ..progress
                 };
             }
-            pace.advance(now.work, now.coverage != before.coverage, prompted.is_some());
+            let has_new_coverage = now.coverage != before.coverage;
+            pace.advance(now.work, has_new_coverage || progress.kills > 0, prompted.is_some());
+            pace.share_out(kills.map_or(0, |_| now.work - before.work), has_new_coverage);
             standing = situation(&lab, &mut generators, now.coverage, pace.episodes + 1);
             let reward = match policy.learn(strategy, &progress, &standing) {
                 Ok(reward) => reward,
@@ -287,6 +331,7 @@ impl<'a> Search<'a, '_> {
                 episode: pace.episodes,
                 strategy: name,
                 prompted: prompted.is_some(),
+                kills,
                 executions: now.executions,
                 work: now.work,
                 branches_taken: now.coverage.branches_taken,
@@ -295,10 +340,16 @@ impl<'a> Search<'a, '_> {
                 reward,
                 weights_checksum: policy.learner().and_then(|learner| learner.checksum()),
             };
+            let kills_missing = hunter.as_ref().map(|hunter| hunter.kills_missing());
             let seconds = started.elapsed().as_secs_f64();
             observe(
                 &episode,
-                Status { executions: now.executions, seconds, coverage: now.coverage },
+                Status {
+                    executions: now.executions,
+                    seconds,
+                    coverage: now.coverage,
+                    kills_missing,
+                },
             )?;
         };
 

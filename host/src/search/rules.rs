@@ -17,6 +17,10 @@ const DEFAULT_PATIENCE: u64 = 2_500_000_000;
 const WORK_AFTER_FULL: u64 = 40_000_000;
 /// The least work without a gain that counts as a stall.
 const STALL: u64 = 300_000_000;
+/// After this much work without new coverage, the hunt for mutants begins.
+const LULL: u64 = 50_000_000;
+/// While branches are left, the hunt gets this many times their work.
+const HUNTING_SHARE: u64 = 4;
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -48,7 +52,11 @@ pub enum Stop {
 pub struct Pace {
     pub episodes: u64,
     pub is_full: bool,
+    pub has_living_mutants: bool,
     work: u64,
+    hunting_work: u64,
+    /// Not counting the hunt's.
+    work_at_last_coverage: u64,
     work_at_last_gain: u64,
     work_at_last_prompt: u64,
     prompts_since_gain: u32,
@@ -63,6 +71,21 @@ impl Pace {
             self.work_at_last_prompt = work;
             self.prompts_since_gain += 1;
         }
+    }
+
+    /// Follows `advance`.
+    pub fn share_out(&mut self, hunting_work: u64, has_new_coverage: bool) {
+        self.hunting_work += hunting_work;
+        if has_new_coverage {
+            self.work_at_last_coverage = self.work - self.hunting_work;
+        }
+    }
+
+    pub fn is_time_to_hunt(&self) -> bool {
+        let covering = self.work - self.hunting_work;
+        let is_due = covering >= self.work_at_last_coverage + LULL
+            && self.hunting_work < HUNTING_SHARE * covering;
+        self.has_living_mutants && (self.is_full || is_due)
     }
 
     /// After each prompt that brought nothing, the search gets twice as long to work on its seeds.
@@ -82,7 +105,8 @@ impl Settings {
         let has_budget =
             self.time.is_some() || self.executions.is_some() || self.episodes.is_some();
         let patience = (!has_budget).then_some(DEFAULT_PATIENCE);
-        match method.is_model_only() {
+        match method.keeps_every_input() {
+            _ if method.has_one_round() => Self { episodes: Some(1), patience, ..self },
             true => Self { episodes: self.episodes.or(Some(DEFAULT_PROMPTS)), patience, ..self },
             false => {
                 Self { time: self.time.or(patience.and(Some(DEFAULT_TIME))), patience, ..self }
@@ -95,13 +119,13 @@ impl Settings {
     }
 
     /// The rules that end a search between two episodes.
-    pub(super) fn stop(&self, pace: &Pace, is_model_only: bool) -> Option<Stop> {
+    pub(super) fn stop(&self, pace: &Pace, keeps_every_input: bool) -> Option<Stop> {
         let idle = pace.work - pace.work_at_last_gain;
         match self.patience {
             _ if self.episodes == Some(pace.episodes) => Some(Stop::Episodes),
             None => None,
-            Some(_) if pace.is_full => {
-                (is_model_only || idle >= WORK_AFTER_FULL).then_some(Stop::FullCoverage)
+            Some(_) if pace.is_full && !pace.has_living_mutants => {
+                (keeps_every_input || idle >= WORK_AFTER_FULL).then_some(Stop::FullCoverage)
             }
             Some(patience) => {
                 (idle >= patience.max(2 * pace.work_at_last_gain)).then_some(Stop::Stall)

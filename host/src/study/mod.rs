@@ -1,5 +1,6 @@
 //! The results of many runs, side by side: tables and a plot.
 
+pub mod kills;
 pub mod plot;
 pub mod race;
 pub mod table;
@@ -34,6 +35,8 @@ pub struct Measurement {
     model: Option<ModelReport>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reduction_percent: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kills: Option<kills::Kills>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -53,7 +56,7 @@ impl Measurement {
         Self { source_lines, ..Self::default() }
     }
 
-    pub fn note(&mut self, Status { executions, seconds, coverage }: Status) {
+    pub fn note(&mut self, Status { executions, seconds, coverage, .. }: Status) {
         if coverage.branches_taken > self.branches_after(u64::MAX) {
             self.growth.push(Point {
                 executions,

@@ -1,4 +1,4 @@
-//! Median branch coverage against executions, as an SVG with a panel for each program and bound.
+//! Plots as SVG, with a panel for each program and bound, and the one of coverage against executions.
 
 use std::fmt::Write;
 
@@ -11,14 +11,14 @@ use crate::text::visible;
 const COLUMNS: usize = 3;
 const PANEL: [usize; 2] = [380, 250];
 /// The part of a panel inside its axes.
-const AREA: [f64; 2] = [300.0, 170.0];
+pub(super) const AREA: [f64; 2] = [300.0, 170.0];
 const LEGEND_HEIGHT: usize = 56;
 const SAMPLES: u32 = 150;
 const LONGEST_TITLE: usize = 44;
 /// Told apart with any colour vision. Beyond six, lines are dashed.
 const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#333333"];
 
-fn stroke(policy: usize) -> String {
+pub(super) fn stroke(policy: usize) -> String {
     let dashes = if policy < COLOURS.len() { "none" } else { "5 3" };
     format!(
         r#"fill="none" stroke="{}" stroke-width="2" stroke-dasharray="{dashes}""#,
@@ -26,7 +26,20 @@ fn stroke(policy: usize) -> String {
     )
 }
 
+/// Draws inside a panel's axes, whose height runs from 0 to 100%.
+type Draw = fn(&mut String, &[(String, Vec<Measurement>)]) -> Result<()>;
+
 pub fn svg(cases: &[Case]) -> Result<String> {
+    figure(cases, "Branches taken against executions, median over the seeds", coverage)
+}
+
+/// A label under a panel, this share of the way along it.
+pub(super) fn tick(svg: &mut String, share: f64, label: &str) -> Result<()> {
+    let (x, y) = (AREA[0] * share, AREA[1] + 18.0);
+    Ok(writeln!(svg, r#"<text x="{x:.1}" y="{y}" text-anchor="middle">{label}</text>"#)?)
+}
+
+pub(super) fn figure(cases: &[Case], title: &str, draw: Draw) -> Result<String> {
     let measured: Vec<_> =
         cases.iter().filter_map(|case| Some((case, case.outcome.as_ref().ok()?))).collect();
     let (width, height) =
@@ -34,7 +47,7 @@ pub fn svg(cases: &[Case]) -> Result<String> {
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12">
 <rect width="100%" height="100%" fill="white"/>
-<text x="20" y="20" font-size="14">Branches taken against executions, median over the seeds</text>
+<text x="20" y="20" font-size="14">{title}</text>
 "#
     );
     let mut x = 20;
@@ -60,38 +73,35 @@ pub fn svg(cases: &[Case]) -> Result<String> {
             r#"<g transform="translate({x} {y})"><text y="-12" font-weight="bold">{}</text>"#,
             escape(title)
         )?;
-        panel(&mut svg, policies)?;
+        let [width, height] = AREA;
+        for percent in [0, 25, 50, 75, 100] {
+            let y = height * f64::from(100 - percent) / 100.0;
+            writeln!(
+                svg,
+                r##"<path d="M0 {y}h{width}" stroke="#ddd"/><text x="-6" y="{}" text-anchor="end">{percent}%</text>"##,
+                y + 4.0
+            )?;
+        }
+        draw(&mut svg, policies)?;
         svg.push_str("</g>\n");
     }
     Ok(svg + "</svg>\n")
 }
 
-fn panel(svg: &mut String, policies: &[(String, Vec<Measurement>)]) -> Result<()> {
+fn coverage(svg: &mut String, policies: &[(String, Vec<Measurement>)]) -> Result<()> {
     let [width, height] = AREA;
     let longest =
         policies.iter().flat_map(|(_, runs)| runs).map(|run| run.executions).max().unwrap_or(0);
     // The axis is logarithmic, and starts at 10.
     let decades = (longest as f64).log10().ceil().max(2.0) - 1.0;
-    for percent in [0, 25, 50, 75, 100] {
-        let y = height * f64::from(100 - percent) / 100.0;
-        writeln!(
-            svg,
-            r##"<path d="M0 {y}h{width}" stroke="#ddd"/><text x="-6" y="{}" text-anchor="end">{percent}%</text>"##,
-            y + 4.0
-        )?;
-    }
     for decade in 0..=decades as usize {
-        let (x, power) = (width * decade as f64 / decades, decade + 1);
+        let power = decade + 1;
         let label = format!(
             "{}{}",
             10usize.pow(power as u32 % 3),
             ["", "k", "M", "G", "T", "P", "E"][power / 3]
         );
-        writeln!(
-            svg,
-            r#"<text x="{x:.1}" y="{}" text-anchor="middle">{label}</text>"#,
-            height + 18.0
-        )?;
+        tick(svg, decade as f64 / decades, &label)?;
     }
     for (index, (_, runs)) in policies.iter().enumerate() {
         let end = runs.iter().map(|run| run.executions).max().unwrap_or(0).max(10) as f64;

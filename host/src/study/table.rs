@@ -28,6 +28,12 @@ const MODEL_METRICS: [Metric; 4] = [
     }),
     ("reduction %", 1, |run| run.reduction_percent),
 ];
+/// Columns that only a study with mutation analysis has.
+const KILL_METRICS: [Metric; 3] = [
+    ("mutants", 0, |run| Some(run.kills.as_ref()?.all.mutants as f64)),
+    ("killed by output %", 1, |run| Some(100.0 * run.kills.as_ref()?.all.rates()[0][0])),
+    ("killed by path %", 1, |run| Some(100.0 * run.kills.as_ref()?.all.rates()[1][0])),
+];
 const LABELS: [&str; 4] = ["program", "bound", "policy", "seeds"];
 const PACES: [&str; 2] = ["relative executions", "relative seconds"];
 
@@ -39,7 +45,7 @@ struct Row {
 }
 
 /// The first row is the heading. A row may end early, in a cell that runs on.
-pub struct Grid(Vec<Vec<String>>);
+pub struct Grid(pub(super) Vec<Vec<String>>);
 
 /// A lower bound is marked as one.
 fn shares(shares: [f64; 2], are_exact: bool) -> [String; 2] {
@@ -47,10 +53,16 @@ fn shares(shares: [f64; 2], are_exact: bool) -> [String; 2] {
 }
 
 fn metrics(cases: &[Case]) -> Vec<Metric> {
-    let mut runs =
-        cases.iter().flat_map(|case| case.outcome.iter().flatten()).flat_map(|(_, runs)| runs);
-    let has_model = runs.any(|run| run.model.is_some());
-    METRICS.into_iter().chain(MODEL_METRICS.into_iter().filter(|_| has_model)).collect()
+    let runs =
+        || cases.iter().flat_map(|case| case.outcome.iter().flatten()).flat_map(|(_, runs)| runs);
+    let (has_model, has_kills) =
+        (runs().any(|run| run.model.is_some()), runs().any(|run| run.kills.is_some()));
+    let of_model = MODEL_METRICS.into_iter().filter(|_| has_model);
+    METRICS
+        .into_iter()
+        .chain(of_model)
+        .chain(KILL_METRICS.into_iter().filter(|_| has_kills))
+        .collect()
 }
 
 fn rows(cases: &[Case], baseline: &str) -> Vec<Row> {

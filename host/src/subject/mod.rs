@@ -3,6 +3,7 @@
 pub mod c;
 pub mod document;
 pub mod flow;
+pub mod mutant;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

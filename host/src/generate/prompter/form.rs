@@ -60,6 +60,7 @@ impl Form {
         })
     }
 
+    /// A count of 0 leaves the number of tests to the model.
     pub fn schema(&self, count: usize) -> Value {
         let text = || plain("string");
         let stdin = self.stdin.as_ref().map(|stdin| match stdin {
@@ -79,7 +80,7 @@ impl Form {
             ("expected_stdout", Some(text())),
         ];
         let test = object(members.into_iter().filter_map(|(name, schema)| Some((name, schema?))));
-        object([("tests", list_of_exactly(count, test))])
+        object([("tests", if count == 0 { list(test) } else { list_of_exactly(count, test) })])
     }
 
     /// An input as a model would write it.

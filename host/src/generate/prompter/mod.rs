@@ -26,8 +26,9 @@ use crate::strategy::Strategy;
 use crate::subject::c::Subject;
 use crate::subject::document::Document;
 
-/// The name of the one prompt of a method without a policy.
-const FIXED_PROMPT: &str = "general";
+/// The prompts of the methods without a policy.
+const GENERAL_PROMPT: &str = "general";
+const BOUNDARY_PROMPT: &str = "boundary";
 const CONDITIONS_SHOWN: usize = 8;
 const STRETCHES_SHOWN: usize = 6;
 const EARLIER_INPUTS_SHOWN: usize = 30;
@@ -58,6 +59,7 @@ pub struct Prompter<'a> {
     subject: &'a Subject<'a>,
     pub model: Model,
     pub method: Method,
+    /// 0 leaves the number of tests to the model.
     batch: usize,
     atlas: Atlas,
     listing: Listing,
@@ -102,7 +104,11 @@ impl<'a> Prompter<'a> {
     }
 
     pub fn prompt_name(&self, strategy: Strategy) -> &'static str {
-        if self.method.has_policy() { strategy.name() } else { FIXED_PROMPT }
+        match self.method {
+            Method::OnePrompt { aims_at_boundaries: true, .. } => BOUNDARY_PROMPT,
+            method if method.has_policy() => strategy.name(),
+            _ => GENERAL_PROMPT,
+        }
     }
 
     /// One call, and a run of each new input in its reply.
@@ -144,7 +150,8 @@ impl<'a> Prompter<'a> {
             // Every episode runs something, so that a count of executions tells where a run was cut.
             lab.run_in_vain()?;
         }
-        let unique_share = ((self.proposals.len() - known) as f64 / self.batch as f64).min(1.0);
+        let unique_share =
+            ((self.proposals.len() - known) as f64 / self.batch.max(1) as f64).min(1.0);
         Ok(Prompted::Answered { unique_share, tokens: self.model.usage().tokens() - spent })
     }
 
@@ -173,7 +180,7 @@ impl<'a> Prompter<'a> {
         });
         stretches.truncate(STRETCHES_SHOWN);
         stretches.sort_by_key(|gap| gap.position);
-        for gap in conditions.iter_mut().filter(|_| !self.method.is_model_only()) {
+        for gap in conditions.iter_mut().filter(|_| !self.method.keeps_every_input()) {
             let takes = |entry: &&std::sync::Arc<crate::corpus::Entry>| {
                 entry.goals.as_ref().zip(gap.sibling).is_some_and(|(goals, branch)| goals[branch])
             };
@@ -258,6 +265,10 @@ pub fn try_prompts(prompts: &Prompts) -> Result<()> {
         earlier: vec![String::new()],
         ..Facts::default()
     };
-    let names = Strategy::ALL.map(Strategy::name).into_iter().chain([FIXED_PROMPT, "source"]);
+    let names = Strategy::ALL.map(Strategy::name).into_iter().chain([
+        GENERAL_PROMPT,
+        BOUNDARY_PROMPT,
+        "source",
+    ]);
     names.into_iter().try_for_each(|name| prompts.render(name, &facts).map(drop))
 }

@@ -62,6 +62,31 @@ pub fn without_line_markers(code: &[u8]) -> Vec<u8> {
         .join(&b'\n')
 }
 
+/// With spaces for its comments and line markers, so that every other byte stays in its place.
+pub fn blanked(text: &[u8]) -> Vec<u8> {
+    let (mut code, mut at, mut opener) = (text.to_vec(), 0, None);
+    while let Some(&byte) = text.get(at) {
+        if let Some(end) = end_of_comment(text, at) {
+            for inner in (at..end).filter(|&inner| text[inner] != b'\n') {
+                let continues = opener == Some(b'#') && inner + 1 < end && text[inner + 1] == b'\n';
+                code[inner] = if continues { b'\\' } else { b' ' };
+            }
+            at = end;
+            continue;
+        }
+        match byte {
+            b'\n' if !text[..at].ends_with(b"\\") && !text[..at].ends_with(b"\\\r") => {
+                opener = None
+            }
+            _ => opener = opener.or(Some(byte).filter(|byte| !byte.is_ascii_whitespace())),
+        }
+        at = if b"\"'".contains(&byte) { end_of_literal(text, at) } else { at + 1 };
+    }
+    let lines = code.split_mut(|&byte| byte == b'\n');
+    lines.filter(|line| line_marker(line).is_some()).for_each(|line| line.fill(b' '));
+    code
+}
+
 fn line_breaks(text: &[u8]) -> usize {
     text.iter().filter(|&&byte| byte == b'\n').count()
 }

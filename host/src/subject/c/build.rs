@@ -31,6 +31,8 @@ pub enum Purpose {
     Judge,
     /// A program as its user would build it.
     Plain,
+    /// The same, for a source that notes its path.
+    Path,
 }
 
 impl Purpose {
@@ -44,12 +46,17 @@ impl Purpose {
             Self::Search => "--coverage -g -fsanitize=bounds -fsanitize-recover=bounds",
             Self::Judge => "--coverage",
             Self::Plain => "-g",
+            Self::Path => "-g0",
         }
     }
 
     /// The files of runtime/ that it is linked with, beside conventions.c.
     pub(super) fn runtime(self) -> &'static [&'static str] {
-        if self.is_worker() { &["worker/worker.c"] } else { &["replay.c", "values.c"] }
+        match self {
+            Self::Trace | Self::Search => &["worker/worker.c"],
+            Self::Judge | Self::Plain => &["replay.c", "values.c"],
+            Self::Path => &["replay.c", "values.c", "path.c"],
+        }
     }
 }
 
@@ -135,11 +142,54 @@ impl<'a> Build<'a> {
             let [from, to] = [build.compiled_path(own), self.compiled_path(original)];
             build.flags.push(format!("-fmacro-prefix-map={}={}", from.display(), to.display()));
         }
-        for file in [Purpose::Search, Purpose::Plain].iter().flat_map(|purpose| purpose.runtime()) {
+        for file in [Purpose::Search, Purpose::Path].iter().flat_map(|purpose| purpose.runtime()) {
             // One that is not there yet is compiled when it is needed.
             let _ = std::fs::hard_link(self.runtime_object(file), build.runtime_object(file));
         }
         Ok(build)
+    }
+
+    /// One program from other texts that take input as this one's do. This build must have been made.
+    pub(super) fn remade(&self, texts: Vec<Vec<u8>>, purpose: Purpose) -> Result<Self> {
+        let build = self.with_texts(texts)?;
+        std::fs::hard_link(
+            self.runtime_object("conventions.c"),
+            build.runtime_object("conventions.c"),
+        )?;
+        for file in purpose.runtime().iter().filter(|file| !build.runtime_object(file).exists()) {
+            build.compile_runtime(file, purpose.is_worker())?;
+        }
+        (0..build.sources.len()).try_for_each(|unit| build.compile_unit(purpose, unit))?;
+        build.link(purpose)?;
+        Ok(build)
+    }
+
+    /// Compiles the runtime of a purpose once, for the builds that are remade from this one.
+    pub(super) fn prepare_runtime(&self, purpose: Purpose) -> Result<()> {
+        let mut missing =
+            purpose.runtime().iter().filter(|file| !self.runtime_object(file).exists());
+        missing.try_for_each(|file| self.compile_runtime(file, purpose.is_worker()))
+    }
+
+    /// The compiler on another text of a source. The text lasts as long as the folder, and has the path given last.
+    pub(super) fn cc_on_text(
+        &self,
+        unit: usize,
+        text: &[u8],
+    ) -> Result<(Command, TempDir, PathBuf)> {
+        let (folder, original) = (TempDir::new_in(self.path(""))?, &self.sources[unit]);
+        let path = folder.path().join(original.path.file_name().unwrap_or_default());
+        std::fs::write(&path, text)?;
+        let derived_name = Some(path.to_string_lossy().into_owned());
+        let copy = Source {
+            name: String::new(),
+            path: original.path.clone(),
+            text: Vec::new(),
+            derived_name,
+        };
+        let mut command = self.cc_on(&copy);
+        command.arg(format!("-fmacro-prefix-map={}=", folder.path().display()));
+        Ok((command, folder, path))
     }
 
     /// Where a changed copy of a source belongs under `folder`.
@@ -187,6 +237,9 @@ impl<'a> Build<'a> {
         command.arg("-I").arg(self.path("include")).args(&self.flags).args(ALWAYS.split(' '));
         if let Some(folder) = source.path.parent().filter(|_| source.derived_name.is_some()) {
             command.arg("-iquote").arg(folder);
+        }
+        if source.derived_name.is_some() {
+            command.arg("-include").arg(self.path("mutants.h"));
         }
         command.args(["-x", "c"]).arg(self.compiled_path(source));
         command

@@ -68,10 +68,7 @@ impl Declarations {
         each_unit(file, |unit| {
             let (mut entries, mut in_main) = (unit.entries(), false);
             while let Some(entry) = entries.next_dfs()? {
-                let name = entry
-                    .attr_value(gimli::DW_AT_name)
-                    .and_then(|name| unit.attr_string(name).ok());
-                let name = name.map(|name| name.to_string_lossy().into_owned());
+                let name = name_of(unit, entry);
                 if entry.tag() != gimli::DW_TAG_formal_parameter {
                     in_main =
                         entry.tag() == gimli::DW_TAG_subprogram && name.as_deref() == Some("main");
@@ -91,6 +88,63 @@ impl Declarations {
             }
             Ok(())
         })
+    }
+}
+
+/// A variable of arithmetic type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// After the integer promotions, and the size of that.
+    pub promoted: (Scalar, u64),
+    pub is_flag: bool,
+    pub is_local: bool,
+}
+
+/// By function, which is empty for a global, and name. `None` for any other type, or for two types of one name.
+pub type Variables = BTreeMap<(String, String), Option<Variable>>;
+
+pub fn variables(file: &object::File) -> Result<Variables> {
+    let mut variables = Variables::new();
+    each_unit(file, |unit| {
+        let (mut entries, mut function) = (unit.entries(), String::new());
+        while let Some(entry) = entries.next_dfs()? {
+            let name = name_of(unit, entry);
+            if entry.depth() == 1 {
+                let is_function = entry.tag() == gimli::DW_TAG_subprogram;
+                function = name.clone().filter(|_| is_function).unwrap_or_default();
+            }
+            let (gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter, Some(name)) =
+                (entry.tag(), name)
+            else {
+                continue;
+            };
+            let variable = match type_of(unit, entry)? {
+                Type::Scalar { scalar, bytes } if !is_pointer(unit, entry)? => Some(Variable {
+                    promoted: if bytes < 4 { (Scalar::INT, 4) } else { (scalar, bytes) },
+                    is_flag: scalar == Scalar::Bool,
+                    is_local: entry.depth() > 1 && entry.tag() == gimli::DW_TAG_variable,
+                }),
+                _ => None,
+            };
+            let known = variables.entry((function.clone(), name)).or_insert(variable);
+            *known = variable.filter(|_| *known == variable);
+        }
+        Ok(())
+    })?;
+    Ok(variables)
+}
+
+fn name_of<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Option<String> {
+    Some(
+        unit.attr_string(entry.attr_value(gimli::DW_AT_name)?).ok()?.to_string_lossy().into_owned(),
+    )
+}
+
+fn is_pointer<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<bool> {
+    match entry.attr_value(gimli::DW_AT_type) {
+        _ if entry.tag() == gimli::DW_TAG_pointer_type => Ok(true),
+        Some(AttributeValue::UnitRef(offset)) => is_pointer(unit, &unit.entry(offset)?),
+        _ => Ok(false),
     }
 }
 

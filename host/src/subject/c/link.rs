@@ -53,7 +53,7 @@ impl Build<'_> {
                 &["-no-pie", "-static-libgcc", "-Wl,-z,now,-z,relro"][..]
             }
             Purpose::Judge => &["--coverage", "-Wl,-u,__gcov_dump"],
-            Purpose::Plain => &[],
+            Purpose::Plain | Purpose::Path => &[],
         });
         self.run(command.arg("-o").arg(self.program(purpose)), |message| {
             if message.contains("multiple definition") {

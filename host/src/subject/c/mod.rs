@@ -8,6 +8,7 @@ mod dwarf;
 mod image;
 mod judge;
 mod link;
+pub mod mutants;
 mod notes;
 mod outline;
 mod runtime;
@@ -47,6 +48,8 @@ pub struct Subject<'a> {
     pub isolation: Isolation,
     /// It reads a clock, its process number or random bytes.
     pub consults_chance: bool,
+    /// Its `main` returns a value, so its exit status is no junk.
+    pub has_status: bool,
     pub search: WorkerImage,
     pub trace: WorkerImage,
     /// Of the search worker.
@@ -111,6 +114,8 @@ impl<'a> Subject<'a> {
             features,
             shape: shape(&inspection),
             consults_chance: inspection.symbols.consults_chance(),
+            has_status: inspection.declarations.return_types.get("main")
+                != Some(&dwarf::Type::Void),
             isolation: isolation(&inspection),
             flow: Flow::new(&graphs, search.counter_count()),
             search,

@@ -14,10 +14,14 @@ pub const HARNESS: &[(&str, &str)] =
 
 const OTHERS: &[(&str, &str)] = embed![
     "clock.h",
+    "mutants.h",
+    "path.c",
+    "path.h",
     "replay.c",
     "worker/comparisons.c",
     "worker/files.c",
     "worker/memory.c",
+    "worker/mutants.c",
     "worker/printing.c",
     "worker/reads.c",
     "worker/record.c",

@@ -21,19 +21,20 @@ pub struct Hints {
     seen: HashSet<Vec<u8>>,
 }
 
-pub fn each_node(source: &[u8], mut visit: impl FnMut(Node)) {
+pub fn parse(source: &[u8]) -> Option<tree_sitter::Tree> {
     let mut parser = Parser::new();
-    let tree = parser
-        .set_language(&tree_sitter_c::LANGUAGE.into())
-        .ok()
-        .and_then(|()| parser.parse(source, None));
-    if let Some(tree) = tree {
+    parser.set_language(&tree_sitter_c::LANGUAGE.into()).ok()?;
+    parser.parse(source, None)
+}
+
+pub fn each_node(source: &[u8], mut visit: impl FnMut(Node)) {
+    if let Some(tree) = parse(source) {
         each_descendant(tree.root_node(), &mut visit);
     }
 }
 
 /// Not recursive: generated code nests deeper than a stack goes.
-fn each_descendant<'tree>(root: Node<'tree>, mut visit: impl FnMut(Node<'tree>)) {
+pub fn each_descendant<'tree>(root: Node<'tree>, mut visit: impl FnMut(Node<'tree>)) {
     let mut cursor = root.walk();
     loop {
         visit(cursor.node());

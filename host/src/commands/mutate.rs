@@ -1,0 +1,32 @@
+//! `covhound mutate`: judge a stored suite by the mutants that it kills.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::check::open_suite;
+use super::generate::{Stage, Tools, pretty};
+use crate::mutation;
+use crate::mutation::report::{FILE_NAME, Report};
+use crate::outdir::OutDir;
+use crate::subject::c::{Build, Subject};
+
+pub struct Settings {
+    pub folder: PathBuf,
+    pub tools: Tools,
+    pub analysis: mutation::Settings,
+}
+
+pub fn run(settings: &Settings, announce: impl Fn(Stage) + Sync) -> Result<Report> {
+    let (suite, base) = open_suite(&settings.folder, &[])?;
+    let out = OutDir::claim(&settings.folder)?;
+    announce(Stage::Building);
+    let (toolchain, gcov) = settings.tools.find()?;
+    let build = Build::prepare(&toolchain, &suite.subject, &base)?;
+    let subject = Subject::new(&build, gcov)?;
+    announce(Stage::Mutating);
+    let announce = |done, all| announce(Stage::MutatingAlone { done, all });
+    let report = mutation::analyse(&build, &subject, &suite.tests, settings.analysis, &announce)?;
+    out.commit(vec![out.stage(FILE_NAME, &pretty(&report)?)?])?;
+    Ok(report)
+}

@@ -1,0 +1,268 @@
+//! The hunt for inputs that kill mutants.
+//!
+//! Each proposal has a living mutant as its target. It starts from an input that reaches the mutant, and
+//! if possible from one on which the mutant already takes another path, so that only the way to the
+//! output is missing. A proposal on a path that is seldom seen meets all the other living mutants too.
+
+mod boundary;
+mod nearby;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::draft::{Draft, Kit};
+use super::{bva, dts, ech, epe, fuzz, lbt};
+use crate::corpus::Entry;
+use crate::corpus::arena::{Arena, Kills, Original, by_output, by_path};
+use crate::corpus::budget::Step;
+use crate::corpus::lab::Lab;
+use crate::executor::Request;
+use crate::input::Input;
+use crate::outcome::Run;
+use crate::rng::Rng;
+use crate::strategy::Strategy;
+
+const PROPOSALS: usize = 48;
+/// Of a mutant's starting points of each kind.
+const LEADS: usize = 8;
+/// Beyond this many, paths share their counts of visits.
+const REMEMBERED_PATHS: u32 = 1 << 18;
+
+/// An even choice from all the entries that it was offered.
+#[derive(Clone, Default)]
+struct Reservoir {
+    kept: Vec<Arc<Entry>>,
+    offered: usize,
+}
+
+impl Reservoir {
+    fn offer(&mut self, entry: &Arc<Entry>, rng: &mut Rng) {
+        self.offered += 1;
+        match self.kept.len() {
+            ..LEADS => self.kept.push(Arc::clone(entry)),
+            // Recent ones stay likely enough for the hunt to move on.
+            _ => self
+                .kept
+                .get_mut(rng.below(self.offered.min(8 * LEADS)))
+                .into_iter()
+                .for_each(|old| *old = Arc::clone(entry)),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Leads {
+    reaching: Reservoir,
+    /// On these the mutant takes another path.
+    diverging: Reservoir,
+}
+
+impl Leads {
+    fn exist(&self) -> bool {
+        self.reaching.offered + self.diverging.offered > 0
+    }
+}
+
+struct Proposal {
+    input: Input,
+    target: Option<usize>,
+    /// For an input at a boundary, the path on its other side.
+    across: u32,
+}
+
+pub struct Hunter<'a> {
+    pub arena: Arena<'a>,
+    /// The kills that count, and those of them that have not been made.
+    pub wanted: Kills,
+    missing: Kills,
+    /// Each with the kills that it was the first to make.
+    pub killers: Vec<(Input, Kills)>,
+    leads: Vec<Leads>,
+    visits: FxHashMap<u32, u32>,
+    entries_seen: usize,
+}
+
+impl<'a> Hunter<'a> {
+    pub fn new(mut arena: Arena<'a>) -> Self {
+        arena.is_hasty = true;
+        let (mutants, mut wanted) = (&arena.plan.mutants, arena.no_kills());
+        for mutant in (0..mutants.len()).filter(|&mutant| arena.holds(mutant)) {
+            wanted.insert(by_output(mutant));
+            // There, another path shows that a test stands on the condition's boundary.
+            wanted.set(by_path(mutant), mutants[mutant].in_condition);
+        }
+        let leads = vec![Leads::default(); mutants.len()];
+        Self {
+            arena,
+            missing: wanted.clone(),
+            wanted,
+            killers: Vec::new(),
+            leads,
+            visits: FxHashMap::default(),
+            entries_seen: 0,
+        }
+    }
+
+    pub fn kills_missing(&self) -> usize {
+        self.missing.count_ones(..)
+    }
+
+    fn is_alive(&self, mutant: usize) -> bool {
+        self.missing[by_output(mutant)] || self.missing[by_path(mutant)]
+    }
+
+    /// Spends about `allowance` of work. The strategy makes every other batch, and boundaries the rest.
+    pub fn episode(
+        &mut self,
+        strategy: Strategy,
+        lab: &mut Lab,
+        kit: &Kit,
+        mut rng: Rng,
+        allowance: u64,
+    ) -> Step {
+        let end = lab.budget.work + allowance;
+        let unseen = lab.corpus.entries[self.entries_seen..].iter().take(PROPOSALS);
+        let known: Vec<_> = unseen
+            .map(|entry| Proposal { input: entry.input.clone(), target: None, across: 0 })
+            .collect();
+        self.entries_seen += known.len();
+        self.examine(known, lab, &mut rng)?;
+        loop {
+            let starts = self.starts(lab, &mut rng);
+            let edit: Option<fn(&mut Draft)> = match strategy {
+                _ if rng.one_in(2) => Some(nearby::edit as _).filter(|_| rng.one_in(2)),
+                Strategy::BranchExplorer => None,
+                Strategy::BoundaryValues => Some(bva::edit),
+                Strategy::EdgeCases => Some(ech::edit),
+                Strategy::ErrorPaths => Some(epe::edit),
+                Strategy::LoopBounds => Some(lbt::edit),
+                Strategy::DataTypes => Some(dts::edit),
+                Strategy::Paths => Some(nearby::edit),
+                Strategy::Fuzz => Some(fuzz::edit),
+            };
+            let drafts = starts.iter().map(|(start, target)| {
+                (Draft::new(start, &lab.corpus, kit, Rng::new(rng.bits())), *target)
+            });
+            let proposals = match edit {
+                Some(edit) => {
+                    let propose = |(mut draft, target): (Draft, _)| {
+                        edit(&mut draft);
+                        Proposal { input: draft.input, target, across: 0 }
+                    };
+                    drafts.map(propose).collect()
+                }
+                None => {
+                    let crossings = drafts
+                        .filter_map(|(draft, target)| boundary::Crossing::from(draft, target))
+                        .collect();
+                    boundary::close_in(crossings, &mut self.arena, lab)?
+                }
+            };
+            self.examine(proposals, lab, &mut rng)?;
+            if lab.budget.work >= end {
+                return Ok(());
+            }
+            // Even where no input has a number to move, the work must grow.
+            lab.run_in_vain()?;
+        }
+    }
+
+    fn starts(&self, lab: &Lab, rng: &mut Rng) -> Vec<(Arc<Entry>, Option<usize>)> {
+        let targets = (0..self.leads.len())
+            .filter(|&mutant| self.is_alive(mutant) && self.leads[mutant].exist());
+        let targets: Vec<_> = targets.collect();
+        let start = |_| {
+            let target = rng.pick(&targets).copied();
+            let lead = target.filter(|_| !rng.one_in(8)).and_then(|target| {
+                let Leads { reaching, diverging } = &self.leads[target];
+                let leads =
+                    if diverging.offered == 0 || rng.one_in(3) { reaching } else { diverging };
+                rng.pick(&leads.kept)
+            });
+            (Arc::clone(lead.unwrap_or_else(|| lab.corpus.pick(rng))), target)
+        };
+        (0..PROPOSALS).map(start).collect()
+    }
+
+    fn examine(&mut self, proposals: Vec<Proposal>, lab: &mut Lab, rng: &mut Rng) -> Step {
+        let runnable = |Proposal { mut input, target, across }| {
+            input.make_runnable();
+            (input, (target, across))
+        };
+        let (inputs, aims): (Vec<_>, Vec<_>) = proposals.into_iter().map(runnable).unzip();
+        let originals = self.arena.originals(
+            inputs,
+            Request { reads: true, ..Request::plain(lab.limits) },
+            &mut lab.budget,
+        )?;
+        let (mut rounds, mut on_new_paths) = (Vec::new(), Vec::new());
+        for (original, (target, across)) in originals.iter().zip(aims) {
+            let visits = self
+                .visits
+                .entry((original.run.path.hash ^ across.rotate_left(7)) % REMEMBERED_PATHS)
+                .or_default();
+            *visits += 1;
+            let (is_new, meets_all) = (*visits == 1, rng.below(visits.isqrt() as usize) < 2);
+            on_new_paths.extend(is_new.then(|| original.input.clone()));
+            if original.run.end.can_be_a_test() && !original.run.doubtful {
+                let alive =
+                    original.reached.iter().copied().filter(|&mutant| self.is_alive(mutant));
+                rounds.push((
+                    original,
+                    alive.filter(|&mutant| meets_all || Some(mutant) == target).collect::<Vec<_>>(),
+                ));
+            }
+        }
+        // While many live, most die of the first inputs, so those go one at a time.
+        let at_once = (4096 / self.kills_missing().max(1)).max(1);
+        for rounds in rounds.chunks(at_once) {
+            self.meet(rounds, lab, rng)?;
+        }
+        lab.try_inputs(on_new_paths)
+    }
+
+    fn meet(&mut self, rounds: &[(&Original, Vec<usize>)], lab: &mut Lab, rng: &mut Rng) -> Step {
+        let pairs = rounds
+            .iter()
+            .flat_map(|(original, mutants)| mutants.iter().map(|&mutant| (*original, mutant)));
+        let pairs: Vec<_> = pairs.filter(|(_, mutant)| self.is_alive(*mutant)).collect();
+        let mut differences =
+            self.arena.compare(&pairs, lab.limits.output, &mut lab.budget)?.into_iter();
+        for met in pairs.chunk_by(|one, next| std::ptr::eq(one.0, next.0)) {
+            let (original, mut kills) = (met[0].0, self.arena.no_kills());
+            let entry = Arc::new(entry_of(original));
+            for (&(_, mutant), difference) in met.iter().zip(&mut differences) {
+                difference.add_to(&mut kills, mutant);
+                let Leads { reaching, diverging } = &mut self.leads[mutant];
+                if difference.in_path { diverging } else { reaching }.offer(&entry, rng);
+            }
+            kills.intersect_with(&self.missing);
+            if !kills.is_clear() && self.is_steady(original, lab)? {
+                self.missing.difference_with(&kills);
+                self.killers.push((original.input.clone(), kills));
+            }
+        }
+        Ok(())
+    }
+
+    /// A test whose output varies would not check it.
+    fn is_steady(&mut self, Original { input, run, .. }: &Original, lab: &mut Lab) -> Step<bool> {
+        let request = Request { disturbed: true, ..Request::plain(lab.limits) };
+        let disturbed = self.arena.run(std::slice::from_ref(input), request, &mut lab.budget)?;
+        Ok(disturbed[0].same_path_and_output(run))
+    }
+}
+
+fn entry_of(Original { input, run, .. }: &Original) -> Entry {
+    let &Run { end, steps, starved, doubtful, .. } = run;
+    Entry {
+        input: input.clone(),
+        end,
+        steps,
+        reads: run.reads.clone(),
+        starved,
+        doubtful,
+        goals: None,
+    }
+}

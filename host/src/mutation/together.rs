@@ -1,0 +1,65 @@
+//! The fast way: each test meets, in a schema, the mutants that it reaches and that are still alive.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::{Verdict, most_output};
+use crate::corpus::arena::{Arena, Checks, Effect, Original};
+use crate::corpus::budget::{Budget, finished};
+use crate::exchange::{self, Foreign};
+use crate::executor::{Executor, Request, hash_output};
+use crate::outcome::{End, Limits};
+use crate::subject::c::Subject;
+use crate::suite::{Exit, Test};
+
+/// Also gives the mutants whose verdicts only a build of their own can settle.
+pub fn judge(
+    arena: &mut Arena,
+    subject: &Subject,
+    tests: &[Test],
+    only_reach: bool,
+) -> Result<(Vec<Verdict>, BTreeSet<usize>)> {
+    let (mut executor, budget) = (Executor::of(subject, 1)?, &mut Budget::outside_the_search());
+    let fit = |test: &Test| {
+        exchange::fit(&Foreign::Typed(test.input.clone()), subject.shape, &mut executor)
+    };
+    let inputs = tests.iter().map(fit).collect::<Result<_>>()?;
+    let originals = finished(arena.originals(inputs, Request::plain(Limits::FULL), budget))?;
+
+    let (mut verdicts, mut undecided) =
+        (vec![Verdict::default(); arena.plan.mutants.len()], BTreeSet::new());
+    for (index, (test, mut original)) in tests.iter().zip(originals).enumerate() {
+        original.checks =
+            Checks { status: !test.expect.any_status, output: test.expect.stdout.is_some() };
+        original.reached.iter().for_each(|&mutant| verdicts[mutant].is_reached = true);
+        if !passes(&original, test) {
+            // A worker is no stand-in for a process on this test, not even in what it reaches.
+            undecided.extend((0..verdicts.len()).filter(|&mutant| arena.holds(mutant)));
+            continue;
+        }
+        let alive = original
+            .reached
+            .iter()
+            .filter(|&&mutant| !only_reach && !verdicts[mutant].is_settled());
+        let pairs: Vec<_> = alive.map(|&mutant| (&original, mutant)).collect();
+        for (&(_, mutant), difference) in
+            pairs.iter().zip(finished(arena.compare(&pairs, most_output(test), budget))?)
+        {
+            let effect = if difference.is_uncertain { Effect::None } else { difference.effect };
+            verdicts[mutant].note(index, test, effect, difference.in_path);
+            undecided.extend(difference.is_uncertain.then_some(mutant));
+        }
+    }
+    undecided.retain(|&mutant| verdicts[mutant].by_output.is_none());
+    Ok((verdicts, undecided))
+}
+
+fn passes(Original { run, .. }: &Original, Test { expect, .. }: &Test) -> bool {
+    let ends_well = match (expect.exit, run.end) {
+        (Exit::Status(expected), End::Exit(status)) => expect.any_status || status == expected,
+        (exit, end) => exit == Exit::Abort && end == End::Abort,
+    };
+    ends_well
+        && expect.stdout.as_ref().is_none_or(|stdout| hash_output(&stdout.0) == run.output_hash)
+}
