@@ -11,6 +11,7 @@ mod exchange;
 mod findings;
 mod interruption;
 mod models;
+mod mutation;
 mod policy;
 mod repeatability;
 mod replay;

@@ -99,6 +99,8 @@ static unsigned size_class(size_t asked_size, size_t *rounded) {
 }
 
 static void *allocate(size_t size, size_t alignment, void *caller) {
+    /* A real process may grant one huge block that is never filled. */
+    if (size > W->command.max_heap && RUN->mutant) doubt();
     if (size > W->command.max_heap || alignment > W->command.max_heap) finish(TOO_MUCH_MEMORY, 0, caller);
     size_t rounded;
     struct block **reusable = &W->free_blocks[size_class(size, &rounded)], *block = *reusable;

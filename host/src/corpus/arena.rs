@@ -17,6 +17,8 @@ const PATIENCE: u32 = 1_000_000;
 /// Enough for a mutant that has timed out before.
 const SHORT_PATIENCE: u32 = 10_000;
 const SLOWDOWN: u32 = 20;
+/// A mutant is stopped, and killed, at this many times the memory that the original runs in.
+const BLOAT: u64 = 4;
 
 /// Two bits for each mutant.
 pub type Kills = FixedBitSet;
@@ -62,7 +64,7 @@ pub enum Effect {
 pub struct Difference {
     pub effect: Effect,
     pub in_path: bool,
-    /// It left an array or asked for much memory, so a real process might do otherwise.
+    /// It left an array or asked for a huge block, so a real process might do otherwise.
     pub is_uncertain: bool,
 }
 
@@ -167,20 +169,20 @@ impl<'a> Arena<'a> {
         Ok(inputs.into_iter().zip(runs).zip(reached).map(original).collect())
     }
 
-    /// Runs each mutant on its input. `output` is the most that one may print.
+    /// Runs each mutant on its input. `limits` are those of output and memory that the originals keep to.
     pub fn compare(
         &mut self,
         pairs: &[(&Original, usize)],
-        output: u64,
+        limits: Limits,
         budget: &mut Budget,
     ) -> Step<Vec<Difference>> {
-        let mut differences = self.run_pairs(pairs, output, self.is_hasty, budget)?;
+        let mut differences = self.run_pairs(pairs, limits, self.is_hasty, budget)?;
         for (index, &pair @ (_, mutant)) in pairs.iter().enumerate() {
             if self.is_hasty
                 && differences[index].effect == Effect::TimedOut
                 && !self.has_timed_out[mutant]
             {
-                differences[index] = self.run_pairs(&[pair], output, false, budget)?[0];
+                differences[index] = self.run_pairs(&[pair], limits, false, budget)?[0];
                 self.has_timed_out.set(mutant, differences[index].effect == Effect::TimedOut);
             }
         }
@@ -202,7 +204,7 @@ impl<'a> Arena<'a> {
             original.reached.iter().filter(is_wanted).map(|&mutant| (&original, mutant)).collect();
         let mut kills = self.no_kills();
         for (difference, (_, mutant)) in
-            self.compare(&pairs, limits.output, budget)?.into_iter().zip(&pairs)
+            self.compare(&pairs, limits, budget)?.into_iter().zip(&pairs)
         {
             difference.add_to(&mut kills, *mutant);
         }
@@ -212,7 +214,7 @@ impl<'a> Arena<'a> {
     fn run_pairs(
         &mut self,
         pairs: &[(&Original, usize)],
-        output: u64,
+        limits: Limits,
         is_brief: bool,
         budget: &mut Budget,
     ) -> Step<Vec<Difference>> {
@@ -221,6 +223,7 @@ impl<'a> Arena<'a> {
                 Difference { effect: Effect::None, in_path: false, is_uncertain: false };
                 pairs.len()
             ];
+        let heap = Limits::FULL.heap.min(BLOAT * limits.heap);
         for (number, ring) in self.rings.iter_mut().enumerate() {
             let (mut indices, mut inputs, mut switches) = (Vec::new(), Vec::new(), Vec::new());
             for (index, (original, mutant)) in pairs.iter().enumerate() {
@@ -237,7 +240,7 @@ impl<'a> Arena<'a> {
             let request = Request {
                 output_hash: true,
                 switches: &switches,
-                ..Request::plain(Limits { output, ..Limits::FULL })
+                ..Request::plain(Limits { output: limits.output, heap, ..Limits::FULL })
             };
             for (index, run) in
                 indices.into_iter().zip(budget.run_all(&mut ring.executor, &inputs, &request)?)
@@ -271,6 +274,6 @@ fn difference(Original { run: original, checks, .. }: &Original, run: &Run) -> D
         effect,
         in_path: run.path != original.path || !run.end.can_be_a_test(),
         is_uncertain: run.doubtful && !original.doubtful
-            || matches!(run.end, End::Over(Limit::Memory | Limit::Processes) | End::Trespassed),
+            || matches!(run.end, End::Over(Limit::Processes) | End::Trespassed),
     }
 }

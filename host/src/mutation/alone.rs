@@ -13,9 +13,16 @@ use crate::process::in_lanes;
 use crate::subject::c::mutants::Plan;
 use crate::suite::Test;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Everything,
+    /// A worker has shown its path, and that it ends.
+    Output,
+}
+
 pub fn judge(
     plan: &Plan,
-    mutants: &[usize],
+    mutants: &[(usize, Need)],
     tests: &[Test],
     announce: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Vec<Verdict>> {
@@ -36,7 +43,7 @@ pub fn judge(
 
 fn judge_one(
     plan: &Plan,
-    mutant: usize,
+    (mutant, need): (usize, Need),
     tests: &[Test],
     paths: &[Path],
     replayer: &mut Replayer,
@@ -44,7 +51,8 @@ fn judge_one(
     let Some(plain) = plan.alone(Some(mutant), false)? else {
         return Ok(Verdict { does_not_compile: true, ..Verdict::default() });
     };
-    let (noting, mut verdict) = (plan.alone(Some(mutant), true)?, Verdict::default());
+    let noting = if need == Need::Everything { plan.alone(Some(mutant), true)? } else { None };
+    let mut verdict = Verdict::default();
     for (index, (test, &original)) in tests.iter().zip(paths).enumerate() {
         let noted = noting.as_ref().map(|noting| {
             replayer.run_for_path(&noting.path, &test.input, most_decisions(original))
@@ -61,7 +69,7 @@ fn judge_one(
             effect,
             noted.is_some_and(|(seen, path)| path != original || !seen.end.can_be_a_test()),
         );
-        if verdict.is_settled() {
+        if verdict.is_settled() || noting.is_none() && verdict.by_output.is_some() {
             break;
         }
     }

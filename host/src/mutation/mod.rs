@@ -7,6 +7,7 @@ mod together;
 
 use anyhow::Result;
 
+use self::alone::Need;
 use self::report::Report;
 use crate::corpus::arena::{Arena, Effect};
 use crate::error::bad_input;
@@ -78,13 +79,17 @@ pub fn analyse(
         verdicts[mutant].does_not_compile = *fit == Fit::DoesNotCompile;
         // Nothing tells whether a mutant outside a schema was reached, unless it is killed.
         verdicts[mutant].is_reached |= *fit == Fit::Alone;
-        undecided.extend((*fit == Fit::Alone || settings.one_by_one).then_some(mutant));
+        undecided.extend(
+            (*fit == Fit::Alone || settings.one_by_one).then_some((mutant, Need::Everything)),
+        );
     }
     let undecided = Vec::from_iter(undecided);
-    for (&mutant, verdict) in undecided.iter().zip(alone::judge(plan, &undecided, tests, announce)?)
+    for (&(mutant, need), alone) in
+        undecided.iter().zip(alone::judge(plan, &undecided, tests, announce)?)
     {
-        verdicts[mutant] =
-            Verdict { is_reached: verdict.is_reached || verdicts[mutant].is_reached, ..verdict };
+        let Verdict { is_reached, by_path, .. } = verdicts[mutant];
+        let by_path = if need == Need::Output { by_path } else { alone.by_path };
+        verdicts[mutant] = Verdict { is_reached: is_reached || alone.is_reached, by_path, ..alone };
     }
     if settings.equivalents {
         equivalence::mark(plan, &mut verdicts)?;

@@ -1,9 +1,10 @@
 //! The fast way: each test meets, in a schema, the mutants that it reaches and that are still alive.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::alone::Need;
 use super::{Verdict, most_output};
 use crate::corpus::arena::{Arena, Checks, Effect, Original};
 use crate::corpus::budget::{Budget, finished};
@@ -19,39 +20,51 @@ pub fn judge(
     subject: &Subject,
     tests: &[Test],
     only_reach: bool,
-) -> Result<(Vec<Verdict>, BTreeSet<usize>)> {
+) -> Result<(Vec<Verdict>, BTreeMap<usize, Need>)> {
     let (mut executor, budget) = (Executor::of(subject, 1)?, &mut Budget::outside_the_search());
     let fit = |test: &Test| {
         exchange::fit(&Foreign::Typed(test.input.clone()), subject.shape, &mut executor)
     };
-    let inputs = tests.iter().map(fit).collect::<Result<_>>()?;
+    let inputs: Vec<_> = tests.iter().map(fit).collect::<Result<_>>()?;
+    let in_little_memory = Request::plain(Limits { heap: Limits::QUICK.heap, ..Limits::FULL });
+    let cramped = finished(arena.run(&inputs, in_little_memory, budget))?;
     let originals = finished(arena.originals(inputs, Request::plain(Limits::FULL), budget))?;
 
     let (mut verdicts, mut undecided) =
-        (vec![Verdict::default(); arena.plan.mutants.len()], BTreeSet::new());
+        (vec![Verdict::default(); arena.plan.mutants.len()], BTreeMap::new());
     for (index, (test, mut original)) in tests.iter().zip(originals).enumerate() {
         original.checks =
             Checks { status: !test.expect.any_status, output: test.expect.stdout.is_some() };
         original.reached.iter().for_each(|&mutant| verdicts[mutant].is_reached = true);
         if !passes(&original, test) {
             // A worker is no stand-in for a process on this test, not even in what it reaches.
-            undecided.extend((0..verdicts.len()).filter(|&mutant| arena.holds(mutant)));
+            undecided.extend(
+                (0..verdicts.len())
+                    .filter(|&mutant| arena.holds(mutant))
+                    .map(|mutant| (mutant, Need::Everything)),
+            );
             continue;
         }
+        let room =
+            if cramped[index].end == original.run.end { Limits::QUICK } else { Limits::FULL };
+        let limits = Limits { output: most_output(test), ..room };
         let alive = original
             .reached
             .iter()
             .filter(|&&mutant| !only_reach && !verdicts[mutant].is_settled());
         let pairs: Vec<_> = alive.map(|&mutant| (&original, mutant)).collect();
         for (&(_, mutant), difference) in
-            pairs.iter().zip(finished(arena.compare(&pairs, most_output(test), budget))?)
+            pairs.iter().zip(finished(arena.compare(&pairs, limits, budget))?)
         {
-            let effect = if difference.is_uncertain { Effect::None } else { difference.effect };
+            let is_uncertain = difference.is_uncertain && difference.effect != Effect::TimedOut;
+            let effect = if is_uncertain { Effect::None } else { difference.effect };
             verdicts[mutant].note(index, test, effect, difference.in_path);
-            undecided.extend(difference.is_uncertain.then_some(mutant));
+            if is_uncertain {
+                undecided.entry(mutant).or_insert(Need::Output);
+            }
         }
     }
-    undecided.retain(|&mutant| verdicts[mutant].by_output.is_none());
+    undecided.retain(|&mutant, _| verdicts[mutant].by_output.is_none());
     Ok((verdicts, undecided))
 }
 

@@ -1,8 +1,8 @@
 //! The hunt for inputs that kill mutants.
 //!
-//! Each proposal has a living mutant as its target. It starts from an input that reaches the mutant, and
-//! if possible from one on which the mutant already takes another path, so that only the way to the
-//! output is missing. A proposal on a path that is seldom seen meets all the other living mutants too.
+//! Each proposal has a living mutant as its target. It starts from an input that reaches the mutant. Better is
+//! one on which the mutant already takes another path, or one that killed a coarser mutant of the same token,
+//! since little is missing then. A proposal on a path that is seldom seen meets all other living mutants too.
 
 mod boundary;
 mod nearby;
@@ -22,6 +22,7 @@ use crate::input::Input;
 use crate::outcome::Run;
 use crate::rng::Rng;
 use crate::strategy::Strategy;
+use crate::subject::mutant::Mutant;
 
 const PROPOSALS: usize = 48;
 /// Of a mutant's starting points of each kind.
@@ -56,12 +57,27 @@ struct Leads {
     reaching: Reservoir,
     /// On these the mutant takes another path.
     diverging: Reservoir,
+    /// These killed another mutant of its token.
+    of_kin: Reservoir,
 }
 
 impl Leads {
-    fn exist(&self) -> bool {
-        self.reaching.offered + self.diverging.offered > 0
+    fn kinds(&self) -> impl Iterator<Item = &Reservoir> {
+        [&self.reaching, &self.diverging, &self.of_kin].into_iter().filter(|kind| kind.offered > 0)
     }
+
+    fn pick(&self, rng: &mut Rng) -> Option<&Arc<Entry>> {
+        let kind = self.kinds().nth(rng.below(self.kinds().count()))?;
+        rng.pick(&kind.kept)
+    }
+}
+
+/// An input, and the mutants that it is to meet.
+struct Round<'a> {
+    original: &'a Original,
+    mutants: Vec<usize>,
+    /// Only such inputs become leads for merely reaching a mutant. Otherwise the commonest path would crowd out the rest.
+    is_rare: bool,
 }
 
 struct Proposal {
@@ -170,16 +186,12 @@ impl<'a> Hunter<'a> {
 
     fn starts(&self, lab: &Lab, rng: &mut Rng) -> Vec<(Arc<Entry>, Option<usize>)> {
         let targets = (0..self.leads.len())
-            .filter(|&mutant| self.is_alive(mutant) && self.leads[mutant].exist());
+            .filter(|&mutant| self.is_alive(mutant) && self.leads[mutant].kinds().next().is_some());
         let targets: Vec<_> = targets.collect();
         let start = |_| {
             let target = rng.pick(&targets).copied();
-            let lead = target.filter(|_| !rng.one_in(8)).and_then(|target| {
-                let Leads { reaching, diverging } = &self.leads[target];
-                let leads =
-                    if diverging.offered == 0 || rng.one_in(3) { reaching } else { diverging };
-                rng.pick(&leads.kept)
-            });
+            let lead =
+                target.filter(|_| !rng.one_in(8)).and_then(|target| self.leads[target].pick(rng));
             (Arc::clone(lead.unwrap_or_else(|| lab.corpus.pick(rng))), target)
         };
         (0..PROPOSALS).map(start).collect()
@@ -203,47 +215,66 @@ impl<'a> Hunter<'a> {
                 .entry((original.run.path.hash ^ across.rotate_left(7)) % REMEMBERED_PATHS)
                 .or_default();
             *visits += 1;
-            let (is_new, meets_all) = (*visits == 1, rng.below(visits.isqrt() as usize) < 2);
+            let visits = *visits;
+            let (is_new, meets_all) = (visits == 1, rng.below(visits.isqrt() as usize) < 2);
             on_new_paths.extend(is_new.then(|| original.input.clone()));
             if original.run.end.can_be_a_test() && !original.run.doubtful {
                 let alive =
                     original.reached.iter().copied().filter(|&mutant| self.is_alive(mutant));
-                rounds.push((
-                    original,
-                    alive.filter(|&mutant| meets_all || Some(mutant) == target).collect::<Vec<_>>(),
-                ));
+                let mutants = alive.filter(|&mutant| meets_all || Some(mutant) == target).collect();
+                rounds.push(Round { original, mutants, is_rare: rng.below(visits as usize) < 2 });
             }
         }
         // While many live, most die of the first inputs, so those go one at a time.
         let at_once = (4096 / self.kills_missing().max(1)).max(1);
-        for rounds in rounds.chunks(at_once) {
+        for rounds in rounds.chunks_mut(at_once) {
             self.meet(rounds, lab, rng)?;
         }
         lab.try_inputs(on_new_paths)
     }
 
-    fn meet(&mut self, rounds: &[(&Original, Vec<usize>)], lab: &mut Lab, rng: &mut Rng) -> Step {
+    fn meet(&mut self, rounds: &mut [Round], lab: &mut Lab, rng: &mut Rng) -> Step {
+        rounds.iter_mut().for_each(|round| round.mutants.retain(|&mutant| self.is_alive(mutant)));
         let pairs = rounds
             .iter()
-            .flat_map(|(original, mutants)| mutants.iter().map(|&mutant| (*original, mutant)));
-        let pairs: Vec<_> = pairs.filter(|(_, mutant)| self.is_alive(*mutant)).collect();
-        let mut differences =
-            self.arena.compare(&pairs, lab.limits.output, &mut lab.budget)?.into_iter();
-        for met in pairs.chunk_by(|one, next| std::ptr::eq(one.0, next.0)) {
-            let (original, mut kills) = (met[0].0, self.arena.no_kills());
-            let entry = Arc::new(entry_of(original));
-            for (&(_, mutant), difference) in met.iter().zip(&mut differences) {
+            .flat_map(|round| round.mutants.iter().map(|&mutant| (round.original, mutant)));
+        let pairs: Vec<_> = pairs.collect();
+        let mut differences = self.arena.compare(&pairs, lab.limits, &mut lab.budget)?.into_iter();
+        for Round { original, mutants, is_rare } in
+            rounds.iter().filter(|round| !round.mutants.is_empty())
+        {
+            let (entry, mut kills) = (Arc::new(entry_of(original)), self.arena.no_kills());
+            for (&mutant, difference) in mutants.iter().zip(&mut differences) {
                 difference.add_to(&mut kills, mutant);
-                let Leads { reaching, diverging } = &mut self.leads[mutant];
-                if difference.in_path { diverging } else { reaching }.offer(&entry, rng);
+                let leads = &mut self.leads[mutant];
+                if difference.in_path {
+                    leads.diverging.offer(&entry, rng);
+                } else if *is_rare || leads.reaching.offered == 0 {
+                    leads.reaching.offer(&entry, rng);
+                }
             }
             kills.intersect_with(&self.missing);
             if !kills.is_clear() && self.is_steady(original, lab)? {
                 self.missing.difference_with(&kills);
+                self.offer_to_kin(&entry, &kills, rng);
                 self.killers.push((original.input.clone(), kills));
             }
         }
         Ok(())
+    }
+
+    fn offer_to_kin(&mut self, killer: &Arc<Entry>, kills: &Kills, rng: &mut Rng) {
+        let same_token = |one: &Mutant, next: &Mutant| {
+            (one.unit, &one.edit.range) == (next.unit, &next.edit.range)
+        };
+        let mut first = 0;
+        for token in self.arena.plan.mutants.chunk_by(same_token) {
+            let kin = first..first + token.len();
+            first = kin.end;
+            if kin.clone().any(|mutant| kills[by_output(mutant)]) {
+                self.leads[kin].iter_mut().for_each(|leads| leads.of_kin.offer(killer, rng));
+            }
+        }
     }
 
     /// A test whose output varies would not check it.

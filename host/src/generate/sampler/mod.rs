@@ -23,7 +23,7 @@ const REACH: f32 = 0.2;
 const BURN_IN: usize = 300;
 const STRIDE: f32 = 0.3;
 /// Raises the classifier's chance to this power, so that the chain stays near the boundaries.
-const SHARPNESS: i32 = 3;
+const SHARPNESS: i32 = 6;
 /// A small domain may have fewer different inputs than are asked for.
 const TRIES_FOR_EACH: usize = 20;
 
@@ -108,14 +108,14 @@ fn walk(classifier: &Classifier, mut point: Vec<f32>, rng: &mut Rng) -> Vec<f32>
     let ways: Vec<_> = (0..4).map(|_| any_way(point.len(), REACH / 2.0, rng)).collect();
     let density = |point: &[f32]| {
         let chance: f32 = ways.iter().map(|way| classifier.chance(&features(point, way))).sum();
-        (0..SHARPNESS).fold(1.0, |power, _| power * chance)
+        (0..SHARPNESS).fold(1.0, |power, _| power * f64::from(chance.max(f32::EPSILON)))
     };
     let mut here = density(&point);
     for _ in 0..BURN_IN {
         let next: Vec<_> =
             point.iter().map(|at| at + STRIDE * uniform(rng) * uniform(rng).abs()).collect();
         let there = if next.iter().all(|at| at.abs() <= 1.0) { density(&next) } else { 0.0 };
-        if uniform(rng).abs() * here < there {
+        if f64::from(uniform(rng).abs()) * here < there {
             (point, here) = (next, there);
         }
     }

@@ -62,9 +62,11 @@ pub fn without_line_markers(code: &[u8]) -> Vec<u8> {
         .join(&b'\n')
 }
 
-/// With spaces for its comments and line markers, so that every other byte stays in its place.
+/// With spaces for its comments, line markers and byte-order mark, so that every other byte stays in its place.
 pub fn blanked(text: &[u8]) -> Vec<u8> {
-    let (mut code, mut at, mut opener) = (text.to_vec(), 0, None);
+    let (mut code, mut opener) = (text.to_vec(), None);
+    let mut at = text.len() - crate::text::without_byte_order_mark(text).len();
+    code[..at].fill(b' ');
     while let Some(&byte) = text.get(at) {
         if let Some(end) = end_of_comment(text, at) {
             for inner in (at..end).filter(|&inner| text[inner] != b'\n') {

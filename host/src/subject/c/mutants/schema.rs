@@ -167,14 +167,13 @@ impl<'a> Writer<'a> {
             _ if variants.is_empty() => self.content(index, range.clone(), in_place),
             Form::Value => self.choice(index, &variant, &variants, None, "("),
             Form::Statement => {
-                self.put(format!("{{ if ({variant}) {{"));
-                for (number, &each) in (1..).zip(&variants) {
-                    self.put(format!(" if ({variant} == {number}) {{ "));
-                    self.variant(index, range.clone(), each);
-                    self.put(" }");
-                }
-                self.put(" } else { ");
+                // The original comes first here and in `choice`, since gcc reports some errors only once.
+                self.put(format!("{{ if (!{variant}) {{ "));
                 self.content(index, range.clone(), None);
+                for (number, &each) in (1..).zip(&variants) {
+                    self.put(format!(" }} else if ({variant} == {number}) {{ "));
+                    self.variant(index, range.clone(), each);
+                }
                 self.put(" } }");
             }
             Form::Static { .. } => self.overwriting(index, &variant, &variants),
@@ -192,18 +191,22 @@ impl<'a> Writer<'a> {
         open: &str,
     ) {
         let range = &self.unit.regions[index].range;
-        if !variants.is_empty() {
-            self.put(format!("({variant} ? "));
-        }
+        self.put(if variants.is_empty() {
+            format!("({open}")
+        } else {
+            format!("(!{variant} ? {open}")
+        });
+        self.content(index, range.clone(), edit);
         for (number, &each) in (1..).zip(variants) {
             let is_last = number == variants.len();
-            self.put(if is_last { open.into() } else { format!("{variant} == {number} ? {open}") });
+            self.put(if is_last {
+                format!(") : {open}")
+            } else {
+                format!(") : {variant} == {number} ? {open}")
+            });
             self.variant(index, range.clone(), each);
-            self.put(") : ");
         }
-        self.put(open);
-        self.content(index, range.clone(), edit);
-        self.put(if variants.is_empty() { ")" } else { "))" });
+        self.put("))");
     }
 
     /// The declaration without its `const`, and code that runs once and copies a mutant's value over it.
