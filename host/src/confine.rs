@@ -93,6 +93,8 @@ pub enum Addresses {
     /// The same in every process, where the system allows it.
     Fixed,
     Random,
+    /// Fixed and without a limit. A sanitizer reserves terabytes, and some fail under wide randomisation.
+    Sanitized,
 }
 
 /// In memory where possible, since inputs with files run several times faster there.
@@ -145,14 +147,14 @@ impl Cell {
         command.arg0("subject").env_clear().current_dir(self.folder());
         let mut ruleset = Some(self.ruleset.try_clone()?);
         let limits = [
-            (Resource::As, Some(ADDRESS_SPACE)),
+            (Resource::As, (addresses != Addresses::Sanitized).then_some(ADDRESS_SPACE)),
             (Resource::Fsize, Some(FILE_SIZE)),
             (Resource::Stack, Some(8 << 20)),
             (Resource::Core, Some(0)),
             (Resource::Nofile, Some(1024)),
             (Resource::Nproc, self.processes),
         ];
-        let personality = if addresses == Addresses::Fixed { libc::ADDR_NO_RANDOMIZE } else { 0 };
+        let personality = if addresses != Addresses::Random { libc::ADDR_NO_RANDOMIZE } else { 0 };
         end_with_us(&mut command);
         let enter = move || {
             for (resource, wanted) in limits {

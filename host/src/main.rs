@@ -6,6 +6,7 @@ mod commands;
 
 mod distill;
 mod exchange;
+mod export;
 mod mutation;
 mod reduce;
 mod study;
@@ -26,6 +27,7 @@ mod policy;
 mod device;
 mod subject;
 
+mod project;
 mod toolchain;
 
 mod confine;
@@ -35,6 +37,7 @@ mod process;
 mod error;
 mod field;
 mod input;
+mod interface;
 mod interrupt;
 mod method;
 mod outcome;
@@ -42,6 +45,7 @@ mod rng;
 mod strategy;
 mod suite;
 mod text;
+mod transcript;
 mod value;
 
 /// A search makes and drops millions of small inputs, often on different threads.

@@ -168,6 +168,8 @@ pub struct Run {
     pub work: u64,
     /// It did something that a test should not rely on, such as an index out of bounds.
     pub doubtful: bool,
+    /// A library was given what perhaps no caller would give, so a bad end is no finding.
+    pub guessed: bool,
     /// It asked for more than the input held.
     pub starved: bool,
     /// Not 0 if it reached a goal that the filter asks for; equal for runs that reached the same.
@@ -197,6 +199,7 @@ impl Run {
             steps: 0,
             work: 0,
             doubtful: false,
+            guessed: false,
             starved: false,
             signature: 0,
             counts: Vec::new(),

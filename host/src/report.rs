@@ -154,6 +154,9 @@ pub struct Finding {
     #[serde(flatten)]
     pub place: Option<Place>,
     pub input: StoredInput,
+    /// For a library, the statements that lead to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -164,6 +167,7 @@ pub enum FindingKind {
     Hang,
     OutputLimit,
     MemoryLimit,
+    Sanitizer,
 }
 
 impl FindingKind {
@@ -174,6 +178,7 @@ impl FindingKind {
             Self::Hang => "hang",
             Self::OutputLimit => "output-limit",
             Self::MemoryLimit => "memory-limit",
+            Self::Sanitizer => "sanitizer",
         }
     }
 

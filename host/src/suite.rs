@@ -1,6 +1,6 @@
 //! suite.json: the tests, and what they were made from. docs/formats.md describes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::bad_input;
+use crate::interface::Interface;
 use crate::text::{Text, quoted, without_byte_order_mark};
 
 pub const FILE_NAME: &str = "suite.json";
@@ -22,17 +23,23 @@ pub struct Suite {
 }
 
 /// How to build the subject. Paths are as the user gave them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recipe {
     pub sources: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// None, or for each source the flags that come before those of all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub own_flags: Vec<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bound: Option<u64>,
     /// For each source that defines `BOUND`, its copy with the new bound, in the suite's folder.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub derived: BTreeMap<String, String>,
+    /// Present if the tests call functions, and do not run a program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub library: Option<Interface>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +54,9 @@ pub struct Test {
     /// Its branches depend on the clock or on uninitialised memory, so another build may take others.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fragile: bool,
+    /// What a sanitizer says of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sanitizer: Option<String>,
     #[serde(flatten)]
     pub input: StoredInput,
     pub expect: Expectation,
@@ -74,6 +84,9 @@ pub struct Expectation {
     /// Left out where it was seen to vary.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<Text>,
+    /// For a library, the expressions whose checks vary, and are left out of the transcript.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unchecked: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

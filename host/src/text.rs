@@ -73,6 +73,11 @@ pub fn visible_lines(bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// Like [`visible`], as an unambiguous string literal.
+/// The known word that a mistyped one is most like.
+pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    known.min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))
+}
+
 pub fn quoted(bytes: &[u8]) -> String {
     let escaped = bytes
         .iter()

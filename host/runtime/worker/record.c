@@ -73,7 +73,8 @@ static void publish(struct record *record, const char *end) {
 
 /* How far a killed input got depends on the moment of a tick, so its record tells none of that. */
 static void publish_killed(enum end end, int code, uint32_t place) {
-    publish(&(struct record){.end = end, .code = code, .place = place, .stdin_used = UINT32_MAX}, next_record() + sizeof(struct record));
+    uint8_t flags = RUN->may_wait ? GUESSED : RUN->record.flags & GUESSED;
+    publish(&(struct record){.end = end, .code = code, .flags = flags, .place = place, .stdin_used = UINT32_MAX}, next_record() + sizeof(struct record));
 }
 
 static void write_record(enum end end, int code, const void *place) {

@@ -9,6 +9,8 @@
 
 #define WORKER_ADDRESS 0x2000000000
 #define INPUT_ADDRESS 0x2100000000
+#define SCRATCH_ADDRESS 0x2200000000
+#define PLACES_ADDRESS 0x2300000000
 #define HEAP_ADDRESS 0x3000000000
 #define STACK_TOP 0x4000000000
 #define INPUT_ROOM (64 * MIB)
@@ -16,7 +18,7 @@
 #define STACK_ROOM (8 * MIB)
 
 enum { SOCKET = 3 };
-enum { MAX_ARGUMENTS = 256, MAX_FILES = 16, MAX_OPEN = 64, MAX_EXIT_HANDLERS = 32, SIZE_CLASSES = 128 };
+enum { MAX_ARGUMENTS = 256, MAX_FILES = 16, MAX_OPEN = 64, MAX_EXIT_HANDLERS = 32, SIZE_CLASSES = 128, MAX_PLACES = 256 };
 
 struct blob {
     char *bytes;
@@ -32,7 +34,7 @@ struct open_file {
 struct run {
     struct record record;
     struct path path;
-    uint32_t mutant;
+    uint32_t mutant, places;
     uint32_t known_reads, reads_seen, reads_past_end, failed_scans;
     const uint64_t *values;
     const uint8_t *value_is_real;
@@ -45,7 +47,7 @@ struct run {
     char *strtok_rest;
     struct comparison *undecided;
     volatile uint32_t ticks;
-    bool touched_folder, touched_signals, touched_rand, started_getopt, ran_destructors, unwinding;
+    bool touched_folder, touched_signals, touched_rand, started_getopt, ran_destructors, unwinding, may_wait;
 };
 
 enum { MAX_SNAPSHOTS = 16 };
@@ -82,6 +84,9 @@ struct worker {
     int folder, captured_output;
     char *empty_environment[1];
     uint8_t *visits; /* for each comparison site */
+
+    char *scratch;
+    uint32_t places_mapped;
 
     char *snapshots;
     int snapshot_count, pause_count;

@@ -52,7 +52,7 @@ enum end {
     EXITED, ABORTED, CRASHED, TOO_MANY_STEPS, ENDLESS_READS, BLOCKED,
     TOO_MUCH_OUTPUT, TOO_MUCH_MEMORY, TOO_MANY_PROCESSES, LEFT_FOLDER,
 };
-enum { DOUBTFUL = 1, STARVED = 2, ALL_COUNTERS = 4 };
+enum { DOUBTFUL = 1, STARVED = 2, ALL_COUNTERS = 4, GUESSED = 8 };
 
 /* Followed by counts, reads, comparisons, a kind for each value read, a bit for each slot, and notes; padded to 8. */
 struct record {

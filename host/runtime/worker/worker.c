@@ -26,6 +26,7 @@
 
 #include "../clock.h"
 #include "../conventions.h"
+#include "../library/platform.h"
 #include "../path.h"
 #include "wire.h"
 
@@ -39,6 +40,7 @@
 #include "printing.c"
 #include "world.c"
 #include "comparisons.c"
+#include "library.c"
 #include "mutants.c"
 #include "record.c"
 #include "signals.c"

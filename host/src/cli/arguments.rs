@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Parser, Subcommand, value_parser};
 
 use super::device::DeviceOptions;
 use super::model::{ModelOptions, Prompting};
 use super::mutation::{AimOptions, MutationOptions};
+use super::project::SubjectOptions;
+use crate::commands::export::Format;
 use crate::commands::{bench, generate, mutate, reduce, score, train};
 use crate::device::LogSink;
 use crate::error::bad_input;
@@ -34,17 +36,7 @@ pub enum Command {
     /// With no --time, --execs or --episodes, the search stops at full coverage, on a long stall, or after 30 s.
     Gen(Gen),
     /// Replay a suite, and show how each failing test differs
-    Check {
-        /// A folder that `gen` wrote
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-        /// Build this source instead of the suite's own; repeat it for several
-        #[arg(long, value_name = "FILE")]
-        program: Vec<String>,
-        /// The gcc to build with [default: gcc]
-        #[arg(long, env = "CC", value_name = "COMMAND")]
-        cc: Option<String>,
-    },
+    Check(Check),
     /// Plant small faults in the sources, and show those that a suite would miss
     Mutate(Mutate),
     /// Print one test or finding, and a command that runs it by hand
@@ -55,17 +47,22 @@ pub enum Command {
         /// A name such as test-03 or finding-1, or a test's number
         test: String,
     },
-    /// Write a suite in another tool's format
+    /// Write a suite as tests in C, or its results in another tool's format
     Export {
         /// A folder that `gen` wrote
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         #[arg(long, value_name = "NAME")]
         format: Format,
-        /// The file to write
+        /// The file to write; for tests in C, a .c file or a folder
         #[arg(long, value_name = "PATH")]
         out: PathBuf,
+        /// The gcc that is to build tests in C [default: gcc]
+        #[arg(long, env = "CC", value_name = "COMMAND")]
+        cc: Option<String>,
     },
+    /// Join suites of the same sources, such as those of `gen --shard`
+    Merge(Merge),
     /// Measure the coverage of any tool's suite
     Score {
         /// The C source
@@ -84,6 +81,8 @@ pub enum Command {
     Bench(Bench),
     /// List the serial ports and emulated boards that --device takes
     Devices,
+    /// Print a script that completes covhound's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Train, replay or measure the policy
     #[command(subcommand)]
     Policy(PolicyCommand),
@@ -108,17 +107,51 @@ pub enum PolicyCommand {
     Bench(DeviceOptions),
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Format {
-    /// The zip of the Competition on Software Testing
-    Testcomp,
+#[derive(Args)]
+pub struct Check {
+    /// A folder that `gen` wrote
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Build this source instead of the suite's own; repeat it for several
+    #[arg(long, value_name = "FILE")]
+    pub program: Vec<String>,
+    /// Accept an intended change: make failing tests expect what they do now
+    #[arg(long, conflicts_with = "program")]
+    pub update: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Exit with 1 if the suite takes less than this share of the branches
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub fail_under: Option<f64>,
+    /// The gcc to build with [default: gcc]
+    #[arg(long, env = "CC", value_name = "COMMAND")]
+    pub cc: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// Folders that `gen` wrote for the same sources
+    #[arg(required = true, value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+    /// Where to write the results
+    #[arg(long, value_name = "DIR", default_value = "covhound-out")]
+    out: PathBuf,
+    /// Exit with 1 if the suite takes less than this share of the branches
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub fail_under: Option<f64>,
+    /// The gcc to build with [default: gcc]
+    #[arg(long, env = "CC", value_name = "COMMAND")]
+    cc: Option<String>,
 }
 
 #[derive(Args)]
 pub struct Gen {
-    /// The program's C sources
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<String>,
+    #[command(flatten)]
+    subject: SubjectOptions,
+    /// Exit with 1 if the suite takes less than this share of the branches
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub fail_under: Option<f64>,
     /// Where to write the results
     #[arg(long, value_name = "DIR", default_value = "covhound-out")]
     out: PathBuf,
@@ -168,6 +201,9 @@ pub struct Mutate {
     /// Build and run each mutant on its own; far slower, with the same verdicts
     #[arg(long)]
     one_by_one: bool,
+    /// Exit with 1 if the suite kills less than this share of the mutants by output
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub fail_under: Option<f64>,
     /// The gcc to build with [default: gcc]
     #[arg(long, env = "CC", value_name = "COMMAND")]
     cc: Option<String>,
@@ -312,6 +348,14 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("give a number of seconds above 0, such as 10 or 0.5")
 }
 
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or("give a number from 0 to 100")
+}
+
 fn policy() -> impl TypedValueParser<Value = PolicyKind> {
     PossibleValuesParser::new(PolicyKind::all().map(PolicyKind::name))
         .try_map(|name| PolicyKind::all().find(|kind| kind.name() == name).ok_or("no such policy"))
@@ -364,6 +408,8 @@ impl Building {
         let (tools, flags) = self.into_tools(cores);
         generate::Settings {
             recipe: Recipe { flags, ..Recipe::default() },
+            tests_functions: false,
+            notes: Vec::new(),
             out,
             from: Vec::new(),
             tools,
@@ -434,14 +480,17 @@ impl Gen {
                 method.name()
             ));
         }
-        check_aim(&self.aim, &[method], &self.files)?;
-        let ranges = bench::Domain::for_program(&self.aim.range, &self.files[0]);
+        check_aim(&self.aim, &[method], &self.subject.files)?;
+        let ranges = bench::Domain::for_program(
+            &self.aim.range,
+            self.subject.files.first().map_or("", |file| file),
+        );
         let start = self.start.into_start(&[kind])?;
         let shared = self.building.into_run_settings(self.out, self.budget, &self.aim, start);
         let shared = self.prompting.added_to(shared, &[method], meter)?;
         let reward_weights = self.reward_weights.unwrap_or_default();
-        Ok(generate::Settings {
-            recipe: Recipe { sources: self.files, bound: self.bound, ..shared.recipe },
+        self.subject.added_to(generate::Settings {
+            recipe: Recipe { bound: self.bound, ..shared.recipe },
             from: self.from,
             search: search::Settings { seed: self.seed, ..shared.search },
             policy: policy::Settings { kind, reward_weights, ..shared.policy },
@@ -450,6 +499,20 @@ impl Gen {
             device,
             ..shared
         })
+    }
+}
+
+impl Merge {
+    pub fn into_settings(self) -> generate::Settings {
+        let budget =
+            Budget { time: None, execs: None, episodes: None, cores: Cores { jobs: None } };
+        let aim = AimOptions { goal: Goal::Branches, max_tests: None, range: Vec::new() };
+        Building { cc: self.cc, gcov: None, flags: Vec::new() }.into_run_settings(
+            self.out,
+            budget,
+            &aim,
+            Start::Shipped,
+        )
     }
 }
 

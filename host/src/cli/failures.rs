@@ -2,6 +2,7 @@
 
 use similar::{ChangeTag, TextDiff};
 
+use super::summary::share;
 use crate::commands::check::Checked;
 use crate::executor::fresh::Observation;
 use crate::report::FindingKind;
@@ -13,11 +14,24 @@ const STDERR_LINES: usize = 5;
 
 pub fn of_check(checked: &Checked) -> Vec<String> {
     let notes = checked.notes.iter().map(|note| format!("note: {note}"));
-    let failures = checked.failures.iter().flat_map(|(test, seen)| failure(test, seen));
+    let failures = checked.failures().flat_map(|(test, seen)| failure(test, seen));
+    let (failed, updated) = (checked.failures().count(), checked.updated);
+    let totals = format!("{} passed, {failed} failed", checked.results.len() - failed - updated);
+    let coverage = checked
+        .coverage
+        .map(|coverage| share("branches", coverage.branches_taken, coverage.branches));
     notes
         .chain(failures)
-        .chain([format!("{} passed, {} failed", checked.passed, checked.failures.len())])
+        .chain(coverage)
+        .chain([if updated > 0 { format!("{totals}, {updated} updated") } else { totals }])
         .collect()
+}
+
+pub fn as_junit(checked: &Checked, suite: &str) -> anyhow::Result<String> {
+    let results = checked.results.iter().map(|(test, seen)| {
+        (test.name.as_str(), seen.as_ref().map(|seen| failure(test, seen).join("\n")))
+    });
+    crate::export::tools::junit(suite, &results.collect::<Vec<_>>())
 }
 
 fn failure(test: &Test, seen: &Observation) -> Vec<String> {
@@ -33,10 +47,10 @@ fn failure(test: &Test, seen: &Observation) -> Vec<String> {
         let stderr = visible_lines(&seen.stderr);
         lines.extend(stderr.lines().take(STDERR_LINES).map(|line| format!("  stderr: {line}")));
     }
-    if let Some(expected) = test.expect.stdout.as_ref().filter(|expected| expected.0 != seen.stdout)
-    {
+    let stdout = seen.checked_stdout(&test.expect);
+    if let Some(expected) = test.expect.stdout.as_ref().filter(|expected| expected.0 != stdout) {
         lines.push("  stdout (- expected, + now)".into());
-        let diff = diff(&expected.0, &seen.stdout);
+        let diff = diff(&expected.0, &stdout);
         lines.extend(diff.iter().take(DIFF_LINES).map(|line| format!("  {line}")));
         lines.extend(
             (diff.len() > DIFF_LINES)

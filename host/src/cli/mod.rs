@@ -6,18 +6,19 @@ mod failures;
 mod model;
 mod mutation;
 mod progress;
+mod project;
 mod summary;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use self::arguments::{Command, CommandLine, Format, PolicyCommand};
+use self::arguments::{Check, Command, CommandLine, PolicyCommand};
 use self::progress::Progress;
 use crate::commands::{
-    bench, check, costs, export, generate, mutate, reduce, replay, score, show, train,
+    bench, check, costs, export, generate, merge, mutate, reduce, replay, score, show, train,
 };
 use crate::error::{BadInput, Interrupted};
 use crate::interrupt;
@@ -46,6 +47,22 @@ pub fn main() -> ExitCode {
     }))
 }
 
+/// Fails a command that has otherwise succeeded, if its share is below `--fail-under`.
+fn at_least(
+    percent: Option<f64>,
+    share: f64,
+    (mut lines, code): (Vec<String>, u8),
+) -> (Vec<String>, u8) {
+    let Some(percent) = percent.filter(|percent| 100.0 * share + 1e-9 < *percent) else {
+        return (lines, code);
+    };
+    lines.push(format!(
+        "FAIL: {:.1}% is below --fail-under {percent}",
+        (1000.0 * share).floor() / 10.0
+    ));
+    (lines, code.max(CHECK_FAILED))
+}
+
 fn run(command: Command) -> Result<u8> {
     interrupt::listen()?;
     let (meter, mut failure) = (Meter::default(), None);
@@ -53,11 +70,35 @@ fn run(command: Command) -> Result<u8> {
     let (lines, code) = match command {
         Command::Gen(arguments) => {
             let progress = Progress::start(meter.clone())?;
+            let least = arguments.fail_under;
             let settings = arguments.into_settings(&meter, progress.device_log())?;
             let out = settings.out.clone();
             let report =
                 generate::run(settings, |stage| progress.show("", stage))?.noting(&mut failure);
-            (summary::of_run(&report, &out), done())
+            at_least(
+                least,
+                report.coverage.branch_share(),
+                (summary::of_run(&report, &out), done()),
+            )
+        }
+        Command::Merge(arguments) => {
+            let (folders, least, progress) =
+                (arguments.folders.clone(), arguments.fail_under, Progress::start(meter)?);
+            let settings = arguments.into_settings();
+            let out = settings.out.clone();
+            let report = merge::run(&folders, settings, |stage| progress.show("", stage))?
+                .noting(&mut failure);
+            at_least(
+                least,
+                report.coverage.branch_share(),
+                (summary::of_run(&report, &out), done()),
+            )
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "covhound", &mut script);
+            let _ = std::io::stdout().write_all(&script);
+            return Ok(0);
         }
         Command::Reduce(arguments) => {
             let settings = arguments.into_settings(&meter)?;
@@ -106,21 +147,54 @@ fn run(command: Command) -> Result<u8> {
             (device::of_costs(&device.as_ref().map_or_else(costs::on_host, costs::on_device)?), 0)
         }
         Command::Mutate(arguments) => {
-            let (settings, progress) = (arguments.into_settings(), Progress::start(meter)?);
+            let (least, settings, progress) =
+                (arguments.fail_under, arguments.into_settings(), Progress::start(meter)?);
             let report = mutate::run(&settings, |stage| progress.show("", stage))?;
-            (mutation::of_report(&report, &settings.folder), 0)
-        }
-        Command::Devices => (device::list()?, 0),
-        Command::Check { folder, program, cc } => {
-            let checked = check::run(check::Settings { folder, program, cc })?;
-            (
-                failures::of_check(&checked),
-                if checked.failures.is_empty() { 0 } else { CHECK_FAILED },
+            at_least(
+                least,
+                report.all.rates()[0][0],
+                (mutation::of_report(&report, &settings.folder), 0),
             )
         }
-        Command::Export { folder, format: Format::Testcomp, out } => {
-            let tests = summary::counted(export::to_testcomp(&folder, &out)?, "test");
-            (vec![format!("Wrote {tests} to {}", out.display())], 0)
+        Command::Devices => (device::list()?, 0),
+        Command::Check(Check { folder, program, update, junit, fail_under, cc }) => {
+            let (name, tools) =
+                (folder.display().to_string(), generate::Tools { cc, gcov: None, jobs: 1 });
+            let checked = check::run(check::Settings {
+                folder,
+                program,
+                tools,
+                update,
+                measures_coverage: fail_under.is_some(),
+            })?;
+            if let Some(path) = junit {
+                export::replace_its_like(
+                    &path,
+                    &failures::as_junit(&checked, &name)?,
+                    "<?xml".len(),
+                )?;
+            }
+            let code = if checked.failures().next().is_none() { 0 } else { CHECK_FAILED };
+            at_least(
+                fail_under,
+                checked.coverage.unwrap_or_default().branch_share(),
+                (failures::of_check(&checked), code),
+            )
+        }
+        Command::Export { folder, format, out, cc } => {
+            let export::Exported { tests, command } =
+                export::run(&folder, format, &out, cc.as_deref())?;
+            let what =
+                tests.map_or(String::new(), |tests| summary::counted(tests, "test") + " to ");
+            let unity = if matches!(format, export::Format::Unity) {
+                ", with UNITY set to Unity's src folder"
+            } else {
+                ""
+            };
+            let how = command
+                .into_iter()
+                .flat_map(|command| [format!("Build and run them{unity}:"), command]);
+            ([format!("Wrote {what}{}", out.display())].into_iter().chain(how).collect(), 0)
         }
         Command::Score { program, suite, bound, building } => (
             summary::of_score(&score::run(building.into_score_settings(program, suite, bound))?),

@@ -16,13 +16,15 @@ use crate::subject::Coverage;
 use crate::text::{quoted, visible};
 
 const FINDINGS_LISTED: usize = 10;
+/// The last statements before a finding in a library.
+const CALLS_LISTED: usize = 6;
 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
 }
 
 /// Rounded down, so that 100% is shown only when nothing is left.
-fn share(label: &str, part: usize, whole: usize) -> String {
+pub fn share(label: &str, part: usize, whole: usize) -> String {
     let tenths = (1000 * part).checked_div(whole).unwrap_or(1000);
     format!("{label:<10}{}.{}%  {part} of {whole}", tenths / 10, tenths % 10)
 }
@@ -169,8 +171,13 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
     }));
     lines.push(format!("findings  {}", findings.len()));
     for finding in findings.iter().take(FINDINGS_LISTED) {
-        lines
-            .extend([format!("  {}", headline(finding)), format!("    {}", finding.input.brief())]);
+        let calls = finding
+            .calls
+            .as_ref()
+            .map(|calls| calls.lines().rev().take(CALLS_LISTED).map(String::from).collect());
+        let shown: Vec<_> = calls.unwrap_or(vec![finding.input.brief()]);
+        lines.push(format!("  {}", headline(finding)));
+        lines.extend(shown.iter().rev().map(|line| format!("    {line}")));
     }
     lines.extend(
         (findings.len() > FINDINGS_LISTED)
@@ -216,7 +223,7 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
     } else {
         " and trace.jsonl"
     };
-    lines.push(format!("Wrote suite.json, report.json{last} to {folder}"));
+    lines.push(format!("Wrote suite.json, report.html, report.json{last} to {folder}"));
     lines.push(format!(
         "Replay the tests with: covhound check {}",
         shlex::try_quote(&folder).unwrap_or_default()
@@ -225,6 +232,24 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
 }
 
 pub fn of_item(Shown { item, command }: &Shown) -> Vec<String> {
+    let Some(command) = command else {
+        let (title, calls) = match item {
+            Item::Finding(finding) => {
+                (headline(finding), finding.calls.clone().unwrap_or_default().into_bytes())
+            }
+            Item::Test(test) => {
+                (visible(&test.name), test.expect.stdout.clone().unwrap_or_default().0)
+            }
+        };
+        let calls = String::from_utf8_lossy(&calls);
+        let advice =
+            "\n`covhound export --format c` writes the tests, with all that such statements need.";
+        return [title]
+            .into_iter()
+            .chain(calls.lines().map(|line| format!("  {line}")))
+            .chain([advice.into()])
+            .collect();
+    };
     let (title, input, expectations) = match item {
         Item::Finding(finding) => (headline(finding), &finding.input, Vec::new()),
         Item::Test(test) => {

@@ -4,25 +4,40 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::generate::{Tools, pretty};
 use crate::error::bad_input;
 use crate::executor::fresh::{Observation, Replayer};
+use crate::outdir::OutDir;
 use crate::process::in_lanes;
 use crate::report::Context;
-use crate::subject::c::{Build, plain_program};
+use crate::subject::Coverage;
+use crate::subject::c::{Build, Subject, plain_program};
 use crate::suite::{self, Suite, Test};
 use crate::toolchain::Toolchain;
+use crate::{distill, mutation};
 
 pub struct Settings {
     pub folder: PathBuf,
     /// Sources to build in place of the suite's own.
     pub program: Vec<String>,
-    pub cc: Option<String>,
+    pub tools: Tools,
+    /// Make failing tests expect what they do now.
+    pub update: bool,
+    pub measures_coverage: bool,
 }
 
 pub struct Checked {
-    pub passed: usize,
-    pub failures: Vec<(Test, Observation)>,
+    /// In the suite's order, each with what it did if that was not expected.
+    pub results: Vec<(Test, Option<Observation>)>,
+    pub updated: usize,
+    pub coverage: Option<Coverage>,
     pub notes: Vec<String>,
+}
+
+impl Checked {
+    pub fn failures(&self) -> impl Iterator<Item = (&Test, &Observation)> {
+        self.results.iter().filter_map(|(test, seen)| Some((test, seen.as_ref()?)))
+    }
 }
 
 /// A folder's suite, with `program` for its sources unless that is empty, and the folder that its paths start from.
@@ -58,19 +73,50 @@ pub fn open_suite(folder: &Path, program: &[String]) -> Result<(Suite, PathBuf)>
 }
 
 pub fn run(settings: Settings) -> Result<Checked> {
-    let (Suite { subject: recipe, tests, .. }, base) =
-        open_suite(&settings.folder, &settings.program)?;
-    let toolchain = Toolchain::find(settings.cc.as_deref())?;
-    let build = Build::prepare(&toolchain, &recipe, &base)?;
-    let program = plain_program(&build)?;
-    let observations = in_lanes(&mut Replayer::one_for_each_core()?, &tests, |replayer, test| {
-        replayer.run(&program, &test.input, 0)
-    })?;
-    let total = tests.len();
-    let failures: Vec<_> = tests
-        .into_iter()
-        .zip(observations)
-        .filter(|(test, seen)| !seen.meets(&test.expect))
-        .collect();
-    Ok(Checked { passed: total - failures.len(), failures, notes: build.notes.clone() })
+    let (mut suite, base) = open_suite(&settings.folder, &settings.program)?;
+    let toolchain = Toolchain::find(settings.tools.cc.as_deref())?;
+    let build = Build::prepare(&toolchain, &suite.subject, &base)?;
+    let subject = (settings.update || settings.measures_coverage)
+        .then(|| Subject::new(&build, toolchain.find_gcov(None)?))
+        .transpose()?;
+    let program = subject
+        .as_ref()
+        .map_or_else(|| plain_program(&build), |subject| Ok(subject.plain.clone()))?;
+    let mut unexpected =
+        in_lanes(&mut Replayer::one_for_each_core()?, &suite.tests, |replayer, test| {
+            Ok(Some(replayer.run(&program, &test.input, 0)?)
+                .filter(|seen| !seen.meets(&test.expect)))
+        })?;
+
+    let mut updated = 0;
+    if let Some(subject) = subject.as_ref().filter(|_| settings.update) {
+        let failing: Vec<_> =
+            (0..unexpected.len()).filter(|&at| unexpected[at].is_some()).collect();
+        let anew = distill::expect_anew(
+            subject,
+            &failing.iter().map(|&at| &suite.tests[at]).collect::<Vec<_>>(),
+        )?;
+        for (at, expect) in
+            failing.into_iter().zip(anew).filter_map(|(at, expect)| Some((at, expect?)))
+        {
+            (suite.tests[at].expect, unexpected[at], updated) = (expect, None, updated + 1);
+        }
+        if updated > 0 {
+            let out = OutDir::claim(&settings.folder)?;
+            out.commit(vec![out.stage(suite::FILE_NAME, &pretty(&suite)?)?])?;
+            out.remove_stale(mutation::report::FILE_NAME);
+        }
+    }
+    let coverage = subject
+        .as_ref()
+        .filter(|_| settings.measures_coverage)
+        .map(|subject| distill::coverage_of(subject, &suite.tests));
+    // A library's notes are about how it is built, and `gen` has given them.
+    let notes = build.notes.iter().filter(|_| build.library.is_none()).cloned().collect();
+    Ok(Checked {
+        coverage: coverage.transpose()?,
+        results: suite.tests.into_iter().zip(unexpected).collect(),
+        updated,
+        notes,
+    })
 }

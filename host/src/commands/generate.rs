@@ -6,15 +6,18 @@ use anyhow::Result;
 
 use super::method::{self, Searched, Supplies};
 use crate::device::{self, Board, Timer};
-use crate::distill::{self, Aim, Distilled, KillJudge};
+use crate::distill::{self, Aim, Distilled, KillJudge, Sanitizer};
 use crate::exchange::Imported;
 use crate::executor::Executor;
+use crate::export::details::{self, Details};
+use crate::export::html;
 use crate::generate::sampler::Range;
 use crate::method::{Goal, Method};
 use crate::outdir::OutDir;
 use crate::policy::{self, PolicyKind, RewardWeights, Start};
 use crate::report::{self, Context, Report};
 use crate::search::{self, Outcome, Status, Stop};
+use crate::subject::Line;
 use crate::subject::c::{Build, Subject};
 use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
@@ -25,6 +28,10 @@ pub const DEFAULT_BATCH: usize = 10;
 #[derive(Clone)]
 pub struct Settings {
     pub recipe: Recipe,
+    /// Even of sources that have a `main`.
+    pub tests_functions: bool,
+    /// What reading the project showed.
+    pub notes: Vec<String>,
     pub out: PathBuf,
     /// Suites to start from.
     pub from: Vec<PathBuf>,
@@ -86,7 +93,7 @@ impl<T> Saved<T> {
     }
 }
 
-pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
+pub fn run(mut settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
     let connect = |device| {
         announce(Stage::Connecting);
         Board::connect(device, Timer::RealTime)
@@ -97,6 +104,10 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<
     let imports =
         settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
     let out = OutDir::claim(&settings.out)?;
+    // The settings for a library serve only if the user asks for one, or there is no program.
+    if !settings.tests_functions && Build::has_main(&toolchain, &settings.recipe, Path::new("."))? {
+        settings.recipe.library = None;
+    }
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
     run_on(&build, &Subject::new(&build, gcov)?, &out, settings, &imports, board, announce)
 }
@@ -164,9 +175,13 @@ pub fn run_on(
     announce(Stage::Shrinking);
     executor.clear_filter()?;
     let forked_because = executor.reason_to_fork().map(String::from);
-    let (mut candidates, others) = distill::candidates(corpus);
+    let (mut candidates, others) = distill::candidates(subject, corpus);
     let judge = |hunter| KillJudge::new(hunter, subject, &mut executor, limits, &mut candidates);
-    let mut aim = Aim { kills: hunter.map(judge).transpose()?, max_tests: settings.max_tests };
+    let mut aim = Aim {
+        kills: hunter.map(judge).transpose()?,
+        max_tests: settings.max_tests,
+        sanitizer: Sanitizer::new(subject)?,
+    };
     let (chosen, unminimised) = match settings.method.keeps_every_input() {
         true => (Vec::new(), Some(executor.with_types(&proposed)?)),
         false => (
@@ -174,16 +189,21 @@ pub fn run_on(
             None,
         ),
     };
-    let findings = distill::findings(subject, &mut executor, limits, sightings)?;
+    let mut findings = distill::findings(subject, &mut executor, limits, sightings)?;
     let reserves: Vec<_> =
         candidates.into_iter().map(|candidate| candidate.input).chain(others).collect();
     drop(executor);
     confine::release_unused_memory();
     announce(Stage::Confirming { tests: unminimised.as_ref().map_or(chosen.len(), Vec::len) });
-    let Distilled { tests, coverage, gaps, kills, notes: test_notes } = match unminimised {
-        Some(all) => distill::confirm_all(subject, &all, &aim)?,
-        None => distill::confirm_suite(subject, &chosen, &reserves, &aim)?,
-    };
+    let Distilled { tests, coverage, lines, goals, kills, notes: mut test_notes } =
+        match unminimised {
+            Some(all) => distill::confirm_all(subject, &all, &aim)?,
+            None => distill::confirm_suite(subject, &chosen, &reserves, &aim)?,
+        };
+
+    aim.sanitizer.findings(&mut findings)?;
+    distill::add_calls(subject, &mut findings)?;
+    test_notes.extend(aim.sanitizer.note());
 
     let repeat_with = repeat_with(&settings, out.path(), summary.executions);
     let derived = build
@@ -192,7 +212,7 @@ pub fn run_on(
         .filter_map(|source| Some((source.name.clone(), source.derived_name.clone()?)));
     let suite = Suite {
         format: suite::FORMAT,
-        subject: Recipe { derived: derived.collect(), ..settings.recipe },
+        subject: Recipe { derived: derived.collect(), ..build.as_built(settings.recipe) },
         tests,
     };
     let base = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?)
@@ -213,7 +233,14 @@ pub fn run_on(
         model,
         reduction,
         confinement: confine::enforced(),
-        notes: build.notes.iter().cloned().chain(skipped).chain(notes).chain(test_notes).collect(),
+        notes: settings
+            .notes
+            .into_iter()
+            .chain(build.notes.iter().cloned())
+            .chain(skipped)
+            .chain(notes)
+            .chain(test_notes)
+            .collect(),
         context: Context {
             base: base.to_string_lossy().into_owned(),
             compiler: build.toolchain.words(),
@@ -222,10 +249,12 @@ pub fn run_on(
             extra_files: extra_files.iter().map(|(name, _)| name.clone()).collect(),
             findings,
         },
-        uncovered: gaps,
+        uncovered: lines.iter().filter_map(Line::gap).collect(),
         learner,
     };
 
+    let documents = build.documents()?;
+    let details = Details::new(subject, documents.clone(), &suite.tests, &goals, lines)?;
     let mut files = extra_files
         .iter()
         .map(|(name, bytes)| out.stage(name, bytes))
@@ -233,16 +262,20 @@ pub fn run_on(
     files.extend(recording.map(|bytes| out.stage(llm::RECORDING_FILE_NAME, &bytes)).transpose()?);
     files.extend([
         trace,
+        out.stage(details::FILE_NAME, &serde_json::to_vec(&details)?)?,
         out.stage(report::FILE_NAME, &pretty(&report)?)?,
         out.stage(suite::FILE_NAME, &pretty(&suite)?)?,
     ]);
     let earlier = Context::load(out.path()).ok().flatten().unwrap_or_default().extra_files;
     out.commit(files)?;
-    out.remove_stale(mutation::report::FILE_NAME);
+    [mutation::report::FILE_NAME, html::FILE_NAME]
+        .into_iter()
+        .for_each(|name| out.remove_stale(name));
     earlier
         .iter()
         .filter(|name| !report.context.extra_files.contains(name))
         .for_each(|name| out.remove(name));
+    out.commit(vec![out.stage(html::FILE_NAME, html::page(out.path(), &documents)?.as_bytes())?])?;
     Ok(Saved { results: report, failure })
 }
 
@@ -263,6 +296,15 @@ fn repeat_with(settings: &Settings, out: &Path, executions: u64) -> String {
     options.extend(
         (*goal == Goal::Mutants && !method.keeps_every_input()).then(|| "--goal mutants".into()),
     );
+    for selection in settings.recipe.library.iter().map(|library| &library.selection) {
+        options.extend(
+            selection
+                .named
+                .iter()
+                .filter_map(|name| Some(format!("--function {}", shlex::try_quote(name).ok()?))),
+        );
+        options.extend(selection.shard.map(|(own, all)| format!("--shard {own}/{all}")));
+    }
     options.extend(max_tests.map(|most| format!("--max-tests {most}")));
     let ranges: Vec<_> = ranges.iter().filter(|_| method.samples()).map(Range::to_string).collect();
     options.extend((!ranges.is_empty()).then(|| format!("--range={}", ranges.join(","))));
@@ -271,7 +313,12 @@ fn repeat_with(settings: &Settings, out: &Path, executions: u64) -> String {
         (policy.kind != default_policy(*method))
             .then(|| format!("--policy {}", policy.kind.name())),
     );
-    options.extend(search.episodes.map(|episodes| format!("--episodes {episodes}")));
+    options.extend(
+        search
+            .episodes
+            .filter(|&episodes| episodes > 0)
+            .map(|episodes| format!("--episodes {episodes}")),
+    );
     if policy.reward_weights != RewardWeights::default() {
         let weights = policy.reward_weights.0.map(|weight| weight.to_string());
         options.push(format!("--reward-weights={}", weights.join(",")));

@@ -5,6 +5,7 @@ pub mod check;
 pub mod costs;
 pub mod export;
 pub mod generate;
+pub mod merge;
 mod method;
 pub mod mutate;
 pub mod reduce;

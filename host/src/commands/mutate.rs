@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::check::open_suite;
 use super::generate::{Stage, Tools, pretty};
+use crate::export::html;
 use crate::mutation;
 use crate::mutation::report::{FILE_NAME, Report};
 use crate::outdir::OutDir;
@@ -28,5 +29,9 @@ pub fn run(settings: &Settings, announce: impl Fn(Stage) + Sync) -> Result<Repor
     let announce = |done, all| announce(Stage::MutatingAlone { done, all });
     let report = mutation::analyse(&build, &subject, &suite.tests, settings.analysis, &announce)?;
     out.commit(vec![out.stage(FILE_NAME, &pretty(&report)?)?])?;
+    // A suite may have been copied without the files that the page is made from.
+    if let Ok(page) = html::page(out.path(), &build.documents()?) {
+        out.commit(vec![out.stage(html::FILE_NAME, page.as_bytes())?])?;
+    }
     Ok(report)
 }

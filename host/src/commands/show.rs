@@ -16,8 +16,8 @@ pub enum Item {
 
 pub struct Shown {
     pub item: Item,
-    /// For any POSIX shell, in any folder.
-    pub command: String,
+    /// For any POSIX shell, in any folder. A library's tests have none.
+    pub command: Option<String>,
 }
 
 /// `name` may also be just a test's number.
@@ -47,7 +47,7 @@ pub fn run(folder: &Path, name: &str) -> Result<Shown> {
         "(\n  set -e\n  {}\n)",
         script(&folder.canonicalize()?, &recipe, context.as_ref(), input)?.join("\n  ")
     );
-    Ok(Shown { item, command })
+    Ok(Shown { item, command: recipe.library.is_none().then_some(command) })
 }
 
 /// A `printf` of any bytes, written in printable ASCII.

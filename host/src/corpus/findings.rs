@@ -19,7 +19,7 @@ pub struct Sightings(pub BTreeMap<(End, u32), Sighting>);
 
 impl Sightings {
     pub fn note(&mut self, input: &Input, run: &Run, limits: &Limits) {
-        if matches!(run.end, End::Exit(_) | End::Trespassed) {
+        if run.guessed || matches!(run.end, End::Exit(_) | End::Trespassed) {
             return;
         }
         let under_full_limits = *limits == Limits::FULL;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::cover::Choice;
+use super::sanitize::{Sanitizer, Trip};
 use crate::corpus::arena::Kills;
 use crate::executor::fresh::{Observation, Replayer};
 use crate::input::Input;
@@ -10,9 +11,10 @@ use crate::outcome::End;
 use crate::process::in_lanes;
 use crate::subject::c::Subject;
 use crate::subject::flow::Goals;
-use crate::subject::{Coverage, Gap};
+use crate::subject::{Coverage, Line};
 use crate::suite::{Expectation, StoredInput, Test};
 use crate::text::Text;
+use crate::transcript;
 
 pub struct Confirmed {
     pub input: StoredInput,
@@ -22,6 +24,7 @@ pub struct Confirmed {
     pub kills: Kills,
     /// It took other branches with another clock and other junk in unused memory.
     pub path_varies: bool,
+    pub trip: Option<Trip>,
     pub doubtful: bool,
     pub size: usize,
 }
@@ -29,8 +32,13 @@ pub struct Confirmed {
 impl Confirmed {
     /// `goals` are its own, joined with its kills.
     pub fn choice<'a>(&self, goals: &'a Goals) -> Choice<'a> {
-        let flaws =
-            [self.doubtful, self.expect.stdout.is_none(), self.expect.any_status, self.path_varies];
+        let flaws = [
+            self.doubtful,
+            self.expect.stdout.is_none(),
+            self.expect.any_status,
+            self.path_varies,
+            self.trip.is_some(),
+        ];
         Choice { goals, tier: flaws.map(u8::from).iter().sum(), size: self.size }
     }
 }
@@ -60,6 +68,15 @@ pub fn coverage_after_each(subject: &Subject, tests: &[Test]) -> Result<Vec<Cove
         .collect())
 }
 
+/// As gcov counts it.
+pub fn coverage_of(subject: &Subject, tests: &[Test]) -> Result<Coverage> {
+    let mut replayer = Replayer::new()?;
+    tests
+        .iter()
+        .try_for_each(|test| replayer.run(&subject.judge.program(), &test.input, 0).map(drop))?;
+    Ok(subject.judge.verdict(replayer.counts_folder())?.0)
+}
+
 /// Each stands for a shift of the clock and a filling of unused memory.
 const DISTURBANCES: [u8; 2] = [0x5b, 0xc6];
 /// Output that depends on chance in a small way, as a coin's does, needs many runs to show it.
@@ -68,49 +85,80 @@ const MORE_DISTURBANCES: std::ops::Range<u8> = 1..20;
 /// Takes inputs and whether each is doubtful. Gives `None` for one that does not always end alike, as a test may.
 pub fn confirm<'a>(
     subject: &Subject,
+    sanitizer: &Sanitizer,
     inputs: impl Iterator<Item = (&'a Input, bool)>,
 ) -> Result<Vec<Option<Confirmed>>> {
     let inputs: Vec<_> = inputs.collect();
     in_lanes(&mut Replayer::one_for_each_core()?, &inputs, |replayer, &(input, doubtful)| {
-        let (size, input) = (input.size(), input.stored());
-        let (first, goals) = observe(subject, replayer, &input, 0)?;
-        let Some(exit) = first.exit() else { return Ok(None) };
-        let (mut is_steady, mut path_varies, mut any_status) = (true, false, false);
-
-        let more = MORE_DISTURBANCES.filter(|_| subject.consults_chance);
-        for disturbance in more.chain([DISTURBANCES[0]]) {
-            let (seen, other_goals) = observe(subject, replayer, &input, disturbance)?;
-            if seen.end != first.end {
-                return Ok(None);
-            }
-            is_steady &= seen.stdout == first.stdout;
-            path_varies |= other_goals != goals;
-        }
-        for disturbance in [0, DISTURBANCES[1]] {
-            let seen = replayer.run(&subject.plain, &input, disturbance)?;
-            match (seen.end, first.end) {
-                (plain, judged) if plain == judged => {}
-                (End::Exit(_), End::Exit(_)) => any_status = true,
-                _ => return Ok(None),
-            }
-            is_steady &= seen.stdout == first.stdout;
-        }
-        let expect =
-            Expectation { exit, any_status, stdout: is_steady.then_some(Text(first.stdout)) };
-        Ok(Some(Confirmed {
-            input,
-            expect,
-            goals,
-            kills: Kills::new(),
-            path_varies,
-            doubtful,
-            size,
-        }))
+        let trip = sanitizer.examine(replayer, input)?;
+        let confirmed = confirm_one(subject, replayer, input.stored(), trip)?;
+        Ok(confirmed.map(|confirmed| Confirmed { doubtful, size: input.size(), ..confirmed }))
     })
 }
 
+/// What a stored test would expect if it were made now. `None` if it cannot be a test any more.
+pub fn expect_anew(subject: &Subject, tests: &[&Test]) -> Result<Vec<Option<Expectation>>> {
+    in_lanes(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
+        Ok(confirm_one(subject, replayer, test.input.clone(), None)?
+            .map(|confirmed| confirmed.expect))
+    })
+}
+
+fn confirm_one(
+    subject: &Subject,
+    replayer: &mut Replayer,
+    input: StoredInput,
+    trip: Option<Trip>,
+) -> Result<Option<Confirmed>> {
+    let (first, goals) = observe(subject, replayer, &input, 0)?;
+    let Some(exit) = first.exit() else { return Ok(None) };
+    let (mut outputs, mut path_varies, mut any_status) = (vec![first.stdout], false, false);
+
+    let more = MORE_DISTURBANCES.filter(|_| subject.consults_chance);
+    for disturbance in more.chain([DISTURBANCES[0]]) {
+        let (seen, other_goals) = observe(subject, replayer, &input, disturbance)?;
+        if seen.end != first.end {
+            return Ok(None);
+        }
+        outputs.push(seen.stdout);
+        path_varies |= other_goals != goals;
+    }
+    for disturbance in [0, DISTURBANCES[1]] {
+        let seen = replayer.run(&subject.plain, &input, disturbance)?;
+        match (seen.end, first.end) {
+            (plain, judged) if plain == judged => {}
+            (End::Exit(_), End::Exit(_)) => any_status = true,
+            _ => return Ok(None),
+        }
+        outputs.push(seen.stdout);
+    }
+    let mut expect = Expectation { exit, any_status, stdout: None, unchecked: Default::default() };
+    if subject.is_library() {
+        // An exported test must pass, also under the sanitizers, so here there is no weaker kind of test.
+        let is_sound =
+            first.end == End::Exit(0) && !any_status && trip.is_none() && !outputs[0].is_empty();
+        let Some(unchecked) = transcript::unsteady(&outputs).filter(|_| is_sound) else {
+            return Ok(None);
+        };
+        (expect.stdout, expect.unchecked) =
+            (Some(Text(transcript::without(&outputs[0], &unchecked))), unchecked);
+    } else if outputs.iter().all(|output| *output == outputs[0]) {
+        expect.stdout = outputs.pop().map(Text);
+    }
+    Ok(Some(Confirmed {
+        input,
+        expect,
+        goals,
+        kills: Kills::new(),
+        trip,
+        path_varies,
+        doubtful: false,
+        size: 0,
+    }))
+}
+
 pub enum Verdict {
-    Passed(Coverage, Vec<Gap>),
+    Passed(Coverage, Vec<Line>),
     /// These tests varied after all: by their index, and whether it was only their output.
     Varied(Vec<(usize, bool)>),
 }
@@ -122,12 +170,12 @@ pub fn replay(subject: &Subject, tests: &[&Confirmed]) -> Result<Verdict> {
     for (index, test) in tests.iter().enumerate() {
         let seen = replayer.run(&program, &test.input, 0)?;
         if !seen.meets(&test.expect) {
-            varied.push((index, seen.ends_as(&test.expect)));
+            varied.push((index, seen.ends_as(&test.expect) && !subject.is_library()));
         }
     }
     if !varied.is_empty() {
         return Ok(Verdict::Varied(varied));
     }
-    let (coverage, gaps) = subject.judge.verdict(replayer.counts_folder())?;
-    Ok(Verdict::Passed(coverage, gaps))
+    let (coverage, lines) = subject.judge.verdict(replayer.counts_folder())?;
+    Ok(Verdict::Passed(coverage, lines))
 }

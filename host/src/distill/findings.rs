@@ -13,7 +13,8 @@ use crate::input::Input;
 use crate::outcome::{End, Limit, Limits, Run};
 use crate::report::{Finding, FindingKind};
 use crate::subject::Place;
-use crate::subject::c::Subject;
+use crate::subject::c::{Subject, library};
+use crate::text::Text;
 
 const SHRINKING_WORK: u64 = 500_000_000;
 /// What may go to finding out whether inputs that met a quick limit meet the full one too.
@@ -36,8 +37,9 @@ struct Examiner<'a> {
 impl Examiner<'_> {
     fn trial(&mut self, bad: &Bad) -> impl Oracle {
         let Self { subject, limits, allowance, .. } = *self;
-        let is_good =
-            move |run: &Run| run.end == bad.end && subject.place(run.end, run.place) == bad.place;
+        let is_good = move |run: &Run| {
+            run.end == bad.end && !run.guessed && subject.place(run.end, run.place) == bad.place
+        };
         Trial {
             executor: self.executor,
             limits,
@@ -123,6 +125,11 @@ pub fn findings(
     let placed: Vec<_> =
         found.iter().filter(|bad| bad.place.is_some()).map(|bad| bad.end).collect();
     found.retain(|bad| bad.place.is_some() || !placed.contains(&bad.end));
+    // Outside a library's own code, it is the driver that failed.
+    found.retain(|bad| {
+        !subject.is_library()
+            || bad.place.as_ref().is_some_and(|place| place.file != library::GENERATED)
+    });
 
     let mut replayer = Replayer::new()?;
     let finding = |(number, Bad { end, place, input }): (usize, _)| {
@@ -131,7 +138,24 @@ pub fn findings(
         if is_fault && matches!(replayer.run(&subject.plain, &input, 0)?.end, End::Exit(_)) {
             detail.push_str("; a plain build survives it, so it depends on how memory is laid out");
         }
-        Ok(Finding { name: format!("finding-{number}"), kind, detail, place, input })
+        Ok(Finding { name: format!("finding-{number}"), kind, detail, place, input, calls: None })
     };
     (1..).zip(found).map(finding).collect()
+}
+
+/// Gives each finding in a library the calls that lead to it.
+pub fn add_calls(subject: &Subject, findings: &mut [Finding]) -> Result<()> {
+    let mut replayer = Replayer::new()?;
+    for finding in findings.iter_mut().filter(|_| subject.is_library()) {
+        // Given an argument, the driver tells of each call before it makes it.
+        let input = crate::suite::StoredInput {
+            args: vec![Text(b"announce".into())],
+            ..finding.input.clone()
+        };
+        let said = replayer.run(&subject.plain, &input, 0)?.stdout;
+        let said = String::from_utf8_lossy(&said);
+        let calls: Vec<_> = said.lines().collect();
+        finding.calls = Some(calls.join("\n"));
+    }
+    Ok(())
 }

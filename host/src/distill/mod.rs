@@ -6,6 +6,7 @@ mod findings;
 mod kills;
 mod rescue;
 mod round;
+mod sanitize;
 mod shrink;
 mod trial;
 
@@ -13,21 +14,24 @@ use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
-pub use self::confirm::coverage_after_each;
 use self::confirm::{Confirmed, Verdict, confirm};
+pub use self::confirm::{coverage_after_each, coverage_of, expect_anew};
 use self::cover::{Choice, Tally, best, by_usefulness, cover};
-pub use self::findings::findings;
+pub use self::findings::{add_calls, findings};
 pub use self::kills::KillJudge;
 use self::kills::joined;
+pub use self::sanitize::Sanitizer;
 use self::trial::Trial;
 use crate::corpus::Corpus;
 use crate::corpus::arena::Kills;
+use crate::executor::fresh::Replayer;
 use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{End, Limits, Run};
-use crate::subject::c::Subject;
+use crate::process::in_lanes;
+use crate::subject::c::{Subject, library};
 use crate::subject::flow::Goals;
-use crate::subject::{Coverage, Gap};
+use crate::subject::{Coverage, Line};
 use crate::suite::Test;
 
 /// Shared among all tests. It is counted work, so that the suite does not depend on the machine.
@@ -49,12 +53,17 @@ impl Candidate {
     fn all_goals(&self) -> Goals {
         joined(&self.goals, &self.kills)
     }
+
+    fn choice<'a>(&self, all_goals: &'a Goals) -> Choice<'a> {
+        Choice { goals: all_goals, tier: self.doubtful.into(), size: self.input.size() }
+    }
 }
 
 /// What a suite is to hold, beside coverage.
 pub struct Aim<'a> {
     pub kills: Option<KillJudge<'a>>,
     pub max_tests: Option<usize>,
+    pub sanitizer: Sanitizer<'a>,
 }
 
 impl Aim<'_> {
@@ -75,16 +84,21 @@ impl Aim<'_> {
 pub struct Distilled {
     pub tests: Vec<Test>,
     pub coverage: Coverage,
-    pub gaps: Vec<Gap>,
+    pub lines: Vec<Line>,
+    /// For each test, in the judge's build.
+    pub goals: Vec<Goals>,
     pub notes: Vec<String>,
     /// The mutants that were hunted, and those that the tests kill by output.
     pub kills: Option<[usize; 2]>,
 }
 
 /// The entries that could be tests: those that brought coverage, and the inputs of the others.
-pub fn candidates(corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
+pub fn candidates(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
     let (mut covering, mut others) = (Vec::new(), Vec::new());
-    for entry in corpus.entries.iter().filter(|entry| entry.end.can_be_a_test()) {
+    // In a library, an abort is a broken contract, and would end the run of the exported tests.
+    let can_be_a_test =
+        |end: End| end.can_be_a_test() && (end == End::Exit(0) || !subject.is_library());
+    for entry in corpus.entries.iter().filter(|entry| can_be_a_test(entry.end)) {
         match entry.goals.clone() {
             Some(goals) => covering.push(Candidate {
                 input: entry.input.clone(),
@@ -98,6 +112,30 @@ pub fn candidates(corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
     (covering, others)
 }
 
+/// Without those that a cover would need, but that trip a sanitizer.
+fn screened(all: &[Candidate], aim: &Aim) -> Result<Vec<Candidate>> {
+    let (mut left, mut replayers) = (
+        all.iter().map(|test| (test, test.all_goals(), false)).collect::<Vec<_>>(),
+        Replayer::one_for_each_core()?,
+    );
+    loop {
+        let choices: Vec<_> = left.iter().map(|(test, goals, _)| test.choice(goals)).collect();
+        let mut unproven = aim.choose(&choices);
+        unproven.retain(|&at| !left[at].2);
+        if unproven.is_empty() {
+            return Ok(left.into_iter().map(|(test, ..)| test.clone()).collect());
+        }
+        unproven.sort_unstable();
+        let trips = in_lanes(&mut replayers, &unproven, |replayer, &at| {
+            aim.sanitizer.examine(replayer, &left[at].0.input)
+        })?;
+        for (at, trip) in unproven.into_iter().zip(trips).rev() {
+            left[at].2 = true;
+            trip.into_iter().for_each(|_| _ = left.remove(at));
+        }
+    }
+}
+
 /// A cover of the candidates, each shrunk for as long as it keeps the goals that are its alone.
 pub fn choose_and_shrink(
     subject: &Subject,
@@ -106,13 +144,9 @@ pub fn choose_and_shrink(
     all: &[Candidate],
     aim: &mut Aim,
 ) -> Result<Vec<Candidate>> {
+    let all = &if subject.is_library() { screened(all, aim)? } else { all.to_vec() };
     let goals: Vec<_> = all.iter().map(Candidate::all_goals).collect();
-    let choice = |(c, goals): (&Candidate, _)| Choice {
-        goals,
-        tier: c.doubtful.into(),
-        size: c.input.size(),
-    };
-    let choices: Vec<_> = all.iter().zip(&goals).map(choice).collect();
+    let choices: Vec<_> = all.iter().zip(&goals).map(|(test, goals)| test.choice(goals)).collect();
     let indices = aim.choose(&choices);
     let mut sound =
         Tally::of(indices.iter().filter(|&&at| !all[at].doubtful).map(|&at| &goals[at]));
@@ -121,6 +155,7 @@ pub fn choose_and_shrink(
     // The largest first: they shed the goals that smaller tests reach too.
     chosen.sort_by_key(|test| (!test.doubtful, std::cmp::Reverse(test.input.size())));
 
+    let mut replayer = Replayer::new()?;
     // Each try of a long test costs more, and it needs more of them.
     let need = |test: &Candidate| (8 + test.input.size() as u64).pow(2).min(MOST_NEED);
     let (mut work_left, mut need_left) = (SHRINKING_WORK, chosen.iter().map(need).sum::<u64>());
@@ -157,7 +192,9 @@ pub fn choose_and_shrink(
         let run = executor.run_to_end(std::slice::from_ref(&input), &request)?.remove(0);
         let kills = aim.kills.as_mut().map(|judge| judge.kills(&input, &test.kills)).transpose()?;
         let kills = kills.map_or(Kills::new(), |(kills, _)| kills);
-        if is_good(&run) && own_kills.is_subset(&kills) {
+        let is_spoilt = subject.is_library()
+            && (run.end != End::Exit(0) || aim.sanitizer.examine(&mut replayer, &input)?.is_some());
+        if is_good(&run) && own_kills.is_subset(&kills) && !is_spoilt {
             (test.input, test.goals, test.kills) =
                 (run.as_read(&input), subject.flow.solve(&run.counts), kills);
             for tally in
@@ -178,7 +215,8 @@ pub fn confirm_suite(
     reserves: &[Input],
     aim: &Aim,
 ) -> Result<Distilled> {
-    let confirmed = confirm(subject, chosen.iter().map(|test| (&test.input, test.doubtful)))?;
+    let confirmed =
+        confirm(subject, &aim.sanitizer, chosen.iter().map(|test| (&test.input, test.doubtful)))?;
     let with_kills = |(confirmed, test): (Option<Confirmed>, &Candidate)| {
         Some(Confirmed { kills: test.kills.clone(), ..confirmed? })
     };
@@ -192,7 +230,9 @@ pub fn confirm_suite(
     if kept.branches_taken < promised.branches_taken || kept.lines_run < promised.lines_run {
         let rescued = rescue::rescue(subject, reached, reserves)?;
         pool.extend(
-            confirm(subject, rescued.iter().map(|input| (input, false)))?.into_iter().flatten(),
+            confirm(subject, &aim.sanitizer, rescued.iter().map(|input| (input, false)))?
+                .into_iter()
+                .flatten(),
         );
     }
 
@@ -203,7 +243,7 @@ pub fn confirm_suite(
 pub fn confirm_all(subject: &Subject, typed: &[(Input, End)], aim: &Aim) -> Result<Distilled> {
     let mut seen = HashSet::new();
     let inputs = typed.iter().filter(|(input, end)| end.can_be_a_test() && seen.insert(input));
-    let confirmed = confirm(subject, inputs.map(|(input, _)| (input, false)))?;
+    let confirmed = confirm(subject, &aim.sanitizer, inputs.map(|(input, _)| (input, false)))?;
     let dropped = confirmed.iter().filter(|test| test.is_none()).count();
     let choose = |choices: &[Choice]| match aim.max_tests.filter(|&most| most < choices.len()) {
         None => (0..choices.len()).collect(),
@@ -234,17 +274,19 @@ fn settle(
         );
         let tests: Vec<_> = kept.iter().map(|&index| &pool[index]).collect();
         match confirm::replay(subject, &tests)? {
-            Verdict::Passed(coverage, gaps) => {
+            Verdict::Passed(coverage, lines) => {
                 let kills = aim
                     .kills
                     .as_ref()
                     .map(|judge| judge.count(tests.iter().map(|test| &test.kills)));
-                let tests = name_tests(subject, &tests, aim, sorts_by_place);
+                let (tests, goals): (Vec<_>, _) =
+                    name_tests(subject, &tests, aim, sorts_by_place).into_iter().unzip();
                 return Ok(Distilled {
                     notes: notes(&tests, dropped),
                     tests,
+                    goals,
                     coverage,
-                    gaps,
+                    lines,
                     kills,
                 });
             }
@@ -279,6 +321,14 @@ fn notes(tests: &[Test], dropped: usize) -> Vec<String> {
             "tests that accept any exit status, because it differs between builds (does main return a value?)",
         ),
         (
+            count(|test| test.sanitizer.is_some()),
+            "tests that trip a sanitizer, and so rely on undefined behaviour",
+        ),
+        (
+            count(|test| !test.expect.unchecked.is_empty()),
+            "tests that leave a value unchecked, because it is uninitialised or an address",
+        ),
+        (
             count(|test| test.fragile),
             "fragile tests, whose branches depend on uninitialised memory or the clock and may differ in another build",
         ),
@@ -295,7 +345,7 @@ fn name_tests(
     tests: &[&Confirmed],
     aim: &Aim,
     sorts_by_place: bool,
-) -> Vec<Test> {
+) -> Vec<(Test, Goals)> {
     let kill_tally = Tally::of(tests.iter().map(|test| &test.kills));
     let own_kills = |test: &Confirmed| {
         let described = kill_tally
@@ -315,13 +365,24 @@ fn name_tests(
         placed.sort_by(|a, b| a.0.cmp(&b.0));
     }
     let digits = tests.len().to_string().len().max(2);
-    let named = (1..).zip(placed).map(|(number, (places, test)): (usize, _)| Test {
-        name: format!("test-{number:0digits$}"),
-        covers: places.iter().take(PLACES_PER_TEST).map(ToString::to_string).collect(),
-        kills: own_kills(test),
-        fragile: test.path_varies,
-        input: test.input.clone(),
-        expect: test.expect.clone(),
+    let named = (1..).zip(placed).map(|(number, (places, test)): (usize, _)| {
+        (
+            Test {
+                name: format!("test-{number:0digits$}"),
+                covers: places
+                    .iter()
+                    .filter(|place| place.file != library::GENERATED)
+                    .take(PLACES_PER_TEST)
+                    .map(ToString::to_string)
+                    .collect(),
+                kills: own_kills(test),
+                fragile: test.path_varies,
+                input: test.input.clone(),
+                sanitizer: test.trip.as_ref().map(ToString::to_string),
+                expect: test.expect.clone(),
+            },
+            test.goals.clone(),
+        )
     });
     named.collect()
 }

@@ -128,15 +128,28 @@ impl<O: Oracle> Shrinker<'_, O> {
         let likenesses: [fn(&Read) -> u64; 2] = [|read| read.state, |read| read.site.into()];
         for likeness in likenesses {
             let reads = self.oracle.reads(&self.input)?;
-            let mut previous = BTreeMap::new();
+            let (mut previous, mut stdin_read) = (BTreeMap::new(), 0);
             let turn = |read: &Read| {
-                let before = previous.insert(likeness(read), (read.channel, read.range().start))?;
-                (before.0 == read.channel).then(|| (read.channel, before.1..read.range().start))
+                let here = (read.channel, read.range().start, stdin_read);
+                if read.channel == Channel::Stdin {
+                    stdin_read = read.range().end;
+                }
+                let before = previous.insert(likeness(read), here)?;
+                (before.0 == read.channel).then_some((
+                    read.channel,
+                    before.1..here.1,
+                    before.2..here.2,
+                ))
             };
             let mut turns: Vec<_> = reads.iter().filter_map(turn).collect();
-            turns.sort_by_key(|(_, range)| range.start);
+            turns.sort_by_key(|(channel, range, _)| (*channel == Channel::Values, range.start));
             self.sweep(turns.len(), |input, index| {
-                input.remove(turns[index].0, turns[index].1.clone())
+                let (channel, range, text) = turns[index].clone();
+                input.remove(channel, range);
+                // The text that a turn of values read goes with it.
+                if channel == Channel::Values {
+                    input.remove(Channel::Stdin, text);
+                }
             })?;
         }
         Ok(())

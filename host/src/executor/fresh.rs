@@ -39,7 +39,14 @@ impl Observation {
 
     pub fn meets(&self, expected: &Expectation) -> bool {
         self.ends_as(expected)
-            && expected.stdout.as_ref().is_none_or(|stdout| stdout.0 == self.stdout)
+            && expected
+                .stdout
+                .as_ref()
+                .is_none_or(|stdout| stdout.0 == self.checked_stdout(expected))
+    }
+
+    pub fn checked_stdout(&self, expected: &Expectation) -> Vec<u8> {
+        crate::transcript::without(&self.stdout, &expected.unchecked)
     }
 }
 
@@ -93,6 +100,20 @@ impl Replayer {
         input: &StoredInput,
         disturbance: u8,
     ) -> Result<Observation> {
+        self.run_at(Addresses::Random, program, input, disturbance)
+    }
+
+    pub fn run_sanitized(&mut self, program: &Path, input: &StoredInput) -> Result<Observation> {
+        self.run_at(Addresses::Sanitized, program, input, 0)
+    }
+
+    fn run_at(
+        &mut self,
+        addresses: Addresses,
+        program: &Path,
+        input: &StoredInput,
+        disturbance: u8,
+    ) -> Result<Observation> {
         let values = self.side.path().join("values");
         let write_files = || {
             self.cell.empty()?;
@@ -107,7 +128,13 @@ impl Replayer {
         };
         write_files().context("cannot write a test's files to its scratch folder")?;
 
-        let mut command = self.cell.command(program, Addresses::Random)?;
+        let mut command = self.cell.command(program, addresses)?;
+        if addresses == Addresses::Sanitized {
+            command.env(
+                "ASAN_OPTIONS",
+                "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500",
+            );
+        }
         command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
         command
             .env("COVHOUND_VALUES", values)

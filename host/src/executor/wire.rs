@@ -230,6 +230,7 @@ impl Decoder {
             steps,
             work: effort,
             doubtful: flags & 1 != 0,
+            guessed: flags & 8 != 0,
             starved: flags & 2 != 0,
             signature,
             has_all_counts,

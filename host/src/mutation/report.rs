@@ -12,7 +12,7 @@ use crate::subject::mutant::Kind;
 use crate::suite::Test;
 
 pub const FILE_NAME: &str = "mutation.json";
-const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 1;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Counts {

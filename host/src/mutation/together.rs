@@ -37,10 +37,13 @@ pub fn judge(
             Checks { status: !test.expect.any_status, output: test.expect.stdout.is_some() };
         original.reached.iter().for_each(|&mutant| verdicts[mutant].is_reached = true);
         if !passes(&original, test) {
-            // A worker is no stand-in for a process on this test, not even in what it reaches.
+            // A worker is no stand-in for a process on this test, and unless that is due to checks that vary,
+            // not even in what it reaches.
+            let may_reach =
+                |mutant| test.expect.unchecked.is_empty() || original.reached.contains(&mutant);
             undecided.extend(
                 (0..verdicts.len())
-                    .filter(|&mutant| arena.holds(mutant))
+                    .filter(|&mutant| arena.holds(mutant) && may_reach(mutant))
                     .map(|mutant| (mutant, Need::Everything)),
             );
             continue;

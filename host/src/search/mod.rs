@@ -222,8 +222,12 @@ impl<'a> Search<'a, '_> {
         let (mut prompts, mut failure, mut has_budget_left) = (Vec::new(), None, true);
         let mut now = Totals::of(&lab, subject);
         if !keeps_every_input {
-            has_budget_left =
-                unless_spent(generators.open(&mut lab, given, &rng.stream(0)))?.is_some();
+            has_budget_left = unless_spent(generators.open(
+                &mut lab,
+                [given, subject.openings.clone()].concat(),
+                &rng.stream(0),
+            ))?
+            .is_some();
             let start = std::mem::replace(&mut now, Totals::of(&lab, subject));
             now.settle(&start, &mut strategies[0]);
         }

@@ -48,6 +48,13 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    pub fn add(&mut self, line: &Line) {
+        self.lines += 1;
+        self.lines_run += usize::from(line.count > 0);
+        self.branches += line.branches.len();
+        self.branches_taken += line.branches.iter().filter(|&&count| count > 0).count();
+    }
+
     pub fn is_full(&self) -> bool {
         (self.branches_taken, self.lines_run) == (self.branches, self.lines)
     }
@@ -64,6 +71,28 @@ impl Coverage {
 
 fn share(part: usize, whole: usize) -> f64 {
     if whole == 0 { 1.0 } else { part as f64 / whole as f64 }
+}
+
+/// What gcov counted on one line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Line {
+    #[serde(flatten)]
+    pub place: Place,
+    pub function: String,
+    pub count: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<u64>,
+}
+
+impl Line {
+    pub fn gap(&self) -> Option<Gap> {
+        let branches_left = self.branches.iter().filter(|&&count| count == 0).count();
+        (self.count == 0 || branches_left > 0).then(|| Gap {
+            place: self.place.clone(),
+            ran: self.count > 0,
+            branches_left,
+        })
+    }
 }
 
 /// A line that did not run, or that has branches left.

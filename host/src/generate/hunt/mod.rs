@@ -18,6 +18,7 @@ use crate::corpus::arena::{Arena, Kills, Original, by_output, by_path};
 use crate::corpus::budget::Step;
 use crate::corpus::lab::Lab;
 use crate::executor::Request;
+use crate::field::parse_numeral;
 use crate::input::Input;
 use crate::outcome::Run;
 use crate::rng::Rng;
@@ -162,8 +163,14 @@ impl<'a> Hunter<'a> {
             });
             let proposals = match edit {
                 Some(edit) => {
-                    let propose = |(mut draft, target): (Draft, _)| {
-                        edit(&mut draft);
+                    let propose = |(mut draft, target): (Draft, Option<usize>)| {
+                        let constant = target.and_then(|target| {
+                            parse_numeral(self.arena.plan.replaced_text(target))
+                        });
+                        match constant.filter(|_| draft.rng.one_in(2)) {
+                            Some(constant) => nearby::put_beside(&mut draft, constant),
+                            None => edit(&mut draft),
+                        }
                         Proposal { input: draft.input, target, across: 0 }
                     };
                     drafts.map(propose).collect()
@@ -216,7 +223,8 @@ impl<'a> Hunter<'a> {
                 .or_default();
             *visits += 1;
             let visits = *visits;
-            let (is_new, meets_all) = (visits == 1, rng.below(visits.isqrt() as usize) < 2);
+            let (is_new, meets_all) =
+                (visits == 1, rng.below((visits.isqrt() * visits.isqrt().isqrt()) as usize) < 2);
             on_new_paths.extend(is_new.then(|| original.input.clone()));
             if original.run.end.can_be_a_test() && !original.run.doubtful {
                 let alive =

@@ -52,6 +52,18 @@ pub fn other_number(draft: &mut Draft, old: Number, all: &[(Field, Number)]) -> 
     }
 }
 
+/// A constant that is off by one shows only where a number meets it.
+pub fn put_beside(draft: &mut Draft, constant: Number) {
+    let (all, step) = (numbers(draft), Number::Int(draft.rng.one_of([0, 0, 1, -1])));
+    for _ in 0..=draft.rng.small(2) {
+        draft
+            .rng
+            .pick(&all)
+            .into_iter()
+            .for_each(|(field, _)| field.set(&mut draft.input, constant.plus(step)));
+    }
+}
+
 pub fn edit(draft: &mut Draft) {
     for _ in 0..=draft.rng.small(4) {
         let all = numbers(draft);

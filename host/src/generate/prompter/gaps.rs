@@ -73,6 +73,20 @@ impl Atlas {
         self.positions.get(place).copied()
     }
 
+    /// The condition that a line belongs to, or else the line.
+    pub fn condition_at(&self, (document, line): Position) -> String {
+        let mut here = self.documents[document]
+            .outline
+            .conditions
+            .iter()
+            .filter(|condition| condition.lines.contains(&line));
+        quote(
+            here.next()
+                .filter(|_| here.next().is_none())
+                .map_or(&self.lines[document][line], |condition| &condition.text),
+        )
+    }
+
     fn gap_at(&self, position @ (document, line): Position) -> Gap {
         let function =
             self.documents[document].function_at(line).map_or("", |function| function.name());

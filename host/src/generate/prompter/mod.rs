@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use self::excerpt::{Excerpt, Listing};
 use self::form::{Field, Form, Stdin};
-use self::gaps::{Atlas, Gap};
+pub use self::gaps::Atlas;
+use self::gaps::Gap;
 pub use self::reply::Proposal;
 use crate::corpus::budget::{Halt, Step};
 use crate::corpus::lab::Lab;

@@ -89,6 +89,16 @@ pub fn blanked(text: &[u8]) -> Vec<u8> {
     code
 }
 
+pub fn without_literals(code: &[u8]) -> Vec<u8> {
+    let (mut kept, mut at) = (Vec::new(), 0);
+    while let Some(&byte) = code.get(at) {
+        let is_quote = b"\"'".contains(&byte);
+        kept.push(if is_quote { b' ' } else { byte });
+        at = if is_quote { end_of_literal(code, at) } else { at + 1 };
+    }
+    kept
+}
+
 fn line_breaks(text: &[u8]) -> usize {
     text.iter().filter(|&&byte| byte == b'\n').count()
 }

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::conventions::Conventions;
 use super::dwarf::Declarations;
+use super::library::{self, Library};
 use super::runtime;
 use super::sources::{self, BOUND, Source};
 use super::symbols::Symbols;
@@ -19,7 +21,7 @@ use crate::suite::Recipe;
 use crate::text::visible_lines;
 use crate::toolchain::{Toolchain, run_tool, tool_output};
 
-const OLD_C_FLAGS: [&str; 2] = ["-std=gnu17", "-fpermissive"];
+pub(super) const OLD_C_FLAGS: [&str; 2] = ["-std=gnu17", "-fpermissive"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -33,6 +35,7 @@ pub enum Purpose {
     Plain,
     /// The same, for a source that notes its path.
     Path,
+    Sanitized,
 }
 
 impl Purpose {
@@ -42,20 +45,12 @@ impl Purpose {
 
     fn flags(self) -> &'static str {
         match self {
-            Self::Trace => "-fprofile-arcs -fsanitize-coverage=trace-cmp,trace-pc",
+            Self::Trace => "-fprofile-arcs -g1 -fsanitize-coverage=trace-cmp,trace-pc",
             Self::Search => "--coverage -g -fsanitize=bounds -fsanitize-recover=bounds",
             Self::Judge => "--coverage",
             Self::Plain => "-g",
             Self::Path => "-g0",
-        }
-    }
-
-    /// The files of runtime/ that it is linked with, beside conventions.c.
-    pub(super) fn runtime(self) -> &'static [&'static str] {
-        match self {
-            Self::Trace | Self::Search => &["worker/worker.c"],
-            Self::Judge | Self::Plain => &["replay.c", "values.c"],
-            Self::Path => &["replay.c", "values.c", "path.c"],
+            Self::Sanitized => "-g -fsanitize=address,undefined -fno-sanitize-recover=all",
         }
     }
 }
@@ -79,6 +74,7 @@ pub struct Build<'a> {
     /// The user's flags, with those for the bound and for old C.
     pub flags: Vec<String>,
     pub notes: Vec<String>,
+    pub library: Option<Arc<Library>>,
 }
 
 /// What the objects revealed on the way to the linker.
@@ -104,9 +100,73 @@ impl<'a> Build<'a> {
         let mut build =
             Self::lay_out(toolchain, base.canonicalize()?, sources, recipe.flags.clone())?;
         build.flags.extend(recipe.bound.map(|bound| format!("-D{BOUND}={bound}")));
-        build.choose_dialect()?;
+        match &recipe.library {
+            Some(interface) => library::attach(&mut build, interface.clone())?,
+            None => build.choose_dialect()?,
+        }
         recipe.bound.map_or(Ok(()), |bound| build.confirm_bound(bound))?;
         Ok(build)
+    }
+
+    /// Whether any of a recipe's sources has a `main` that `#if` leaves in. One that does not preprocess may have.
+    pub fn has_main(toolchain: &'a Toolchain, recipe: &Recipe, base: &Path) -> Result<bool> {
+        let build = Self::lay_out(
+            toolchain,
+            base.canonicalize()?,
+            sources::load(recipe, base)?,
+            recipe.flags.clone(),
+        )?;
+        let names_main =
+            |text: &[u8]| crate::subject::document::words(text).any(|word| word == "main");
+        for source in &build.sources {
+            let finished = run_tool(build.cc_on(source).args(["-E", "-P"]))?;
+            if !finished.succeeded()
+                || names_main(&super::blanking::without_literals(&finished.stdout))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Its recipe, without the sources that were left out and with what was found out about a library.
+    pub fn as_built(&self, recipe: Recipe) -> Recipe {
+        let is_built = |name: &String| self.sources.iter().any(|source| source.name == *name);
+        let own_flags = recipe
+            .sources
+            .iter()
+            .zip(recipe.own_flags)
+            .filter(|(name, _)| is_built(name))
+            .map(|(_, flags)| flags)
+            .collect();
+        let sources = self.sources.iter().map(|source| source.name.clone()).collect();
+        Recipe {
+            sources,
+            own_flags,
+            library: self.library.as_ref().map(|library| library.interface.clone()),
+            ..recipe
+        }
+    }
+
+    /// The files of runtime/ that a program is linked with, beside conventions.c.
+    pub(super) fn runtime(&self, purpose: Purpose) -> Vec<&'static str> {
+        let (own, driver) = match purpose {
+            Purpose::Trace | Purpose::Search => (&["worker/worker.c"][..], "library/in_worker.c"),
+            Purpose::Path => (&["replay.c", "values.c", "path.c"][..], "library/in_process.c"),
+            _ => (&["replay.c", "values.c"][..], "library/in_process.c"),
+        };
+        own.iter().copied().chain(self.library.is_some().then_some(driver)).collect()
+    }
+
+    /// `None` where the compiler has no sanitizers. This build must have been made.
+    pub(super) fn sanitized(&self) -> Result<Option<PathBuf>> {
+        let units: Vec<_> = (0..self.sources.len()).collect();
+        let built = in_parallel(&units, |&unit| self.compile_unit(Purpose::Sanitized, unit))
+            .and_then(|_| self.link(Purpose::Sanitized));
+        match built {
+            Err(error) if error.is::<crate::error::BadInput>() => Ok(None),
+            built => built.map(|()| Some(self.program(Purpose::Sanitized))),
+        }
     }
 
     fn lay_out(
@@ -118,7 +178,8 @@ impl<'a> Build<'a> {
         let no_room = "cannot write a temporary folder. Set TMPDIR to one with free space";
         let folder =
             tempfile::Builder::new().prefix("covhound-build-").tempdir().context(no_room)?;
-        let build = Self { toolchain, base, folder, sources, flags, notes: Vec::new() };
+        let build =
+            Self { toolchain, base, folder, sources, flags, notes: Vec::new(), library: None };
         runtime::unpack(&build.path("")).context(no_room)?;
         for source in &build.sources {
             let Some(name) = &source.derived_name else { continue };
@@ -130,19 +191,21 @@ impl<'a> Build<'a> {
     /// A build with another text for each source, which need not compile.
     pub fn with_texts(&self, texts: Vec<Vec<u8>>) -> Result<Self> {
         let changed = |(unit, (source, text)): (usize, (&Source, _))| Source {
-            name: source.name.clone(),
-            path: source.path.clone(),
             text,
             derived_name: Some(self.copy_name("changed", unit)),
+            ..source.clone()
         };
         let sources = self.sources.iter().zip(texts).enumerate().map(changed).collect();
         let mut build =
             Self::lay_out(self.toolchain, self.base.clone(), sources, self.flags.clone())?;
+        build.library = self.library.clone();
         for (own, original) in build.sources.iter().zip(&self.sources) {
             let [from, to] = [build.compiled_path(own), self.compiled_path(original)];
             build.flags.push(format!("-fmacro-prefix-map={}={}", from.display(), to.display()));
         }
-        for file in [Purpose::Search, Purpose::Path].iter().flat_map(|purpose| purpose.runtime()) {
+        for file in
+            [Purpose::Search, Purpose::Path].into_iter().flat_map(|purpose| self.runtime(purpose))
+        {
             // One that is not there yet is compiled when it is needed.
             let _ = std::fs::hard_link(self.runtime_object(file), build.runtime_object(file));
         }
@@ -156,7 +219,9 @@ impl<'a> Build<'a> {
             self.runtime_object("conventions.c"),
             build.runtime_object("conventions.c"),
         )?;
-        for file in purpose.runtime().iter().filter(|file| !build.runtime_object(file).exists()) {
+        for file in
+            self.runtime(purpose).into_iter().filter(|file| !build.runtime_object(file).exists())
+        {
             build.compile_runtime(file, purpose.is_worker())?;
         }
         (0..build.sources.len()).try_for_each(|unit| build.compile_unit(purpose, unit))?;
@@ -167,7 +232,7 @@ impl<'a> Build<'a> {
     /// Compiles the runtime of a purpose once, for the builds that are remade from this one.
     pub(super) fn prepare_runtime(&self, purpose: Purpose) -> Result<()> {
         let mut missing =
-            purpose.runtime().iter().filter(|file| !self.runtime_object(file).exists());
+            self.runtime(purpose).into_iter().filter(|file| !self.runtime_object(file).exists());
         missing.try_for_each(|file| self.compile_runtime(file, purpose.is_worker()))
     }
 
@@ -181,12 +246,7 @@ impl<'a> Build<'a> {
         let path = folder.path().join(original.path.file_name().unwrap_or_default());
         std::fs::write(&path, text)?;
         let derived_name = Some(path.to_string_lossy().into_owned());
-        let copy = Source {
-            name: String::new(),
-            path: original.path.clone(),
-            text: Vec::new(),
-            derived_name,
-        };
+        let copy = Source { derived_name, sequel: None, ..original.clone() };
         let mut command = self.cc_on(&copy);
         command.arg(format!("-fmacro-prefix-map={}=", folder.path().display()));
         Ok((command, folder, path))
@@ -209,7 +269,7 @@ impl<'a> Build<'a> {
         self.path(format!("{purpose:?}"))
     }
 
-    fn compiled_path(&self, source: &Source) -> PathBuf {
+    pub(super) fn compiled_path(&self, source: &Source) -> PathBuf {
         source.derived_name.as_ref().map_or_else(|| source.path.clone(), |name| self.path(name))
     }
 
@@ -218,6 +278,9 @@ impl<'a> Build<'a> {
         let path = Path::new(path);
         match self.sources.iter().find(|source| self.compiled_path(source) == path) {
             Some(source) => source.name.clone(),
+            None if path.parent().is_some_and(|folder| folder.ends_with(library::SEQUELS)) => {
+                library::GENERATED.into()
+            }
             None => path.strip_prefix(&self.base).unwrap_or(path).to_string_lossy().into_owned(),
         }
     }
@@ -234,14 +297,29 @@ impl<'a> Build<'a> {
 
     pub(super) fn cc_on(&self, source: &Source) -> Command {
         let mut command = self.cc();
-        command.arg("-I").arg(self.path("include")).args(&self.flags).args(ALWAYS.split(' '));
+        command
+            .arg("-I")
+            .arg(self.path("include"))
+            .args(&source.flags)
+            .args(&self.flags)
+            .args(ALWAYS.split(' '));
+        for prelude in &source.preludes {
+            command.arg("-include").arg(prelude);
+        }
         if let Some(folder) = source.path.parent().filter(|_| source.derived_name.is_some()) {
             command.arg("-iquote").arg(folder);
         }
         if source.derived_name.is_some() {
             command.arg("-include").arg(self.path("mutants.h"));
         }
-        command.args(["-x", "c"]).arg(self.compiled_path(source));
+        match &source.sequel {
+            Some(sequel) => command
+                .arg("-include")
+                .arg(self.compiled_path(source))
+                .args(["-x", "c"])
+                .arg(sequel),
+            None => command.args(["-x", "c"]).arg(self.compiled_path(source)),
+        };
         command
     }
 
@@ -318,7 +396,10 @@ impl<'a> Build<'a> {
         let units =
             |&purpose: &Purpose| (0..self.sources.len()).map(move |unit| Job::Unit(purpose, unit));
         let runtime = |purpose: &Purpose| {
-            purpose.runtime().iter().map(|&file| (file, purpose.is_worker())).collect::<Vec<_>>()
+            self.runtime(*purpose)
+                .into_iter()
+                .map(|file| (file, purpose.is_worker()))
+                .collect::<Vec<_>>()
         };
         let runtime: BTreeMap<_, _> = purposes.iter().flat_map(runtime).collect();
         let missing = runtime.into_iter().filter(|(file, _)| !self.runtime_object(file).exists());
@@ -350,6 +431,9 @@ impl<'a> Build<'a> {
             .arg(self.object(purpose, unit));
         if purpose.is_worker() {
             command.args(FOR_WORKERS.split(' '));
+        }
+        if purpose == Purpose::Search && self.library.is_some() {
+            command.args(["-fsanitize=signed-integer-overflow", "-fsanitize-recover=all"]);
         }
         // Output that holds __FILE__ or __DATE__ must show as varying between the two replayed builds.
         if purpose == Purpose::Judge {
@@ -388,9 +472,9 @@ impl<'a> Build<'a> {
             })?;
         }
         let symbols = Symbols::joined(&units);
-        if !symbols.defined.contains("main") {
+        if !symbols.defined.contains("main") && self.library.is_none() {
             return Err(bad_input!(
-                "the subject has no `main`. Name the file that has it too, or write a small one"
+                "the subject has no `main`. Name the file that has it too, or test its functions with `gen --function`"
             ));
         }
         let conventions = Conventions::find(&symbols, &declarations, &hints.symbolic_objects)?;

@@ -9,9 +9,9 @@ use object::{Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarg
 use crate::subject::Place;
 use crate::value::Scalar;
 
-type Slice<'a> = EndianSlice<'a, NativeEndian>;
-type Unit<'a> = gimli::UnitRef<'a, Slice<'a>>;
-type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
+pub(super) type Slice<'a> = EndianSlice<'a, NativeEndian>;
+pub(super) type Unit<'a> = gimli::UnitRef<'a, Slice<'a>>;
+pub(super) type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 
 /// A section's bytes. In an object file its references to other sections are still relocations.
 fn section(file: &object::File, name: &str) -> Result<Vec<u8>> {
@@ -31,7 +31,10 @@ fn section(file: &object::File, name: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn each_unit(file: &object::File, mut visit: impl FnMut(Unit) -> Result<()>) -> Result<()> {
+pub(super) fn each_unit(
+    file: &object::File,
+    mut visit: impl FnMut(Unit) -> Result<()>,
+) -> Result<()> {
     let sections = gimli::DwarfSections::load(|id| section(file, id.name()))?;
     let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, NativeEndian));
     let mut headers = dwarf.units();
@@ -134,7 +137,7 @@ pub fn variables(file: &object::File) -> Result<Variables> {
     Ok(variables)
 }
 
-fn name_of<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Option<String> {
+pub(super) fn name_of<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Option<String> {
     Some(
         unit.attr_string(entry.attr_value(gimli::DW_AT_name)?).ok()?.to_string_lossy().into_owned(),
     )

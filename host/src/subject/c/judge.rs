@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::build::{Build, Purpose};
-use super::{notes, read_graphs};
+use super::{library, notes, read_graphs};
 use crate::subject::flow::{Flow, Goals};
-use crate::subject::{Coverage, Gap, Place};
+use crate::subject::{Coverage, Line, Place};
 use crate::toolchain::tool_output;
 
 pub struct Judge<'a> {
@@ -35,6 +35,8 @@ struct GcovFile {
 #[derive(Deserialize)]
 struct GcovLine {
     line_number: u32,
+    #[serde(default)]
+    function_name: String,
     count: f64,
     branches: Vec<GcovBranch>,
 }
@@ -88,8 +90,8 @@ impl<'a> Judge<'a> {
     }
 
     /// Asks gcov about the counts that have gathered in `folder`.
-    pub fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Gap>)> {
-        let (mut coverage, mut gaps) = (Coverage::default(), Vec::new());
+    pub fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Line>)> {
+        let (mut coverage, mut lines) = (Coverage::default(), Vec::new());
         for (notes, counts) in self.files(folder) {
             std::fs::copy(notes, counts.with_extension("gcno"))?;
             let mut gcov = Command::new(&self.gcov);
@@ -101,22 +103,24 @@ impl<'a> Judge<'a> {
             for (file, line) in
                 report.files.iter().flat_map(|file| file.lines.iter().map(move |line| (file, line)))
             {
-                let (ran, taken) = (
-                    line.count > 0.0,
-                    line.branches.iter().filter(|branch| branch.count > 0.0).count(),
-                );
-                coverage.lines += 1;
-                coverage.lines_run += usize::from(ran);
-                coverage.branches += line.branches.len();
-                coverage.branches_taken += taken;
-                if !ran || taken < line.branches.len() {
-                    let place =
-                        Place { file: self.build.name_file(&file.file), line: line.line_number };
-                    gaps.push(Gap { place, ran, branches_left: line.branches.len() - taken });
+                let name = self.build.name_file(&file.file);
+                if self.build.library.as_ref().is_some_and(|own| {
+                    name == library::GENERATED || !own.counts(&line.function_name)
+                }) {
+                    continue;
                 }
+                let branches = line.branches.iter().map(|branch| branch.count as u64).collect();
+                let place = Place { file: name, line: line.line_number };
+                lines.push(Line {
+                    place,
+                    function: line.function_name.clone(),
+                    count: line.count as u64,
+                    branches,
+                });
             }
         }
-        gaps.sort_by(|left, right| left.place.cmp(&right.place));
-        Ok((coverage, gaps))
+        lines.iter().for_each(|line| coverage.add(line));
+        lines.sort_by(|left, right| left.place.cmp(&right.place));
+        Ok((coverage, lines))
     }
 }

@@ -20,12 +20,8 @@ fn symbols_of(path: &Path) -> Result<Symbols> {
 
 impl Build<'_> {
     pub(super) fn link(&self, purpose: Purpose) -> Result<()> {
-        let runtime: Vec<_> = purpose
-            .runtime()
-            .iter()
-            .chain(&["conventions.c"])
-            .map(|file| self.runtime_object(file))
-            .collect();
+        let runtime = self.runtime(purpose).into_iter().chain(["conventions.c"]);
+        let runtime: Vec<_> = runtime.map(|file| self.runtime_object(file)).collect();
         let objects: Vec<_> =
             (0..self.sources.len()).map(|unit| self.object(purpose, unit)).collect();
         let read_all = |paths: &[PathBuf]| {
@@ -53,13 +49,14 @@ impl Build<'_> {
                 &["-no-pie", "-static-libgcc", "-Wl,-z,now,-z,relro"][..]
             }
             Purpose::Judge => &["--coverage", "-Wl,-u,__gcov_dump"],
+            Purpose::Sanitized => &["-fsanitize=address,undefined"],
             Purpose::Plain | Purpose::Path => &[],
         });
         self.run(command.arg("-o").arg(self.program(purpose)), |message| {
             if message.contains("multiple definition") {
                 "If old code defines a variable in a header, add `-- -fcommon`"
             } else {
-                "Name the other source files too, or put the libraries that it needs after `--`. \
+                "Name the other source files too, put the libraries that it needs after `--`, or get stubs with `--function main`. \
                  Coverage is measured at -O0, where a plain `inline` function needs `-- -fgnu89-inline`"
             }
         })

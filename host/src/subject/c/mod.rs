@@ -7,6 +7,7 @@ mod conventions;
 mod dwarf;
 mod image;
 mod judge;
+pub mod library;
 mod link;
 pub mod mutants;
 mod notes;
@@ -18,7 +19,8 @@ mod symbols;
 mod syntax;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 pub use blanking::{compact, replace, without_comments, without_line_markers};
@@ -31,11 +33,12 @@ pub use judge::Judge;
 use link::counter_symbol;
 pub use outline::document;
 pub use scanf::tokens as format_tokens;
+pub use sources::Source;
 pub use syntax::literal_value;
 
 use super::flow::{Flow, Graph};
 use super::{Features, Isolation, Place, WorkerImage};
-use crate::input::Shape;
+use crate::input::{Input, Shape};
 use crate::outcome::{End, Limit};
 
 /// Where the files of a build by hand lie in the output folder.
@@ -43,6 +46,10 @@ pub const HARNESS_FOLDER: &str = "harness";
 
 /// A subject with everything that a search and a replay need.
 pub struct Subject<'a> {
+    pub build: &'a Build<'a>,
+    /// Inputs that every search starts from.
+    pub openings: Vec<Input>,
+    sanitized: OnceLock<Option<PathBuf>>,
     pub features: Features,
     pub shape: Shape,
     pub isolation: Isolation,
@@ -69,6 +76,14 @@ pub fn plain_program(build: &Build) -> Result<PathBuf> {
     Ok(build.program(Purpose::Plain))
 }
 
+/// For work that recurses over code or types, which generated sources nest deeply.
+fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(1 << 28).spawn_scoped(scope, work)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 fn read_graphs(build: &Build, purpose: Purpose) -> Result<Vec<(u32, Graph)>> {
     let mut all = Vec::new();
     for unit in 0..build.sources.len() {
@@ -78,7 +93,15 @@ fn read_graphs(build: &Build, purpose: Purpose) -> Result<Vec<(u32, Graph)>> {
             .and_then(|gcno| notes::read_graphs(&gcno, |file| build.name_file(file)));
         let graphs = graphs
             .context("cannot read the .gcno file of this gcc; choose another version with --cc")?;
-        all.extend(graphs.into_iter().map(|(number, graph)| (number, Graph { unit, ..graph })));
+        let is_left_out = |graph: &Graph| {
+            build.library.as_ref().is_some_and(|library| !library.counts(&graph.name))
+        };
+        let placed = |graph: Graph| Graph {
+            unit,
+            artificial: graph.artificial || is_left_out(&graph),
+            ..graph
+        };
+        all.extend(graphs.into_iter().map(|(number, graph)| (number, placed(graph))));
     }
     Ok(all)
 }
@@ -112,7 +135,13 @@ impl<'a> Subject<'a> {
             .then(|| "-Wl,--allow-multiple-definition".into());
         Ok(Self {
             features,
-            shape: shape(&inspection),
+            build,
+            openings: build.library.as_ref().map_or(Vec::new(), |library| library.openings()),
+            sanitized: OnceLock::new(),
+            shape: build
+                .library
+                .as_ref()
+                .map_or_else(|| shape(&inspection), |library| library.shape),
             consults_chance: inspection.symbols.consults_chance(),
             has_status: inspection.declarations.return_types.get("main")
                 != Some(&dwarf::Type::Void),
@@ -126,6 +155,26 @@ impl<'a> Subject<'a> {
             files_to_keep: files_to_keep(build, &inspection),
             flags_by_hand: build.flags.iter().cloned().chain(override_assume).collect(),
         })
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.build.library.is_some()
+    }
+
+    /// The program under AddressSanitizer and UBSan, if the compiler has them. It is built when first asked for.
+    pub fn sanitized(&self) -> Result<Option<&Path>> {
+        if self.sanitized.get().is_none() {
+            let _ = self.sanitized.set(self.build.sanitized()?);
+        }
+        Ok(self.sanitized.get().and_then(Option::as_deref))
+    }
+
+    /// Tells the line of each comparison in the tracing worker.
+    pub fn trace_lines(&self) -> Result<impl Fn(u32) -> Option<Place> + use<>> {
+        let lines = with_object(&self.trace.program, |file| {
+            LineMap::read(file, |path| self.build.name_file(path))
+        })?;
+        Ok(move |site: u32| lines.place(u64::from(site).checked_sub(1)?))
     }
 
     /// Where a run of the search worker ended.

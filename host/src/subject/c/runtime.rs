@@ -14,12 +14,28 @@ pub const HARNESS: &[(&str, &str)] =
 
 const OTHERS: &[(&str, &str)] = embed![
     "clock.h",
+    "library/arguments.c",
+    "library/calls.c",
+    "library/checks.c",
+    "library/driver.c",
+    "library/in_process.c",
+    "library/in_worker.c",
+    "library/neutral.h",
+    "library/objects.c",
+    "library/platform.h",
+    "library/scalars.c",
+    "library/stubs.c",
+    "library/stubs.h",
+    "library/tables.h",
+    "library/text.c",
+    "library/tracking.h",
     "mutants.h",
     "path.c",
     "path.h",
     "replay.c",
     "worker/comparisons.c",
     "worker/files.c",
+    "worker/library.c",
     "worker/memory.c",
     "worker/mutants.c",
     "worker/printing.c",
@@ -33,6 +49,11 @@ const OTHERS: &[(&str, &str)] = embed![
     "worker/worker.c",
     "worker/world.c",
 ];
+
+/// The text of one of these files.
+pub fn text(name: &str) -> &'static str {
+    HARNESS.iter().chain(OTHERS).find(|(known, _)| *known == name).map_or("", |(_, text)| text)
+}
 
 /// Writes a file, and the folders above it.
 pub fn write(path: &Path, bytes: &[u8]) -> std::io::Result<()> {

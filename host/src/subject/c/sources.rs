@@ -12,6 +12,7 @@ use crate::text::without_byte_order_mark;
 const MAX_BYTES: u64 = 16_000_000;
 pub const BOUND: &str = "BOUND";
 
+#[derive(Clone)]
 pub struct Source {
     /// As the user gave it.
     pub name: String,
@@ -20,6 +21,12 @@ pub struct Source {
     pub text: Vec<u8>,
     /// Where the changed copy belongs in the output folder.
     pub derived_name: Option<String>,
+    /// They come before the flags of all sources.
+    pub flags: Vec<String>,
+    /// Headers of the runtime that are read before it.
+    pub preludes: Vec<PathBuf>,
+    /// For a library, what is compiled after it, in the same unit.
+    pub sequel: Option<PathBuf>,
 }
 
 /// Reads a recipe's sources, whose paths are relative to `base`.
@@ -41,7 +48,16 @@ pub fn load(recipe: &Recipe, base: &Path) -> Result<Vec<Source>> {
         if let Some(changed) = recipe.bound.and_then(|bound| with_bound(&text, bound)) {
             (text, derived_name) = (changed, Some(copy_name("derived", &path, &sources)));
         }
-        sources.push(Source { name: name.clone(), path, text, derived_name });
+        let flags = recipe.own_flags.get(sources.len()).cloned().unwrap_or_default();
+        sources.push(Source {
+            name: name.clone(),
+            path,
+            text,
+            derived_name,
+            flags,
+            preludes: Vec::new(),
+            sequel: None,
+        });
     }
     Ok(sources)
 }
@@ -80,7 +96,7 @@ fn read(name: &str, path: &Path) -> Result<(PathBuf, Vec<u8>)> {
     );
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     if content.trim_ascii().is_empty() {
-        Err(bad_input!("{name} is empty. Name a C source file with a `main`"))
+        Err(bad_input!("{name} is empty. Name a C source file"))
     } else if utf16 {
         Err(bad_input!("{name} is in UTF-16, which gcc does not read. Save it as UTF-8"))
     } else if content.contains(&0) {

@@ -21,15 +21,12 @@ use self::constants::Constants;
 pub use self::schema::Schema;
 use super::blanking::blanked;
 use super::build::{Build, Purpose, with_object};
-use super::{dwarf, image, syntax};
+use super::{dwarf, image, syntax, with_deep_stack};
 use crate::error::BadInput;
 use crate::rng::Rng;
 use crate::subject::mutant::Mutant;
 use crate::subject::{Features, Place, WorkerImage};
 use crate::toolchain::run_tool;
-
-/// Generated code nests deeply, and the walk and the schema both recurse.
-const STACK: usize = 1 << 30;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Form {
@@ -93,13 +90,6 @@ pub struct Plan<'a> {
 pub struct Program<'a> {
     pub path: PathBuf,
     _build: Build<'a>,
-}
-
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }
 
 impl<'a> Plan<'a> {
@@ -180,8 +170,14 @@ impl<'a> Plan<'a> {
     ) -> Result<Option<Vec<u8>>> {
         let text = self.texts_alone(mutant, notes_path)?.swap_remove(unit);
         let (mut command, folder, _) = self.build.cc_on_text(unit, &text)?;
+        // A test may call any function of a library, even a static one that nothing else does.
+        let kept = self
+            .build
+            .library
+            .iter()
+            .flat_map(|_| ["-fkeep-static-functions", "-fkeep-inline-functions"]);
         let object = folder.path().join("optimised.o");
-        let finished = run_tool(command.args(["-O2", "-c", "-o"]).arg(&object))?;
+        let finished = run_tool(command.args(["-O2", "-c", "-o"]).arg(&object).args(kept))?;
         Ok(finished
             .succeeded()
             .then(|| std::fs::read(object))

@@ -1,0 +1,2 @@
+#define main covhound_own_main
+#include "driver.c"

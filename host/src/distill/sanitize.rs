@@ -1,0 +1,179 @@
+//! AddressSanitizer and UBSan on the tests, and findings from what they say.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Mutex;
+
+use anyhow::Result;
+
+use super::shrink::{Oracle, shrink};
+use crate::executor::fresh::Replayer;
+use crate::executor::{Executor, Request};
+use crate::input::Input;
+use crate::outcome::{Limits, Read};
+use crate::report::{Finding, FindingKind};
+use crate::subject::Place;
+use crate::subject::c::Subject;
+use crate::text::visible;
+
+/// A run that trips a sanitizer takes a tenth of a second, so these are shared among all findings.
+const SHRINKING_RUNS: usize = 120;
+
+#[derive(Clone)]
+pub struct Trip {
+    pub place: Option<Place>,
+    pub detail: String,
+}
+
+impl std::fmt::Display for Trip {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.place.iter().try_for_each(|place| write!(f, "{place}: "))?;
+        f.write_str(&self.detail)
+    }
+}
+
+pub struct Sanitizer<'a> {
+    subject: &'a Subject<'a>,
+    /// `None` where the compiler has no sanitizers.
+    program: Option<&'a Path>,
+    trips: Mutex<Vec<(Trip, Input)>>,
+}
+
+impl<'a> Sanitizer<'a> {
+    pub fn new(subject: &'a Subject) -> Result<Self> {
+        Ok(Self { subject, program: subject.sanitized()?, trips: Mutex::default() })
+    }
+
+    pub fn note(&self) -> Option<String> {
+        self.program.is_none().then(|| {
+            "no test was run under the sanitizers, since this gcc cannot build with them".into()
+        })
+    }
+
+    fn place_in(&self, line: &str) -> Option<Place> {
+        let found = |source: &crate::subject::c::Source| {
+            let name = format!("/{}:", source.path.file_name()?.to_string_lossy());
+            let digits =
+                line.split_once(&name)?.1.split(|letter: char| !letter.is_ascii_digit()).next()?;
+            Some(Place { file: source.name.clone(), line: digits.parse().ok()? })
+        };
+        self.subject.build.sources.iter().find_map(found)
+    }
+
+    fn run(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<Trip>> {
+        let Some(program) = self.program else { return Ok(None) };
+        let seen = replayer.run_sanitized(program, &input.stored())?;
+        let said = String::from_utf8_lossy(&seen.stderr);
+        let mut lines = said.lines().skip_while(|line| {
+            !line.contains(": runtime error: ") && !line.contains("ERROR: AddressSanitizer: ")
+        });
+        let Some(first) = lines.next().filter(|_| seen.end == crate::outcome::End::Exit(1)) else {
+            return Ok(None);
+        };
+        let detail = match first.split_once(": runtime error: ") {
+            // An address would differ from run to run.
+            Some((_, what)) => {
+                what.split(' ').filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ")
+            }
+            None => first
+                .split("AddressSanitizer: ")
+                .nth(1)
+                .and_then(|what| what.split([':', '(']).next()?.split(" on ").next())
+                .unwrap_or_default()
+                .trim()
+                .into(),
+        };
+        Ok(Some(Trip {
+            place: [first].into_iter().chain(lines).find_map(|line| self.place_in(line)),
+            detail: visible(detail),
+        }))
+    }
+
+    /// What the sanitizers say of an input. That is remembered for [`Self::findings`].
+    pub fn examine(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<Trip>> {
+        let trip = self.run(replayer, input)?;
+        if let (Some(trip), Ok(mut trips)) = (&trip, self.trips.lock()) {
+            trips.push((trip.clone(), input.clone()));
+        }
+        Ok(trip)
+    }
+
+    /// Adds one for each place that has none yet.
+    pub fn findings(&self, findings: &mut Vec<Finding>) -> Result<()> {
+        let mut trips =
+            self.trips.lock().map(|mut trips| std::mem::take(&mut *trips)).unwrap_or_default();
+        trips.retain(|(trip, _)| {
+            trip.place.is_some() && findings.iter().all(|finding| finding.place != trip.place)
+        });
+        if trips.is_empty() {
+            return Ok(());
+        }
+        trips.sort_by_key(|(_, input)| (input.size(), input.fingerprint()));
+        let mut trial = SanitizedTrial {
+            sanitizer: self,
+            executor: Executor::of(self.subject, 1)?,
+            replayer: Replayer::new()?,
+            place: None,
+            runs_left: 0,
+        };
+        let mut smallest = BTreeMap::new();
+        for (trip, input) in trips {
+            if !smallest.contains_key(&trip.place) && !trial.is_guessed(&input)? {
+                smallest.insert(trip.place.clone(), (trip, input));
+            }
+        }
+        let share = SHRINKING_RUNS / smallest.len().max(2);
+        for (place, (trip, input)) in smallest {
+            (trial.place, trial.runs_left) = (place.clone(), share);
+            let input = shrink(input, &mut trial)?;
+            let detail = self.run(&mut trial.replayer, &input)?.unwrap_or(trip).detail;
+            let name = format!("finding-{}", findings.len() + 1);
+            findings.push(Finding {
+                name,
+                kind: FindingKind::Sanitizer,
+                detail,
+                place,
+                input: input.stored(),
+                calls: None,
+            });
+        }
+        Ok(())
+    }
+}
+
+struct SanitizedTrial<'a> {
+    sanitizer: &'a Sanitizer<'a>,
+    executor: Executor,
+    replayer: Replayer,
+    place: Option<Place>,
+    runs_left: usize,
+}
+
+impl SanitizedTrial<'_> {
+    fn is_guessed(&mut self, input: &Input) -> Result<bool> {
+        Ok(self.executor.run_to_end(std::slice::from_ref(input), &Request::plain(Limits::QUICK))?
+            [0]
+        .guessed)
+    }
+}
+
+impl Oracle for SanitizedTrial<'_> {
+    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+        for (index, input) in candidates.iter().enumerate().take(self.runs_left) {
+            self.runs_left -= 1;
+            let trip = self.sanitizer.run(&mut self.replayer, input)?;
+            if trip.is_some_and(|trip| trip.place == self.place) && !self.is_guessed(input)? {
+                return Ok(Some((index, input.clone())));
+            }
+        }
+        Ok(None)
+    }
+
+    fn reads(&mut self, _: &Input) -> Result<Vec<Read>> {
+        Ok(Vec::new())
+    }
+
+    fn is_spent(&self) -> bool {
+        self.runs_left == 0
+    }
+}

@@ -1,0 +1,290 @@
+//! Tests in C that build without covhound: plain, for cmocka, or for Unity.
+
+mod cases;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use self::cases::{Case, cases};
+use super::render;
+use crate::error::bad_input;
+use crate::subject::c::library::{TRACKED, prelude_text};
+use crate::subject::c::{Build, HARNESS_FOLDER, Source};
+use crate::subject::document::words;
+use crate::suite::{Suite, Test};
+
+/// Each exported file of tests starts with this.
+pub const HEADING: &str = "/* Tests of ";
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Framework {
+    C,
+    Cmocka,
+    Unity,
+}
+
+#[derive(Default, Serialize)]
+struct Unit {
+    source: String,
+    /// A name for it in C.
+    stem: String,
+    include: String,
+    definitions: Vec<String>,
+    preludes: Vec<String>,
+    stubs: Vec<String>,
+    registers: Vec<String>,
+    tests: Vec<Case>,
+}
+
+/// Where things lie. All are absolute.
+pub struct Places<'a> {
+    /// The folder that the sources' paths and flags start from.
+    pub base: &'a Path,
+    pub suite: &'a Path,
+    /// A `.c` file, or a folder.
+    pub out: &'a Path,
+}
+
+pub struct Exported {
+    pub files: Vec<(PathBuf, String)>,
+    /// Builds and runs the tests, in the base folder.
+    pub command: String,
+}
+
+fn word(text: &str) -> String {
+    shlex::try_quote(text).map_or(String::new(), Into::into)
+}
+
+impl Places<'_> {
+    fn is_one_file(&self) -> bool {
+        self.out.extension().is_some_and(|extension| extension == "c")
+    }
+
+    fn folder(&self) -> &Path {
+        self.out.parent().filter(|_| self.is_one_file()).unwrap_or(self.out)
+    }
+
+    fn in_command(&self, path: &Path) -> String {
+        let path = pathdiff::diff_paths(path, self.base).unwrap_or(path.into());
+        word(
+            &if path.to_string_lossy().starts_with('-') { Path::new(".").join(path) } else { path }
+                .to_string_lossy(),
+        )
+    }
+
+    fn of_source(&self, source: &Source) -> PathBuf {
+        source.derived_name.as_ref().map_or(source.path.clone(), |name| self.suite.join(name))
+    }
+}
+
+/// A source's own `-D` and `-U` as lines, so that one command serves all sources.
+fn as_directive(flag: &str) -> Option<String> {
+    let definition =
+        flag.strip_prefix("-D").map(|rest| rest.split_once('=').unwrap_or((rest, "1")));
+    definition
+        .map(|(name, value)| format!("#define {name} {value}"))
+        .or(flag.strip_prefix("-U").map(|name| format!("#undef {name}")))
+}
+
+fn stem(source: &Source, earlier: &[Unit]) -> String {
+    let stem = source
+        .path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    if earlier.iter().any(|unit| unit.stem == stem) {
+        format!("{stem}_{}", earlier.len() + 1)
+    } else {
+        stem
+    }
+}
+
+fn units(
+    build: &Build,
+    tests: &[Test],
+    framework: Framework,
+    places: &Places,
+) -> Result<Vec<Unit>> {
+    let Some(library) = &build.library else {
+        let (source, tests) =
+            (&build.sources[0], cases(&Vec::from_iter(tests), &BTreeSet::new(), framework));
+        return Ok(vec![Unit {
+            source: source.name.clone(),
+            stem: stem(source, &[]),
+            tests,
+            ..Unit::default()
+        }]);
+    };
+    let mut units = Vec::new();
+    for (index, ((source, part), facts)) in
+        build.sources.iter().zip(&library.parts).zip(&library.interface.units).enumerate()
+    {
+        let is_own = |test: &&Test| {
+            test.input.values.first().and_then(|first| library.interface.unit_of(first))
+                == Some(index)
+        };
+        let functions = facts.functions.iter().map(|function| function.name.as_str()).collect();
+        let tests = cases(&tests.iter().filter(is_own).collect::<Vec<_>>(), &functions, framework);
+        let used: BTreeSet<_> = tests
+            .iter()
+            .flat_map(|test| &test.lines)
+            .flat_map(|line| words(line.as_bytes()))
+            .collect();
+        let callbacks =
+            part.callbacks.iter().filter(|callback| used.contains(callback.name.as_str()));
+        let include = pathdiff::diff_paths(places.of_source(source), places.folder())
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        if include.contains(['"', '\n']) {
+            return Err(bad_input!(
+                "C cannot include {include}, which has a quote or a line break in its path. Rename it"
+            ));
+        }
+        let prelude = |name: &&str| {
+            if places.is_one_file() {
+                prelude_text(name).into()
+            } else {
+                format!("#include \"{name}\"")
+            }
+        };
+        units.push(Unit {
+            source: source.name.clone(),
+            stem: stem(source, &units),
+            include,
+            definitions: source.flags.iter().filter_map(|flag| as_directive(flag)).collect(),
+            preludes: part.preludes.iter().map(prelude).collect(),
+            stubs: part.stubs.iter().chain(callbacks).map(|stub| stub.text.clone()).collect(),
+            registers: facts.registers.iter().cloned().collect(),
+            tests,
+        });
+    }
+    Ok(units)
+}
+
+/// The files of a run's harness as one text, if it has one.
+fn harness(suite: &Path) -> Option<String> {
+    let texts = ["conventions.h", "values.c", "conventions.c", "subject.def"]
+        .map(|name| std::fs::read(suite.join(HARNESS_FOLDER).join(name)).ok());
+    let whole = String::from_utf8_lossy(&texts.into_iter().collect::<Option<Vec<_>>>()?.concat())
+        .into_owned();
+    let lines = whole
+        .lines()
+        .filter(|line| !line.starts_with("#include \"") && *line != "#define _GNU_SOURCE");
+    Some(["#define _GNU_SOURCE"].into_iter().chain(lines).collect::<Vec<_>>().join("\n"))
+}
+
+/// The flags of all sources, each once. An option's argument has been joined to it.
+fn flags(build: &Build, places: &Places) -> Vec<String> {
+    let mut own = Vec::new();
+    for source in &build.sources {
+        let beside = source
+            .path
+            .parent()
+            .filter(|_| source.derived_name.is_some())
+            .map(|folder| format!("-iquote{}", places.in_command(folder)));
+        let flags =
+            source.flags.iter().filter(|flag| as_directive(flag).is_none()).map(|flag| word(flag));
+        own.extend(flags.chain(beside).filter(|flag| !own.contains(flag)).collect::<Vec<_>>());
+    }
+    own.into_iter().chain(build.flags.iter().map(|flag| word(flag))).collect()
+}
+
+pub fn export(
+    build: &Build,
+    suite: &Suite,
+    framework: Framework,
+    places: &Places,
+) -> Result<Exported> {
+    let (units, is_library) =
+        (units(build, &suite.tests, framework, places)?, build.library.is_some());
+    if places.is_one_file() && units.len() > 1 {
+        return Err(bad_input!(
+            "the suite tests {} sources, and each needs a file of its own. Give --out a folder",
+            units.len()
+        ));
+    }
+    let is_one_file = places.is_one_file() || !is_library;
+    let path_of = |unit: &Unit| {
+        if places.is_one_file() {
+            places.out.into()
+        } else {
+            places.out.join(format!("test_{}.c", unit.stem))
+        }
+    };
+    let support = (!is_one_file).then(|| places.out.join("support.c"));
+    let own: Vec<_> = units
+        .iter()
+        .map(path_of)
+        .chain(support.clone())
+        .map(|path| places.in_command(&path))
+        .collect();
+    let (own, flags, cc) = (
+        own.join(" "),
+        flags(build, places).iter().map(|flag| format!(" {flag}")).collect::<String>(),
+        build.toolchain.words().iter().map(|part| word(part)).collect::<Vec<_>>().join(" "),
+    );
+    let libraries = ["", " -lcmocka", " -I\"$UNITY\" \"$UNITY/unity.c\""][framework as usize];
+    let harness = harness(places.suite).filter(|_| !is_library);
+    let command = if is_library {
+        format!("{cc} -Wall -Wextra -o run-tests {own}{flags}{libraries} -lm && ./run-tests")
+    } else {
+        let sources: Vec<_> = build
+            .sources
+            .iter()
+            .map(|source| places.in_command(&places.of_source(source)))
+            .collect();
+        let include = places.in_command(&places.suite.join(HARNESS_FOLDER).join("include"));
+        let values = harness.as_ref().map_or(String::new(), |_| {
+            format!("-DHARNESS -I{include} -Wl,--allow-multiple-definition {own} ")
+        });
+        format!(
+            "{cc} -w -o subject {values}{}{flags} -lm && {cc} -Wall -Wextra -o run-tests {own}{libraries} && ./run-tests subject",
+            sources.join(" ")
+        )
+    };
+
+    let has_registers = units.iter().any(|unit| !unit.registers.is_empty());
+    let has_state =
+        build.library.iter().flat_map(|library| &library.parts).any(|part| part.has_state);
+    let mut facts = json!({
+        "framework": framework,
+        "command": command,
+        "is_library": is_library,
+        "is_one_file": is_one_file,
+        "is_isolated": framework == Framework::C || has_state || has_registers,
+        "has_registers": has_registers,
+        "harness": harness,
+        "stub_interface": prelude_text("stubs.h").trim_end(),
+        "renamed": TRACKED.iter().chain(&["main"]).filter(|_| is_library).collect::<Vec<_>>(),
+        "units": units,
+    });
+    let mut files = Vec::new();
+    for unit in &units {
+        facts["unit"] = json!(unit);
+        files.push((path_of(unit), render("tests.c", &facts)?));
+    }
+    if let Some(support) = support {
+        let preludes = BTreeSet::from_iter(
+            build.library.iter().flat_map(|library| &library.parts).flat_map(|part| &part.preludes),
+        );
+        files.extend(
+            preludes.into_iter().map(|name| (places.out.join(name), prelude_text(name).into())),
+        );
+        files.push((places.out.join("support.h"), render("support.h", &facts)?));
+        files.push((
+            support,
+            format!(
+                "/* Runs the tests. */\n#define _GNU_SOURCE\n#include \"support.h\"\n\n{}",
+                render("support.c", &facts)?
+            ),
+        ));
+    }
+    Ok(Exported { files, command })
+}

@@ -1,0 +1,64 @@
+//! What a test of a library expects as its output: C statements that make calls, and checks.
+
+use std::collections::BTreeSet;
+
+/// A line such as `CHECK_INT(result.count, 3);`.
+pub struct Check<'a> {
+    pub kind: &'a str,
+    pub actual: &'a str,
+    /// Empty for a check of null.
+    pub expected: &'a str,
+}
+
+impl<'a> Check<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (kind, rest) = line.strip_prefix("CHECK_")?.strip_suffix(");")?.split_once('(')?;
+        let (actual, expected) = rest.split_once(", ").unwrap_or((rest, ""));
+        Some(Self { kind, actual, expected })
+    }
+}
+
+/// Without the checks of these expressions.
+pub fn without(transcript: &[u8], unchecked: &BTreeSet<String>) -> Vec<u8> {
+    let is_dropped = |line: &&[u8]| {
+        let check = std::str::from_utf8(line).ok().and_then(|line| Check::parse(line.trim_end()));
+        check.is_some_and(|check| unchecked.contains(check.actual))
+    };
+    transcript
+        .split_inclusive(|&byte| byte == b'\n')
+        .filter(|line| !is_dropped(line))
+        .flatten()
+        .copied()
+        .collect()
+}
+
+/// The expressions whose checks differ between runs. `None` if the runs differ in more than that.
+pub fn unsteady(runs: &[Vec<u8>]) -> Option<BTreeSet<String>> {
+    let texts: Vec<_> = runs.iter().map(|run| String::from_utf8_lossy(run)).collect();
+    let checks = |text: &'_ str, actual: &str| -> Vec<String> {
+        text.lines()
+            .filter(|line| Check::parse(line).is_some_and(|check| check.actual == actual))
+            .map(String::from)
+            .collect()
+    };
+    let all: BTreeSet<_> = texts
+        .iter()
+        .flat_map(|text| text.lines().filter_map(Check::parse))
+        .map(|check| check.actual)
+        .collect();
+    let differs =
+        |actual: &&str| texts.iter().any(|text| checks(text, actual) != checks(&texts[0], actual));
+    let unchecked = all.into_iter().filter(differs).map(String::from).collect();
+    runs.iter()
+        .all(|run| without(run, &unchecked) == without(&runs[0], &unchecked))
+        .then_some(unchecked)
+}
+
+#[test]
+fn only_checks_may_differ_between_runs() {
+    let run = |junk: &str| format!("int r = f(\"a, b\");\n{junk}CHECK_NULL(p);\n").into_bytes();
+    let runs = [run("CHECK_INT(r, 1);\n"), run("CHECK_INT(r, 2);\n"), run("")];
+    assert_eq!(unsteady(&runs), Some(["r".to_owned()].into()));
+    assert_eq!(without(&runs[0], &["r".to_owned()].into()), runs[2]);
+    assert_eq!(unsteady(&[run(""), run("g();\n")]), None);
+}

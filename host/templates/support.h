@@ -1,0 +1,80 @@
+/* What the tests call. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+{% if framework == "cmocka" %}
+#include <stdint.h>
+
+#include <cmocka.h>
+{% elif framework == "unity" %}
+
+#include "unity.h"
+{% else %}
+
+void check_integer(const char *place, const char *what, long long actual, long long expected);
+void check_bytes(const char *place, const char *what, const void *actual, const char *expected, size_t size);
+void check_that(const char *place, const char *what, int holds);
+#define AS_TEXT(line) #line
+#define PLACE(line) __FILE__ ":" AS_TEXT(line)
+#define CHECK_INT(actual, expected) check_integer(PLACE(__LINE__), #actual, (long long)(actual), (long long)(expected))
+#define CHECK_UINT CHECK_INT
+#define CHECK_REAL(actual, expected) check_that(PLACE(__LINE__), #actual " == " #expected, same_real(actual, expected))
+#define CHECK_BYTES(actual, expected, size) check_bytes(PLACE(__LINE__), #actual, (const void *)(actual), expected, size)
+#define CHECK_STRING(actual, expected) CHECK_BYTES(actual, expected, sizeof(expected))
+#define CHECK_NULL(actual) check_that(PLACE(__LINE__), #actual " == NULL", !(actual))
+#define CHECK_NOT_NULL(actual) check_that(PLACE(__LINE__), #actual " != NULL", !!(actual))
+#define CHECK_POINTER(actual, expected) \
+    check_that(PLACE(__LINE__), #actual " == " #expected, (const volatile void *)(actual) == (const volatile void *)(expected))
+{% endif %}
+
+/* Not a number is the same as itself here. */
+int same_real(long double actual, long double expected);
+const char *captured_output(void);
+int exit_status(void);
+{% if is_library %}
+void capture_output(void);
+void end_capture(void);
+void set_bytes(volatile void *to, const char *bytes, size_t size);
+void map_register(const volatile void *address, size_t size);
+
+/* The nth allocation from now on fails. */
+void fail_allocation(int nth);
+int allocated_blocks(void);
+
+/* Each stub takes what is queued for it in order, and gives zeros after that. */
+void stub_returns(const char *stub, long long value);
+void stub_returns_real(const char *stub, double value);
+void stub_writes(const char *stub, const char *bytes, size_t size);
+/* The calls of stubs since it was last asked. */
+const char *stub_calls(void);
+void stop_after_stub_calls(int count);
+
+/* For a call that ends by `exit`, or that would never end. */
+jmp_buf *stop_point(void);
+#define UNTIL_STOPPED(call) do { if (!setjmp(*stop_point())) call; } while (0)
+
+{{ stub_interface }}
+{% else %}
+enum { ABORTED = -1, CRASHED = -2 };
+void give_argument(const char *argument);
+void give_file(const char *name, const char *bytes, size_t size);
+void give_stdin(const char *bytes, size_t size);
+/* The answers to nondet and KLEE calls, one a line. */
+void give_values(const char *lines);
+void run_program(void);
+size_t output_size(void);
+{% endif %}
+
+void end_test(void);
+{% if is_isolated %}
+/* True in a new process, which must call `end_process`. False here, once that has ended. */
+int is_own_process(const char *name);
+void end_process(int failures);
+{% endif %}
+{% if framework == "c" %}
+#define RUN(test) do { if (is_own_process(#test)) test(), end_test(), end_process(0); } while (0)
+{% elif framework == "unity" and is_isolated %}
+#define RUN_ALONE(test) do { if (is_own_process(#test)) { RUN_TEST(test); end_process((int)Unity.TestFailures); } } while (0)
+{% elif framework == "cmocka" %}
+int tear_down(void **state);
+{% endif %}

@@ -1,0 +1,96 @@
+/* Tests of {{ unit.source | comment }}, made by covhound. They record what it did then, and do not know what is right.
+ *
+ * {{ command | comment }}
+ */
+{% if harness %}
+#ifdef HARNESS
+/* This part is linked with the program, and answers its nondet and KLEE calls. */
+{{ harness }}
+#else
+{% endif %}
+{% for line in unit.definitions %}
+{{ line }}
+{% endfor %}
+{% if is_library %}
+{% if is_one_file %}
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE 1
+#endif
+{% endif %}
+{% for prelude in unit.preludes %}
+{{ prelude }}
+{% endfor %}
+/* The source itself, so that its static functions can be called. */
+#include "{{ unit.include }}"
+{% else %}
+#define _GNU_SOURCE
+{% endif %}
+
+{% if is_one_file %}
+{% include "support.h" %}
+{% else %}
+#include "support.h"
+{% endif %}
+{% for stub in unit.stubs %}
+
+{{ stub }}
+{% endfor %}
+{% for test in unit.tests %}
+
+{% if test.remark %}
+/* {{ test.remark | comment }} */
+{% endif %}
+{% if framework == "cmocka" %}
+static void {{ test.name }}(void **cmocka_state) {
+    (void)cmocka_state;
+{% else %}
+static void {{ test.name }}(void) {
+{% endif %}
+{% for line in test.lines %}
+    {{ line }}
+{% endfor %}
+}
+{% endfor %}
+{% if unit.registers %}
+
+void map_registers_of_{{ unit.stem }}(void) {
+{% for register in unit.registers %}
+    map_register(&{{ register }}, sizeof({{ register }}));
+{% endfor %}
+}
+{% endif %}
+
+int run_tests_of_{{ unit.stem }}(void) {
+{% if framework == "cmocka" and unit.tests %}
+    const struct CMUnitTest tests[] = {
+{% for test in unit.tests %}
+        cmocka_unit_test_teardown({{ test.name }}, tear_down),
+{% endfor %}
+    };
+{% if is_isolated %}
+    /* Each starts from the first values of all static variables. */
+    for (size_t at = 0; at < sizeof tests / sizeof *tests; at++) {
+        const struct CMUnitTest one[] = {tests[at]};
+        if (is_own_process(tests[at].name)) end_process(cmocka_run_group_tests_name("{{ unit.stem }}", one, NULL, NULL));
+    }
+    return 0;
+{% else %}
+    return cmocka_run_group_tests_name("{{ unit.stem }}", tests, NULL, NULL);
+{% endif %}
+{% else %}
+{% for test in unit.tests %}
+    {{ "RUN" if framework == "c" else "RUN_ALONE" if is_isolated else "RUN_TEST" }}({{ test.name }});
+{% endfor %}
+    return 0;
+{% endif %}
+}
+{% if is_one_file %}
+
+{% for name in renamed %}
+#undef {{ name }}
+{% endfor %}
+{% include "support.c" %}
+{% endif %}
+{% if harness %}
+#endif
+{% endif %}
