@@ -23,6 +23,21 @@ if [ -z "${COVHOUND_TEST_GCCS:-}" ]; then
     done
 fi
 
+[ -e /usr/include/cmocka.h ] || install_packages libcmocka-dev
+command -v g++ >/dev/null || install_packages g++
+
+python=$cache/python
+if [ ! -e "$python/complete" ]; then
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
+    python3 -m venv --clear "$python"
+    "$python/bin/pip" -q install 'coverage>=7,<8' 'pytest>=8,<10' 'ruff==0.14.*' 'mypy==1.18.*'
+    touch "$python/complete"
+fi
+export COVHOUND_TEST_PYTHON=$python/bin/python
+
+"$python/bin/ruff" check --no-cache
+"$python/bin/ruff" format --no-cache --check
+"$python/bin/mypy" --cache-dir "$cache/mypy"
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
 scripts/firmware.sh

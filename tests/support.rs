@@ -43,6 +43,17 @@ pub fn skip(what: &str, why: &str) {
     std::io::stderr().write_all(format!("SKIPPED {what}: {why}\n").as_bytes()).unwrap();
 }
 
+/// A Python with coverage.py and pytest: the one that COVHOUND_TEST_PYTHON names, or else `python3`.
+pub fn python(test: &str) -> Option<String> {
+    let python = std::env::var("COVHOUND_TEST_PYTHON").unwrap_or("python3".into());
+    let tried = Command::new(&python).args(["-c", "import coverage, pytest"]).output();
+    let works = tried.is_ok_and(|tried| tried.status.success());
+    if !works {
+        skip(test, "there is no Python with coverage.py and pytest");
+    }
+    works.then_some(python)
+}
+
 #[derive(Debug)]
 pub struct Ran {
     pub code: Option<i32>,

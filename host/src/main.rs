@@ -27,6 +27,7 @@ mod policy;
 mod device;
 mod subject;
 
+mod interpreter;
 mod project;
 mod toolchain;
 
