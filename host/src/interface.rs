@@ -77,6 +77,9 @@ pub struct Function {
     pub is_endless: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub returns_comparison: bool,
+    /// It names a global, a register or a static local, or calls a function that the source lacks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_state: bool,
 }
 
 impl Interface {

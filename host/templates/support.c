@@ -176,8 +176,11 @@ const char *stub_text(const char *text) {
 
 const char *stub_bytes(const volatile void *bytes, size_t size) {
     char *digits = stub_texts[texts_used++ % 32];
-    size_t at;
+    const char *text = (const char *)bytes;
+    size_t at = 0;
     if (!bytes) return "NULL";
+    while (at < size && (text[at] == '\n' || (text[at] >= ' ' && text[at] <= '~'))) at++;
+    if (at == size && size > 2 && size <= 60) return sprintf(digits, "'%.*s'", (int)size, text), digits;
     digits[0] = '<';
     for (at = 0; at < size && at < 32; at++) sprintf(digits + 1 + 2 * at, "%02x", ((const volatile unsigned char *)bytes)[at]);
     strcpy(digits + 1 + 2 * at, ">");

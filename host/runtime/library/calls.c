@@ -149,6 +149,8 @@ static void write_down(const char *text, int stop, type *returned, const char *n
 static bool call(function *callee, struct object *first_argument, int nesting) {
     if (!callee->call) covhound_reject();
     if (callee->flags & COVHOUND_INTERNAL) covhound_doubt(), covhound_guess();
+    /* A call that is cut off has no result to check, so what it reaches is better reached by others. */
+    if (callee->flags & COVHOUND_ENDLESS) covhound_doubt();
     union argument values[callee->count + 1];
     void *arguments[callee->count + 1];
     memset(values, 0, sizeof values);

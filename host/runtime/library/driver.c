@@ -81,6 +81,15 @@ static void set_up_module(function *first) {
     }
 }
 
+/* Whether it could pass something on to another call, or take something from one. */
+static bool can_be_in_sequence(function *callee) {
+    bool has_objects = false;
+    for (struct object *object = objects; object < objects + object_count; object++) has_objects |= object->is_offered && object->address;
+    bool has_pointer = type_at(callee->result)->kind == COVHOUND_POINTER;
+    for (int i = 0; i < callee->count; i++) has_pointer |= type_at(unit->slots[callee->first + i].type)->kind == COVHOUND_POINTER;
+    return callee->flags & COVHOUND_HAS_STATE || (has_objects && has_pointer);
+}
+
 /* With an argument it tells of each call before it makes it, which shows how a crash came about. */
 int main(int argument_count, char **arguments) {
     (void)arguments;
@@ -88,6 +97,7 @@ int main(int argument_count, char **arguments) {
     announces = argument_count > 1;
     function *next = choose_function();
     set_up_module(next);
-    for (int calls = 1; call(next, NULL, 0) && calls < MOST_CALLS && choose(8, &announces) == 1; calls++) next = choose_function();
+    for (int calls = 1; call(next, NULL, 0) && can_be_in_sequence(next) && calls < MOST_CALLS && choose(8, &announces) == 1; calls++)
+        if (!can_be_in_sequence(next = choose_function())) break;
     covhound_finish();
 }

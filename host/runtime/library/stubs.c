@@ -28,6 +28,9 @@ const char *stub_text(const char *text) { return text ? format("'%.60s'", text) 
 
 const char *stub_bytes(const volatile void *bytes, size_t size) {
     if (!bytes) return "NULL";
+    size_t plain = 0;
+    for (const volatile char *text = bytes; plain < size && (text[plain] == '\n' || (text[plain] >= ' ' && text[plain] <= '~'));) plain++;
+    if (plain == size && size > 2 && size <= 60) return format("'%.*s'", (int)size, (const char *)bytes);
     const char *digits = "";
     for (size_t i = 0; i < size && i < MOST_BYTES_NOTED; i++) digits = format("%s%02x", digits, ((const volatile unsigned char *)bytes)[i]);
     return format("<%s>", digits);

@@ -37,3 +37,4 @@ void __ubsan_handle_add_overflow(void) { doubt(); }
 void __ubsan_handle_sub_overflow(void) { doubt(); }
 void __ubsan_handle_mul_overflow(void) { doubt(); }
 void __ubsan_handle_negate_overflow(void) { doubt(); }
+void __ubsan_handle_divrem_overflow(void) { doubt(); }

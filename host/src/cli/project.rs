@@ -42,9 +42,11 @@ impl SubjectOptions {
         settings.tests_functions =
             !self.function.is_empty() || self.project.is_some() || self.shard.is_some();
         let recipe = &mut settings.recipe;
+        recipe.flags.splice(..0, config.flags.iter().cloned());
         match self.project {
             Some(path) => {
-                let project = commands::read(&path, &self.files, &config.exclude_files)?;
+                let project =
+                    commands::read(&path, &self.files, &config.exclude_files, &recipe.flags)?;
                 (recipe.sources, recipe.own_flags, settings.notes) =
                     (project.sources, project.flags, project.notes);
             }
@@ -52,7 +54,6 @@ impl SubjectOptions {
         }
         let interface = recipe.library.insert(config.interface());
         (interface.selection.named, interface.selection.shard) = (self.function, self.shard);
-        recipe.flags.splice(..0, config.flags);
         Ok(settings)
     }
 }

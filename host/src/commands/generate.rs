@@ -181,6 +181,7 @@ pub fn run_on(
         kills: hunter.map(judge).transpose()?,
         max_tests: settings.max_tests,
         sanitizer: Sanitizer::new(subject)?,
+        tests_functions: subject.is_library(),
     };
     let (chosen, unminimised) = match settings.method.keeps_every_input() {
         true => (Vec::new(), Some(executor.with_types(&proposed)?)),

@@ -71,8 +71,23 @@ pub fn best(choices: &[Choice], most: usize) -> Vec<usize> {
 
 /// The indices of the chosen, in order.
 pub fn cover(choices: &[Choice]) -> Vec<usize> {
-    let mut chosen = by_usefulness(choices);
-    let mut tally = Tally::of(chosen.iter().map(|&index| choices[index].goals));
+    without_needless(choices, by_usefulness(choices), Tally::of([]))
+}
+
+/// A cover in which no test gives way to one of a higher tier.
+pub fn cover_by_tier(choices: &[Choice]) -> Vec<usize> {
+    let mut chosen: Vec<usize> = Vec::new();
+    for tier in by_usefulness(choices).chunk_by(|&a, &b| choices[a].tier == choices[b].tier) {
+        let lower = Tally::of(chosen.iter().map(|&index| choices[index].goals));
+        chosen.extend(without_needless(choices, tier.to_vec(), lower));
+    }
+    chosen.sort_unstable();
+    chosen
+}
+
+/// `tally` counts the tests that stay beside them.
+fn without_needless(choices: &[Choice], mut chosen: Vec<usize>, mut tally: Tally) -> Vec<usize> {
+    chosen.iter().for_each(|&index| tally.add(choices[index].goals));
     chosen
         .sort_by_key(|&index| (Reverse(choices[index].tier), Reverse(choices[index].size), index));
     chosen.retain(|&index| {

@@ -16,7 +16,7 @@ use anyhow::Result;
 
 use self::confirm::{Confirmed, Verdict, confirm};
 pub use self::confirm::{coverage_after_each, coverage_of, expect_anew};
-use self::cover::{Choice, Tally, best, by_usefulness, cover};
+use self::cover::{Choice, Tally, best, by_usefulness, cover, cover_by_tier};
 pub use self::findings::{add_calls, findings};
 pub use self::kills::KillJudge;
 use self::kills::joined;
@@ -64,6 +64,8 @@ pub struct Aim<'a> {
     pub kills: Option<KillJudge<'a>>,
     pub max_tests: Option<usize>,
     pub sanitizer: Sanitizer<'a>,
+    /// A call of a public function says more than a forged state that happens to reach the same.
+    pub tests_functions: bool,
 }
 
 impl Aim<'_> {
@@ -75,6 +77,8 @@ impl Aim<'_> {
     fn choose(&self, choices: &[Choice]) -> Vec<usize> {
         if self.ranks_tests() {
             best(choices, self.max_tests.unwrap_or(usize::MAX))
+        } else if self.tests_functions {
+            cover_by_tier(choices)
         } else {
             cover(choices)
         }

@@ -8,8 +8,7 @@ pub mod tools;
 use anyhow::Result;
 use minijinja::Environment;
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
-use serde::Serialize;
+use serde_json::Value;
 
 const TEMPLATES: [(&str, &str); 4] = [
     ("report.html", include_str!("../../templates/report.html")),
@@ -18,8 +17,23 @@ const TEMPLATES: [(&str, &str); 4] = [
     ("tests.c", include_str!("../../templates/tests.c")),
 ];
 
+/// Through serde a number would arrive as a map, since a dependency turns on serde_json's `arbitrary_precision`.
+fn for_template(value: &Value) -> minijinja::Value {
+    match value {
+        Value::Null => ().into(),
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => number.as_i64().map_or(number.as_f64().into(), Into::into),
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => items.iter().map(for_template).collect::<Vec<_>>().into(),
+        Value::Object(fields) => {
+            let fields = fields.iter().map(|(name, value)| (name.clone(), for_template(value)));
+            std::collections::BTreeMap::from_iter(fields).into()
+        }
+    }
+}
+
 /// In a page, every value is escaped.
-fn render(name: &str, facts: &impl Serialize) -> Result<String> {
+fn render(name: &str, facts: &Value) -> Result<String> {
     let mut environment = Environment::new();
     environment.set_syntax(
         SyntaxConfig::builder()
@@ -32,5 +46,5 @@ fn render(name: &str, facts: &impl Serialize) -> Result<String> {
         crate::text::visible(text).replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?")
     });
     TEMPLATES.iter().try_for_each(|(name, text)| environment.add_template(name, text))?;
-    Ok(environment.get_template(name)?.render(Serde(facts))?)
+    Ok(environment.get_template(name)?.render(for_template(facts))?)
 }

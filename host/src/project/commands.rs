@@ -98,7 +98,13 @@ fn translate(
 }
 
 /// `path` is the file or its folder. With no `wanted` files, all C sources are taken that are not `excluded`.
-pub fn read(path: &Path, wanted: &[String], excluded: &[String]) -> Result<Project> {
+/// `common` are the flags that all sources get beside their own.
+pub fn read(
+    path: &Path,
+    wanted: &[String],
+    excluded: &[String],
+    common: &[String],
+) -> Result<Project> {
     let path = if path.is_dir() { path.join("compile_commands.json") } else { path.into() };
     let bytes = std::fs::read(&path).map_err(|error| {
         bad_input!("cannot read {}: {error}. CMake and Bear can write one", path.display())
@@ -146,8 +152,10 @@ pub fn read(path: &Path, wanted: &[String], excluded: &[String]) -> Result<Proje
             .chain(&dropped)
             .any(|word| !word.contains("armv8") && list.iter().any(|hint| word.contains(hint)))
     };
-    let states_sign =
-        project.flags.iter().all(|flags| flags.iter().any(|flag| flag.ends_with("signed-char")));
+    let states_sign = project
+        .flags
+        .iter()
+        .all(|flags| flags.iter().chain(common).any(|flag| flag.ends_with("signed-char")));
     let notes = [
         (!dropped.is_empty()).then(|| format!("flags for the target were dropped: {}", Vec::from_iter(dropped.iter().cloned()).join(" "))),
         hints(&NARROW_LONG).then(|| "`long` and pointers have 64 bits here and fewer on the target, so code that depends on that behaves otherwise".into()),

@@ -146,7 +146,7 @@ fn name(lines: &[String], functions: &BTreeSet<&str>) -> String {
     let short_of_memory = lines.iter().any(|line| line.starts_with("fail_allocation("));
     let mut name = format!(
         "test_{subject}_{}",
-        checks.into_iter().next().map_or("changes_nothing".into(), outcome)
+        checks.into_iter().next().map_or("ends_normally".into(), outcome)
     );
     name.truncate(LONGEST_NAME.max(subject.len() + 16));
     format!(

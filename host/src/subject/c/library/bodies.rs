@@ -169,11 +169,13 @@ impl Reader<'_> {
                     .position(|argument| argument == outer);
                 body.passes.extend(position.map(|position| (self.text(callee), position, name)));
             }
-        } else if self.declared.global(&name).is_some() {
+        } else if let Some(global) = self.declared.global(&name) {
+            body.function.has_state |= !self.declared.is_const(global.of);
             let (writes, reads) = access(node);
             self.unit.written.extend(writes.then(|| name.clone()));
             body.function.reads.extend(reads.then_some(name));
-        } else if self.declared.function(&name).is_some() {
+        } else if let Some(callee) = self.declared.function(&name) {
+            body.function.has_state |= !callee.is_defined_here;
             body.callees.insert(name);
         }
     }
@@ -247,9 +249,10 @@ impl Reader<'_> {
                 if let Some((register, is_read)) = self.register(node) {
                     body.function.reads.extend(is_read.then(|| register.clone()));
                     self.unit.registers.insert(register);
+                    body.function.has_state = true;
                 }
             }
-            "static" => self.has_static_locals = true,
+            "static" => (self.has_static_locals, body.function.has_state) = (true, true),
             "while_statement" | "for_statement" | "do_statement" => {
                 body.function.is_endless |= self.is_endless_loop(node)
             }
@@ -313,6 +316,7 @@ fn spread(bodies: &mut BTreeMap<String, Body>, declared: &Declared) {
             for callee in body.callees.iter().filter_map(|callee| bodies.get(callee)) {
                 function.reads.extend(callee.function.reads.iter().cloned());
                 function.is_endless |= callee.function.is_endless;
+                function.has_state |= callee.function.has_state;
             }
             for (callee, position, own) in &body.passes {
                 let parameter = declared

@@ -355,6 +355,7 @@ impl<'a> Tables<'a> {
         let flags = flags(set([
             (facts.is_internal, "INTERNAL"),
             (facts.is_endless, "ENDLESS"),
+            (facts.has_state || !facts.reads.is_empty(), "HAS_STATE"),
             (roles::initialised_by(declared, function).is_some(), "INITIALISES"),
             (roles::releases(function), "RELEASES"),
             (
