@@ -1,6 +1,6 @@
 //! The user's Python.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, anyhow, bail};
@@ -55,6 +55,21 @@ impl Interpreter {
                  Install it with `{name} -m pip install coverage`, or name another interpreter with --python"
             )
         })
+    }
+
+    /// A program that runs a script of ours. A disturbed run gets another hash seed.
+    pub fn launcher(&self, script: &Path, arguments: &str) -> Result<String> {
+        let words = [
+            &self.import_path.join(":"),
+            &*self.program.to_string_lossy(),
+            &script.to_string_lossy(),
+        ]
+        .map(String::from);
+        let [path, python, script] = words.each_ref().map(|word| shlex::try_quote(word));
+        Ok(format!(
+            "#!/bin/sh\nexport PYTHONPATH={} PYTHONHASHSEED=\"${{COVHOUND_DISTURB:-0}}\"\nexec {} -B -X utf8 {} {arguments} \"$@\"\n",
+            path?, python?, script?
+        ))
     }
 
     /// The interpreter in a cell, with a fixed hash seed.

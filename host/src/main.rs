@@ -40,6 +40,7 @@ mod field;
 mod input;
 mod interface;
 mod interrupt;
+mod language;
 mod method;
 mod outcome;
 mod rng;

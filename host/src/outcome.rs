@@ -1,9 +1,13 @@
 //! What one run of a subject showed. A subject's crash is a value here, never an error.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::input::{Channel, Input};
 use crate::value::{Part, Scalar};
+
+/// For a test in a process of its own.
+pub const FRESH_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Limit {

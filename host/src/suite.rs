@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::bad_input;
 use crate::interface::Interface;
+use crate::language::Language;
 use crate::text::{Text, quoted, without_byte_order_mark};
 
 pub const FILE_NAME: &str = "suite.json";
@@ -40,6 +41,21 @@ pub struct Recipe {
     /// Present if the tests call functions, and do not run a program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub library: Option<Interface>,
+    /// For Python, whether it is a script, or else its functions and the shapes of their arguments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub python: Option<serde_json::Value>,
+}
+
+impl Recipe {
+    pub fn language(&self) -> Language {
+        Language::of_all(&self.sources)
+    }
+
+    /// Of a stored suite: whether its tests are calls.
+    pub fn tests_functions(&self) -> bool {
+        self.library.is_some()
+            || self.python.as_ref().is_some_and(|python| python["is_script"] == false)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,6 +97,9 @@ pub struct Expectation {
     /// Any status passes. `exit` is the coverage build's, and a plain build gave another, as with a `void main`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub any_status: bool,
+    /// The type of the exception that ends it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raises: Option<String>,
     /// Left out where it was seen to vary.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<Text>,
@@ -104,6 +123,16 @@ impl std::fmt::Display for Exit {
             Self::Status(status) => write!(f, "exit {status}"),
         }
     }
+}
+
+impl Expectation {
+    pub fn end(&self) -> String {
+        with_exception(self.exit, self.raises.as_deref())
+    }
+}
+
+pub fn with_exception(exit: Exit, exception: Option<&str>) -> String {
+    exception.map_or(exit.to_string(), |name| format!("{exit} by {}", crate::text::visible(name)))
 }
 
 /// Whether a test may have a file of this name, which must stay inside the test's folder.

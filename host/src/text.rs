@@ -44,6 +44,16 @@ pub fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
+/// Without a byte-order mark, and with every line ended by a line feed.
+pub fn with_line_feeds(text: &[u8]) -> Vec<u8> {
+    let text = without_byte_order_mark(text);
+    let unified = |(at, &byte): (usize, &u8)| match byte {
+        b'\r' => (text.get(at + 1) != Some(&b'\n')).then_some(b'\n'),
+        _ => Some(byte),
+    };
+    text.iter().enumerate().filter_map(unified).collect()
+}
+
 /// One line that cannot steer a terminal: control characters and stray bytes become escapes.
 pub fn visible(bytes: impl AsRef<[u8]>) -> String {
     let mut shown = String::new();

@@ -17,6 +17,7 @@ const CHOOSE_GCC: &str =
 /// Major and minor. The format of gcov's files is tied to both.
 type Version = (u32, u32);
 
+#[derive(Clone)]
 pub struct Toolchain {
     /// The command as the user gave it.
     pub name: String,

@@ -1,8 +1,8 @@
-//! What a test of a library expects as its output: C statements that make calls, and checks.
+//! What a test of a library expects as its output: statements that make calls, and checks.
 
 use std::collections::BTreeSet;
 
-/// A line such as `CHECK_INT(result.count, 3);`.
+/// A line such as `CHECK_INT(result.count, 3);`, or in Python `assert result.count == 3`.
 pub struct Check<'a> {
     pub kind: &'a str,
     pub actual: &'a str,
@@ -12,6 +12,10 @@ pub struct Check<'a> {
 
 impl<'a> Check<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
+        if let Some(claim) = line.strip_prefix("assert ") {
+            let (actual, rest) = claim.split_once(' ')?;
+            return rest.split_once(' ').map(|(kind, expected)| Self { kind, actual, expected });
+        }
         let (kind, rest) = line.strip_prefix("CHECK_")?.strip_suffix(");")?.split_once('(')?;
         let (actual, expected) = rest.split_once(", ").unwrap_or((rest, ""));
         Some(Self { kind, actual, expected })

@@ -89,6 +89,11 @@ int run_tests_of_{{ unit.stem }}(void) {
 {% for name in renamed %}
 #undef {{ name }}
 {% endfor %}
+{% if is_library %}
+/* If the source has included stdlib.h, that declared these under their other names. */
+void *malloc(size_t size), *calloc(size_t count, size_t size), *realloc(void *block, size_t size);
+void free(void *block), exit(int status);
+{% endif %}
 {% include "support.c" %}
 {% endif %}
 {% if harness %}

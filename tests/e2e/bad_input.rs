@@ -13,8 +13,7 @@ fn a_file_that_is_not_a_c_program_is_refused() {
     project.write("binary.c", b"\x7fELF\x02\x01\x01\0\0");
     project.write("wide.c", b"\xff\xfei\0n\0t\0");
     project.write("huge.c", "\n".repeat(16_000_000));
-    project.write("script.py", "print(1)");
-    project.write("library.c", "int twice(int n) { return 2 * n; }");
+    project.write("library.cpp", "int twice(int n) { return 2 * n; }");
     project.write("unlinked.c", "int elsewhere(void); int main(void) { return elsewhere(); }");
     project.write(
         "record.c",
@@ -24,12 +23,11 @@ fn a_file_that_is_not_a_c_program_is_refused() {
     for (arguments, phrases) in [
         ("missing.c", ["No such file", "Check the path"]),
         (".", ["not a regular file", "Name the"]),
-        ("empty.c", ["is empty", "Name a C source"]),
-        ("binary.c", ["binary file", "Name the .c file"]),
+        ("empty.c", ["is empty", "Name a source"]),
+        ("binary.c", ["binary file", "Name the file"]),
         ("wide.c", ["UTF-16", "Save it as UTF-8"]),
         ("huge.c", ["limit for a source is 16 MB", "Split it"]),
-        ("script.py", ["is not C", "Name a .c file"]),
-        ("library.c", ["no `main`", "write a small one"]),
+        ("library.cpp", ["whole program", "Name the source that has `main`"]),
         ("unlinked.c", ["undefined reference to `elsewhere'", "Name the other source files"]),
         ("record.c", ["nondet_s returns a struct", "Define it"]),
         ("triangle.c ./triangle.c", ["named twice", "once"]),

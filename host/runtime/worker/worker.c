@@ -40,6 +40,7 @@
 #include "printing.c"
 #include "world.c"
 #include "comparisons.c"
+#include "cpp.c"
 #include "library.c"
 #include "mutants.c"
 #include "record.c"

@@ -100,6 +100,9 @@ void hook_exit(int status) {
     while (RUN->exit_handler_count) W->exit_handlers[--RUN->exit_handler_count]();
     if (!RUN->ran_destructors) {
         RUN->ran_destructors = true;
+        /* Those of C++'s static objects. */
+        extern void __cxa_finalize(void *program), *__dso_handle;
+        if (asked(FORK)) __cxa_finalize(&__dso_handle);
         for (hook_function **each = __stop_covhound_fini; each != __start_covhound_fini;) (*--each)();
     }
     fflush_unlocked(asked(FORK) ? NULL : W->out);

@@ -6,7 +6,7 @@ use super::summary::share;
 use crate::commands::check::Checked;
 use crate::executor::fresh::Observation;
 use crate::report::FindingKind;
-use crate::suite::Test;
+use crate::suite::{Test, with_exception};
 use crate::text::{visible, visible_lines};
 
 const DIFF_LINES: usize = 40;
@@ -37,11 +37,13 @@ pub fn as_junit(checked: &Checked, suite: &str) -> anyhow::Result<String> {
 fn failure(test: &Test, seen: &Observation) -> Vec<String> {
     let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), test.input.brief())];
     if !seen.ends_as(&test.expect) {
-        let end =
-            seen.exit().map_or_else(|| FindingKind::describe(seen.end).1, |exit| exit.to_string());
+        let end = seen.exit().map_or_else(
+            || FindingKind::describe(seen.end).1,
+            |exit| with_exception(exit, seen.exception().as_deref()),
+        );
         lines.extend([
             "  end (- expected, + now)".into(),
-            format!("  -{}", test.expect.exit),
+            format!("  -{}", test.expect.end()),
             format!("  +{end}"),
         ]);
         let stderr = visible_lines(&seen.stderr);

@@ -17,6 +17,7 @@ use clap::{CommandFactory, Parser};
 
 use self::arguments::{Check, Command, CommandLine, PolicyCommand};
 use self::progress::Progress;
+use crate::commands::tools::Tools;
 use crate::commands::{
     bench, check, costs, export, generate, merge, mutate, reduce, replay, score, show, train,
 };
@@ -157,9 +158,9 @@ fn run(command: Command) -> Result<u8> {
             )
         }
         Command::Devices => (device::list()?, 0),
-        Command::Check(Check { folder, program, update, junit, fail_under, cc }) => {
+        Command::Check(Check { folder, program, update, junit, fail_under, cc, python }) => {
             let (name, tools) =
-                (folder.display().to_string(), generate::Tools { cc, gcov: None, jobs: 1 });
+                (folder.display().to_string(), Tools { cc, gcov: None, python, jobs: 1 });
             let checked = check::run(check::Settings {
                 folder,
                 program,
@@ -186,14 +187,14 @@ fn run(command: Command) -> Result<u8> {
                 export::run(&folder, format, &out, cc.as_deref())?;
             let what =
                 tests.map_or(String::new(), |tests| summary::counted(tests, "test") + " to ");
-            let unity = if matches!(format, export::Format::Unity) {
-                ", with UNITY set to Unity's src folder"
-            } else {
-                ""
+            let lead = match format {
+                export::Format::Unity => {
+                    "Build and run them, with UNITY set to Unity's src folder:"
+                }
+                export::Format::Pytest => "Run them:",
+                _ => "Build and run them:",
             };
-            let how = command
-                .into_iter()
-                .flat_map(|command| [format!("Build and run them{unity}:"), command]);
+            let how = command.into_iter().flat_map(|command| [lead.into(), command]);
             ([format!("Wrote {what}{}", out.display())].into_iter().chain(how).collect(), 0)
         }
         Command::Score { program, suite, bound, building } => (

@@ -11,7 +11,7 @@ use crate::project::config::Config;
 
 #[derive(Args)]
 pub struct SubjectOptions {
-    /// The C sources. If they have no main, their functions are tested
+    /// The C or C++ sources, or one Python file. If C or Python has no main, their functions are tested
     #[arg(required_unless_present = "project", value_name = "FILE")]
     pub files: Vec<String>,
     /// Test this function, even beside a main; repeat it for several, or end it in * for all that start so

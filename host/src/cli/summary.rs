@@ -242,8 +242,7 @@ pub fn of_item(Shown { item, command }: &Shown) -> Vec<String> {
             }
         };
         let calls = String::from_utf8_lossy(&calls);
-        let advice =
-            "\n`covhound export --format c` writes the tests, with all that such statements need.";
+        let advice = "\n`covhound export` writes the tests, with all that such statements need.";
         return [title]
             .into_iter()
             .chain(calls.lines().map(|line| format!("  {line}")))
@@ -261,7 +260,7 @@ pub fn of_item(Shown { item, command }: &Shown) -> Vec<String> {
             let exit = if test.expect.any_status {
                 "exit, with any status".into()
             } else {
-                test.expect.exit.to_string()
+                test.expect.end()
             };
             let covers = (!test.covers.is_empty())
                 .then(|| ("covers".into(), visible(test.covers.join(", "))));

@@ -15,7 +15,8 @@ use crate::outdir::OutDir;
 use crate::policy::PolicyKind;
 use crate::study::table::{self, Grid};
 use crate::study::{Case, MEASUREMENT_FILE_NAME, Measurement, kills, plot};
-use crate::subject::c::{Build, Subject};
+use crate::subject::c::Build;
+use crate::subject::{Code, Subject};
 use crate::suite::{self, Recipe, Suite};
 use crate::toolchain::Toolchain;
 use crate::{distill, interrupt, mutation, search};
@@ -224,8 +225,8 @@ fn measure(
         .collect();
     if !missing.is_empty() {
         announce(&recipe.sources[0], Stage::Building);
-        let build = Build::prepare(toolchain, recipe, Path::new("."))?;
-        let subject = Subject::new(&build, gcov.into())?;
+        let code = Code::C(Build::prepare(toolchain, recipe, Path::new("."))?);
+        let subject = code.subject(Some(gcov))?;
         for (entrant, seed) in missing {
             if interrupt::received() || failure.is_some() {
                 return Err(Interrupted.into());
@@ -241,7 +242,7 @@ fn measure(
             let out = OutDir::claim(&folder(entrant, seed))?;
             let announce = |stage| announce(&label, stage);
             let measurement =
-                measure_run(&build, &subject, &out, run, settings, announce)?.noting(failure);
+                measure_run(&code, &subject, &out, run, settings, announce)?.noting(failure);
             if !interrupt::received() && failure.is_none() {
                 out.commit(vec![
                     out.stage(MEASUREMENT_FILE_NAME, &generate::pretty(&measurement)?)?,
@@ -258,7 +259,7 @@ fn measure(
 }
 
 fn measure_run(
-    build: &Build,
+    code: &Code,
     subject: &Subject,
     out: &OutDir,
     run: generate::Settings,
@@ -274,9 +275,11 @@ fn measure_run(
     };
     if !settings.search_only {
         let Saved { results: report, failure } =
-            generate::run_on(build, subject, out, run, &[], None, &mut announce)?;
-        if let Some(analysis) =
-            settings.mutation.filter(|_| failure.is_none() && !interrupt::received())
+            generate::run_on(code, subject, out, run, &[], None, &mut announce)?;
+        if let Some((analysis, build)) = settings
+            .mutation
+            .zip(code.as_c())
+            .filter(|_| failure.is_none() && !interrupt::received())
         {
             announce(Stage::Mutating);
             let tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
@@ -291,7 +294,7 @@ fn measure_run(
     }
     let mut executor = Executor::of(subject, run.tools.jobs)?;
     let outcome = method::search(
-        build,
+        code,
         subject,
         &mut executor,
         &run,

@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::generate::{Tools, pretty};
+use super::generate::pretty;
+use super::tools::Tools;
 use crate::error::bad_input;
 use crate::executor::fresh::{Observation, Replayer};
 use crate::outdir::OutDir;
 use crate::process::in_lanes;
 use crate::report::Context;
 use crate::subject::Coverage;
-use crate::subject::c::{Build, Subject, plain_program};
 use crate::suite::{self, Suite, Test};
-use crate::toolchain::Toolchain;
 use crate::{distill, mutation};
 
 pub struct Settings {
@@ -74,14 +73,12 @@ pub fn open_suite(folder: &Path, program: &[String]) -> Result<(Suite, PathBuf)>
 
 pub fn run(settings: Settings) -> Result<Checked> {
     let (mut suite, base) = open_suite(&settings.folder, &settings.program)?;
-    let toolchain = Toolchain::find(settings.tools.cc.as_deref())?;
-    let build = Build::prepare(&toolchain, &suite.subject, &base)?;
-    let subject = (settings.update || settings.measures_coverage)
-        .then(|| Subject::new(&build, toolchain.find_gcov(None)?))
-        .transpose()?;
+    let code = settings.tools.prepare(&suite.subject, &base)?;
+    let subject =
+        (settings.update || settings.measures_coverage).then(|| code.subject(None)).transpose()?;
     let program = subject
         .as_ref()
-        .map_or_else(|| plain_program(&build), |subject| Ok(subject.plain.clone()))?;
+        .map_or_else(|| code.plain_program(), |subject| Ok(subject.plain.clone()))?;
     let mut unexpected =
         in_lanes(&mut Replayer::one_for_each_core()?, &suite.tests, |replayer, test| {
             Ok(Some(replayer.run(&program, &test.input, 0)?)
@@ -112,7 +109,12 @@ pub fn run(settings: Settings) -> Result<Checked> {
         .filter(|_| settings.measures_coverage)
         .map(|subject| distill::coverage_of(subject, &suite.tests));
     // A library's notes are about how it is built, and `gen` has given them.
-    let notes = build.notes.iter().filter(|_| build.library.is_none()).cloned().collect();
+    let notes = code
+        .notes()
+        .iter()
+        .filter(|_| suite.subject.library.is_none() && suite.subject.python.is_none())
+        .cloned()
+        .collect();
     Ok(Checked {
         coverage: coverage.transpose()?,
         results: suite.tests.into_iter().zip(unexpected).collect(),

@@ -1,6 +1,6 @@
 //! `covhound export`: a suite in another tool's format.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -9,10 +9,11 @@ use crate::error::bad_input;
 use crate::exchange::testcomp;
 use crate::export::details::Details;
 use crate::export::tests::{self, Framework, Places};
-use crate::export::tools;
+use crate::export::{pytest, tools};
+use crate::language::Language;
 use crate::outdir;
 use crate::report::Context;
-use crate::subject::c::Build;
+use crate::subject::c::{Build, plain_program};
 use crate::suite::{self, Suite};
 use crate::toolchain::Toolchain;
 
@@ -24,6 +25,8 @@ pub enum Format {
     Cmocka,
     /// Tests for Unity
     Unity,
+    /// Tests of Python, for pytest
+    Pytest,
     /// The zip of the Competition on Software Testing
     Testcomp,
     /// Coverage, for genhtml
@@ -46,6 +49,7 @@ pub fn run(folder: &Path, format: Format, out: &Path, cc: Option<&str>) -> Resul
         Format::C => to_tests(folder, Framework::C, out, cc),
         Format::Cmocka => to_tests(folder, Framework::Cmocka, out, cc),
         Format::Unity => to_tests(folder, Framework::Unity, out, cc),
+        Format::Pytest => to_pytest(folder, out),
         Format::Testcomp => Ok(Exported { tests: Some(to_testcomp(folder, out)?), command: None }),
         Format::Lcov | Format::Cobertura | Format::Sarif => {
             let (details, context) = (Details::load(folder)?, Context::load(folder)?);
@@ -79,18 +83,55 @@ fn refuse_other(path: &Path, start: &[u8]) -> Result<()> {
     }
 }
 
-fn to_tests(folder: &Path, framework: Framework, out: &Path, cc: Option<&str>) -> Result<Exported> {
-    let ((suite, base), toolchain) = (open_suite(folder, &[])?, Toolchain::find(cc)?);
-    let build = Build::prepare(&toolchain, &suite.subject, &base)?;
-    let (base, out) = (base.canonicalize()?, std::path::absolute(out)?);
-    let is_file = out.extension().is_some_and(|extension| extension == "c");
-    let own_folder = out.parent().filter(|_| is_file).unwrap_or(&out);
-    let own_folder = std::fs::create_dir_all(own_folder).and_then(|()| own_folder.canonicalize());
-    let own_folder = own_folder.map_err(|error| {
-        bad_input!("cannot use {}: {error}. Give --out a .c file or a folder", out.display())
+/// `out` as an absolute path whose folder exists. It names a file if it has the extension.
+fn place_for_tests(out: &Path, extension: &str) -> Result<PathBuf> {
+    let out = std::path::absolute(out)?;
+    let is_file = out.extension().is_some_and(|own| own == extension);
+    let folder = out.parent().filter(|_| is_file).unwrap_or(&out);
+    let folder = std::fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
+    let folder = folder.map_err(|error| {
+        bad_input!(
+            "cannot use {}: {error}. Give --out a .{extension} file or a folder",
+            out.display()
+        )
     })?;
-    let out =
-        if is_file { own_folder.join(out.file_name().unwrap_or_default()) } else { own_folder };
+    Ok(if is_file { folder.join(out.file_name().unwrap_or_default()) } else { folder })
+}
+
+fn to_pytest(folder: &Path, out: &Path) -> Result<Exported> {
+    let (suite, base) = open_suite(folder, &[])?;
+    if suite.subject.python.is_none() {
+        return Err(bad_input!("pytest tests Python, and this suite does not. Use --format c"));
+    }
+    let source = base.join(&suite.subject.sources[0]).canonicalize()?;
+    let mut file = place_for_tests(out, "py")?;
+    if file.is_dir() {
+        file.push(pytest::file_name(&source));
+    }
+    replace_its_like(
+        &file,
+        &pytest::export(&suite, &source, file.parent().unwrap_or(&file))?,
+        pytest::HEADING.len(),
+    )?;
+    let near = pathdiff::diff_paths(&file, Path::new(".").canonicalize()?).unwrap_or(file);
+    let command = format!(
+        "python3 -m pytest {}",
+        shlex::try_quote(&Path::new(".").join(near).to_string_lossy())?
+    );
+    Ok(Exported { tests: Some(suite.tests.len()), command: Some(command) })
+}
+
+fn to_tests(folder: &Path, framework: Framework, out: &Path, cc: Option<&str>) -> Result<Exported> {
+    let (suite, base) = open_suite(folder, &[])?;
+    if suite.subject.python.is_some() {
+        return Err(bad_input!("the suite tests Python. Use --format pytest"));
+    }
+    let build = Build::prepare(&Toolchain::find(cc)?, &suite.subject, &base)?;
+    // Only the objects tell which mangled names the harness must answer to.
+    if build.language() == Language::Cpp {
+        plain_program(&build)?;
+    }
+    let (base, out) = (base.canonicalize()?, place_for_tests(out, "c")?);
     let exported = tests::export(
         &build,
         &suite,
@@ -116,7 +157,7 @@ fn to_tests(folder: &Path, framework: Framework, out: &Path, cc: Option<&str>) -
 fn to_testcomp(folder: &Path, out: &Path) -> Result<usize> {
     let Suite { subject: recipe, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
     let unfit = "Test-Comp's format holds only the nondet values of a program in one file. Use suite.json as it is";
-    if recipe.library.is_some() {
+    if recipe.tests_functions() {
         return Err(bad_input!("the suite calls functions, but {unfit}"));
     } else if let Some((test, obstacle)) =
         tests.iter().find_map(|test| Some((test, testcomp::obstacle(test)?)))

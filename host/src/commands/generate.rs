@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::method::{self, Searched, Supplies};
+use super::repeat::repeat_with;
+use super::tools::Tools;
 use crate::device::{self, Board, Timer};
 use crate::distill::{self, Aim, Distilled, KillJudge, Sanitizer};
 use crate::exchange::Imported;
@@ -12,15 +14,15 @@ use crate::executor::Executor;
 use crate::export::details::{self, Details};
 use crate::export::html;
 use crate::generate::sampler::Range;
+use crate::language::Language;
 use crate::method::{Goal, Method};
 use crate::outdir::OutDir;
-use crate::policy::{self, PolicyKind, RewardWeights, Start};
+use crate::policy::{self, PolicyKind};
 use crate::report::{self, Context, Report};
 use crate::search::{self, Outcome, Status, Stop};
-use crate::subject::Line;
-use crate::subject::c::{Build, Subject};
+use crate::subject::c::Build;
+use crate::subject::{Code, Line, Subject};
 use crate::suite::{self, Recipe, Suite};
-use crate::toolchain::Toolchain;
 use crate::{confine, exchange, interrupt, llm, mutation};
 
 pub const DEFAULT_BATCH: usize = 10;
@@ -48,23 +50,6 @@ pub struct Settings {
     /// How many tests a prompt asks for.
     pub batch: usize,
     pub device: Option<device::Settings>,
-}
-
-/// What to build, judge and run with.
-#[derive(Clone)]
-pub struct Tools {
-    pub cc: Option<String>,
-    pub gcov: Option<PathBuf>,
-    pub jobs: usize,
-}
-
-impl Tools {
-    /// The compiler, and its gcov.
-    pub fn find(&self) -> Result<(Toolchain, PathBuf)> {
-        let toolchain = Toolchain::find(self.cc.as_deref())?;
-        let gcov = toolchain.find_gcov(self.gcov.as_deref())?;
-        Ok((toolchain, gcov))
-    }
 }
 
 /// How far a run has got.
@@ -100,21 +85,32 @@ pub fn run(mut settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Sa
     };
     let board = settings.device.as_ref().map(connect).transpose()?;
     announce(Stage::Building);
-    let (toolchain, gcov) = settings.tools.find()?;
+    let is_compiled = settings.recipe.language() != Language::Python;
+    let toolchain = is_compiled.then(|| settings.tools.find()).transpose()?;
     let imports =
         settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
     let out = OutDir::claim(&settings.out)?;
     // The settings for a library serve only if the user asks for one, or there is no program.
-    if !settings.tests_functions && Build::has_main(&toolchain, &settings.recipe, Path::new("."))? {
+    if let Some((toolchain, _)) = toolchain.filter(|_| !settings.tests_functions)
+        && Build::has_main(&toolchain, &settings.recipe, Path::new("."))?
+    {
         settings.recipe.library = None;
     }
-    let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
-    run_on(&build, &Subject::new(&build, gcov)?, &out, settings, &imports, board, announce)
+    let code = settings.tools.prepare(&settings.recipe, Path::new("."))?;
+    run_on(
+        &code,
+        &code.subject(settings.tools.gcov.as_deref())?,
+        &out,
+        settings,
+        &imports,
+        board,
+        announce,
+    )
 }
 
 /// All that follows the build, which several runs can share.
 pub fn run_on(
-    build: &Build,
+    code: &Code,
     subject: &Subject,
     out: &OutDir,
     settings: Settings,
@@ -140,7 +136,7 @@ pub fn run_on(
     }
     interrupt::tolerate_one();
     let searched = method::search(
-        build,
+        code,
         subject,
         &mut executor,
         &settings,
@@ -180,8 +176,8 @@ pub fn run_on(
     let mut aim = Aim {
         kills: hunter.map(judge).transpose()?,
         max_tests: settings.max_tests,
-        sanitizer: Sanitizer::new(subject)?,
-        tests_functions: subject.is_library(),
+        sanitizer: Sanitizer::new(subject, code.as_c())?,
+        tests_functions: subject.tests_functions,
     };
     let (chosen, unminimised) = match settings.method.keeps_every_input() {
         true => (Vec::new(), Some(executor.with_types(&proposed)?)),
@@ -207,18 +203,11 @@ pub fn run_on(
     test_notes.extend(aim.sanitizer.note());
 
     let repeat_with = repeat_with(&settings, out.path(), summary.executions);
-    let derived = build
-        .sources
-        .iter()
-        .filter_map(|source| Some((source.name.clone(), source.derived_name.clone()?)));
-    let suite = Suite {
-        format: suite::FORMAT,
-        subject: Recipe { derived: derived.collect(), ..build.as_built(settings.recipe) },
-        tests,
-    };
+    let suite = Suite { format: suite::FORMAT, subject: code.as_built(settings.recipe), tests };
     let base = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?)
         .unwrap_or_default();
-    let extra_files: Vec<_> = subject.files_to_keep.iter().chain(&more_files).collect();
+    let extra_files = [code.as_c().map_or(Vec::new(), Build::files_to_keep), more_files].concat();
+    let (compiler, compiler_version) = code.tool();
     let report = Report {
         format: report::FORMAT,
         coverage,
@@ -237,16 +226,16 @@ pub fn run_on(
         notes: settings
             .notes
             .into_iter()
-            .chain(build.notes.iter().cloned())
+            .chain(code.notes().iter().cloned())
             .chain(skipped)
             .chain(notes)
             .chain(test_notes)
             .collect(),
         context: Context {
             base: base.to_string_lossy().into_owned(),
-            compiler: build.toolchain.words(),
-            compiler_version: build.toolchain.version(),
-            flags: subject.flags_by_hand.clone(),
+            compiler,
+            compiler_version,
+            flags: code.as_c().map_or(Vec::new(), Build::flags_by_hand),
             extra_files: extra_files.iter().map(|(name, _)| name.clone()).collect(),
             findings,
         },
@@ -254,8 +243,8 @@ pub fn run_on(
         learner,
     };
 
-    let documents = build.documents()?;
-    let details = Details::new(subject, documents.clone(), &suite.tests, &goals, lines)?;
+    let documents = code.documents()?;
+    let details = Details::new(code, subject, documents.clone(), &suite.tests, &goals, lines)?;
     let mut files = extra_files
         .iter()
         .map(|(name, bytes)| out.stage(name, bytes))
@@ -287,54 +276,4 @@ pub fn pretty(value: &impl serde::Serialize) -> Result<Vec<u8>> {
 /// The policy that a method has unless the user names one.
 pub fn default_policy(method: Method) -> PolicyKind {
     if method == Method::PpoLlm { PolicyKind::Paper } else { PolicyKind::Ppo }
-}
-
-fn repeat_with(settings: &Settings, out: &Path, executions: u64) -> String {
-    let Settings { search, policy, from, method, model, batch, goal, max_tests, ranges, .. } =
-        settings;
-    let mut options = vec![format!("--seed {} --execs {executions}", search.seed)];
-    options.extend(method.keeps_every_input().then(|| format!("--method {}", method.name())));
-    options.extend(
-        (*goal == Goal::Mutants && !method.keeps_every_input()).then(|| "--goal mutants".into()),
-    );
-    for selection in settings.recipe.library.iter().map(|library| &library.selection) {
-        options.extend(
-            selection
-                .named
-                .iter()
-                .filter_map(|name| Some(format!("--function {}", shlex::try_quote(name).ok()?))),
-        );
-        options.extend(selection.shard.map(|(own, all)| format!("--shard {own}/{all}")));
-    }
-    options.extend(max_tests.map(|most| format!("--max-tests {most}")));
-    let ranges: Vec<_> = ranges.iter().filter(|_| method.samples()).map(Range::to_string).collect();
-    options.extend((!ranges.is_empty()).then(|| format!("--range={}", ranges.join(","))));
-    options.extend((*batch != DEFAULT_BATCH).then(|| format!("--batch {batch}")));
-    options.extend(
-        (policy.kind != default_policy(*method))
-            .then(|| format!("--policy {}", policy.kind.name())),
-    );
-    options.extend(
-        search
-            .episodes
-            .filter(|&episodes| episodes > 0)
-            .map(|episodes| format!("--episodes {episodes}")),
-    );
-    if policy.reward_weights != RewardWeights::default() {
-        let weights = policy.reward_weights.0.map(|weight| weight.to_string());
-        options.push(format!("--reward-weights={}", weights.join(",")));
-    }
-    let with_path = |option: &str, path: &Path| {
-        Some(format!("{option}={}", shlex::try_quote(&path.to_string_lossy()).ok()?))
-    };
-    options.extend(match &policy.start {
-        Start::Shipped => None,
-        Start::Untrained => Some("--untrained".into()),
-        Start::File(path, _) => with_path("--weights", path),
-    });
-    options.extend(from.iter().filter_map(|path| with_path("--from", path)));
-    options.extend(
-        model.as_ref().filter(|_| method.needs_model()).and_then(|_| with_path("--replay", out)),
-    );
-    options.join(" ")
 }

@@ -10,7 +10,6 @@ use crate::error::bad_input;
 use crate::exchange::{Foreign, Imported};
 use crate::outdir::OutDir;
 use crate::report::{Context, Report};
-use crate::subject::c::{Build, Subject};
 use crate::suite::Recipe;
 
 /// The tests and findings of all folders are a search's only inputs, and the usual choosing and confirming follow.
@@ -46,8 +45,8 @@ pub fn run(
     settings.recipe.library.iter_mut().for_each(|library| library.counted = counted.clone());
 
     announce(Stage::Building);
-    let ((toolchain, gcov), out) = (settings.tools.find()?, OutDir::claim(&settings.out)?);
-    let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
+    let out = OutDir::claim(&settings.out)?;
+    let code = settings.tools.prepare(&settings.recipe, Path::new("."))?;
     let imports = [Imported { tests, skipped: Vec::new() }];
-    generate::run_on(&build, &Subject::new(&build, gcov)?, &out, settings, &imports, None, announce)
+    generate::run_on(&code, &code.subject(None)?, &out, settings, &imports, None, announce)
 }

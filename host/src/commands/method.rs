@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::generate::{Settings, Stage};
 use crate::corpus::arena::Arena;
 use crate::device::{Board, Traffic};
+use crate::error::bad_input;
 use crate::executor::Executor;
 use crate::executor::fresh::Replayer;
 use crate::generate::hunt::Hunter;
@@ -20,7 +21,7 @@ use crate::report::{ModelReport, Savings};
 use crate::search::{Episode, Outcome, Search, Stop};
 use crate::strategy::Strategy;
 use crate::subject::c::mutants::Plan;
-use crate::subject::c::{Build, Subject};
+use crate::subject::{Code, Subject};
 
 /// Stage I starts no call once this much of a budget is spent.
 const STAGE_ONE_SHARE: f64 = 0.5;
@@ -53,7 +54,7 @@ pub struct Searched<'a> {
 }
 
 pub fn search<'a>(
-    build: &'a Build,
+    code: &'a Code,
     subject: &'a Subject,
     executor: &mut Executor,
     settings: &Settings,
@@ -76,17 +77,22 @@ pub fn search<'a>(
     let mut hunter = None;
     if settings.goal == Goal::Mutants && !method.keeps_every_input() {
         announce(Stage::Mutating);
+        let build = code
+            .as_c()
+            .ok_or_else(|| bad_input!("mutants are made of C and C++ only. Leave out --goal"))?;
         let plan = Plan::new(build, Some((MOST_HUNTED, limits.seed)))?;
         hunter = Some(Hunter::new(Arena::new(plan, subject, settings.tools.jobs)?));
     }
     let (mut prompter, mut reduction, mut failure) = (None, None, None);
     if let Some(model) = settings.model.clone().filter(|_| method.needs_model()) {
-        let (mut model, originals) = (Model::open(model, limits.seed)?, build.documents()?);
-        if method.strips_source() {
+        let (mut model, originals) = (Model::open(model, limits.seed)?, code.documents()?);
+        if let Some(build) = code.as_c().filter(|_| method.strips_source()) {
             announce(Stage::Reducing);
             reduction = Some(Reduction::new(build, &originals)?);
         }
-        if let Some(reduction) = reduction.as_mut().filter(|_| method.rewrites_source()) {
+        if let Some((reduction, build)) =
+            reduction.as_mut().zip(code.as_c()).filter(|_| method.rewrites_source())
+        {
             let comparison = Comparison::new(
                 build,
                 subject,
@@ -161,7 +167,10 @@ pub fn search<'a>(
             .flat_map(|prompter| notes(prompter, &outcome))
             .chain(sampled)
             .collect(),
-        files: reduction.as_ref().map_or(Vec::new(), |reduction| reduction.files(build)),
+        files: reduction
+            .as_ref()
+            .zip(code.as_c())
+            .map_or(Vec::new(), |(reduction, build)| reduction.files(build)),
         reduction: reduction.as_ref().map(Reduction::savings),
         proposed,
         outcome,

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::check::open_suite;
-use super::generate::{Stage, Tools, pretty};
+use super::generate::{Stage, pretty};
+use super::tools::Tools;
 use crate::export::html;
 use crate::mutation;
 use crate::mutation::report::{FILE_NAME, Report};
 use crate::outdir::OutDir;
-use crate::subject::c::{Build, Subject};
+use crate::subject::Subject;
+use crate::subject::c::Build;
 
 pub struct Settings {
     pub folder: PathBuf,
@@ -24,7 +26,7 @@ pub fn run(settings: &Settings, announce: impl Fn(Stage) + Sync) -> Result<Repor
     announce(Stage::Building);
     let (toolchain, gcov) = settings.tools.find()?;
     let build = Build::prepare(&toolchain, &suite.subject, &base)?;
-    let subject = Subject::new(&build, gcov)?;
+    let subject = Subject::of_c(&build, gcov)?;
     announce(Stage::Mutating);
     let announce = |done, all| announce(Stage::MutatingAlone { done, all });
     let report = mutation::analyse(&build, &subject, &suite.tests, settings.analysis, &announce)?;

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
-use super::generate::{Saved, Stage, Tools, pretty};
+use super::generate::{Saved, Stage, pretty};
+use super::tools::Tools;
 use crate::error::Interrupted;
 use crate::interrupt;
 use crate::llm::{self, Model, Unanswered, Usage};
 use crate::outdir::OutDir;
 use crate::reduce::{self, Comparison, Reduction};
 use crate::report::Savings;
-use crate::subject::c::{Build, Subject};
+use crate::subject::Subject;
+use crate::subject::c::Build;
 use crate::suite::Recipe;
 
 const FILE_NAME: &str = "reduction.json";
@@ -45,7 +47,7 @@ pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<
     let (toolchain, gcov) = settings.tools.find()?;
     let out = OutDir::claim(&settings.out)?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
-    let (subject, originals) = (Subject::new(&build, gcov)?, build.documents()?);
+    let (subject, originals) = (Subject::of_c(&build, gcov)?, build.documents()?);
 
     announce(Stage::Reducing);
     let mut reduction = Reduction::new(&build, &originals)?;

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::generate::Tools;
+use super::tools::Tools;
 use crate::exchange::{self, Foreign};
 use crate::executor::Executor;
 use crate::executor::fresh::Replayer;
 use crate::report::FindingKind;
-use crate::subject::Coverage;
-use crate::subject::c::{Build, Subject};
+use crate::subject::c::Build;
+use crate::subject::{Coverage, Subject};
 use crate::suite::Recipe;
 
 pub struct Settings {
@@ -31,7 +31,7 @@ pub fn run(settings: Settings) -> Result<Score> {
     let exchange::Imported { tests, mut skipped } = exchange::import(&settings.suite)?;
     let (toolchain, gcov) = settings.tools.find()?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
-    let subject = Subject::new(&build, gcov)?;
+    let subject = Subject::of_c(&build, gcov)?;
     let mut executor = Executor::of(&subject, settings.tools.jobs)?;
 
     let (mut replayer, mut counted) = (Replayer::new()?, 0);
@@ -45,7 +45,7 @@ pub fn run(settings: Settings) -> Result<Score> {
             continue;
         }
         // A run that ends badly writes no counts.
-        match replayer.run(&subject.judge.program(), &input, 0)?.end {
+        match replayer.run(&subject.judge.program_for_verdict(), &input, 0)?.end {
             end if end.can_be_a_test() => counted += 1,
             end => skipped.push((name, format!("the program {}", FindingKind::describe(end).1))),
         }

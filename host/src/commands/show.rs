@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::error::bad_input;
+use crate::language::Language;
 use crate::report::{Context, Finding};
 use crate::subject::c::HARNESS_FOLDER;
 use crate::suite::{self, Recipe, StoredInput, Suite, Test};
@@ -47,7 +48,7 @@ pub fn run(folder: &Path, name: &str) -> Result<Shown> {
         "(\n  set -e\n  {}\n)",
         script(&folder.canonicalize()?, &recipe, context.as_ref(), input)?.join("\n  ")
     );
-    Ok(Shown { item, command: recipe.library.is_none().then_some(command) })
+    Ok(Shown { item, command: (!recipe.tests_functions()).then_some(command) })
 }
 
 /// A `printf` of any bytes, written in printable ASCII.
@@ -84,6 +85,7 @@ fn script(
     let base = Context::base_folder(context, folder, &recipe.sources).canonicalize()?;
     let near =
         |path: &Path| path_word(&Path::new(".").join(path.strip_prefix(&base).unwrap_or(path)));
+    let is_python = recipe.language() == Language::Python;
     let mut build: Vec<_> =
         context.map_or(vec!["gcc".into()], |context| context.compiler.iter().map(word).collect());
     build.extend(["-g -w -o \"$dir/subject\"".to_string()]);
@@ -113,18 +115,26 @@ fn script(
     let mut lines = vec![
         "dir=$(mktemp -d); trap 'rm -rf \"$dir\"' EXIT".into(),
         format!("cd {}", path_word(&base)),
-        build.join(" "),
+        if is_python {
+            format!("script=$PWD/{}", near(Path::new(&recipe.sources[0])))
+        } else {
+            build.join(" ")
+        },
         "mkdir \"$dir/run\"; cd \"$dir/run\"".into(),
     ];
     lines.extend(
         input.files.iter().map(|(name, text)| format!("{} > ./{}", printf(&text.0), word(name))),
     );
-    let mut run = format!("{} | env -i PATH=\"$dir\"", printf(&input.stdin.0));
+    let mut run = format!(
+        "{} | env -i PATH=\"{}\"",
+        printf(&input.stdin.0),
+        if is_python { "$PATH" } else { "$dir" }
+    );
     if !input.values.is_empty() {
         lines.push(format!("printf '%s\\n' {} > ../values", input.values.join(" ")));
         run.push_str(" COVHOUND_VALUES=../values");
     }
-    run.push_str(" subject");
+    run.push_str(if is_python { " python3 -X utf8 \"$script\"" } else { " subject" });
     for (number, argument) in (1..).zip(&input.args) {
         if argument.0.ends_with(b"\n") {
             // A command substitution drops final newlines, so a dot guards them.

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::bench::list_programs;
-use super::generate::{self, Stage};
+use super::generate::Stage;
+use super::tools::Tools;
 use crate::error::Interrupted;
 use crate::executor::Executor;
 use crate::interrupt;
 use crate::policy::{Learner, Policy, Start, save_weights};
 use crate::rng::Rng;
 use crate::search::{self, Search};
-use crate::subject::c::{Build, Subject};
+use crate::subject::Subject;
+use crate::subject::c::Build;
 use crate::suite::Recipe;
 
 /// A search that gains nothing teaches nothing, so it ends far sooner than one of `gen`.
@@ -27,7 +29,7 @@ pub struct Settings {
     /// The most for one search.
     pub executions: u64,
     pub start: Start,
-    pub tools: generate::Tools,
+    pub tools: Tools,
     pub flags: Vec<String>,
 }
 
@@ -53,7 +55,7 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
     for (program, build) in programs.iter().zip(&builds) {
         announce(program, Stage::Building);
         subjects
-            .push((program, Subject::new(build, gcov.clone()).with_context(|| program.clone())?));
+            .push((program, Subject::of_c(build, gcov.clone()).with_context(|| program.clone())?));
     }
     if interrupt::must_stop() {
         return Err(Interrupted.into());

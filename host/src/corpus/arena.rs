@@ -8,9 +8,8 @@ use crate::executor::{Executor, Request, Switch};
 use crate::input::Input;
 use crate::outcome::{End, Limit, Limits, Path, Run};
 use crate::process::in_parallel;
-use crate::subject::Isolation;
-use crate::subject::c::Subject;
 use crate::subject::c::mutants::{Plan, Program};
+use crate::subject::{Isolation, Subject};
 
 /// A mutant has timed out after this many outcomes of conditions, on top of `SLOWDOWN` times the original's.
 const PATIENCE: u32 = 1_000_000;
@@ -75,16 +74,16 @@ impl Difference {
     }
 }
 
-struct Ring<'a> {
+struct Ring {
     executor: Executor,
     slots: Vec<Vec<usize>>,
-    _program: Program<'a>,
+    _program: Program,
 }
 
 pub struct Arena<'a> {
     pub plan: Plan<'a>,
     /// One for each schema.
-    rings: Vec<Ring<'a>>,
+    rings: Vec<Ring>,
     /// For each mutant of a schema, its ring and its switch there.
     seats: Vec<Option<(usize, u32)>>,
     has_status: bool,
@@ -252,7 +251,7 @@ impl<'a> Arena<'a> {
     }
 }
 
-impl Ring<'_> {
+impl Ring {
     fn reached(&self, run: &Run) -> Vec<usize> {
         let is_reached = |slot: usize| {
             run.slots_reached.get(slot / 8).is_some_and(|bits| bits >> (slot % 8) & 1 != 0)

@@ -9,9 +9,8 @@ use crate::executor::fresh::{Observation, Replayer};
 use crate::input::Input;
 use crate::outcome::End;
 use crate::process::in_lanes;
-use crate::subject::c::Subject;
 use crate::subject::flow::Goals;
-use crate::subject::{Coverage, Line};
+use crate::subject::{Coverage, Line, Subject};
 use crate::suite::{Expectation, StoredInput, Test};
 use crate::text::Text;
 use crate::transcript;
@@ -57,10 +56,10 @@ pub fn observe(
 /// What the first test reaches, then the first two, and so on.
 pub fn coverage_after_each(subject: &Subject, tests: &[Test]) -> Result<Vec<Coverage>> {
     let observe = |replayer: &mut _, test: &Test| Ok(observe(subject, replayer, &test.input, 0)?.1);
-    let mut reached = subject.judge.flow.no_goals();
+    let mut reached = subject.judge.flow().no_goals();
     let add = |goals: Goals| {
         reached.union_with(&goals);
-        subject.judge.flow.coverage(&reached)
+        subject.judge.flow().coverage(&reached)
     };
     Ok(in_lanes(&mut Replayer::one_for_each_core()?, tests, observe)?
         .into_iter()
@@ -68,12 +67,12 @@ pub fn coverage_after_each(subject: &Subject, tests: &[Test]) -> Result<Vec<Cove
         .collect())
 }
 
-/// As gcov counts it.
+/// As the judge counts it.
 pub fn coverage_of(subject: &Subject, tests: &[Test]) -> Result<Coverage> {
     let mut replayer = Replayer::new()?;
-    tests
-        .iter()
-        .try_for_each(|test| replayer.run(&subject.judge.program(), &test.input, 0).map(drop))?;
+    tests.iter().try_for_each(|test| {
+        replayer.run(&subject.judge.program_for_verdict(), &test.input, 0).map(drop)
+    })?;
     Ok(subject.judge.verdict(replayer.counts_folder())?.0)
 }
 
@@ -112,6 +111,7 @@ fn confirm_one(
 ) -> Result<Option<Confirmed>> {
     let (first, goals) = observe(subject, replayer, &input, 0)?;
     let Some(exit) = first.exit() else { return Ok(None) };
+    let raises = first.exception();
     let (mut outputs, mut path_varies, mut any_status) = (vec![first.stdout], false, false);
 
     let more = MORE_DISTURBANCES.filter(|_| subject.consults_chance);
@@ -132,8 +132,9 @@ fn confirm_one(
         }
         outputs.push(seen.stdout);
     }
-    let mut expect = Expectation { exit, any_status, stdout: None, unchecked: Default::default() };
-    if subject.is_library() {
+    let mut expect =
+        Expectation { exit, any_status, raises, stdout: None, unchecked: Default::default() };
+    if subject.tests_functions {
         // An exported test must pass, also under the sanitizers, so here there is no weaker kind of test.
         let is_sound =
             first.end == End::Exit(0) && !any_status && trip.is_none() && !outputs[0].is_empty();
@@ -166,11 +167,11 @@ pub enum Verdict {
 /// Replays the whole suite once more, and lets gcov count what it reached.
 pub fn replay(subject: &Subject, tests: &[&Confirmed]) -> Result<Verdict> {
     let (mut replayer, program, mut varied) =
-        (Replayer::new()?, subject.judge.program(), Vec::new());
+        (Replayer::new()?, subject.judge.program_for_verdict(), Vec::new());
     for (index, test) in tests.iter().enumerate() {
         let seen = replayer.run(&program, &test.input, 0)?;
         if !seen.meets(&test.expect) {
-            varied.push((index, seen.ends_as(&test.expect) && !subject.is_library()));
+            varied.push((index, seen.ends_as(&test.expect) && !subject.tests_functions));
         }
     }
     if !varied.is_empty() {

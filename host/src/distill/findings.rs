@@ -10,10 +10,11 @@ use crate::corpus::findings::{Sighting, Sightings};
 use crate::executor::fresh::Replayer;
 use crate::executor::{Executor, Request};
 use crate::input::Input;
+use crate::language::Language;
 use crate::outcome::{End, Limit, Limits, Run};
 use crate::report::{Finding, FindingKind};
-use crate::subject::Place;
-use crate::subject::c::{Subject, library};
+use crate::subject::c::library;
+use crate::subject::{Place, Subject};
 use crate::text::Text;
 
 const SHRINKING_WORK: u64 = 500_000_000;
@@ -127,7 +128,8 @@ pub fn findings(
     found.retain(|bad| bad.place.is_some() || !placed.contains(&bad.end));
     // Outside a library's own code, it is the driver that failed.
     found.retain(|bad| {
-        !subject.is_library()
+        !subject.tests_functions
+            || subject.features.language == Language::Python
             || bad.place.as_ref().is_some_and(|place| place.file != library::GENERATED)
     });
 
@@ -135,8 +137,17 @@ pub fn findings(
     let finding = |(number, Bad { end, place, input }): (usize, _)| {
         let ((kind, mut detail), input) = (FindingKind::describe(end), input.stored());
         let is_fault = matches!(end, End::Crash { .. } | End::Abort);
-        if is_fault && matches!(replayer.run(&subject.plain, &input, 0)?.end, End::Exit(_)) {
-            detail.push_str("; a plain build survives it, so it depends on how memory is laid out");
+        match is_fault.then(|| replayer.run(&subject.plain, &input, 0)).transpose()? {
+            Some(seen) if matches!(seen.end, End::Exit(_)) => {
+                detail.push_str(
+                    "; a plain build survives it, so it depends on how memory is laid out",
+                );
+            }
+            seen => {
+                let exception = seen.and_then(|seen| seen.exception());
+                detail = exception
+                    .map_or(detail, |name| format!("aborts, since nothing catches {name}"));
+            }
         }
         Ok(Finding { name: format!("finding-{number}"), kind, detail, place, input, calls: None })
     };
@@ -146,7 +157,7 @@ pub fn findings(
 /// Gives each finding in a library the calls that lead to it.
 pub fn add_calls(subject: &Subject, findings: &mut [Finding]) -> Result<()> {
     let mut replayer = Replayer::new()?;
-    for finding in findings.iter_mut().filter(|_| subject.is_library()) {
+    for finding in findings.iter_mut().filter(|_| subject.tests_functions) {
         // Given an argument, the driver tells of each call before it makes it.
         let input = crate::suite::StoredInput {
             args: vec![Text(b"announce".into())],

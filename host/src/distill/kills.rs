@@ -10,7 +10,7 @@ use crate::generate::hunt::Hunter;
 use crate::input::Input;
 use crate::outcome::Limits;
 use crate::rng::Rng;
-use crate::subject::c::Subject;
+use crate::subject::Subject;
 use crate::subject::flow::Goals;
 use crate::text::visible;
 

@@ -29,9 +29,9 @@ use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{End, Limits, Run};
 use crate::process::in_lanes;
-use crate::subject::c::{Subject, library};
+use crate::subject::c::library;
 use crate::subject::flow::Goals;
-use crate::subject::{Coverage, Line};
+use crate::subject::{Coverage, Line, Subject};
 use crate::suite::Test;
 
 /// Shared among all tests. It is counted work, so that the suite does not depend on the machine.
@@ -101,7 +101,7 @@ pub fn candidates(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<Inp
     let (mut covering, mut others) = (Vec::new(), Vec::new());
     // In a library, an abort is a broken contract, and would end the run of the exported tests.
     let can_be_a_test =
-        |end: End| end.can_be_a_test() && (end == End::Exit(0) || !subject.is_library());
+        |end: End| end.can_be_a_test() && (end == End::Exit(0) || !subject.tests_functions);
     for entry in corpus.entries.iter().filter(|entry| can_be_a_test(entry.end)) {
         match entry.goals.clone() {
             Some(goals) => covering.push(Candidate {
@@ -148,7 +148,7 @@ pub fn choose_and_shrink(
     all: &[Candidate],
     aim: &mut Aim,
 ) -> Result<Vec<Candidate>> {
-    let all = &if subject.is_library() { screened(all, aim)? } else { all.to_vec() };
+    let all = &if subject.tests_functions { screened(all, aim)? } else { all.to_vec() };
     let goals: Vec<_> = all.iter().map(Candidate::all_goals).collect();
     let choices: Vec<_> = all.iter().zip(&goals).map(|(test, goals)| test.choice(goals)).collect();
     let indices = aim.choose(&choices);
@@ -196,7 +196,7 @@ pub fn choose_and_shrink(
         let run = executor.run_to_end(std::slice::from_ref(&input), &request)?.remove(0);
         let kills = aim.kills.as_mut().map(|judge| judge.kills(&input, &test.kills)).transpose()?;
         let kills = kills.map_or(Kills::new(), |(kills, _)| kills);
-        let is_spoilt = subject.is_library()
+        let is_spoilt = subject.tests_functions
             && (run.end != End::Exit(0) || aim.sanitizer.examine(&mut replayer, &input)?.is_some());
         if is_good(&run) && own_kills.is_subset(&kills) && !is_spoilt {
             (test.input, test.goals, test.kills) =
@@ -226,11 +226,11 @@ pub fn confirm_suite(
     };
     let mut pool: Vec<_> = confirmed.into_iter().zip(chosen).filter_map(with_kills).collect();
     let dropped = chosen.len() - pool.len();
-    let (mut promised, mut reached) = (subject.flow.no_goals(), subject.judge.flow.no_goals());
+    let (mut promised, mut reached) = (subject.flow.no_goals(), subject.judge.flow().no_goals());
     chosen.iter().for_each(|test| promised.union_with(&test.goals));
     pool.iter().for_each(|test| reached.union_with(&test.goals));
     let (promised, kept) =
-        (subject.flow.coverage(&promised), subject.judge.flow.coverage(&reached));
+        (subject.flow.coverage(&promised), subject.judge.flow().coverage(&reached));
     if kept.branches_taken < promised.branches_taken || kept.lines_run < promised.lines_run {
         let rescued = rescue::rescue(subject, reached, reserves)?;
         pool.extend(
@@ -361,7 +361,7 @@ fn name_tests(
     let tally = Tally::of(tests.iter().map(|test| &test.goals));
     let places = |test: &Confirmed| {
         BTreeSet::from_iter(
-            tally.own(&test.goals).into_iter().map(|goal| subject.judge.flow.place_of_goal(goal)),
+            tally.own(&test.goals).into_iter().map(|goal| subject.judge.flow().place_of_goal(goal)),
         )
     };
     let mut placed: Vec<_> = tests.iter().map(|test| (places(test), test)).collect();

@@ -12,7 +12,7 @@ use crate::executor::fresh::Replayer;
 use crate::input::Input;
 use crate::outcome::{End, Limit, Read};
 use crate::process::in_lanes;
-use crate::subject::c::Subject;
+use crate::subject::Subject;
 use crate::subject::flow::Goals;
 
 const MOST_SCREENED: usize = 1500;

@@ -12,8 +12,8 @@ use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{Limits, Read};
 use crate::report::{Finding, FindingKind};
-use crate::subject::Place;
-use crate::subject::c::Subject;
+use crate::subject::c::{Build, Source};
+use crate::subject::{Place, Subject};
 use crate::text::visible;
 
 /// A run that trips a sanitizer takes a tenth of a second, so these are shared among all findings.
@@ -34,30 +34,37 @@ impl std::fmt::Display for Trip {
 
 pub struct Sanitizer<'a> {
     subject: &'a Subject<'a>,
+    /// Of C or C++.
+    build: Option<&'a Build>,
     /// `None` where the compiler has no sanitizers.
     program: Option<&'a Path>,
     trips: Mutex<Vec<(Trip, Input)>>,
 }
 
 impl<'a> Sanitizer<'a> {
-    pub fn new(subject: &'a Subject) -> Result<Self> {
-        Ok(Self { subject, program: subject.sanitized()?, trips: Mutex::default() })
+    pub fn new(subject: &'a Subject, build: Option<&'a Build>) -> Result<Self> {
+        Ok(Self {
+            subject,
+            build,
+            program: build.map_or(Ok(None), Build::sanitized)?,
+            trips: Mutex::default(),
+        })
     }
 
     pub fn note(&self) -> Option<String> {
-        self.program.is_none().then(|| {
+        (self.build.is_some() && self.program.is_none()).then(|| {
             "no test was run under the sanitizers, since this gcc cannot build with them".into()
         })
     }
 
     fn place_in(&self, line: &str) -> Option<Place> {
-        let found = |source: &crate::subject::c::Source| {
+        let found = |source: &Source| {
             let name = format!("/{}:", source.path.file_name()?.to_string_lossy());
             let digits =
                 line.split_once(&name)?.1.split(|letter: char| !letter.is_ascii_digit()).next()?;
             Some(Place { file: source.name.clone(), line: digits.parse().ok()? })
         };
-        self.subject.build.sources.iter().find_map(found)
+        self.build?.sources.iter().find_map(found)
     }
 
     fn run(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<Trip>> {

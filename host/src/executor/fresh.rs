@@ -4,17 +4,14 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use crate::confine::{Addresses, Cell};
-use crate::outcome::{End, Limit, Limits, Path as RunPath};
+use crate::outcome::{End, FRESH_TIME_LIMIT, Limit, Limits, Path as RunPath};
 use crate::process::{self, Ending};
 use crate::suite::{Exit, Expectation, StoredInput};
-
-pub const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Observation {
     pub end: End,
@@ -32,8 +29,27 @@ impl Observation {
         }
     }
 
+    /// The type of the exception that ended it, as Python or C++ names it on stderr.
+    pub fn exception(&self) -> Option<String> {
+        let said = String::from_utf8_lossy(&self.stderr);
+        let name = match self.end {
+            End::Abort => said
+                .split_once("terminate called after throwing an instance of '")?
+                .1
+                .split('\'')
+                .next(),
+            End::Exit(1) => {
+                let mut lines = said.rsplit_once("Traceback (most recent call last):\n")?.1.lines();
+                lines.find(|line| !line.starts_with(' '))?.split(':').next()?.rsplit('.').next()
+            }
+            _ => None,
+        };
+        name.map(String::from)
+    }
+
     pub fn ends_as(&self, expected: &Expectation) -> bool {
         self.exit() == Some(expected.exit)
+            && expected.raises.as_ref().is_none_or(|name| self.exception().as_ref() == Some(name))
             || expected.any_status && matches!(self.end, End::Exit(_))
     }
 
@@ -148,8 +164,12 @@ impl Replayer {
                 ["COVHOUND_DISTURB", "MALLOC_PERTURB_"].map(|name| (name, disturbance.to_string())),
             );
         }
-        let finished =
-            process::run(&mut command, &input.stdin.0, TIME_LIMIT, Limits::FULL.output as usize)?;
+        let finished = process::run(
+            &mut command,
+            &input.stdin.0,
+            FRESH_TIME_LIMIT,
+            Limits::FULL.output as usize,
+        )?;
         let end = match finished.ending {
             Ending::TimedOut => End::Over(Limit::Waiting),
             Ending::TooMuchOutput => End::Over(Limit::Output),

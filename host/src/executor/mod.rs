@@ -17,8 +17,7 @@ pub use wire::hash_output;
 use crate::error::Interrupted;
 use crate::input::Input;
 use crate::outcome::{End, Limits, Run};
-use crate::subject::c::Subject;
-use crate::subject::{Isolation, WorkerImage};
+use crate::subject::{Isolation, Subject, WorkerImage};
 use crate::{interrupt, process};
 
 /// Turns on one of the mutants that are compiled into a worker.

@@ -11,10 +11,9 @@ use crate::exchange::{self, Foreign};
 use crate::executor::{Executor, Request};
 use crate::generate::prompter::Atlas;
 use crate::outcome::{Comparison, Limits, Operands};
-use crate::subject::c::Subject;
 use crate::subject::document::Document;
 use crate::subject::flow::Goals;
-use crate::subject::{Line, Place};
+use crate::subject::{Code, Line, Place, Subject};
 use crate::suite::{self, Test};
 use crate::value::{Number, Scalar};
 
@@ -84,7 +83,7 @@ fn operands(comparison: &Comparison) -> Option<[Number; 2]> {
     }
 }
 
-fn misses(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Miss>>> {
+fn misses(code: &Code, subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Miss>>> {
     let (mut executor, mut sites) = (Executor::of(subject, 1)?, BTreeMap::new());
     let distance = |[left, right]: [Number; 2]| match (left, right) {
         (Number::Int(left), Number::Int(right)) => Number::Int((left - right).abs()),
@@ -109,7 +108,7 @@ fn misses(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Miss>
             }
         }
     }
-    let (place_of, mut misses) = (subject.trace_lines()?, BTreeMap::<_, Vec<_>>::new());
+    let (place_of, mut misses) = (code.traced_sites(subject)?, BTreeMap::<_, Vec<_>>::new());
     // A number this large is most likely an address, which would differ from run to run.
     let is_plain = |sides: &[Number; 2]| {
         sides.iter().all(|side| !matches!(side, Number::Int(int) if int.abs() >= 1 << 32))
@@ -132,13 +131,14 @@ fn misses(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Miss>
 impl Details {
     /// `goals` are those of each test in the judge's build.
     pub fn new(
+        code: &Code,
         subject: &Subject,
         documents: Vec<Document>,
         tests: &[Test],
         goals: &[Goals],
         lines: Vec<Line>,
     ) -> Result<Self> {
-        let (flow, mut branches) = (&subject.judge.flow, BTreeMap::<_, Vec<_>>::new());
+        let (flow, mut branches) = (subject.judge.flow(), BTreeMap::<_, Vec<_>>::new());
         for branch in 0..flow.branch_count() {
             let mut takers = tests
                 .iter()
@@ -168,7 +168,8 @@ impl Details {
 
         let gaps: Vec<_> =
             lines.iter().filter_map(Line::gap).filter(|gap| gap.branches_left > 0).collect();
-        let mut misses = if gaps.is_empty() { BTreeMap::new() } else { misses(subject, tests)? };
+        let mut misses =
+            if gaps.is_empty() { BTreeMap::new() } else { misses(code, subject, tests)? };
         let untaken = gaps.into_iter().map(|gap| {
             let position = atlas.locate(&gap.place);
             Untaken {

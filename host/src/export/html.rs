@@ -137,12 +137,12 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
         .collect();
 
     let test = |Test { name, covers, input, expect, .. }: &Test| {
-        let shown = match (&expect.stdout, &subject.library) {
-            (Some(transcript), Some(_)) => visible_lines(&transcript.0),
+        let shown = match (&expect.stdout, subject.tests_functions()) {
+            (Some(transcript), true) => visible_lines(&transcript.0),
             (stdout, _) => format!(
                 "{}expects: {}, {}",
                 input_text(input),
-                expect.exit,
+                expect.end(),
                 stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0))
             ),
         };

@@ -1,7 +1,9 @@
-//! A run's results for other readers: tests in C, a page for people, and the formats of other tools.
+//! A run's results for other readers: tests in C or Python, a page for people, and the formats of other tools.
 
 pub mod details;
 pub mod html;
+mod naming;
+pub mod pytest;
 pub mod tests;
 pub mod tools;
 
@@ -10,10 +12,11 @@ use minijinja::Environment;
 use minijinja::syntax::SyntaxConfig;
 use serde_json::Value;
 
-const TEMPLATES: [(&str, &str); 4] = [
+const TEMPLATES: [(&str, &str); 5] = [
     ("report.html", include_str!("../../templates/report.html")),
     ("support.c", include_str!("../../templates/support.c")),
     ("support.h", include_str!("../../templates/support.h")),
+    ("tests.py", include_str!("../../templates/tests.py.jinja")),
     ("tests.c", include_str!("../../templates/tests.c")),
 ];
 

@@ -14,8 +14,9 @@ use crate::error::bad_input;
 use crate::executor::fresh::Replayer;
 use crate::outcome::Limits;
 use crate::process::in_lanes;
+use crate::subject::Subject;
+use crate::subject::c::Build;
 use crate::subject::c::mutants::{Fit, Plan};
-use crate::subject::c::{Build, Subject};
 use crate::suite::Test;
 use crate::text::visible;
 

@@ -11,7 +11,7 @@ use crate::corpus::budget::{Budget, finished};
 use crate::exchange::{self, Foreign};
 use crate::executor::{Executor, Request, hash_output};
 use crate::outcome::{End, Limits};
-use crate::subject::c::Subject;
+use crate::subject::Subject;
 use crate::suite::{Exit, Test};
 
 /// Also gives the mutants whose verdicts only a build of their own can settle.

@@ -3,6 +3,7 @@
 use policy_core::State;
 
 use super::fixed;
+use crate::language::Language;
 use crate::strategy::Strategy;
 use crate::subject::{Coverage, Features};
 
@@ -19,7 +20,8 @@ pub struct Situation<'a> {
 /// The paper's features. All but three are constant within a run.
 pub fn of_paper(&Situation { features, coverage, elapsed, .. }: &Situation) -> State {
     let scaled = |count: usize, scale: f64| count as f64 / scale;
-    let (is_c, is_python, is_cpp) = (1.0, 0.0, 0.0);
+    let [is_c, is_python, is_cpp] = [Language::C, Language::Python, Language::Cpp]
+        .map(|language| f64::from(features.language == language));
     [
         scaled(features.lines, 10_000.0),
         scaled(features.functions, 50.0),

@@ -11,12 +11,14 @@ use crate::error::BadInput;
 use crate::executor::Executor;
 use crate::executor::fresh::{Observation, Replayer};
 use crate::input::Input;
+use crate::language::Language;
 use crate::outcome::End;
 use crate::policy::{self, Policy};
 use crate::process::in_lanes;
 use crate::report::FindingKind;
 use crate::search::{self, Search};
-use crate::subject::c::{Build, Subject, document, plain_program, with_boundary_branches};
+use crate::subject::Subject;
+use crate::subject::c::{Build, document, plain_program, with_boundary_branches};
 use crate::subject::document::Document;
 use crate::subject::flow::Goals;
 use crate::suite::StoredInput;
@@ -36,7 +38,7 @@ pub enum Objection {
 }
 
 pub struct Comparison<'a> {
-    build: &'a Build<'a>,
+    build: &'a Build,
     subject: &'a Subject<'a>,
     jobs: usize,
     seed: u64,
@@ -85,7 +87,7 @@ impl<'a> Comparison<'a> {
         let guided = |source: &Document| {
             let functions: Vec<_> =
                 source.outline.functions.iter().map(|function| function.bytes.clone()).collect();
-            with_boundary_branches(&source.text, &functions)
+            with_boundary_branches(&source.text, Language::of(&source.name), &functions)
         };
         if let Some(corpus) = comparison.search_texts(sources.iter().map(guided).collect(), None)? {
             comparison.suite.extend(covering(&corpus));
@@ -119,7 +121,7 @@ impl<'a> Comparison<'a> {
     /// `None` if the texts do not build.
     fn search_texts(&self, texts: Vec<Vec<u8>>, twin: Option<&mut Twin>) -> Result<Option<Corpus>> {
         let build = self.build.with_texts(texts)?;
-        let subject = unless_refused(Subject::new(&build, self.subject.judge.gcov.clone()))?;
+        let subject = unless_refused(Subject::of_c(&build, self.subject.judge.tool().into()))?;
         subject.map(|subject| self.search(&subject, twin)).transpose()
     }
 
@@ -142,12 +144,13 @@ impl<'a> Comparison<'a> {
 
         let mut guided = texts.clone();
         if let Some((unit, name)) = changed {
-            let source = document("", &texts[unit]);
+            let source = document(&self.build.sources[unit].name, &texts[unit]);
             let functions =
                 source.outline.functions.iter().filter(|function| function.name() == name);
             let ranges: Vec<Range<usize>> =
                 functions.map(|function| function.bytes.clone()).collect();
-            guided[unit] = with_boundary_branches(&source.text, &ranges);
+            guided[unit] =
+                with_boundary_branches(&source.text, Language::of(&source.name), &ranges);
         }
         let mut twin = Twin::new(Executor::of(self.subject, self.jobs)?, !self.status_is_junk)?;
         let corpus = match self.search_texts(guided, Some(&mut twin))? {

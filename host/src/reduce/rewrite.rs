@@ -12,7 +12,8 @@ use super::comparison::{Comparison, Objection};
 use crate::interrupt;
 use crate::llm::{Model, Object, Prompts, Question, Unanswered, estimate_tokens, salvage, schema};
 use crate::report::{Rewrite, Verdict};
-use crate::subject::c::{Subject, compact, document, replace, without_comments};
+use crate::subject::Subject;
+use crate::subject::c::{compact, document, replace, without_comments};
 use crate::subject::document::{Document, Fragment, filled_lines, words};
 
 const PROPOSALS: u64 = 3;
@@ -227,7 +228,8 @@ impl Attempt<'_> {
     /// Keeps the rewrite, or says why not.
     fn try_out(&mut self, code: &str) -> Result<Option<String>> {
         let name = self.function.name();
-        let parsed = document("", code.as_bytes()).outline.functions;
+        let parsed =
+            document(&self.reduction.documents[self.unit].name, code.as_bytes()).outline.functions;
         if !matches!(&parsed[..], [only] if only.name() == name && only.bytes.len() == code.len()) {
             return Ok(Some(format!("it is not just one whole definition of {name}")));
         } else if !is_plain_code(code) {

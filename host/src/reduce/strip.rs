@@ -75,7 +75,9 @@ fn unreachable(
     for source in sources {
         reached.extend(words(&without(source, |_| true)).map(String::from));
         for function in &source.outline.functions {
-            reached.extend(has_directive(source, function).then(|| function.name().to_owned()));
+            // C++ calls methods and constructors without naming them.
+            let must_stay = has_directive(source, function) || function.name().contains("::");
+            reached.extend(must_stay.then(|| function.name().to_owned()));
             waiting.push(function);
         }
     }

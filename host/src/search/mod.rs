@@ -25,8 +25,7 @@ use crate::outcome::Limits;
 use crate::policy::{Policy, Progress, Situation};
 use crate::rng::Rng;
 use crate::strategy::Strategy;
-use crate::subject::c::Subject;
-use crate::subject::{Coverage, Features};
+use crate::subject::{Coverage, Features, Subject};
 
 pub const TRACE_FILE_NAME: &str = "trace.jsonl";
 pub const TRACE_FORMAT: u64 = 1;

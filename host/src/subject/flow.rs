@@ -21,6 +21,8 @@ pub struct Arc {
     pub counted: bool,
     /// Stands for a call that may not return. It is no branch.
     pub fake: bool,
+    /// After a call, any other arc is taken by an exception.
+    pub falls_through: bool,
 }
 
 /// One function's flow graph. Block 0 is its entry and block 1 its exit.
@@ -75,6 +77,18 @@ pub struct Flow {
     /// For each branch, the first and the last that leave the same block.
     branch_groups: Vec<[u32; 2]>,
     lines: Vec<Place>,
+    /// So many of the last lines are goals that no figure counts.
+    extras: usize,
+}
+
+/// Counters that each stand for one goal.
+#[derive(Default)]
+pub struct Probes {
+    pub counters: usize,
+    pub decisions: Vec<(Place, Vec<u32>)>,
+    pub lines: Vec<(Place, u32)>,
+    /// They make for better tests, but are no coverage.
+    pub extras: Vec<(Place, u32)>,
 }
 
 /// The lines that gcov reports, and for each block the lines that it ends or only passes through.
@@ -132,6 +146,46 @@ impl LineTable {
 }
 
 impl Flow {
+    fn empty(counter_count: usize) -> Self {
+        Self {
+            nodes: Vec::new(),
+            counters: vec![None; counter_count],
+            arc_goals: Vec::new(),
+            arc_goals_at: vec![0],
+            arc_lines: Vec::new(),
+            branch_lines: Vec::new(),
+            branch_groups: Vec::new(),
+            lines: Vec::new(),
+            extras: 0,
+        }
+    }
+
+    /// Each counter is an arc from one node to itself.
+    pub fn of_probes(Probes { counters, decisions, lines, extras }: Probes) -> Self {
+        let mut flow = Self { extras: extras.len(), ..Self::empty(counters) };
+        flow.nodes.push(Node { parent: NONE, arc: NONE, direction: 0 });
+        let (places, line_counters): (Vec<_>, Vec<_>) = lines.into_iter().chain(extras).unzip();
+        let numbers: BTreeMap<_, _> = places.iter().zip(0..places.len() as u32).rev().collect();
+        let mut arcs = Vec::new();
+        for (line, ways) in
+            decisions.iter().filter_map(|(place, ways)| Some((*numbers.get(place)?, ways)))
+        {
+            let group = [arcs.len(), arcs.len() + ways.len() - 1].map(|branch| branch as u32);
+            flow.branch_lines.extend(ways.iter().map(|_| line));
+            flow.branch_groups.extend(ways.iter().map(|_| group));
+            arcs.extend(ways.iter().map(|&counter| (counter, line)));
+        }
+        for (arc, (counter, line)) in
+            (0..).zip(arcs.into_iter().chain(line_counters.into_iter().zip(0..)))
+        {
+            flow.counters[counter as usize] = Some(Counter { from: 0, to: 0, arc });
+            flow.arc_goals.push(arc);
+            flow.arc_goals_at.push(arc + 1);
+            flow.arc_lines.push(line);
+        }
+        Self { lines: places, ..flow }
+    }
+
     pub fn new(graphs: &[Graph], counter_count: usize) -> Self {
         let mut starts = BTreeMap::new();
         for graph in graphs.iter().filter(|graph| !graph.artificial) {
@@ -143,16 +197,7 @@ impl Flow {
         let blocks: Vec<_> =
             numbered.map(|(i, graph)| table.add(graph, grouped(graph).then_some(i))).collect();
 
-        let mut flow = Self {
-            nodes: Vec::new(),
-            counters: vec![None; counter_count],
-            arc_goals: Vec::new(),
-            arc_goals_at: vec![0],
-            arc_lines: Vec::new(),
-            branch_lines: Vec::new(),
-            branch_groups: Vec::new(),
-            lines: Vec::new(),
-        };
+        let mut flow = Self::empty(counter_count);
         let mut goals = Vec::new();
         for (graph, blocks) in graphs.iter().zip(&blocks) {
             flow.add_tree(graph, goals.len());
@@ -325,12 +370,12 @@ impl Flow {
     }
 
     pub fn coverage(&self, goals: &Goals) -> Coverage {
-        let branches = self.branch_lines.len();
+        let (branches, lines) = (self.branch_lines.len(), self.lines.len() - self.extras);
         Coverage {
             branches_taken: goals.count_ones(..branches),
             branches,
-            lines_run: goals.count_ones(branches..),
-            lines: self.lines.len(),
+            lines_run: goals.count_ones(branches..branches + lines),
+            lines,
         }
     }
 
@@ -371,7 +416,7 @@ mod tests {
         let arc = |(from, to): (usize, usize)| {
             let (old, new) = (trees[from], trees[to]);
             trees.iter_mut().filter(|tree| **tree == old).for_each(|tree| *tree = new);
-            Arc { from, to, counted: old == new, fake: false }
+            Arc { from, to, counted: old == new, fake: false, falls_through: false }
         };
         let lines =
             |block: usize| Vec::from_iter((block > 1).then(|| ("a.c".into(), vec![block as u32])));

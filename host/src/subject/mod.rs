@@ -1,20 +1,28 @@
 //! A program under test, built and ready. What depends on its language stays below this module.
 
 pub mod c;
+mod code;
 pub mod document;
 pub mod flow;
 pub mod mutant;
+pub mod python;
+mod ready;
+mod source;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::code::Code;
+pub use self::ready::{Judge, Sites, Subject};
+use crate::language::Language;
 use crate::value::Number;
 
 /// What the source text tells about a subject.
 #[derive(Clone, Debug, Default)]
 pub struct Features {
+    pub language: Language,
     pub lines: usize,
     pub functions: usize,
     pub branches: usize,

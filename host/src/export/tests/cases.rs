@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Framework;
+use crate::export::naming::{Names, in_words, test_name};
 use crate::subject::document::words;
 use crate::suite::{Exit, Test};
 use crate::transcript::Check;
-
-const LONGEST_NAME: usize = 64;
 
 #[derive(Serialize)]
 pub struct Case {
@@ -85,33 +84,6 @@ fn in_framework(line: &str, framework: Framework) -> String {
     }
 }
 
-/// The words of a literal, without its escapes.
-fn in_words(text: &str) -> String {
-    let unescaped: String = text
-        .split('\\')
-        .enumerate()
-        .map(|(at, part)| match part.as_bytes() {
-            _ if at == 0 => part.into(),
-            [b'0'..=b'7', _, _, ..] => format!(" {}", &part[3..]),
-            _ => format!(" {}", part.get(1..).unwrap_or_default()),
-        })
-        .collect();
-    let text = match unescaped.as_str() {
-        "(0.0 / 0.0)" => "nan".into(),
-        "(1.0 / 0.0)" => "infinity".into(),
-        "(-1.0 / 0.0)" => "minus infinity".into(),
-        _ => unescaped
-            .trim_start_matches('(')
-            .strip_prefix('-')
-            .map_or(unescaped.clone(), |rest| format!("minus {rest}")),
-    };
-    text.split(|letter: char| !letter.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(5)
-        .collect::<Vec<_>>()
-        .join("_")
-}
-
 fn outcome(Check { kind, actual, expected }: Check) -> String {
     let value = in_words(expected.rsplit_once("\", ").map_or(expected, |(bytes, _)| bytes));
     let is_result = words(actual.as_bytes())
@@ -144,33 +116,20 @@ fn name(lines: &[String], functions: &BTreeSet<&str>) -> String {
     let mut checks: Vec<_> = lines[at..].iter().filter_map(|line| Check::parse(line)).collect();
     checks.sort_by_key(|check| check.actual != "captured_output()");
     let short_of_memory = lines.iter().any(|line| line.starts_with("fail_allocation("));
-    let mut name = format!(
-        "test_{subject}_{}",
-        checks.into_iter().next().map_or("ends_normally".into(), outcome)
-    );
-    name.truncate(LONGEST_NAME.max(subject.len() + 16));
-    format!(
-        "{}{}",
-        name.trim_end_matches('_'),
-        if short_of_memory { "_without_memory" } else { "" }
-    )
+    let name = test_name(&subject, checks.into_iter().next().map(outcome));
+    name + if short_of_memory { "_without_memory" } else { "" }
 }
 
 /// `functions` are a library's, and empty for a whole program.
 pub fn cases(tests: &[&Test], functions: &BTreeSet<&str>, framework: Framework) -> Vec<Case> {
-    let mut taken = BTreeSet::new();
+    let mut taken = Names::default();
     let case = |test: &&Test| {
         let transcript = test.expect.stdout.as_ref().filter(|_| !functions.is_empty());
         let mut lines = transcript.map_or_else(
             || statements(test),
             |text| String::from_utf8_lossy(&text.0).lines().map(String::from).collect(),
         );
-        let plain = name(&lines, functions);
-        let mut names =
-            (1..).map(
-                |number| if number == 1 { plain.clone() } else { format!("{plain}_case_{number}") },
-            );
-        let name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
+        let name = taken.claim(&name(&lines, functions));
         // A result whose checks were all dropped would draw a warning.
         let unchecked: BTreeSet<_> = test
             .expect

@@ -193,7 +193,7 @@ fn flags(build: &Build, places: &Places) -> Vec<String> {
             source.flags.iter().filter(|flag| as_directive(flag).is_none()).map(|flag| word(flag));
         own.extend(flags.chain(beside).filter(|flag| !own.contains(flag)).collect::<Vec<_>>());
     }
-    own.into_iter().chain(build.flags.iter().map(|flag| word(flag))).collect()
+    own.into_iter().chain(build.flags_by_hand().iter().map(|flag| word(flag))).collect()
 }
 
 pub fn export(

@@ -24,7 +24,7 @@ use crate::method::Method;
 use crate::outcome::{End, Read};
 use crate::rng::Rng;
 use crate::strategy::Strategy;
-use crate::subject::c::Subject;
+use crate::subject::Subject;
 use crate::subject::document::Document;
 
 /// The prompts of the methods without a policy.
@@ -39,6 +39,7 @@ const MOST_TESTS_IN_A_REPLY: usize = 1000;
 /// What the templates can use. docs/models.md lists it.
 #[derive(Clone, Default, Serialize)]
 struct Facts {
+    language: &'static str,
     files: Vec<Excerpt>,
     is_cut: bool,
     form: Form,
@@ -192,6 +193,7 @@ impl<'a> Prompter<'a> {
         let recent = self.proposals.iter().rev().filter_map(|proposal| shown(&proposal.input));
         let coverage = flow.coverage(reached);
         Facts {
+            language: self.subject.features.language.name(),
             count: self.batch,
             line_percent: (100.0 * coverage.line_share()) as usize,
             branch_percent: (100.0 * coverage.branch_share()) as usize,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::syntax::each_node;
+use crate::language::Language;
 
 /// C wants a constant in these, and a statement expression is none.
 const CONSTANT_PLACES: [&str; 5] = [
@@ -14,9 +15,14 @@ const CONSTANT_PLACES: [&str; 5] = [
 ];
 
 /// The source with a test for equality before each such comparison within `ranges`. It behaves the same.
-pub fn with_boundary_branches(source: &[u8], ranges: &[Range<usize>]) -> Vec<u8> {
+pub fn with_boundary_branches(
+    source: &[u8],
+    language: Language,
+    ranges: &[Range<usize>],
+) -> Vec<u8> {
     let (mut edits, mut constant_until) = (Vec::new(), 0);
-    each_node(source, |node| {
+    let any_type = if language == Language::Cpp { "const auto &" } else { "__auto_type" };
+    each_node(source, language, |node| {
         let field = |name| node.child_by_field_name(name);
         let constant = match node.kind() {
             "case_statement" => field("value"),
@@ -42,8 +48,8 @@ pub fn with_boundary_branches(source: &[u8], ranges: &[Range<usize>]) -> Vec<u8>
             );
             let order = edits.len() as isize;
             edits.extend([
-                (start..start, order, format!("({{ __auto_type {left} = (0, ")),
-                (sign.byte_range(), 0, format!("); __auto_type {right} = (0, ")),
+                (start..start, order, format!("({{ {any_type} {left} = (0, ")),
+                (sign.byte_range(), 0, format!("); {any_type} {right} = (0, ")),
                 (end..end, -1 - order, closing),
             ]);
         }

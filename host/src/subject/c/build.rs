@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::conventions::Conventions;
+use super::cpp;
 use super::dwarf::Declarations;
 use super::library::{self, Library};
 use super::runtime;
@@ -16,6 +17,7 @@ use super::sources::{self, BOUND, Source};
 use super::symbols::Symbols;
 use super::syntax::Hints;
 use crate::error::bad_input;
+use crate::language::Language;
 use crate::process::in_parallel;
 use crate::suite::Recipe;
 use crate::text::visible_lines;
@@ -66,8 +68,8 @@ const FOR_WORKER_RUNTIME: &str =
     "-fno-ipa-icf -march=native -ftree-vectorize -fvect-cost-model=dynamic";
 
 /// A subject's sources and flags, known to compile.
-pub struct Build<'a> {
-    pub toolchain: &'a Toolchain,
+pub struct Build {
+    pub toolchain: Toolchain,
     pub(super) base: PathBuf,
     folder: TempDir,
     pub sources: Vec<Source>,
@@ -75,6 +77,9 @@ pub struct Build<'a> {
     pub flags: Vec<String>,
     pub notes: Vec<String>,
     pub library: Option<Arc<Library>>,
+    /// Once it has been made.
+    inspection: OnceLock<Arc<Inspection>>,
+    sanitized: OnceLock<Option<PathBuf>>,
 }
 
 /// What the objects revealed on the way to the linker.
@@ -93,14 +98,23 @@ pub fn with_object<T>(path: &Path, read: impl FnOnce(&object::File) -> Result<T>
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
-impl<'a> Build<'a> {
+impl Build {
     /// `base` is the folder that the recipe's paths and flags are relative to.
-    pub fn prepare(toolchain: &'a Toolchain, recipe: &Recipe, base: &Path) -> Result<Self> {
+    pub fn prepare(toolchain: &Toolchain, recipe: &Recipe, base: &Path) -> Result<Self> {
         let sources = sources::load(recipe, base)?;
         let mut build =
             Self::lay_out(toolchain, base.canonicalize()?, sources, recipe.flags.clone())?;
         build.flags.extend(recipe.bound.map(|bound| format!("-D{BOUND}={bound}")));
         match &recipe.library {
+            Some(_) if build.language() == Language::Cpp => {
+                return Err(bad_input!(
+                    "C++ is tested as a whole program. Name the source that has `main`, and leave out --function, -p and --shard"
+                ));
+            }
+            None if build.language() == Language::Cpp => {
+                build.flags.push(cpp::LIBRARY.into());
+                build.check_syntax()?;
+            }
             Some(interface) => library::attach(&mut build, interface.clone())?,
             None => build.choose_dialect()?,
         }
@@ -109,7 +123,7 @@ impl<'a> Build<'a> {
     }
 
     /// Whether any of a recipe's sources has a `main` that `#if` leaves in. One that does not preprocess may have.
-    pub fn has_main(toolchain: &'a Toolchain, recipe: &Recipe, base: &Path) -> Result<bool> {
+    pub fn has_main(toolchain: &Toolchain, recipe: &Recipe, base: &Path) -> Result<bool> {
         let build = Self::lay_out(
             toolchain,
             base.canonicalize()?,
@@ -129,6 +143,14 @@ impl<'a> Build<'a> {
         Ok(false)
     }
 
+    pub fn language(&self) -> Language {
+        Language::of_all(self.sources.iter().map(|source| &source.name))
+    }
+
+    pub(super) fn conventions(&self) -> Option<&Conventions> {
+        Some(&self.inspection.get()?.conventions)
+    }
+
     /// Its recipe, without the sources that were left out and with what was found out about a library.
     pub fn as_built(&self, recipe: Recipe) -> Recipe {
         let is_built = |name: &String| self.sources.iter().any(|source| source.name == *name);
@@ -140,8 +162,13 @@ impl<'a> Build<'a> {
             .map(|(_, flags)| flags)
             .collect();
         let sources = self.sources.iter().map(|source| source.name.clone()).collect();
+        let derived = self
+            .sources
+            .iter()
+            .filter_map(|source| Some((source.name.clone(), source.derived_name.clone()?)));
         Recipe {
             sources,
+            derived: derived.collect(),
             own_flags,
             library: self.library.as_ref().map(|library| library.interface.clone()),
             ..recipe
@@ -158,19 +185,22 @@ impl<'a> Build<'a> {
         own.iter().copied().chain(self.library.is_some().then_some(driver)).collect()
     }
 
-    /// `None` where the compiler has no sanitizers. This build must have been made.
-    pub(super) fn sanitized(&self) -> Result<Option<PathBuf>> {
-        let units: Vec<_> = (0..self.sources.len()).collect();
-        let built = in_parallel(&units, |&unit| self.compile_unit(Purpose::Sanitized, unit))
-            .and_then(|_| self.link(Purpose::Sanitized));
-        match built {
-            Err(error) if error.is::<crate::error::BadInput>() => Ok(None),
-            built => built.map(|()| Some(self.program(Purpose::Sanitized))),
+    /// The program under AddressSanitizer and UBSan, if the compiler has them. This build must have been made.
+    pub fn sanitized(&self) -> Result<Option<&Path>> {
+        if self.sanitized.get().is_none() {
+            let units: Vec<_> = (0..self.sources.len()).collect();
+            let built = in_parallel(&units, |&unit| self.compile_unit(Purpose::Sanitized, unit))
+                .and_then(|_| self.link(Purpose::Sanitized));
+            let _ = self.sanitized.set(match built {
+                Err(error) if error.is::<crate::error::BadInput>() => None,
+                built => built.map(|()| Some(self.program(Purpose::Sanitized)))?,
+            });
         }
+        Ok(self.sanitized.get().and_then(Option::as_deref))
     }
 
     fn lay_out(
-        toolchain: &'a Toolchain,
+        toolchain: &Toolchain,
         base: PathBuf,
         sources: Vec<Source>,
         flags: Vec<String>,
@@ -178,8 +208,17 @@ impl<'a> Build<'a> {
         let no_room = "cannot write a temporary folder. Set TMPDIR to one with free space";
         let folder =
             tempfile::Builder::new().prefix("covhound-build-").tempdir().context(no_room)?;
-        let build =
-            Self { toolchain, base, folder, sources, flags, notes: Vec::new(), library: None };
+        let build = Self {
+            toolchain: toolchain.clone(),
+            base,
+            folder,
+            sources,
+            flags,
+            notes: Vec::new(),
+            library: None,
+            inspection: OnceLock::new(),
+            sanitized: OnceLock::new(),
+        };
         runtime::unpack(&build.path("")).context(no_room)?;
         for source in &build.sources {
             let Some(name) = &source.derived_name else { continue };
@@ -197,7 +236,7 @@ impl<'a> Build<'a> {
         };
         let sources = self.sources.iter().zip(texts).enumerate().map(changed).collect();
         let mut build =
-            Self::lay_out(self.toolchain, self.base.clone(), sources, self.flags.clone())?;
+            Self::lay_out(&self.toolchain, self.base.clone(), sources, self.flags.clone())?;
         build.library = self.library.clone();
         for (own, original) in build.sources.iter().zip(&self.sources) {
             let [from, to] = [build.compiled_path(own), self.compiled_path(original)];
@@ -214,7 +253,7 @@ impl<'a> Build<'a> {
 
     /// One program from other texts that take input as this one's do. This build must have been made.
     pub(super) fn remade(&self, texts: Vec<Vec<u8>>, purpose: Purpose) -> Result<Self> {
-        let build = self.with_texts(texts)?;
+        let build = Self { inspection: self.inspection.clone(), ..self.with_texts(texts)? };
         std::fs::hard_link(
             self.runtime_object("conventions.c"),
             build.runtime_object("conventions.c"),
@@ -318,6 +357,10 @@ impl<'a> Build<'a> {
                 .arg(self.compiled_path(source))
                 .args(["-x", "c"])
                 .arg(sequel),
+            None if Language::of(&source.name) == Language::Cpp => command
+                .arg(cpp::system_headers(source.flags.iter().chain(&self.flags)))
+                .args(["-x", "c++"])
+                .arg(self.compiled_path(source)),
             None => command.args(["-x", "c"]).arg(self.compiled_path(source)),
         };
         command
@@ -343,7 +386,10 @@ impl<'a> Build<'a> {
     }
 
     pub(super) fn compile_subject(&self, command: &mut Command) -> Result<Vec<u8>> {
-        self.run(command, |_| "Mend the source, or put the flags that it needs after `--`")
+        self.run(command, |message| match message.contains("cc1plus'") {
+            true => "This gcc has no C++ compiler. Install g++ (on Debian, `apt install g++`)",
+            false => "Mend the source, or put the flags that it needs after `--`",
+        })
     }
 
     pub fn check_syntax(&self) -> Result<()> {
@@ -388,7 +434,7 @@ impl<'a> Build<'a> {
     }
 
     /// Builds a program for each purpose. [`Purpose::Plain`] must be among them.
-    pub fn make(&self, purposes: &[Purpose]) -> Result<Inspection> {
+    pub fn make(&self, purposes: &[Purpose]) -> Result<&Inspection> {
         enum Job {
             Unit(Purpose, usize),
             Runtime(&'static str, bool),
@@ -411,7 +457,8 @@ impl<'a> Build<'a> {
             }
         })?;
 
-        let inspection = self.inspect()?;
+        let inspection = Arc::new(self.inspect()?);
+        let inspection = self.inspection.get_or_init(|| inspection);
         runtime::write(&self.path("subject.def"), &inspection.conventions.definitions)?;
         self.compile_runtime("conventions.c", false)?;
         // The plain program first: its errors are the ones that the user's own build would give.
@@ -450,7 +497,7 @@ impl<'a> Build<'a> {
         let mut command = self.cc();
         command
             .args(FOR_RUNTIME.split(' '))
-            .arg("-c")
+            .args(["-c", "-x", "c"])
             .arg(self.path(file))
             .arg("-o")
             .arg(self.runtime_object(file));
@@ -465,7 +512,7 @@ impl<'a> Build<'a> {
         let (mut hints, mut declarations, mut units) =
             (Hints::default(), Declarations::default(), Vec::new());
         for (unit, source) in self.sources.iter().enumerate() {
-            hints.add(&source.text);
+            hints.add(&source.text, Language::of(&source.name));
             with_object(&self.object(Purpose::Plain, unit), |file| {
                 units.push(Symbols::of(file));
                 declarations.add(file)

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::cpp::free_function;
 use super::dwarf::{Declarations, Type};
 use super::symbols::Symbols;
 use crate::error::bad_input;
@@ -9,6 +10,11 @@ use crate::value::{Part, Scalar};
 
 /// A subject's own definition of one of these is replaced: it is often an endless loop.
 pub const ASSUMES: [&str; 3] = ["__VERIFIER_assume", "__CPROVER_assume", "klee_assume"];
+const ERRORS: [&str; 2] = ["__VERIFIER_error", "reach_error"];
+
+fn is_nondet(name: &str) -> bool {
+    name.strip_prefix("__VERIFIER_").unwrap_or(name).starts_with("nondet_")
+}
 
 /// The byte that stands for a scalar in runtime/conventions.h.
 fn kind_of(scalar: Scalar) -> u8 {
@@ -45,6 +51,8 @@ pub struct Conventions {
     pub reads_values: bool,
     pub reads_reals: bool,
     pub replaces_assume: bool,
+    /// Flags that lead the names which C++ has mangled to the plain ones.
+    pub aliases: Vec<String>,
 }
 
 impl Conventions {
@@ -54,6 +62,17 @@ impl Conventions {
         objects: &[(Vec<u8>, String)],
     ) -> Result<Self> {
         let mut found = Self::default();
+        let mut symbols = Symbols::joined([symbols]);
+        for symbol in &symbols.defined | &symbols.needed {
+            let is_lacking = symbols.needed.contains(&symbol);
+            let is_ours = |name: &&str| {
+                ASSUMES.contains(name) || is_lacking && (is_nondet(name) || ERRORS.contains(name))
+            };
+            if let Some(name) = free_function(&symbol).filter(is_ours) {
+                found.aliases.push(format!("-Wl,--defsym,{symbol}={name}"));
+                symbols.needed.insert(name.into());
+            }
+        }
         for name in ASSUMES {
             found.replaces_assume |= symbols.defined.contains(name);
             if symbols.defined.contains(name) || symbols.needed.contains(name) {
@@ -65,10 +84,10 @@ impl Conventions {
         }
         for name in &symbols.needed {
             match name.as_str() {
-                "__VERIFIER_error" | "reach_error" => found.line(format!("ERROR({name})")),
+                _ if ERRORS.contains(&name.as_str()) => found.line(format!("ERROR({name})")),
                 "tracerx_check" | "__CPROVER_input" => found.line(format!("IGNORED({name})")),
                 "klee_make_symbolic" => found.add_objects(declared, objects),
-                _ if name.strip_prefix("__VERIFIER_").unwrap_or(name).starts_with("nondet_") => {
+                _ if is_nondet(name) => {
                     found.add_nondet(name, declared.return_types.get(name).copied())?;
                 }
                 _ if ASSUMES.contains(&name.as_str()) => {}

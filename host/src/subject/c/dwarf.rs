@@ -109,12 +109,17 @@ pub type Variables = BTreeMap<(String, String), Option<Variable>>;
 pub fn variables(file: &object::File) -> Result<Variables> {
     let mut variables = Variables::new();
     each_unit(file, |unit| {
-        let (mut entries, mut function) = (unit.entries(), String::new());
+        let (mut entries, mut function) = (unit.entries(), None);
         while let Some(entry) = entries.next_dfs()? {
             let name = name_of(unit, entry);
-            if entry.depth() == 1 {
-                let is_function = entry.tag() == gimli::DW_TAG_subprogram;
-                function = name.clone().filter(|_| is_function).unwrap_or_default();
+            function.take_if(|(depth, _)| entry.depth() <= *depth);
+            if entry.tag() == gimli::DW_TAG_subprogram && function.is_none() {
+                // A method is named where its class declares it.
+                let declared = match entry.attr_value(gimli::DW_AT_specification) {
+                    Some(AttributeValue::UnitRef(offset)) => name_of(unit, &unit.entry(offset)?),
+                    _ => None,
+                };
+                function = Some((entry.depth(), name.clone().or(declared).unwrap_or("?".into())));
             }
             let (gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter, Some(name)) =
                 (entry.tag(), name)
@@ -125,11 +130,12 @@ pub fn variables(file: &object::File) -> Result<Variables> {
                 Type::Scalar { scalar, bytes } if !is_pointer(unit, entry)? => Some(Variable {
                     promoted: if bytes < 4 { (Scalar::INT, 4) } else { (scalar, bytes) },
                     is_flag: scalar == Scalar::Bool,
-                    is_local: entry.depth() > 1 && entry.tag() == gimli::DW_TAG_variable,
+                    is_local: function.is_some() && entry.tag() == gimli::DW_TAG_variable,
                 }),
                 _ => None,
             };
-            let known = variables.entry((function.clone(), name)).or_insert(variable);
+            let owner = function.as_ref().map_or(String::new(), |(_, name)| name.clone());
+            let known = variables.entry((owner, name)).or_insert(variable);
             *known = variable.filter(|_| *known == variable);
         }
         Ok(())
@@ -177,7 +183,9 @@ fn type_of<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<Type> {
                 _ => Type::Other,
             });
         }
-        (gimli::DW_TAG_structure_type | gimli::DW_TAG_union_type, _) => return Ok(Type::Other),
+        (gimli::DW_TAG_structure_type | gimli::DW_TAG_union_type | gimli::DW_TAG_class_type, _) => {
+            return Ok(Type::Other);
+        }
         // A typedef, a qualifier or an enum.
         _ => return type_of(unit, &entry),
     };

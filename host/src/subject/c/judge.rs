@@ -8,15 +8,18 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::build::{Build, Purpose};
+use super::exceptions::Hidden;
 use super::{library, notes, read_graphs};
+use crate::language::Language;
 use crate::subject::flow::{Flow, Goals};
-use crate::subject::{Coverage, Line, Place};
+use crate::subject::{Coverage, Judge, Line, Place};
 use crate::toolchain::tool_output;
 
-pub struct Judge<'a> {
-    build: &'a Build<'a>,
-    pub gcov: PathBuf,
-    pub flow: Flow,
+pub struct Gcov<'a> {
+    build: &'a Build,
+    gcov: PathBuf,
+    flow: Flow,
+    hidden: Hidden,
     /// The first counter of each function, by its unit and its number there.
     first_counters: BTreeMap<(usize, u32), usize>,
 }
@@ -29,7 +32,14 @@ struct GcovReport {
 #[derive(Deserialize)]
 struct GcovFile {
     file: String,
+    functions: Vec<GcovFunction>,
     lines: Vec<GcovLine>,
+}
+
+#[derive(Deserialize)]
+struct GcovFunction {
+    name: String,
+    demangled_name: String,
 }
 
 #[derive(Deserialize)]
@@ -46,20 +56,17 @@ struct GcovBranch {
     count: f64,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Gcov<'a> {
     pub fn new(build: &'a Build, gcov: PathBuf) -> Result<Self> {
         let (mut graphs, mut first_counters, mut counters) = (Vec::new(), BTreeMap::new(), 0);
-        for (number, mut graph) in read_graphs(build, Purpose::Judge)? {
+        let (numbered, hidden) = read_graphs(build, Purpose::Judge)?;
+        for (number, mut graph) in numbered {
             graph.first_counter = counters;
             first_counters.insert((graph.unit, number), counters);
             counters += graph.counters();
             graphs.push(graph);
         }
-        Ok(Self { build, gcov, flow: Flow::new(&graphs, counters), first_counters })
-    }
-
-    pub fn program(&self) -> PathBuf {
-        self.build.program(Purpose::Judge)
+        Ok(Self { build, gcov, flow: Flow::new(&graphs, counters), hidden, first_counters })
     }
 
     /// For each unit, its `.gcno`, and its `.gcda` among the counts in `folder`.
@@ -70,9 +77,26 @@ impl<'a> Judge<'a> {
             (notes, counts)
         })
     }
+}
 
-    /// The goals that the runs since the last call reached. Their counts are removed.
-    pub fn take_goals(&self, folder: &Path) -> Result<Goals> {
+impl Judge for Gcov<'_> {
+    fn tool(&self) -> &Path {
+        &self.gcov
+    }
+
+    fn flow(&self) -> &Flow {
+        &self.flow
+    }
+
+    fn program(&self) -> PathBuf {
+        self.build.program(Purpose::Judge)
+    }
+
+    fn program_for_verdict(&self) -> PathBuf {
+        self.program()
+    }
+
+    fn take_goals(&self, folder: &Path) -> Result<Goals> {
         let mut counts = Vec::new();
         for (unit, (_, path)) in self.files(folder).enumerate() {
             // A run that died leaves none.
@@ -89,10 +113,10 @@ impl<'a> Judge<'a> {
         Ok(self.flow.solve(&counts))
     }
 
-    /// Asks gcov about the counts that have gathered in `folder`.
-    pub fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Line>)> {
+    fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Line>)> {
         let (mut coverage, mut lines) = (Coverage::default(), Vec::new());
-        for (notes, counts) in self.files(folder) {
+        let mut hidden = self.hidden.clone();
+        for (unit, (notes, counts)) in self.files(folder).enumerate() {
             std::fs::copy(notes, counts.with_extension("gcno"))?;
             let mut gcov = Command::new(&self.gcov);
             let json = tool_output(
@@ -109,18 +133,36 @@ impl<'a> Judge<'a> {
                 }) {
                     continue;
                 }
-                let branches = line.branches.iter().map(|branch| branch.count as u64).collect();
                 let place = Place { file: name, line: line.line_number };
+                let is_counted = hidden.next_branches(unit, &place, line.branches.len());
+                if hidden.has_line(unit, &line.function_name, &place) {
+                    continue;
+                }
+                let branches = line.branches.iter().zip(is_counted).filter(|(_, counts)| *counts);
+                let function = file.functions.iter().find(|each| each.name == line.function_name);
                 lines.push(Line {
                     place,
-                    function: line.function_name.clone(),
+                    function: function
+                        .map_or(&line.function_name, |each| &each.demangled_name)
+                        .clone(),
                     count: line.count as u64,
-                    branches,
+                    branches: branches.map(|(branch, _)| branch.count as u64).collect(),
                 });
             }
         }
-        lines.iter().for_each(|line| coverage.add(line));
         lines.sort_by(|left, right| left.place.cmp(&right.place));
+        if self.build.language() == Language::Cpp {
+            // A template, a constructor or a destructor is several functions to gcov, and one line to its reader.
+            lines.dedup_by(|next, first| {
+                let is_same = next.place == first.place;
+                if is_same {
+                    first.count += next.count;
+                    first.branches.append(&mut next.branches);
+                }
+                is_same
+            });
+        }
+        lines.iter().for_each(|line| coverage.add(line));
         Ok((coverage, lines))
     }
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::build::{Build, Purpose, with_object};
 use super::conventions::ASSUMES;
+use super::cpp;
 use super::symbols::{Symbols, plain_name};
 use crate::toolchain::tool_output;
 
@@ -18,7 +19,7 @@ fn symbols_of(path: &Path) -> Result<Symbols> {
     with_object(path, |file| Ok(Symbols::of(file)))
 }
 
-impl Build<'_> {
+impl Build {
     pub(super) fn link(&self, purpose: Purpose) -> Result<()> {
         let runtime = self.runtime(purpose).into_iter().chain(["conventions.c"]);
         let runtime: Vec<_> = runtime.map(|file| self.runtime_object(file)).collect();
@@ -43,6 +44,12 @@ impl Build<'_> {
             "-pthread",
             "-lrt",
         ]);
+        command.args(self.conventions().iter().flat_map(|found| &found.aliases));
+        let defined =
+            units.iter().flat_map(|unit| &unit.defined).filter(|_| purpose == Purpose::Trace);
+        command.args(defined.filter_map(|name| {
+            Some(format!("-Wl,--defsym,{name}={}", cpp::traced_comparison(name)?))
+        }));
         // Binding at the start keeps the dynamic linker's work off the subject's stack.
         command.args(match purpose {
             Purpose::Trace | Purpose::Search => {
@@ -111,6 +118,13 @@ fn worker_section(name: &str) -> Option<&'static str> {
         _ if name.starts_with(".init_array") => Some("covhound_init"),
         _ if name.starts_with(".fini_array") => Some("covhound_fini"),
         ".text" => Some(CODE_SECTION),
+        // C++ gives each inline function a section.
+        _ if name
+            .strip_prefix(".text.")
+            .is_some_and(|own| own.starts_with("_Z") && !cpp::is_standard(own)) =>
+        {
+            Some(CODE_SECTION)
+        }
         ".data" => Some(DATA_SECTIONS[0]),
         ".bss" => Some(DATA_SECTIONS[1]),
         _ => None,

@@ -1,10 +1,12 @@
-//! Whole C programs as subjects.
+//! C and C++ as subjects.
 
 mod blanking;
 mod boundaries;
 mod build;
 mod conventions;
+mod cpp;
 mod dwarf;
+mod exceptions;
 mod image;
 mod judge;
 pub mod library;
@@ -20,7 +22,6 @@ mod syntax;
 mod text;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 pub use blanking::{compact, replace, without_comments, without_line_markers};
@@ -29,7 +30,7 @@ pub use build::Build;
 use build::{Inspection, Purpose, with_object};
 pub use conventions::decode_kind;
 use dwarf::LineMap;
-pub use judge::Judge;
+use judge::Gcov;
 use link::counter_symbol;
 pub use outline::document;
 pub use scanf::tokens as format_tokens;
@@ -37,38 +38,12 @@ pub use sources::Source;
 pub use syntax::literal_value;
 
 use super::flow::{Flow, Graph};
-use super::{Features, Isolation, Place, WorkerImage};
-use crate::input::{Input, Shape};
-use crate::outcome::{End, Limit};
+use super::{Isolation, Sites, Subject};
+use crate::input::Shape;
+use crate::language::Language;
 
 /// Where the files of a build by hand lie in the output folder.
 pub const HARNESS_FOLDER: &str = "harness";
-
-/// A subject with everything that a search and a replay need.
-pub struct Subject<'a> {
-    pub build: &'a Build<'a>,
-    /// Inputs that every search starts from.
-    pub openings: Vec<Input>,
-    sanitized: OnceLock<Option<PathBuf>>,
-    pub features: Features,
-    pub shape: Shape,
-    pub isolation: Isolation,
-    /// It reads a clock, its process number or random bytes.
-    pub consults_chance: bool,
-    /// Its `main` returns a value, so its exit status is no junk.
-    pub has_status: bool,
-    pub search: WorkerImage,
-    pub trace: WorkerImage,
-    /// Of the search worker.
-    pub flow: Flow,
-    lines: LineMap,
-    pub plain: PathBuf,
-    pub judge: Judge<'a>,
-    /// Names in the output folder and contents: derived sources, and the harness if one is needed.
-    pub files_to_keep: Vec<(String, Vec<u8>)>,
-    /// What a build by hand must pass to the compiler, after the sources.
-    pub flags_by_hand: Vec<String>,
-}
 
 /// Builds only the plain program, which is all that a replay needs.
 pub fn plain_program(build: &Build) -> Result<PathBuf> {
@@ -84,7 +59,8 @@ fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     })
 }
 
-fn read_graphs(build: &Build, purpose: Purpose) -> Result<Vec<(u32, Graph)>> {
+/// Each with its number in its unit, and what C++ has in them that is not counted.
+fn read_graphs(build: &Build, purpose: Purpose) -> Result<(Vec<(u32, Graph)>, exceptions::Hidden)> {
     let mut all = Vec::new();
     for unit in 0..build.sources.len() {
         let gcno = std::fs::read(build.object(purpose, unit).with_extension("gcno"));
@@ -103,92 +79,74 @@ fn read_graphs(build: &Build, purpose: Purpose) -> Result<Vec<(u32, Graph)>> {
         };
         all.extend(graphs.into_iter().map(|(number, graph)| (number, placed(graph))));
     }
-    Ok(all)
+    let hidden = match build.language() {
+        Language::Cpp => {
+            exceptions::hide(all.iter_mut().map(|(_, graph)| graph), &build.documents()?)
+        }
+        _ => exceptions::Hidden::default(),
+    };
+    Ok((all, hidden))
+}
+
+/// A worker gives the address after a call or a fault.
+fn sites<'a>(build: &Build, worker: &object::File) -> Result<Sites<'a>> {
+    let lines = LineMap::read(worker, |path| build.name_file(path))?;
+    Ok(Box::new(move |site| lines.place(u64::from(site).checked_sub(1)?)))
+}
+
+/// Tells the line of each comparison in a tracing worker.
+pub fn traced_sites<'a>(build: &Build, worker: &Path) -> Result<Sites<'a>> {
+    with_object(worker, |file| sites(build, file))
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(build: &'a Build, gcov: PathBuf) -> Result<Self> {
+    pub fn of_c(build: &'a Build, gcov: PathBuf) -> Result<Self> {
         let inspection =
             build.make(&[Purpose::Trace, Purpose::Search, Purpose::Judge, Purpose::Plain])?;
         let [trace, search] =
             [Purpose::Trace, Purpose::Search].map(|purpose| build.program(purpose));
         let mut features = inspection.hints.features.clone();
         let (trace, _) = with_object(&trace, |file| image::read(trace.clone(), file, &features))?;
-        let ((search, first_counters), lines) = with_object(&search, |file| {
-            Ok((
-                image::read(search.clone(), file, &features)?,
-                LineMap::read(file, |path| build.name_file(path))?,
-            ))
+        let ((search, first_counters), sites) = with_object(&search, |file| {
+            Ok((image::read(search.clone(), file, &features)?, sites(build, file)?))
         })?;
         let locate = |(_, graph): (u32, Graph)| {
             let first = first_counters.get(&counter_symbol(graph.unit, &graph.name));
             Graph { first_counter: first.copied().unwrap_or(usize::MAX), ..graph }
         };
-        let graphs: Vec<_> = read_graphs(build, Purpose::Search)?.into_iter().map(locate).collect();
+        let graphs: Vec<_> =
+            read_graphs(build, Purpose::Search)?.0.into_iter().map(locate).collect();
 
         // tree-sitter misses some functions and invents others, so the compiler counts them.
         features.functions = graphs.len();
         features.complexity += features.functions + features.branches + features.loops;
-        let override_assume = inspection
-            .conventions
-            .replaces_assume
-            .then(|| "-Wl,--allow-multiple-definition".into());
+        features.language = build.language();
         Ok(Self {
             features,
-            build,
+            tests_functions: build.library.is_some(),
             openings: build.library.as_ref().map_or(Vec::new(), |library| library.openings()),
-            sanitized: OnceLock::new(),
             shape: build
                 .library
                 .as_ref()
-                .map_or_else(|| shape(&inspection), |library| library.shape),
+                .map_or_else(|| shape(inspection), |library| library.shape),
             consults_chance: inspection.symbols.consults_chance(),
             has_status: inspection.declarations.return_types.get("main")
                 != Some(&dwarf::Type::Void),
-            isolation: isolation(&inspection),
+            isolation: isolation(build, inspection),
             flow: Flow::new(&graphs, search.counter_count()),
             search,
             trace,
-            lines,
+            sites,
             plain: build.program(Purpose::Plain),
-            judge: Judge::new(build, gcov)?,
-            files_to_keep: files_to_keep(build, &inspection),
-            flags_by_hand: build.flags.iter().cloned().chain(override_assume).collect(),
+            judge: Box::new(Gcov::new(build, gcov)?),
         })
-    }
-
-    pub fn is_library(&self) -> bool {
-        self.build.library.is_some()
-    }
-
-    /// The program under AddressSanitizer and UBSan, if the compiler has them. It is built when first asked for.
-    pub fn sanitized(&self) -> Result<Option<&Path>> {
-        if self.sanitized.get().is_none() {
-            let _ = self.sanitized.set(self.build.sanitized()?);
-        }
-        Ok(self.sanitized.get().and_then(Option::as_deref))
-    }
-
-    /// Tells the line of each comparison in the tracing worker.
-    pub fn trace_lines(&self) -> Result<impl Fn(u32) -> Option<Place> + use<>> {
-        let lines = with_object(&self.trace.program, |file| {
-            LineMap::read(file, |path| self.build.name_file(path))
-        })?;
-        Ok(move |site: u32| lines.place(u64::from(site).checked_sub(1)?))
-    }
-
-    /// Where a run of the search worker ended.
-    pub fn place(&self, end: End, place: u32) -> Option<Place> {
-        match end {
-            End::Over(Limit::Steps) => self.flow.place_of_counter(place).cloned(),
-            // The worker gives the address after the call or the fault.
-            _ => self.lines.place(u64::from(place).checked_sub(1)?),
-        }
     }
 }
 
-fn isolation(Inspection { symbols, conventions, .. }: &Inspection) -> Isolation {
-    match symbols.reason_to_fork() {
+fn isolation(build: &Build, Inspection { symbols, conventions, .. }: &Inspection) -> Isolation {
+    let has_streams =
+        (build.language() == Language::Cpp).then(|| "C++'s library keeps state of its own".into());
+    match has_streams.or_else(|| symbols.reason_to_fork()) {
         Some(because) => Isolation::Fork { because },
         None if conventions.reads_values && symbols.can_resume(&conventions.supplied) => {
             Isolation::Resume
@@ -209,16 +167,31 @@ fn shape(Inspection { hints, symbols, declarations, conventions }: &Inspection) 
     }
 }
 
-fn files_to_keep(build: &Build, inspection: &Inspection) -> Vec<(String, Vec<u8>)> {
-    let derived = build
-        .sources
-        .iter()
-        .filter_map(|source| Some((source.derived_name.clone()?, source.text.clone())));
-    let definitions = &inspection.conventions.definitions;
-    let harness = runtime::HARNESS
-        .iter()
-        .map(|&(name, text)| (name, text.as_bytes()))
-        .chain([("subject.def", &definitions[..])]);
-    let harness = harness.map(|(name, text)| (format!("{HARNESS_FOLDER}/{name}"), text.to_vec()));
-    derived.chain(harness.filter(|_| !definitions.is_empty())).collect()
+/// What a build by hand needs. The build must have been made.
+impl Build {
+    /// Names in the output folder and contents: derived sources, and the harness if one is needed.
+    pub fn files_to_keep(&self) -> Vec<(String, Vec<u8>)> {
+        let derived = self
+            .sources
+            .iter()
+            .filter_map(|source| Some((source.derived_name.clone()?, source.text.clone())));
+        let definitions = self.conventions().map_or(&[][..], |found| &found.definitions);
+        let harness = runtime::HARNESS
+            .iter()
+            .map(|&(name, text)| (name, text.as_bytes()))
+            .chain([("subject.def", definitions)]);
+        let harness =
+            harness.map(|(name, text)| (format!("{HARNESS_FOLDER}/{name}"), text.to_vec()));
+        derived.chain(harness.filter(|_| !definitions.is_empty())).collect()
+    }
+
+    /// They come after the sources.
+    pub fn flags_by_hand(&self) -> Vec<String> {
+        let own = self.conventions().into_iter().flat_map(|found| {
+            let override_assume =
+                found.replaces_assume.then(|| "-Wl,--allow-multiple-definition".into());
+            override_assume.into_iter().chain(found.aliases.iter().cloned())
+        });
+        self.flags.iter().cloned().chain(own).collect()
+    }
 }

@@ -14,6 +14,7 @@ const LINES: u32 = 0x0145_0000;
 const ARC_COUNTS: u32 = 0x01a1_0000;
 const ON_TREE: u32 = 1;
 const FAKE: u32 = 2;
+const FALLS_THROUGH: u32 = 4;
 
 struct Reader<'a> {
     rest: &'a [u8],
@@ -99,6 +100,7 @@ fn read_arcs(body: &mut Reader, graph: &mut Graph) -> Result<()> {
             to: to as usize,
             counted: flags & ON_TREE == 0,
             fake: flags & FAKE != 0,
+            falls_through: flags & FALLS_THROUGH != 0,
         });
     }
     Ok(())

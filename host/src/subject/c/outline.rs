@@ -5,10 +5,11 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::blanking::{line_marker, without_comments};
-use super::syntax::each_node;
+use super::syntax::{each_node, inside_parentheses};
+use crate::language::Language;
 use crate::subject::Place;
 use crate::subject::document::{Block, Condition, Document, Fragment, Outline, ReadCall, words};
-use crate::text::without_byte_order_mark;
+use crate::text::with_line_feeds;
 
 const READERS: [&str; 11] = [
     "scanf",
@@ -26,12 +27,7 @@ const READERS: [&str; 11] = [
 
 /// Its lines end in a line feed, however they ended in `text`.
 pub fn document(name: &str, text: &[u8]) -> Document {
-    let text = without_byte_order_mark(text);
-    let unified = |(at, &byte): (usize, &u8)| match byte {
-        b'\r' => (text.get(at + 1) != Some(&b'\n')).then_some(b'\n'),
-        _ => Some(byte),
-    };
-    let text: Vec<_> = text.iter().enumerate().filter_map(unified).collect();
+    let text = with_line_feeds(text);
     let (code, mut outline) = (without_comments(&text), Outline::default());
     let mut file = name.to_owned();
     let mut parsed = text.clone();
@@ -44,7 +40,7 @@ pub fn document(name: &str, text: &[u8]) -> Document {
             parsed.fill(b' ');
         }
     }
-    each_node(&parsed, |node| add(&mut outline, node, &parsed));
+    each_node(&parsed, Language::of(name), |node| add(&mut outline, node, &parsed));
     Document { name: name.into(), text, outline }
 }
 
@@ -87,11 +83,14 @@ fn add(outline: &mut Outline, node: Node, source: &[u8]) {
             if let Some((name, true)) =
                 field("declarator").and_then(|declarator| declared(declarator, source))
             {
-                outline.functions.push(fragment(node, source, vec![name]));
+                let template =
+                    node.parent().filter(|parent| parent.kind() == "template_declaration");
+                outline.functions.push(fragment(template.unwrap_or(node), source, vec![name]));
             }
         }
         "declaration"
         | "type_definition"
+        | "class_specifier"
         | "struct_specifier"
         | "union_specifier"
         | "enum_specifier"
@@ -151,10 +150,7 @@ fn add_declaration(outline: &mut Outline, node: Node, source: &[u8]) {
 }
 
 fn without_parentheses(mut node: Node) -> Node {
-    while let Some(inner) = node
-        .named_child(0)
-        .filter(|_| node.kind() == "parenthesized_expression" && node.named_child_count() == 1)
-    {
+    while let Some(inner) = inside_parentheses(node).filter(|_| node.named_child_count() == 1) {
         node = inner;
     }
     node

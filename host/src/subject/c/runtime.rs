@@ -34,6 +34,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "path.h",
     "replay.c",
     "worker/comparisons.c",
+    "worker/cpp.c",
     "worker/files.c",
     "worker/library.c",
     "worker/memory.c",

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::syntax;
 use crate::error::bad_input;
+use crate::language::Language;
+use crate::subject::source::read;
 use crate::suite::Recipe;
-use crate::text::without_byte_order_mark;
 
-const MAX_BYTES: u64 = 16_000_000;
 pub const BOUND: &str = "BOUND";
 
 #[derive(Clone)]
@@ -40,12 +40,19 @@ pub fn load(recipe: &Recipe, base: &Path) -> Result<Vec<Source>> {
     }
     let mut sources: Vec<Source> = Vec::new();
     for name in &recipe.sources {
+        if Language::of(name) == Language::Python {
+            return Err(bad_input!(
+                "{name} is Python, and this works on C and C++ only. Use `covhound gen {name}`"
+            ));
+        }
         let (path, mut text) = read(name, &base.join(name))?;
         if sources.iter().any(|source| source.path == path) {
             return Err(bad_input!("{name} is named twice. Name each source once"));
         }
         let mut derived_name = None;
-        if let Some(changed) = recipe.bound.and_then(|bound| with_bound(&text, bound)) {
+        if let Some(changed) =
+            recipe.bound.and_then(|bound| with_bound(&text, Language::of(name), bound))
+        {
             (text, derived_name) = (changed, Some(copy_name("derived", &path, &sources)));
         }
         let flags = recipe.own_flags.get(sources.len()).cloned().unwrap_or_default();
@@ -71,48 +78,9 @@ pub fn copy_name(folder: &str, path: &Path, earlier: &[Source]) -> String {
     }
 }
 
-fn read(name: &str, path: &Path) -> Result<(PathBuf, Vec<u8>)> {
-    let unreadable =
-        |error| bad_input!("cannot read {name}: {error}. Check the path and its permissions");
-    let metadata = path.metadata().map_err(unreadable)?;
-    if !metadata.is_file() {
-        return Err(bad_input!("{name} is not a regular file. Name the program's .c files"));
-    }
-    if metadata.len() >= MAX_BYTES {
-        return Err(bad_input!(
-            "{name} is too large: it has {} bytes, and the size limit for a source is {} MB. Split it into several files",
-            metadata.len(),
-            MAX_BYTES / 1_000_000
-        ));
-    }
-    let text = std::fs::read(path).map_err(unreadable)?;
-    let content = without_byte_order_mark(&text);
-    let utf16 = matches!(
-        content,
-        [0xff, 0xfe, ..]
-            | [0xfe, 0xff, ..]
-            | [1..0x80, 0, 1..0x80, 0, ..]
-            | [0, 1..0x80, 0, 1..0x80, ..]
-    );
-    let extension = path.extension().unwrap_or_default().to_string_lossy();
-    if content.trim_ascii().is_empty() {
-        Err(bad_input!("{name} is empty. Name a C source file"))
-    } else if utf16 {
-        Err(bad_input!("{name} is in UTF-16, which gcc does not read. Save it as UTF-8"))
-    } else if content.contains(&0) {
-        Err(bad_input!(
-            "{name} is a binary file, not C source. Name the .c file that it was built from"
-        ))
-    } else if ["cc", "cpp", "cxx", "py"].contains(&&*extension) {
-        Err(bad_input!("{name} is not C, the only language that covhound reads. Name a .c file"))
-    } else {
-        Ok((path.canonicalize().map_err(unreadable)?, text))
-    }
-}
-
 /// The source with another `BOUND`, and with every line where it was. `None` if it defines none.
-fn with_bound(source: &[u8], bound: u64) -> Option<Vec<u8>> {
-    let bodies = syntax::macro_bodies(source, BOUND);
+fn with_bound(source: &[u8], language: Language, bound: u64) -> Option<Vec<u8>> {
+    let bodies = syntax::macro_bodies(source, language, BOUND);
     let mut changed = (!bodies.is_empty()).then(|| source.to_vec())?;
     for body in bodies.into_iter().rev() {
         let continued_lines = source[body.clone()].iter().filter(|&&byte| byte == b'\n').count();
@@ -128,6 +96,9 @@ fn only_the_definition_of_the_bound_changes() {
         ("# define BOUND (3 + \\\n 4) /* why */\n", Some("# define BOUND 50 \\\n /* why */\n")),
         ("/* #define BOUND 7 */\n#define BOUNDS 7\n", None),
     ] {
-        assert_eq!(with_bound(source.as_bytes(), 50).as_deref(), expected.map(str::as_bytes));
+        assert_eq!(
+            with_bound(source.as_bytes(), Language::C, 50).as_deref(),
+            expected.map(str::as_bytes)
+        );
     }
 }

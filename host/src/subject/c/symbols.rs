@@ -27,7 +27,8 @@ const KEEP_NO_STATE: &str = "\
     _GLOBAL_OFFSET_TABLE_ __assert_fail __stack_chk_fail abort abs calloc exit fflush fprintf free malloc memcmp \
     memcpy memmove memset printf putchar puts stderr stdout strcmp strcpy strlen strncmp strncpy";
 
-const READ_STDIN: &str = "fdopen getchar gets getwchar read readv scanf stdin vscanf wscanf";
+const READ_STDIN: &str =
+    "_ZSt3cin fdopen getchar gets getwchar read readv scanf stdin vscanf wscanf";
 
 /// The plain name of a libc function that headers or `--coverage` have swapped for a variant.
 pub fn plain_name(symbol: &str) -> &str {
@@ -89,7 +90,8 @@ impl Symbols {
 
     /// Whether it asks for something that differs from run to run.
     pub fn consults_chance(&self) -> bool {
-        let sources = "arc4random arc4random_uniform clock clock_gettime getentropy getpid getrandom gettimeofday time timespec_get";
+        let sources = "_ZNSt13random_device9_M_getvalEv _ZNSt6chrono3_V212steady_clock3nowEv _ZNSt6chrono3_V212system_clock3nowEv \
+                       arc4random arc4random_uniform clock clock_gettime getentropy getpid getrandom gettimeofday time timespec_get";
         self.needs_one_of(sources).is_some()
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Parser};
 
+use crate::language::Language;
 use crate::subject::Features;
 use crate::subject::document::filled_lines;
 use crate::value::Number;
@@ -21,15 +22,26 @@ pub struct Hints {
     seen: HashSet<Vec<u8>>,
 }
 
-pub fn parse(source: &[u8]) -> Option<tree_sitter::Tree> {
+pub fn parse(source: &[u8], language: Language) -> Option<tree_sitter::Tree> {
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_c::LANGUAGE.into()).ok()?;
+    let grammar =
+        if language == Language::Cpp { tree_sitter_cpp::LANGUAGE } else { tree_sitter_c::LANGUAGE };
+    parser.set_language(&grammar.into()).ok()?;
     parser.parse(source, None)
 }
 
-pub fn each_node(source: &[u8], mut visit: impl FnMut(Node)) {
-    if let Some(tree) = parse(source) {
+pub fn each_node(source: &[u8], language: Language, mut visit: impl FnMut(Node)) {
+    if let Some(tree) = parse(source, language) {
         each_descendant(tree.root_node(), &mut visit);
+    }
+}
+
+/// What stands in the parentheses of a C++ condition, or in any others.
+pub fn inside_parentheses(node: Node) -> Option<Node> {
+    match node.kind() {
+        "condition_clause" => node.child_by_field_name("value"),
+        "parenthesized_expression" => node.named_child(0),
+        _ => None,
     }
 }
 
@@ -59,13 +71,14 @@ fn identifiers(root: Node, source: &[u8]) -> Vec<String> {
 }
 
 impl Hints {
-    pub fn add(&mut self, source: &[u8]) {
+    pub fn add(&mut self, source: &[u8], language: Language) {
+        self.features.language = language;
         self.features.lines += filled_lines(source).count();
         self.add_tree(source, true);
     }
 
     fn add_tree(&mut self, source: &[u8], whole_file: bool) {
-        each_node(source, |node| {
+        each_node(source, self.features.language, |node| {
             let text = &source[node.byte_range()];
             let field = |name| node.child_by_field_name(name);
             let features = &mut self.features;
@@ -83,7 +96,9 @@ impl Hints {
                     let sides = ["left", "right"].into_iter().filter_map(field);
                     features.thresholds.extend(sides.filter_map(|side| integer(side, source)));
                 }
-                "for_statement" | "while_statement" | "do_statement" => features.loops += 1,
+                "for_statement" | "while_statement" | "do_statement" | "for_range_loop" => {
+                    features.loops += 1
+                }
                 "&&" | "||" => features.complexity += 1,
                 "number_literal" | "char_literal" => {
                     features.thresholds.extend(integer(node, source).filter(|_| !whole_file));
@@ -208,9 +223,9 @@ fn unescape(literal: &[u8]) -> Vec<u8> {
 }
 
 /// Where the source defines an object-like macro: from after its name to the end of its body.
-pub fn macro_bodies(source: &[u8], name: &str) -> Vec<Range<usize>> {
+pub fn macro_bodies(source: &[u8], language: Language, name: &str) -> Vec<Range<usize>> {
     let mut bodies = Vec::new();
-    each_node(source, |node| {
+    each_node(source, language, |node| {
         let named = node.child_by_field_name("name").filter(|_| node.kind() == "preproc_def");
         if let Some(named) = named.filter(|named| &source[named.byte_range()] == name.as_bytes()) {
             let end = node.child_by_field_name("value").unwrap_or(named).end_byte();
@@ -226,7 +241,7 @@ mod tests {
 
     fn hints(source: &str) -> Hints {
         let mut hints = Hints::default();
-        hints.add(source.as_bytes());
+        hints.add(source.as_bytes(), Language::C);
         hints
     }
 

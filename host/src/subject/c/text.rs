@@ -6,6 +6,7 @@ use anyhow::Result;
 use object::{Object, ObjectSymbol};
 
 use super::build::{Build, with_object};
+use super::cpp;
 use super::outline::document;
 use crate::subject::document::Document;
 
@@ -16,7 +17,7 @@ fn prerequisites(rule: &str) -> Vec<String> {
     rule.split_whitespace().skip(1).map(|name| name.replace('\0', " ")).collect()
 }
 
-impl Build<'_> {
+impl Build {
     /// The sources in their order, and then the project's own headers that they include.
     pub fn documents(&self) -> Result<Vec<Document>> {
         let mut documents: Vec<_> =
@@ -53,7 +54,8 @@ impl Build<'_> {
         ]);
         self.compile_subject(link.arg("-o").arg(&program))?;
         with_object(&program, |file| {
-            Ok(file.symbols().filter_map(|symbol| Some(symbol.name().ok()?.into())).collect())
+            let names = file.symbols().filter_map(|symbol| symbol.name().ok());
+            Ok(names.flat_map(|name| cpp::names_in(name).chain([name])).map(String::from).collect())
         })
     }
 }

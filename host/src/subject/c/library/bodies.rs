@@ -9,6 +9,7 @@ use super::super::blanking::line_marker;
 use super::super::syntax::{each_descendant, literal_value, parse};
 use super::types::Declared;
 use crate::interface::{Function, Unit};
+use crate::language::Language;
 use crate::subject::document::words;
 
 /// Below this, an integer that is cast to a pointer is a marker and no address.
@@ -340,7 +341,8 @@ pub fn study(preprocessed: &[u8], declared: &Declared) -> Study {
     let (code, macros) = split(preprocessed);
     let mut reader =
         Reader { code: &code, macros, declared, unit: Unit::default(), has_static_locals: false };
-    let mut bodies = parse(&code).map_or(BTreeMap::new(), |tree| reader.bodies(tree.root_node()));
+    let mut bodies =
+        parse(&code, Language::C).map_or(BTreeMap::new(), |tree| reader.bodies(tree.root_node()));
     spread(&mut bodies, declared);
 
     let own = declared.functions.iter().filter(|function| function.is_defined_here).map(|own| {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::super::blanking::blanked;
 use super::super::syntax::{each_node, literal_value};
+use crate::language::Language;
 use crate::subject::document::Document;
 
 /// For each name, its literal if it has just one.
@@ -13,8 +14,9 @@ pub struct Constants(BTreeMap<Vec<u8>, Option<Vec<u8>>>);
 impl Constants {
     pub fn of(documents: &[Document]) -> Self {
         let mut constants = Self::default();
-        for code in documents.iter().map(|document| blanked(&document.text)) {
-            each_node(&code, |node| {
+        for document in documents {
+            let code = blanked(&document.text);
+            each_node(&code, Language::of(&document.name), |node| {
                 let field =
                     |name| Some(code[node.child_by_field_name(name)?.byte_range()].trim_ascii());
                 let literal =

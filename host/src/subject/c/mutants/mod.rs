@@ -23,6 +23,7 @@ use super::blanking::blanked;
 use super::build::{Build, Purpose, with_object};
 use super::{dwarf, image, syntax, with_deep_stack};
 use crate::error::BadInput;
+use crate::language::Language;
 use crate::rng::Rng;
 use crate::subject::mutant::Mutant;
 use crate::subject::{Features, Place, WorkerImage};
@@ -74,7 +75,7 @@ pub enum Fit {
 }
 
 pub struct Plan<'a> {
-    build: &'a Build<'a>,
+    build: &'a Build,
     units: Vec<Unit>,
     pub mutants: Vec<Mutant>,
     /// For each mutant.
@@ -87,21 +88,22 @@ pub struct Plan<'a> {
 }
 
 /// A program, which lasts as long as this does.
-pub struct Program<'a> {
+pub struct Program {
     pub path: PathBuf,
-    _build: Build<'a>,
+    _build: Build,
 }
 
 impl<'a> Plan<'a> {
     /// All mutants, or `sample`'s number of them by its seed. The plain program must have been built.
-    pub fn new(build: &'a Build<'a>, sample: Option<(usize, u64)>) -> Result<Self> {
+    pub fn new(build: &'a Build, sample: Option<(usize, u64)>) -> Result<Self> {
         let constants = Constants::of(&build.documents()?);
         let (mut units, mut found, mut unparsed) = (Vec::<Unit>::new(), Vec::new(), Vec::new());
         for (unit, source) in build.sources.iter().enumerate() {
             let code = blanked(&source.text);
             let variables = with_object(&build.object(Purpose::Plain, unit), dwarf::variables)?;
             let skipped = probe::skipped_lines(build, unit, &code)?;
-            let tree = syntax::parse(&code).context("cannot parse the source")?;
+            let tree = syntax::parse(&code, Language::of(&source.name))
+                .context("cannot parse the source")?;
             let walked =
                 with_deep_stack(|| walk::walk(&tree, &code, &skipped, &variables, &constants))?;
             let place = |row: usize| Place { file: source.name.clone(), line: row as u32 + 1 };
@@ -141,7 +143,7 @@ impl<'a> Plan<'a> {
     }
 
     /// A worker with a schema's mutants in it.
-    pub fn worker(&self, schema: &Schema) -> Result<(WorkerImage, Program<'a>)> {
+    pub fn worker(&self, schema: &Schema) -> Result<(WorkerImage, Program)> {
         let texts = with_deep_stack(|| self.texts_of_schema(schema))?;
         let program = self.program(texts, Purpose::Search)?;
         let read =
@@ -150,7 +152,7 @@ impl<'a> Plan<'a> {
     }
 
     /// A mutant as a user would build it, or else with notes of its path. `None` if it does not build.
-    pub fn alone(&self, mutant: Option<usize>, notes_path: bool) -> Result<Option<Program<'a>>> {
+    pub fn alone(&self, mutant: Option<usize>, notes_path: bool) -> Result<Option<Program>> {
         let purpose = if notes_path { Purpose::Path } else { Purpose::Plain };
         if mutant.is_none() {
             self.build.prepare_runtime(purpose)?;
@@ -197,7 +199,7 @@ impl<'a> Plan<'a> {
         Ok(texts)
     }
 
-    fn program(&self, texts: Vec<Vec<u8>>, purpose: Purpose) -> Result<Program<'a>> {
+    fn program(&self, texts: Vec<Vec<u8>>, purpose: Purpose) -> Result<Program> {
         let build = self.build.remade(texts, purpose)?;
         Ok(Program { path: build.program(purpose), _build: build })
     }

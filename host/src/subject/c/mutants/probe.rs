@@ -41,19 +41,22 @@ pub fn skipped_lines(build: &Build, unit: usize, code: &[u8]) -> Result<BTreeSet
     Ok(skipped)
 }
 
-/// For each error, its lines in `file`: its own, and those of the macro calls that it came through.
+/// For each error, its lines in `file`: its own, and those of the macro calls and templates that it came through.
 fn error_lines(messages: &str, file: &str) -> Vec<Vec<usize>> {
-    let mut errors: Vec<Vec<usize>> = Vec::new();
+    let (mut errors, mut callers) = (Vec::<Vec<usize>>::new(), Vec::new());
     for message in messages.lines() {
-        if message.contains(" error: ") {
-            errors.push(Vec::new());
-        } else if !message.contains(" note: in expansion of macro") {
-            continue;
-        }
         let line = message
             .strip_prefix(file)
             .and_then(|rest| rest.split(':').nth(1)?.parse::<usize>().ok());
-        errors.last_mut().into_iter().for_each(|lines| lines.extend(line));
+        if message.contains(" error: ") {
+            errors.push(
+                line.into_iter().chain(callers.drain(..).filter(|_| line.is_none())).collect(),
+            );
+        } else if message.contains(" note: in expansion of macro") {
+            errors.last_mut().into_iter().for_each(|lines| lines.extend(line));
+        } else if message.contains(" required from here") {
+            callers.extend(line);
+        }
     }
     errors
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tree_sitter::{Node, Point, Tree};
 
 use super::super::dwarf::Variables;
-use super::super::syntax::each_descendant;
+use super::super::syntax::{each_descendant, inside_parentheses};
 use super::constants::Constants;
 use super::scope::Scope;
 use super::{Form, Region, operators};
@@ -77,7 +77,7 @@ fn operator(node: Node<'_>) -> &str {
 }
 
 fn without_parentheses(node: Node) -> Node {
-    match node.named_child(0).filter(|_| node.kind() == "parenthesized_expression") {
+    match inside_parentheses(node) {
         Some(inner) if inner.kind() != "compound_statement" => without_parentheses(inner),
         _ => node,
     }
@@ -87,11 +87,25 @@ fn is_logic(node: Node) -> bool {
     matches!(operator(node), "&&" | "||" | "!")
 }
 
+/// As in `std::cout << x`, where `>>` would be no fault but nonsense.
+fn is_stream(node: Node, code: &[u8]) -> bool {
+    let is_shift = |node: &Node| matches!(operator(*node), "<<" | ">>");
+    let chain = std::iter::successors(Some(node), |node| node.child_by_field_name("left"))
+        .take_while(is_shift);
+    let is_stream_or_text = |side: Node| {
+        let name = code[side.byte_range()].rsplit(|&byte| byte == b':').next();
+        side.kind() == "string_literal"
+            || matches!(name, Some(b"cin" | b"cout" | b"cerr" | b"endl"))
+    };
+    chain.flat_map(children).any(is_stream_or_text)
+}
+
 /// The name that a declarator declares.
 fn declared(node: Node) -> Option<Node> {
     match node.kind() {
-        "identifier" => Some(node),
-        "parenthesized_declarator" => declared(node.named_child(0)?),
+        "identifier" | "field_identifier" | "destructor_name" | "operator_name" => Some(node),
+        "qualified_identifier" => declared(node.child_by_field_name("name")?),
+        "parenthesized_declarator" | "reference_declarator" => declared(node.named_child(0)?),
         _ => declared(node.child_by_field_name("declarator")?),
     }
 }
@@ -165,7 +179,15 @@ impl Walker<'_> {
                 kind if kind.starts_with("preproc_if") || kind.starts_with("preproc_el") => {
                     self.top_level(child)
                 }
-                "linkage_specification" | "declaration_list" | "ERROR" => self.top_level(child),
+                "linkage_specification"
+                | "declaration_list"
+                | "ERROR"
+                | "namespace_definition"
+                | "template_declaration"
+                | "class_specifier"
+                | "struct_specifier"
+                | "field_declaration"
+                | "field_declaration_list" => self.top_level(child),
                 "if_statement" | "for_statement" | "while_statement" | "return_statement" => {
                     self.found.unparsed_rows.insert(child.start_position().row);
                 }
@@ -219,7 +241,9 @@ impl Walker<'_> {
                 }
             }
             "declaration" => self.declaration(node, true),
-            "expression_statement" | "return_statement" if self.can_follow(node) => {
+            "expression_statement" | "return_statement" | "throw_statement"
+                if self.can_follow(node) =>
+            {
                 self.within(Form::Statement, node.byte_range(), |walker| walker.operands(node));
             }
             "if_statement" => {
@@ -243,7 +267,10 @@ impl Walker<'_> {
             "ERROR" if !self.is_skipped(node) => {
                 _ = self.found.unparsed_rows.insert(node.start_position().row)
             }
-            "expression_statement" | "return_statement" => {}
+            "expression_statement" | "return_statement" | "throw_statement" => {}
+            "for_range_loop" | "catch_clause" => {
+                _ = self.perhaps(|walker| walker.statements(node, "body"))
+            }
             kind if kind.ends_with("_statement")
                 || kind == "else_clause"
                 || kind.starts_with("preproc_") =>
@@ -355,7 +382,9 @@ impl Walker<'_> {
 
     fn value(&mut self, node: Node) {
         match node.kind() {
-            "initializer_list" => children(node).into_iter().for_each(|child| self.value(child)),
+            "initializer_list" | "argument_list" => {
+                children(node).into_iter().for_each(|child| self.value(child))
+            }
             "initializer_pair" => {
                 fields(node, "value").into_iter().for_each(|child| self.value(child))
             }
@@ -369,7 +398,7 @@ impl Walker<'_> {
     /// The condition of a statement or of `?:`, whose outcome counts beside those of its parts.
     fn conditions(&mut self, node: Node) {
         for condition in fields(node, "condition").into_iter().map(without_parentheses) {
-            if !self.can_follow(condition) {
+            if !self.can_follow(condition) || condition.kind() == "declaration" {
             } else if is_logic(condition) && !self.is_constant {
                 self.within(Form::Condition, condition.byte_range(), |walker| {
                     walker.truth(condition)
@@ -421,6 +450,21 @@ impl Walker<'_> {
                 );
             }
             "binary_expression" if is_logic(node) => self.truth(node),
+            "binary_expression" if is_stream(node, self.code) && operator(node) == ">>" => {
+                children(node).into_iter().for_each(|target| {
+                    self.scope
+                        .assigned
+                        .extend([String::from_utf8_lossy(&self.code[target.byte_range()]).into()])
+                });
+                self.expressions(node, "left");
+            }
+            "binary_expression" if is_stream(node, self.code) => self.operands(node),
+            "lambda_expression" => {
+                // It may not have captured what the function around it has.
+                let outer = std::mem::take(&mut self.scope);
+                self.statements(node, "body");
+                self.scope = outer;
+            }
             "binary_expression" => {
                 self.replace_operator(node);
                 for operand in children(node) {
@@ -472,6 +516,7 @@ impl Walker<'_> {
             | "comma_expression"
             | "call_expression"
             | "argument_list"
+            | "subscript_argument_list"
             | "subscript_expression"
             | "field_expression"
             | "pointer_expression"

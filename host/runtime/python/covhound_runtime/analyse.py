@@ -1,0 +1,165 @@
+"""Reads the file that request.json names, without running it. Writes its builds and facts.json."""
+
+from __future__ import annotations
+
+import ast
+import compileall
+import difflib
+import fnmatch
+import importlib.util
+import json
+import marshal
+import os
+import random
+import sys
+from typing import Any, NoReturn
+
+from . import interface
+from .drawing import encode_text
+from .instrument import Instrumenter, must_lead
+from .interface import FUNCTIONS, Describer, words
+from .subject import FOLDER, module_name, read_json
+
+BAD_INPUT = 2
+CHANCE = {"random", "secrets", "time", "datetime", "uuid", "urandom", "getpid", "id", "hash", "set", "frozenset"}
+
+
+def refuse(why: str) -> NoReturn:
+    print(why, file=sys.stderr)
+    sys.exit(BAD_INPUT)
+
+
+def chosen_names(tree: ast.Module, request: dict[str, Any]) -> list[str]:
+    """A private function is left to its callers, if it has any."""
+    known, named = interface.callables(tree), request["named"]
+
+    def matches(name: str, patterns: list[str]) -> bool:
+        return any(fnmatch.fnmatchcase(name, each) or name.startswith(each + ".") for each in patterns)
+
+    for pattern in named:
+        if not any(matches(name, [pattern]) for name in known):
+            nearest = difflib.get_close_matches(pattern, known, 1, 0)
+            refuse(f"there is no function {pattern}." + "".join(f" Did you mean {name}?" for name in nearest))
+    used = words(tree)
+    names = [
+        name
+        for name, (node, _) in known.items()
+        if (matches(name, named) if named else node.name[0] != "_" or node.name.endswith("__") or node.name not in used)
+        and not matches(name, request["excluded"])
+    ]
+    return names or refuse("it has no function left to test. Name one with --function")
+
+
+def counted_lines(tree: ast.Module, names: list[str]) -> list[int]:
+    """Those of some functions, and of all that they name."""
+    known = interface.callables(tree)
+    reached = [known[name][0] for name in names if name in known]
+    for function in reached:
+        used = words(function)
+        reached += [node for node, _ in known.values() if node.name in used and node not in reached]
+    return sorted({line for node in reached for line in range(node.lineno, (node.end_lineno or 0) + 1)})
+
+
+def new_interface(tree: ast.Module, request: dict[str, Any], describer: Describer) -> dict[str, Any]:
+    if not request["named"] and interface.is_script(tree):
+        return {"is_script": True}
+    known, names = interface.callables(tree), chosen_names(tree, request)
+    return interface.without_blanks(
+        alias=describer.hints.alias,
+        functions=[describer.function(*known[name]) for name in names],
+        classes={name: describer.constructor(node) for name, node in describer.hints.classes.items()},
+        counted=names if request["named"] or request["excluded"] else None,
+    ) | {"is_script": False, "has_state": interface.has_state(tree)}
+
+
+def openings(tree: ast.Module, described: dict[str, Any], describer: Describer) -> list[tuple[list[float], bytes]]:
+    if described["is_script"]:
+        return [([], (b" ".join([digit] * width) + b"\n") * 6) for digit in (b"1", b"2") for width in range(1, 5)]
+    known, found, rng = interface.callables(tree), [], random.Random(0)
+    for index, function in enumerate(described["functions"]):
+        if function["name"] in known and "owner" not in function:
+            found += describer.openings(index, function, known[function["name"]][0])
+        for most in (1, 3, 3, 8, 8):
+            found.append(([index, *(int(rng.random() * most) for _ in range(24))], b"ab c\n12\n" * (most > 1)))
+    return found
+
+
+def constants(tree: ast.Module) -> list[object]:
+    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr) and must_lead(node)}
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings]
+    return [node.value for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset))]
+
+
+def outline(tree: ast.Module) -> dict[str, Any]:
+    def span(node: Any, text: str) -> tuple[str, int, int]:
+        return text, node.lineno, node.end_lineno
+
+    nodes = list(ast.walk(tree))
+    tests = [span(node.test, ast.unparse(node.test)) for node in nodes if isinstance(node, (ast.If, ast.While))]
+    loops = [node for node in nodes if isinstance(node, (ast.For, ast.AsyncFor))]
+    tests += [span(node.iter, f"{ast.unparse(node.target)} in {ast.unparse(node.iter)}") for node in loops]
+    return {
+        "functions": [span(node, name) for name, (node, _) in interface.callables(tree).items()],
+        "conditions": sorted(tests, key=lambda test: test[1]),
+        "loops": len(loops) + sum(isinstance(node, (ast.While, ast.comprehension)) for node in nodes),
+    }
+
+
+def write_builds(source: str, path: str, is_script: bool) -> Instrumenter:
+    for build in ("plain", "traced", "probed"):
+        tree, instrumenter = ast.parse(source), Instrumenter(is_script, build == "traced")
+        if build != "plain":
+            ast.fix_missing_locations(instrumenter.visit(tree))
+        with open(os.path.join(FOLDER, build + ".code"), "wb") as file:
+            marshal.dump(compile(tree, path, "exec", dont_inherit=True), file)
+    return instrumenter
+
+
+def main() -> None:
+    request = read_json("request.json")
+    path = request["path"]
+    sys.setrecursionlimit(20_000)
+    try:
+        with open(path, "rb") as file:
+            source = importlib.util.decode_source(file.read())
+        compile(source, path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        line = f"line {error.lineno}: " if isinstance(error, SyntaxError) and error.lineno else ""
+        refuse(f"{line}{getattr(error, 'msg', error)}. Mend it, or name the interpreter that it needs with --python")
+    tree, (name, _) = ast.parse(source), module_name(path)
+    describer = Describer(tree, interface.alias_of(name.rpartition(".")[2]), request["ranges"])
+    described = request["interface"] or {"module": name, **new_interface(tree, request, describer)}
+    probed = write_builds(source, path, described["is_script"])
+
+    starts = {name: node.lineno for name, (node, _) in interface.callables(tree).items()}
+    names = [".".join(filter(None, (each.get("owner"), each["name"]))) for each in described.get("functions", [])]
+    nodes, found = list(ast.walk(tree)), constants(tree)
+    used = words(tree) | {"set" for node in nodes if isinstance(node, (ast.Set, ast.SetComp))}
+    numbers = [each for each in found if isinstance(each, (int, float)) and abs(each) < 2**63]
+    texts = [encode_text(each) for each in found if isinstance(each, str)]
+    raises = [node for node in nodes if isinstance(node, (ast.Raise, ast.Assert))]
+    facts = {
+        "path": path,
+        "interface": described,
+        "result_counters": [probed.extra(starts.get(name, 1), 2) for name in names],
+        # The last counts the elements that were drawn, so that each new size is a start for other inputs.
+        "counters": probed.counters + 1,
+        "decisions": probed.decisions,
+        "lines": list(probed.lines.items()),
+        "extras": probed.extras,
+        "counted_lines": counted_lines(tree, described["counted"]) if "counted" in described else None,
+        "raising_lines": [line for node in raises for line in range(node.lineno, (node.end_lineno or 0) + 1)],
+        "numbers": [repr(+each) for each in dict.fromkeys(numbers + [text[0] for text in texts if len(text) == 1])],
+        "strings": [text.hex() for text in dict.fromkeys(texts) if text],
+        "openings": [
+            ([repr(value) for value in values], text.hex()) for values, text in openings(tree, described, describer)
+        ],
+        "has_arguments": described["is_script"] and bool(used & interface.INPUT_WORDS - {"input", "stdin"}),
+        "consults_chance": bool(used & CHANCE) or '"set"' in json.dumps(described),
+        "function_count": sum(isinstance(node, FUNCTIONS) for node in nodes),
+        "unused_ranges": sorted(set(request["ranges"]) - describer.ranges_used),
+        **outline(tree),
+    }
+    with open(os.path.join(FOLDER, "facts.json"), "w", encoding="utf-8") as out:
+        json.dump(facts, out)
+    compileall.compile_dir(os.path.dirname(__file__), quiet=2)

@@ -1,0 +1,149 @@
+"""Arguments, drawn as Python text from a test's values and stdin. Stored suites depend on the order of the draws.
+
+A shape is a list: its kind, then its parts. A lesser number is the plainer choice, since shrinking goes that way.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .spelling import spell
+from .subject import Unfit
+
+Shape = list[Any]
+
+# The kinds of runtime/conventions.h.
+BYTE, WORD, INTEGER, REAL = 0x01, 0x02, 0x18, 0x28
+DEEPEST = 4
+# With a number beyond this, a long run is no sign of a fault.
+LARGE = 1000
+
+
+def encode_text(text: str) -> bytes:
+    """A string is a line of stdin, so a NUL stands for a line break in it."""
+    return text.replace("\n", "\0").encode("utf-8", "ignore")
+
+
+class Supply:
+    """Gives zeros and empty lines once it has run out. `site` tells the search which draws are alike."""
+
+    def __init__(self, values: list[float], text: bytes) -> None:
+        self.values, self.text = values, text
+        self.kinds = bytearray()
+        self.text_used = 0
+
+    def number(self, kind: int, site: int) -> float:
+        if len(self.kinds) == len(self.values):
+            return 0
+        self.kinds.append(kind)
+        return self.values[len(self.kinds) - 1]
+
+    def line(self, site: int) -> bytes:
+        start = self.text_used
+        self.text_used = self.text.find(b"\n", start) + 1 or len(self.text)
+        return self.text[start : self.text_used]
+
+
+class Drawer:
+    def __init__(self, supply: Supply, interface: dict[str, Any]) -> None:
+        self.supply, self.interface = supply, interface
+        self.elements = 0
+        self.is_large = False
+
+    def integer(self, kind: int, site: int) -> int:
+        """value.rs converts a real in the same way."""
+        number = self.supply.number(kind, site)
+        return int(number) if isinstance(number, int) or abs(number) < 1e18 else 0
+
+    def choose(self, options: int, site: int) -> int:
+        kind = BYTE if options <= 256 else WORD
+        return self.integer(kind, site) % (1 << 8 * kind) % options
+
+    def goes_on(self, site: int) -> bool:
+        return self.choose(256, site) != 0
+
+    def number(self, shape: Shape, site: int) -> float:
+        number = self.integer(INTEGER, site) if shape[0] == "int" else float(self.supply.number(REAL, site))
+        if len(shape) > 1 and not shape[1] <= number <= shape[2]:
+            number = shape[2] if number > shape[2] else shape[1]
+        self.is_large |= not abs(number) <= LARGE
+        return number
+
+    def several(self, shapes: list[Shape], site: int, depth: int) -> list[str]:
+        items = []
+        while depth < DEEPEST and self.goes_on(site):
+            self.elements += 1
+            items.append(": ".join(self.draw(shape, 7 * site + at, depth + 1) for at, shape in enumerate(shapes, 1)))
+        return items
+
+    def draw(self, shape: Shape, site: int, depth: int = 0) -> str:
+        kind = shape[0]
+        if depth > 4 * DEEPEST:
+            raise Unfit
+        if kind in ("int", "float"):
+            return spell(self.number(shape, site))
+        if kind in ("str", "bytes"):
+            line = self.supply.line(site).removesuffix(b"\n").replace(b"\0", b"\n")
+            return spell(line if kind == "bytes" else line.decode("utf-8", "ignore"))
+        if kind == "choice":
+            return str(shape[1][self.choose(len(shape[1]), site) if len(shape[1]) > 1 else 0])
+        if kind == "union":
+            at = self.choose(len(shape[1]), site)
+            return self.draw(shape[1][at], 7 * site + 1 + at, depth)
+        if kind == "function":
+            return f"lambda *_: {self.draw(shape[1], site, depth + 1)}"
+        if kind == "object":
+            arguments = self.arguments(self.interface["classes"][shape[1]], site, depth + 1)
+            return f"{self.interface['alias']}.{shape[1]}({', '.join(lead + text for _, lead, text in arguments)})"
+        if kind == "fixed":
+            items = [self.draw(part, 7 * site + at, depth + 1) for at, part in enumerate(shape[1], 1)]
+        else:
+            items = self.several(shape[1:], site, depth)
+        if kind in ("fixed", "tuple"):
+            return f"({', '.join(items)}{',' * (len(items) == 1)})"
+        if kind == "list":
+            return f"[{', '.join(items)}]"
+        return "set()" if kind == "set" and not items else f"{{{', '.join(items)}}}"
+
+    def arguments(self, parameters: list[dict[str, Any]], site: int, depth: int = 0) -> list[tuple[str, str, str]]:
+        """For each, its parameter's name, what leads it in the call, and its text."""
+        drawn, needs_names = [], False
+        for at, parameter in enumerate(parameters, 1):
+            name, own_site = parameter["name"], 7 * site + at
+            if parameter.get("is_optional") and (depth >= DEEPEST or not self.goes_on(own_site)):
+                needs_names = True
+                continue
+            lead = parameter.get("lead", f"{name}=" if needs_names else "")
+            if lead == "*" and needs_names:
+                continue
+            drawn.append((name, lead, self.draw(parameter["shape"], 3 * own_site, depth)))
+        return drawn
+
+
+def encode(shape: Shape, value: object, values: list[float], text: bytearray) -> bool:
+    """Appends what makes `draw` give this value, and says whether the shape has room for it."""
+    kind = shape[0]
+    if kind == "union":
+        for at, option in enumerate(shape[1]):
+            if encode(option, value, [], bytearray()):
+                values.append(at)
+                return encode(option, value, values, text)
+    elif kind == "choice" and spell(value) in shape[1]:
+        values.extend([shape[1].index(spell(value))] * (len(shape[1]) > 1))
+        return True
+    elif kind in ("int", "float") and isinstance(value, (int, float)) and type(value).__name__ in ("int", kind):
+        values.append(value)
+        return abs(value) < 2**63
+    elif isinstance(value, (str, bytes)) and kind == type(value).__name__:
+        text += (encode_text(value) if isinstance(value, str) else value.replace(b"\n", b"\0")) + b"\n"
+        return True
+    elif kind == "fixed" and isinstance(value, tuple) and len(value) == len(shape[1]):
+        return all(encode(part, item, values, text) for part, item in zip(shape[1], value))
+    elif isinstance(value, (list, tuple, set, dict)) and kind == type(value).__name__:
+        for items in value.items() if isinstance(value, dict) else zip(value):
+            values.append(1)
+            if not all(encode(part, item, values, text) for part, item in zip(shape[1:], items)):
+                return False
+        values.append(0)
+        return True
+    return False

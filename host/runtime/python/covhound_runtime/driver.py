@@ -1,0 +1,167 @@
+"""Makes the calls of one test of a module, and writes them down as pytest statements with checks of what they did."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import itertools
+import keyword
+import re
+import sys
+from types import ModuleType
+from typing import Any, Callable
+
+from . import probes
+from .drawing import Drawer, Supply
+from .spelling import LONGEST, attribute_checks, checks, spell
+from .subject import Stop, Subject, Unfit
+
+MOST_CALLS = 20
+MOST_YIELDS = 20
+TAKEN = ("asyncio", "capsys", "itertools", "pytest", "raised", "result", "self")
+
+
+class NoStdin(io.StringIO):
+    """pytest has none to give."""
+
+    def read(self, size: int | None = -1) -> str:
+        raise Unfit
+
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
+        raise Unfit
+
+
+class Output(io.StringIO):
+    def __init__(self, room: int) -> None:
+        super().__init__()
+        self.room = room
+
+    def write(self, text: str) -> int:
+        if self.tell() > self.room:
+            probes.stop(probes.TOO_MUCH_OUTPUT)
+        return super().write(text)
+
+    def take(self) -> str:
+        text = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return text
+
+
+class Driver:
+    def __init__(self, subject: Subject, supply: Supply, is_observed: bool, output_room: int) -> None:
+        self.subject, self.is_observed = subject, is_observed
+        self.alias: str = subject.interface["alias"]
+        self.drawer = Drawer(supply, subject.interface)
+        self.output = Output(output_room)
+        self.transcript: list[str] = []
+        self.announce: Callable[[str], object] = lambda _: None
+        self.names: dict[str, Any] = {"itertools": itertools}
+        # It ended in an exception that the subject did not mean to raise.
+        self.is_doubtful = False
+        self.is_guessed = False
+        self.has_unread_output = False
+
+    def run(self, load: Callable[[], ModuleType]) -> None:
+        sys.stdin, sys.stdout = NoStdin(), self.output
+        self.names[self.alias] = load()
+        self.has_unread_output = bool(self.output.take())
+        functions = self.subject.interface["functions"]
+        at = self.drawer.choose(len(functions), 1)
+        owner, target = functions[at].get("owner"), self.alias
+        if owner:
+            target = self.new_name(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", owner).lower())
+            constructor = {"name": owner, "parameters": self.subject.interface["classes"][owner], "is_guessed": True}
+            if not self.call(constructor, self.alias, len(functions), target):
+                return
+        peers = [at for at, function in enumerate(functions) if function.get("owner") == owner]
+        for _ in range(MOST_CALLS if owner or self.subject.interface["has_state"] else 1):
+            function = functions[at]
+            if function["name"] != "__init__" and not self.call(function, target, at):
+                return
+            if not self.drawer.goes_on(2):
+                return
+            at = peers[self.drawer.choose(len(peers), 3)]
+
+    def new_name(self, wanted: str) -> str:
+        if keyword.iskeyword(wanted) or hasattr(builtins, wanted) or wanted in TAKEN:
+            wanted = "my_" + wanted
+        numbered = itertools.chain([wanted], (f"{wanted}_{number}" for number in itertools.count(2)))
+        name = next(name for name in numbered if name not in self.names)
+        self.names[name] = None
+        return name
+
+    def call(self, function: dict[str, Any], target: str, index: int, result_name: str = "result") -> bool:
+        """Says whether it returned."""
+        self.is_guessed |= function.get("is_guessed", False)
+        drawn = self.drawer.arguments(function["parameters"], 4 + index)
+        leads, texts = [lead for _, lead, _ in drawn], [text for _, _, text in drawn]
+        if function.get("wrapping", "").startswith("asyncio"):
+            self.names["asyncio"] = __import__("asyncio")
+
+        def written(arguments: list[str]) -> str:
+            listed = "" if function.get("is_property") else f"({', '.join(map(str.__add__, leads, arguments))})"
+            return str(function.get("wrapping", "{}").format(f"{target}.{function['name']}{listed}", MOST_YIELDS))
+
+        self.announce(written(texts))
+        held = self.names[target] if target != self.alias and self.is_observed else None
+        state = attribute_checks(target, held)
+        try:
+            if self.is_observed:
+                values = self.names["_arguments"] = [eval(text, self.names) for text in texts]
+                before = [checks("", value) for value in values]
+                result = eval(written([f"_arguments[{at}]" for at in range(len(texts))]), self.names)
+            else:
+                result = eval(written(texts), self.names)
+        except (Stop, MemoryError):
+            raise
+        except BaseException as error:
+            self.expect_exception(written(texts), error)
+            return False
+        self.names[result_name] = result
+        if index < len(self.subject.result_counters) and type(result) in probes.PLAIN_TYPES:
+            probes.counts[self.subject.result_counters[index] + (not result)] += 1
+        if not self.is_observed:
+            return True
+
+        changes = []
+        for at, value in enumerate(values):
+            if checks("", value) != before[at]:
+                name = self.new_name(drawn[at][0])
+                self.transcript.append(f"{name} = {texts[at]}")
+                texts[at] = name
+                changes += checks(name, value)
+        if result is None and function.get("returns_nothing"):
+            self.write(written(texts))
+        else:
+            self.write(f"{result_name} = {written(texts)}")
+            self.transcript += (checks if result_name == "result" else attribute_checks)(result_name, result)
+        self.transcript += changes + [check for check in attribute_checks(target, held) if check not in state]
+        return True
+
+    def write(self, *statement: str) -> None:
+        printed = self.output.take()
+        if printed and self.has_unread_output:
+            self.transcript.append("capsys.readouterr()")
+            self.has_unread_output = False
+        self.transcript += statement
+        if len(printed) > LONGEST:
+            self.transcript.append(f"assert len(capsys.readouterr().out) == {len(printed)}")
+        elif printed:
+            self.transcript.append(f"assert capsys.readouterr().out == {spell(printed)}")
+
+    def expect_exception(self, call: str, error: BaseException) -> None:
+        is_meant = self.subject.is_meant(error)
+        is_our_mistake = self.is_guessed and not is_meant and isinstance(error, (TypeError, AttributeError))
+        # How deep a recursion can go depends on who calls it.
+        if is_our_mistake or isinstance(error, (RecursionError, KeyboardInterrupt)):
+            raise Unfit
+        self.is_doubtful = not is_meant and not isinstance(error, SystemExit)
+        own = vars(self.names[self.alias])
+        kind = next(
+            kind for kind in type(error).__mro__ if kind.__module__ == "builtins" or own.get(kind.__name__) is kind
+        )
+        name = kind.__name__ if kind.__module__ == "builtins" else f"{self.alias}.{kind.__name__}"
+        said = checks("raised.value.args", error.args) if error.args and not self.is_doubtful else []
+        self.write(f"with pytest.raises({name}){' as raised' * bool(said)}:", f"    {call}")
+        self.transcript += said

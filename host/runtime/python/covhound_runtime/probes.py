@@ -1,0 +1,112 @@
+"""What instrumented code calls: counters, a budget of steps, and guards on costly operations."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from typing import Any, NoReturn
+
+from .subject import Stop
+
+# The ends of runtime/worker/wire.h.
+EXITED, CRASHED, TOO_MANY_STEPS, ENDLESS_READS, BLOCKED, TOO_MUCH_OUTPUT, TOO_MUCH_MEMORY, UNFIT = (
+    0,
+    2,
+    3,
+    4,
+    5,
+    6,
+    7,
+    9,
+)
+PLAIN_TYPES = (bool, int, float, str, bytes, list, tuple, dict, set, type(None))
+SEQUENCES = (str, bytes, list, tuple)
+
+counts: list[int] = []
+# Turns of loops, and calls.
+ticks_left = 1 << 60
+# It stays set even if the subject catches the exception.
+end = EXITED
+
+
+def stop(why: int) -> NoReturn:
+    global end
+    end = end or why
+    raise Stop
+
+
+def tick() -> None:
+    global ticks_left
+    ticks_left -= 1
+    if ticks_left < 0:
+        stop(TOO_MANY_STEPS)
+
+
+def charge(ticks: int) -> None:
+    global ticks_left
+    ticks_left -= ticks
+    if ticks_left < 0:
+        stop(TOO_MANY_STEPS)
+
+
+def turn(counter: int) -> bool:
+    """One turn of a comprehension."""
+    counts[counter] += 1
+    tick()
+    return True
+
+
+def truth(counter: int, value: Any) -> Any:
+    # Asking another type could run the subject's code once more than it would run.
+    if type(value) in PLAIN_TYPES:
+        counts[counter + (not value)] += 1
+    return value
+
+
+def charge_product(left: Any, right: Any) -> Any:
+    if type(left) is int and type(right) is int:
+        if ticks := (left.bit_length() + 64) * (right.bit_length() + 64) >> 15:
+            charge(ticks)
+    elif type(left) in SEQUENCES and type(right) is int:
+        charge(max(0, len(left) * right) >> 3)
+    elif type(left) is int and type(right) in SEQUENCES:
+        charge_product(right, left)
+    return right
+
+
+def charge_power(left: Any, right: Any) -> Any:
+    if type(left) is int and type(right) is int and abs(left) > 1 and right > 64:
+        charge(int(math.log2(abs(left)) * min(right, 1 << 60)) ** 2 >> 17)
+    return right
+
+
+def charge_shift(left: Any, right: Any) -> Any:
+    if type(right) is int and right > 64:
+        charge(right >> 4)
+    return right
+
+
+def sized(numbers: Any) -> Any:
+    """A range that no loop of the subject's own goes through."""
+    if type(numbers) is range:
+        charge(max(0, (numbers.stop - numbers.start) // numbers.step) >> 2)
+    return numbers
+
+
+def install(counters: int, **more: object) -> None:
+    counts[:] = [0] * counters
+    names = {
+        "counts": counts,
+        "tick": tick,
+        "turn": turn,
+        "truth": truth,
+        "sized": sized,
+        "charge_Mult": charge_product,
+        "charge_Pow": charge_power,
+        "charge_LShift": charge_shift,
+        "Mult": lambda left, right: left * charge_product(left, right),
+        "Pow": lambda left, right: left ** charge_power(left, right),
+        "LShift": lambda left, right: left << charge_shift(left, right),
+        **more,
+    }
+    vars(builtins).update({"_covhound_" + name: value for name, value in names.items()})

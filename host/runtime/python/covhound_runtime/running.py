@@ -1,0 +1,142 @@
+"""One input in a worker: it runs under its limits, and leaves nothing behind for the next."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import shutil
+import signal
+import sys
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from . import probes
+from .driver import Driver
+from .fences import Fences
+from .streams import LoggedSupply, Stdin, Stdout
+from .subject import Subject
+
+# The flags of a record.
+DOUBTFUL, STARVED, GUESSED = 1, 2, 8
+GLANCE_SECONDS = 0.05
+# In glances. They end what no tick counts, such as one huge operation.
+QUICK_PATIENCE, FULL_PATIENCE = 5, 50
+FULL_TICKS = 5_000_000
+# Well below the default, so that a test also passes on pytest's deeper stack.
+RECURSION_LIMIT = 800
+
+
+@dataclass
+class Limits:
+    ticks: int
+    output: int
+    failed_reads: int
+
+
+@dataclass
+class Outcome:
+    end: int = probes.EXITED
+    status: int = 0
+    flags: int = 0
+    ticks: int = 0
+    output: bytes = b""
+
+
+def exit_status(code: object) -> int:
+    return 0 if code is None else code % 256 if isinstance(code, int) else 1
+
+
+class Runner:
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.fences = subject, Fences()
+        self.loaded: tuple[ModuleType, list[int]] | None = None
+        self.most_ticks = 0
+        self.glances_left, self.too_slow = 0, probes.BLOCKED
+        self.nowhere = open(os.devnull, "w", errors="ignore")  # noqa: SIM115
+        real_open = builtins.open
+
+        def open_stdin_too(file: Any, mode: str = "r", *others: Any, **named: Any) -> Any:
+            if file in (0, "/dev/stdin") and isinstance(sys.stdin, Stdin):
+                return sys.stdin.buffer if "b" in mode else sys.stdin
+            return real_open(file, mode, *others, **named)
+
+        builtins.open = open_stdin_too
+        signal.signal(signal.SIGPROF, self.glance)
+
+    def watch(self) -> None:
+        signal.setitimer(signal.ITIMER_PROF, GLANCE_SECONDS, GLANCE_SECONDS)
+
+    def glance(self, *_: object) -> None:
+        self.glances_left -= 1
+        if self.fences.is_up and self.glances_left < 0:
+            probes.stop(self.too_slow)
+
+    def module(self) -> ModuleType:
+        """One without state is loaded once. Its first load counts no ticks, since later inputs would not."""
+        if self.subject.interface["has_state"]:
+            return self.subject.load()
+        if self.loaded is None:
+            ticks_left, probes.ticks_left, self.fences.is_up = probes.ticks_left, 1 << 60, False
+            self.loaded = self.subject.load(), list(probes.counts)
+            probes.ticks_left, self.fences.is_up = ticks_left, True
+        module, probes.counts[:] = self.loaded
+        return module
+
+    def run_script(self, supply: LoggedSupply, arguments: list[str], limits: Limits, outcome: Outcome) -> None:
+        stdout = Stdout(limits.output)
+        sys.argv = [os.path.basename(self.subject.path), *arguments]
+        sys.stdin = Stdin(supply, limits.failed_reads)
+        sys.stdout = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", write_through=True)
+        try:
+            self.subject.load()
+        except SystemExit as ended:
+            outcome.status = exit_status(ended.code)
+        except RecursionError:
+            outcome.end = probes.UNFIT
+        except MemoryError:
+            raise
+        except Exception as error:
+            outcome.status = 1
+            outcome.flags |= 0 if self.subject.is_meant(error) else DOUBTFUL
+        outcome.output = stdout.getvalue()
+
+    def run(self, supply: LoggedSupply, arguments: list[str], limits: Limits, seed: int, is_observed: bool) -> Outcome:
+        outcome, driver, is_full = Outcome(), None, limits.ticks >= FULL_TICKS
+        probes.counts[:], self.most_ticks = [0] * len(probes.counts), limits.ticks
+        probes.ticks_left, probes.end, self.fences.slept = limits.ticks, probes.EXITED, 0
+        self.glances_left, self.too_slow = (
+            (FULL_PATIENCE, probes.BLOCKED) if is_full else (QUICK_PATIENCE, probes.TOO_MANY_STEPS)
+        )
+        if self.subject.consults_chance:
+            __import__("random").seed(seed)
+        sys.stderr = self.nowhere
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        try:
+            self.fences.is_up = True
+            if self.subject.is_script:
+                self.run_script(supply, arguments, limits, outcome)
+            else:
+                driver = Driver(self.subject, supply, is_observed, limits.output)
+                driver.run(self.module)
+            self.fences.is_up = False
+        except BaseException as error:
+            self.fences.is_up = False
+            outcome.end = probes.TOO_MUCH_MEMORY if isinstance(error, MemoryError) else probes.UNFIT
+        outcome.end, outcome.ticks = probes.end or outcome.end, limits.ticks - probes.ticks_left
+        outcome.flags |= STARVED * supply.is_starved | DOUBTFUL * (self.fences.slept > 1)
+        if driver:
+            probes.counts[-1] = driver.drawer.elements
+            outcome.flags |= DOUBTFUL * driver.is_doubtful | GUESSED * (driver.is_guessed or driver.drawer.is_large)
+            outcome.output = "\n".join(driver.transcript).encode()
+        self.empty_folder()
+        return outcome
+
+    def empty_folder(self) -> None:
+        for entry in os.scandir() if self.fences.touched_folder else []:
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry.path, ignore_errors=True)
+            else:
+                os.remove(entry.path)
+        self.fences.touched_folder = False

@@ -1,0 +1,91 @@
+"""A worker's side of an input: values and stdin that log how they are read, and a script's stdout."""
+
+from __future__ import annotations
+
+import io
+import struct
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from . import probes
+from .comparisons import NUMBER_BIT
+from .drawing import Supply
+
+READ = struct.Struct("=QIIIIIHH")
+MOST_READS = 4096
+VALUES, STDIN = 0, 1
+WANT_VALUE, WANT_LINE, WANT_BYTES = 0, 2, 3
+LINE_ROOM = 80
+
+
+class LoggedSupply(Supply):
+    def __init__(self, values: list[float], text: bytes, known_reads: int | None) -> None:
+        """With `known_reads` it logs the reads after so many."""
+        super().__init__(values, text)
+        self.known_reads = known_reads
+        self.reads: list[bytes] = []
+        self.is_starved = False
+
+    def log(self, site: int, start: int, end: int, detail: int, channel: int, want: int) -> None:
+        self.is_starved |= start == end
+        if self.known_reads:
+            self.known_reads -= 1
+        elif self.known_reads is not None and len(self.reads) < MOST_READS:
+            self.reads.append(READ.pack(site, site, start, end, detail, site, channel, want))
+
+    def number(self, kind: int, site: int) -> float:
+        start, number = len(self.kinds), super().number(kind, site)
+        self.log(site % 4093 << NUMBER_BIT, start, len(self.kinds), kind, VALUES, WANT_VALUE)
+        return number
+
+    def line(self, site: int) -> bytes:
+        start, line = self.text_used, super().line(site)
+        self.log(site % 4093 << NUMBER_BIT, start, self.text_used, LINE_ROOM, STDIN, WANT_LINE)
+        return line
+
+
+class Stdin(io.IOBase):
+    encoding = "utf-8"
+
+    def __init__(self, supply: LoggedSupply, failures_left: int, is_binary: bool = False) -> None:
+        self.supply, self.failures_left, self.is_binary = supply, failures_left, is_binary
+
+    @property
+    def buffer(self) -> Stdin:
+        return Stdin(self.supply, self.failures_left, is_binary=True)
+
+    def take(self, end: int, size: int | None) -> Any:
+        supply, start = self.supply, self.supply.text_used
+        is_sized = size is not None and size >= 0
+        supply.text_used = min(end, start + (size or 0)) if is_sized else end
+        detail, want = (size or 0, WANT_BYTES) if is_sized else (LINE_ROOM, WANT_LINE)
+        supply.log(sys._getframe(2).f_lineno, start, supply.text_used, min(detail, 1 << 16), STDIN, want)
+        self.failures_left -= start == supply.text_used
+        if self.failures_left < 0:
+            probes.stop(probes.ENDLESS_READS)
+        taken = supply.text[start : supply.text_used]
+        return taken if self.is_binary else taken.decode("utf-8", "surrogateescape")
+
+    def read(self, size: int | None = -1) -> Any:
+        return self.take(len(self.supply.text), size)
+
+    def readline(self, size: int | None = -1) -> Any:
+        return self.take(self.supply.text.find(b"\n", self.supply.text_used) + 1 or len(self.supply.text), size)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+
+class Stdout(io.BytesIO):
+    def __init__(self, room: int) -> None:
+        super().__init__()
+        self.room = room
+
+    def write(self, data: Any) -> int:
+        if self.tell() > self.room:
+            probes.stop(probes.TOO_MUCH_OUTPUT)
+        return super().write(data)
+
+    def close(self) -> None:
+        """What was written is still wanted."""

@@ -1,0 +1,41 @@
+//! The programs that build and judge a subject.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::interpreter::Interpreter;
+use crate::language::Language;
+use crate::subject::{Code, c, python};
+use crate::suite::Recipe;
+use crate::toolchain::Toolchain;
+
+/// What to build, judge and run with.
+#[derive(Clone)]
+pub struct Tools {
+    pub cc: Option<String>,
+    pub gcov: Option<PathBuf>,
+    pub python: Option<String>,
+    pub jobs: usize,
+}
+
+impl Tools {
+    /// The compiler, and its gcov.
+    pub fn find(&self) -> Result<(Toolchain, PathBuf)> {
+        let toolchain = Toolchain::find(self.cc.as_deref())?;
+        let gcov = toolchain.find_gcov(self.gcov.as_deref())?;
+        Ok((toolchain, gcov))
+    }
+
+    /// `base` is the folder that the recipe's paths and flags are relative to.
+    pub fn prepare(&self, recipe: &Recipe, base: &Path) -> Result<Code> {
+        Ok(match recipe.language() {
+            Language::Python => Code::Python(python::Build::prepare(
+                Interpreter::find(self.python.as_deref())?,
+                recipe,
+                base,
+            )?),
+            _ => Code::C(c::Build::prepare(&Toolchain::find(self.cc.as_deref())?, recipe, base)?),
+        })
+    }
+}

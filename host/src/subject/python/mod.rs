@@ -1,0 +1,213 @@
+//! Python as a subject. runtime/python/ reads the file and instruments it.
+//!
+//! Its programs are launchers of the user's interpreter, so the executor and the replays treat them like any others.
+
+mod facts;
+mod judge;
+mod runtime;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+use tempfile::TempDir;
+
+use self::facts::Facts;
+use self::judge::CoveragePy;
+use super::document::Document;
+use super::flow::Flow;
+use super::{Isolation, Place, Sites, Span, Subject, WorkerImage, source};
+use crate::confine::{Addresses, Cell};
+use crate::error::bad_input;
+use crate::input::Shape;
+use crate::interpreter::Interpreter;
+use crate::process::{self, Ending, Finished};
+use crate::suite::Recipe;
+use crate::text::visible_lines;
+
+/// The name of each program, the part of the runtime that it starts, and the build that this runs.
+const PROGRAMS: [(&str, &str); 5] = [
+    ("plain", "replay plain"),
+    ("probed", "replay probed"),
+    ("judged", "replay judged"),
+    ("search", "worker probed"),
+    ("trace", "worker traced"),
+];
+/// The bits of a site that hold its line.
+const LINE_MASK: u32 = (1 << 20) - 1;
+const BAD_INPUT: i32 = 2;
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Build {
+    pub interpreter: Interpreter,
+    /// As the user gave it.
+    name: String,
+    text: Vec<u8>,
+    folder: TempDir,
+    facts: Facts,
+    pub notes: Vec<String>,
+}
+
+/// Runs a part of the runtime, which may write to `writable`.
+fn run_part(
+    interpreter: &Interpreter,
+    build: &Path,
+    part: &str,
+    writable: &Path,
+) -> Result<Finished> {
+    let cell = Cell::new(&[writable])?;
+    let mut command = interpreter.confined(&cell, Addresses::Random)?;
+    command.arg(build.join("launch.py")).arg(part).arg(writable);
+    process::run(&mut command, &[], PATIENCE, usize::MAX)
+}
+
+fn last_lines(text: &[u8]) -> String {
+    let text = visible_lines(text);
+    let lines: Vec<_> = text.lines().collect();
+    lines[lines.len().saturating_sub(8)..].join("\n")
+}
+
+impl Build {
+    /// `base` is the folder that the recipe's path is relative to.
+    pub fn prepare(interpreter: Interpreter, recipe: &Recipe, base: &Path) -> Result<Self> {
+        let (settings, [name]) = (recipe.library.clone().unwrap_or_default(), &recipe.sources[..])
+        else {
+            return Err(bad_input!(
+                "Python is tested one file at a time. Name only the file to test; it finds what it imports"
+            ));
+        };
+        if recipe.bound.is_some() || settings.selection.shard.is_some() {
+            return Err(bad_input!("--bound and --shard are for C. Leave them out"));
+        }
+        let (path, text) = source::read(name, &base.join(name))?;
+        let no_room = "cannot write a temporary folder. Set TMPDIR to one with free space";
+        let folder =
+            tempfile::Builder::new().prefix("covhound-build-").tempdir().context(no_room)?;
+        let own = std::path::absolute(folder.path())?;
+        let request = json!({
+            "path": path,
+            "interface": recipe.python,
+            "named": settings.selection.named,
+            "excluded": settings.selection.excluded,
+            "ranges": settings.ranges,
+        });
+        let write_all = || {
+            runtime::unpack(&own)?;
+            std::fs::write(own.join("request.json"), request.to_string())?;
+            for (program, start) in PROGRAMS {
+                std::fs::write(
+                    own.join(program),
+                    interpreter.launcher(&own.join("launch.py"), start)?,
+                )?;
+                std::fs::set_permissions(own.join(program), PermissionsExt::from_mode(0o755))?;
+            }
+            anyhow::Ok(())
+        };
+        write_all().context(no_room)?;
+
+        let analysed = run_part(&interpreter, &own, "analyse", &own)?;
+        if matches!(analysed.ending, Ending::Status(status) if status.code() == Some(BAD_INPUT)) {
+            return Err(bad_input!("{name}: {}", last_lines(&analysed.stderr)));
+        } else if !analysed.succeeded() {
+            bail!("cannot analyse {name}:\n{}", last_lines(&analysed.stderr));
+        }
+        let facts: Facts = serde_json::from_slice(&std::fs::read(own.join("facts.json"))?)?;
+        let unused = facts
+            .unused_ranges
+            .iter()
+            .map(|key| format!("the configuration names {key}, which fits nothing in this file"));
+        let flags =
+            (!recipe.flags.is_empty()).then(|| "Python has no use for the compiler's flags".into());
+        let notes = unused.chain(flags).collect();
+        Ok(Self { interpreter, name: name.clone(), text, folder, facts, notes })
+    }
+
+    fn program(&self, name: &str) -> PathBuf {
+        std::path::absolute(self.folder.path()).unwrap_or_default().join(name)
+    }
+
+    pub fn plain_program(&self) -> PathBuf {
+        self.program("plain")
+    }
+
+    pub fn as_built(&self, recipe: Recipe) -> Recipe {
+        Recipe {
+            sources: recipe.sources,
+            python: Some(self.facts.interface.clone()),
+            ..Recipe::default()
+        }
+    }
+
+    pub fn document(&self) -> Document {
+        self.facts.document(&self.name, &self.text)
+    }
+
+    fn place(&self, line: u32) -> Place {
+        Place { file: self.name.clone(), line }
+    }
+
+    pub fn sites(&self) -> Sites<'_> {
+        Box::new(|site| Some(self.place(site & LINE_MASK)).filter(|place| place.line > 0))
+    }
+
+    fn flow(&self) -> Flow {
+        Flow::of_probes(self.facts.probes(|line| self.place(line)))
+    }
+
+    /// Otherwise every input would fail in the same way, and say nothing of why.
+    fn confirm_imports(&self) -> Result<()> {
+        let cell = Cell::new(&[])?;
+        let mut command = cell.command(&self.plain_program(), Addresses::Random)?;
+        command.arg("import").env("COVHOUND_VALUES", "/dev/null").env("GCOV_PREFIX", cell.folder());
+        let tried = process::run(&mut command, &[], crate::outcome::FRESH_TIME_LIMIT, 1 << 20)?;
+        let (name, said) = (&self.name, last_lines(&tried.stderr));
+        let cause = said.lines().last().unwrap_or("it does not come to an end");
+        if cause.starts_with("ModuleNotFoundError") || cause.starts_with("ImportError") {
+            Err(bad_input!(
+                "{name} cannot be imported: {cause}. Name the interpreter that has its packages with --python"
+            ))
+        } else if !tried.succeeded() && !self.facts.is_script() {
+            Err(bad_input!(
+                "{name} cannot be imported: {cause}. Put its work under `if __name__ == \"__main__\":`"
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn of_python(build: &'a Build) -> Result<Self> {
+        build.interpreter.require_coverage()?;
+        build.confirm_imports()?;
+        let (facts, is_script) = (&build.facts, build.facts.is_script());
+        let image = |name| WorkerImage {
+            program: build.program(name),
+            counters: vec![Span { start: 0, size: 8 * facts.counters as u64 }],
+            ..WorkerImage::default()
+        };
+        Ok(Self {
+            tests_functions: !is_script,
+            openings: facts.openings(),
+            features: facts.features(&build.text),
+            shape: Shape {
+                values: !is_script,
+                real_values: facts.interface.to_string().contains("\"float\""),
+                stdin: true,
+                arguments: facts.has_arguments,
+                files: false,
+            },
+            isolation: Isolation::Reset,
+            consults_chance: facts.consults_chance,
+            has_status: true,
+            search: image("search"),
+            trace: image("trace"),
+            flow: build.flow(),
+            sites: build.sites(),
+            plain: build.plain_program(),
+            judge: Box::new(CoveragePy { build, flow: build.flow() }),
+        })
+    }
+}
