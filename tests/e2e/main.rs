@@ -10,6 +10,7 @@ mod devices;
 mod exchange;
 mod findings;
 mod interruption;
+mod languages;
 mod libraries;
 mod models;
 mod mutation;

@@ -72,6 +72,12 @@ static void on_real_exit(int status, void *unused) {
 
 /* Waits on the subject's stack. Each input jumps here, so each starts with the same registers. */
 static void launcher(void) {
+    /* Junk will cover the return address, so an exception that looks for its handler must stop here. */
+#if defined __x86_64__
+    __asm__ volatile(".cfi_undefined rip");
+#else
+    __asm__ volatile(".cfi_undefined x30");
+#endif
     if (!_setjmp(W->launch)) _longjmp(W->back, FINISHED);
     W->running = true;
     for (hook_function **each = __start_covhound_init; each != __stop_covhound_init; each++) (*each)();

@@ -225,7 +225,7 @@ fn measure(
         .collect();
     if !missing.is_empty() {
         announce(&recipe.sources[0], Stage::Building);
-        let code = Code::C(Build::prepare(toolchain, recipe, Path::new("."))?);
+        let code = Code::C(Box::new(Build::prepare(toolchain, recipe, Path::new("."))?));
         let subject = code.subject(Some(gcov))?;
         for (entrant, seed) in missing {
             if interrupt::received() || failure.is_some() {

@@ -30,12 +30,16 @@ impl Tools {
     /// `base` is the folder that the recipe's paths and flags are relative to.
     pub fn prepare(&self, recipe: &Recipe, base: &Path) -> Result<Code> {
         Ok(match recipe.language() {
-            Language::Python => Code::Python(python::Build::prepare(
+            Language::Python => Code::Python(Box::new(python::Build::prepare(
                 Interpreter::find(self.python.as_deref())?,
                 recipe,
                 base,
-            )?),
-            _ => Code::C(c::Build::prepare(&Toolchain::find(self.cc.as_deref())?, recipe, base)?),
+            )?)),
+            _ => Code::C(Box::new(c::Build::prepare(
+                &Toolchain::find(self.cc.as_deref())?,
+                recipe,
+                base,
+            )?)),
         })
     }
 }

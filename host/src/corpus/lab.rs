@@ -46,6 +46,8 @@ pub struct Lab<'a> {
     /// The number of inputs proposed, and of those that had not been tried lately.
     pub proposed: u64,
     pub unique: u64,
+    /// The work before which no input is retried under the full limits.
+    pub first_retry: u64,
     /// A table that forgets, so that its size is fixed.
     tried: Vec<u32>,
     next_pristine_check: u64,
@@ -69,6 +71,7 @@ impl<'a> Lab<'a> {
             ignores_end_of_input: false,
             proposed: 0,
             unique: 0,
+            first_retry: 0,
             tried: vec![0; REMEMBERED_INPUTS],
             next_pristine_check: 0,
             retry_work: 0,
@@ -301,7 +304,8 @@ impl<'a> Lab<'a> {
         let cut = inputs.iter().zip(runs).filter(|(input, run)| {
             run.end.might_need_more_room() && !self.retried.contains(&input.fingerprint())
         });
-        let affordable = self.retry_work <= Limits::FULL.steps / 2 + self.budget.work / SHARE;
+        let affordable = self.budget.work >= self.first_retry
+            && self.retry_work <= Limits::FULL.steps / 2 + self.budget.work / SHARE;
         let Some((input, _)) = cut.take_while(|_| affordable).min_by_key(|(input, _)| input.size())
         else {
             return Ok(());

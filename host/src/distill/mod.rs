@@ -330,7 +330,7 @@ fn notes(tests: &[Test], dropped: usize) -> Vec<String> {
         ),
         (
             count(|test| !test.expect.unchecked.is_empty()),
-            "tests that leave a value unchecked, because it is uninitialised or an address",
+            "tests that leave a value unchecked, because it varies between runs or builds",
         ),
         (
             count(|test| test.fragile),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 const LONGEST_NAME: usize = 64;
+const LONGEST_WORD: usize = 12;
 
 #[derive(Default)]
 pub struct Names(BTreeSet<String>);
@@ -31,6 +32,10 @@ pub fn in_words(text: &str) -> String {
         .map(|(at, part)| match part.as_bytes() {
             _ if at == 0 => part.into(),
             [b'0'..=b'7', _, _, ..] => format!(" {}", &part[3..]),
+            [b'u' | b'x' | b'U', ..] => format!(
+                " {}",
+                part[1..].trim_start_matches(|digit: char| digit.is_ascii_hexdigit())
+            ),
             _ => format!(" {}", part.get(1..).unwrap_or_default()),
         })
         .collect();
@@ -45,6 +50,7 @@ pub fn in_words(text: &str) -> String {
     };
     text.split(|letter: char| !letter.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())
+        .map(|word| &word[..word.len().min(LONGEST_WORD)])
         .take(5)
         .collect::<Vec<_>>()
         .join("_")

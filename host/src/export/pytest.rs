@@ -28,6 +28,7 @@ fn literal(bytes: &[u8]) -> String {
             '"' | '\\' => format!("\\{letter}"),
             ' '..='~' => letter.to_string(),
             '\0'..='\u{ff}' => format!("\\x{:02x}", u32::from(letter)),
+            '\0'..='\u{ffff}' => format!("\\u{:04x}", u32::from(letter)),
             _ => format!("\\U{:08x}", u32::from(letter)),
         }));
         text.extend(chunk.invalid().iter().map(|byte| format!("\\udc{byte:02x}")));
@@ -152,5 +153,5 @@ pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
 
 #[test]
 fn a_literal_keeps_any_bytes() {
-    assert_eq!(literal(b"a\"\0\n\xff\xe2\x82\xac"), r#""a\"\x00\n\udcff\U000020ac""#);
+    assert_eq!(literal(b"a\"\0\n\xff\xe2\x82\xac"), r#""a\"\x00\n\udcff\u20ac""#);
 }

@@ -21,6 +21,7 @@ use crate::generate::hunt::Hunter;
 use crate::generate::prompter::{Prompted, Prompter};
 use crate::generate::sampler::Sampler;
 use crate::input::Input;
+use crate::language::Language;
 use crate::outcome::Limits;
 use crate::policy::{Policy, Progress, Situation};
 use crate::rng::Rng;
@@ -31,6 +32,8 @@ pub const TRACE_FILE_NAME: &str = "trace.jsonl";
 pub const TRACE_FORMAT: u64 = 1;
 /// Early episodes are short, since the corpus changes fastest then.
 const EPISODE_WORK: std::ops::RangeInclusive<u64> = 200_000..=16_000_000;
+/// About what one run of Python under the full limits costs. The quick inputs get as much first.
+const SLOW_RETRY_WORK: u64 = 400_000_000;
 /// What the policy is told that a model's token costs.
 const TOKEN_WORK: u64 = 1000;
 
@@ -207,6 +210,8 @@ impl<'a> Search<'a, '_> {
         budget.excuses_waits = settings.patience.is_some();
         let mut lab = Lab::new(&subject.flow, executor, budget)?;
         lab.twin = twin;
+        lab.first_retry =
+            if subject.features.language == Language::Python { SLOW_RETRY_WORK } else { 0 };
         let (mut generators, rng) =
             (Generators::new(subject.shape, &subject.features), Rng::new(settings.seed));
         let keeps_every_input = sampler.is_some()

@@ -10,8 +10,8 @@ use crate::suite::Recipe;
 
 pub enum Code {
     /// Or C++.
-    C(c::Build),
-    Python(python::Build),
+    C(Box<c::Build>),
+    Python(Box<python::Build>),
 }
 
 impl Code {
@@ -64,7 +64,8 @@ impl Code {
     pub fn tool(&self) -> (Vec<String>, String) {
         match self {
             Self::C(build) => (build.toolchain.words(), build.toolchain.version()),
-            Self::Python(python::Build { interpreter, .. }) => {
+            Self::Python(build) => {
+                let interpreter = &build.interpreter;
                 let judge = interpreter.coverage.as_deref().unwrap_or_default();
                 (
                     vec![interpreter.name.clone()],

@@ -69,7 +69,7 @@ def new_interface(tree: ast.Module, request: dict[str, Any], describer: Describe
         functions=[describer.function(*known[name]) for name in names],
         classes={name: describer.constructor(node) for name, node in describer.hints.classes.items()},
         counted=names if request["named"] or request["excluded"] else None,
-    ) | {"is_script": False, "has_state": interface.has_state(tree)}
+    ) | {"is_script": False}
 
 
 def openings(tree: ast.Module, described: dict[str, Any], describer: Describer) -> list[tuple[list[float], bytes]]:

@@ -60,6 +60,7 @@ class Driver:
         # It ended in an exception that the subject did not mean to raise.
         self.is_doubtful = False
         self.is_guessed = False
+        self.may_change_state = False
         self.has_unread_output = False
 
     def run(self, load: Callable[[], ModuleType]) -> None:
@@ -68,18 +69,21 @@ class Driver:
         self.has_unread_output = bool(self.output.take())
         functions = self.subject.interface["functions"]
         at = self.drawer.choose(len(functions), 1)
+        self.may_change_state = functions[at].get("has_state", False)
         owner, target = functions[at].get("owner"), self.alias
         if owner:
             target = self.new_name(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", owner).lower())
             constructor = {"name": owner, "parameters": self.subject.interface["classes"][owner], "is_guessed": True}
             if not self.call(constructor, self.alias, len(functions), target):
                 return
-        peers = [at for at, function in enumerate(functions) if function.get("owner") == owner]
-        for _ in range(MOST_CALLS if owner or self.subject.interface["has_state"] else 1):
+        peers = [
+            at for at, each in enumerate(functions) if each.get("owner") == owner and (owner or each.get("has_state"))
+        ]
+        for _ in range(MOST_CALLS):
             function = functions[at]
             if function["name"] != "__init__" and not self.call(function, target, at):
                 return
-            if not self.drawer.goes_on(2):
+            if at not in peers or not self.drawer.goes_on(2):
                 return
             at = peers[self.drawer.choose(len(peers), 3)]
 
@@ -100,7 +104,9 @@ class Driver:
             self.names["asyncio"] = __import__("asyncio")
 
         def written(arguments: list[str]) -> str:
-            listed = "" if function.get("is_property") else f"({', '.join(map(str.__add__, leads, arguments))})"
+            # `*[1, 2]` reads better without its brackets.
+            parts = [text[1:-1] if lead + text[0] == "*[" else lead + text for lead, text in zip(leads, arguments)]
+            listed = "" if function.get("is_property") else f"({', '.join(filter(None, parts))})"
             return str(function.get("wrapping", "{}").format(f"{target}.{function['name']}{listed}", MOST_YIELDS))
 
         self.announce(written(texts))
@@ -131,12 +137,13 @@ class Driver:
                 self.transcript.append(f"{name} = {texts[at]}")
                 texts[at] = name
                 changes += checks(name, value)
-        if result is None and function.get("returns_nothing"):
+        changes += [check for check in attribute_checks(target, held) if check not in state]
+        if result is None and function.get("returns_nothing") and (changes or self.output.tell()):
             self.write(written(texts))
         else:
             self.write(f"{result_name} = {written(texts)}")
             self.transcript += (checks if result_name == "result" else attribute_checks)(result_name, result)
-        self.transcript += changes + [check for check in attribute_checks(target, held) if check not in state]
+        self.transcript += changes
         return True
 
     def write(self, *statement: str) -> None:

@@ -36,27 +36,30 @@ def is_script(tree: ast.Module) -> bool:
     return not definitions or bool((words(tree) if starts_work else used) & INPUT_WORDS)
 
 
-def has_state(tree: ast.Module) -> bool:
-    """Whether a call could change what a later one finds."""
-    own = {
-        ast.unparse(target)
-        for node in tree.body
-        for target in getattr(node, "targets", [getattr(node, "target", None)])
-        if target
-    }
-    own |= {node.name for node in tree.body if isinstance(node, (*FUNCTIONS, ast.ClassDef))} | {"cls"}
-    for function in (node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)):
-        if any(isinstance(default, (ast.List, ast.Dict, ast.Set, ast.Call)) for default in function.args.defaults):
-            return True
-        if any("cache" in ast.unparse(decorator) for decorator in function.decorator_list):
-            return True
-        for node in ast.walk(function):
-            if isinstance(node, ast.Global):
-                return True
-            is_changed = not isinstance(getattr(node, "ctx", None), ast.Load) or getattr(node, "attr", "") in CHANGERS
-            if is_changed and isinstance(node, (ast.Attribute, ast.Subscript)) and ast.unparse(node.value) in own:
-                return True
-    return False
+def changed_names(function: Function, own: set[str]) -> set[str]:
+    """The globals that it may change. Its own name stands for a cache or a mutable default."""
+    has_mutable = any(isinstance(each, (ast.List, ast.Dict, ast.Set, ast.Call)) for each in function.args.defaults)
+    has_cache = any("cache" in ast.unparse(decorator) for decorator in function.decorator_list)
+    names = {function.name} if has_mutable or has_cache else set()
+    for node in ast.walk(function):
+        is_changed = not isinstance(getattr(node, "ctx", None), ast.Load) or getattr(node, "attr", "") in CHANGERS
+        if isinstance(node, ast.Global):
+            names.update(node.names)
+        elif is_changed and isinstance(node, (ast.Attribute, ast.Subscript)):
+            names |= {word.id for word in ast.walk(node.value) if isinstance(word, ast.Name)} & own
+    return names
+
+
+def stateful_names(tree: ast.Module) -> set[str]:
+    """The globals that calls change, and the functions and classes that lead to one."""
+    definitions = [node for node in tree.body if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+    stored = [node for each in tree.body if each not in definitions for node in ast.walk(each)]
+    own = {node.id for node in stored if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    own |= {node.name for node in definitions} | {"cls"}
+    names = {name for node in ast.walk(tree) if isinstance(node, FUNCTIONS) for name in changed_names(node, own)}
+    while more := {node.name for node in definitions if words(node) & names} - names:
+        names |= more
+    return names
 
 
 def alias_of(stem: str) -> str:
@@ -74,6 +77,7 @@ class Describer:
     def __init__(self, tree: ast.Module, alias: str, ranges: dict[str, list[float]]) -> None:
         self.tree, self.ranges = tree, ranges
         self.hints = shapes.Hints(tree, alias)
+        self.stateful = stateful_names(tree)
         self.ranges_used: set[str] = set()
 
     def samples(self, node: Function, names: list[str]) -> list[dict[str, object]]:
@@ -130,6 +134,7 @@ class Describer:
             owner=owner,
             parameters=parameters,
             is_guessed=is_guessed,
+            has_state=bool({node.name, owner} & self.stateful),
             is_property=any(decorator.endswith("property") for decorator in decorators),
             returns_nothing=not any(isinstance(each, ast.Return) and each.value for each in body),
             wrapping=None

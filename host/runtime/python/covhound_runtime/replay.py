@@ -48,7 +48,7 @@ def run_functions(subject: Subject, values: list[float]) -> None:
     try:
         driver.run(subject.load)
     except Stop:
-        print("# The arguments no longer fit.", file=stdout)
+        stdout.write("" if sys.argv[1:] else "# The arguments no longer fit.\n")
         sys.exit(REJECTED)
     finally:
         sys.stdout = stdout

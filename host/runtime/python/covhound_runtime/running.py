@@ -23,7 +23,7 @@ DOUBTFUL, STARVED, GUESSED = 1, 2, 8
 GLANCE_SECONDS = 0.05
 # In glances. They end what no tick counts, such as one huge operation.
 QUICK_PATIENCE, FULL_PATIENCE = 5, 50
-FULL_TICKS = 5_000_000
+FULL_TICKS = 2_000_000
 # Well below the default, so that a test also passes on pytest's deeper stack.
 RECURSION_LIMIT = 800
 
@@ -74,9 +74,7 @@ class Runner:
             probes.stop(self.too_slow)
 
     def module(self) -> ModuleType:
-        """One without state is loaded once. Its first load counts no ticks, since later inputs would not."""
-        if self.subject.interface["has_state"]:
-            return self.subject.load()
+        """It is loaded anew only after a call that may have changed it. So a load counts no ticks."""
         if self.loaded is None:
             ticks_left, probes.ticks_left, self.fences.is_up = probes.ticks_left, 1 << 60, False
             self.loaded = self.subject.load(), list(probes.counts)
@@ -127,6 +125,7 @@ class Runner:
         outcome.end, outcome.ticks = probes.end or outcome.end, limits.ticks - probes.ticks_left
         outcome.flags |= STARVED * supply.is_starved | DOUBTFUL * (self.fences.slept > 1)
         if driver:
+            self.loaded = None if driver.may_change_state else self.loaded
             probes.counts[-1] = driver.drawer.elements
             outcome.flags |= DOUBTFUL * driver.is_doubtful | GUESSED * (driver.is_guessed or driver.drawer.is_large)
             outcome.output = "\n".join(driver.transcript).encode()

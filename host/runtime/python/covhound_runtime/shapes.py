@@ -84,7 +84,9 @@ class Hints:
         self.aliases: dict[str, ast.expr] = {}
         for node in tree.body:
             target = (
-                node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", getattr(node, "name", None))
+                node.targets[0]
+                if isinstance(node, ast.Assign)
+                else getattr(node, "target", getattr(node, "name", None))
             )
             if isinstance(target, ast.Name) and isinstance(value := getattr(node, "value", None), ast.expr):
                 self.aliases[target.id] = value

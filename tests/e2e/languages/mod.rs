@@ -1,0 +1,4 @@
+//! Subjects in C++ and in Python.
+
+mod cpp;
+mod python;
