@@ -4,6 +4,7 @@ mod cli;
 
 mod commands;
 
+mod agents;
 mod distill;
 mod exchange;
 mod export;

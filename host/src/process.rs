@@ -171,6 +171,14 @@ pub fn in_lanes<L: Send, T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Maps over a few `items` that mostly wait, each on a thread of its own.
+pub fn all_at_once<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    in_lanes(&mut vec![(); items.len()], items, |(), item| work(item))
+}
+
 /// Sets how many threads rayon uses, this one among them. The first call decides.
 pub fn share_work_among(jobs: usize) {
     let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build_global();

@@ -3,6 +3,7 @@
 mod awkward;
 mod bad_input;
 mod bench;
+mod blackbox;
 mod check;
 mod confinement;
 mod coverage;

@@ -79,6 +79,8 @@ pub enum Command {
     Reduce(Reduce),
     /// Compare methods and policies over programs, bounds and seeds; run it again to resume
     Bench(Bench),
+    /// Have a model write pytest files from Python signatures and docstrings alone; run it again to resume
+    Blackbox(super::blackbox::Blackbox),
     /// List the serial ports and emulated boards that --device takes
     Devices,
     /// Print a script that completes covhound's commands in a shell

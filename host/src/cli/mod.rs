@@ -1,6 +1,7 @@
 //! The only layer that prints, and the exit codes.
 
 mod arguments;
+mod blackbox;
 mod device;
 mod failures;
 mod model;
@@ -155,6 +156,10 @@ fn run(command: Command) -> Result<u8> {
                 report.all.rates()[0][0],
                 (mutation::of_report(&report, &settings.folder), 0),
             )
+        }
+        Command::Blackbox(arguments) => {
+            let (lines, has_failed) = arguments.run(meter)?.noting(&mut failure);
+            (lines, if has_failed { done().max(CHECK_FAILED) } else { done() })
         }
         Command::Devices => (device::list()?, 0),
         Command::Check(Check { folder, program, update, junit, fail_under, cc }) => {

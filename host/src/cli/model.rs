@@ -12,7 +12,7 @@ use crate::error::bad_input;
 use crate::generate::prompter;
 use crate::llm::{self, Access, Meter, ModelName, Prompts, Recording, Server, Setup, Templates};
 use crate::method::Method;
-use crate::{confine, reduce};
+use crate::{agents, confine, reduce};
 
 const DEFAULT_CALLS: u64 = 50;
 const DEFAULT_TOKENS: u64 = 500_000;
@@ -36,9 +36,12 @@ pub struct ModelOptions {
     /// The most tokens in a run, read and written [default: 500000]
     #[arg(long, value_name = "N", requires = "any_model")]
     max_tokens: Option<u64>,
-    /// The most tokens in one call, a quarter of them for the reply [default: 32768, or for ollama 8192]
+    /// The most tokens in one call, with its reply [default: 32768, or for ollama 8192]
     #[arg(long, value_name = "N", requires = "any_model", value_parser = value_parser!(u64).range(1024..=100_000_000))]
     context: Option<u64>,
+    /// The most tokens in one reply, up to three quarters of --context [default: a quarter]
+    #[arg(long, value_name = "N", requires = "any_model", value_parser = value_parser!(u64).range(64..))]
+    max_reply: Option<u64>,
     /// The model's temperature [default: the server's]
     #[arg(long, value_name = "T", requires = "any_model", value_parser = temperature)]
     temperature: Option<f64>,
@@ -95,6 +98,7 @@ impl ModelOptions {
                     model,
                     max_calls: DEFAULT_CALLS.max(prompts_wanted.saturating_mul(2)),
                     max_tokens: DEFAULT_TOKENS,
+                    max_reply: None,
                     temperature: None,
                     prompts: Templates::built_in(),
                 };
@@ -107,10 +111,13 @@ impl ModelOptions {
         setup.context = self.context.unwrap_or(setup.context);
         setup.max_calls = self.max_calls.unwrap_or(setup.max_calls);
         setup.max_tokens = self.max_tokens.unwrap_or(setup.max_tokens);
+        setup.max_reply = self.max_reply.or(setup.max_reply);
         setup.temperature = self.temperature.or(setup.temperature);
         self.prompts.map_or(Ok(()), |folder| setup.prompts.replace_from(&folder))?;
         let prompts = Prompts::compile(&setup.prompts)?;
-        prompter::try_prompts(&prompts).and(reduce::try_prompts(&prompts))?;
+        prompter::try_prompts(&prompts)?;
+        reduce::try_prompts(&prompts)?;
+        agents::try_prompts(&prompts)?;
         Ok(Some(llm::Settings { setup, access, meter: meter.clone() }))
     }
 }

@@ -1,6 +1,7 @@
 //! What each command does. They return what they found, and `cli` prints it.
 
 pub mod bench;
+pub mod blackbox;
 pub mod check;
 pub mod costs;
 pub mod export;

@@ -22,13 +22,14 @@ const RETRIES: usize = 4;
 const RETRIES_OF_SILENCE: usize = 2;
 const RETRIES_WHILE_LOADING: usize = 90;
 
+#[derive(Clone)]
 pub struct Client {
     model: ModelName,
     server: Server,
     timeout: Duration,
     http: reqwest::Client,
     /// The fields that this server has objected to.
-    pub left_out: Vec<&'static str>,
+    left_out: Vec<&'static str>,
 }
 
 /// An attempt that may be repeated, up to `retries` times in all.
@@ -92,6 +93,14 @@ impl Client {
         // A stuck name look-up must not hold the run.
         runtime.shutdown_background();
         answer
+    }
+
+    /// The fields left out that the user would miss.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let missed = self.left_out.iter().filter(|field| {
+            field.contains("format") || ["temperature", "output_config"].contains(field)
+        });
+        missed.map(|field| format!("the server does not take `{field}`, so it was left out"))
     }
 
     async fn insist(&mut self, question: &Question, terms: Terms, meter: &Meter) -> Result<Reply> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::meter::Usage;
 use super::tokens::estimate_tokens;
 
 /// The chat template's own tokens, and what a server adds about the schema.
@@ -13,7 +14,7 @@ pub struct Question {
     /// What stays the same from call to call, and so can be cached.
     pub system: String,
     pub user: String,
-    /// A JSON schema of the reply.
+    /// A JSON schema of the reply, or null for free text.
     pub schema: Value,
 }
 
@@ -36,9 +37,11 @@ pub enum Ending {
     Refused,
     /// The question did not fit, and the text is the server's message.
     TooLong,
+    /// The call failed for good, and the text says why. Only a run that goes on without it records that.
+    Failed,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub text: String,
     pub ending: Ending,
@@ -54,6 +57,22 @@ impl Reply {
     pub fn too_long(message: String, context: Option<u64>) -> Self {
         let (input_tokens, output_tokens) = (Some(0), Some(0));
         Self { text: message, ending: Ending::TooLong, input_tokens, output_tokens, context }
+    }
+
+    pub fn failed(message: String) -> Self {
+        Self { ending: Ending::Failed, ..Self::too_long(message, None) }
+    }
+
+    /// By the server's count, or else by an estimate.
+    pub fn cost(&self, question: &Question, reply_tokens: u64) -> Usage {
+        let written = || estimate_tokens(&self.text).min(reply_tokens);
+        Usage {
+            calls: 1,
+            input_tokens: self.input_tokens.unwrap_or_else(|| question.tokens()),
+            output_tokens: self.output_tokens.unwrap_or_else(written),
+            replies_cut_off: u64::from(self.ending == Ending::CutOff),
+            refusals: u64::from(self.ending == Ending::Refused),
+        }
     }
 }
 

@@ -3,12 +3,14 @@
 mod client;
 mod complaint;
 mod exchange;
+mod journal;
 mod meter;
 mod prompts;
 mod provider;
 mod recording;
 mod salvage;
 pub mod schema;
+mod shared;
 mod tokens;
 mod wire;
 
@@ -17,20 +19,19 @@ use std::time::Duration;
 use anyhow::Result;
 
 use self::client::Client;
-use self::exchange::{Ending, Reply};
-pub use self::exchange::{Question, Unanswered};
+use self::exchange::Reply;
+pub use self::exchange::{Ending, Question, Unanswered};
 pub use self::meter::{Meter, Usage};
 pub use self::prompts::{Prompts, Templates};
 pub use self::provider::{ModelName, Server};
 use self::recording::Exchange;
 pub use self::recording::{FILE_NAME as RECORDING_FILE_NAME, Recording, Setup};
-pub use self::salvage::{Object, salvage};
+pub use self::salvage::{Object, salvage, without_thinking};
+pub use self::shared::SharedModel;
 pub use self::tokens::estimate_tokens;
 use self::wire::Terms;
 use crate::rng::Rng;
 
-/// One part in this many of the context is kept for the reply.
-const REPLY_SHARE: u64 = 4;
 /// A shorter reply could hardly hold a test.
 const SHORTEST_REPLY: u64 = 64;
 
@@ -110,7 +111,7 @@ impl Model {
     }
 
     pub fn reply_room(&self) -> u64 {
-        self.context / REPLY_SHARE
+        self.setup.reply_room(self.context)
     }
 
     /// Gives the text of the reply, which is empty for a refusal. `compose` is given the tokens
@@ -136,6 +137,7 @@ impl Model {
             match reply.ending {
                 Ending::Complete | Ending::CutOff => return Ok(reply.text),
                 Ending::Refused => return Ok(String::new()),
+                Ending::Failed => return Err(anyhow::Error::msg(reply.text).into()),
                 Ending::TooLong => {
                     let named = reply.context.filter(|&named| named < self.context);
                     self.context = named.unwrap_or((tokens + reply_tokens) / 2);
@@ -162,18 +164,9 @@ impl Model {
                 reply?
             }
         };
-        let usage = &mut self.usage;
-        usage.calls += 1;
-        let [input, output] = [
-            reply.input_tokens.unwrap_or_else(|| question.tokens()),
-            reply.output_tokens.unwrap_or_else(|| estimate_tokens(&reply.text).min(reply_tokens)),
-        ];
-        usage.input_tokens = usage.input_tokens.saturating_add(input);
-        usage.output_tokens = usage.output_tokens.saturating_add(output);
-        usage.replies_cut_off += u64::from(reply.ending == Ending::CutOff);
-        usage.refusals += u64::from(reply.ending == Ending::Refused);
+        self.usage = self.usage + reply.cost(&question, reply_tokens);
         self.meter.set_usage(self.usage);
-        self.exchanges.push(Exchange { request: question, reply: reply.clone() });
+        self.exchanges.push(Exchange { label: None, request: question, reply: reply.clone() });
         Ok(reply)
     }
 
@@ -215,19 +208,13 @@ impl Model {
         if replies_cut_off > 0 {
             notes.push(format!(
                 "replies that were cut off, and of which only the complete parts were kept: {replies_cut_off}. \
-                 A reply gets a quarter of --context"
+                 A reply gets a quarter of --context, or --max-reply"
             ));
         }
         notes
             .extend((refusals > 0).then(|| format!("requests that the model refused: {refusals}")));
         if let Source::Live(client) = &self.source {
-            let missed = client.left_out.iter().filter(|field| {
-                field.contains("format") || ["temperature", "output_config"].contains(field)
-            });
-            notes
-                .extend(missed.map(|field| {
-                    format!("the server does not take `{field}`, so it was left out")
-                }));
+            notes.extend(client.notes());
         }
         notes
     }

@@ -72,6 +72,11 @@ impl Provider {
         if self == Self::Ollama { 8192 } else { 32_768 }
     }
 
+    /// Ollama queues calls by default, and their wait would count against the time-out.
+    pub fn default_calls_at_once(self) -> usize {
+        if self == Self::Ollama { 1 } else { 4 }
+    }
+
     pub fn key_variable(self) -> &'static str {
         self.habits().key_variables[0]
     }

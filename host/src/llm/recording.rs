@@ -1,6 +1,6 @@
 //! recording.jsonl: every exchange of a run, and all else that a replay needs. docs/formats.md describes it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,8 @@ use crate::suite::{json_lines, parse_line, refuse_newer};
 
 pub const FILE_NAME: &str = "recording.jsonl";
 const FORMAT: u64 = 1;
+/// One part in this many of the context is kept for the reply, and at least as much for the question.
+const REPLY_SHARE: u64 = 4;
 const REMEDY: &str = "Restore it, or run with --model again";
 
 /// All settings of the model that shape its questions.
@@ -22,8 +24,18 @@ pub struct Setup {
     pub context: u64,
     pub max_calls: u64,
     pub max_tokens: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_reply: Option<u64>,
     pub temperature: Option<f64>,
     pub prompts: Templates,
+}
+
+impl Setup {
+    /// The tokens that are kept for the reply. A server may have less context than was asked for.
+    pub fn reply_room(&self, context: u64) -> u64 {
+        self.max_reply
+            .map_or(context / REPLY_SHARE, |most| most.min(context - context / REPLY_SHARE))
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,8 +45,11 @@ struct Heading {
     setup: Setup,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Exchange {
+    /// Who asked, where calls come in no fixed order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     pub request: Question,
     pub reply: Reply,
 }
@@ -68,12 +83,7 @@ impl Recording {
                 file.display()
             )
         })?;
-        let mut lines = json_lines(&bytes);
-        let first = lines.next().unwrap_or_default();
-        refuse_newer(&file, first.1, FORMAT)?;
-        let Heading { mut setup, .. } = parse_line(&file, first, REMEDY)?;
-        setup.prompts.add_missing();
-        let exchanges = lines.map(|line| parse_line(&file, line, REMEDY)).collect::<Result<_>>()?;
+        let (setup, exchanges) = parse(&file, &bytes)?;
         Ok((setup, Self { path, exchanges }))
     }
 
@@ -81,16 +91,34 @@ impl Recording {
         if let Some(at) = self.exchanges.iter().position(|known| known.request == *question) {
             return Ok(self.exchanges.remove(at).reply);
         }
-        let why =
-            self.exchanges.first().map_or("The recorded run ended before it".into(), |next| {
-                first_difference(&next.request, question)
-            });
-        Err(anyhow::anyhow!(
-            "request {call} is not in the recording {}. {why}\n\
-             Replay with the same sources and the options of that run's `repeat` line",
-            self.path.display()
-        ))
+        Err(not_recorded(&self.path, &call.to_string(), self.exchanges.first(), question))
     }
+}
+
+pub fn parse(file: &Path, bytes: &[u8]) -> Result<(Setup, Vec<Exchange>)> {
+    let mut lines = json_lines(bytes);
+    let first = lines.next().unwrap_or_default();
+    refuse_newer(file, first.1, FORMAT)?;
+    let Heading { mut setup, .. } = parse_line(file, first, REMEDY)?;
+    setup.prompts.add_missing();
+    Ok((setup, lines.map(|line| parse_line(file, line, REMEDY)).collect::<Result<_>>()?))
+}
+
+/// `nearest` is the exchange that was recorded in the question's place.
+pub fn not_recorded(
+    path: &Path,
+    call: &str,
+    nearest: Option<&Exchange>,
+    question: &Question,
+) -> anyhow::Error {
+    let why = nearest.map_or("The recorded run ended before it".into(), |nearest| {
+        first_difference(&nearest.request, question)
+    });
+    anyhow::anyhow!(
+        "request {call} is not in the recording {}. {why}\n\
+         Replay with the same sources and the options of that run's `repeat` line",
+        path.display()
+    )
 }
 
 fn first_difference(recorded: &Question, asked: &Question) -> String {

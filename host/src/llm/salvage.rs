@@ -43,7 +43,7 @@ fn offer<T>(value: &Value, read: &mut impl FnMut(&Object) -> Option<T>, found: &
 }
 
 /// A chat template may have opened the block already, and a cut-off reply never closes it.
-fn without_thinking(reply: &str) -> &str {
+pub fn without_thinking(reply: &str) -> &str {
     match reply.split_once("</think>") {
         Some((_, answer)) => without_open_thought(answer),
         None => without_open_thought(reply),

@@ -7,8 +7,16 @@ pub fn plain(kind: &str) -> Value {
     json!({"type": kind})
 }
 
+pub fn integer_within(least: usize, greatest: usize) -> Value {
+    json!({"type": "integer", "minimum": least, "maximum": greatest})
+}
+
 pub fn list(item: Value) -> Value {
     json!({"type": "array", "items": item})
+}
+
+pub fn list_of_one_to(count: usize, item: Value) -> Value {
+    json!({"type": "array", "items": item, "minItems": 1, "maxItems": count})
 }
 
 pub fn list_of_exactly(count: usize, item: Value) -> Value {

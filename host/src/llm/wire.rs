@@ -76,6 +76,11 @@ pub fn body(model: &ModelName, is_custom: bool, question: &Question, terms: Term
         Provider::Gemini => body["max_tokens"] = terms.reply_tokens.into(),
         Provider::Anthropic | Provider::Ollama => {}
     }
+    if let Some(fields) = body.as_object_mut().filter(|_| schema.is_null()) {
+        fields.retain(|field, _| {
+            !["output_config", "format", "response_format"].contains(&field.as_str())
+        });
+    }
     if model.provider == Provider::OpenAi && is_custom {
         // Ollama knows only the older limit, and llama-server repeats itself only without its cache.
         body["max_tokens"] = terms.reply_tokens.into();

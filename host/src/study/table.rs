@@ -45,7 +45,7 @@ struct Row {
 }
 
 /// The first row is the heading. A row may end early, in a cell that runs on.
-pub struct Grid(pub(super) Vec<Vec<String>>);
+pub struct Grid(pub Vec<Vec<String>>);
 
 /// A lower bound is marked as one.
 fn shares(shares: [f64; 2], are_exact: bool) -> [String; 2] {

@@ -1,0 +1,124 @@
+//! The ways to arrange agents: who writes tests, and how one suite comes of them.
+
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Architecture {
+    /// One agent, with no examples
+    SingleZeroShot,
+    /// One agent, with examples
+    SingleFewShot,
+    /// One agent, with rules and examples
+    SingleRules,
+    /// An architect plans, and a generator writes tests from the plan
+    Qaagent,
+    /// Three architects with a generator each, and all their tests
+    CollaborativeConcat,
+    /// The same, less repeats and the tests that do not pass (runs the solution)
+    CollaborativeValidate,
+    /// The same, less the tests that the model drops
+    CollaborativeLlm,
+    /// The one suite of the three that covers the most lines (runs the solution)
+    CompetitiveCoverage,
+    /// The one that the model scores highest
+    CompetitiveScorer,
+    /// The one that the model ranks first
+    CompetitiveSelector,
+    /// Each of these that the input allows
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum GeneratorPrompt {
+    /// Examples
+    Standard,
+    /// Rules and examples
+    Rules,
+}
+
+fn name_of(choice: &impl ValueEnum) -> String {
+    choice.to_possible_value().map_or(String::new(), |value| value.get_name().into())
+}
+
+/// Chain of thought with and without examples, and ReAct. QAagent has the first alone.
+const ARCHITECTS: [&str; 3] = ["architect-few-shot", "architect-zero-shot", "architect-react"];
+
+/// An agent that writes tests. Both fields name prompts.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Author {
+    /// Whose plan it works from.
+    pub architect: Option<&'static str>,
+    pub prompt: String,
+}
+
+impl Author {
+    pub fn name(&self) -> String {
+        self.architect
+            .map_or(self.prompt.clone(), |architect| format!("{architect}-{}", self.prompt))
+    }
+}
+
+/// An architecture with its generators' prompt. A single agent has no generator.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Variant {
+    pub architecture: Architecture,
+    generator: Option<GeneratorPrompt>,
+}
+
+impl Variant {
+    /// Each architecture with each prompt, once.
+    pub fn all(
+        architectures: &[Architecture],
+        generators: &[GeneratorPrompt],
+        has_solutions: bool,
+    ) -> Vec<Self> {
+        use Architecture::*;
+        let mut variants = Vec::new();
+        for &named in architectures {
+            let meant = Architecture::value_variants()
+                .iter()
+                .filter(|&&one| one != All && [one, All].contains(&named));
+            for (&architecture, &generator) in
+                meant.flat_map(|one| generators.iter().map(move |prompt| (one, prompt)))
+            {
+                let is_single =
+                    matches!(architecture, SingleZeroShot | SingleFewShot | SingleRules);
+                let variant = Self { architecture, generator: (!is_single).then_some(generator) };
+                let is_possible = has_solutions || !variant.runs_solution();
+                if (is_possible || named != All) && !variants.contains(&variant) {
+                    variants.push(variant);
+                }
+            }
+        }
+        variants
+    }
+
+    pub fn name(self) -> String {
+        let generator =
+            self.generator.map_or(String::new(), |prompt| format!("+{}", name_of(&prompt)));
+        name_of(&self.architecture) + &generator
+    }
+
+    /// Whether it filters or chooses by running the implementation, which is no longer black-box testing.
+    pub fn runs_solution(self) -> bool {
+        matches!(
+            self.architecture,
+            Architecture::CollaborativeValidate | Architecture::CompetitiveCoverage
+        )
+    }
+
+    pub fn authors(self) -> Vec<Author> {
+        let Some(generator) = self.generator else {
+            return vec![Author { architect: None, prompt: name_of(&self.architecture) }];
+        };
+        let count = if self.architecture == Architecture::Qaagent { 1 } else { ARCHITECTS.len() };
+        let prompt = format!("generator-{}", name_of(&generator));
+        let author = |&architect| Author { architect: Some(architect), prompt: prompt.clone() };
+        ARCHITECTS[..count].iter().map(author).collect()
+    }
+
+    /// The most calls that one problem can take: its authors', and a score for each.
+    pub fn most_calls(self) -> usize {
+        3 * self.authors().len()
+    }
+}
