@@ -67,6 +67,7 @@ fn write_tests(
         "is_cut_off": call.is_cut_off(),
         "function": panel.specification.function,
         "imports": panel.specification.imports,
+        "helpers": panel.specification.helpers,
         "most": MOST_TESTS + 1,
     });
     let mut tests: Vec<Test> =

@@ -1,7 +1,7 @@
 //! Puts an agent's question to the model.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::specification::{Specification, Test};
@@ -30,15 +30,15 @@ pub struct Task<'a> {
     pub schema: Value,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Call {
     pub agent: String,
     pub usage: Usage,
     /// Why nothing came of it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub trouble: Option<String>,
     /// The trouble was the server's, so the next run makes the call again.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
 }
 

@@ -25,8 +25,6 @@ pub struct Problem {
     /// The id as a part of file and module names. No other problem of the input has the same.
     pub(super) slug: String,
     pub(super) specification: Specification,
-    /// The module's other names that the specification shows, which a test may use.
-    pub(super) helpers: Vec<String>,
     /// The first and last line of the implementation, if there is one.
     pub(super) body: Option<(u32, u32)>,
     pub(super) source: Source,
@@ -48,7 +46,6 @@ pub struct Selection {
 #[derive(Deserialize)]
 struct Description {
     specification: Specification,
-    helpers: Vec<String>,
     body: Option<(u32, u32)>,
 }
 
@@ -86,8 +83,8 @@ impl Problem {
     }
 
     fn new(id: String, slug: String, described: Description, source: Source) -> Self {
-        let Description { specification, helpers, body } = described;
-        Self { id, slug, specification, helpers, body, source }
+        let Description { specification, body } = described;
+        Self { id, slug, specification, body, source }
     }
 
     pub fn has_solution(&self) -> bool {

@@ -70,7 +70,7 @@ pub fn suite(
         "root": literal(&root.to_string_lossy()),
         "module": module,
         "file": literal(&file.unwrap_or_default().to_string_lossy()),
-        "names": ([&problem.specification.function].into_iter().chain(&problem.helpers).collect::<Vec<_>>()),
+        "names": ([&problem.specification.function].into_iter().chain(&problem.specification.helpers).collect::<Vec<_>>()),
         "tests": written.collect::<Vec<_>>(),
     });
     let mut environment = Environment::new();

@@ -15,7 +15,7 @@ use crate::suite::refuse_newer;
 pub const FILE_NAME: &str = "result.json";
 pub const FORMAT: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Record {
     pub format: u64,
     pub problem: String,
@@ -40,7 +40,7 @@ pub struct Tried {
     pub outcome: Outcome,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Suite {
     pub name: String,
     /// Relative to the output folder.
@@ -49,7 +49,7 @@ pub struct Suite {
 }
 
 /// What one variant made.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Delivery {
     #[serde(flatten)]
     pub suite: Suite,
@@ -61,19 +61,19 @@ pub struct Delivery {
     pub usage: Usage,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize)]
 pub struct Judgement {
     /// The author whose suite won.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub winner: Option<String>,
     /// The scorer's, by author.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub scores: BTreeMap<String, f64>,
     /// The selector's, the best first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ranking: Vec<String>,
     /// No judge gave a valid verdict, so a fixed rule decided.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub fell_back: bool,
 }
 
@@ -83,10 +83,15 @@ impl Record {
         file: &Path,
         conditions: Option<&str>,
     ) -> Result<BTreeMap<Test, Outcome>> {
+        #[derive(Deserialize)]
+        struct Stored {
+            conditions: Option<String>,
+            tests: Vec<Tried>,
+        }
         let bytes = std::fs::read(file).unwrap_or_default();
         refuse_newer(file, &bytes, FORMAT)?;
         let holds =
-            |record: &Self| conditions.is_some() && record.conditions.as_deref() == conditions;
+            |record: &Stored| conditions.is_some() && record.conditions.as_deref() == conditions;
         let tests = serde_json::from_slice(&bytes)
             .ok()
             .filter(holds)

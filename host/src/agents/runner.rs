@@ -1,7 +1,6 @@
-//! Runs a model's test on the implementation: alone, confined, and under coverage.py.
+//! Runs a model's tests on the implementation: each alone, confined, and under coverage.py.
 
-use std::collections::BTreeSet;
-use std::os::unix::process::ExitStatusExt;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,11 +12,13 @@ use super::problem::{Problem, Source};
 use super::pytest;
 use super::sandbox::{PATIENCE, Sandbox, answer_of};
 use super::specification::Test;
-use crate::process::Ending;
+use crate::process::all_at_once;
 
-const SCRIPT: &str = include_str!("../../runtime/python/blackbox/run_one_test.py");
+const SCRIPT: &str = include_str!("../../runtime/python/blackbox/run_tests.py");
 /// The limit is on processor time, which a busy machine does not use up. A test that only waits gets this many times as long.
-const WAITING_FACTOR: f64 = 5.0;
+const WAITING_FACTOR: u32 = 5;
+/// Starting Python and coverage.py costs about as much as this many tests.
+const SMALLEST_BATCH: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -75,51 +76,68 @@ impl Runner<'_> {
             return Ok(Ok(Vec::new()));
         }
         let Answer { outcome, statements } =
-            self.execute(&Test { code: "pass".into(), flaw: None })?;
+            self.execute(&[&Test { code: "pass".into(), flaw: None }])?.remove(0);
         Ok(if outcome.verdict == Verdict::Passed { Ok(statements) } else { Err(outcome.detail) })
     }
 
-    pub fn run(&self, test: &Test) -> Result<Outcome> {
-        Ok(match &test.flaw {
-            Some(flaw) => Outcome::without_lines(Verdict::Invalid, flaw),
-            None if !self.problem.has_solution() => Outcome::without_lines(Verdict::NotRun, ""),
-            None => self.execute(test)?.outcome,
-        })
+    /// A test that is `known` does not run again.
+    pub fn run(
+        &self,
+        tests: BTreeSet<&Test>,
+        known: &BTreeMap<Test, Outcome>,
+    ) -> Result<BTreeMap<Test, Outcome>> {
+        let (mut outcomes, mut waiting) = (BTreeMap::new(), Vec::new());
+        for test in tests {
+            let settled = match &test.flaw {
+                Some(flaw) => Some(Outcome::without_lines(Verdict::Invalid, flaw)),
+                None if !self.problem.has_solution() => {
+                    Some(Outcome::without_lines(Verdict::NotRun, ""))
+                }
+                None => known.get(test).cloned(),
+            };
+            match settled {
+                Some(outcome) => drop(outcomes.insert(test.clone(), outcome)),
+                None => waiting.push(test),
+            }
+        }
+        let batches: Vec<_> =
+            waiting.chunks(waiting.len().div_ceil(self.sandbox.jobs).max(SMALLEST_BATCH)).collect();
+        let answers = all_at_once(&batches, |batch| self.execute(batch))?.into_iter().flatten();
+        outcomes.extend(
+            waiting.iter().zip(answers).map(|(&test, answer)| (test.clone(), answer.outcome)),
+        );
+        Ok(outcomes)
     }
 
-    /// As a suite of one test, so that what is measured is what a written suite does.
-    fn execute(&self, test: &Test) -> Result<Answer> {
+    /// An answer for each. A test runs as a suite of one, so that what is measured is what a written suite does.
+    fn execute(&self, tests: &[&Test]) -> Result<Vec<Answer>> {
         let Self { sandbox, problem, limit } = *self;
         let (root, path, source) = match &problem.source {
             Source::File { path, root, .. } => (root.as_path(), path.display().to_string(), None),
             Source::Text(text) => (Path::new("."), problem.solution_module() + ".py", Some(text)),
         };
-        let seconds = limit.as_secs_f64();
+        let suites = tests.iter().map(|&test| pytest::suite(problem, root, &[], &[(test, None)]));
+        // For a slow import, and for a test that disarms its timers.
+        let backstop = limit * WAITING_FACTOR + PATIENCE;
         let job = json!({
-            "suite": pytest::suite(problem, root, &[], &[(test, None)])?,
+            "suites": suites.collect::<Result<Vec<_>>>()?,
             "function": problem.specification.function,
             "path": path,
             "source": source,
             "body": problem.body,
-            "cpu_seconds": seconds,
-            "wall_seconds": WAITING_FACTOR * seconds,
+            "cpu_seconds": limit.as_secs_f64(),
+            "wall_seconds": (limit * WAITING_FACTOR).as_secs_f64(),
+            "backstop_seconds": backstop.as_secs_f64(),
         });
-        let finished = sandbox.run(SCRIPT, &job, limit.mul_f64(WAITING_FACTOR) + PATIENCE)?;
-        let is_late = match finished.ending {
-            Ending::Status(status) => {
-                matches!(status.signal(), Some(libc::SIGPROF | libc::SIGALRM))
+        let finished = sandbox.run(SCRIPT, &job, backstop * tests.len() as u32 + PATIENCE)?;
+        match answer_of::<Vec<Answer>>(&finished) {
+            Ok(answers) => Ok(answers),
+            Err(error) if tests.len() == 1 => {
+                let outcome = Outcome::without_lines(Verdict::Crashed, error.to_string());
+                Ok(vec![Answer { outcome, statements: Vec::new() }])
             }
-            ending => ending == Ending::TimedOut,
-        };
-        Ok(answer_of(&finished).unwrap_or_else(|error| {
-            let outcome = match is_late {
-                true => Outcome::without_lines(
-                    Verdict::TimedOut,
-                    format!("did not end within {seconds} s"),
-                ),
-                false => Outcome::without_lines(Verdict::Crashed, error.to_string()),
-            };
-            Answer { outcome, statements: Vec::new() }
-        }))
+            // One of them brought down the script itself, and only that one is to pay.
+            Err(_) => tests.iter().map(|test| Ok(self.execute(&[test])?.remove(0))).collect(),
+        }
     }
 }

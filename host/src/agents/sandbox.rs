@@ -18,6 +18,7 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Sandbox {
     pub interpreter: Interpreter,
+    pub(super) jobs: usize,
     /// A job takes one, so their number limits the processes at a time.
     idle: Mutex<Vec<Cell>>,
     freed: Condvar,
@@ -26,7 +27,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new(interpreter: Interpreter, jobs: usize) -> Result<Self> {
         let cells = (0..jobs).map(|_| Cell::new(&[])).collect::<Result<_>>()?;
-        Ok(Self { interpreter, idle: Mutex::new(cells), freed: Condvar::new() })
+        Ok(Self { interpreter, jobs, idle: Mutex::new(cells), freed: Condvar::new() })
     }
 
     /// The script reads `job` from stdin.

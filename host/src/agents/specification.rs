@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct Specification {
     pub function: String,
     /// The signature and docstring, after the declarations that they need.
     pub text: String,
     /// The import statements among those.
     pub imports: Vec<String>,
+    /// The module's other names among those. A test may use them.
+    pub helpers: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

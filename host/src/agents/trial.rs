@@ -1,6 +1,6 @@
 //! One problem in one run: the agents write, each test is run, each variant makes its suite, and all is saved.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ use super::sandbox::Sandbox;
 use super::specification::Test;
 use crate::llm::SharedModel;
 use crate::outdir::OutDir;
-use crate::process::{all_at_once, in_lanes};
+use crate::process::all_at_once;
 
 /// What all trials have in common.
 pub struct Study<'a> {
@@ -28,7 +28,6 @@ pub struct Study<'a> {
     pub variants: &'a [Variant],
     pub out: &'a OutDir,
     pub test_limit: Duration,
-    pub jobs: usize,
 }
 
 pub struct Trial<'a> {
@@ -41,11 +40,8 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// The inner error is why the implementation cannot be imported. That is found before any call.
     pub fn hold(&self) -> Result<Result<Record, String>> {
-        let Self {
-            study: &Study { model, sandbox, variants, out, test_limit, jobs },
-            problem,
-            run,
-        } = *self;
+        let Self { study: &Study { model, sandbox, variants, out, test_limit }, problem, run } =
+            *self;
         let runner = Runner { sandbox, problem, limit: test_limit };
         let conditions = self.conditions();
         let earlier = Record::outcomes_in(
@@ -67,12 +63,8 @@ impl Trial<'_> {
             sandbox,
             &variants.iter().flat_map(|variant| variant.authors()).collect(),
         )?;
-        let distinct =
-            Vec::from_iter(BTreeSet::from_iter(drafts.values().flat_map(|draft| &draft.tests)));
-        let outcomes = in_lanes(&mut vec![(); jobs], &distinct, |(), &test| {
-            Ok((test.clone(), earlier.get(test).cloned().map_or_else(|| runner.run(test), Ok)?))
-        })?;
-        let outcomes = BTreeMap::from_iter(outcomes);
+        let outcomes =
+            runner.run(drafts.values().flat_map(|draft| &draft.tests).collect(), &earlier)?;
         let assembled = all_at_once(variants, |&variant| {
             let entry = |author: &Author| (author.name(), &drafts[author].tests[..]);
             assemble(variant, variant.authors().iter().map(entry).collect(), &panel, &outcomes)

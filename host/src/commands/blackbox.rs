@@ -101,14 +101,7 @@ impl Plan {
         Summary::refuse_newer(&summary_file)?;
         let (name, is_replay) = (model.setup.model.clone(), model.replayed().is_some());
         let model = SharedModel::open(model, calls_at_once, &out)?;
-        let study = &Study {
-            model: &model,
-            sandbox,
-            variants,
-            out: &out,
-            test_limit: *test_limit,
-            jobs: *jobs,
-        };
+        let study = &Study { model: &model, sandbox, variants, out: &out, test_limit: *test_limit };
         let trials: Vec<_> = (1..=*runs)
             .flat_map(|run| problems.iter().map(move |problem| Trial { study, problem, run }))
             .collect();

@@ -38,7 +38,7 @@ impl Setup {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Heading {
     format: u64,
     #[serde(flatten)]
@@ -99,7 +99,8 @@ pub fn parse(file: &Path, bytes: &[u8]) -> Result<(Setup, Vec<Exchange>)> {
     let mut lines = json_lines(bytes);
     let first = lines.next().unwrap_or_default();
     refuse_newer(file, first.1, FORMAT)?;
-    let Heading { mut setup, .. } = parse_line(file, first, REMEDY)?;
+    // Not as a `Heading`: serde_json cannot read a fraction, such as the temperature, through `flatten`.
+    let mut setup: Setup = parse_line(file, first, REMEDY)?;
     setup.prompts.add_missing();
     Ok((setup, lines.map(|line| parse_line(file, line, REMEDY)).collect::<Result<_>>()?))
 }

@@ -57,7 +57,7 @@ fn each_architecture_makes_its_own_suite_of_the_same_drafts() {
         (14, &json!(14)),
         "variants share calls"
     );
-    assert_eq!(desk.pytest("out"), "6 failed, 17 passed");
+    assert_eq!(desk.pytest("out"), "6 failed, 19 passed");
 
     let loser = named(&record["authors"], "architect-zero-shot-generator-rules");
     assert_eq!(

@@ -168,7 +168,7 @@ fn each_test_runs_alone_and_confined() {
         ("grade.mark = open('left', 'w'); print('{'); assert True".into(), "passed", ""),
         ("import os; assert not os.listdir() and not hasattr(grade, 'mark')".into(), "passed", ""),
         ("import os; assert grade(1) and 'OPENAI_API_KEY' not in os.environ".into(), "passed", ""),
-        ("import os; assert os._exit(0) or grade(1)".into(), "crashed", "exit status: 0"),
+        ("import os; assert os._exit(0) or grade(1)".into(), "crashed", "exit status 0"),
         ("import sys; assert sys.exit(0) or grade(1)".into(), "failed", "SystemExit"),
         ("import time; assert time.sleep(100) or grade(1)".into(), "timed-out", ""),
         ("assert grade(1) and bytearray(4 << 30)".into(), "failed", "MemoryError"),

@@ -88,7 +88,7 @@ fn a_replay_gives_the_same_bytes_and_no_run_writes_over_other_replies() {
     let Some(desk) = Desk::new() else { return };
     let mock = Mock::start(|_, request| scripted_reply(request));
     let options = "grades.py --agents collaborative-llm,competitive-scorer";
-    desk.ask(&mock, options).success();
+    desk.ask(&mock, &format!("{options} --temperature 0.5")).success();
     let (files, calls) = (desk.files("out"), mock.requests().len());
     desk.run(&format!("{options} --replay out --out again --jobs 1")).success();
     assert_eq!(desk.files("again"), files);

@@ -129,8 +129,8 @@ def description(function: Function, text: str, context: list[ast.stmt]) -> dict[
             "function": function.name,
             "text": text.strip("\r\n"),
             "imports": [ast.unparse(node) for node in context if is_library_import(node)],
+            "helpers": sorted(helpers - {function.name, "*"}),
         },
-        "helpers": sorted(helpers - {function.name, "*"}),
         "body": body_lines(function),
     }
 

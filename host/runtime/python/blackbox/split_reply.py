@@ -133,8 +133,9 @@ def cases_of(function: Function) -> list[list[ast.stmt]]:
 
 
 class Splitter:
-    def __init__(self, function: str, imports: list[str]) -> None:
+    def __init__(self, function: str, helpers: list[str], imports: list[str]) -> None:
         self.function = function
+        self.provided = {function, *helpers}
         self.definitions = ast.parse("\n".join(USUAL_IMPORTS + imports)).body
         self.setup: list[ast.stmt] = []
 
@@ -158,13 +159,15 @@ class Splitter:
 
     def without_stand_ins(self, nodes: list[Any]) -> list[Any]:
         """The model's own version of the function, or its guess at an import, would be tested in the user's place."""
-        return [node for node in nodes if not (isinstance(node, DEFINITIONS) and self.function in names_bound(node))]
+        return [node for node in nodes if not (isinstance(node, DEFINITIONS) and self.provided & names_bound(node))]
 
     def split(self, statements: list[ast.stmt | Broken]) -> Iterator[dict[str, str]]:
         opened: list[ast.stmt | Broken] = []
         for node in statements:
             if isinstance(node, ast.If) and "__name__" in ast.unparse(node.test):
                 opened += node.body
+            elif isinstance(node, ast.Import):
+                opened += [ast.Import([alias]) for alias in node.names]
             else:
                 opened.append(node)
         opened = self.without_stand_ins(opened)
@@ -225,7 +228,7 @@ def main() -> None:
     statements = [statement for block in blocks_of(reply) for statement in statements_of(block)]
     if job["is_cut_off"] and statements and isinstance(statements[-1], Broken):
         statements.pop()
-    tests = Splitter(job["function"], job["imports"]).split(statements)
+    tests = Splitter(job["function"], job["helpers"], job["imports"]).split(statements)
     json.dump(list(itertools.islice(tests, job["most"])), sys.stdout)
 
 
