@@ -10,6 +10,8 @@ use super::architecture::Variant;
 use super::pytest::test_name;
 use super::record::{Delivery, Record};
 use super::runner::{Outcome, Verdict};
+use super::trial::Study;
+use crate::confine::{self, Enforced};
 use crate::llm::{ModelName, Usage};
 use crate::suite;
 
@@ -150,6 +152,9 @@ fn disagreements(record: &Record) -> impl Iterator<Item = Disagreement> {
 pub struct Summary {
     format: u64,
     pub model: ModelName,
+    python: String,
+    coverage_py: Option<String>,
+    pub confinement: Enforced,
     /// Problems times runs.
     pub trials: usize,
     /// Those that the figures are of.
@@ -175,7 +180,7 @@ impl Summary {
 
     pub fn of(
         model: ModelName,
-        variants: &[Variant],
+        &Study { variants, sandbox, .. }: &Study,
         trials: usize,
         records: &[Record],
         unusable: BTreeMap<String, String>,
@@ -200,6 +205,9 @@ impl Summary {
         Self {
             format: FORMAT,
             model,
+            python: sandbox.interpreter.version(),
+            coverage_py: sandbox.interpreter.coverage.clone(),
+            confinement: confine::enforced(),
             trials,
             finished: records.len(),
             usage: calls().map(|call| call.usage).sum(),

@@ -136,6 +136,11 @@ fn notes(Studied { summary, notes }: &Studied) -> Vec<String> {
         summary.unusable.iter().map(|(problem, why)| format!("{problem} is left out: {why}")),
     );
     all.extend(notes.iter().cloned());
+    let walls = &summary.confinement;
+    let gaps =
+        [(walls.no_writes_outside, "writing outside its folder"), (walls.no_tcp, "using TCP")];
+    let gaps = gaps.into_iter().filter(|(is_enforced, _)| !is_enforced);
+    all.extend(gaps.map(|(_, what)| format!("this kernel cannot keep a test from {what}")));
     let cut_off = summary.usage.replies_cut_off;
     all.extend((cut_off > 0).then(|| {
         format!(

@@ -124,15 +124,16 @@ impl Plan {
                 None => {}
             }
         }
-        let stop = stop.into_inner();
-        let failure = match stop {
+        let failure = match stop.into_inner() {
+            Some(error) if error.is::<Interrupted>() => None,
+            // The recording does not fit, so it and the figures stay as they were.
             Some(error) if is_replay => return Err(error),
-            Some(error) => Some(error).filter(|error| !error.is::<Interrupted>()),
+            Some(error) => Some(error),
             None => failure_among(&records, &unusable),
         };
         model.save(&out)?;
         records.retain(|record| !record.has_only_failures());
-        let summary = Summary::of(name, variants, trials.len(), &records, unusable);
+        let summary = Summary::of(name, study, trials.len(), &records, unusable);
         if !records.is_empty() {
             let table = Grid(summary.table()).markdown();
             out.commit(vec![

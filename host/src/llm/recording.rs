@@ -117,7 +117,7 @@ pub fn not_recorded(
     });
     anyhow::anyhow!(
         "request {call} is not in the recording {}. {why}\n\
-         Replay with the same sources and the options of that run's `repeat` line",
+         Replay with that run's sources and options, which `gen` gives in its `repeat` line",
         path.display()
     )
 }

@@ -111,6 +111,7 @@ impl SharedModel {
         };
         let state = self.lock();
         let known = state.journal.find(label, &question);
+        let has_failed_before = known.is_some();
         if let Some(known) = known.filter(|known| known.is_answered() || self.replayed.is_some()) {
             return Ok(answer(&known.reply));
         } else if question.tokens() + reply_tokens > context {
@@ -141,7 +142,8 @@ impl SharedModel {
         let reply = reply?;
         let answered = answer(&reply);
         if reply.ending == Ending::Failed {
-            state.failures_in_a_row += 1;
+            // Requests that a server always rejects must not keep a resumed run from the rest.
+            state.failures_in_a_row += usize::from(!has_failed_before);
             state.last_failure.clone_from(&reply.text);
         } else {
             state.failures_in_a_row = 0;

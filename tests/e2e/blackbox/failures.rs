@@ -114,6 +114,13 @@ fn a_server_that_fails_every_call_stops_the_run_and_yields_no_figures() {
         .refused(3, &["who are you", "OPENAI_API_KEY"]);
     assert_eq!(mock.requests().len(), 6);
     assert_eq!(desk.project.list("out"), ["README.txt", "recording.jsonl"]);
+
+    desk.ask(&mock, "problems.jsonl --runs 20 --calls-at-once 1").refused(3, &["who are you"]);
+    assert_eq!(
+        mock.requests().len(),
+        6 + 12,
+        "the next run gets past the calls that failed before"
+    );
 }
 
 #[test]
@@ -184,7 +191,7 @@ fn each_test_runs_alone_and_confined() {
     ));
     assert!(command.env("OPENAI_API_KEY", "a-key-of-the-test").output().unwrap().status.success());
 
-    let has_landlock = crate::triangle().generate("triangle.c --execs 1").report["confinement"]["no_writes_outside"].as_bool().unwrap();
+    let has_landlock = desk.summary()["confinement"]["no_writes_outside"].as_bool().unwrap();
     if !has_landlock {
         skip("a test's write outside its folder", "this kernel has no Landlock");
     }

@@ -118,7 +118,10 @@ fn the_stored_formats_resume_and_newer_ones_are_refused() {
     };
     restore();
     replay().success();
-    assert_eq!(desk.project.read("out/blackbox.json"), read("blackbox.json"));
+    let summary: serde_json::Value = serde_json::from_str(&read("blackbox.json")).unwrap();
+    for field in ["format", "usage", "variants", "disagreements"] {
+        assert_eq!(desk.summary()[field], summary[field]);
+    }
 
     // With this Python's conditions, the stored outcomes are taken and no test runs again.
     let mut record: serde_json::Value = serde_json::from_str(&read(result)).unwrap();
