@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::architecture::{Architecture, Variant};
-use super::figures::Score;
 use super::judges::Judge;
 use super::panel::{Call, Panel};
 use super::record::Judgement;
 use super::runner::{Outcome, Verdict};
+use super::score::Score;
 use super::specification::Test;
 use crate::process::all_at_once;
 

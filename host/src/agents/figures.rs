@@ -1,6 +1,6 @@
 //! blackbox.json: each variant's figures over all problems and runs, and every disagreement.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -10,6 +10,7 @@ use super::architecture::Variant;
 use super::pytest::test_name;
 use super::record::{Delivery, Record};
 use super::runner::{Outcome, Verdict};
+use super::score::Score;
 use super::trial::Study;
 use crate::confine::{self, Enforced};
 use crate::llm::{ModelName, Usage};
@@ -17,35 +18,6 @@ use crate::suite;
 
 pub const FILE_NAME: &str = "blackbox.json";
 const FORMAT: u64 = 1;
-const FIRST_TESTS: usize = 5;
-
-/// Of one suite.
-pub struct Score {
-    tests: usize,
-    passed: usize,
-    first_lines: usize,
-    pub lines: usize,
-}
-
-impl Score {
-    pub fn of<'a>(outcomes: impl Iterator<Item = &'a Outcome> + Clone) -> Self {
-        let lines = |tests| {
-            BTreeSet::from_iter(outcomes.clone().take(tests).flat_map(|outcome| &outcome.lines))
-                .len()
-        };
-        Self {
-            tests: outcomes.clone().count(),
-            passed: outcomes.clone().filter(|outcome| outcome.verdict == Verdict::Passed).count(),
-            first_lines: lines(FIRST_TESTS),
-            lines: lines(usize::MAX),
-        }
-    }
-
-    /// A suite with no test has earned nothing.
-    pub fn passing_share(&self) -> f64 {
-        self.passed as f64 / self.tests.max(1) as f64
-    }
-}
 
 /// The mean over the problems of each run, and then over the runs.
 #[derive(Serialize)]

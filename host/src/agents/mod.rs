@@ -14,6 +14,7 @@ mod pytest;
 mod record;
 mod runner;
 mod sandbox;
+mod score;
 mod specification;
 mod trial;
 

@@ -71,7 +71,8 @@ impl Problem {
             bad_input!("cannot read {file}: {error}. Name a .py, .jsonl or .jsonl.gz file")
         })?;
         let has_ending = |ending| file.to_lowercase().ends_with(ending);
-        if has_ending(".py") {
+        // Python imports no other spelling.
+        if file.ends_with(".py") {
             of_python_file(file, selection, sandbox)
         } else if has_ending(".jsonl") || has_ending(".jsonl.gz") {
             of_data(file, &unpacked(file, bytes)?, selection, sandbox)

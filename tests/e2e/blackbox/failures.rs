@@ -208,3 +208,12 @@ fn each_test_runs_alone_and_confined() {
     }
     assert_eq!(outside.exists(), !has_landlock);
 }
+
+#[test]
+fn a_test_that_brings_down_its_runner_costs_only_itself() {
+    let Some(desk) = Desk::new() else { return };
+    let reply = "import os\nassert os.kill(os.getppid(), 9) or grade(1)\nassert grade(2) == 'C'";
+    desk.ask(&Mock::scripted([], reply), "grades.py").success();
+    let tests = &desk.record("grades_grade")["tests"];
+    assert_eq!([&tests[0]["verdict"], &tests[1]["verdict"]], ["passed", "crashed"]);
+}

@@ -1,6 +1,7 @@
 //! The files that `blackbox` takes, and those that it refuses.
 
 use covhound_tests::mock::Mock;
+use covhound_tests::{Ran, repository};
 use serde_json::json;
 
 use super::{Desk, WRONG, reply_to_a_problem, scripted_reply};
@@ -41,7 +42,7 @@ fn a_module_is_found_in_a_package_and_under_a_name_that_import_would_miss() {
     let mock = Mock::scripted([], WRONG);
     for file in ["src/school/marks.py", "odd [1]/my-marks.py", "lib/random.py"] {
         let mut command = desk.command(&format!("--out out {}", mock.options("openai")));
-        covhound_tests::Ran::of(command.arg(file)).success();
+        Ran::of(command.arg(file)).success();
         let row = &desk.summary()["variants"][0];
         assert!(
             row["passing_percent"]["mean"] == 100.0
@@ -99,5 +100,11 @@ fn bad_input_is_named_before_any_call() {
     desk.project.write("mine/notes.txt", "");
     desk.run(&format!("grades.py --out mine {}", mock.options("openai")))
         .refused(2, &["covhound did not write"]);
+    desk.project.shell(&format!("'{}' -m venv --without-pip bare", desk.python)).success();
+    let bare = format!("blackbox grades.py --python bare/bin/python {}", mock.options("openai"));
+    desk.project.run(&bare).refused(2, &["has no pytest", "-m pip install pytest"]);
+    let suite = std::fs::read(repository().join("tests/fixtures/format-1/out/suite.json")).unwrap();
+    desk.project.write("out/suite.json", suite);
+    desk.ask(&mock, "grades.py").refused(2, &["results of another covhound command"]);
     assert_eq!(mock.requests().len(), 0);
 }

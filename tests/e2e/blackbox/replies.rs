@@ -78,3 +78,11 @@ fn text_from_the_data_the_model_and_the_solution_stays_text() {
     assert_eq!(desk.project.list(""), ["grades.py", "odd.jsonl", "out", "problems.jsonl"]);
     assert_eq!(desk.pytest("out"), "1 failed, 1 passed");
 }
+
+#[test]
+fn a_flood_of_tests_is_cut_short_and_that_is_said() {
+    let Some(desk) = Desk::new() else { return };
+    let ran = desk.ask(&Mock::scripted([], "assert grade(1)\n".repeat(500)), "grades.py").success();
+    assert_eq!(suite(&desk.record("grades_grade"), "single-rules").len(), 200);
+    assert!(ran.stdout.contains("only the first 200 of its tests were kept"), "{}", ran.stdout);
+}
