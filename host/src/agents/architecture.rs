@@ -117,8 +117,8 @@ impl Variant {
         ARCHITECTS[..count].iter().map(author).collect()
     }
 
-    /// The most calls that one problem can take: its authors', and a score for each.
+    /// The most calls that one problem can take: for each author a plan, two tries and a score.
     pub fn most_calls(self) -> usize {
-        3 * self.authors().len()
+        4 * self.authors().len()
     }
 }

@@ -8,12 +8,14 @@ use serde_json::json;
 use super::architecture::Author;
 use super::panel::{Call, Panel, Task};
 use super::sandbox::{PATIENCE, Sandbox, answer_of};
-use super::specification::Test;
+use super::specification::{Specification, Test};
+use crate::llm::{salvage, schema};
 use crate::process::all_at_once;
 
 const SCRIPT: &str = include_str!("../../runtime/python/blackbox/split_reply.py");
 /// Of one reply. Each takes a process to run.
 const MOST_TESTS: usize = 200;
+const MOST_TESTS_OF_A_SECOND_TRY: usize = 20;
 
 /// One author's tests, and the calls that led to them.
 pub struct Draft {
@@ -37,10 +39,7 @@ pub fn write(
         all_at_once(team, |&author| {
             let mut draft = Draft { tests: Vec::new(), calls: planning.iter().cloned().collect() };
             if draft.calls.iter().all(|call| call.trouble.is_none()) {
-                let (call, tests) =
-                    write_tests(panel, sandbox, author, plan.as_deref().unwrap_or_default())?;
-                draft.calls.push(call);
-                draft.tests = tests;
+                draft.write(panel, sandbox, author, plan.as_deref().unwrap_or_default().trim())?;
             }
             Ok((author.clone(), draft))
         })
@@ -48,26 +47,61 @@ pub fn write(
     Ok(drafts.into_iter().flatten().collect())
 }
 
-fn write_tests(
+impl Draft {
+    /// Code is best written as free text. But a small model often writes the function and no test,
+    /// so such a reply gets one second try, in a form that leaves room for nothing else.
+    fn write(
+        &mut self,
+        panel: &Panel,
+        sandbox: &Sandbox,
+        author: &Author,
+        plan: &str,
+    ) -> Result<()> {
+        let task = || Task {
+            agent: author.name(),
+            system: "tester",
+            prompt: &author.prompt,
+            plan,
+            ..Task::default()
+        };
+        let (mut call, reply) = panel.ask(task())?;
+        let has_replied = call.trouble.is_none();
+        self.tests = split(panel, sandbox, &reply, call.is_cut_off(), &mut call)?;
+        self.calls.push(call);
+        if has_replied && self.tests.is_empty() {
+            // With no quote or backslash, which a server's grammar would not escape.
+            let pattern =
+                format!(r#"^assert {}\([^"\\\n]*\) == [^"\\\n]+$"#, panel.specification.function);
+            let form = schema::list_of_one_to(
+                MOST_TESTS_OF_A_SECOND_TRY,
+                schema::object([("code", schema::text_like(&pattern))]),
+            );
+            let (agent, schema) = (author.name() + "/again", schema::object([("tests", form)]));
+            let (mut call, reply) =
+                panel.ask(Task { agent, schema, is_second_try: true, ..task() })?;
+            let lines = salvage(&reply, |test| Some(test.get("code")?.as_str()?.trim().to_owned()));
+            self.tests = split(panel, sandbox, &lines.join("\n"), false, &mut call)?;
+            self.calls.push(call);
+        }
+        Ok(())
+    }
+}
+
+/// The tests in a text. `call` is told if there are none, or too many.
+fn split(
     panel: &Panel,
     sandbox: &Sandbox,
-    author: &Author,
-    plan: &str,
-) -> Result<(Call, Vec<Test>)> {
-    let task = Task {
-        agent: author.name(),
-        system: "tester",
-        prompt: &author.prompt,
-        plan: plan.trim(),
-        ..Task::default()
-    };
-    let (mut call, reply) = panel.ask(task)?;
+    text: &str,
+    is_cut_off: bool,
+    call: &mut Call,
+) -> Result<Vec<Test>> {
+    let Specification { function, imports, helpers, .. } = panel.specification;
     let job = json!({
-        "reply": reply,
-        "is_cut_off": call.is_cut_off(),
-        "function": panel.specification.function,
-        "imports": panel.specification.imports,
-        "helpers": panel.specification.helpers,
+        "reply": text,
+        "is_cut_off": is_cut_off,
+        "function": function,
+        "imports": imports,
+        "helpers": helpers,
         "most": MOST_TESTS + 1,
     });
     let mut tests: Vec<Test> =
@@ -76,11 +110,12 @@ fn write_tests(
             Vec::new()
         });
     match tests.len() {
+        0 if call.is_second_try => call.note("its second try holds no test either"),
         0 if call.is_cut_off() => call.note("its reply was cut off before any test"),
         0 => call.note("its reply holds no test"),
         1..=MOST_TESTS => {}
         _ => call.note(format!("only the first {MOST_TESTS} of its tests were kept")),
     }
     tests.truncate(MOST_TESTS);
-    Ok((call, tests))
+    Ok(tests)
 }

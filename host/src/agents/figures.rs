@@ -55,6 +55,7 @@ pub struct Row {
     pub first_five_line_percent: Option<Figure>,
     pub line_percent: Option<Figure>,
     pub tokens: Option<Figure>,
+    pub second_tries: usize,
     pub empty_suites: usize,
     pub fallbacks: usize,
 }
@@ -84,6 +85,7 @@ impl Row {
             }),
             line_percent: figure(&|(record, _, score)| covered(record, score.lines)),
             tokens: figure(&|(_, made, _)| Some(made.usage.tokens() as f64)),
+            second_tries: suites.iter().map(|(_, made, _)| made.second_tries).sum(),
             empty_suites: suites.iter().filter(|(.., score)| score.tests == 0).count(),
             fallbacks: suites.iter().filter(|(_, made, _)| made.judgement.fell_back).count(),
         }
@@ -210,6 +212,7 @@ impl Summary {
             "lines %, first 5",
             "lines %",
             "tokens",
+            "second tries",
             "empty",
             "fallbacks",
         ];
@@ -221,6 +224,7 @@ impl Summary {
                 cell(&row.first_five_line_percent, 1),
                 cell(&row.line_percent, 1),
                 cell(&row.tokens, 0),
+                row.second_tries.to_string(),
                 row.empty_suites.to_string(),
                 row.fallbacks.to_string(),
             ]

@@ -16,6 +16,7 @@ struct Facts<'a> {
     specification: &'a str,
     plan: &'a str,
     suites: Vec<Vec<&'a str>>,
+    is_second_try: bool,
 }
 
 /// What one agent is asked, beside the specification.
@@ -28,6 +29,7 @@ pub struct Task<'a> {
     pub plan: &'a str,
     pub suites: &'a [&'a [Test]],
     pub schema: Value,
+    pub is_second_try: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +42,8 @@ pub struct Call {
     /// The trouble was the server's, so the next run makes the call again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_second_try: bool,
 }
 
 impl Call {
@@ -64,11 +68,12 @@ pub struct Panel<'a> {
 impl Panel<'_> {
     /// Gives the reply too, which is empty if the call had trouble.
     pub fn ask(&self, task: Task) -> Result<(Call, String)> {
-        let Task { agent, system, prompt, plan, suites, schema } = task;
+        let Task { agent, system, prompt, plan, suites, schema, is_second_try } = task;
         let Specification { function, text, .. } = self.specification;
         let suites =
             suites.iter().map(|tests| tests.iter().map(|test| test.code.as_str()).collect());
-        let facts = Facts { function, specification: text, plan, suites: suites.collect() };
+        let facts =
+            Facts { function, specification: text, plan, suites: suites.collect(), is_second_try };
         let render =
             |name: &str| self.model.prompts().render(&format!("{PROMPT_PREFIX}{name}"), &facts);
         let question = Question { system: render(system)?, user: render(prompt)?, schema };
@@ -85,7 +90,13 @@ impl Panel<'_> {
         };
         let reply = if trouble.is_none() { reply.into() } else { String::new() };
         Ok((
-            Call { agent, usage: answer.usage, trouble, failed: answer.ending == Ending::Failed },
+            Call {
+                agent,
+                usage: answer.usage,
+                trouble,
+                failed: answer.ending == Ending::Failed,
+                is_second_try,
+            },
             reply,
         ))
     }
@@ -96,9 +107,12 @@ pub fn try_prompts(prompts: &Prompts) -> Result<()> {
     let names =
         covhound_prompts::TEMPLATES.iter().filter_map(|(file, _)| file.strip_suffix(".txt"));
     for name in names.filter(|name| name.starts_with(PROMPT_PREFIX)) {
-        for plan in ["", "a plan"] {
+        for (plan, is_second_try) in [("", false), ("a plan", true)] {
             let suites = vec![vec!["a test"]; 2];
-            prompts.render(name, &Facts { function: "f", specification: "", plan, suites })?;
+            prompts.render(
+                name,
+                &Facts { function: "f", specification: "", plan, suites, is_second_try },
+            )?;
         }
     }
     Ok(())

@@ -59,6 +59,8 @@ pub struct Delivery {
     pub judgement: Judgement,
     /// What it would have cost alone.
     pub usage: Usage,
+    /// Its authors whose first reply held no test.
+    pub second_tries: usize,
 }
 
 #[derive(Default, Serialize)]

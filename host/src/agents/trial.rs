@@ -126,6 +126,7 @@ impl Trial<'_> {
                 runs_solution: variant.runs_solution(),
                 authors: authors.iter().map(Author::name).collect(),
                 usage: own.iter().map(|call| call.usage).sum(),
+                second_tries: own.iter().filter(|call| call.is_second_try).count(),
                 judgement: made.judgement,
             }
         });

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::complaint::{Complaint, Verdict, shortened};
 use super::exchange::{Question, Reply, Unanswered};
 use super::meter::Meter;
-use super::provider::{ModelName, Server};
+use super::provider::{ModelName, Provider, Server};
 use super::wire::{self, DISPENSABLE, Terms};
 
 const LARGEST_REPLY: usize = 4 << 20;
@@ -190,7 +190,8 @@ impl Client {
     fn unless_cut(&self, question: &Question, reply: Reply) -> Reply {
         let filled =
             |&read: &u64| read >= 1024 && read.is_power_of_two() && read < question.text_tokens();
-        match reply.input_tokens.filter(|read| self.server.is_custom && filled(read)) {
+        let may_cut = self.server.is_custom && self.model.provider != Provider::Ollama;
+        match reply.input_tokens.filter(|read| may_cut && filled(read)) {
             Some(read) => Reply {
                 input_tokens: reply.input_tokens,
                 output_tokens: reply.output_tokens,

@@ -7,6 +7,10 @@ pub fn plain(kind: &str) -> Value {
     json!({"type": kind})
 }
 
+pub fn text_like(pattern: &str) -> Value {
+    json!({"type": "string", "pattern": pattern})
+}
+
 pub fn integer_within(least: usize, greatest: usize) -> Value {
     json!({"type": "integer", "minimum": least, "maximum": greatest})
 }

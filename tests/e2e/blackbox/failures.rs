@@ -80,7 +80,11 @@ fn the_other_agents_go_on_when_one_fails_and_the_next_run_repeats_only_its_calls
     let ran = desk.ask(&mock, "grades.py --agents all");
     ran.refused(3, &["HTTP 400: out of order", "repeat only the calls that failed"]);
     assert!(ran.stdout.contains("for 1 agent, the model refused"), "{}", ran.stdout);
-    assert!(ran.stdout.contains("for 3 agents, its reply holds no test"), "{}", ran.stdout);
+    assert!(
+        ran.stdout.contains("for 3 agents, its second try holds no test either"),
+        "{}",
+        ran.stdout
+    );
     let (record, summary) = (desk.record("grades_grade"), desk.summary());
     for row in summary["variants"].as_array().unwrap() {
         let name = row["name"].as_str().unwrap();
@@ -216,4 +220,14 @@ fn a_test_that_brings_down_its_runner_costs_only_itself() {
     desk.ask(&Mock::scripted([], reply), "grades.py").success();
     let tests = &desk.record("grades_grade")["tests"];
     assert_eq!([&tests[0]["verdict"], &tests[1]["verdict"]], ["passed", "crashed"]);
+}
+
+#[test]
+fn a_prompt_of_a_round_size_is_not_taken_for_cut_on_ollamas_own_route() {
+    let Some(desk) = Desk::new() else { return };
+    desk.project.write("long.py", format!("def f():\n    '{}'\n", "Say it again. ".repeat(300)));
+    let whole = json!({"message": {"content": "assert f()"}, "done_reason": "stop", "prompt_eval_count": 1024});
+    let mock = Mock::scripted([Response::json(200, whole)], "");
+    desk.run(&format!("long.py --out out {}", mock.options("ollama"))).success();
+    assert_eq!(suite(&desk.record("long_f"), "single-rules"), ["assert f()"]);
 }

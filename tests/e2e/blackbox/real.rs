@@ -19,7 +19,7 @@ fn a_real_model_answers_in_free_text_and_its_run_replays() {
     desk.run(&format!("{options} {model} --out out")).success();
     let usage = &desk.summary()["usage"];
     let written = usage["output_tokens"].as_u64().unwrap();
-    assert!(usage["input_tokens"].as_u64() > Some(100) && (1..=100).contains(&written), "{usage}");
+    assert!(usage["input_tokens"].as_u64() > Some(100) && (1..=200).contains(&written), "{usage}");
     desk.run(&format!("{options} --replay out --out again")).success();
     assert_eq!(desk.files("again"), desk.files("out"));
 }

@@ -86,3 +86,23 @@ fn a_flood_of_tests_is_cut_short_and_that_is_said() {
     assert_eq!(suite(&desk.record("grades_grade"), "single-rules").len(), 200);
     assert!(ran.stdout.contains("only the first 200 of its tests were kept"), "{}", ran.stdout);
 }
+
+#[test]
+fn a_reply_with_no_test_gets_one_second_try_in_a_strict_form_and_pays_for_it() {
+    let Some(desk) = Desk::new() else { return };
+    let mock = Mock::start(|_, request| match request.body.get("response_format") {
+        None => request.answer("def grade(points):\n    return 'A'"),
+        Some(_) => request.answer(
+            r#"{"tests": [{"code": "assert grade(1) == 'C'"}, {"code": "assert grade(2) =="#,
+        ),
+    });
+    desk.ask(&mock, "grades.py").success();
+    assert_eq!(suite(&desk.record("grades_grade"), "single-rules"), ["assert grade(1) == 'C'"]);
+    let row = &desk.summary()["variants"][0];
+    assert!(row["second_tries"] == 1 && row["tokens"]["mean"] == 220.0, "{row}");
+    let second = mock.requests().pop().unwrap();
+    assert!(
+        second.prompt().contains("these rules") && second.prompt().contains("only a JSON object")
+    );
+    assert!(second.body["response_format"].to_string().contains("^assert grade"));
+}
