@@ -15,6 +15,23 @@ const README_NAME: &str = "README.txt";
 const README: &str = include_str!("outdir_readme.txt");
 const UNFINISHED: &str = ".covhound-unfinished-";
 
+/// What a folder is for. It serves one purpose, since commands share file names such as a recording's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Suite,
+    Bench,
+    Reduction,
+    Blackbox,
+}
+
+/// Each purpose, its command, and the names that only it writes.
+const SIGNS: [(Purpose, &str, &[&str]); 4] = [
+    (Purpose::Suite, "gen", &[suite::FILE_NAME]),
+    (Purpose::Bench, "bench", &["results.csv", "runs"]),
+    (Purpose::Reduction, "reduce", &["reduction.json"]),
+    (Purpose::Blackbox, "blackbox", &["blackbox.json", "problems"]),
+];
+
 pub struct OutDir {
     path: PathBuf,
     /// Open for its lock, which the system releases however this process ends.
@@ -61,8 +78,8 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 impl OutDir {
-    /// Takes a folder that is new, empty, or holds an earlier run's results.
-    pub fn claim(path: &Path) -> Result<Self> {
+    /// Takes a folder that is new, empty, or holds an earlier run's results for the same purpose.
+    pub fn claim(path: &Path, purpose: Purpose) -> Result<Self> {
         let shown = path.display();
         let missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
         let created = path.ancestors().take_while(missing).map(Path::to_owned).collect();
@@ -97,6 +114,16 @@ impl OutDir {
             return Err(bad_input!(
                 "{shown} holds files that covhound did not write, such as {}. Choose a new or empty folder with --out",
                 name.display()
+            ));
+        }
+        let used_for: Vec<_> = (SIGNS.iter())
+            .filter(|(_, _, signs)| signs.iter().any(|sign| others.iter().any(|name| name == sign)))
+            .collect();
+        if let Some((_, command, _)) =
+            used_for.first().filter(|_| used_for.iter().all(|(used, ..)| *used != purpose))
+        {
+            return Err(bad_input!(
+                "{shown} holds the results of `covhound {command}`. Choose another --out"
             ));
         }
         unfinished.iter().try_for_each(|name| fs::remove_file(path.join(name)))?;

@@ -99,13 +99,33 @@ fn a_second_run_replaces_its_own_files_and_keeps_the_users() {
         "#define BOUND 1\nint nondet_int(void);\nint main(void) { return nondet_int(); }",
     );
     project.generate("first.c --execs 1 --bound 2");
-    assert_eq!(project.list("out")[1..3], ["derived", "harness"]);
+    assert_eq!(project.list("out")[2..4], ["derived", "harness"]);
     project.write("out/notes.txt", "mine");
     assert!(project.generate("triangle.c --execs 500").tests().len() > 1);
     assert_eq!(
         project.list("out"),
-        ["README.txt", "notes.txt", "report.json", "suite.json", "trace.jsonl"]
+        [
+            "README.txt",
+            "coverage.json",
+            "notes.txt",
+            "report.html",
+            "report.json",
+            "suite.json",
+            "trace.jsonl"
+        ]
     );
+}
+
+#[test]
+fn a_command_leaves_the_folder_of_another_alone() {
+    let project = triangle();
+    project.generate("triangle.c --execs 100");
+    project.run("reduce triangle.c --out out").refused(2, &["results of `covhound gen`"]);
+    project.run("bench triangle.c --out out").refused(2, &["results of `covhound gen`"]);
+    project.write("asked/README.txt", project.read("out/README.txt"));
+    project.write("asked/blackbox.json", "{}");
+    project.run("gen triangle.c --out asked").refused(2, &["results of `covhound blackbox`"]);
+    assert_eq!(project.list("asked"), ["README.txt", "blackbox.json"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::error::{Interrupted, bad_input};
 use crate::executor::Executor;
 use crate::generate::sampler::Range;
 use crate::method::Method;
-use crate::outdir::OutDir;
+use crate::outdir::{OutDir, Purpose};
 use crate::policy::PolicyKind;
 use crate::study::table::{self, Grid};
 use crate::study::{Case, MEASUREMENT_FILE_NAME, Measurement, kills, plot};
@@ -118,7 +118,7 @@ impl Settings {
 pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result<Saved<Vec<Case>>> {
     let programs = list_programs(&settings.programs)?;
     let (toolchain, gcov) = settings.common.tools.find()?;
-    let out = OutDir::claim(&settings.common.out)?;
+    let out = OutDir::claim(&settings.common.out, Purpose::Bench)?;
     // Marks the folder as ours, so that a study that is killed can resume.
     out.commit(Vec::new())?;
 
@@ -239,7 +239,7 @@ fn measure(
                 run.search.episodes = None;
             }
             let label = format!("{}, {}, seed {seed}", recipe.sources[0], entrant.name);
-            let out = OutDir::claim(&folder(entrant, seed))?;
+            let out = OutDir::claim(&folder(entrant, seed), Purpose::Suite)?;
             let announce = |stage| announce(&label, stage);
             let measurement =
                 measure_run(&code, &subject, &out, run, settings, announce)?.noting(failure);

@@ -16,10 +16,9 @@ use crate::agents::{
 use crate::error::{Interrupted, bad_input};
 use crate::interpreter::Interpreter;
 use crate::llm::{self, SharedModel};
-use crate::outdir::OutDir;
+use crate::outdir::{OutDir, Purpose};
 use crate::process::in_lanes;
 use crate::study::table::Grid;
-use crate::suite;
 use crate::text::visible;
 
 pub struct Settings {
@@ -87,16 +86,7 @@ impl Plan {
             problems,
             variants,
         } = self;
-        let out = OutDir::claim(out)?;
-        if [suite::FILE_NAME, "results.csv", "reduction.json"]
-            .iter()
-            .any(|name| out.path().join(name).exists())
-        {
-            return Err(bad_input!(
-                "{} holds the results of another covhound command. Choose another --out",
-                out.path().display()
-            ));
-        }
+        let out = OutDir::claim(out, Purpose::Blackbox)?;
         let summary_file = out.path().join(SUMMARY_FILE_NAME);
         Summary::refuse_newer(&summary_file)?;
         let (name, is_replay) = (model.setup.model.clone(), model.replayed().is_some());

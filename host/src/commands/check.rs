@@ -8,7 +8,7 @@ use super::generate::pretty;
 use super::tools::Tools;
 use crate::error::bad_input;
 use crate::executor::fresh::{Observation, Replayer};
-use crate::outdir::OutDir;
+use crate::outdir::{OutDir, Purpose};
 use crate::process::in_lanes;
 use crate::report::Context;
 use crate::subject::Coverage;
@@ -99,7 +99,7 @@ pub fn run(settings: Settings) -> Result<Checked> {
             (suite.tests[at].expect, unexpected[at], updated) = (expect, None, updated + 1);
         }
         if updated > 0 {
-            let out = OutDir::claim(&settings.folder)?;
+            let out = OutDir::claim(&settings.folder, Purpose::Suite)?;
             out.commit(vec![out.stage(suite::FILE_NAME, &pretty(&suite)?)?])?;
             out.remove_stale(mutation::report::FILE_NAME);
         }

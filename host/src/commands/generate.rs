@@ -16,7 +16,7 @@ use crate::export::html;
 use crate::generate::sampler::Range;
 use crate::language::Language;
 use crate::method::{Goal, Method};
-use crate::outdir::OutDir;
+use crate::outdir::{OutDir, Purpose};
 use crate::policy::{self, PolicyKind};
 use crate::report::{self, Context, Report};
 use crate::search::{self, Outcome, Status, Stop};
@@ -89,7 +89,7 @@ pub fn run(mut settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Sa
     let toolchain = is_compiled.then(|| settings.tools.find()).transpose()?;
     let imports =
         settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
-    let out = OutDir::claim(&settings.out)?;
+    let out = OutDir::claim(&settings.out, Purpose::Suite)?;
     // The settings for a library serve only if the user asks for one, or there is no program.
     if let Some((toolchain, _)) = toolchain.filter(|_| !settings.tests_functions)
         && Build::has_main(&toolchain, &settings.recipe, Path::new("."))?

@@ -8,7 +8,7 @@ use super::check::open_suite;
 use super::generate::{self, Saved, Stage};
 use crate::error::bad_input;
 use crate::exchange::{Foreign, Imported};
-use crate::outdir::OutDir;
+use crate::outdir::{OutDir, Purpose};
 use crate::report::{Context, Report};
 use crate::suite::Recipe;
 
@@ -45,7 +45,7 @@ pub fn run(
     settings.recipe.library.iter_mut().for_each(|library| library.counted = counted.clone());
 
     announce(Stage::Building);
-    let out = OutDir::claim(&settings.out)?;
+    let out = OutDir::claim(&settings.out, Purpose::Suite)?;
     let code = settings.tools.prepare(&settings.recipe, Path::new("."))?;
     let imports = [Imported { tests, skipped: Vec::new() }];
     generate::run_on(&code, &code.subject(None)?, &out, settings, &imports, None, announce)

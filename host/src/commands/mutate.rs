@@ -10,7 +10,7 @@ use super::tools::Tools;
 use crate::export::html;
 use crate::mutation;
 use crate::mutation::report::{FILE_NAME, Report};
-use crate::outdir::OutDir;
+use crate::outdir::{OutDir, Purpose};
 use crate::subject::Subject;
 use crate::subject::c::Build;
 
@@ -22,7 +22,7 @@ pub struct Settings {
 
 pub fn run(settings: &Settings, announce: impl Fn(Stage) + Sync) -> Result<Report> {
     let (suite, base) = open_suite(&settings.folder, &[])?;
-    let out = OutDir::claim(&settings.folder)?;
+    let out = OutDir::claim(&settings.folder, Purpose::Suite)?;
     announce(Stage::Building);
     let (toolchain, gcov) = settings.tools.find()?;
     let build = Build::prepare(&toolchain, &suite.subject, &base)?;

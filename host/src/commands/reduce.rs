@@ -10,7 +10,7 @@ use super::tools::Tools;
 use crate::error::Interrupted;
 use crate::interrupt;
 use crate::llm::{self, Model, Unanswered, Usage};
-use crate::outdir::OutDir;
+use crate::outdir::{OutDir, Purpose};
 use crate::reduce::{self, Comparison, Reduction};
 use crate::report::Savings;
 use crate::subject::Subject;
@@ -45,7 +45,7 @@ pub struct Reduced {
 pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<Reduced>> {
     announce(Stage::Building);
     let (toolchain, gcov) = settings.tools.find()?;
-    let out = OutDir::claim(&settings.out)?;
+    let out = OutDir::claim(&settings.out, Purpose::Reduction)?;
     let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
     let (subject, originals) = (Subject::of_c(&build, gcov)?, build.documents()?);
 

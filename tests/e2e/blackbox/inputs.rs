@@ -105,6 +105,6 @@ fn bad_input_is_named_before_any_call() {
     desk.project.run(&bare).refused(2, &["has no pytest", "-m pip install pytest"]);
     let suite = std::fs::read(repository().join("tests/fixtures/format-1/out/suite.json")).unwrap();
     desk.project.write("out/suite.json", suite);
-    desk.ask(&mock, "grades.py").refused(2, &["results of another covhound command"]);
+    desk.ask(&mock, "grades.py").refused(2, &["results of `covhound gen`"]);
     assert_eq!(mock.requests().len(), 0);
 }

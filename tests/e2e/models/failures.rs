@@ -186,7 +186,7 @@ fn a_missing_key_or_a_wrong_option_is_reported_before_any_work() {
         ("--method ppo-llm", "needs a language model"),
         ("--max-calls 3", "--model"),
         ("--model ollama:m --method ks-llm --policy bandit", "no policy"),
-        ("--model ollama:m --method ppo-llm --from old", "only the model proposes"),
+        ("--model ollama:m --method ppo-llm --from old", "makes all its inputs itself"),
         ("--replay nowhere", "cannot read nowhere/recording.jsonl"),
     ] {
         project.run(&format!("gen missing.c {options}")).refused(2, &[phrase]);
