@@ -129,7 +129,7 @@ static struct stub_result {
     double real;
 } stub_results[16384];
 static char stub_log[1 << 16], stub_texts[32][80];
-static int results_queued, calls_before_stop = -1;
+static int results_queued, calls_before_stop;
 static unsigned texts_used;
 
 static void queue_result(const char *stub, const char *bytes, long long integer, double real) {
@@ -160,12 +160,12 @@ const char *stub_calls(void) {
 void stub_call(const char *format, ...) {
     size_t used = strlen(stub_log);
     va_list arguments;
-    if (calls_before_stop >= 0 && calls_before_stop-- == 0) stub_stop(0);
     if (used > sizeof stub_log - 1024) give_up("too many calls of stubs");
     if (used) used += (size_t)sprintf(stub_log + used, "; ");
     va_start(arguments, format);
     vsnprintf(stub_log + used, sizeof stub_log - used, format, arguments);
     va_end(arguments);
+    if (calls_before_stop && --calls_before_stop == 0) stub_stop(0);
 }
 
 const char *stub_text(const char *text) {
@@ -207,8 +207,7 @@ void stub_fill(const char *stub, volatile void *bytes, size_t size) {
 void end_test(void) {
     if (capture_file) end_capture();
     while (live_count) free(live_blocks[--live_count]);
-    allocations_to_failure = results_queued = expects_stop = stub_log[0] = 0;
-    calls_before_stop = -1;
+    allocations_to_failure = results_queued = expects_stop = calls_before_stop = stub_log[0] = 0;
 }
 {% else %}
 static char *program_path, scratch[64], *arguments[66] = {"subject"};

@@ -16,12 +16,13 @@ void stub_stop(int status) {
 void tracked_exit(int status) { stub_stop(status); }
 
 void stub_call(const char *pattern, ...) {
-    if (stub_call_bound && stub_calls == stub_call_bound) _longjmp(stop_point, BOUNDED);
     if (++stub_calls > MOST_STUB_CALLS) covhound_reject();
     va_list arguments;
     va_start(arguments, pattern);
     stub_log = format(*stub_log ? "%s; %s" : "%s%s", stub_log, format_list(pattern, arguments));
     va_end(arguments);
+    /* The last call is noted too, or the branches before it would go unchecked. */
+    if (stub_calls == stub_call_bound) _longjmp(stop_point, BOUNDED);
 }
 
 const char *stub_text(const char *text) { return text ? format("'%.60s'", text) : "NULL"; }

@@ -20,7 +20,7 @@ fn exported_tests_keep_awkward_values_and_reach_what_was_reported() {
     }
     let counted = project
         .shell("gcc --coverage -o counted tests.c -lm && ./counted && gcov -b counted-tests.gcda");
-    let branches = format!("Taken at least once:100.00% of {}\n", results.coverage()[1] - 2);
+    let branches = format!("Taken at least once:100.00% of {}\n", results.coverage()[1]);
     assert!(counted.success().stdout.contains(&branches));
     if has_cmocka("every_argument.c") {
         assert_passes_without_warning(project.shell(&exported(&project, "cmocka", "mock.c")));

@@ -76,8 +76,8 @@ fn a_whole_program_keeps_a_stable_test_that_trips_a_sanitizer() {
     );
     let results = project.generate("wrap.c --execs 3000");
     results.assert_full_coverage();
-    assert_eq!(results.findings(), [("sanitizer", 4, "z")]);
-    assert!(results.with_stdin("z").unwrap()["sanitizer"].as_str().unwrap().contains("overflow"));
+    assert_eq!(results.findings(), [("sanitizer", 4, "z\n")]);
+    assert!(results.with_stdin("z\n").unwrap()["sanitizer"].as_str().unwrap().contains("overflow"));
 }
 
 #[test]

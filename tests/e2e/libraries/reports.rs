@@ -66,8 +66,8 @@ fn an_intended_change_is_accepted_and_lost_coverage_fails() {
     let project = triangle();
     project.generate("triangle.c --fail-under 100");
     let changed =
-        project.read("triangle.c").replace("\"equilateral\"", "argc > 9 ? \"\" : \"regular\"");
-    project.write("triangle.c", changed.replace("main(void)", "main(int argc, char **argv)"));
+        project.read("triangle.c").replace("\"equilateral\"", "a < 0 ? \"\" : \"regular\"");
+    project.write("triangle.c", changed);
     assert_eq!(project.run("check out").code, Some(1));
     assert!(project.run("check out --update").success().stdout.ends_with("0 failed, 1 updated\n"));
     assert!(project.results("out").printing("regular").is_some());
@@ -81,7 +81,7 @@ fn an_intended_change_is_accepted_and_lost_coverage_fails() {
 #[test]
 fn a_shell_learns_the_commands() {
     let ran = Project::with(&[]).shell(
-        "$COVHOUND completions bash > script && bash -c 'source script; \
+        "$COVHOUND completions bash > script && bash -c 'source ./script; \
          COMP_WORDS=(covhound mer); COMP_CWORD=1; _covhound covhound mer covhound; echo $COMPREPLY'",
     );
     assert_eq!(ran.success().stdout, "merge\n");

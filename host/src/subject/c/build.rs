@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use super::blanking;
 use super::conventions::Conventions;
 use super::cpp;
 use super::dwarf::Declarations;
@@ -122,7 +123,7 @@ impl Build {
         Ok(build)
     }
 
-    /// Whether any of a recipe's sources has a `main` that `#if` leaves in. One that does not preprocess may have.
+    /// Whether any of a recipe's sources has a `main` that `#if` leaves in. One that does not preprocess is read as it is.
     pub fn has_main(toolchain: &Toolchain, recipe: &Recipe, base: &Path) -> Result<bool> {
         let build = Self::lay_out(
             toolchain,
@@ -134,9 +135,12 @@ impl Build {
             |text: &[u8]| crate::subject::document::words(text).any(|word| word == "main");
         for source in &build.sources {
             let finished = run_tool(build.cc_on(source).args(["-E", "-P"]))?;
-            if !finished.succeeded()
-                || names_main(&super::blanking::without_literals(&finished.stdout))
-            {
+            let text = if finished.succeeded() {
+                finished.stdout
+            } else {
+                blanking::without_comments(&source.text)
+            };
+            if names_main(&blanking::without_literals(&text)) {
                 return Ok(true);
             }
         }
