@@ -29,7 +29,10 @@ pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     {
         cargo.env_remove(name);
     }
-    let built = Ran::of(cargo.args((!cfg!(debug_assertions)).then_some("--release"))).success();
+    // These give the dependencies the features that `cargo test` built them with, which saves building them again.
+    let as_in_tests = ["--workspace", "--examples"].as_slice();
+    cargo.args(if cfg!(debug_assertions) { as_in_tests } else { &["--release"] });
+    let built = Ran::of(&mut cargo).success();
     let messages = built.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     messages
         .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
