@@ -1,7 +1,9 @@
+{% if uses_files %}
+#include <dirent.h>
+{% endif %}
 #include <errno.h>
 {% if not is_library %}
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 {% endif %}
 #include <stdio.h>
@@ -10,7 +12,7 @@
 {% if has_registers %}
 #include <sys/mman.h>
 {% endif %}
-{% if not is_library %}
+{% if uses_files %}
 #include <sys/stat.h>
 {% endif %}
 #include <sys/wait.h>
@@ -26,11 +28,45 @@ int same_real(long double actual, long double expected) {
 }
 
 static char output_seen[(1 << 20) + 1];
-static int last_status;
+static int status_at_exit;
 
 const char *captured_output(void) { return output_seen; }
-int exit_status(void) { return last_status; }
+int exit_status(void) { return status_at_exit; }
 
+{% if uses_files %}
+static char scratch_folder[64];
+
+static void enter_scratch_folder(void) {
+    if (*scratch_folder) return;
+    if (!mkdtemp(strcpy(scratch_folder, "/tmp/test-XXXXXX")) || chdir(scratch_folder) || mkdir("run", 0700) || chdir("run"))
+        give_up("no scratch folder");
+}
+
+/* A link is removed and not followed, since only a folder that is not empty outlasts `remove`. */
+static void remove_tree(const char *path) {
+    DIR *folder = remove(path) != 0 && errno == ENOTEMPTY ? opendir(path) : NULL;
+    struct dirent *entry;
+    char inner[4096];
+    if (!folder) return;
+    while ((entry = readdir(folder)))
+        if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..") && snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name) < (int)sizeof inner)
+            remove_tree(inner);
+    closedir(folder);
+    remove(path);
+}
+
+static void remove_scratch_folder(void) {
+    if (*scratch_folder) remove_tree(scratch_folder);
+    *scratch_folder = 0;
+}
+
+void give_file(const char *name, const char *bytes, size_t size) {
+    FILE *file;
+    enter_scratch_folder();
+    if (!(file = fopen(name, "wb")) || fwrite(bytes, 1, size, file) != size || fclose(file)) give_up("a file cannot be written");
+}
+
+{% endif %}
 {% if is_library %}
 static FILE *capture_file;
 static int real_output;
@@ -117,7 +153,7 @@ jmp_buf *stop_point(void) {
 
 void stub_stop(int status) {
     if (!expects_stop) give_up("the code under test exits");
-    last_status = status;
+    status_at_exit = status;
     longjmp(stop_here, 1);
 }
 
@@ -210,25 +246,18 @@ void end_test(void) {
     allocations_to_failure = results_queued = expects_stop = calls_before_stop = stub_log[0] = 0;
 }
 {% else %}
-static char *program_path, scratch[64], *arguments[66] = {"subject"};
+static char *program_path, *arguments[66] = {"subject"};
 static int argument_count = 1, stdin_pipe[2] = {-1, -1};
 static size_t output_bytes;
 
 size_t output_size(void) { return output_bytes; }
 
 static void start_test(void) {
-    if (*scratch) return;
-    if (!mkdtemp(strcpy(scratch, "/tmp/test-XXXXXX")) || chdir(scratch) || mkdir("run", 0700) || chdir("run") || pipe(stdin_pipe))
-        give_up("no scratch folder");
+    enter_scratch_folder();
+    if (stdin_pipe[0] < 0 && pipe(stdin_pipe)) give_up("no pipe");
 }
 
 void give_argument(const char *argument) { arguments[argument_count++] = (char *)argument; }
-
-void give_file(const char *name, const char *bytes, size_t size) {
-    FILE *file;
-    start_test();
-    if (!(file = fopen(name, "wb")) || fwrite(bytes, 1, size, file) != size || fclose(file)) give_up("a file cannot be written");
-}
 
 void give_values(const char *lines) { give_file("../values", lines, strlen(lines)); }
 
@@ -256,16 +285,12 @@ void run_program(void) {
     for (output_bytes = 0; (size = read(out[0], output_seen + output_bytes, sizeof output_seen - 1 - output_bytes)) > 0;) output_bytes += (size_t)size;
     close(out[0]);
     waitpid(child, &status, 0);
-    last_status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status) == SIGABRT ? ABORTED : CRASHED;
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk) {
-    return (void)about, (void)kind, (void)walk, remove(path);
+    status_at_exit = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status) == SIGABRT ? ABORTED : CRASHED;
 }
 
 void end_test(void) {
-    if (*scratch && chdir("/") == 0) nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    *scratch = 0, argument_count = 1;
+    remove_scratch_folder();
+    stdin_pipe[0] = -1, argument_count = 1;
     memset(arguments + 1, 0, sizeof arguments - sizeof *arguments);
 }
 {% endif %}
@@ -277,9 +302,15 @@ int is_own_process(const char *name) {
     int status;
     pid_t child;
     fflush(NULL);
+{% if is_library and uses_files %}
+    enter_scratch_folder();
+{% endif %}
     if ((child = fork()) < 0) give_up("no new process");
     if (child == 0) return alarm(90), 1;
     waitpid(child, &status, 0);
+{% if is_library and uses_files %}
+    remove_scratch_folder();
+{% endif %}
     processes_run++;
     if (status) processes_failed++, printf("FAIL %s%s\n", name, WIFSIGNALED(status) ? ", by a signal" : "");
     return 0;

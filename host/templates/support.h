@@ -31,6 +31,10 @@ void check_that(const char *place, const char *what, int holds);
 int same_real(long double actual, long double expected);
 const char *captured_output(void);
 int exit_status(void);
+{% if uses_files %}
+/* Each test runs in an empty folder of its own. */
+void give_file(const char *name, const char *bytes, size_t size);
+{% endif %}
 {% if is_library %}
 void capture_output(void);
 void end_capture(void);
@@ -57,7 +61,6 @@ jmp_buf *stop_point(void);
 {% else %}
 enum { ABORTED = -1, CRASHED = -2 };
 void give_argument(const char *argument);
-void give_file(const char *name, const char *bytes, size_t size);
 void give_stdin(const char *bytes, size_t size);
 /* The answers to nondet and KLEE calls, one a line. */
 void give_values(const char *lines);

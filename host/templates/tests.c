@@ -20,8 +20,26 @@
 {% for prelude in unit.preludes %}
 {{ prelude }}
 {% endfor %}
+{% if unit.clashes %}
+/* The tests' support, or a header that it needs, has these names too. */
+{% endif %}
+{% for name in unit.clashes %}
+#define {{ name }} {{ own_prefix }}{{ name }}
+{% endfor %}
+{% if unit.silenced %}
+#pragma GCC diagnostic push
+{% endif %}
+{% for option in unit.silenced %}
+#pragma GCC diagnostic ignored "{{ option }}"
+{% endfor %}
 /* The source itself, so that its static functions can be called. */
 #include "{{ unit.include }}"
+{% if unit.silenced %}
+#pragma GCC diagnostic pop
+{% endif %}
+{% for name in unit.clashes + unit.macros %}
+#undef {{ name }}
+{% endfor %}
 {% else %}
 #define _GNU_SOURCE
 {% endif %}
@@ -89,7 +107,16 @@ int run_tests_of_{{ unit.stem }}(void) {
 {% for name in renamed %}
 #undef {{ name }}
 {% endfor %}
-{% if is_library %}
+{% if unit.is_relabelled %}
+/* libc's own, since their names are taken. */
+void *libc_malloc(size_t size) __asm__("malloc"), *libc_calloc(size_t count, size_t size) __asm__("calloc");
+void *libc_realloc(void *block, size_t size) __asm__("realloc"), libc_free(void *block) __asm__("free");
+void libc_exit(int status) __asm__("exit");
+#include <stdlib.h>
+{% for name in ["malloc", "calloc", "realloc", "free", "exit"] %}
+#define {{ name }} libc_{{ name }}
+{% endfor %}
+{% elif is_library %}
 /* If the source has included stdlib.h, that declared these under their other names. */
 void *malloc(size_t size), *calloc(size_t count, size_t size), *realloc(void *block, size_t size);
 void free(void *block), exit(int status);

@@ -204,7 +204,7 @@ static struct object *draw_record(slot *from, type *pointer, int choice, struct 
     int makers;
     maker_of(its, -1, false, &makers);
     struct object *object = choice < MAKE_NEW && (makers || choice) ? offered_object(its, is_const, makers ? choice : choice - 1) : NULL;
-    bool can_forge = its->size && its->before;
+    bool can_forge = its->size && its->before && !(its->flags & COVHOUND_HANDLED);
     if (!object && makers && level.depth == 0 && (choice != FORGE || !can_forge)) {
         object = make_object(from, its, level);
         if (!object || (object->is_const && !is_const)) covhound_finish();
@@ -218,7 +218,7 @@ static struct object *draw_record(slot *from, type *pointer, int choice, struct 
 
 static void *draw_pointer(slot *from, type *its, struct length *length, struct level level, const char **text) {
     type *target = type_at(its->target);
-    bool is_record = target->kind == COVHOUND_STRUCT || target->kind == COVHOUND_UNION, is_member = level.depth > 0;
+    bool is_record = is_passed_on(target), is_member = level.depth > 0;
     bool may_be_null = from->flags & COVHOUND_NULLABLE || is_member;
     bool is_array = length || from->length || from->flags & COVHOUND_INDEXED;
     int choice = may_be_null || is_record || target->kind == COVHOUND_VOID ? choose(8, (const char *)from + 1) : 0;
@@ -234,6 +234,8 @@ static void *draw_pointer(slot *from, type *its, struct length *length, struct l
     struct object *object = target->kind == COVHOUND_VOID && !length && choice < MAKE_NEW ? offered_object(NULL, false, choice) : NULL;
     if (object) {
         covhound_guess();
+    } else if (target->flags & COVHOUND_HANDLED) {
+        if (!(object = draw_record(from, its, choice, (struct level){0, level.nesting}))) covhound_finish();
     } else if (is_byte(target) && !(is_scalar(target) && target->count) && (is_array || target->flags & COVHOUND_CHAR || its->flags & COVHOUND_TO_CONST)) {
         if (!(target->flags & COVHOUND_CHAR) && !length && !from->length) covhound_guess();
         return draw_text(from, its, target, length, text);

@@ -93,9 +93,9 @@ static const char *draw_arguments(function *callee, struct object *first, struct
 static void offer(const char *name, type *pointer, char *address) {
     type *target = type_at(pointer->target);
     struct block *block = block_around(address);
-    bool is_record = target->kind == COVHOUND_STRUCT || target->kind == COVHOUND_UNION;
-    if (!(is_record || (block && target->kind == COVHOUND_VOID)) || room_at(address) < target->size + !target->size) return;
+    if (!(is_passed_on(target) || (block && target->kind == COVHOUND_VOID)) || room_at(address) < target->size + !target->size) return;
     struct object *object = add_object((struct object){.name = name, .address = address, .type = target, .is_pointed_to = true, .is_offered = true});
+    if (target->flags & COVHOUND_HANDLED && block) object->room = room_at(address);
     object->is_const = pointer->flags & COVHOUND_TO_CONST;
     object->is_borrowed = !block || block->start != address || block->birth < calls_made || was_given_block;
 }

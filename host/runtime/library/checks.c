@@ -102,6 +102,10 @@ static void remember_state(void) {
     }
 }
 
+static void check_text_change(const struct object *handle) {
+    if (strncmp(handle->address, handle->before_call, size_of(handle)) != 0) check_pointer(handle->name, handle->type, handle->address, 0);
+}
+
 static void check_changes(void) {
     for (int i = 0; i < unit->global_count; i++) {
         slot *global = &unit->slots[unit->first_global + i];
@@ -113,7 +117,8 @@ static void check_changes(void) {
         struct path path = object->is_pointed_to ? path_through(object->name) : path_of(object->name, false);
         checks_left = MOST_CHECKS;
         if (!object->address || !object->before_call) continue;
-        if (object->count) check_elements(path, object->type, object->address, object->count, object->before_call, 0);
+        if (object->type->flags & COVHOUND_HANDLED) check_text_change(object);
+        else if (object->count) check_elements(path, object->type, object->address, object->count, object->before_call, 0);
         else check_value(path, (struct cell){object->type, object->address, 0, 0}, object->before_call, 0, false);
     }
 }

@@ -33,6 +33,8 @@ static const struct covhound_unit *unit;
 static type *type_at(int index) { return &unit->types[index]; }
 static bool is_scalar(type *its) { return its->kind >= COVHOUND_BOOL && its->kind <= COVHOUND_REAL; }
 static bool is_byte(type *its) { return its->size == 1 && (its->kind == COVHOUND_SIGNED || its->kind == COVHOUND_UNSIGNED); }
+/* One call can hand it on to the next. */
+static bool is_passed_on(type *its) { return its->kind == COVHOUND_STRUCT || its->kind == COVHOUND_UNION || its->flags & COVHOUND_HANDLED; }
 
 /* One translation unit, each part building on those above it. */
 #include "text.c"

@@ -9,6 +9,8 @@ struct object {
     type *type;
     /* 0 unless it is an array. */
     size_t count;
+    /* 0 unless it is the text that a handle points to. */
+    size_t room;
     /* Its name is that of a pointer to it. */
     bool is_pointed_to, is_const;
     /* Another call may be given it. */
@@ -32,7 +34,7 @@ static struct block *blocks;
 static int object_count, block_count, calls_made;
 static int allocations, failing_allocation;
 
-static size_t size_of(const struct object *object) { return object->type->size * (object->count ? object->count : 1); }
+static size_t size_of(const struct object *object) { return object->room ? object->room : object->type->size * (object->count ? object->count : 1); }
 
 static const char *pointer_to(const struct object *object) {
     return object->is_pointed_to || object->count ? object->name : format("&%s", object->name);

@@ -2,7 +2,7 @@
 
 use covhound_tests::Project;
 
-use super::{assert_passes_without_warning, exported, has_cmocka};
+use super::{assert_one_test_holds, assert_passes_without_warning, exported, has_cmocka};
 use crate::{compilers, generate, triangle};
 
 #[test]
@@ -52,4 +52,29 @@ fn a_whole_program_gets_a_runner_that_notices_a_change() {
     project.generate("ring.c --execs 2000");
     let command = exported(&project, "c", "tests.c");
     assert_passes_without_warning(project.shell(&command));
+}
+
+#[test]
+fn exported_tests_fit_a_source_that_takes_liberties() {
+    let (project, results) = generate("takes_liberties.c", "--execs 30000");
+    results.assert_full_coverage();
+    assert_eq!(results.findings(), []);
+    assert_one_test_holds(&results, &["fail_allocation(1);", "CHECK_NULL(result);"]);
+    assert_one_test_holds(&results, &["label_new(", "label_shout(result);", "!\");"]);
+    assert_one_test_holds(&results, &["label_free(result);", "CHECK_INT(allocated_blocks(), 0);"]);
+
+    project.write("settings", "the user's own");
+    let with_cmocka = has_cmocka("takes_liberties.c").then_some(("cmocka", "mock.c"));
+    for (format, to) in [("c", "tests.c"), ("c", "folder")].into_iter().chain(with_cmocka) {
+        assert_passes_without_warning(project.shell(&exported(&project, format, to)));
+    }
+    assert_eq!(project.read("settings"), "the user's own");
+    for part in [
+        "give_file(\"settings\", \"#",
+        "own_pause(0, 0)",
+        "label_shout_sets_result",
+        "exit_status(), 3",
+    ] {
+        assert!(project.read("tests.c").contains(part), "no {part} in {}", project.read("tests.c"));
+    }
 }

@@ -29,17 +29,24 @@ fn literal(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().enumerate().map(escape).collect::<String>())
 }
 
+fn sized(bytes: &[u8]) -> String {
+    format!("{}, {}", literal(bytes), bytes.len())
+}
+
+fn files(test: &Test) -> impl Iterator<Item = String> {
+    let files = test.input.files.iter();
+    files
+        .map(|(name, text)| format!("give_file({}, {});", literal(name.as_bytes()), sized(&text.0)))
+}
+
 /// What a transcript would say of a test of a whole program.
-fn statements(Test { input, expect, .. }: &Test) -> Vec<String> {
-    let sized = |bytes: &[u8]| format!("{}, {}", literal(bytes), bytes.len());
+fn statements(test @ Test { input, expect, .. }: &Test) -> Vec<String> {
     let mut lines: Vec<_> = input
         .args
         .iter()
         .map(|argument| format!("give_argument({});", literal(&argument.0)))
         .collect();
-    lines.extend(input.files.iter().map(|(name, text)| {
-        format!("give_file({}, {});", literal(name.as_bytes()), sized(&text.0))
-    }));
+    lines.extend(files(test));
     lines.extend(
         (!input.stdin.is_empty()).then(|| format!("give_stdin({});", sized(&input.stdin.0))),
     );
@@ -84,11 +91,10 @@ fn in_framework(line: &str, framework: Framework) -> String {
     }
 }
 
-fn outcome(Check { kind, actual, expected }: Check) -> String {
+/// `result` is the variable that the call was assigned to.
+fn outcome(Check { kind, actual, expected }: Check, result: Option<&str>) -> String {
     let value = in_words(expected.rsplit_once("\", ").map_or(expected, |(bytes, _)| bytes));
-    let is_result = words(actual.as_bytes())
-        .next()
-        .is_some_and(|name| name.trim_start_matches("my_").starts_with("result"));
+    let is_result = result.is_some() && words(actual.as_bytes()).next() == result;
     match (actual, kind) {
         ("captured_output()", _) => format!("prints_{value}"),
         ("exit_status()", _) if expected == "ABORTED" => "aborts".into(),
@@ -116,7 +122,9 @@ fn name(lines: &[String], functions: &BTreeSet<&str>) -> String {
     let mut checks: Vec<_> = lines[at..].iter().filter_map(|line| Check::parse(line)).collect();
     checks.sort_by_key(|check| check.actual != "captured_output()");
     let short_of_memory = lines.iter().any(|line| line.starts_with("fail_allocation("));
-    let name = test_name(&subject, checks.into_iter().next().map(outcome));
+    let before_call = lines.get(at).and_then(|line| line.split_once(&format!(" = {subject}(")));
+    let result = before_call.and_then(|(declaration, _)| words(declaration.as_bytes()).last());
+    let name = test_name(&subject, checks.into_iter().next().map(|check| outcome(check, result)));
     name + if short_of_memory { "_without_memory" } else { "" }
 }
 
@@ -127,7 +135,11 @@ pub fn cases(tests: &[&Test], functions: &BTreeSet<&str>, framework: Framework) 
         let transcript = test.expect.stdout.as_ref().filter(|_| !functions.is_empty());
         let mut lines = transcript.map_or_else(
             || statements(test),
-            |text| String::from_utf8_lossy(&text.0).lines().map(String::from).collect(),
+            |text| {
+                files(test)
+                    .chain(String::from_utf8_lossy(&text.0).lines().map(String::from))
+                    .collect()
+            },
         );
         let name = taken.claim(&name(&lines, functions));
         // A result whose checks were all dropped would draw a warning.

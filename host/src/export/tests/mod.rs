@@ -1,13 +1,14 @@
 //! Tests in C that build without covhound: plain, for cmocka, or for Unity.
 
 mod cases;
+mod trial;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::cases::{Case, cases};
 use super::render;
@@ -38,6 +39,13 @@ struct Unit {
     preludes: Vec<String>,
     stubs: Vec<String>,
     registers: Vec<String>,
+    /// Names that the source shares with the support or its headers.
+    clashes: BTreeSet<String>,
+    /// Macros that both define.
+    macros: BTreeSet<String>,
+    /// Warnings that the source draws on its own.
+    silenced: BTreeSet<String>,
+    is_relabelled: bool,
     tests: Vec<Case>,
 }
 
@@ -162,10 +170,56 @@ fn units(
             preludes: part.preludes.iter().map(prelude).collect(),
             stubs: part.stubs.iter().chain(callbacks).map(|stub| stub.text.clone()).collect(),
             registers: facts.registers.iter().cloned().collect(),
+            is_relabelled: part.preludes.contains(&"relabelled.h"),
             tests,
+            ..Unit::default()
         });
     }
     Ok(units)
+}
+
+/// Compiles each unit as one file of plain C, and mends what the compiler objects to.
+fn fit(
+    units: &mut [Unit],
+    build: &Build,
+    suite: &Suite,
+    places: &Places,
+    facts: &Value,
+) -> Result<()> {
+    let Some(library) = &build.library else { return Ok(()) };
+    let trial = build.path("Trial.c");
+    let as_one_file = Places { out: &trial, ..*places };
+    let mut facts = facts.clone();
+    (facts["framework"], facts["is_one_file"], facts["is_isolated"]) =
+        (json!(Framework::C), json!(true), json!(true));
+    let plain_units = self::units(build, &suite.tests, Framework::C, &as_one_file)?;
+    for (at, (unit, mut plain)) in units.iter_mut().zip(plain_units).enumerate() {
+        let source = &build.sources[at];
+        plain.include = places.of_source(source).to_string_lossy().into_owned();
+        let mut diagnose = |plain: &Unit| {
+            (facts["unit"], facts["units"]) = (json!(plain), json!([plain]));
+            std::fs::write(&trial, render("tests.c", &facts)?)?;
+            build.diagnose(&trial, source)
+        };
+        let mut said = diagnose(&plain)?;
+        let clashes = trial::clashing_names(&said);
+        if !clashes.is_empty() {
+            let functions = library.interface.units[at].functions.iter().map(|each| &*each.name);
+            let stubs = library.parts.iter().flat_map(|part| &part.stubs).map(|stub| &*stub.name);
+            let functions = functions.chain(stubs).collect();
+            for each in [&mut *unit, &mut plain] {
+                let lines = each.tests.iter_mut().flat_map(|test| &mut test.lines);
+                for code in lines.chain(&mut each.stubs) {
+                    *code = trial::with_own_names(code, &clashes, &functions);
+                }
+                each.clashes.clone_from(&clashes);
+            }
+            said = diagnose(&plain)?;
+        }
+        unit.macros = trial::redefined_macros(&said, &trial.to_string_lossy());
+        unit.silenced = trial::warnings_elsewhere(&said, &trial.to_string_lossy());
+    }
+    Ok(())
 }
 
 /// The files of a run's harness as one text, if it has one.
@@ -202,7 +256,7 @@ pub fn export(
     framework: Framework,
     places: &Places,
 ) -> Result<Exported> {
-    let (units, is_library) =
+    let (mut units, is_library) =
         (units(build, &suite.tests, framework, places)?, build.library.is_some());
     if places.is_one_file() && units.len() > 1 {
         return Err(bad_input!(
@@ -253,18 +307,24 @@ pub fn export(
     let has_registers = units.iter().any(|unit| !unit.registers.is_empty());
     let has_state =
         build.library.iter().flat_map(|library| &library.parts).any(|part| part.has_state);
+    let uses_files = !is_library
+        || suite.tests.iter().any(|test| !test.input.files.is_empty())
+        || build.library.iter().flat_map(|library| &library.parts).any(|part| part.uses_files);
     let mut facts = json!({
         "framework": framework,
         "command": command,
         "is_library": is_library,
         "is_one_file": is_one_file,
-        "is_isolated": framework == Framework::C || has_state || has_registers,
+        "is_isolated": framework == Framework::C || has_state || has_registers || is_library && uses_files,
+        "uses_files": uses_files,
+        "own_prefix": trial::OWN_PREFIX,
         "has_registers": has_registers,
         "harness": harness,
         "stub_interface": prelude_text("stubs.h").trim_end(),
         "renamed": TRACKED.iter().chain(&["main"]).filter(|_| is_library).collect::<Vec<_>>(),
-        "units": units,
     });
+    fit(&mut units, build, suite, places, &facts)?;
+    facts["units"] = json!(units);
     let mut files = Vec::new();
     for unit in &units {
         facts["unit"] = json!(unit);

@@ -370,6 +370,18 @@ impl Build {
         command
     }
 
+    /// What the compiler says of a file that includes a source, with that source's flags.
+    pub fn diagnose(&self, file: &Path, source: &Source) -> Result<String> {
+        let mut command = self.cc();
+        command.args(["-Wall", "-Wextra", "-fdiagnostics-plain-output", "-S", "-o", "-"]);
+        command.args(source.flags.iter().filter(|flag| !flag.starts_with("-D")));
+        command.args(
+            source.path.parent().into_iter().flat_map(|folder| [Path::new("-iquote"), folder]),
+        );
+        let said = run_tool(command.args(self.flags_by_hand()).arg(file))?.stderr;
+        Ok(String::from_utf8_lossy(&said).into_owned())
+    }
+
     /// Runs the compiler on the user's code, where a failure is the user's to mend.
     pub(super) fn run(
         &self,

@@ -23,6 +23,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "library/neutral.h",
     "library/objects.c",
     "library/platform.h",
+    "library/relabelled.h",
     "library/scalars.c",
     "library/stubs.c",
     "library/stubs.h",

@@ -39,6 +39,11 @@ const MAIN_PREFIX: &str = "main_of_";
 const RESULT_PREFIX: &str = "covhound_result_of_";
 const REGISTER_PROBE: &str = "covhound_register_";
 pub const TRACKED: [&str; 6] = ["malloc", "calloc", "realloc", "strdup", "free", "exit"];
+/// With or without a `64` after them.
+const FILE_FUNCTIONS: [&str; 14] = [
+    "fopen", "freopen", "open", "openat", "creat", "opendir", "stat", "lstat", "access", "remove",
+    "unlink", "rename", "mkdir", "rmdir",
+];
 const OPENING_VALUES: usize = 96;
 
 /// The definition of a function or a variable that the sources need and lack.
@@ -57,6 +62,7 @@ pub struct Part {
     pub callbacks: Vec<Stub>,
     /// Its functions' own statics would outlive a test.
     pub has_state: bool,
+    pub uses_files: bool,
 }
 
 pub struct Library {
@@ -69,6 +75,8 @@ pub struct Library {
 struct Examined {
     source: Source,
     is_neutralised: bool,
+    /// It undefines a name that tracking.h defines.
+    undoes_tracking: bool,
     object: PathBuf,
     symbols: Symbols,
     declared: Declared,
@@ -148,21 +156,32 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
     let mut missing = unlinked(build, &examined)?;
     build.sources.clear();
     let (mut parts, mut studies, mut all_declared) = (Vec::new(), Vec::new(), Vec::new());
-    for Examined { mut source, is_neutralised, symbols, declared, study, .. } in examined {
-        source.preludes.extend(is_tracked.then(|| build.path("library/tracking.h")));
+    for each in examined {
+        let Examined { mut source, is_neutralised, symbols, declared, study, .. } = each;
+        let tracking = match (is_tracked, each.undoes_tracking) {
+            (false, _) => &[][..],
+            (true, false) => &["tracking.h"],
+            (true, true) => &["relabelled.h", "tracking.h"],
+        };
+        source.preludes.extend(tracking.iter().map(|name| build.path("library").join(name)));
         build.notes.extend(is_neutralised.then(|| {
             format!("inline assembly and vendor keywords in {} were emptied", source.name)
         }));
         let own = missing.extract_if(.., |name| symbols.needed.contains(name));
         parts.push(Part {
-            preludes: [is_neutralised.then_some("neutral.h"), is_tracked.then_some("tracking.h")]
+            preludes: is_neutralised
+                .then_some("neutral.h")
                 .into_iter()
-                .flatten()
+                .chain(tracking.iter().copied())
                 .collect(),
             stubs: own.map(|name| stub(&declared, name)).collect::<Result<_>>()?,
             callbacks: Vec::new(),
             has_state: study.has_static_locals
                 || declared.globals.iter().any(|global| !declared.is_const(global.of)),
+            uses_files: symbols
+                .needed
+                .iter()
+                .any(|name| FILE_FUNCTIONS.contains(&name.trim_end_matches("64"))),
         });
         build.sources.push(source);
         studies.push(study);
@@ -293,8 +312,14 @@ fn examine(build: &Build, unit: usize, known: Option<&crate::interface::Unit>) -
         .collect();
     let sequel = build.path(format!("{SEQUELS}/macros-{unit}.c"));
     runtime::write(&sequel, expansions.as_bytes())?;
-    let preprocessed =
-        run_tool(build.cc_on(&Source { sequel: Some(sequel), ..source.clone() }).arg("-E"))?.stdout;
+    let preprocessed = run_tool(
+        build.cc_on(&Source { sequel: Some(sequel), ..source.clone() }).args(["-E", "-dD"]),
+    )?
+    .stdout;
+    let undoes_tracking = preprocessed
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| line.strip_prefix(b"#undef "))
+        .any(|name| TRACKED.iter().any(|tracked| tracked.as_bytes() == name));
     let study = with_deep_stack(|| bodies::study(&preprocessed, &declared))?;
 
     let registers = &known.unwrap_or(&study.unit).registers;
@@ -314,7 +339,8 @@ fn examine(build: &Build, unit: usize, known: Option<&crate::interface::Unit>) -
         compile(&Source { sequel: Some(sequel), ..source.clone() })?;
         declared = read()?.1;
     }
-    Ok(Examined { source, is_neutralised, object, symbols, declared, study })
+    roles::set_handles_apart(&mut declared);
+    Ok(Examined { source, is_neutralised, undoes_tracking, object, symbols, declared, study })
 }
 
 /// The symbols that neither the sources nor the libraries define.

@@ -37,6 +37,29 @@ pub fn releases(function: &Function) -> bool {
     has_word(&function.name, &RELEASING_WORDS)
 }
 
+/// A name for `char *` that one public function returns from nothing and another releases is more than a string: a header
+/// lies before it. Such a pointer gets a target of its own, so that it is passed on as one to a record is.
+pub fn set_handles_apart(declared: &mut Declared) {
+    for alias in 0..declared.types.len() {
+        let text = declared.target(alias).filter(|&target| declared.is_named(target, "char"));
+        let (Type::Alias(name, _), Some(text)) = (&declared.types[alias], text) else { continue };
+        let takes = |function: &Function| {
+            function.signature.parameters.iter().any(|each| declared.is_named(each.of, name))
+        };
+        let public =
+            || declared.functions.iter().filter(|each| each.is_defined_here && !each.is_static);
+        if public().any(|each| declared.is_named(each.signature.result, name) && !takes(each))
+            && public().any(|each| releases(each) && takes(each))
+            && !declared.is_handled(text)
+        {
+            let (name, target) = (name.clone(), declared.types.len());
+            declared.types.extend([declared.real(text).clone(), Type::Pointer(target)]);
+            declared.types[alias] = Type::Alias(name, target + 1);
+            declared.handled.push(target);
+        }
+    }
+}
+
 /// The record that its first parameter points to, if it gives that its first values.
 pub fn initialised_by(declared: &Declared, function: &Function) -> Option<Id> {
     let target = declared.target(function.signature.parameters.first()?.of)?;
@@ -58,8 +81,9 @@ pub fn made_by(declared: &Declared, function: &Function) -> Option<Id> {
         .into_iter()
         .chain(written)
         .filter_map(|pointer| declared.target(pointer));
-    let given =
-        records.find(|&record| declared.is_record(record)).map(|record| declared.identity(record));
+    let given = records
+        .find(|&record| declared.is_record(record) || declared.is_handled(record))
+        .map(|record| declared.identity(record));
     initialised_by(declared, function).or(given)
 }
 
@@ -86,6 +110,7 @@ pub fn lengths(
     let is_buffer = |member: &Member| {
         declared.target(member.of).is_some_and(|target| match declared.real(target) {
             Type::Function(_) => false,
+            _ if declared.is_handled(target) => false,
             Type::Record { .. } => is_indexed(member),
             _ => true,
         })

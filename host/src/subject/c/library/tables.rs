@@ -240,6 +240,7 @@ impl<'a> Tables<'a> {
                 (declared.is_named(id, "char"), "CHAR"),
                 (kind == "POINTER" && declared.is_const(target), "TO_CONST"),
                 (declared.has_pointers(id), "HAS_POINTERS"),
+                (declared.is_handled(id), "HANDLED"),
             ]));
             let spelling = declared.spell(declared.unqualified(id), "@");
             let around = spelling.as_ref().and_then(|text| text.split_once('@'));

@@ -90,6 +90,8 @@ pub struct Declared {
     /// In the order of the source.
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
+    /// The characters that a handle points to, which only the library can make.
+    pub handled: Vec<Id>,
 }
 
 struct Reader<'a> {
@@ -353,6 +355,10 @@ impl Declared {
 
     pub fn is_record(&self, id: Id) -> bool {
         matches!(self.real(id), Type::Record { .. })
+    }
+
+    pub fn is_handled(&self, id: Id) -> bool {
+        self.handled.contains(&self.identity(id))
     }
 
     /// 0 where that is not known.
