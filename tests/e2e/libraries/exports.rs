@@ -77,4 +77,9 @@ fn exported_tests_fit_a_source_that_takes_liberties() {
     ] {
         assert!(project.read("tests.c").contains(part), "no {part} in {}", project.read("tests.c"));
     }
+
+    let source = project.read("takes_liberties.c");
+    project.write("takes_liberties.c", source + "#pragma GCC poison strcmp\n");
+    project.run("export out --format c --out tests.c").refused(2, &["strcmp", "a folder"]);
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "folder")));
 }

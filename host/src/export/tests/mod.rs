@@ -41,7 +41,7 @@ struct Unit {
     registers: Vec<String>,
     /// Names that the source shares with the support or its headers.
     clashes: BTreeSet<String>,
-    /// Macros that both define.
+    /// Macros of the source that would change the support's text.
     macros: BTreeSet<String>,
     /// Warnings that the source draws on its own.
     silenced: BTreeSet<String>,
@@ -192,10 +192,25 @@ fn fit(
     let mut facts = facts.clone();
     (facts["framework"], facts["is_one_file"], facts["is_isolated"]) =
         (json!(Framework::C), json!(true), json!(true));
+    facts["units"] = json!([]);
+    let support = render("support.h", &facts)? + &render("support.c", &facts)?;
+    let is_spared =
+        |word: &&str| word.starts_with('_') || *word == "NULL" || TRACKED.contains(word);
+    let support: BTreeSet<_> = words(support.as_bytes()).filter(|word| !is_spared(word)).collect();
     let plain_units = self::units(build, &suite.tests, Framework::C, &as_one_file)?;
     for (at, (unit, mut plain)) in units.iter_mut().zip(plain_units).enumerate() {
         let source = &build.sources[at];
         plain.include = places.of_source(source).to_string_lossy().into_owned();
+        let macros = library.parts[at].macros.iter().filter(|name| support.contains(name.as_str()));
+        let names_register = |name: &String| {
+            plain
+                .registers
+                .iter()
+                .flat_map(|register| words(register.as_bytes()))
+                .any(|word| word == name)
+        };
+        unit.macros = macros.filter(|name| !names_register(name)).cloned().collect();
+        plain.macros.clone_from(&unit.macros);
         let mut diagnose = |plain: &Unit| {
             (facts["unit"], facts["units"]) = (json!(plain), json!([plain]));
             std::fs::write(&trial, render("tests.c", &facts)?)?;
@@ -216,7 +231,15 @@ fn fit(
             }
             said = diagnose(&plain)?;
         }
-        unit.macros = trial::redefined_macros(&said, &trial.to_string_lossy());
+        if let Some(error) = said.lines().find(|line| line.contains(" error: "))
+            && places.is_one_file()
+        {
+            let cause = error.split_once(" error: ").map_or(error, |(_, cause)| cause);
+            return Err(bad_input!(
+                "{} does not compile in one file with what runs its tests: {cause}. Give --out a folder",
+                source.name
+            ));
+        }
         unit.silenced = trial::warnings_elsewhere(&said, &trial.to_string_lossy());
     }
     Ok(())

@@ -23,12 +23,6 @@ pub fn clashing_names(said: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// The macros that `trial` defines once more.
-pub fn redefined_macros(said: &str, trial: &str) -> BTreeSet<String> {
-    let lines = said.lines().filter(|line| line.starts_with(trial) && line.ends_with(" redefined"));
-    lines.filter_map(|line| line.rsplit(['"', '\'']).nth(1).map(String::from)).collect()
-}
-
 /// The options that draw a warning in another file than `trial`.
 pub fn warnings_elsewhere(said: &str, trial: &str) -> BTreeSet<String> {
     let option = |line: &str| {

@@ -63,6 +63,7 @@ pub struct Part {
     /// Its functions' own statics would outlive a test.
     pub has_state: bool,
     pub uses_files: bool,
+    pub macros: BTreeSet<String>,
 }
 
 pub struct Library {
@@ -75,8 +76,6 @@ pub struct Library {
 struct Examined {
     source: Source,
     is_neutralised: bool,
-    /// It undefines a name that tracking.h defines.
-    undoes_tracking: bool,
     object: PathBuf,
     symbols: Symbols,
     declared: Declared,
@@ -156,9 +155,9 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
     let mut missing = unlinked(build, &examined)?;
     build.sources.clear();
     let (mut parts, mut studies, mut all_declared) = (Vec::new(), Vec::new(), Vec::new());
-    for each in examined {
-        let Examined { mut source, is_neutralised, symbols, declared, study, .. } = each;
-        let tracking = match (is_tracked, each.undoes_tracking) {
+    for Examined { mut source, is_neutralised, symbols, declared, study, .. } in examined {
+        let undoes_tracking = TRACKED.iter().any(|name| study.directives.undefined.contains(*name));
+        let tracking = match (is_tracked, undoes_tracking) {
             (false, _) => &[][..],
             (true, false) => &["tracking.h"],
             (true, true) => &["relabelled.h", "tracking.h"],
@@ -178,6 +177,7 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
             callbacks: Vec::new(),
             has_state: study.has_static_locals
                 || declared.globals.iter().any(|global| !declared.is_const(global.of)),
+            macros: study.directives.defined.clone(),
             uses_files: symbols
                 .needed
                 .iter()
@@ -316,10 +316,6 @@ fn examine(build: &Build, unit: usize, known: Option<&crate::interface::Unit>) -
         build.cc_on(&Source { sequel: Some(sequel), ..source.clone() }).args(["-E", "-dD"]),
     )?
     .stdout;
-    let undoes_tracking = preprocessed
-        .split(|&byte| byte == b'\n')
-        .filter_map(|line| line.strip_prefix(b"#undef "))
-        .any(|name| TRACKED.iter().any(|tracked| tracked.as_bytes() == name));
     let study = with_deep_stack(|| bodies::study(&preprocessed, &declared))?;
 
     let registers = &known.unwrap_or(&study.unit).registers;
@@ -340,7 +336,7 @@ fn examine(build: &Build, unit: usize, known: Option<&crate::interface::Unit>) -
         declared = read()?.1;
     }
     roles::set_handles_apart(&mut declared);
-    Ok(Examined { source, is_neutralised, undoes_tracking, object, symbols, declared, study })
+    Ok(Examined { source, is_neutralised, object, symbols, declared, study })
 }
 
 /// The symbols that neither the sources nor the libraries define.
