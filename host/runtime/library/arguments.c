@@ -26,6 +26,8 @@ static void note(struct notes *notes, const char *path, const char *value) {
 struct length {
     long count;
     bool is_drawn;
+    /* It is passed as a pointer to the end, so the start needs a name. */
+    bool is_end;
 };
 
 static void *draw_pointer(slot *from, type *its, struct length *length, struct level level, const char **text);
@@ -98,7 +100,7 @@ static void draw_value(struct cell cell, slot *from, struct path path, struct no
 
 static struct object *new_object(slot *from, type *its, size_t count) {
     if (its->size * (count ? count : 1) > LARGEST_OBJECT) covhound_reject();
-    struct object object = {.name = new_name(*from->name ? from->name : "object"), .type = its, .count = count};
+    struct object object = {.name = new_name(from->variable), .type = its, .count = count};
     object.address = covhound_place(size_of(&object));
     return add_object(object);
 }
@@ -125,6 +127,14 @@ static struct object *draw_object(slot *from, type *its, size_t count, bool fill
 
 static const struct covhound_type BYTE = {COVHOUND_UNSIGNED, 0, 1, "unsigned char ", "", -1, -1, 0, 0, NULL, NULL};
 
+/* Equal literals share an address, as the compiler has them do in an exported test. */
+static void *place_literal(type *element, const char *bytes, size_t size) {
+    for (struct object *known = objects; known < objects + object_count; known++)
+        if (!known->name && known->address && known->count == size + 1 && memcmp(known->address, bytes, size) == 0) return known->address;
+    struct object *literal = add_object((struct object){.address = covhound_place(size + 1), .type = element, .count = size + 1});
+    return memcpy(literal->address, bytes, size);
+}
+
 /* A string, or a buffer of bytes. */
 static void *draw_text(slot *from, type *its, type *element, struct length *length, const char **text) {
     bool is_const = its->flags & COVHOUND_TO_CONST, is_text = element->flags & COVHOUND_CHAR || !(length || from->length);
@@ -136,13 +146,12 @@ static void *draw_text(slot *from, type *its, type *element, struct length *leng
     size_t filled = is_sized && length && !is_const ? 0 : draw_bytes(bytes, most - (from->length && is_text), is_text);
     if (is_const && is_sized && length && !length->is_drawn && (size_t)size > filled + 1) size = filled;
     if (!is_sized) size = filled;
-    if (length) *length = (struct length){size, true};
+    if (length) length->count = size, length->is_drawn = true;
     if (size < 0) size = 0;
 
-    if (is_const && !from->length && (size_t)size <= filled + 1 && (is_text || size == 0)) {
-        struct object *literal = add_object((struct object){.address = covhound_place(filled + 1), .type = element, .count = filled + 1});
+    if (is_const && !from->length && !(length && length->is_end) && (size_t)size <= filled + 1 && (is_text || size == 0)) {
         *text = element->flags & COVHOUND_CHAR || element == &BYTE ? quoted(bytes, filled) : cast_to(its, quoted(bytes, filled));
-        return memcpy(literal->address, bytes, filled);
+        return place_literal(element, bytes, filled);
     }
     size_t room = size + (is_text && !is_sized);
     if (!length && !from->length) covhound_guess(), room = room > GUESSED_TEXT_ROOM ? room : GUESSED_TEXT_ROOM;
@@ -190,10 +199,9 @@ static struct object *make_object(slot *from, type *its, struct level level) {
     if (!count || level.nesting > 2 * DEEPEST_MAKER) return NULL;
     function *maker = maker_of(its, choose(count, its), from_nothing, &count);
     struct object *blank = maker->flags & COVHOUND_INITIALISES ? draw_object(from, its, 0, false, level) : NULL;
-    /* Whether it succeeded cannot be told. */
-    if (blank && maker->count > 1 && type_at(maker->result)->kind != COVHOUND_VOID) covhound_guess();
+    if (blank) blank->is_offered = true;
     if (!call(maker, blank, level.nesting + 1)) covhound_finish();
-    if (blank) return blank->is_offered = true, blank;
+    if (blank) return blank->is_offered ? blank : NULL;
     struct object *made = offered_object(its, true, 0);
     return made && made >= objects + before ? made : NULL;
 }
@@ -225,7 +233,7 @@ static void *draw_pointer(slot *from, type *its, struct length *length, struct l
     *text = "NULL";
     /* A chain of records ends at the plainest choice. */
     if (level.depth > unit->depth || (may_be_null && choice == (is_member && is_record && !is_array ? 0 : PASS_NULL))) {
-        if (length && !length->is_drawn) *length = (struct length){choose(4, from), true};
+        if (length && !length->is_drawn) length->count = choose(4, from), length->is_drawn = true;
         return covhound_guess(), NULL;
     }
     if (target->kind == COVHOUND_FUNCTION) return *text = target->stand_in ? target->stand_in_name : "NULL", (void *)target->stand_in;
@@ -244,7 +252,7 @@ static void *draw_pointer(slot *from, type *its, struct length *length, struct l
     } else if (is_array && target->size && target->before) {
         long count = from->length ? from->length : !length ? GUESSED_ELEMENTS : length->is_drawn ? length->count : (signed char)choose(256, from);
         count = from->length || (length && length->is_drawn) ? count : count == -1 ? -1 : labs(count) % (MOST_ELEMENTS + 1);
-        if (length) *length = (struct length){count, true};
+        if (length) length->count = count, length->is_drawn = true;
         if (count < 0 || !(length || from->length)) covhound_guess();
         bool is_filled = count > 0 && (its->flags & COVHOUND_TO_CONST || (is_record ? choice >= MAKE_NEW : choose(2, (const char *)from + 2)));
         object = draw_object(from, target, count > 0 ? count : 1, is_filled, level);

@@ -58,8 +58,13 @@ static const char *draw_arguments(function *callee, struct object *first, struct
             if (!first && parameter->flags & COVHOUND_NULLABLE && choose(8, parameter) == PASS_NULL) texts[i] = "NULL";
             else if (!first) (first = draw_object(parameter, type_at(cell.type->target), 0, false, level))->is_offered = true;
             if (first) values[i].pointer = first->address, texts[i] = pointer_to(first);
+        } else if (cell.type->kind == COVHOUND_POINTER && parameter->flags & COVHOUND_LENGTH) {
+            long count = values[i - 1].pointer && lengths[i].count > 0 ? lengths[i].count : 0;
+            values[i].pointer = (char *)values[i - 1].pointer + count * type_at(cell.type->target)->size;
+            texts[i] = count ? format("%s + %ld", texts[i - 1], count) : texts[i - 1];
         } else if (cell.type->kind == COVHOUND_POINTER) {
             struct length *length = parameter->length_slot < 0 ? NULL : &lengths[parameter->length_slot];
+            if (length) length->is_end = type_at(parameters[parameter->length_slot].type)->kind == COVHOUND_POINTER;
             values[i].pointer = draw_pointer(parameter, cell.type, length, level, &texts[i]);
             shared += block_around(values[i].pointer) != NULL;
         } else if (!is_scalar(cell.type)) {
@@ -76,7 +81,7 @@ static const char *draw_arguments(function *callee, struct object *first, struct
     guess_at_second_array(callee, values);
     for (int i = 0; i < callee->count; i++) {
         struct cell cell = {type_at(parameters[i].type), values[i].bytes, 0, 0};
-        if (parameters[i].flags & COVHOUND_LENGTH) {
+        if (parameters[i].flags & COVHOUND_LENGTH && is_scalar(cell.type)) {
             if (lengths[i].count < 0 && cell.type->kind != COVHOUND_SIGNED) lengths[i].count = 0;
             store_integer(cell, lengths[i].count), texts[i] = spell(cell, false);
         }
@@ -145,6 +150,10 @@ static void write_down(const char *text, int stop, type *returned, const char *n
     if (has_result && returned->kind == COVHOUND_POINTER) offer(name, returned, *(char **)result);
 }
 
+static bool tells_of_failure(struct cell result) {
+    return result.type->kind == COVHOUND_SIGNED ? load_integer(result) < 0 : result.type->kind == COVHOUND_BOOL && is_zero(result);
+}
+
 /* Says whether another call can follow. */
 static bool call(function *callee, struct object *first_argument, int nesting) {
     if (!callee->call) covhound_reject();
@@ -186,8 +195,11 @@ static bool call(function *callee, struct object *first_argument, int nesting) {
     for (struct object *argument = objects + first_new; argument < objects + last_argument; argument++)
         if (argument->address && !argument->count && !argument->is_pointed_to && argument->type->kind == COVHOUND_POINTER)
             offer(argument->name, argument->type, *(char **)argument->address);
-    struct object *released = callee->flags & COVHOUND_RELEASES ? argument_around(values[0].pointer) : NULL;
+    bool has_failed = callee->flags & COVHOUND_INITIALISES && !stop && tells_of_failure((struct cell){returned, result, 0, 0});
+    struct object *released = callee->flags & COVHOUND_RELEASES || has_failed ? argument_around(values[0].pointer) : NULL;
     if (released) released->is_offered = false;
+    /* It may have another way to tell of a failure. */
+    if (callee->flags & COVHOUND_INITIALISES && callee->count > 1 && returned->kind != COVHOUND_VOID) covhound_guess();
     calls_made++;
     return !stop;
 }

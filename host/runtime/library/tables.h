@@ -33,6 +33,8 @@ struct covhound_type {
 /* A parameter, a member, an enumerator or a global. */
 struct covhound_slot {
     const char *name;
+    /* For a test's variable that holds it, or what it points to. */
+    const char *variable;
     int type, flags;
     /* The sibling that holds its length, or else the length that it is declared with. */
     int length_slot, length;

@@ -59,9 +59,11 @@ fn exported_tests_fit_a_source_that_takes_liberties() {
     let (project, results) = generate("takes_liberties.c", "--execs 30000");
     results.assert_full_coverage();
     assert_eq!(results.findings(), []);
-    assert_one_test_holds(&results, &["fail_allocation(1);", "CHECK_NULL(result);"]);
+    assert_one_test_holds(&results, &["fail_allocation(1);", "CHECK_NULL(result"]);
     assert_one_test_holds(&results, &["label_new(", "label_shout(result);", "!\");"]);
     assert_one_test_holds(&results, &["label_free(result);", "CHECK_INT(allocated_blocks(), 0);"]);
+    assert_one_test_holds(&results, &["count_commas(text, text + "]);
+    assert_one_test_holds(&results, &["prompt = my_prompt;"]);
 
     project.write("settings", "the user's own");
     let with_cmocka = has_cmocka("takes_liberties.c").then_some(("cmocka", "mock.c"));

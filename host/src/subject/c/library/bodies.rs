@@ -32,19 +32,13 @@ pub struct Study {
     pub unit: Unit,
     pub callees: BTreeMap<String, BTreeSet<String>>,
     pub has_static_locals: bool,
-    pub directives: Directives,
+    /// Those that the user's own files define or undefine.
+    pub macros: BTreeSet<String>,
 }
 
-/// The macros that the user's own files define and undefine.
-#[derive(Default)]
-pub struct Directives {
-    pub defined: BTreeSet<String>,
-    pub undefined: BTreeSet<String>,
-}
-
-/// The user's own code, the macros' names by what they expand to, and the directives.
-fn split(preprocessed: &[u8]) -> (Vec<u8>, BTreeMap<String, String>, Directives) {
-    let mut directives = Directives::default();
+/// The user's own code, the macros' names by what they expand to, and all macros that the code sets.
+fn split(preprocessed: &[u8]) -> (Vec<u8>, BTreeMap<String, String>, BTreeSet<String>) {
+    let mut own_macros = BTreeSet::new();
     let (mut code, mut own_files, mut is_own) = (Vec::new(), BTreeSet::new(), true);
     for line in preprocessed.split(|&byte| byte == b'\n') {
         if let Some((_, file)) = line_marker(line) {
@@ -53,10 +47,10 @@ fn split(preprocessed: &[u8]) -> (Vec<u8>, BTreeMap<String, String>, Directives)
                 line.rsplit(|&byte| byte == b'"').next().is_some_and(|flags| flags.contains(&b'3'));
             own_files.extend((!is_system).then(|| file.clone()));
             is_own = own_files.contains(&file);
-        } else if is_own && let Some(rest) = line.strip_prefix(b"#define ") {
-            directives.defined.extend(words(rest).next().map(String::from));
-        } else if is_own && let Some(rest) = line.strip_prefix(b"#undef ") {
-            directives.undefined.extend(words(rest).next().map(String::from));
+        } else if is_own
+            && let Some(rest) = line.strip_prefix(b"#define ").or(line.strip_prefix(b"#undef "))
+        {
+            own_macros.extend(words(rest).next().map(String::from));
         } else if is_own && !line.starts_with(b"#") {
             code.extend(line.iter().chain(b"\n"));
         }
@@ -68,7 +62,7 @@ fn split(preprocessed: &[u8]) -> (Vec<u8>, BTreeMap<String, String>, Directives)
         let (name, expansion) = part.trim().strip_prefix('"')?.split_once('"')?;
         Some((squeezed(expansion), name.to_owned()))
     };
-    (code, parts.filter_map(named).collect(), directives)
+    (code, parts.filter_map(named).collect(), own_macros)
 }
 
 /// Without the spaces and parentheses in which two spellings of one register differ.
@@ -351,7 +345,7 @@ fn spread(bodies: &mut BTreeMap<String, Body>, declared: &Declared) {
 }
 
 pub fn study(preprocessed: &[u8], declared: &Declared) -> Study {
-    let (code, macros, directives) = split(preprocessed);
+    let (code, macros, own_macros) = split(preprocessed);
     let mut reader =
         Reader { code: &code, macros, declared, unit: Unit::default(), has_static_locals: false };
     let mut bodies =
@@ -380,7 +374,7 @@ pub fn study(preprocessed: &[u8], declared: &Declared) -> Study {
     let unit = Unit { functions: own.collect(), allocates, ..reader.unit };
     Study {
         unit,
-        directives,
+        macros: own_macros,
         has_static_locals: reader.has_static_locals,
         callees: bodies.into_iter().map(|(name, body)| (name, body.callees)).collect(),
     }

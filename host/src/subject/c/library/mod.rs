@@ -156,28 +156,21 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
     build.sources.clear();
     let (mut parts, mut studies, mut all_declared) = (Vec::new(), Vec::new(), Vec::new());
     for Examined { mut source, is_neutralised, symbols, declared, study, .. } in examined {
-        let undoes_tracking = TRACKED.iter().any(|name| study.directives.undefined.contains(*name));
-        let tracking = match (is_tracked, undoes_tracking) {
-            (false, _) => &[][..],
-            (true, false) => &["tracking.h"],
-            (true, true) => &["relabelled.h", "tracking.h"],
-        };
-        source.preludes.extend(tracking.iter().map(|name| build.path("library").join(name)));
+        let has_own_macro = TRACKED.iter().any(|name| study.macros.contains(*name));
+        let tracking =
+            is_tracked.then_some(if has_own_macro { "relabelled.h" } else { "tracking.h" });
+        source.preludes.extend(tracking.map(|name| build.path("library").join(name)));
         build.notes.extend(is_neutralised.then(|| {
             format!("inline assembly and vendor keywords in {} were emptied", source.name)
         }));
         let own = missing.extract_if(.., |name| symbols.needed.contains(name));
         parts.push(Part {
-            preludes: is_neutralised
-                .then_some("neutral.h")
-                .into_iter()
-                .chain(tracking.iter().copied())
-                .collect(),
+            preludes: is_neutralised.then_some("neutral.h").into_iter().chain(tracking).collect(),
             stubs: own.map(|name| stub(&declared, name)).collect::<Result<_>>()?,
             callbacks: Vec::new(),
             has_state: study.has_static_locals
                 || declared.globals.iter().any(|global| !declared.is_const(global.of)),
-            macros: study.directives.defined.clone(),
+            macros: study.macros.clone(),
             uses_files: symbols
                 .needed
                 .iter()

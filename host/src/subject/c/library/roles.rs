@@ -7,6 +7,7 @@ const LENGTH_WORDS: [&str; 14] = [
     "nbytes", "argc",
 ];
 const POSITION_WORDS: [&str; 7] = ["index", "idx", "offset", "pos", "position", "start", "which"];
+const END_WORDS: [&str; 2] = ["end", "limit"];
 const STARTING_WORDS: [&str; 8] =
     ["init", "initialize", "initialise", "setup", "create", "new", "open", "begin"];
 const RELEASING_WORDS: [&str; 7] =
@@ -98,6 +99,17 @@ fn could_be_length(declared: &Declared, member: &Member) -> bool {
     // A declaration's parameters have no names.
     declared.is_integer(member.of)
         && (is_size || member.name.is_empty() || has_word(&member.name, &LENGTH_WORDS))
+}
+
+/// Whether the second of two parameters points just past the elements that the first starts.
+pub fn marks_end(declared: &Declared, start: &Member, end: &Member) -> bool {
+    let element =
+        |member: &Member| declared.target(member.of).map(|target| declared.identity(target));
+    let is_plain = |element: Id| declared.class(element).is_some() && !declared.is_handled(element);
+    element(start).is_some_and(is_plain)
+        && element(start) == element(end)
+        && has_word(&end.name, &END_WORDS)
+        && !has_word(&start.name, &END_WORDS)
 }
 
 /// For each of some siblings, the one that holds its length. `stated` gives what the user or the brackets say.

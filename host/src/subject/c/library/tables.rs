@@ -10,6 +10,9 @@ use crate::interface::{self, Interface};
 
 const MOST_PARAMETERS: usize = 32;
 const LARGEST_OBJECT: u64 = 1 << 16;
+/// What a test's statements call, of those names that a parameter or a member could have too.
+const SUPPORT_NAMES: [&str; 6] =
+    ["allocated_blocks", "captured_output", "exit_status", "set_bytes", "stdout", "stub_calls"];
 const UNCOUNTED: &str = "__attribute__((no_profile_instrument_function))";
 
 /// A line of C, and the name of what must go if it does not compile.
@@ -113,11 +116,16 @@ impl<'a> Tables<'a> {
 
     /// A name for a test's variable, which hides nothing that the test may need.
     fn free_name(&self, name: &str) -> String {
-        let is_type = |of: &Type| matches!(of, Type::Alias(alias, _) if alias == name);
-        let is_taken = self.declared.function(name).is_some()
+        let is_type = |of: &Type| match of {
+            Type::Alias(alias, _) => alias == name,
+            Type::Enum { values, .. } => values.iter().any(|(value, _)| value == name),
+            _ => false,
+        };
+        let is_taken = SUPPORT_NAMES.contains(&name)
+            || self.declared.function(name).is_some()
             || self.declared.global(name).is_some()
             || self.declared.types.iter().any(is_type);
-        if is_taken { format!("my_{name}") } else { name.into() }
+        if is_taken { self.free_name(&format!("my_{name}")) } else { name.into() }
     }
 
     fn range(&mut self, key: String) -> Option<[f64; 2]> {
@@ -142,12 +150,17 @@ impl<'a> Tables<'a> {
             let configured = keys(member).iter().find_map(|key| self.interface.lengths.get(key));
             configured.or(known.sizes.get(&member.name)).cloned()
         };
-        let lengths = roles::lengths(
+        let mut lengths = roles::lengths(
             self.declared,
             siblings,
             |member| known.indexed.contains(&member.name),
             stated,
         );
+        for (at, pair) in siblings.windows(2).enumerate().filter(|_| facts.is_some()) {
+            if stated(&pair[0]).is_none() && roles::marks_end(self.declared, &pair[0], &pair[1]) {
+                (lengths[at], lengths[at + 1]) = (Some(at + 1), None);
+            }
+        }
         for (at, member) in siblings.iter().enumerate() {
             let fixed = stated(member).and_then(|size| literal_value(size.as_bytes()));
             let is_understood = lengths[at].is_some() || fixed.is_some();
@@ -157,11 +170,7 @@ impl<'a> Tables<'a> {
                     .filter(|key| is_understood && self.interface.lengths.contains_key(key)),
             );
             let slot = Slot {
-                name: if facts.is_some() {
-                    self.free_name(&member.name)
-                } else {
-                    member.name.clone()
-                },
+                name: member.name.clone(),
                 of: member.of,
                 flags: set([
                     (known.nullable.contains(&member.name), "NULLABLE"),
@@ -400,9 +409,12 @@ impl<'a> Tables<'a> {
             let Slot { name, of, length, offset, width, .. } = &slot;
             let (flags, [least, most]) = (flags(slot.flags.iter().copied().chain(slot.range.map(|_| "RANGED"))), slot.range.unwrap_or_default());
             let (length_slot, address) = (slot.length_slot.map_or(-1, |at| at as i64), slot.address.as_deref().unwrap_or("0"));
-            let row = format!("{{{}, {of}, {flags}, {length_slot}, {length}, {offset}LL, {width}, {least:?}, {most:?}, {address}}},", string(name));
+            let is_variable = *of != VOID;
+            let variable = if is_variable { string(&self.free_name(if name.is_empty() { "object" } else { name })) } else { "0".into() };
+            let row = format!("{{{}, {variable}, {of}, {flags}, {length_slot}, {length}, {offset}LL, {width}, {least:?}, {most:?}, {address}}},", string(name));
             (slot.address.is_some().then(|| name.clone()), row)
         });
+        let slots: Vec<_> = slots.collect();
         self.array("type covhound_types", types);
         self.array("slot covhound_slots", slots);
         self.array("function covhound_functions", functions);
