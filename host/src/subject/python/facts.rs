@@ -33,7 +33,7 @@ pub struct Facts {
     pub has_arguments: bool,
     pub consults_chance: bool,
     pub unused_ranges: Vec<String>,
-    function_count: usize,
+    pub function_count: usize,
     functions: Vec<Stretch>,
     conditions: Vec<Stretch>,
     loops: usize,

@@ -120,7 +120,10 @@ impl Build {
             .map(|key| format!("the configuration names {key}, which fits nothing in this file"));
         let flags =
             (!recipe.flags.is_empty()).then(|| "Python has no use for the compiler's flags".into());
-        let notes = unused.chain(flags).collect();
+        let as_script = (recipe.python.is_none() && facts.is_script() && facts.function_count > 1).then(|| {
+            format!("{name} is tested as a script. With --function '*' its functions are called instead")
+        });
+        let notes = unused.chain(flags).chain(as_script).collect();
         Ok(Self { interpreter, name: name.clone(), text, folder, facts, notes })
     }
 
