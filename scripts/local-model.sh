@@ -28,9 +28,11 @@ ollama=$(from_conda_forge 'ollama=0.24.0=cpu*')/bin/ollama ||
 if [ ! -e "$weights/complete" ]; then
     [ -x "$cache/hub/bin/hf" ] || { python3 -m venv "$cache/hub" && "$cache/hub/bin/pip" -q install huggingface_hub; } ||
         unavailable "the Python package huggingface_hub could not be installed"
-    timeout 600 "$cache/hub/bin/hf" download "HuggingFaceTB/SmolLM2-$size-Instruct" --local-dir "$weights" \
-        config.json tokenizer.json tokenizer_config.json model.safetensors >/dev/null ||
-        unavailable "SmolLM2-$size-Instruct could not be downloaded"
+    # Asking for several files at once needs a listing of the repository, which not every mirror gives.
+    for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+        timeout 600 "$cache/hub/bin/hf" download "HuggingFaceTB/SmolLM2-$size-Instruct" "$file" \
+            --local-dir "$weights" >/dev/null || unavailable "$file of SmolLM2-$size-Instruct could not be downloaded"
+    done
     touch "$weights/complete"
 fi
 
