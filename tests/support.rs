@@ -40,6 +40,11 @@ pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
         .unwrap()
 });
 
+/// The tests share their compiled runtime, and keep it out of the user's home.
+fn shared_cache() -> PathBuf {
+    BINARY.with_file_name("cache")
+}
+
 /// Says so past the test runner's capture, so that a plain `cargo test` shows it.
 pub fn skip(what: &str, why: &str) {
     use std::io::Write;
@@ -138,6 +143,7 @@ impl Project {
         let mut command = Command::new(&*BINARY);
         command.args(arguments.split_whitespace()).current_dir(self.path(""));
         command.env("TMPDIR", self.temporary.path()).env_remove("CC");
+        command.env("XDG_CACHE_HOME", shared_cache());
         // No test may reach a real account.
         let is_for_a_model = |name: &String| {
             ["_API_KEY", "_BASE_URL", "OLLAMA_HOST"].iter().any(|end| name.ends_with(end))
@@ -157,7 +163,8 @@ impl Project {
             Command::new("sh")
                 .args(["-c", script])
                 .current_dir(self.path(""))
-                .env("COVHOUND", &*BINARY),
+                .env("COVHOUND", &*BINARY)
+                .env("XDG_CACHE_HOME", shared_cache()),
         )
     }
 

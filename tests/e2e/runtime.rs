@@ -1,6 +1,8 @@
-//! The C that is built into every subject is clean C.
+//! The C that is built into every subject is clean C, and is compiled once.
 
+use std::fs::File;
 use std::process::Command;
+use std::time::SystemTime;
 
 use covhound_tests::{Ran, repository};
 
@@ -21,4 +23,35 @@ fn the_runtime_builds_without_a_warning() {
             .success();
         }
     }
+}
+
+#[test]
+fn the_runtime_is_compiled_again_only_when_its_cache_cannot_be_trusted() {
+    let project = crate::triangle();
+    project.generate("triangle.c --execs 50");
+    project.write("cc", "#!/bin/sh\necho \"$@\" >>\"$0.log\"\nexec gcc $MORE \"$@\"\n");
+    project.shell("chmod +x cc").success();
+    let compiles_with = |cache: &str, more_flags: &str| {
+        project.write("cc.log", "");
+        let mut check = project.command("check out --cc ./cc");
+        Ran::of(check.env("XDG_CACHE_HOME", project.path(cache)).env("MORE", more_flags)).success();
+        project.read("cc.log").contains("replay.c -o")
+    };
+    assert!(compiles_with("cache", ""));
+    assert!(!compiles_with("cache", ""));
+    assert!(compiles_with("cache", "-D__ANOTHER_CPU__"));
+
+    let entries = project.list("cache/covhound/runtime");
+    for entry in entries.iter().map(|name| format!("cache/covhound/runtime/{name}")) {
+        File::options().write(true).open(project.path(entry)).unwrap().set_len(100).unwrap();
+    }
+    project.write("cache/covhound/runtime/stale", "");
+    let stale = File::open(project.path("cache/covhound/runtime/stale")).unwrap();
+    stale.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    assert!(compiles_with("cache", ""));
+    assert!(!compiles_with("cache", ""));
+    assert_eq!(project.list("cache/covhound/runtime"), entries);
+
+    // A file stands where the folder would go.
+    assert!(compiles_with("triangle.c", ""));
 }

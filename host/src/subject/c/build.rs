@@ -13,6 +13,7 @@ use super::conventions::Conventions;
 use super::cpp;
 use super::dwarf::Declarations;
 use super::library::{self, Library};
+use super::object_cache;
 use super::runtime;
 use super::sources::{self, BOUND, Source};
 use super::symbols::Symbols;
@@ -63,7 +64,7 @@ const ALWAYS: &str = "-O0 -w -pipe -g0 -gz=none -gno-split-dwarf -fno-lto -fno-f
 /// Fixed addresses, and no checks that differ between distributions.
 const FOR_WORKERS: &str =
     "-fno-pic -fno-pie -fno-stack-protector -fprofile-update=single -U_FORTIFY_SOURCE";
-const FOR_RUNTIME: &str = "-std=gnu17 -O2 -w -pipe -U_FORTIFY_SOURCE";
+const FOR_RUNTIME: &str = "-std=gnu17 -O2 -w -pipe -U_FORTIFY_SOURCE -x c";
 /// Hooks read their return address, so two that look alike must not be merged.
 const FOR_WORKER_RUNTIME: &str =
     "-fno-ipa-icf -march=native -ftree-vectorize -fvect-cost-model=dynamic";
@@ -475,8 +476,7 @@ impl Build {
 
         let inspection = Arc::new(self.inspect()?);
         let inspection = self.inspection.get_or_init(|| inspection);
-        runtime::write(&self.path("subject.def"), &inspection.conventions.definitions)?;
-        self.compile_runtime("conventions.c", false)?;
+        self.compile_conventions(&inspection.conventions)?;
         // The plain program first: its errors are the ones that the user's own build would give.
         self.link(Purpose::Plain)?;
         let others: Vec<_> =
@@ -509,19 +509,28 @@ impl Build {
         self.path(file).with_extension("o")
     }
 
-    fn compile_runtime(&self, file: &str, for_worker: bool) -> Result<()> {
+    fn runtime_compiler(&self, for_worker: bool) -> Command {
         let mut command = self.cc();
-        command
-            .args(FOR_RUNTIME.split(' '))
-            .args(["-c", "-x", "c"])
-            .arg(self.path(file))
-            .arg("-o")
-            .arg(self.runtime_object(file));
+        command.args(FOR_RUNTIME.split(' '));
         if for_worker {
             command.args(FOR_WORKERS.split(' ')).args(FOR_WORKER_RUNTIME.split(' '));
         }
-        let remedy = "cannot compile covhound's runtime, which needs Linux and glibc's headers (on Debian, libc6-dev)";
-        tool_output(&mut command).map(drop).context(remedy)
+        command
+    }
+
+    fn compile_runtime(&self, file: &str, for_worker: bool) -> Result<()> {
+        let compiler = || self.runtime_compiler(for_worker);
+        object_cache::compile(compiler, &self.path(file), &self.runtime_object(file)).context(
+            "cannot compile covhound's runtime, which needs Linux and glibc's headers (on Debian, libc6-dev)",
+        )
+    }
+
+    /// It holds names from the subject, so it is not kept.
+    fn compile_conventions(&self, conventions: &Conventions) -> Result<()> {
+        runtime::write(&self.path("subject.def"), &conventions.definitions)?;
+        let (source, object) = (self.path("conventions.c"), self.runtime_object("conventions.c"));
+        tool_output(self.runtime_compiler(false).arg("-c").arg(source).arg("-o").arg(object))
+            .map(drop)
     }
 
     fn inspect(&self) -> Result<Inspection> {

@@ -13,6 +13,7 @@ pub mod library;
 mod link;
 pub mod mutants;
 mod notes;
+mod object_cache;
 mod outline;
 mod runtime;
 mod scanf;
