@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/install.sh
-# A fresh machine has no earlier build to gain from, and keeping one takes time.
-[ -d target ] || export CARGO_INCREMENTAL=0
+# A fresh machine has no earlier build to gain from, and keeping one takes time. So does debugging information.
+[ -d target ] || export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false
 
 if ! command -v objcopy >/dev/null || ! echo '#include <stdio.h>' | gcc -E - >/dev/null 2>&1; then
     install_packages gcc libc6-dev binutils
