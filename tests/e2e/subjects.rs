@@ -62,7 +62,7 @@ fn a_program_that_ignores_the_end_of_its_input_gets_tests_that_end_it() {
 
 #[test]
 fn a_subject_may_take_libcs_names_and_have_constructors() {
-    let (_, results) = generate("own_libc_names.c", "");
+    let (_, results) = generate("own_libc_names.c", "--execs 20000");
     results.assert_full_coverage();
     assert!(results.printing("started 1").is_some());
     assert_eq!(results.report.get("forked_because"), None);

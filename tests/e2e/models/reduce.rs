@@ -36,12 +36,12 @@ fn with_no_model_only_what_cannot_matter_goes() {
             && text.contains("\"// %d\\n\""),
         "{text}"
     );
-    project.run("gen wordy.c --out suite").success();
+    project.run("gen wordy.c --execs 20000 --out suite").success();
     project.run("check suite --program out/reduced/wordy.c").success();
 
     project.write("wordy.c", project.read("wordy.c").replace("started + ", "__LINE__ + "));
     reduce(&project, "");
-    project.run("gen wordy.c --out suite").success();
+    project.run("gen wordy.c --execs 20000 --out suite").success();
     project.run("check suite --program out/reduced/wordy.c").success();
 }
 
