@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::confirm::observe;
 use super::cover::{Choice, Tally, cover};
-use super::shrink::{Oracle, shrink};
+use super::shrink::{OneByOne, shrink};
 use crate::executor::fresh::Replayer;
 use crate::input::Input;
-use crate::outcome::{End, Limit, Read};
+use crate::outcome::{End, Limit};
 use crate::process::in_lanes;
 use crate::subject::Subject;
 use crate::subject::flow::Goals;
@@ -35,34 +35,6 @@ impl Screen<'_> {
         self.time_outs
             .fetch_add(usize::from(seen.end == End::Over(Limit::Waiting)), Ordering::Relaxed);
         Ok(seen.exit().map(|_| goals))
-    }
-}
-
-struct FreshTrial<'a> {
-    screen: &'a Screen<'a>,
-    replayer: &'a mut Replayer,
-    needed: &'a [usize],
-    runs_left: usize,
-}
-
-impl Oracle for FreshTrial<'_> {
-    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
-        for (index, input) in candidates.iter().enumerate().take(self.runs_left) {
-            self.runs_left -= 1;
-            let goals = self.screen.goals_of(self.replayer, input)?;
-            if goals.is_some_and(|goals| self.needed.iter().all(|&goal| goals[goal])) {
-                return Ok(Some((index, input.clone())));
-            }
-        }
-        Ok(None)
-    }
-
-    fn reads(&mut self, _: &Input) -> Result<Vec<Read>> {
-        Ok(Vec::new())
-    }
-
-    fn is_spent(&self) -> bool {
-        self.runs_left == 0
     }
 }
 
@@ -93,6 +65,10 @@ pub fn rescue(subject: &Subject, reached: Goals, reserves: &[Input]) -> Result<V
     let duties: Vec<_> = chosen.iter().map(duty).collect();
     in_lanes(&mut replayers, &duties, |replayer, (index, needed)| {
         let runs_left = SHRINKING_RUNS / duties.len().max(4);
-        shrink(reserves[*index].clone(), &mut FreshTrial { screen, replayer, needed, runs_left })
+        let is_good = |input: &Input| {
+            let goals = screen.goals_of(replayer, input)?;
+            Ok(goals.is_some_and(|goals| needed.iter().all(|&goal| goals[goal])))
+        };
+        shrink(reserves[*index].clone(), &mut OneByOne { is_good, runs_left })
     })
 }

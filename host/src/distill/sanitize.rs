@@ -6,11 +6,11 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::shrink::{Oracle, shrink};
+use super::shrink::{OneByOne, shrink};
 use crate::executor::fresh::Replayer;
 use crate::executor::{Executor, Request};
 use crate::input::Input;
-use crate::outcome::{Limits, Read};
+use crate::outcome::Limits;
 use crate::report::{Finding, FindingKind};
 use crate::subject::c::{Build, Source};
 use crate::subject::{Place, Subject};
@@ -116,24 +116,25 @@ impl<'a> Sanitizer<'a> {
             return Ok(());
         }
         trips.sort_by_key(|(_, input)| (input.size(), input.fingerprint()));
-        let mut trial = SanitizedTrial {
-            sanitizer: self,
-            executor: Executor::of(self.subject, 1)?,
-            replayer: Replayer::new()?,
-            place: None,
-            runs_left: 0,
+        let (mut executor, mut replayer) = (Executor::of(self.subject, 1)?, Replayer::new()?);
+        let mut is_guessed = |input: &Input| -> Result<bool> {
+            let request = Request::plain(Limits::QUICK);
+            Ok(executor.run_to_end(std::slice::from_ref(input), &request)?[0].guessed)
         };
         let mut smallest = BTreeMap::new();
         for (trip, input) in trips {
-            if !smallest.contains_key(&trip.place) && !trial.is_guessed(&input)? {
+            if !smallest.contains_key(&trip.place) && !is_guessed(&input)? {
                 smallest.insert(trip.place.clone(), (trip, input));
             }
         }
         let share = SHRINKING_RUNS / smallest.len().max(2);
         for (place, (trip, input)) in smallest {
-            (trial.place, trial.runs_left) = (place.clone(), share);
-            let input = shrink(input, &mut trial)?;
-            let detail = self.run(&mut trial.replayer, &input)?.unwrap_or(trip).detail;
+            let is_good = |input: &Input| {
+                let trip = self.run(&mut replayer, input)?;
+                Ok(trip.is_some_and(|trip| trip.place == place) && !is_guessed(input)?)
+            };
+            let input = shrink(input, &mut OneByOne { is_good, runs_left: share })?;
+            let detail = self.run(&mut replayer, &input)?.unwrap_or(trip).detail;
             let name = format!("finding-{}", findings.len() + 1);
             findings.push(Finding {
                 name,
@@ -145,42 +146,5 @@ impl<'a> Sanitizer<'a> {
             });
         }
         Ok(())
-    }
-}
-
-struct SanitizedTrial<'a> {
-    sanitizer: &'a Sanitizer<'a>,
-    executor: Executor,
-    replayer: Replayer,
-    place: Option<Place>,
-    runs_left: usize,
-}
-
-impl SanitizedTrial<'_> {
-    fn is_guessed(&mut self, input: &Input) -> Result<bool> {
-        Ok(self.executor.run_to_end(std::slice::from_ref(input), &Request::plain(Limits::QUICK))?
-            [0]
-        .guessed)
-    }
-}
-
-impl Oracle for SanitizedTrial<'_> {
-    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
-        for (index, input) in candidates.iter().enumerate().take(self.runs_left) {
-            self.runs_left -= 1;
-            let trip = self.sanitizer.run(&mut self.replayer, input)?;
-            if trip.is_some_and(|trip| trip.place == self.place) && !self.is_guessed(input)? {
-                return Ok(Some((index, input.clone())));
-            }
-        }
-        Ok(None)
-    }
-
-    fn reads(&mut self, _: &Input) -> Result<Vec<Read>> {
-        Ok(Vec::new())
-    }
-
-    fn is_spent(&self) -> bool {
-        self.runs_left == 0
     }
 }

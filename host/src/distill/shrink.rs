@@ -22,6 +22,32 @@ pub trait Oracle {
     fn is_spent(&self) -> bool;
 }
 
+/// An oracle for fresh processes, which are slow and keep no log of their reads.
+pub struct OneByOne<F> {
+    pub is_good: F,
+    pub runs_left: usize,
+}
+
+impl<F: FnMut(&Input) -> Result<bool>> Oracle for OneByOne<F> {
+    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+        for (index, input) in candidates.iter().enumerate().take(self.runs_left) {
+            self.runs_left -= 1;
+            if (self.is_good)(input)? {
+                return Ok(Some((index, input.clone())));
+            }
+        }
+        Ok(None)
+    }
+
+    fn reads(&mut self, _: &Input) -> Result<Vec<Read>> {
+        Ok(Vec::new())
+    }
+
+    fn is_spent(&self) -> bool {
+        self.runs_left == 0
+    }
+}
+
 pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker { input, oracle };
     for _ in 0..MOST_PASSES {
