@@ -68,6 +68,7 @@ const FOR_RUNTIME: &str = "-std=gnu17 -O2 -w -pipe -U_FORTIFY_SOURCE -x c";
 /// Hooks read their return address, so two that look alike must not be merged.
 const FOR_WORKER_RUNTIME: &str =
     "-fno-ipa-icf -march=native -ftree-vectorize -fvect-cost-model=dynamic";
+const RUNTIME_REMEDY: &str = "cannot compile covhound's runtime, which needs Linux and glibc's headers (on Debian, libc6-dev)";
 
 /// A subject's sources and flags, known to compile.
 pub struct Build {
@@ -520,9 +521,8 @@ impl Build {
 
     fn compile_runtime(&self, file: &str, for_worker: bool) -> Result<()> {
         let compiler = || self.runtime_compiler(for_worker);
-        object_cache::compile(compiler, &self.path(file), &self.runtime_object(file)).context(
-            "cannot compile covhound's runtime, which needs Linux and glibc's headers (on Debian, libc6-dev)",
-        )
+        object_cache::compile(compiler, &self.path(file), &self.runtime_object(file))
+            .context(RUNTIME_REMEDY)
     }
 
     /// It holds names from the subject, so it is not kept.
@@ -531,6 +531,7 @@ impl Build {
         let (source, object) = (self.path("conventions.c"), self.runtime_object("conventions.c"));
         tool_output(self.runtime_compiler(false).arg("-c").arg(source).arg("-o").arg(object))
             .map(drop)
+            .context(RUNTIME_REMEDY)
     }
 
     fn inspect(&self) -> Result<Inspection> {

@@ -17,7 +17,7 @@ const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Compiles `source` to `object` with the command that `compiler` gives, unless the same was compiled before.
 /// A cache that is missing, damaged or not writable costs only time.
 pub fn compile(compiler: impl Fn() -> Command, source: &Path, object: &Path) -> Result<()> {
-    let entry = folder().zip(key(compiler(), source).ok()).map(|(folder, key)| folder.join(key));
+    let entry = folder().and_then(|folder| Some(folder.join(key(compiler(), source).ok()?)));
     if let Some(kept) = entry.as_deref().and_then(load) {
         return Ok(std::fs::write(object, kept)?);
     }
