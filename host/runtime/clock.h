@@ -1,6 +1,9 @@
-/* Virtual time: the subject's sleeps and clocks, on top of two functions of the including file. */
+/* Virtual time: sleeps return at once, and move the clocks on. It rests on two functions that are defined below it. */
 #include <errno.h>
+#include <poll.h>
 #include <stdint.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,16 +27,36 @@ int hook_usleep(useconds_t microseconds) {
 
 int hook_nanosleep(const struct timespec *span, struct timespec *left) {
     (void)left;
-    if (span->tv_sec < 0 || span->tv_nsec < 0 || span->tv_nsec >= SECOND) return nanosleep(span, NULL);
+    if (span->tv_sec < 0 || span->tv_nsec < 0 || span->tv_nsec >= SECOND) {
+        errno = EINVAL;
+        return -1;
+    }
     pass_time((span->tv_sec > INT32_MAX ? INT32_MAX : span->tv_sec) * SECOND + span->tv_nsec);
     return 0;
 }
 
+int hook_thrd_sleep(const struct timespec *span, struct timespec *left) { return hook_nanosleep(span, left) ? -2 : 0; }
+
 int hook_clock_nanosleep(clockid_t clock, int flags, const struct timespec *span, struct timespec *left) {
+    int64_t wait;
     if (!(flags & TIMER_ABSTIME)) return hook_nanosleep(span, left) ? errno : 0;
-    int64_t wait = span->tv_sec * SECOND + span->tv_nsec - read_clock(clock);
+    wait = span->tv_sec * SECOND + span->tv_nsec - read_clock(clock);
     if (wait > 0) pass_time(wait);
     return 0;
+}
+
+/* With no descriptor to wait for, `select` and `poll` are sleeps. */
+int hook_select(int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *most) {
+    struct timespec span = {0, 0};
+    if (most) span = (struct timespec){most->tv_sec + most->tv_usec / 1000000, most->tv_usec % 1000000 * 1000};
+    if (most && (count == 0 || !(reading || writing || failing))) return hook_nanosleep(&span, NULL);
+    return pselect(count, reading, writing, failing, most ? &span : NULL, NULL);
+}
+
+int hook_poll(struct pollfd *descriptors, nfds_t count, int milliseconds) {
+    struct timespec span = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    if (count == 0 && milliseconds >= 0) return hook_nanosleep(&span, NULL);
+    return (int)syscall(SYS_ppoll, descriptors, count, milliseconds < 0 ? NULL : &span, NULL, 0);
 }
 
 time_t hook_time(time_t *result) {
@@ -53,10 +76,13 @@ int hook_timespec_get(struct timespec *result, int base) {
     return base;
 }
 
+static void store_time(struct timeval *result, int64_t now) {
+    if (result) *result = (struct timeval){now / SECOND, now % SECOND / 1000};
+}
+
 int hook_gettimeofday(struct timeval *result, void *zone) {
     (void)zone;
-    int64_t now = read_clock(CLOCK_REALTIME);
-    if (result) *result = (struct timeval){now / SECOND, now % SECOND / 1000};
+    store_time(result, read_clock(CLOCK_REALTIME));
     return 0;
 }
 

@@ -1,8 +1,10 @@
 /* Feeds a test's values to the program: one a line, from the file that COVHOUND_VALUES names. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "conventions.h"
 
@@ -10,7 +12,12 @@ static FILE *values;
 
 __attribute__((constructor(101))) static void open_values(void) {
     const char *path = getenv("COVHOUND_VALUES");
-    if (path) values = fopen(path, "re");
+    int file = path ? open(path, O_RDONLY) : -1;
+    /* A high descriptor leaves the program the numbers that it has when it runs on its own. */
+    if (file >= 0) {
+        values = fdopen(fcntl(file, F_DUPFD_CLOEXEC, 200), "r");
+        close(file);
+    }
     unsetenv("COVHOUND_VALUES");
 }
 

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use crate::suite::StoredInput;
+use crate::suite::{StoredInput, is_settable_variable};
 use crate::text::Text;
 use crate::value::{Part, Value};
 
@@ -13,6 +13,8 @@ pub const MAX_TEXT: usize = 1 << 15;
 pub const MAX_ARGUMENTS: usize = 64;
 pub const MAX_ARGUMENT: usize = 4096;
 pub const MAX_FILES: usize = 8;
+/// runtime/subject.h has the same limit.
+pub const MAX_VARIABLES: usize = 16;
 
 /// One of an input's sequences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +23,14 @@ pub enum Channel {
     Stdin,
     Argument(u8),
     File(u8),
+    Variable(u8),
+}
+
+impl Channel {
+    /// Whether it is handed over as one C string, and not read bit by bit.
+    pub fn is_string(self) -> bool {
+        matches!(self, Self::Argument(_) | Self::Variable(_))
+    }
 }
 
 /// Which ways in a subject has.
@@ -40,12 +50,27 @@ pub struct File {
     pub content: Vec<u8>,
 }
 
+/// An environment variable.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variable {
+    pub name: String,
+    pub value: Vec<u8>,
+}
+
+impl Variable {
+    /// As it stands in an environment.
+    pub fn entry(&self) -> Vec<u8> {
+        [self.name.as_bytes(), b"=", &self.value].concat()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
     pub values: Vec<Value>,
     pub stdin: Vec<u8>,
     pub arguments: Vec<Vec<u8>>,
     pub files: Vec<File>,
+    pub variables: Vec<Variable>,
 }
 
 /// A stretch of a channel.
@@ -86,6 +111,9 @@ impl Input {
             Channel::Stdin => &self.stdin,
             Channel::Argument(index) => self.arguments.get(usize::from(index)).map_or(&[], |a| a),
             Channel::File(index) => self.files.get(usize::from(index)).map_or(&[], |f| &f.content),
+            Channel::Variable(index) => {
+                self.variables.get(usize::from(index)).map_or(&[], |variable| &variable.value)
+            }
         }
     }
 
@@ -95,23 +123,41 @@ impl Input {
             Channel::Stdin => Some(&mut self.stdin),
             Channel::Argument(index) => self.arguments.get_mut(usize::from(index)),
             Channel::File(index) => self.files.get_mut(usize::from(index)).map(|f| &mut f.content),
+            Channel::Variable(index) => {
+                self.variables.get_mut(usize::from(index)).map(|variable| &mut variable.value)
+            }
         }
     }
 
     pub fn text_channels(&self) -> impl Iterator<Item = Channel> + use<> {
         let arguments = (0..self.arguments.len() as u8).map(Channel::Argument);
         let files = (0..self.files.len() as u8).map(Channel::File);
-        [Channel::Stdin].into_iter().chain(arguments).chain(files)
+        let variables = (0..self.variables.len() as u8).map(Channel::Variable);
+        [Channel::Stdin].into_iter().chain(arguments).chain(files).chain(variables)
+    }
+
+    /// Does nothing if a test may not set a variable of this name, or has no room for another.
+    pub fn set_variable(&mut self, name: &[u8], value: Vec<u8>) {
+        let Some(name) = str::from_utf8(name).ok().filter(|name| is_settable_variable(name)) else {
+            return;
+        };
+        if let Some(known) = self.variables.iter_mut().find(|known| known.name == name) {
+            known.value = value;
+        } else if self.variables.len() < MAX_VARIABLES {
+            self.variables.push(Variable { name: name.into(), value });
+            // A suite stores them in this order.
+            self.variables.sort_by(|one, other| one.name.cmp(&other.name));
+        }
     }
 
     pub fn len(&self, channel: Channel) -> usize {
         if channel == Channel::Values { self.values.len() } else { self.text(channel).len() }
     }
 
-    /// The number of values, bytes, arguments and files, together.
+    /// The number of values, bytes, arguments, files and variables, together.
     pub fn size(&self) -> usize {
         let text: usize = self.text_channels().map(|channel| self.len(channel)).sum();
-        self.values.len() + text + self.arguments.len() + self.files.len()
+        self.values.len() + text + self.arguments.len() + self.files.len() + self.variables.len()
     }
 
     /// The part of `range` that exists.
@@ -152,9 +198,11 @@ impl Input {
         self.values.truncate(MAX_VALUES);
         self.stdin.truncate(MAX_TEXT);
         self.arguments.truncate(MAX_ARGUMENTS);
-        for argument in &mut self.arguments {
-            let end = argument.iter().position(|&byte| byte == 0).unwrap_or(argument.len());
-            argument.truncate(end.min(MAX_ARGUMENT));
+        self.variables.truncate(MAX_VARIABLES);
+        let values = self.variables.iter_mut().map(|variable| &mut variable.value);
+        for string in self.arguments.iter_mut().chain(values) {
+            let end = string.iter().position(|&byte| byte == 0).unwrap_or(string.len());
+            string.truncate(end.min(MAX_ARGUMENT));
         }
         self.files.truncate(MAX_FILES);
         self.files.iter_mut().for_each(|file| file.content.truncate(MAX_TEXT));
@@ -164,6 +212,7 @@ impl Input {
         let mut hasher = rustc_hash::FxHasher::default();
         self.values.iter().for_each(|value| hasher.write_u64(crate::rng::scramble(value.bits())));
         (self.values.len(), &self.stdin, &self.arguments, &self.files).hash(&mut hasher);
+        Variable::hash_slice(&self.variables, &mut hasher);
         crate::rng::scramble(hasher.finish())
     }
 
@@ -182,6 +231,7 @@ impl Input {
             stdin: Text(self.stdin.clone()),
             args: self.arguments.iter().cloned().map(Text).collect(),
             files: self.files.iter().map(|f| (f.name.clone(), Text(f.content.clone()))).collect(),
+            env: self.variables.iter().map(|v| (v.name.clone(), Text(v.value.clone()))).collect(),
         }
     }
 }

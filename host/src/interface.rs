@@ -11,6 +11,9 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Interface {
+    /// Which rules its transcripts follow. See [`Self::REVISION`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub revision: u8,
     /// How many pointers deep an argument is built.
     pub depth: u8,
     /// By `function.parameter`, `struct.member` or a global's name.
@@ -80,10 +83,16 @@ pub struct Function {
     /// It names a global, a register or a static local, or calls a function that the source lacks.
     #[serde(skip_serializing_if = "is_default")]
     pub has_state: bool,
+    /// It turns a pointer into a number, as a test of alignment does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub inspects_addresses: bool,
 }
 
 impl Interface {
     pub const DEFAULT_DEPTH: u8 = 3;
+    /// From revision 1 on, a transcript says what a call read from stdin, and checks neither the inside of libc's
+    /// objects nor the bytes of an address in a union. A stored suite keeps its revision, and so its transcripts.
+    pub const REVISION: u8 = 1;
 
     pub fn counts(&self, function: &str) -> bool {
         self.counted.as_ref().is_none_or(|counted| counted.contains(function))

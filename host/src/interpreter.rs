@@ -30,7 +30,7 @@ impl Interpreter {
     pub fn find(python: Option<&str>) -> Result<Self> {
         let name = python.unwrap_or("python3");
         // Away from the user's folder, whose modules could stand in for the library's.
-        let empty = tempfile::tempdir()?;
+        let empty = crate::temporary::scratch_folder()?;
         let program = if name.contains('/') { std::path::absolute(name)? } else { name.into() };
         let mut command = Command::new(program);
         command.current_dir(empty.path()).args(["-c", include_str!("../runtime/python/probe.py")]);

@@ -10,13 +10,30 @@ pub enum Language {
     Python,
 }
 
+fn extension(file: &Path) -> &str {
+    file.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
+
 impl Language {
     /// By the name of a file. What is no other is C.
     pub fn of(file: impl AsRef<Path>) -> Self {
-        match file.as_ref().extension().and_then(|extension| extension.to_str()) {
-            Some("cc" | "cpp" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx") => Self::Cpp,
-            Some("py") => Self::Python,
+        match extension(file.as_ref()) {
+            "cc" | "cpp" | "CPP" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx" => Self::Cpp,
+            python if python.eq_ignore_ascii_case("py") => Self::Python,
             _ => Self::C,
+        }
+    }
+
+    /// Says which language a file is taken for, if its owner may expect another.
+    pub fn surprise(file: &str) -> Option<String> {
+        match (extension(Path::new(file)), Self::of(file)) {
+            ("C", _) => Some(format!(
+                "{file} is taken for C++, because that is what the extension `.C` means to gcc. If it is C, rename it to end in `.c`"
+            )),
+            ("c" | "h" | "i", _) | (_, Self::Cpp | Self::Python) => None,
+            (_, Self::C) => Some(format!(
+                "{file} is taken for C, because its extension is not that of C++ or Python"
+            )),
         }
     }
 

@@ -35,6 +35,7 @@ mod toolchain;
 mod confine;
 mod outdir;
 mod process;
+mod temporary;
 
 mod error;
 mod field;

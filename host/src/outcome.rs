@@ -28,11 +28,42 @@ pub enum End {
         signal: u8,
     },
     Over(Limit),
-    /// It aimed at a file or a process that is not its own, and was stopped.
-    Trespassed,
+    /// The input says nothing about the subject, as when a library's driver cannot make its arguments.
+    Unfit,
+    Refused(Refusal),
+}
+
+/// Something that an exported test must not do. An input that does it is neither a test nor a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Refusal {
+    /// It aimed at a file, a process or an address that is not its own.
+    LeftConfinement,
+    /// A whole program slept for over a second.
+    SleptLong,
+    /// Python's exported tests share one process, so a call may not start, replace or move it.
+    ChangedProcess,
+}
+
+impl Refusal {
+    /// In words that follow the name of a function.
+    pub fn deed(self) -> &'static str {
+        match self {
+            Self::LeftConfinement => "tried to reach outside its folder",
+            Self::SleptLong => "slept for over a second",
+            Self::ChangedProcess => "tried to start a process or to change its folder",
+        }
+    }
 }
 
 impl End {
+    /// How a process ended that this signal killed.
+    pub fn by_signal(signal: u8) -> Self {
+        match signal.into() {
+            libc::SIGSYS => Self::Refused(Refusal::LeftConfinement),
+            _ => Self::Crash { signal },
+        }
+    }
+
     pub fn can_be_a_test(self) -> bool {
         matches!(self, Self::Exit(_) | Self::Abort)
     }
@@ -104,6 +135,8 @@ pub enum Want {
     Bytes(usize),
     /// A file of this name, which was not there.
     File(Arc<[u8]>),
+    /// The environment variable of this name, whether or not it was set.
+    Variable(Arc<[u8]>),
 }
 
 #[derive(Clone, Debug)]
@@ -121,6 +154,10 @@ pub struct Read {
 }
 
 impl Read {
+    pub fn is_of_variable(&self) -> bool {
+        matches!(self.want, Want::Variable(_))
+    }
+
     pub fn range(&self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }

@@ -52,10 +52,13 @@ impl Staged {
     }
 }
 
-fn could_not_write(name: &str) -> String {
-    format!(
-        "cannot write {name}, so the earlier results stand. Free some space or choose another --out"
-    )
+/// Writing one of the user's files failed, and not a temporary one.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {0}, so the earlier results stand. Free some space or choose another --out")]
+pub struct NotWritten(String);
+
+fn could_not_write(name: &str) -> NotWritten {
+    NotWritten(name.into())
 }
 
 fn unfinished_file(folder: &Path) -> Result<NamedTempFile> {

@@ -15,6 +15,29 @@ use rustix::process::{Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, WaitOption
 use crate::error::Interrupted;
 use crate::interrupt;
 
+/// What /proc says of a process.
+struct Status {
+    parent: Option<Pid>,
+    /// It waits for something other than the processor or the disk.
+    is_blocked: bool,
+}
+
+impl Status {
+    fn of(process: Pid) -> Option<Self> {
+        let stat = std::fs::read(format!("/proc/{}/stat", process.as_raw_nonzero())).ok()?;
+        let after_name = String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?);
+        let mut fields = after_name.split_whitespace();
+        let is_blocked = matches!(fields.next()?, "S" | "T");
+        Some(Self { parent: Pid::from_raw(fields.next()?.parse().ok()?), is_blocked })
+    }
+}
+
+/// A process counts as its own descendant.
+pub fn descends_from(process: Pid, ancestor: Pid) -> bool {
+    let mut line = std::iter::successors(Some(process), |&process| Status::of(process)?.parent);
+    line.any(|process| process == ancestor)
+}
+
 /// A child in a process group of its own, which the terminal's Ctrl-C does not reach.
 /// Dropping it kills the group.
 pub struct Group {
@@ -35,6 +58,16 @@ impl Group {
         // Not reaped, so that the group's number cannot pass to a stranger before it is killed.
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         !matches!(rustix::process::waitid(WaitId::Pid(self.id()), options), Ok(None))
+    }
+
+    /// Whether to stop waiting for a subject that has blocked for this long, because the user has pressed Ctrl-C.
+    pub fn is_given_up(&self, waited: Duration) -> bool {
+        let is_blocked = || Status::of(self.id()).is_some_and(|status| status.is_blocked);
+        let is_given_up = interrupt::patience().is_some_and(|most| waited > most) && is_blocked();
+        if is_given_up {
+            interrupt::lose_patience();
+        }
+        is_given_up
     }
 
     /// Kills whatever is left of the group, and tells how its leader ended.
@@ -94,9 +127,30 @@ fn drain(pipe: &mut Option<File>, into: &mut Vec<u8>, most: usize) {
 /// Runs a command with pipes for its three streams.
 pub fn run(
     command: &mut Command,
-    mut stdin: &[u8],
+    stdin: &[u8],
     time: Duration,
     max_stdout: usize,
+) -> Result<Finished> {
+    run_until(command, stdin, max_stdout, |_, waited| waited > time)
+}
+
+/// Like [`run`], but after Ctrl-C a process that blocks is timed out early.
+pub fn run_subject(
+    command: &mut Command,
+    stdin: &[u8],
+    time: Duration,
+    max_stdout: usize,
+) -> Result<Finished> {
+    run_until(command, stdin, max_stdout, |group, waited| {
+        waited > time || group.is_given_up(waited)
+    })
+}
+
+fn run_until(
+    command: &mut Command,
+    mut stdin: &[u8],
+    max_stdout: usize,
+    is_overdue: impl Fn(&Group, Duration) -> bool,
 ) -> Result<Finished> {
     const MAX_STDERR: usize = 1 << 16;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -107,8 +161,7 @@ pub fn run(
         [nonblocking(group.child.stdout.take()), nonblocking(group.child.stderr.take())];
     let watch = rustix::process::pidfd_open(group.id(), PidfdFlags::empty()).ok().map(File::from);
     // With a pidfd the end wakes the poll, and the time-out only serves to notice an interrupt.
-    let nap =
-        Timespec { tv_sec: 0, tv_nsec: if watch.is_some() { 100_000_000 } else { 1_000_000 } };
+    let nap = Timespec { tv_sec: 0, tv_nsec: if watch.is_some() { 50_000_000 } else { 1_000_000 } };
 
     let (started, mut stdout, mut stderr) = (Instant::now(), Vec::new(), Vec::new());
     let ending = loop {
@@ -124,7 +177,7 @@ pub fn run(
             break Ending::TooMuchOutput;
         } else if ended {
             break Ending::Status(group.end()?);
-        } else if started.elapsed() > time {
+        } else if is_overdue(&group, started.elapsed()) {
             break Ending::TimedOut;
         } else if interrupt::must_stop() {
             return Err(Interrupted.into());
@@ -206,19 +259,12 @@ impl Orphanage {
     }
 
     fn children(except: &[Pid]) -> Vec<Pid> {
-        let parent_of = |process: Pid| {
-            let stat = std::fs::read(format!("/proc/{}/stat", process.as_raw_nonzero())).ok()?;
-            let after_name =
-                String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?).into_owned();
-            Pid::from_raw(after_name.split_whitespace().nth(1)?.parse().ok()?)
-        };
         let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let processes =
             entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
         let me = Some(rustix::process::getpid());
-        processes
-            .filter(|&process| parent_of(process) == me && !except.contains(&process))
-            .collect()
+        let is_child = |process: Pid| Status::of(process).is_some_and(|status| status.parent == me);
+        processes.filter(|&process| is_child(process) && !except.contains(&process)).collect()
     }
 }
 

@@ -187,9 +187,8 @@ impl FindingKind {
         let Limits { steps, heap, output, .. } = Limits::FULL;
         match end {
             End::Exit(status) => (Self::Crash, format!("exits with {status}")),
-            End::Trespassed => {
-                (Self::Crash, "aims at a file or process that is not its own".into())
-            }
+            End::Unfit => (Self::Crash, "cannot be given this input".into()),
+            End::Refused(refusal) => (Self::Crash, refusal.deed().into()),
             End::Abort => (Self::Abort, "aborts".into()),
             End::Crash { signal } => (Self::Crash, crash_detail(signal.into())),
             End::Over(Limit::Steps) => {

@@ -8,9 +8,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::bad_input;
+use crate::input::MAX_VARIABLES;
 use crate::interface::Interface;
 use crate::language::Language;
-use crate::text::{Text, quoted, without_byte_order_mark};
+use crate::text::{Text, quoted, visible, without_byte_order_mark};
 
 pub const FILE_NAME: &str = "suite.json";
 pub const FORMAT: u64 = 1;
@@ -89,6 +90,8 @@ pub struct StoredInput {
     pub args: Vec<Text>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, Text>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +109,9 @@ pub struct Expectation {
     /// For a library, the expressions whose checks vary, and are left out of the transcript.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unchecked: BTreeSet<String>,
+    /// For a library, the expressions of which the transcript checks only the sign.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub by_sign: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,12 +138,23 @@ impl Expectation {
 }
 
 pub fn with_exception(exit: Exit, exception: Option<&str>) -> String {
-    exception.map_or(exit.to_string(), |name| format!("{exit} by {}", crate::text::visible(name)))
+    exception.map_or(exit.to_string(), |name| format!("{exit} by {}", visible(name)))
 }
 
 /// Whether a test may have a file of this name, which must stay inside the test's folder.
 pub fn is_plain_file_name(name: &str) -> bool {
     !matches!(name, "" | "." | "..") && name.len() <= 255 && !name.contains(['/', '\0'])
+}
+
+/// Whether a test may set this environment variable. Those that steer the loader, the allocator or a tool that
+/// measures the test would act in an exported test, and not in the search.
+pub fn is_settable_variable(name: &str) -> bool {
+    const RESERVED: [&str; 7] =
+        ["ASAN_", "COVHOUND_", "GCOV_", "GLIBC_", "LD_", "MALLOC_", "PYTEST_"];
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word
+        && (1..=200).contains(&name.len())
+        && !RESERVED.iter().any(|start| name.starts_with(start))
 }
 
 impl StoredInput {
@@ -159,6 +176,10 @@ impl StoredInput {
             .extend(files.map(|(name, text)| {
                 (format!("file {}", quoted(name.as_bytes())), quoted(&text.0))
             }));
+        let variables = self.env.iter();
+        parts.extend(
+            variables.map(|(name, text)| (format!("env {}", visible(name)), quoted(&text.0))),
+        );
         parts
     }
 
@@ -190,6 +211,15 @@ impl StoredInput {
         }
         if let Some(name) = self.files.keys().find(|name| !is_plain_file_name(name)) {
             return Some(format!("{} is not a plain file name", quoted(name.as_bytes())));
+        }
+        if let Some(name) = self.env.keys().find(|name| !is_settable_variable(name)) {
+            return Some(format!("a test may not set the variable {}", quoted(name.as_bytes())));
+        }
+        if self.env.len() > MAX_VARIABLES {
+            return Some(format!("a test may set at most {MAX_VARIABLES} variables"));
+        }
+        if self.env.values().any(|value| value.0.contains(&0)) {
+            return Some("a variable holds a NUL".into());
         }
         self.args
             .iter()

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 
 use crate::process::{self, Finished};
+use crate::temporary::NoRoom;
 use crate::text::visible_lines;
 
 const OLDEST_GCC: u32 = 11;
@@ -27,16 +28,23 @@ pub struct Toolchain {
     objcopy: PathBuf,
 }
 
+/// Whether an environment variable holds the key of a language model's account.
+pub fn is_secret(name: &OsStr) -> bool {
+    name.as_encoded_bytes().ends_with(b"_API_KEY")
+}
+
 /// Runs a build tool. Its messages are in English, whatever the user's locale, because some are read.
 pub fn run_tool(command: &mut Command) -> Result<Finished> {
     command.env("LC_ALL", "C").env_remove("LANGUAGE");
     // A source can make the compiler read its own environment.
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().ends_with(b"_API_KEY"))
-    {
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret(name)) {
         command.env_remove(name);
     }
-    process::run(command, &[], Duration::MAX, usize::MAX)
+    let finished = process::run(command, &[], Duration::MAX, usize::MAX)?;
+    if !finished.succeeded() && NoRoom::is_told_by(&finished.stderr) {
+        return Err(NoRoom.into());
+    }
+    Ok(finished)
 }
 
 /// The stdout of a tool that has no reason to fail.

@@ -36,6 +36,18 @@ pub fn without(transcript: &[u8], unchecked: &BTreeSet<String>) -> Vec<u8> {
         .collect()
 }
 
+/// With a check of the sign in place of each check of these integers.
+pub fn with_signs(transcript: &[u8], by_sign: &BTreeSet<String>) -> Vec<u8> {
+    let of_sign = |line: &[u8]| {
+        let Check { kind, actual, expected } = Check::parse(str::from_utf8(line).ok()?.trim_end())?;
+        let sign = if expected.starts_with(['-', '(']) { '<' } else { '>' };
+        let is_changed = kind == "INT" && expected != "0" && by_sign.contains(actual);
+        is_changed.then(|| format!("CHECK_INT({actual} {sign} 0, 1);\n").into_bytes())
+    };
+    let lines = transcript.split_inclusive(|&byte| byte == b'\n');
+    lines.flat_map(|line| of_sign(line).unwrap_or_else(|| line.to_vec())).collect()
+}
+
 /// The expressions whose checks differ between runs. `None` if the runs differ in more than that.
 pub fn unsteady(runs: &[Vec<u8>]) -> Option<BTreeSet<String>> {
     let texts: Vec<_> = runs.iter().map(|run| String::from_utf8_lossy(run)).collect();
@@ -65,4 +77,13 @@ fn only_checks_may_differ_between_runs() {
     assert_eq!(unsteady(&runs), Some(["r".to_owned()].into()));
     assert_eq!(without(&runs[0], &["r".to_owned()].into()), runs[2]);
     assert_eq!(unsteady(&[run(""), run("g();\n")]), None);
+}
+
+#[test]
+fn only_the_named_integers_are_checked_by_their_sign() {
+    let transcript = b"CHECK_INT(r, -7);\nCHECK_INT(r, 0);\nCHECK_INT(r, 3);\nCHECK_INT(n, 3);\n";
+    assert_eq!(
+        with_signs(transcript, &["r".to_owned()].into()),
+        b"CHECK_INT(r < 0, 1);\nCHECK_INT(r, 0);\nCHECK_INT(r > 0, 1);\nCHECK_INT(n, 3);\n"
+    );
 }

@@ -1,21 +1,23 @@
-{% if uses_files %}
 #include <dirent.h>
-{% endif %}
 #include <errno.h>
-{% if not is_library %}
 #include <fcntl.h>
-#include <signal.h>
+{% if not is_library %}
+#include <poll.h>
 {% endif %}
+#include <signal.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 {% if has_registers %}
 #include <sys/mman.h>
 {% endif %}
-{% if uses_files %}
+#include <sys/prctl.h>
 #include <sys/stat.h>
-{% endif %}
 #include <sys/wait.h>
+{% if uses_time_zone %}
+#include <time.h>
+{% endif %}
 #include <unistd.h>
 
 static void give_up(const char *why) {
@@ -33,59 +35,30 @@ static int status_at_exit;
 const char *captured_output(void) { return output_seen; }
 int exit_status(void) { return status_at_exit; }
 
-{% if uses_files %}
-static char scratch_folder[64];
+{% include "world.c" %}
 
-static void enter_scratch_folder(void) {
-    if (*scratch_folder) return;
-    if (!mkdtemp(strcpy(scratch_folder, "/tmp/test-XXXXXX")) || chdir(scratch_folder) || mkdir("run", 0700) || chdir("run"))
-        give_up("no scratch folder");
-}
-
-/* A link is removed and not followed, since only a folder that is not empty outlasts `remove`. */
-static void remove_tree(const char *path) {
-    DIR *folder = remove(path) != 0 && errno == ENOTEMPTY ? opendir(path) : NULL;
-    struct dirent *entry;
-    char inner[4096];
-    if (!folder) return;
-    while ((entry = readdir(folder)))
-        if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..") && snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name) < (int)sizeof inner)
-            remove_tree(inner);
-    closedir(folder);
-    remove(path);
-}
-
-static void remove_scratch_folder(void) {
-    if (*scratch_folder) remove_tree(scratch_folder);
-    *scratch_folder = 0;
-}
-
-void give_file(const char *name, const char *bytes, size_t size) {
-    FILE *file;
-    enter_scratch_folder();
-    if (!(file = fopen(name, "wb")) || fwrite(bytes, 1, size, file) != size || fclose(file)) give_up("a file cannot be written");
-}
-
-{% endif %}
 {% if is_library %}
-static FILE *capture_file;
-static int real_output;
+static int capture_file = -1, real_output;
 
 void capture_output(void) {
+    int file = openat(scratch_root, "output", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    if (file < 0) give_up("no file for the output");
     fflush(stdout);
-    if (!(capture_file = tmpfile())) give_up("no temporary file");
-    real_output = dup(1);
-    dup2(fileno(capture_file), 1);
+    capture_file = copied_aside(file);
+    real_output = copied_aside(1);
+    dup2(file, 1);
+    close(file);
 }
 
 void end_capture(void) {
+    ssize_t size;
     fflush(stdout);
     dup2(real_output, 1);
+    size = pread(capture_file, output_seen, sizeof output_seen - 1, 0);
+    output_seen[size > 0 ? size : 0] = 0;
     close(real_output);
-    rewind(capture_file);
-    output_seen[fread(output_seen, 1, sizeof output_seen - 1, capture_file)] = 0;
-    fclose(capture_file);
-    capture_file = NULL;
+    close(capture_file);
+    capture_file = -1;
 }
 
 void set_bytes(volatile void *to, const char *bytes, size_t size) { memcpy((void *)to, bytes, size); }
@@ -241,82 +214,60 @@ void stub_fill(const char *stub, volatile void *bytes, size_t size) {
 
 /* What the code under test has not freed is freed here. */
 void end_test(void) {
-    if (capture_file) end_capture();
+    if (capture_file >= 0) end_capture();
     while (live_count) free(live_blocks[--live_count]);
-    allocations_to_failure = results_queued = expects_stop = calls_before_stop = stub_log[0] = 0;
+    leave_scratch_folder();
 }
 {% else %}
 static char *program_path, *arguments[66] = {"subject"};
-static int argument_count = 1, stdin_pipe[2] = {-1, -1};
+static int argument_count = 1;
 static size_t output_bytes;
 
 size_t output_size(void) { return output_bytes; }
-
-static void start_test(void) {
-    enter_scratch_folder();
-    if (stdin_pipe[0] < 0 && pipe(stdin_pipe)) give_up("no pipe");
-}
 
 void give_argument(const char *argument) { arguments[argument_count++] = (char *)argument; }
 
 void give_values(const char *lines) { give_file("../values", lines, strlen(lines)); }
 
-void give_stdin(const char *bytes, size_t size) {
-    start_test();
-    if (write(stdin_pipe[1], bytes, size) != (ssize_t)size) give_up("stdin cannot be written");
+/* The program has ended when its own process has, even if one that it started still holds the pipe. */
+static int read_until_end(pid_t program, int from) {
+    struct pollfd output = {0, POLLIN, 0};
+    int status = 0, has_ended = 0;
+    ssize_t size;
+    output.fd = from;
+    fcntl(from, F_SETFL, O_NONBLOCK);
+    while (!has_ended) {
+        has_ended = waitpid(program, &status, WNOHANG) != 0;
+        if (!has_ended) poll(&output, 1, 10);
+        while ((size = read(from, output_seen + output_bytes, sizeof output_seen - output_bytes)) > 0) output_bytes += (size_t)size;
+        if (output_bytes == sizeof output_seen) give_up("the program prints more than any test expects");
+    }
+    return status;
 }
 
 void run_program(void) {
-    char *environment[] = {"COVHOUND_VALUES=../values", NULL};
     int out[2], status;
-    ssize_t size;
     pid_t child;
-    start_test();
-    close(stdin_pipe[1]);
+{% if harness %}
+    give_variable("COVHOUND_VALUES=../values");
+{% endif %}
     if (pipe(out) || (child = fork()) < 0) give_up("no new process");
     if (child == 0) {
-        dup2(stdin_pipe[0], 0), dup2(out[1], 1), dup2(open("/dev/null", O_WRONLY), 2);
-        close(stdin_pipe[0]), close(out[0]), close(out[1]);
-        alarm(60);
-        execve(program_path, arguments, environment + {{ 0 if harness else 1 }});
+        int nowhere = open("/dev/null", O_WRONLY);
+        dup2(out[1], 1);
+        dup2(nowhere, 2);
+        close(out[0]);
+        close(out[1]);
+        close(nowhere);
+        execv(program_path, arguments);
         _exit(127);
     }
-    close(stdin_pipe[0]), close(out[1]);
-    for (output_bytes = 0; (size = read(out[0], output_seen + output_bytes, sizeof output_seen - 1 - output_bytes)) > 0;) output_bytes += (size_t)size;
-    close(out[0]);
-    waitpid(child, &status, 0);
+    close(out[1]);
+    status = read_until_end(child, out[0]);
     status_at_exit = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status) == SIGABRT ? ABORTED : CRASHED;
 }
 
-void end_test(void) {
-    remove_scratch_folder();
-    stdin_pipe[0] = -1, argument_count = 1;
-    memset(arguments + 1, 0, sizeof arguments - sizeof *arguments);
-}
-{% endif %}
-{% if is_isolated %}
-
-static int processes_run, processes_failed;
-
-int is_own_process(const char *name) {
-    int status;
-    pid_t child;
-    fflush(NULL);
-{% if is_library and uses_files %}
-    enter_scratch_folder();
-{% endif %}
-    if ((child = fork()) < 0) give_up("no new process");
-    if (child == 0) return alarm(90), 1;
-    waitpid(child, &status, 0);
-{% if is_library and uses_files %}
-    remove_scratch_folder();
-{% endif %}
-    processes_run++;
-    if (status) processes_failed++, printf("FAIL %s%s\n", name, WIFSIGNALED(status) ? ", by a signal" : "");
-    return 0;
-}
-
-void end_process(int failures) { exit(failures != 0); }
+void end_test(void) { leave_scratch_folder(); }
 {% endif %}
 {% if framework == "c" %}
 
@@ -338,10 +289,11 @@ void check_bytes(const char *place, const char *what, const void *actual, const 
 }
 {% elif framework == "cmocka" %}
 
+int set_up(void **state) { return (void)state, begin_test(), 0; }
 int tear_down(void **state) { return (void)state, end_test(), 0; }
 {% else %}
 
-void setUp(void) {}
+void setUp(void) { begin_test(); }
 void tearDown(void) { end_test(); }
 {% endif %}
 
@@ -360,6 +312,14 @@ int main(int count, char **words) {
     int failures = 0;
     if (count != 2 || !(program_path = realpath(words[1], NULL))) return fprintf(stderr, "usage: %s PROGRAM\n", words[0]), 2;
 {% endif %}
+{% if has_constructors %}
+    leave_scratch_folder();
+    remove_tree(scratch_folder);
+{% endif %}
+{% if is_library %}
+    /* The tests were recorded with a pipe, which a terminal's buffering must not change. */
+    setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+{% endif %}
 {% for unit in units if unit.registers %}
     map_registers_of_{{ unit.stem }}();
 {% endfor %}
@@ -370,11 +330,9 @@ int main(int count, char **words) {
     failures += run_tests_of_{{ unit.stem }}();
 {% endfor %}
 {% if framework == "unity" %}
-{% if is_isolated %}
     Unity.NumberOfTests = (UNITY_COUNTER_TYPE)processes_run, Unity.TestFailures = (UNITY_COUNTER_TYPE)processes_failed;
-{% endif %}
     failures += UNITY_END();
-{% elif is_isolated %}
+{% else %}
     failures += processes_failed;
     printf("%d passed, %d failed\n", processes_run - processes_failed, processes_failed);
 {% endif %}

@@ -31,10 +31,14 @@ void check_that(const char *place, const char *what, int holds);
 int same_real(long double actual, long double expected);
 const char *captured_output(void);
 int exit_status(void);
-{% if uses_files %}
-/* Each test runs in an empty folder of its own. */
+
+/* Each test starts in an empty folder, with no environment variable and nothing on stdin. */
 void give_file(const char *name, const char *bytes, size_t size);
-{% endif %}
+/* It takes NAME=value. */
+void give_variable(const char *entry);
+/* It replaces whatever is left there. */
+void give_stdin(const char *bytes, size_t size);
+
 {% if is_library %}
 void capture_output(void);
 void end_capture(void);
@@ -61,23 +65,22 @@ jmp_buf *stop_point(void);
 {% else %}
 enum { ABORTED = -1, CRASHED = -2 };
 void give_argument(const char *argument);
-void give_stdin(const char *bytes, size_t size);
 /* The answers to nondet and KLEE calls, one a line. */
 void give_values(const char *lines);
 void run_program(void);
 size_t output_size(void);
 {% endif %}
 
+void begin_test(void);
 void end_test(void);
-{% if is_isolated %}
 /* True in a new process, which must call `end_process`. False here, once that has ended. */
 int is_own_process(const char *name);
 void end_process(int failures);
-{% endif %}
 {% if framework == "c" %}
-#define RUN(test) do { if (is_own_process(#test)) test(), end_test(), end_process(0); } while (0)
-{% elif framework == "unity" and is_isolated %}
+#define RUN(test) do { if (is_own_process(#test)) begin_test(), test(), end_test(), end_process(0); } while (0)
+{% elif framework == "unity" %}
 #define RUN_ALONE(test) do { if (is_own_process(#test)) { RUN_TEST(test); end_process((int)Unity.TestFailures); } } while (0)
-{% elif framework == "cmocka" %}
+{% else %}
+int set_up(void **state);
 int tear_down(void **state);
 {% endif %}

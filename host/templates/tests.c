@@ -82,22 +82,18 @@ int run_tests_of_{{ unit.stem }}(void) {
 {% if framework == "cmocka" and unit.tests %}
     const struct CMUnitTest tests[] = {
 {% for test in unit.tests %}
-        cmocka_unit_test_teardown({{ test.name }}, tear_down),
+        cmocka_unit_test_setup_teardown({{ test.name }}, set_up, tear_down),
 {% endfor %}
     };
-{% if is_isolated %}
     /* Each starts from the first values of all static variables. */
     for (size_t at = 0; at < sizeof tests / sizeof *tests; at++) {
         const struct CMUnitTest one[] = {tests[at]};
-        if (is_own_process(tests[at].name)) end_process(cmocka_run_group_tests_name("{{ unit.stem }}", one, NULL, NULL));
+        if (is_own_process(tests[at].name)) end_process(cmocka_run_group_tests_name(tests[at].name, one, NULL, NULL));
     }
     return 0;
 {% else %}
-    return cmocka_run_group_tests_name("{{ unit.stem }}", tests, NULL, NULL);
-{% endif %}
-{% else %}
 {% for test in unit.tests %}
-    {{ "RUN" if framework == "c" else "RUN_ALONE" if is_isolated else "RUN_TEST" }}({{ test.name }});
+    {{ "RUN" if framework == "c" else "RUN_ALONE" }}({{ test.name }});
 {% endfor %}
     return 0;
 {% endif %}

@@ -1,6 +1,6 @@
 /* Drawing arguments by their types, with the declarations that make them. */
 
-enum { MOST_ELEMENTS = 32, ELEMENTS_DRAWN = 16, GUESSED_ELEMENTS = 16, GUESSED_TEXT_ROOM = 128, DEEPEST_MAKER = 2 };
+enum { MOST_ELEMENTS = 32, ELEMENTS_DRAWN = 16, GUESSED_ELEMENTS = 16, GUESSED_TEXT_ROOM = 128, DEEPEST_MAKER = 2, MISALIGNMENTS = 8 };
 /* Among a pointer's eight choices. Those below take an object that is there already. */
 enum { MAKE_NEW = 4, FORGE = 6, PASS_NULL = 7 };
 
@@ -98,16 +98,22 @@ static void draw_value(struct cell cell, slot *from, struct path path, struct no
     }
 }
 
+/* The function whose arguments are being drawn looks at their addresses, so the test must fix their alignment. */
+static bool aligns_arguments;
+
 static struct object *new_object(slot *from, type *its, size_t count) {
     if (its->size * (count ? count : 1) > LARGEST_OBJECT) covhound_reject();
     struct object object = {.name = new_name(from->variable), .type = its, .count = count};
-    object.address = covhound_place(size_of(&object));
+    /* A type's size is a multiple of its alignment. */
+    size_t natural = (its->size | EXACT_ALIGNMENT) & -(its->size | EXACT_ALIGNMENT);
+    object.address = covhound_place(size_of(&object), aligns_arguments ? EXACT_ALIGNMENT : natural);
     return add_object(object);
 }
 
 static void declare(struct object *object, const char *value) {
     const char *name = object->count ? format("%s[%zu]", object->name, object->count) : object->name;
-    statement(format("%s = %s", declaration(object->type, name), value));
+    const char *aligned = aligns_arguments ? format("__attribute__((aligned(%d))) ", EXACT_ALIGNMENT) : "";
+    statement(format("%s%s = %s", aligned, declaration(object->type, name), value));
 }
 
 /* One object, or an array of `count`. It is all zeros unless it is `filled`. */
@@ -131,7 +137,7 @@ static const struct covhound_type BYTE = {COVHOUND_UNSIGNED, 0, 1, "unsigned cha
 static void *place_literal(type *element, const char *bytes, size_t size) {
     for (struct object *known = objects; known < objects + object_count; known++)
         if (!known->name && known->address && known->count == size + 1 && memcmp(known->address, bytes, size) == 0) return known->address;
-    struct object *literal = add_object((struct object){.address = covhound_place(size + 1), .type = element, .count = size + 1});
+    struct object *literal = add_object((struct object){.address = covhound_place(size + 1, 1), .type = element, .count = size + 1});
     return memcpy(literal->address, bytes, size);
 }
 
@@ -141,7 +147,7 @@ static void *draw_text(slot *from, type *its, type *element, struct length *leng
     /* With a length, 0 takes the bytes as they come. Another number is the size, of what is read or of room to write. */
     long size = from->length ? from->length : !length ? 0 : length->is_drawn ? length->count : choose(256, from);
     bool is_sized = size > 0 || (length && length->is_drawn);
-    char bytes[LONGEST_TEXT];
+    char bytes[LONGEST_TEXT + MISALIGNMENTS];
     size_t most = is_sized && size < LONGEST_TEXT ? (size > 0 ? size : 0) : LONGEST_TEXT;
     size_t filled = is_sized && length && !is_const ? 0 : draw_bytes(bytes, most - (from->length && is_text), is_text);
     if (is_const && is_sized && length && !length->is_drawn && (size_t)size > filled + 1) size = filled;
@@ -149,18 +155,25 @@ static void *draw_text(slot *from, type *its, type *element, struct length *leng
     if (length) length->count = size, length->is_drawn = true;
     if (size < 0) size = 0;
 
-    if (is_const && !from->length && !(length && length->is_end) && (size_t)size <= filled + 1 && (is_text || size == 0)) {
+    if (is_const && !aligns_arguments && !from->length && !(length && length->is_end) && (size_t)size <= filled + 1 && (is_text || size == 0)) {
         *text = element->flags & COVHOUND_CHAR || element == &BYTE ? quoted(bytes, filled) : cast_to(its, quoted(bytes, filled));
         return place_literal(element, bytes, filled);
     }
     size_t room = size + (is_text && !is_sized);
     if (!length && !from->length) covhound_guess(), room = room > GUESSED_TEXT_ROOM ? room : GUESSED_TEXT_ROOM;
-    struct object *object = new_object(from, element, room ? room : 1);
+    /* The function gets a pointer this far into an aligned buffer. */
+    size_t skipped = aligns_arguments ? choose(MISALIGNMENTS, (const char *)from + 3) : 0;
+    if (filled) {
+        memmove(bytes + skipped, bytes, filled);
+        memset(bytes, is_text ? ' ' : 0, skipped);
+        filled += skipped;
+    }
+    struct object *object = new_object(from, element, skipped + (room ? room : 1));
     const char *list = "";
     for (size_t i = 0; i < filled && !is_text; i++) list = listed(list, spell((struct cell){element, bytes + i, 0, 0}, true));
     declare(object, !filled ? "{0}" : is_text ? quoted(bytes, filled) : format("{%s}", list));
-    *text = object->name;
-    return memcpy(object->address, bytes, filled);
+    *text = skipped ? format("%s + %zu", object->name, skipped) : object->name;
+    return (char *)memcpy(object->address, bytes, filled) + skipped;
 }
 
 static bool needs_object(function *maker) {

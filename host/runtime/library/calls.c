@@ -131,6 +131,15 @@ __attribute__((noinline)) static int make_call(function *callee, void **argument
     return 0;
 }
 
+/* A call gets what it took and one byte more, since a number or a word ends only at the byte after it. */
+static void write_down_stdin(struct stdin_use use) {
+    static bool has_byte_left;
+    if (unit->revision < 1) return;
+    size_t size = use.taken < use.size ? use.taken + 1 : use.size;
+    if (size || has_byte_left) statement(format("give_stdin(%s, %zu)", quoted(use.bytes, size), size));
+    has_byte_left = size > use.taken;
+}
+
 static void write_down(const char *text, int stop, type *returned, const char *name, void *result, int blocks_before) {
     bool has_result = !stop && returned->kind != COVHOUND_VOID;
     if (failing_allocation && allocations >= failing_allocation) statement(format("fail_allocation(%d)", failing_allocation));
@@ -165,7 +174,10 @@ static bool call(function *callee, struct object *first_argument, int nesting) {
     memset(values, 0, sizeof values);
     int first_new = object_count;
     struct level level = {0, nesting};
+    bool outer_call_aligns = aligns_arguments;
+    aligns_arguments = callee->flags & COVHOUND_INSPECTS_ADDRESSES;
     const char *text = format("%s(%s)", callee->name, draw_arguments(callee, first_argument, level, values, arguments));
+    aligns_arguments = outer_call_aligns;
     draw_globals(callee, level);
     failing_allocation = unit->allocates && !nesting && choose(8, &allocations) == FAIL_AN_ALLOCATION ? 1 + choose(LATEST_FAILURE, &failing_allocation) : 0;
     stub_call_bound = callee->flags & COVHOUND_ENDLESS ? 1 + choose(MOST_ENDLESS_CALLS, callee) : 0;
@@ -178,7 +190,7 @@ static bool call(function *callee, struct object *first_argument, int nesting) {
     FILE *own_stdout = stdout;
     if (is_observed) {
         remember_state();
-        stdout = fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_output});
+        stdout = covhound_begin_call(keep_output);
         for (int i = 0; i < callee->count; i++)
             if (type_at(unit->slots[callee->first + i].type)->kind == COVHOUND_POINTER && values[i].pointer == own_stdout) values[i].pointer = stdout;
     }
@@ -187,7 +199,10 @@ static bool call(function *callee, struct object *first_argument, int nesting) {
     int blocks_before = block_count, last_argument = object_count;
     allocations = stub_calls = output_size = 0, stub_log = "";
     int stop = make_call(callee, arguments, result);
-    if (is_observed) fclose(stdout), stdout = own_stdout;
+    if (is_observed) {
+        write_down_stdin(covhound_end_call(stdout, keep_output));
+        stdout = own_stdout;
+    }
 
     write_down(stop ? format("UNTIL_STOPPED(%s)", text) : assignment, stop, returned, name, result, blocks_before);
     if (announces) pending = "";

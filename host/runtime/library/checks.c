@@ -66,6 +66,33 @@ static slot *widest_member(type *its) {
     return widest;
 }
 
+/* Whether any of its words is an address in this process. */
+static bool holds_address(struct cell cell) {
+    enum { LOWEST_ADDRESS = 0x10000, PAGE = 4096 };
+    int error = errno;
+    bool found = false;
+    for (size_t at = 0; at + sizeof(uintptr_t) <= cell.type->size && !found; at += sizeof(uintptr_t)) {
+        uintptr_t word;
+        unsigned char is_resident;
+        memcpy(&word, cell.address + at, sizeof word);
+        found = word >= LOWEST_ADDRESS && mincore((void *)(word & -PAGE), 1, &is_resident) == 0;
+    }
+    errno = error;
+    return found;
+}
+
+/* The member to check. Through any other, the low bytes of an address would seem to be the same in every run. */
+static slot *member_in_use(struct cell cell) {
+    if (unit->revision < 1 || !holds_address(cell)) return widest_member(cell.type);
+    slot *members = unit->slots + cell.type->first, *pointer = NULL;
+    int with_pointers = 0;
+    for (slot *member = members; member < members + cell.type->count; member++) {
+        with_pointers += !!(type_at(member->type)->flags & COVHOUND_HAS_POINTERS);
+        if (type_at(member->type)->kind == COVHOUND_POINTER) pointer = member;
+    }
+    return with_pointers == 1 ? pointer : NULL;
+}
+
 static void check_value(struct path path, struct cell cell, const char *before, int depth, bool is_top) {
     type *its = cell.type;
     struct cell old = {its, (char *)before, cell.shift, cell.width};
@@ -79,7 +106,7 @@ static void check_value(struct path path, struct cell cell, const char *before, 
     } else if (its->kind == COVHOUND_ARRAY) {
         check_elements(path, type_at(its->target), cell.address, its->count, before, depth);
     } else if (its->kind == COVHOUND_STRUCT || its->kind == COVHOUND_UNION) {
-        slot *only = its->kind == COVHOUND_UNION ? widest_member(its) : NULL;
+        slot *only = its->kind == COVHOUND_UNION ? member_in_use(cell) : NULL;
         for (slot *member = unit->slots + its->first; member < unit->slots + its->first + its->count; member++)
             if (its->kind == COVHOUND_STRUCT || member == only)
                 check_value(member_path(path, member), member_of(cell.address, member), before ? before + member->offset / 8 : NULL, depth, is_top);

@@ -24,6 +24,8 @@ typedef const struct covhound_function function;
 /* The exit status of a run that says nothing about the library. */
 enum { REJECTED = 97 };
 enum { MOST_CALLS = 40, MOST_PARAMETERS = 32, MOST_GLOBALS = 512 };
+/* What the arguments of a function that looks at addresses are aligned to. */
+enum { EXACT_ALIGNMENT = 64 };
 
 extern const struct covhound_unit *const __start_covhound_units[], *const __stop_covhound_units[];
 

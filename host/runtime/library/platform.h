@@ -1,5 +1,6 @@
 /* What the driver needs of a worker or of a fresh process. */
 #include <stddef.h>
+#include <stdio.h>
 
 #include "../conventions.h"
 
@@ -13,8 +14,18 @@ void *covhound_scratch(void);
 int covhound_has_value(void);
 int covhound_next_byte(void);
 
-/* Zeroed memory for an argument, beyond whose end an access is noticed. */
-void *covhound_place(size_t size);
+/* What a call found on stdin, and how much of that it took. It is empty if the call did not look. */
+struct stdin_use {
+    const char *bytes;
+    size_t size, taken;
+};
+
+/* These surround an observed call. The first gives the stream for its stdout, whose bytes go to `keep_output`. */
+FILE *covhound_begin_call(cookie_write_function_t *keep_output);
+struct stdin_use covhound_end_call(FILE *output, cookie_write_function_t *keep_output);
+
+/* Zeroed memory for an argument, beyond whose end an access is noticed. Only its `alignment` can be relied on. */
+void *covhound_place(size_t size, size_t alignment);
 void *covhound_allocate(size_t size, void *caller);
 void covhound_release(void *block, void *caller);
 /* What unused memory holds in this run. */

@@ -64,7 +64,7 @@ double stub_real(const char *stub) {
 void *stub_block(const char *stub) {
     enum { SIZE = 1024 };
     covhound_guess();
-    return stub_integer(stub, 0, false) ? covhound_place(SIZE) : NULL;
+    return stub_integer(stub, 0, false) ? covhound_place(SIZE, 16) : NULL;
 }
 
 void stub_fill(const char *stub, volatile void *bytes, size_t size) {

@@ -14,7 +14,7 @@ enum {
     COVHOUND_INTERNAL = 16, COVHOUND_REGISTER = 32,
     /* Of a function, which may be internal too. */
     COVHOUND_INITIALISES = 1, COVHOUND_RELEASES = 2, COVHOUND_ENDLESS = 4, COVHOUND_SETS_UP = 8,
-    COVHOUND_HAS_STATE = 32
+    COVHOUND_HAS_STATE = 32, COVHOUND_INSPECTS_ADDRESSES = 64
 };
 
 struct covhound_type {
@@ -59,6 +59,6 @@ struct covhound_unit {
     const struct covhound_type *types;
     const struct covhound_slot *slots;
     const struct covhound_function *functions;
-    int function_count, first_global, global_count, allocates, depth;
+    int function_count, first_global, global_count, allocates, depth, revision;
     const char *result_name;
 };

@@ -11,8 +11,23 @@ void *covhound_scratch(void) {
 int covhound_has_value(void) { return RUN->values_read < RUN->value_count; }
 int covhound_next_byte(void) { return read_byte(stdin, CALLER); }
 
-/* Each object ends where a page without access begins. */
-void *covhound_place(size_t size) {
+FILE *covhound_begin_call(cookie_write_function_t *keep_output) {
+    RUN->touched_stdin = false;
+    RUN->stdin_at_call = position(&(struct source){.stream = W->in});
+    return fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_output});
+}
+
+struct stdin_use covhound_end_call(FILE *output, cookie_write_function_t *keep_output) {
+    (void)keep_output;
+    fclose(output);
+    if (!RUN->touched_stdin) return (struct stdin_use){"", 0, 0};
+    size_t start = RUN->stdin_at_call, end = position(&(struct source){.stream = W->in});
+    return (struct stdin_use){RUN->stdin_text.bytes + start, RUN->stdin_text.size - start, end - start};
+}
+
+/* Each object ends where a page without access begins, or as near to it as its alignment allows. */
+void *covhound_place(size_t size, size_t alignment) {
+    size = (size + alignment - 1) & -alignment;
     if (RUN->places == MAX_PLACES) covhound_reject();
     char *start = (char *)PLACES_ADDRESS + RUN->places * (LARGEST_OBJECT + PAGE), *end = start + LARGEST_OBJECT;
     if (RUN->places == W->places_mapped) map((uintptr_t)start, LARGEST_OBJECT, PROT_READ | PROT_WRITE), W->places_mapped++;
@@ -29,7 +44,7 @@ int covhound_junk(void) { return stack_filler(); }
 void covhound_doubt(void) { doubt(); }
 void covhound_guess(void) { RUN->record.flags |= GUESSED; }
 void covhound_may_wait(void) { RUN->may_wait = true; }
-void covhound_reject(void) { finish(LEFT_FOLDER, 0, NULL); }
+void covhound_reject(void) { finish(UNFIT, 0, NULL); }
 void covhound_finish(void) { hook_exit(0); }
 
 /* A sanitizer would turn such a test into a finding. */

@@ -81,9 +81,16 @@ static void write_record(enum end end, int code, const void *place) {
     struct record *record = &RUN->record;
     bool above_ceiling = weigh_counters(record);
     if (asked(FORK)) read_captured_output();
+    /* Whatever follows a refusal, even a crash or a hang, says nothing about the subject. */
+    if (RUN->refusals) {
+        end = REFUSED, code = LEFT_CONFINEMENT, place = RUN->refused_at;
+        if (record->steps > W->command.max_steps) return publish_killed(end, code, (uintptr_t)place);
+    } else if (RUN->overslept_at && end == EXITED) {
+        end = REFUSED, code = SLEPT_LONG, place = RUN->overslept_at;
+    }
     /* The verdict is a fact about the counts, whether or not a tick came in time to see it. */
     if (record->steps > W->command.max_steps) return publish_killed(TOO_MANY_STEPS, 0, hot_counter());
-    if (RUN->output_size > W->command.max_output) end = TOO_MUCH_OUTPUT;
+    if (RUN->output_size > W->command.max_output && end != REFUSED) end = TOO_MUCH_OUTPUT;
     if (end == BLOCKED || end == TOO_MUCH_OUTPUT) return publish_killed(end, 0, (uintptr_t)place);
 
     record->end = end, record->code = code, record->place = (uintptr_t)place;

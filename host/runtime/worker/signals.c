@@ -1,4 +1,4 @@
-/* Faults, and the tick that ends an input which has run out of steps. */
+/* Faults, refusals, and the tick that ends an input which has run out of steps. */
 
 enum { TICK_NANOSECONDS = 1000000 };
 /* A tick rarely ends an input inside libc, which it could leave in pieces. The watchdog does. */
@@ -42,6 +42,18 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     finish(number == SIGABRT ? ABORTED : number == SIGXFSZ ? TOO_MUCH_OUTPUT : CRASHED, number == SIGABRT ? 0 : number, place);
 }
 
+/* covhound sends SIGSYS when the confinement has refused a call of the subject, or of a program that it started. */
+static void on_refusal(int number, siginfo_t *info, void *context) {
+    enum { MOST_REFUSALS = 16 };
+    (void)number, (void)info, (void)context;
+    if (!W->running || RUN->unwinding) return;
+    if (RUN->refusals++ == 0) RUN->refused_at = subject_frame();
+    /* Leaving libc in the middle of a call would cost a new worker, so the run goes on unless it keeps trying. */
+    if (!asked(FORK) && RUN->refusals < MOST_REFUSALS) return;
+    if (!asked(FORK)) W->results->retiring = true;
+    finish(REFUSED, LEFT_CONFINEMENT, RUN->refused_at);
+}
+
 static void on_tick(int number, siginfo_t *info, void *context) {
     (void)number, (void)info;
     if (!W->running || RUN->unwinding) return;
@@ -69,6 +81,8 @@ static void set_up_signals(void) {
         if (fault) sigaction(number, &action, NULL);
         else signal(number, SIG_DFL);
     }
+    action.sa_sigaction = on_refusal;
+    sigaction(SIGSYS, &action, NULL);
     action.sa_sigaction = on_tick;
     sigaction(TICK, &action, NULL);
     sigset_t none;

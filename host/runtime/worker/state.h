@@ -41,13 +41,18 @@ struct run {
     uint32_t value_count, values_read;
     struct blob stdin_text;
     size_t stdin_given, output_size;
-    int argument_count, file_count, open_count, exit_handler_count;
+    int argument_count, variable_count, file_count, open_count, exit_handler_count;
     size_t heap_used, mapped_by_subject;
     int64_t slept, clock_reads;
+    size_t stdin_at_call;
+    /* How often the confinement has refused a call, and where the subject was the first time. */
+    volatile int refusals;
+    const void *volatile refused_at;
+    const void *overslept_at;
     char *strtok_rest;
     struct comparison *undecided;
     volatile uint32_t ticks;
-    bool touched_folder, touched_signals, touched_rand, started_getopt, ran_destructors, unwinding, may_wait;
+    bool touched_folder, touched_signals, touched_rand, touched_stdin, started_getopt, ran_destructors, unwinding, may_wait;
 };
 
 enum { MAX_SNAPSHOTS = 16 };
@@ -82,7 +87,6 @@ struct worker {
     size_t input_size, stack_mapped, heap_mapped;
     FILE *in, *out, *err;
     int folder, captured_output;
-    char *empty_environment[1];
     uint8_t *visits; /* for each comparison site */
 
     char *scratch;
@@ -92,7 +96,8 @@ struct worker {
     int snapshot_count, pause_count;
     uint32_t pauses[MAX_SNAPSHOTS]; /* counts of values read, the next one last */
 
-    char *arguments[MAX_ARGUMENTS + 3];
+    char *arguments[MAX_ARGUMENTS + MAX_VARIABLES + 4];
+    struct blob variables[MAX_VARIABLES];
     struct blob file_names[MAX_FILES];
     struct open_file open[MAX_OPEN];
     void (*exit_handlers[MAX_EXIT_HANDLERS])(void);

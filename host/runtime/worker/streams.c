@@ -100,6 +100,7 @@ static size_t stdin_used(void) {
 static struct source begin_read(FILE *stream, int descriptor, enum want want, uint32_t detail, void *caller) {
     struct source source = {stream, descriptor, NULL, caller};
     RUN->record.effort += want == WANT_FORMAT ? 120 : 10;
+    RUN->touched_stdin |= is_stdin(&source) && in_subject(caller);
     if (!asked(WANT_READS)) return source;
     struct open_file *file = tracked(stream, descriptor);
     int channel = file ? file->channel : is_stdin(&source) ? CHANNEL_STDIN : -1;

@@ -32,9 +32,11 @@ struct command {
 };
 
 /* Followed by each value's 8 bytes, then a byte a value that is 1 for a double, then blobs: stdin,
- * each argument, and each file's name and content. A blob is a uint32_t size, bytes and a NUL. */
+ * each argument, each variable as NAME=value, and each file's name and content.
+ * A blob is a uint32_t size, bytes and a NUL. */
 struct input {
-    uint32_t size, values, arguments, files;
+    uint32_t size, values, arguments;
+    uint16_t files, variables;
     uint32_t known_reads; /* left out of the log of reads */
     uint32_t shared_values; /* with the input before it; 0 unless the run may be resumed */
     uint32_t mutant;        /* a slot in the high half and a variant in the low one; 0 for none */
@@ -50,8 +52,10 @@ struct results {
 
 enum end {
     EXITED, ABORTED, CRASHED, TOO_MANY_STEPS, ENDLESS_READS, BLOCKED,
-    TOO_MUCH_OUTPUT, TOO_MUCH_MEMORY, TOO_MANY_PROCESSES, LEFT_FOLDER,
+    TOO_MUCH_OUTPUT, TOO_MUCH_MEMORY, TOO_MANY_PROCESSES, UNFIT, REFUSED,
 };
+/* The code of a refused run. */
+enum { LEFT_CONFINEMENT, SLEPT_LONG, CHANGED_PROCESS };
 enum { DOUBTFUL = 1, STARVED = 2, ALL_COUNTERS = 4, GUESSED = 8 };
 
 /* Followed by counts, reads, comparisons, a kind for each value read, a bit for each slot, and notes; padded to 8. */
@@ -69,13 +73,13 @@ struct count {
     uint32_t counter, count;
 };
 
-enum { CHANNEL_VALUES, CHANNEL_STDIN, CHANNEL_FIRST_FILE };
-enum want { WANT_VALUE, WANT_FORMAT, WANT_LINE, WANT_BYTES, WANT_FILE };
+enum { CHANNEL_VALUES, CHANNEL_STDIN, CHANNEL_FIRST_FILE, CHANNEL_FIRST_VARIABLE = 0x100, CHANNEL_UNSET_VARIABLE = 0x1ff };
+enum want { WANT_VALUE, WANT_FORMAT, WANT_LINE, WANT_BYTES, WANT_FILE, WANT_VARIABLE };
 
 struct read {
     uint64_t state; /* a hash of the subject's globals */
     uint32_t site, start, end;
-    uint32_t detail; /* a kind, a size, or where the notes hold a format or a missing file's name */
+    uint32_t detail; /* a kind, a size, or where the notes hold a format or the name of a file or variable */
     uint32_t region; /* a hash of where the scalars lie among the thresholds */
     uint16_t channel, want;
 };

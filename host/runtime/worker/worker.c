@@ -22,12 +22,12 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unwind.h>
-#include <utime.h>
 
 #include "../clock.h"
 #include "../conventions.h"
 #include "../library/platform.h"
 #include "../path.h"
+#include "../subject.h"
 #include "wire.h"
 
 /* One translation unit, each part building on those above it: it compiles at every start. */
@@ -119,9 +119,16 @@ static void load_input(uint32_t index) {
     RUN->stdin_text = take_blob(&at);
     W->arguments[RUN->argument_count++] = (char *)INPUT_ADDRESS;
     for (uint32_t i = 0; i < input->arguments; i++) W->arguments[RUN->argument_count++] = take_blob(&at).bytes;
-    /* As in a real process, an empty environment follows the arguments. */
-    W->arguments[RUN->argument_count] = W->arguments[RUN->argument_count + 1] = NULL;
-    for (; (uint32_t)RUN->file_count < input->files; RUN->file_count++) {
+    /* As in a real process, the environment follows the arguments. */
+    char **entry = &W->arguments[RUN->argument_count];
+    *entry++ = NULL;
+    if (covhound_uses_time_zone) *entry++ = TIME_ZONE;
+    for (; RUN->variable_count < input->variables; RUN->variable_count++) {
+        W->variables[RUN->variable_count] = take_blob(&at);
+        *entry++ = W->variables[RUN->variable_count].bytes;
+    }
+    *entry = NULL;
+    for (; RUN->file_count < input->files; RUN->file_count++) {
         W->file_names[RUN->file_count] = take_blob(&at);
         write_file(W->file_names[RUN->file_count].bytes, take_blob(&at));
     }
@@ -131,7 +138,7 @@ static void load_input(uint32_t index) {
 NORETURN static void launch(void) {
     connect_streams();
     fill_stack();
-    environ = W->empty_environment;
+    environ = &W->arguments[RUN->argument_count + 1];
     errno = 0;
     _longjmp(W->launch, 1);
 }
@@ -203,7 +210,6 @@ static void set_up(void) {
     if (null < 0 || W->folder < 0) give_up("opening /dev/null and the working folder");
     for (int descriptor = 0; descriptor <= 2; descriptor++) dup2(null, descriptor);
     close(null);
-    empty_folder(W->folder, ".");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     on_exit(on_real_exit, NULL);
 

@@ -9,9 +9,9 @@ static int64_t read_clock(clockid_t clock) {
 
 static void pass_time(int64_t nanoseconds) {
     RUN->slept += nanoseconds;
-    /* Outside covhound the test would really take this long. */
-    if (RUN->slept > SECOND) doubt();
     if (RUN->slept > 24 * 3600 * SECOND) finish(BLOCKED, 0, subject_frame());
+    /* The run goes on, since it may yet crash or turn out to sleep for ever. */
+    if (RUN->slept > LONGEST_SLEEP && !covhound_tests_functions && !RUN->overslept_at) RUN->overslept_at = subject_frame();
 }
 
 /* Only a timer can end it, and only a short one is worth waiting for. A tick must not. */
@@ -35,7 +35,7 @@ int hook_kill(pid_t process, int number) {
     if (process == virtual_process()) return kill(W->process, number);
     if (process == getpid() || (process > 0 && waitid(P_PID, process, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0))
         return kill(process, number);
-    finish(LEFT_FOLDER, 0, CALLER);
+    finish(REFUSED, LEFT_CONFINEMENT, CALLER);
 }
 
 enum { MAX_FORKS = 32 };
@@ -52,7 +52,7 @@ pid_t hook_fork(void) {
 int hook_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     RUN->touched_signals = true;
     /* The worker's own handlers stay: a fault is a finding even if the subject would catch it. */
-    bool ours = number == TICK || number == SIGSEGV || number == SIGBUS || number == SIGXFSZ;
+    bool ours = number == TICK || number == SIGSEGV || number == SIGBUS || number == SIGXFSZ || number == SIGSYS;
     return sigaction(number, ours ? NULL : action, old);
 }
 
@@ -61,6 +61,21 @@ sighandler_t hook_signal(int number, sighandler_t handler) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     return hook_sigaction(number, &action, &old) ? SIG_ERR : old.sa_flags & SA_ONSTACK ? SIG_DFL : old.sa_handler;
 }
+
+/* Tells the search of a variable that it could set or change. */
+static char *look_up_variable(const char *name, void *caller) {
+    char *value = getenv(name);
+    int channel = value ? -1 : CHANNEL_UNSET_VARIABLE;
+    for (int i = 0; value && i < RUN->variable_count; i++)
+        if (value == W->variables[i].bytes + strlen(name) + 1) channel = CHANNEL_FIRST_VARIABLE + i;
+    int64_t noted = channel >= 0 && asked(WANT_READS) ? note(name, strlen(name)) : -1;
+    struct read *read = noted >= 0 ? log_read(channel, WANT_VARIABLE, noted, 0, caller) : NULL;
+    if (read && value) read->end = strlen(value);
+    return value;
+}
+
+char *hook_getenv(const char *name) { return look_up_variable(name, CALLER); }
+char *hook_secure_getenv(const char *name) { return look_up_variable(name, CALLER); }
 
 int hook_rand(void) { return RUN->touched_rand = true, rand(); }
 long hook_random(void) { return RUN->touched_rand = true, random(); }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::confine::{Addresses, Cell};
+use crate::confine::{Addresses, Cell, OnRefusal};
 use crate::interpreter::Interpreter;
 use crate::process::{self, Ending, Finished};
 use crate::text::visible_lines;
@@ -26,7 +26,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new(interpreter: Interpreter, jobs: usize) -> Result<Self> {
-        let cells = (0..jobs).map(|_| Cell::new(&[])).collect::<Result<_>>()?;
+        let cells = (0..jobs).map(|_| Cell::new(&[], OnRefusal::Fail)).collect::<Result<_>>()?;
         Ok(Self { interpreter, jobs, idle: Mutex::new(cells), freed: Condvar::new() })
     }
 

@@ -38,7 +38,7 @@ fn failure(test: &Test, seen: &Observation) -> Vec<String> {
     let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), test.input.brief())];
     if !seen.ends_as(&test.expect) {
         let end = seen.exit().map_or_else(
-            || FindingKind::describe(seen.end).1,
+            || seen.deed().unwrap_or_else(|| FindingKind::describe(seen.end).1),
             |exit| with_exception(exit, seen.exception().as_deref()),
         );
         lines.extend([

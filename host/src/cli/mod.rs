@@ -3,6 +3,7 @@
 mod arguments;
 mod blackbox;
 mod device;
+mod exports;
 mod failures;
 mod model;
 mod mutation;
@@ -25,7 +26,9 @@ use crate::commands::{
 use crate::error::{BadInput, Interrupted};
 use crate::interrupt;
 use crate::llm::Meter;
+use crate::outdir::NotWritten;
 use crate::process::Orphanage;
+use crate::temporary::NoRoom;
 use crate::text::visible_lines;
 
 const CHECK_FAILED: u8 = 1;
@@ -40,6 +43,8 @@ pub fn main() -> ExitCode {
         let (code, message) = if error.is::<Interrupted>() {
             // What was going on at that moment did not fail.
             (INTERRUPTED, Interrupted.to_string())
+        } else if lacks_temporary_room(&error) {
+            (OWN_FAILURE, format!("error: {NoRoom}"))
         } else {
             let code = if error.is::<BadInput>() { BAD_INPUT } else { OWN_FAILURE };
             (code, format!("error: {error:#}"))
@@ -47,6 +52,14 @@ pub fn main() -> ExitCode {
         let _ = writeln!(std::io::stderr(), "{}", visible_lines(message));
         code
     }))
+}
+
+/// A full temporary folder makes any step fail, and that step's own advice would mislead.
+fn lacks_temporary_room(error: &anyhow::Error) -> bool {
+    let is_full = |cause: &(dyn std::error::Error + 'static)| {
+        cause.is::<NoRoom>() || cause.downcast_ref().is_some_and(NoRoom::is_meant_by)
+    };
+    !error.is::<NotWritten>() && error.chain().any(is_full)
 }
 
 /// Fails a command that has otherwise succeeded, if its share is below `--fail-under`.
@@ -66,7 +79,10 @@ fn at_least(
 }
 
 fn run(command: Command) -> Result<u8> {
-    interrupt::listen()?;
+    interrupt::listen(|| {
+        let notice = "interrupted: saving what has been found. Ctrl-C again quits without saving";
+        let _ = writeln!(std::io::stderr(), "{notice}");
+    })?;
     let (meter, mut failure) = (Meter::default(), None);
     let done = || if interrupt::received() { INTERRUPTED } else { 0 };
     let (lines, code) = match command {
@@ -187,20 +203,12 @@ fn run(command: Command) -> Result<u8> {
                 (failures::of_check(&checked), code),
             )
         }
-        Command::Export { folder, format, out, cc } => {
-            let export::Exported { tests, command } =
-                export::run(&folder, format, &out, cc.as_deref())?;
-            let what =
-                tests.map_or(String::new(), |tests| summary::counted(tests, "test") + " to ");
-            let lead = match format {
-                export::Format::Unity => {
-                    "Build and run them, with UNITY set to Unity's src folder:"
-                }
-                export::Format::Pytest => "Run them:",
-                _ => "Build and run them:",
-            };
-            let how = command.into_iter().flat_map(|command| [lead.into(), command]);
-            ([format!("Wrote {what}{}", out.display())].into_iter().chain(how).collect(), 0)
+        Command::Export { folder, format, out, cc, python, no_verify } => {
+            let settings =
+                export::Settings { folder, format, out, cc, python, verifies: !no_verify };
+            let exported = export::run(&settings)?;
+            failure = exports::failure(&exported);
+            (exports::summary(&settings, &exported), 0)
         }
         Command::Score { program, suite, bound, building } => (
             summary::of_score(&score::run(building.into_score_settings(program, suite, bound))?),

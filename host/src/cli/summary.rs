@@ -8,6 +8,7 @@ use crate::commands::reduce::Reduced;
 use crate::commands::score::Score;
 use crate::commands::show::{Item, Shown};
 use crate::commands::train::Trained;
+use crate::confine::Enforced;
 use crate::llm::Usage;
 use crate::report::{Finding, ModelReport, Report, Savings, Verdict};
 use crate::search::{Earnings, Stop};
@@ -202,9 +203,17 @@ pub fn of_run(report: &Report, out: &Path) -> Vec<String> {
     let forked = report.forked_because.iter().map(|reason| {
         format!("each input needed its own process, which is slower, because {reason}")
     });
-    let unconfined = (!report.confinement.no_writes_outside).then(|| {
-        "this kernel has no Landlock, so the program could write outside its folder".into()
-    });
+    let unconfined = match &report.confinement {
+        Enforced { no_writes_outside: false, .. } => {
+            Some("this kernel has no Landlock, so the program could write outside its folder".into())
+        }
+        Enforced { refusals_noticed: false, .. } => Some(
+            "this system does not let covhound see what Landlock refuses, so a test may expect a write to fail that \
+             succeeds once it is exported. Read the tests of code that changes files before you run them"
+                .into(),
+        ),
+        _ => None,
+    };
     let no_tests = (report.tests == 0)
         .then(|| "there is no test: no input ended by exit or abort, alike in every run".into());
     lines.extend(

@@ -9,8 +9,8 @@ use crate::error::bad_input;
 use crate::exchange::testcomp;
 use crate::export::details::Details;
 use crate::export::tests::{self, Framework, Places};
+use crate::export::verify::{self, Verification};
 use crate::export::{pytest, tools};
-use crate::language::Language;
 use crate::outdir;
 use crate::report::Context;
 use crate::subject::c::{Build, plain_program};
@@ -37,20 +37,41 @@ pub enum Format {
     Sarif,
 }
 
+pub struct Settings {
+    pub folder: PathBuf,
+    pub format: Format,
+    pub out: PathBuf,
+    pub cc: Option<String>,
+    pub python: Option<String>,
+    /// Whether to build and run tests once they are written.
+    pub verifies: bool,
+}
+
+impl Settings {
+    fn verification(&self, verify: impl FnOnce() -> Result<Verification>) -> Result<Verification> {
+        if self.verifies {
+            verify()
+        } else {
+            Ok(Verification::Skipped("--no-verify was given".into()))
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Exported {
     pub tests: Option<usize>,
-    /// Builds and runs them.
-    pub command: Option<String>,
+    /// The command that builds and runs them, and what came of trying that.
+    pub runnable: Option<(String, Verification)>,
 }
 
-pub fn run(folder: &Path, format: Format, out: &Path, cc: Option<&str>) -> Result<Exported> {
+pub fn run(settings: &Settings) -> Result<Exported> {
+    let Settings { folder, format, out, .. } = settings;
     match format {
-        Format::C => to_tests(folder, Framework::C, out, cc),
-        Format::Cmocka => to_tests(folder, Framework::Cmocka, out, cc),
-        Format::Unity => to_tests(folder, Framework::Unity, out, cc),
-        Format::Pytest => to_pytest(folder, out),
-        Format::Testcomp => Ok(Exported { tests: Some(to_testcomp(folder, out)?), command: None }),
+        Format::C => to_tests(settings, Framework::C),
+        Format::Cmocka => to_tests(settings, Framework::Cmocka),
+        Format::Unity => to_tests(settings, Framework::Unity),
+        Format::Pytest => to_pytest(settings),
+        Format::Testcomp => Ok(Exported { tests: Some(to_testcomp(folder, out)?), runnable: None }),
         Format::Lcov | Format::Cobertura | Format::Sarif => {
             let (details, context) = (Details::load(folder)?, Context::load(folder)?);
             let base = Context::base_folder(context.as_ref(), folder, &[]).canonicalize()?;
@@ -98,7 +119,19 @@ fn place_for_tests(out: &Path, extension: &str) -> Result<PathBuf> {
     Ok(if is_file { folder.join(out.file_name().unwrap_or_default()) } else { folder })
 }
 
-fn to_pytest(folder: &Path, out: &Path) -> Result<Exported> {
+/// The interpreter that `gen` was given, which has the file's packages. A path in its name starts at `base`.
+fn recorded_python(folder: &Path, base: &Path) -> String {
+    let context = Context::load(folder).ok().flatten().unwrap_or_default();
+    match context.compiler.into_iter().next() {
+        Some(name) if !name.contains('/') => name,
+        Some(path) if base.join(&path).exists() => {
+            std::path::absolute(base.join(path)).unwrap_or_default().to_string_lossy().into_owned()
+        }
+        _ => "python3".into(),
+    }
+}
+
+fn to_pytest(settings @ Settings { folder, out, .. }: &Settings) -> Result<Exported> {
     let (suite, base) = open_suite(folder, &[])?;
     if suite.subject.python.is_none() {
         return Err(bad_input!("pytest tests Python, and this suite does not. Use --format c"));
@@ -113,24 +146,26 @@ fn to_pytest(folder: &Path, out: &Path) -> Result<Exported> {
         &pytest::export(&suite, &source, file.parent().unwrap_or(&file))?,
         pytest::HEADING.len(),
     )?;
-    let near = pathdiff::diff_paths(&file, Path::new(".").canonicalize()?).unwrap_or(file);
-    let command = format!(
-        "python3 -m pytest {}",
-        shlex::try_quote(&Path::new(".").join(near).to_string_lossy())?
-    );
-    Ok(Exported { tests: Some(suite.tests.len()), command: Some(command) })
+    let python = settings.python.clone().unwrap_or_else(|| recorded_python(folder, &base));
+    let near = pathdiff::diff_paths(&file, Path::new(".").canonicalize()?).unwrap_or(file.clone());
+    let near = Path::new(".").join(near);
+    let command = shlex::try_join([&python, "-m", "pytest", &near.to_string_lossy()])?;
+    let tests = suite.tests.len();
+    let verification = settings.verification(|| verify::of_python(&python, &file, tests))?;
+    Ok(Exported { tests: Some(tests), runnable: Some((command, verification)) })
 }
 
-fn to_tests(folder: &Path, framework: Framework, out: &Path, cc: Option<&str>) -> Result<Exported> {
+fn to_tests(
+    settings @ Settings { folder, out, cc, .. }: &Settings,
+    framework: Framework,
+) -> Result<Exported> {
     let (suite, base) = open_suite(folder, &[])?;
     if suite.subject.python.is_some() {
         return Err(bad_input!("the suite tests Python. Use --format pytest"));
     }
-    let build = Build::prepare(&Toolchain::find(cc)?, &suite.subject, &base)?;
-    // Only the objects tell which mangled names the harness must answer to.
-    if build.language() == Language::Cpp {
-        plain_program(&build)?;
-    }
+    let build = Build::prepare(&Toolchain::find(cc.as_deref())?, &suite.subject, &base)?;
+    // Only the objects tell what the tests must set up, and which mangled names a harness must answer to.
+    plain_program(&build)?;
     let (base, out) = (base.canonicalize()?, place_for_tests(out, "c")?);
     let exported = tests::export(
         &build,
@@ -147,10 +182,10 @@ fn to_tests(folder: &Path, framework: Framework, out: &Path, cc: Option<&str>) -
         .try_for_each(|(path, text)| outdir::replace_file(path, text.as_bytes()))?;
     let move_there = (base != Path::new(".").canonicalize()?)
         .then(|| shlex::try_quote(&base.to_string_lossy()).map(|base| format!("cd {base} && ")));
-    Ok(Exported {
-        tests: Some(suite.tests.len()),
-        command: Some(move_there.transpose()?.unwrap_or_default() + &exported.command),
-    })
+    let command = move_there.transpose()?.unwrap_or_default() + &exported.commands.for_user();
+    let tests = suite.tests.len();
+    let verification = settings.verification(|| verify::of_c(&exported.commands, &base, tests))?;
+    Ok(Exported { tests: Some(tests), runnable: Some((command, verification)) })
 }
 
 /// Writes a Test-Comp zip, and gives the number of its tests.

@@ -156,7 +156,7 @@ pub fn run_on(
         recording,
         notes,
     } = searched;
-    let Outcome { corpus, sightings, limits, summary, failure, .. } = outcome;
+    let Outcome { corpus, mut sightings, limits, summary, failure, .. } = outcome;
     let has_nothing = summary.executions == 0 && out.path().join(suite::FILE_NAME).exists();
     let replayed = settings.model.as_ref().and_then(|model| model.replayed());
     let is_replay_cut = replayed
@@ -186,6 +186,7 @@ pub fn run_on(
             None,
         ),
     };
+    let refused = sightings.take_refused();
     let mut findings = distill::findings(subject, &mut executor, limits, sightings)?;
     let reserves: Vec<_> =
         candidates.into_iter().map(|candidate| candidate.input).chain(others).collect();
@@ -200,6 +201,7 @@ pub fn run_on(
 
     aim.sanitizer.findings(&mut findings)?;
     distill::add_calls(subject, &mut findings)?;
+    test_notes.extend(distill::refusal_notes(subject, &refused, &lines)?);
     test_notes.extend(aim.sanitizer.note());
 
     let repeat_with = repeat_with(&settings, out.path(), summary.executions);

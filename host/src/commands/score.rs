@@ -45,9 +45,12 @@ pub fn run(settings: Settings) -> Result<Score> {
             continue;
         }
         // A run that ends badly writes no counts.
-        match replayer.run(&subject.judge.program_for_verdict(), &input, 0)?.end {
-            end if end.can_be_a_test() => counted += 1,
-            end => skipped.push((name, format!("the program {}", FindingKind::describe(end).1))),
+        let seen = replayer.run(&subject.judge.program_for_verdict(), &input, 0)?;
+        if seen.end.can_be_a_test() {
+            counted += 1;
+        } else {
+            let deed = seen.deed().unwrap_or_else(|| FindingKind::describe(seen.end).1);
+            skipped.push((name, format!("the program {deed}")));
         }
     }
     let (coverage, _) = subject.judge.verdict(replayer.counts_folder())?;

@@ -126,7 +126,7 @@ fn script(
         input.files.iter().map(|(name, text)| format!("{} > ./{}", printf(&text.0), word(name))),
     );
     let mut run = format!(
-        "{} | env -i PATH=\"{}\"",
+        "{} | env -i TZ=UTC0 PATH=\"{}\"",
         printf(&input.stdin.0),
         if is_python { "$PATH" } else { "$dir" }
     );
@@ -134,15 +134,26 @@ fn script(
         lines.push(format!("printf '%s\\n' {} > ../values", input.values.join(" ")));
         run.push_str(" COVHOUND_VALUES=../values");
     }
-    run.push_str(if is_python { " python3 -X utf8 \"$script\"" } else { " subject" });
-    for (number, argument) in (1..).zip(&input.args) {
-        if argument.0.ends_with(b"\n") {
-            // A command substitution drops final newlines, so a dot guards them.
-            lines.push(format!("arg{number}={}", word([&argument.0[..], b"."].concat())));
-            run.push_str(&format!(" \"${{arg{number}%.}}\""));
-        } else {
-            run.push_str(&format!(" {}", word(&argument.0)));
+    let mut exact_word = |name: String, text: &[u8]| {
+        if !text.ends_with(b"\n") {
+            return word(text);
         }
+        // A command substitution drops final newlines, so a dot guards them.
+        lines.push(format!("{name}={}", word([text, b"."].concat())));
+        format!("\"${{{name}%.}}\"")
+    };
+    for (number, (name, value)) in (1..).zip(&input.env) {
+        run.push_str(&format!(" {name}={}", exact_word(format!("var{number}"), &value.0)));
+    }
+    // A test's own PATH would hide the program.
+    run.push_str(match (is_python, input.env.contains_key("PATH")) {
+        (true, false) => " python3 -X utf8 \"$script\"",
+        (true, true) => " \"$(command -v python3)\" -X utf8 \"$script\"",
+        (false, false) => " subject",
+        (false, true) => " ../subject",
+    });
+    for (number, argument) in (1..).zip(&input.args) {
+        run.push_str(&format!(" {}", exact_word(format!("arg{number}"), &argument.0)));
     }
     lines.push(run);
     Ok(lines)

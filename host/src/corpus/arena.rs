@@ -273,6 +273,6 @@ fn difference(Original { run: original, checks, .. }: &Original, run: &Run) -> D
         effect,
         in_path: run.path != original.path || !run.end.can_be_a_test(),
         is_uncertain: run.doubtful && !original.doubtful
-            || matches!(run.end, End::Over(Limit::Processes) | End::Trespassed),
+            || matches!(run.end, End::Over(Limit::Processes) | End::Unfit | End::Refused(_)),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::input::Input;
-use crate::outcome::{End, Limits, Run};
+use crate::outcome::{End, Limits, Refusal, Run};
 
 /// A subject that jumps through wild pointers can crash in any number of places.
 const MOST_PLACES: usize = 1000;
@@ -18,8 +18,22 @@ pub struct Sighting {
 pub struct Sightings(pub BTreeMap<(End, u32), Sighting>);
 
 impl Sightings {
+    /// Removes the runs that were refused, which are no findings. Each comes with its site.
+    pub fn take_refused(&mut self) -> Vec<(Refusal, u32, Sighting)> {
+        let mut refused = Vec::new();
+        for ((end, site), sighting) in std::mem::take(&mut self.0) {
+            match end {
+                End::Refused(refusal) => refused.push((refusal, site, sighting)),
+                _ => _ = self.0.insert((end, site), sighting),
+            }
+        }
+        refused
+    }
+
     pub fn note(&mut self, input: &Input, run: &Run, limits: &Limits) {
-        if run.guessed || matches!(run.end, End::Exit(_) | End::Trespassed) {
+        // A guessed argument excuses a crash, but the user should still hear of what was refused.
+        let is_excused = run.guessed && !matches!(run.end, End::Refused(_));
+        if is_excused || matches!(run.end, End::Exit(_) | End::Unfit) {
             return;
         }
         let under_full_limits = *limits == Limits::FULL;

@@ -1,5 +1,7 @@
 //! Observing expectations in fresh processes, and the final replay that gcov judges.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::cover::Choice;
@@ -76,17 +78,34 @@ pub fn coverage_of(subject: &Subject, tests: &[Test]) -> Result<Coverage> {
     Ok(subject.judge.verdict(replayer.counts_folder())?.0)
 }
 
-/// Each stands for a shift of the clock and a filling of unused memory.
+/// Each stands for another day on another machine, with other junk in unused memory.
 const DISTURBANCES: [u8; 2] = [0x5b, 0xc6];
 /// Output that depends on chance in a small way, as a coin's does, needs many runs to show it.
 const MORE_DISTURBANCES: std::ops::Range<u8> = 1..20;
+/// A libc may give the size of a difference, or only its sign. So may the same one after inlining.
+const ORDER_SIZES: [u32; 2] = [1, 4099];
 
-/// Takes inputs and whether each is doubtful. Gives `None` for one that does not always end alike, as a test may.
+/// Why an input is no test after all.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rejection {
+    /// It did not end well, or not alike in every run.
+    Unsteady,
+    /// The confinement refused what these words say that it tried.
+    Refused(String),
+}
+
+impl Rejection {
+    fn of(seen: &Observation) -> Self {
+        seen.deed().map_or(Self::Unsteady, Self::Refused)
+    }
+}
+
+/// Takes inputs and whether each is doubtful.
 pub fn confirm<'a>(
     subject: &Subject,
     sanitizer: &Sanitizer,
     inputs: impl Iterator<Item = (&'a Input, bool)>,
-) -> Result<Vec<Option<Confirmed>>> {
+) -> Result<Vec<Result<Confirmed, Rejection>>> {
     let inputs: Vec<_> = inputs.collect();
     in_lanes(&mut Replayer::one_for_each_core()?, &inputs, |replayer, &(input, doubtful)| {
         let trip = sanitizer.examine(replayer, input)?;
@@ -99,8 +118,138 @@ pub fn confirm<'a>(
 pub fn expect_anew(subject: &Subject, tests: &[&Test]) -> Result<Vec<Option<Expectation>>> {
     in_lanes(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
         Ok(confirm_one(subject, replayer, test.input.clone(), None)?
+            .ok()
             .map(|confirmed| confirmed.expect))
     })
+}
+
+/// What several runs of one input showed, all of which ended alike.
+struct Runs {
+    first: Observation,
+    goals: Goals,
+    /// Of the first run, and then of the others.
+    outputs: Vec<Vec<u8>>,
+    /// Of runs that differ from the first only in the size of `strcmp`'s results.
+    resized_outputs: Vec<Vec<u8>>,
+    path_varies: bool,
+    status_varies: bool,
+}
+
+impl Runs {
+    fn gather(
+        subject: &Subject,
+        replayer: &mut Replayer,
+        input: &StoredInput,
+    ) -> Result<Result<Self, Rejection>> {
+        let (first, goals) = observe(subject, replayer, input, 0)?;
+        if !first.end.can_be_a_test() {
+            return Ok(Err(Rejection::of(&first)));
+        }
+        let mut outputs = vec![first.stdout.clone(), moved_elsewhere(subject, &first.stdout)];
+        let mut path_varies = false;
+        let mut disturbances = vec![DISTURBANCES[0]];
+        while let Some(disturbance) = disturbances.pop() {
+            let (seen, other_goals) = observe(subject, replayer, input, disturbance)?;
+            if seen.end != first.end {
+                return Ok(Err(Rejection::of(&seen)));
+            }
+            if disturbance == DISTURBANCES[0] && (subject.consults_chance || seen.consulted_chance)
+            {
+                disturbances.extend(MORE_DISTURBANCES);
+            }
+            outputs.push(seen.stdout);
+            path_varies |= other_goals != goals;
+        }
+
+        let mut runs = Self {
+            first,
+            goals,
+            outputs,
+            resized_outputs: Vec::new(),
+            path_varies,
+            status_varies: false,
+        };
+        for disturbance in [0, DISTURBANCES[1]] {
+            let seen = replayer.run(&subject.plain, input, disturbance)?;
+            if !runs.admits_end(seen.end) {
+                return Ok(Err(Rejection::of(&seen)));
+            }
+            runs.outputs.push(seen.stdout);
+        }
+        for size in ORDER_SIZES.into_iter().filter(|_| subject.orders_text) {
+            let seen = replayer.run_with_order_size(&subject.plain, input, size)?;
+            if !runs.admits_end(seen.end) {
+                return Ok(Err(Rejection::of(&seen)));
+            }
+            runs.resized_outputs.push(seen.stdout);
+        }
+        Ok(Ok(runs))
+    }
+
+    /// Another build may exit with another status, as a `void main` does, but it must exit.
+    fn admits_end(&mut self, end: End) -> bool {
+        self.status_varies |= end != self.first.end;
+        end == self.first.end || matches!((end, self.first.end), (End::Exit(_), End::Exit(_)))
+    }
+
+    fn unchecked_end(&self) -> Option<Expectation> {
+        Some(Expectation {
+            exit: self.first.exit()?,
+            any_status: self.status_varies,
+            raises: self.first.exception(),
+            stdout: None,
+            unchecked: BTreeSet::new(),
+            by_sign: BTreeSet::new(),
+        })
+    }
+
+    /// Undefined behaviour may give any result, so such a test expects only that the program ends.
+    fn expectation_of_program(&self, is_undefined: bool) -> Option<Expectation> {
+        let mut expect = self.unchecked_end()?;
+        let mut outputs = self.outputs.iter().chain(&self.resized_outputs);
+        if is_undefined {
+            expect.any_status = self.first.end != End::Abort;
+        } else if outputs.all(|output| *output == self.first.stdout) {
+            expect.stdout = Some(Text(self.first.stdout.clone()));
+        }
+        Some(expect)
+    }
+
+    /// An exported test must pass, also under the sanitizers, so here there is no weaker kind of test.
+    fn expectation_of_calls(&self, is_undefined: bool) -> Option<Expectation> {
+        let first = &self.first;
+        if first.end != End::Exit(0)
+            || self.status_varies
+            || is_undefined
+            || first.stdout.is_empty()
+        {
+            return None;
+        }
+        let varying = transcript::unsteady(&self.outputs)?;
+        let all = [&self.outputs[..], &self.resized_outputs].concat();
+        let resized = &transcript::unsteady(&all)? - &varying;
+        let with_signs: Vec<_> =
+            all.iter().map(|run| transcript::with_signs(run, &resized)).collect();
+        let unchecked = transcript::unsteady(&with_signs)?;
+        // A sign that varies leaves the whole expression unchecked.
+        let (by_sign, lost): (BTreeSet<_>, BTreeSet<_>) =
+            resized.into_iter().partition(|expression| {
+                !unchecked.iter().any(|other| other.split(' ').next() == Some(expression))
+            });
+        let expect = Expectation { unchecked: &varying | &lost, by_sign, ..self.unchecked_end()? };
+        Some(Expectation { stdout: Some(Text(first.checked_stdout(&expect))), ..expect })
+    }
+}
+
+/// The output as it would be if the project lay in another folder.
+fn moved_elsewhere(subject: &Subject, output: &[u8]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(output);
+    let named = subject.own_folders.iter().filter(|folder| text.contains(*folder));
+    let mut moved = None::<String>;
+    for folder in named {
+        moved = Some(moved.as_deref().unwrap_or(&text).replace(folder, "/elsewhere"));
+    }
+    moved.map_or(output.into(), String::into_bytes)
 }
 
 fn confirm_one(
@@ -108,53 +257,23 @@ fn confirm_one(
     replayer: &mut Replayer,
     input: StoredInput,
     trip: Option<Trip>,
-) -> Result<Option<Confirmed>> {
-    let (first, goals) = observe(subject, replayer, &input, 0)?;
-    let Some(exit) = first.exit() else { return Ok(None) };
-    let raises = first.exception();
-    let (mut outputs, mut path_varies, mut any_status) = (vec![first.stdout], false, false);
-
-    let more = MORE_DISTURBANCES.filter(|_| subject.consults_chance);
-    for disturbance in more.chain([DISTURBANCES[0]]) {
-        let (seen, other_goals) = observe(subject, replayer, &input, disturbance)?;
-        if seen.end != first.end {
-            return Ok(None);
-        }
-        outputs.push(seen.stdout);
-        path_varies |= other_goals != goals;
-    }
-    for disturbance in [0, DISTURBANCES[1]] {
-        let seen = replayer.run(&subject.plain, &input, disturbance)?;
-        match (seen.end, first.end) {
-            (plain, judged) if plain == judged => {}
-            (End::Exit(_), End::Exit(_)) => any_status = true,
-            _ => return Ok(None),
-        }
-        outputs.push(seen.stdout);
-    }
-    let mut expect =
-        Expectation { exit, any_status, raises, stdout: None, unchecked: Default::default() };
-    if subject.tests_functions {
-        // An exported test must pass, also under the sanitizers, so here there is no weaker kind of test.
-        let is_sound =
-            first.end == End::Exit(0) && !any_status && trip.is_none() && !outputs[0].is_empty();
-        let Some(unchecked) = transcript::unsteady(&outputs).filter(|_| is_sound) else {
-            return Ok(None);
+) -> Result<Result<Confirmed, Rejection>> {
+    Ok(Runs::gather(subject, replayer, &input)?.and_then(|runs| {
+        let expect = if subject.tests_functions {
+            runs.expectation_of_calls(trip.is_some())
+        } else {
+            runs.expectation_of_program(trip.is_some())
         };
-        (expect.stdout, expect.unchecked) =
-            (Some(Text(transcript::without(&outputs[0], &unchecked))), unchecked);
-    } else if outputs.iter().all(|output| *output == outputs[0]) {
-        expect.stdout = outputs.pop().map(Text);
-    }
-    Ok(Some(Confirmed {
-        input,
-        expect,
-        goals,
-        kills: Kills::new(),
-        trip,
-        path_varies,
-        doubtful: false,
-        size: 0,
+        Ok(Confirmed {
+            input,
+            expect: expect.ok_or(Rejection::Unsteady)?,
+            goals: runs.goals,
+            kills: Kills::new(),
+            trip,
+            path_varies: runs.path_varies,
+            doubtful: false,
+            size: 0,
+        })
     }))
 }
 

@@ -4,6 +4,7 @@ mod confirm;
 mod cover;
 mod findings;
 mod kills;
+mod refusals;
 mod rescue;
 mod round;
 mod sanitize;
@@ -14,12 +15,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
-use self::confirm::{Confirmed, Verdict, confirm};
+use self::confirm::{Confirmed, Rejection, Verdict, confirm};
 pub use self::confirm::{coverage_after_each, coverage_of, expect_anew};
 use self::cover::{Choice, Tally, best, by_usefulness, cover, cover_by_tier};
 pub use self::findings::{add_calls, findings};
 pub use self::kills::KillJudge;
 use self::kills::joined;
+pub use self::refusals::refusal_notes;
 pub use self::sanitize::Sanitizer;
 use self::trial::Trial;
 use crate::corpus::Corpus;
@@ -221,11 +223,13 @@ pub fn confirm_suite(
 ) -> Result<Distilled> {
     let confirmed =
         confirm(subject, &aim.sanitizer, chosen.iter().map(|test| (&test.input, test.doubtful)))?;
-    let with_kills = |(confirmed, test): (Option<Confirmed>, &Candidate)| {
-        Some(Confirmed { kills: test.kills.clone(), ..confirmed? })
-    };
-    let mut pool: Vec<_> = confirmed.into_iter().zip(chosen).filter_map(with_kills).collect();
-    let dropped = chosen.len() - pool.len();
+    let (mut pool, mut dropped) = (Vec::new(), Vec::new());
+    for (confirmed, test) in confirmed.into_iter().zip(chosen) {
+        match confirmed {
+            Ok(confirmed) => pool.push(Confirmed { kills: test.kills.clone(), ..confirmed }),
+            Err(rejection) => dropped.push(rejection),
+        }
+    }
     let (mut promised, mut reached) = (subject.flow.no_goals(), subject.judge.flow().no_goals());
     chosen.iter().for_each(|test| promised.union_with(&test.goals));
     pool.iter().for_each(|test| reached.union_with(&test.goals));
@@ -240,7 +244,7 @@ pub fn confirm_suite(
         );
     }
 
-    settle(subject, pool, dropped, aim, |choices| aim.choose(choices), !aim.ranks_tests())
+    settle(subject, pool, &dropped, aim, |choices| aim.choose(choices), !aim.ranks_tests())
 }
 
 /// Makes a test of each distinct input that can be one, as it is.
@@ -248,7 +252,8 @@ pub fn confirm_all(subject: &Subject, typed: &[(Input, End)], aim: &Aim) -> Resu
     let mut seen = HashSet::new();
     let inputs = typed.iter().filter(|(input, end)| end.can_be_a_test() && seen.insert(input));
     let confirmed = confirm(subject, &aim.sanitizer, inputs.map(|(input, _)| (input, false)))?;
-    let dropped = confirmed.iter().filter(|test| test.is_none()).count();
+    let dropped: Vec<_> =
+        confirmed.iter().filter_map(|test| test.as_ref().err()).cloned().collect();
     let choose = |choices: &[Choice]| match aim.max_tests.filter(|&most| most < choices.len()) {
         None => (0..choices.len()).collect(),
         Some(most) => {
@@ -257,14 +262,14 @@ pub fn confirm_all(subject: &Subject, typed: &[(Input, End)], aim: &Aim) -> Resu
             useful.iter().copied().chain(others).take(most).collect()
         }
     };
-    settle(subject, confirmed.into_iter().flatten().collect(), dropped, aim, choose, false)
+    settle(subject, confirmed.into_iter().flatten().collect(), &dropped, aim, choose, false)
 }
 
 /// Replays the tests that `choose` picks, until none of them varies.
 fn settle(
     subject: &Subject,
     mut pool: Vec<Confirmed>,
-    dropped: usize,
+    dropped: &[Rejection],
     aim: &Aim,
     choose: impl Fn(&[Choice]) -> Vec<usize>,
     sorts_by_place: bool,
@@ -309,39 +314,42 @@ fn settle(
 }
 
 /// What the user should know about tests that are weaker than the rest, or missing.
-fn notes(tests: &[Test], dropped: usize) -> Vec<String> {
+fn notes(tests: &[Test], dropped: &[Rejection]) -> Vec<String> {
     let count = |holds: fn(&Test) -> bool| tests.iter().filter(|test| holds(test)).count();
     let notes = [
         (
-            dropped,
-            "inputs left out because a fresh process crashed on them or ended in different ways",
+            dropped.iter().filter(|rejection| **rejection == Rejection::Unsteady).count(),
+            "inputs left out because a fresh process crashed on them, or because their end depends on the run or the machine",
         ),
         (
-            count(|test| test.expect.stdout.is_none()),
+            count(|test| test.expect.stdout.is_none() && test.sanitizer.is_none()),
             "tests that do not check stdout, because it varies",
         ),
         (
-            count(|test| test.expect.any_status),
+            count(|test| test.expect.any_status && test.sanitizer.is_none()),
             "tests that accept any exit status, because it differs between builds (does main return a value?)",
         ),
         (
             count(|test| test.sanitizer.is_some()),
-            "tests that trip a sanitizer, and so rely on undefined behaviour",
+            "tests that trip a sanitizer, and so expect only that the program ends",
         ),
         (
             count(|test| !test.expect.unchecked.is_empty()),
-            "tests that leave a value unchecked, because it varies between runs or builds",
+            "tests that leave a value unchecked, because it varies between runs, builds or machines",
         ),
         (
             count(|test| test.fragile),
-            "fragile tests, whose branches depend on uninitialised memory or the clock and may differ in another build",
+            "fragile tests, whose branches depend on uninitialised memory, the clock or the machine and may differ in another build",
         ),
     ];
-    notes
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{what}: {count}"))
-        .collect()
+    let counted = notes.iter().filter(|(count, _)| *count > 0);
+    // The workers notice nearly all refusals, and can also tell the function.
+    let refused =
+        BTreeSet::from_iter(dropped).into_iter().filter_map(|rejection| match rejection {
+            Rejection::Refused(deed) => Some(refusals::note("the subject", deed)),
+            Rejection::Unsteady => None,
+        });
+    counted.map(|(count, what)| format!("{what}: {count}")).chain(refused).collect()
 }
 
 fn name_tests(

@@ -98,7 +98,7 @@ fn reads_well_without(input: &Input, channel: Channel, run: &Range<usize>) -> bo
     let mut neighbours = [text[..run.start].last(), text.get(run.end)].into_iter();
     let joins = removed.iter().any(u8::is_ascii_whitespace)
         && neighbours.all(|byte| byte.is_some_and(u8::is_ascii_graphic));
-    let empties = matches!(channel, Channel::Argument(_)) && removed.len() == text.len();
+    let empties = channel.is_string() && removed.len() == text.len();
     !(joins || empties)
 }
 
@@ -183,6 +183,7 @@ impl<O: Oracle> Shrinker<'_, O> {
 
     fn drop_parts(&mut self) -> Result<()> {
         self.sweep(self.input.files.len(), |input, at| drop(input.files.remove(at)))?;
+        self.sweep(self.input.variables.len(), |input, at| drop(input.variables.remove(at)))?;
         self.sweep(self.input.arguments.len(), |input, at| drop(input.arguments.remove(at)))?;
         self.drop_runs(Channel::Values, |input| {
             (0..input.values.len()).map(|at| at..at + 1).collect()
@@ -348,9 +349,7 @@ impl<O: Oracle> Shrinker<'_, O> {
 
     /// Text that a person would have typed: one line if that will do, and a newline at the end.
     fn lay_out_lines(&mut self) -> Result<()> {
-        for channel in
-            self.input.text_channels().filter(|channel| !matches!(channel, Channel::Argument(_)))
-        {
+        for channel in self.input.text_channels().filter(|channel| !channel.is_string()) {
             let text = self.input.text(channel).to_vec();
             if !text.is_empty()
                 && text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())

@@ -73,6 +73,6 @@ impl<F: Fn(&Run) -> bool> Oracle for Trial<'_, '_, F> {
     }
 
     fn is_spent(&self) -> bool {
-        self.allowance == 0
+        self.allowance == 0 || crate::interrupt::has_lost_patience()
     }
 }

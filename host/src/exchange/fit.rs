@@ -35,6 +35,9 @@ pub fn fit(test: &Foreign, shape: Shape, executor: &mut Executor) -> Result<Inpu
                 .iter()
                 .map(|(name, text)| File { name: name.clone(), content: text.0.clone() })
                 .collect();
+            for (name, value) in &stored.env {
+                input.set_variable(name.as_bytes(), value.0.clone());
+            }
         }
         Foreign::Raw(bytes) if shape.values => supplies.push(Supply::Memory(bytes.clone())),
         Foreign::Raw(bytes) if shape.stdin || !shape.arguments => input.stdin = bytes.clone(),

@@ -33,6 +33,7 @@ pub fn obstacle(test: &Test) -> Option<&'static str> {
         (!input.stdin.is_empty(), "stdin"),
         (!input.args.is_empty(), "arguments"),
         (!input.files.is_empty(), "files"),
+        (!input.env.is_empty(), "environment variables"),
         (
             input.values.iter().any(|value| value.starts_with("hex:")),
             "an object that is not a number",

@@ -2,24 +2,36 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::confine::{Addresses, Cell};
-use crate::outcome::{End, FRESH_TIME_LIMIT, Limit, Limits, Path as RunPath};
+use crate::confine::{Addresses, Cell, OnRefusal};
+use crate::outcome::{End, FRESH_TIME_LIMIT, Limit, Limits, Path as RunPath, Refusal};
 use crate::process::{self, Ending};
 use crate::suite::{Exit, Expectation, StoredInput};
+use crate::{temporary, transcript};
 
 pub struct Observation {
     pub end: End,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// What the confinement refused first, in words that follow "tried to".
+    pub attempt: Option<String>,
+    /// A disturbed run asked for something that differs between runs or machines, such as the time or the user's id.
+    pub consulted_chance: bool,
 }
 
 impl Observation {
+    /// What was refused, in words that follow the name of whoever tried it.
+    pub fn deed(&self) -> Option<String> {
+        self.attempt.as_ref().map(|attempt| format!("tried to {attempt}"))
+    }
+
     /// `None` for an end that no test may have.
     pub fn exit(&self) -> Option<Exit> {
         match self.end {
@@ -62,7 +74,8 @@ impl Observation {
     }
 
     pub fn checked_stdout(&self, expected: &Expectation) -> Vec<u8> {
-        crate::transcript::without(&self.stdout, &expected.unchecked)
+        let stdout = transcript::without(&self.stdout, &expected.unchecked);
+        transcript::with_signs(&stdout, &expected.by_sign)
     }
 }
 
@@ -74,8 +87,8 @@ pub struct Replayer {
 
 impl Replayer {
     pub fn new() -> Result<Self> {
-        let side = crate::confine::scratch_folder()?;
-        Ok(Self { cell: Cell::new(&[side.path()])?, side })
+        let side = temporary::scratch_folder()?;
+        Ok(Self { cell: Cell::new(&[side.path()], OnRefusal::Signal)?, side })
     }
 
     pub fn one_for_each_core() -> Result<Vec<Self>> {
@@ -109,77 +122,94 @@ impl Replayer {
         Ok((seen, RunPath { hash, decisions: decisions as u32 }))
     }
 
-    /// A `disturbance` other than 0 shifts the clock and fills unused memory with that byte.
+    /// A `disturbance` other than 0 stands for another day on another machine. runtime/replay.c says what it changes.
     pub fn run(
         &mut self,
         program: &Path,
         input: &StoredInput,
         disturbance: u8,
     ) -> Result<Observation> {
-        self.run_at(Addresses::Random, program, input, disturbance)
-    }
-
-    pub fn run_sanitized(&mut self, program: &Path, input: &StoredInput) -> Result<Observation> {
-        self.run_at(Addresses::Sanitized, program, input, 0)
-    }
-
-    fn run_at(
-        &mut self,
-        addresses: Addresses,
-        program: &Path,
-        input: &StoredInput,
-        disturbance: u8,
-    ) -> Result<Observation> {
-        let values = self.side.path().join("values");
-        let write_files = || {
-            self.cell.empty()?;
-            std::fs::write(
-                &values,
-                input.values.iter().flat_map(|value| [value, "\n"]).collect::<String>(),
-            )?;
-            input
-                .files
-                .iter()
-                .try_for_each(|(name, text)| std::fs::write(self.cell.folder().join(name), &text.0))
-        };
-        write_files().context("cannot write a test's files to its scratch folder")?;
-
-        let mut command = self.cell.command(program, addresses)?;
-        if addresses == Addresses::Sanitized {
-            command.env(
-                "ASAN_OPTIONS",
-                "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500",
-            );
-        }
-        command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
-        command
-            .env("COVHOUND_VALUES", values)
-            .env("COVHOUND_PATH", self.side.path().join("path"))
-            .env("GCOV_PREFIX", self.side.path())
-            .env("GCOV_PREFIX_STRIP", "1000");
+        let mut command = self.cell.command(program, Addresses::Random)?;
         if disturbance != 0 {
             // Binding a symbol just before `main` would wipe the filling off the stack.
             command.env("LD_BIND_NOW", "1");
             command.envs(
                 ["COVHOUND_DISTURB", "MALLOC_PERTURB_"].map(|name| (name, disturbance.to_string())),
             );
+            command.current_dir(self.cell.folder().join(format!("folder-{disturbance}")));
         }
-        let finished = process::run(
-            &mut command,
-            &input.stdin.0,
-            FRESH_TIME_LIMIT,
-            Limits::FULL.output as usize,
-        )?;
+        self.observe(command, input)
+    }
+
+    /// A calm run in which each result of `strcmp` and its kin that is not 0 has this size.
+    pub fn run_with_order_size(
+        &mut self,
+        program: &Path,
+        input: &StoredInput,
+        size: u32,
+    ) -> Result<Observation> {
+        let mut command = self.cell.command(program, Addresses::Random)?;
+        command.env("COVHOUND_ORDER_SIZE", size.to_string());
+        self.observe(command, input)
+    }
+
+    pub fn run_sanitized(&mut self, program: &Path, input: &StoredInput) -> Result<Observation> {
+        let mut command = self.cell.command(program, Addresses::Sanitized)?;
+        let options = "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500";
+        command.env("ASAN_OPTIONS", options);
+        self.observe(command, input)
+    }
+
+    /// Empties the cell, and writes the input's files to `folder` in it and its values to `values`.
+    fn lay_out(&self, input: &StoredInput, folder: &Path, values: &Path) -> std::io::Result<()> {
+        self.cell.empty()?;
+        std::fs::create_dir_all(folder)?;
+        let lines: String = input.values.iter().flat_map(|value| [value, "\n"]).collect();
+        std::fs::write(values, lines)?;
+        for (name, text) in &input.files {
+            std::fs::write(folder.join(name), &text.0)?;
+            // The user's umask must not show in the test.
+            std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o644))?;
+        }
+        Ok(())
+    }
+
+    fn observe(&mut self, mut command: Command, input: &StoredInput) -> Result<Observation> {
+        let [values, path, consulted] =
+            ["values", "path", "consulted"].map(|name| self.side.path().join(name));
+        self.lay_out(input, command.get_current_dir().unwrap_or(self.cell.folder()), &values)
+            .context("cannot write a test's files to its scratch folder")?;
+        command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
+        for (name, value) in &input.env {
+            command.env(format!("COVHOUND_ENV_{name}"), OsStr::from_bytes(&value.0));
+        }
+        command
+            .env("COVHOUND_VALUES", values)
+            .env("COVHOUND_PATH", path)
+            .env("COVHOUND_CONSULTED", &consulted)
+            .env("GCOV_PREFIX", self.side.path())
+            .env("GCOV_PREFIX_STRIP", "1000");
+        let most_output = Limits::FULL.output as usize;
+        let finished =
+            process::run_subject(&mut command, &input.stdin.0, FRESH_TIME_LIMIT, most_output)?;
+        let attempt = self.cell.take_refusals().into_iter().next();
         let end = match finished.ending {
+            _ if attempt.is_some() => End::Refused(Refusal::LeftConfinement),
             Ending::TimedOut => End::Over(Limit::Waiting),
             Ending::TooMuchOutput => End::Over(Limit::Output),
             Ending::Status(status) => match status.signal() {
                 None => End::Exit(status.code().unwrap_or_default() as u8),
                 Some(libc::SIGABRT) => End::Abort,
                 Some(libc::SIGXFSZ) => End::Over(Limit::Output),
-                Some(signal) => End::Crash { signal: signal as u8 },
+                Some(signal) => End::by_signal(signal as u8),
             },
         };
-        Ok(Observation { end, stdout: finished.stdout, stderr: finished.stderr })
+        Ok(Observation {
+            end,
+            stdout: finished.stdout,
+            stderr: finished.stderr,
+            attempt,
+            consulted_chance: std::fs::remove_file(consulted).is_ok(),
+        })
     }
 }

@@ -166,7 +166,7 @@ impl Executor {
         let Some(results) = pool.run(&Order { inputs, request, fork, abandon }, &shares)? else {
             return Ok(None);
         };
-        let mut runs = vec![Run::killed(End::Trespassed); inputs.len()];
+        let mut runs = vec![Run::killed(End::Unfit); inputs.len()];
         for (slot, run) in shares.iter().flatten().zip(results.into_iter().flatten()) {
             let work =
                 self.tariff.of_run(&run, &inputs[slot.input], slot.shared_values, request, fork);

@@ -12,7 +12,7 @@ use super::schedule::Slot;
 use super::wire::{self, Decoder, Layout};
 use super::worker::{Reply, Worker, shared_memory};
 use super::{Abandon, Request};
-use crate::confine::Cell;
+use crate::confine::{Cell, OnRefusal};
 use crate::input::Input;
 use crate::outcome::{End, Limit, Run};
 use crate::subject::WorkerImage;
@@ -143,7 +143,7 @@ impl Pool {
 
 impl Lane {
     fn new() -> Result<Self> {
-        let cell = Cell::new(&[])?;
+        let cell = Cell::new(&[], OnRefusal::Signal)?;
         Ok(Self { worker: None, cell, decoder: Decoder::default(), buffer: Vec::new() })
     }
 

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::Request;
 use super::schedule::Slot;
-use crate::input::{Channel, Input, MAX_VALUES};
-use crate::outcome::{Comparison, End, Limit, Operands, Path, Read, Run, Token, Want};
+use crate::input::{Channel, Input, MAX_VALUES, Variable};
+use crate::outcome::{Comparison, End, Limit, Operands, Path, Read, Refusal, Run, Token, Want};
 use crate::subject::WorkerImage;
 use crate::subject::c::{decode_kind, format_tokens};
 
@@ -65,8 +65,10 @@ impl Layout {
 
 /// No fewer bytes than the inputs take in a batch, and a multiple of 8.
 pub fn largest_encoding<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> usize {
-    let size =
-        |input: &Input| (72 + 9 * input.size() + 256 * input.files.len()).next_multiple_of(8);
+    let size = |input: &Input| {
+        let names = input.files.len() + input.variables.len();
+        (72 + 9 * input.size() + 256 * names).next_multiple_of(8)
+    };
     inputs.into_iter().map(size).sum()
 }
 
@@ -78,16 +80,18 @@ pub fn encode_inputs(inputs: &[Input], slots: &[Slot], inputs_at: usize, bytes: 
         let (input, start) = (&inputs[slot.input], bytes.len().next_multiple_of(8));
         bytes.resize(start, 0);
         bytes[4 * index..][..4].copy_from_slice(&((inputs_at + start) as u32).to_ne_bytes());
-        put_words(bytes, [0, input.values.len(), input.arguments.len(), input.files.len()]);
+        put_words(bytes, [0, input.values.len(), input.arguments.len()]);
+        bytes.extend((input.files.len() as u16).to_ne_bytes());
+        bytes.extend((input.variables.len() as u16).to_ne_bytes());
         put_words(bytes, [slot.known_reads as usize, slot.shared_values]);
         put_words(bytes, [slot.switch.mutant as usize, slot.switch.most_decisions as usize]);
         let body = bytes.len();
         bytes.extend(input.values.iter().flat_map(|value| value.bits().to_ne_bytes()));
         bytes.extend(input.values.iter().map(|value| u8::from(value.scalar.is_real())));
+        let variables: Vec<_> = input.variables.iter().map(Variable::entry).collect();
         let files = input.files.iter().flat_map(|file| [file.name.as_bytes(), &file.content]);
-        for blob in
-            [&input.stdin].into_iter().chain(&input.arguments).map(Vec::as_slice).chain(files)
-        {
+        let texts = [&input.stdin].into_iter().chain(&input.arguments).chain(&variables);
+        for blob in texts.map(Vec::as_slice).chain(files) {
             put_words(bytes, [blob.len()]);
             bytes.extend_from_slice(blob);
             bytes.push(0);
@@ -180,8 +184,13 @@ fn decode_end(end: u8, code: u8) -> Option<End> {
     Some(match end {
         0 => End::Exit(code),
         1 => End::Abort,
-        2 => End::Crash { signal: code },
-        9 => End::Trespassed,
+        2 => End::by_signal(code),
+        9 => End::Unfit,
+        10 => End::Refused(match code {
+            1 => Refusal::SleptLong,
+            2 => Refusal::ChangedProcess,
+            _ => Refusal::LeftConfinement,
+        }),
         _ => End::Over(*limits.get(usize::from(end) - 3)?),
     })
 }
@@ -259,6 +268,7 @@ impl Decoder {
         let channel = match bytes.u16()? {
             0 => Channel::Values,
             1 => Channel::Stdin,
+            variable @ 0x100.. => Channel::Variable(variable as u8),
             file => Channel::File(u8::try_from(file - 2).ok()?),
         };
         let note = || notes.get(detail..)?.split(|&byte| byte == 0).next();
@@ -267,7 +277,8 @@ impl Decoder {
             1 => Want::Format(self.format(note().unwrap_or_default())),
             2 => Want::Line { room: detail },
             3 => Want::Bytes(detail),
-            _ => Want::File(note()?.into()),
+            4 => Want::File(note()?.into()),
+            _ => Want::Variable(note()?.into()),
         };
         Some(Read { want, channel, start, end: end.max(start), site, state, region })
     }

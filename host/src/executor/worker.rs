@@ -45,22 +45,24 @@ pub struct Worker {
     results_room: usize,
     /// Whether it has finished an input, and so may carry damage from it.
     pub is_used: bool,
+    is_ready: bool,
 }
 
 impl Worker {
     pub fn start(program: &Path, cell: &Cell, batch: &File, results_room: usize) -> Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let results = shared_memory(results_room)?;
+        cell.empty().context("cannot empty a worker's scratch folder")?;
         let mut command = cell.command(program, Addresses::Fixed)?;
         command
             .stdin(OwnedFd::from(theirs))
             .stdout(batch.try_clone()?)
             .stderr(results.try_clone()?);
-        let process = Group::spawn(&mut command)
-            .context("cannot start a worker; set TMPDIR to a folder that allows programs")?;
+        let process = Group::spawn(&mut command).context("cannot start a worker")?;
         drop(command);
         socket.set_read_timeout(Some(GLANCE))?;
-        let mut worker = Self { process, socket, results, results_room, is_used: false };
+        let mut worker =
+            Self { process, socket, results, results_room, is_used: false, is_ready: false };
         if let Reply::Lost(end) = worker.wait(&|| false)? {
             let mut complaint = vec![0; 1024];
             worker.results.read_exact_at(&mut complaint, 0)?;
@@ -69,6 +71,7 @@ impl Worker {
                 String::from_utf8_lossy(&complaint).trim_end_matches('\0')
             );
         }
+        worker.is_ready = true;
         Ok(worker)
     }
 
@@ -108,7 +111,7 @@ impl Worker {
                     return Ok(if self.header()?.retiring {
                         Reply::Paused
                     } else {
-                        Reply::Lost(End::Crash { signal })
+                        Reply::Lost(End::by_signal(signal))
                     });
                 }
             }
@@ -116,7 +119,9 @@ impl Worker {
                 return Ok(Reply::Abandoned);
             } else if std::mem::replace(&mut done, self.header()?.done) != done {
                 since = Instant::now();
-            } else if since.elapsed() > PATIENCE {
+            } else if since.elapsed() > PATIENCE
+                || self.is_ready && self.process.is_given_up(since.elapsed())
+            {
                 self.process.end()?;
                 return Ok(Reply::Lost(End::Over(Limit::Waiting)));
             }

@@ -6,18 +6,20 @@ mod naming;
 pub mod pytest;
 pub mod tests;
 pub mod tools;
+pub mod verify;
 
 use anyhow::Result;
 use minijinja::Environment;
 use minijinja::syntax::SyntaxConfig;
 use serde_json::Value;
 
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 6] = [
     ("report.html", include_str!("../../templates/report.html")),
     ("support.c", include_str!("../../templates/support.c")),
     ("support.h", include_str!("../../templates/support.h")),
     ("tests.py", include_str!("../../templates/tests.py.jinja")),
     ("tests.c", include_str!("../../templates/tests.c")),
+    ("world.c", include_str!("../../templates/world.c")),
 ];
 
 /// Through serde a number would arrive as a map, since a dependency turns on serde_json's `arbitrary_precision`.

@@ -115,6 +115,25 @@ fn of_calls(test: &Test) -> (String, Vec<String>) {
     (name, folded)
 }
 
+/// A test's environment variables as a dictionary, if it has any.
+fn variables(test: &Test) -> Option<String> {
+    let entries = test.input.env.iter();
+    let entries: Vec<_> = entries
+        .map(|(name, value)| format!("{}: {}", literal(name.as_bytes()), literal(&value.0)))
+        .collect();
+    (!entries.is_empty()).then(|| format!("{{{}}}", entries.join(", ")))
+}
+
+/// Whether mypyc or Cython has made an extension module of it, which Python would import instead.
+fn has_compiled_twin(source: &Path) -> Result<bool> {
+    let start = format!("{}.", source.file_stem().unwrap_or_default().display());
+    let mut siblings = std::fs::read_dir(source.parent().unwrap_or(source))?.flatten();
+    Ok(siblings.any(|sibling| {
+        let name = sibling.file_name().to_string_lossy().into_owned();
+        name.starts_with(&start) && name.ends_with(".so")
+    }))
+}
+
 /// `source` and the `folder` of the tests are absolute.
 pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
     let (interface, mut names) =
@@ -128,25 +147,33 @@ pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
         .into_iter()
         .filter(|name| cases.iter().any(|(_, lines)| uses(lines, name)));
     let fixture = interface["alias"].as_str().unwrap_or("run");
-    let test = |(name, lines): &(String, Vec<String>)| {
+    let test = |((name, lines), test): (&(String, Vec<String>), &Test)| {
         let fixtures = if !is_script && uses(lines, "capsys") {
             format!("capsys, {fixture}")
         } else {
             fixture.into()
         };
-        json!({"name": names.claim(name), "fixtures": fixtures, "lines": lines})
+        json!({"name": names.claim(name), "fixtures": fixtures, "variables": variables(test), "lines": lines})
     };
     let module = interface["module"].as_str().unwrap_or_default();
+    let folders_above = module.matches('.').count() + usize::from(source.ends_with("__init__.py"));
+    // A script is run by its path, so Python looks for imports beside it.
+    let depth = if is_script { 0 } else { folders_above };
+    let text = std::fs::read(source)?;
     let path = pathdiff::diff_paths(source, folder).unwrap_or(source.into());
     let facts = json!({
         "source": suite.subject.sources[0],
         "path": literal(path.as_os_str().as_encoded_bytes()),
         "module": literal(module.as_bytes()),
-        "depth": module.matches('.').count() + usize::from(source.ends_with("__init__.py")),
+        "depth": depth,
+        "package": literal(module.split('.').next().filter(|_| !is_script).unwrap_or_default().as_bytes()),
+        "is_in_package": depth > 0,
+        "has_compiled_twin": depth > 0 && has_compiled_twin(source)?,
+        "has_event_loop": words(&text).any(|word| ["async", "asyncio"].contains(&word)),
         "is_script": is_script,
         "fixture": fixture,
         "imports": imports.collect::<Vec<_>>(),
-        "tests": cases.iter().map(test).collect::<Vec<_>>(),
+        "tests": cases.iter().zip(&suite.tests).map(test).collect::<Vec<_>>(),
     });
     render("tests.py", &facts)
 }

@@ -152,6 +152,9 @@ impl<'a> Draft<'a> {
     fn answer(&mut self, read: &Read, range: Range<usize>) {
         match &read.want {
             Want::File(name) => supply_file(&mut self.input, name, self.rng.one_in(4)),
+            Want::Variable(name) => {
+                self.input.set_variable(name, self.kit.vocabulary.token(&mut self.rng));
+            }
             want => insert_answer(
                 &mut self.input,
                 read,
@@ -185,10 +188,9 @@ impl<'a> Draft<'a> {
         if self.kit.shape.values {
             self.pad_values();
         }
-        let Some(last) = self.parent.reads.last().filter(|read| read.channel != Channel::Values)
-        else {
-            return;
-        };
+        // A variable is read whole, so it has no use for a tail.
+        let last = self.parent.reads.iter().rfind(|read| !read.is_of_variable());
+        let Some(last) = last.filter(|read| read.channel != Channel::Values) else { return };
         for _ in 0..self.rng.small(if last.want == Want::Bytes(1) { 48 } else { 12 }) {
             match self.read().filter(|read| read.channel == last.channel && read.end > read.start) {
                 Some(read) if self.rng.one_in(2) => {

@@ -12,6 +12,9 @@ pub fn edit(draft: &mut Draft) {
     match draft.rng.below(9) {
         0 => draft.input.truncate(channel, stretch.start),
         1 => draft.input.truncate(channel, draft.rng.late(draft.input.len(channel))),
+        2 | 3 if !draft.input.variables.is_empty() && draft.rng.one_in(2) => {
+            draft.input.variables.remove(draft.rng.below(draft.input.variables.len()));
+        }
         2 => draft.input.remove(channel, stretch),
         3 if !draft.input.files.is_empty() && draft.rng.one_in(2) => drop(draft.input.files.pop()),
         3 if !draft.input.arguments.is_empty() => {

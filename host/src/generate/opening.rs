@@ -5,7 +5,7 @@ use super::draft::{Kit, insert_answer, supply_file};
 use crate::corpus::budget::Step;
 use crate::corpus::lab::Lab;
 use crate::input::Input;
-use crate::outcome::{Run, Want};
+use crate::outcome::{Read, Run, Want};
 use crate::rng::Rng;
 
 const ROUNDS: u32 = 8;
@@ -42,11 +42,20 @@ pub fn open(lab: &mut Lab, kit: &Kit, rng: &Rng) -> Step {
 /// The input with `count` answers to its first unanswered read. `None` if it wanted nothing.
 fn answered(input: &Input, run: &Run, count: usize, kit: &Kit, rng: &mut Rng) -> Option<Input> {
     let mut grown = run.as_read(input);
-    let unanswered = run
-        .reads
-        .iter()
-        .find(|read| read.range().is_empty())
-        .or(run.reads.last().filter(|_| run.starved))?;
+    let (variables, reads): (Vec<_>, Vec<_>) =
+        run.reads.iter().partition(|read| read.is_of_variable());
+    let is_unanswered = |read: &&&Read| read.range().is_empty();
+    let Some(unanswered) =
+        reads.iter().find(is_unanswered).or(reads.last().filter(|_| run.starved))
+    else {
+        // Most variables are optional, so they come last, and all at once.
+        for read in variables.iter().filter(is_unanswered) {
+            if let Want::Variable(name) = &read.want {
+                grown.set_variable(name, b"1".into());
+            }
+        }
+        return (grown.variables != input.variables).then_some(grown);
+    };
     for _ in 0..count {
         match &unanswered.want {
             Want::File(name) => supply_file(&mut grown, name, false),

@@ -104,6 +104,7 @@ impl Vocabulary {
                 (0..size.min(crate::input::MAX_TEXT)).map(|_| self.byte(rng)).collect()
             }
             Want::File(_) => Vec::new(),
+            Want::Variable(_) => self.token(rng),
         })
     }
 

@@ -1,5 +1,6 @@
 //! A subject with everything that a search and a replay need, in any language.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -40,8 +41,12 @@ pub struct Subject<'a> {
     pub features: Features,
     pub shape: Shape,
     pub isolation: Isolation,
-    /// It reads a clock, its process number or random bytes.
+    /// It may depend on chance in a way that a fresh process does not report by itself.
     pub consults_chance: bool,
+    /// It calls a function such as `strcmp`.
+    pub orders_text: bool,
+    /// The absolute paths of its project, which are different in another checkout.
+    pub own_folders: BTreeSet<String>,
     /// Its `main` returns a value, so its exit status is no junk.
     pub has_status: bool,
     pub search: WorkerImage,
@@ -53,12 +58,30 @@ pub struct Subject<'a> {
     pub judge: Box<dyn Judge + 'a>,
 }
 
+/// The base folder, and the folder of each source. One as short as `/tmp` or `/app` occurs in output by chance.
+pub(super) fn own_folders<'a>(
+    base: &'a Path,
+    sources: impl Iterator<Item = &'a Path>,
+) -> BTreeSet<String> {
+    let mut folders = BTreeSet::new();
+    for source in sources {
+        let own = [base, source].into_iter().chain(source.parent());
+        let telling = own.filter(|path| path.components().count() > 2);
+        folders.extend(telling.map(|path| path.to_string_lossy().into_owned()));
+    }
+    folders
+}
+
 impl Subject<'_> {
     /// Where a run of the search worker ended.
     pub fn place(&self, end: End, place: u32) -> Option<Place> {
         match end {
             End::Over(Limit::Steps) => self.flow.place_of_counter(place).cloned(),
-            _ => (self.sites)(place),
+            _ => self.place_of_site(place),
         }
+    }
+
+    pub fn place_of_site(&self, site: u32) -> Option<Place> {
+        (self.sites)(site)
     }
 }

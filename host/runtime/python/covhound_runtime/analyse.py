@@ -6,6 +6,7 @@ import ast
 import compileall
 import difflib
 import fnmatch
+import importlib.machinery
 import importlib.util
 import json
 import marshal
@@ -21,7 +22,8 @@ from .interface import FUNCTIONS, Describer, words
 from .subject import FOLDER, module_name, read_json
 
 BAD_INPUT = 2
-CHANCE = {"random", "secrets", "time", "datetime", "uuid", "urandom", "getpid", "id", "hash", "set", "frozenset"}
+# variation.py tells of the clock and of most random numbers as they are used, but cannot see these.
+CHANCE = {"random", "Random", "id", "hash", "set", "frozenset"}
 
 
 def refuse(why: str) -> NoReturn:
@@ -141,6 +143,10 @@ def main() -> None:
     facts = {
         "path": path,
         "interface": described,
+        # A package that mypyc or Cython has compiled would import that in place of the source.
+        "has_compiled_twin": any(
+            os.path.exists(path.removesuffix(".py") + suffix) for suffix in importlib.machinery.EXTENSION_SUFFIXES
+        ),
         "result_counters": [probed.extra(starts.get(name, 1), 2) for name in names],
         # The last counts the elements that were drawn, so that each new size is a start for other inputs.
         "counters": probed.counters + 1,

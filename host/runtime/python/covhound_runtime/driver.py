@@ -18,34 +18,44 @@ from .subject import Stop, Subject, Unfit
 
 MOST_CALLS = 20
 MOST_YIELDS = 20
-TAKEN = ("asyncio", "capsys", "itertools", "pytest", "raised", "result", "self")
+STDIN_SITE = 4091
+TAKEN = ("asyncio", "capsys", "give_stdin", "itertools", "pytest", "raised", "result", "self")
 
 
-class NoStdin(io.StringIO):
-    """pytest has none to give."""
+class DrawnStdin(io.RawIOBase):
+    """Draws a line whenever a call wants more, and remembers them all for the test to give."""
 
-    def read(self, size: int | None = -1) -> str:
-        raise Unfit
+    def __init__(self, supply: Supply) -> None:
+        self.supply, self.drawn, self.used = supply, b"", 0
+        self.is_importing = True
 
-    def readline(self, size: int = -1) -> str:  # type: ignore[override]
-        raise Unfit
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        # An exported test gives its stdin only after the import.
+        if self.is_importing:
+            raise Unfit
+        if self.used == len(self.drawn):
+            self.drawn += self.supply.line(STDIN_SITE)
+        given = self.drawn[self.used : self.used + len(buffer)]
+        buffer[: len(given)] = given
+        self.used += len(given)
+        return len(given)
 
 
-class Output(io.StringIO):
+class Stdout(io.BytesIO):
     def __init__(self, room: int) -> None:
         super().__init__()
         self.room = room
 
-    def write(self, text: str) -> int:
+    def write(self, data: Any) -> int:
         if self.tell() > self.room:
             probes.stop(probes.TOO_MUCH_OUTPUT)
-        return super().write(text)
+        return super().write(data)
 
-    def take(self) -> str:
-        text = self.getvalue()
-        self.seek(0)
-        self.truncate()
-        return text
+    def close(self) -> None:
+        """What was written is still wanted."""
 
 
 class Driver:
@@ -53,7 +63,10 @@ class Driver:
         self.subject, self.is_observed = subject, is_observed
         self.alias: str = subject.interface["alias"]
         self.drawer = Drawer(supply, subject.interface)
-        self.output = Output(output_room)
+        # Like pytest's own, it has a `buffer` and refuses what is not Unicode.
+        self.printed = Stdout(output_room)
+        self.output = io.TextIOWrapper(self.printed, "UTF-8", newline="", write_through=True)
+        self.stdin = DrawnStdin(supply)
         self.transcript: list[str] = []
         self.announce: Callable[[str], object] = lambda _: None
         self.names: dict[str, Any] = {"itertools": itertools}
@@ -64,9 +77,25 @@ class Driver:
         self.has_unread_output = False
 
     def run(self, load: Callable[[], ModuleType]) -> None:
-        sys.stdin, sys.stdout = NoStdin(), self.output
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(self.stdin), "utf-8", "surrogateescape", "\n")
+        sys.stdout = self.output
         self.names[self.alias] = load()
-        self.has_unread_output = bool(self.output.take())
+        self.has_unread_output, self.stdin.is_importing = bool(self.take_output()), False
+        self.make_calls()
+        if self.stdin.drawn:
+            self.transcript.insert(0, f"give_stdin({spell(self.stdin.drawn.decode('utf-8', 'surrogateescape'))})")
+
+    def take_output(self) -> str:
+        """Output that is not UTF-8 would fail pytest's capture."""
+        try:
+            return self.printed.getvalue().decode()
+        except UnicodeDecodeError:
+            raise Unfit from None
+        finally:
+            self.printed.seek(0)
+            self.printed.truncate()
+
+    def make_calls(self) -> None:
         functions = self.subject.interface["functions"]
         at = self.drawer.choose(len(functions), 1)
         self.may_change_state = functions[at].get("has_state", False)
@@ -138,7 +167,7 @@ class Driver:
                 texts[at] = name
                 changes += checks(name, value)
         changes += [check for check in attribute_checks(target, held) if check not in state]
-        if result is None and function.get("returns_nothing") and (changes or self.output.tell()):
+        if result is None and function.get("returns_nothing") and (changes or self.printed.tell()):
             self.write(written(texts))
         else:
             self.write(f"{result_name} = {written(texts)}")
@@ -147,7 +176,7 @@ class Driver:
         return True
 
     def write(self, *statement: str) -> None:
-        printed = self.output.take()
+        printed = self.take_output()
         if printed and self.has_unread_output:
             self.transcript.append("capsys.readouterr()")
             self.has_unread_output = False

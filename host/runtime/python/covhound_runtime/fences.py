@@ -3,37 +3,64 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
-import time
 from typing import Any
 
 from . import probes
+from .subject import Subject
+from .world import LONGEST_SLEEP, VirtualTime
 
+# The codes of a refused run, as outcome.rs numbers them.
+LEFT_CONFINEMENT, SLEPT_LONG, CHANGED_PROCESS = 0, 1, 2
 CHANGES = ("os.remove", "os.rmdir", "os.mkdir", "os.rename", "os.link", "os.symlink", "os.truncate", "os.utime")
 WITH_PATHS = frozenset((*CHANGES, "os.chmod", "os.chown", "shutil.rmtree", "shutil.move", "sqlite3.connect"))
-REFUSED = frozenset(
-    ("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.kill", "os.killpg", "os.chdir", "subprocess.Popen")
-    + ("socket.connect", "socket.bind", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
+ON_PROCESSES = frozenset(("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.chdir", "subprocess.Popen"))
+OUTWARD = frozenset(
+    (
+        "os.kill",
+        "os.killpg",
+        "socket.connect",
+        "socket.bind",
+        "socket.sendto",
+        "socket.getaddrinfo",
+        "socket.gethostbyname",
+    )
 )
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 
 
 class Fences:
-    def __init__(self) -> None:
+    """The confinement refuses most of this too, and sends a signal. An audit event comes sooner, and on any kernel."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.folder = subject, os.getcwd()
         self.is_up = False
         self.touched_folder = False
-        self.slept = 0.0
+        # The code of this run's first refusal, and its line.
+        self.refusal: tuple[int, int] | None = None
+        self.time = VirtualTime(self.limit_sleep)
         sys.addaudithook(self.audit)
-        time.sleep = self.sleep
+        signal.signal(signal.SIGSYS, lambda *_: self.refuse(LEFT_CONFINEMENT))
 
-    def sleep(self, seconds: float) -> None:
-        self.slept += seconds
+    def refuse(self, code: int) -> None:
+        if self.is_up:
+            self.refusal = self.refusal or (code, self.subject.innermost_line(sys._getframe()))
+            probes.stop(probes.REFUSED)
+
+    def limit_sleep(self, seconds: float) -> None:
+        if self.subject.is_script and seconds > LONGEST_SLEEP:
+            self.refuse(SLEPT_LONG)
+
+    def is_outside(self, path: str) -> bool:
+        place = os.path.normpath(os.path.join(self.folder, path))
+        return place != os.devnull and not (place + "/").startswith(self.folder + "/")
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.is_up:
             return
-        if event in REFUSED:
-            probes.stop(probes.UNFIT)
+        if event in ON_PROCESSES or event in OUTWARD:
+            self.refuse(CHANGED_PROCESS if event in ON_PROCESSES else LEFT_CONFINEMENT)
         if event in WITH_PATHS or (event == "open" and arguments[2] & WRITING):
             self.touched_folder = True
             paths = [
@@ -41,5 +68,5 @@ class Fences:
                 for each in arguments[: 1 if event == "open" else 2]
                 if isinstance(each, (str, bytes, os.PathLike))
             ]
-            if any(path != os.devnull and (os.path.isabs(path) or ".." in path.split("/")) for path in paths):
-                probes.stop(probes.UNFIT)
+            if any(map(self.is_outside, paths)):
+                self.refuse(LEFT_CONFINEMENT)

@@ -17,6 +17,8 @@ from .usage import Usage
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 INPUT_WORDS = {"input", "stdin", "argv", "argparse", "fileinput", "getopt", "optparse"}
+# A module's fixture must not hide one that the exported tests need.
+FIXTURES = ("fresh_imports", "monkeypatch", "own_variables", "recorded_world", "request", "virtual_time")
 # What a call of a method on a global may change.
 CHANGERS = {"append", "add", "extend", "insert", "pop", "remove", "clear", "update", "setdefault", "discard", "sort"}
 
@@ -63,7 +65,7 @@ def stateful_names(tree: ast.Module) -> set[str]:
 
 
 def alias_of(stem: str) -> str:
-    is_taken = keyword.iskeyword(stem) or hasattr(builtins, stem) or stem in (*TAKEN, "request", "sys", "monkeypatch")
+    is_taken = keyword.iskeyword(stem) or hasattr(builtins, stem) or stem in (*TAKEN, *FIXTURES, "sys")
     return stem if stem.isidentifier() and not is_taken and not stem.startswith(("test", "_", "tmp_")) else "subject"
 
 

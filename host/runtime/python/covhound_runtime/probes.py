@@ -9,16 +9,8 @@ from typing import Any, NoReturn
 from .subject import Stop
 
 # The ends of runtime/worker/wire.h.
-EXITED, CRASHED, TOO_MANY_STEPS, ENDLESS_READS, BLOCKED, TOO_MUCH_OUTPUT, TOO_MUCH_MEMORY, UNFIT = (
-    0,
-    2,
-    3,
-    4,
-    5,
-    6,
-    7,
-    9,
-)
+EXITED, CRASHED, TOO_MANY_STEPS, ENDLESS_READS, BLOCKED, TOO_MUCH_OUTPUT, TOO_MUCH_MEMORY = 0, 2, 3, 4, 5, 6, 7
+UNFIT, REFUSED = 9, 10
 PLAIN_TYPES = (bool, int, float, str, bytes, list, tuple, dict, set, type(None))
 SEQUENCES = (str, bytes, list, tuple)
 

@@ -13,10 +13,11 @@ from types import ModuleType
 from typing import Any
 
 from . import probes
-from .driver import Driver
+from .driver import Driver, Stdout
 from .fences import Fences
-from .streams import LoggedSupply, Stdin, Stdout
+from .streams import LoggedSupply, Stdin
 from .subject import Subject
+from .world import set_environment
 
 # The flags of a record.
 DOUBTFUL, STARVED, GUESSED = 1, 2, 8
@@ -42,6 +43,19 @@ class Outcome:
     flags: int = 0
     ticks: int = 0
     output: bytes = b""
+    # The line at which it was refused something.
+    place: int = 0
+
+
+@dataclass
+class Loaded:
+    """The module, and what running its top level did."""
+
+    module: ModuleType
+    counts: list[int]
+    variables: dict[str, str]
+    # Each variable that it looked up, and the line.
+    lookups: list[tuple[str, int]]
 
 
 def exit_status(code: object) -> int:
@@ -50,8 +64,12 @@ def exit_status(code: object) -> int:
 
 class Runner:
     def __init__(self, subject: Subject) -> None:
-        self.subject, self.fences = subject, Fences()
-        self.loaded: tuple[ModuleType, list[int]] | None = None
+        self.subject, self.fences = subject, Fences(subject)
+        self.loaded: Loaded | None = None
+        self.variables: dict[str, str] = {}
+        self.lookups: list[tuple[str, int]] = []
+        self.supply: LoggedSupply | None = None
+        self.watch_environment()
         self.most_ticks = 0
         self.glances_left, self.too_slow = 0, probes.BLOCKED
         self.nowhere = open(os.devnull, "w", errors="ignore")  # noqa: SIM115
@@ -65,6 +83,25 @@ class Runner:
         builtins.open = open_stdin_too
         signal.signal(signal.SIGPROF, self.glance)
 
+    def watch_environment(self) -> None:
+        """Only the file's own lookups make inputs. A module that it imports would not look a second time."""
+        real_lookup = type(os.environ).__getitem__
+
+        def look_up(environment: Any, name: Any) -> Any:
+            frame = sys._getframe(1)
+            while frame.f_globals.get("__name__") in ("os", "collections.abc", "_collections_abc") and frame.f_back:
+                frame = frame.f_back
+            if frame.f_code.co_filename == self.subject.path and isinstance(name, str):
+                self.note_lookup(name, frame.f_lineno)
+            return real_lookup(environment, name)
+
+        type(os.environ).__getitem__ = look_up  # type: ignore[method-assign]
+
+    def note_lookup(self, name: str, line: int) -> None:
+        if self.supply and (name, line) not in self.lookups:
+            self.lookups.append((name, line))
+            self.supply.log_variable(name, line)
+
     def watch(self) -> None:
         signal.setitimer(signal.ITIMER_PROF, GLANCE_SECONDS, GLANCE_SECONDS)
 
@@ -74,17 +111,19 @@ class Runner:
             probes.stop(self.too_slow)
 
     def module(self) -> ModuleType:
-        """It is loaded anew only after a call that may have changed it. So a load counts no ticks."""
-        if self.loaded is None:
+        """It is loaded anew only after a call or a variable that may have changed it. So a load counts no ticks."""
+        if self.loaded is None or (self.loaded.lookups and self.loaded.variables != self.variables):
             ticks_left, probes.ticks_left, self.fences.is_up = probes.ticks_left, 1 << 60, False
-            self.loaded = self.subject.load(), list(probes.counts)
+            self.loaded = None
+            self.loaded = Loaded(self.subject.load(), list(probes.counts), self.variables, list(self.lookups))
             probes.ticks_left, self.fences.is_up = ticks_left, True
-        module, probes.counts[:] = self.loaded
-        return module
+        probes.counts[:] = self.loaded.counts
+        for name, line in self.loaded.lookups:
+            self.note_lookup(name, line)
+        return self.loaded.module
 
-    def run_script(self, supply: LoggedSupply, arguments: list[str], limits: Limits, outcome: Outcome) -> None:
+    def run_script(self, supply: LoggedSupply, limits: Limits, outcome: Outcome) -> None:
         stdout = Stdout(limits.output)
-        sys.argv = [os.path.basename(self.subject.path), *arguments]
         sys.stdin = Stdin(supply, limits.failed_reads)
         sys.stdout = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", write_through=True)
         try:
@@ -103,7 +142,12 @@ class Runner:
     def run(self, supply: LoggedSupply, arguments: list[str], limits: Limits, seed: int, is_observed: bool) -> Outcome:
         outcome, driver, is_full = Outcome(), None, limits.ticks >= FULL_TICKS
         probes.counts[:], self.most_ticks = [0] * len(probes.counts), limits.ticks
-        probes.ticks_left, probes.end, self.fences.slept = limits.ticks, probes.EXITED, 0
+        probes.ticks_left, probes.end = limits.ticks, probes.EXITED
+        self.fences.time.slept, self.fences.refusal = 0, None
+        self.supply, self.variables, self.lookups = supply, supply.variables, []
+        if supply.variables or os.environ:
+            set_environment(supply.variables)
+        sys.argv = [os.path.basename(self.subject.path), *arguments]
         self.glances_left, self.too_slow = (
             (FULL_PATIENCE, probes.BLOCKED) if is_full else (QUICK_PATIENCE, probes.TOO_MANY_STEPS)
         )
@@ -114,7 +158,7 @@ class Runner:
         try:
             self.fences.is_up = True
             if self.subject.is_script:
-                self.run_script(supply, arguments, limits, outcome)
+                self.run_script(supply, limits, outcome)
             else:
                 driver = Driver(self.subject, supply, is_observed, limits.output)
                 driver.run(self.module)
@@ -123,9 +167,13 @@ class Runner:
             self.fences.is_up = False
             outcome.end = probes.TOO_MUCH_MEMORY if isinstance(error, MemoryError) else probes.UNFIT
         outcome.end, outcome.ticks = probes.end or outcome.end, limits.ticks - probes.ticks_left
-        outcome.flags |= STARVED * supply.is_starved | DOUBTFUL * (self.fences.slept > 1)
+        outcome.flags |= STARVED * supply.is_starved
+        if self.fences.refusal:
+            outcome.end, (outcome.status, outcome.place) = probes.REFUSED, self.fences.refusal
         if driver:
-            self.loaded = None if driver.may_change_state else self.loaded
+            # What its top level adds to the environment would be gone in the next run.
+            if driver.may_change_state or len(os.environ) != len(supply.variables):
+                self.loaded = None
             probes.counts[-1] = driver.drawer.elements
             outcome.flags |= DOUBTFUL * driver.is_doubtful | GUESSED * (driver.is_guessed or driver.drawer.is_large)
             outcome.output = "\n".join(driver.transcript).encode()

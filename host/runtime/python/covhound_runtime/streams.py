@@ -1,8 +1,9 @@
-"""A worker's side of an input: values and stdin that log how they are read, and a script's stdout."""
+"""A worker's side of an input: values, stdin and variables that log how they are read."""
 
 from __future__ import annotations
 
 import io
+import os
 import struct
 import sys
 from collections.abc import Iterator
@@ -14,25 +15,37 @@ from .drawing import Supply
 
 READ = struct.Struct("=QIIIIIHH")
 MOST_READS = 4096
-VALUES, STDIN = 0, 1
-WANT_VALUE, WANT_LINE, WANT_BYTES = 0, 2, 3
+VALUES, STDIN, FIRST_VARIABLE, UNSET_VARIABLE = 0, 1, 0x100, 0x1FF
+WANT_VALUE, WANT_LINE, WANT_BYTES, WANT_VARIABLE = 0, 2, 3, 5
+MOST_NOTES = 1 << 16
 LINE_ROOM = 80
 
 
 class LoggedSupply(Supply):
-    def __init__(self, values: list[float], text: bytes, known_reads: int | None) -> None:
-        """With `known_reads` it logs the reads after so many."""
+    def __init__(
+        self, values: list[float], text: bytes, variables: dict[str, str], known_reads: int | None, notes: bytearray
+    ) -> None:
+        """With `known_reads` it logs the reads after so many. The names of variables go into `notes`."""
         super().__init__(values, text)
+        self.variables, self.notes = variables, notes
         self.known_reads = known_reads
         self.reads: list[bytes] = []
         self.is_starved = False
 
     def log(self, site: int, start: int, end: int, detail: int, channel: int, want: int) -> None:
-        self.is_starved |= start == end
+        self.is_starved |= start == end and want != WANT_VARIABLE
         if self.known_reads:
             self.known_reads -= 1
         elif self.known_reads is not None and len(self.reads) < MOST_READS:
             self.reads.append(READ.pack(site, site, start, end, detail, site, channel, want))
+
+    def log_variable(self, name: str, line: int) -> None:
+        noted, at = name.encode("utf-8", "ignore") + b"\0", len(self.notes)
+        if self.known_reads is None or at + len(noted) > MOST_NOTES:
+            return
+        self.notes += noted
+        channel = FIRST_VARIABLE + list(self.variables).index(name) if name in self.variables else UNSET_VARIABLE
+        self.log(line, 0, len(os.fsencode(self.variables.get(name, ""))), at, channel, WANT_VARIABLE)
 
     def number(self, kind: int, site: int) -> float:
         start, number = len(self.kinds), super().number(kind, site)
@@ -75,17 +88,3 @@ class Stdin(io.IOBase):
 
     def __iter__(self) -> Iterator[Any]:
         return self
-
-
-class Stdout(io.BytesIO):
-    def __init__(self, room: int) -> None:
-        super().__init__()
-        self.room = room
-
-    def write(self, data: Any) -> int:
-        if self.tell() > self.room:
-            probes.stop(probes.TOO_MUCH_OUTPUT)
-        return super().write(data)
-
-    def close(self) -> None:
-        """What was written is still wanted."""

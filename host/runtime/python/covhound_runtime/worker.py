@@ -15,8 +15,9 @@ from .comparisons import Log
 from .running import DOUBTFUL, Limits, Outcome, Runner
 from .streams import LoggedSupply
 from .subject import Subject
+from .world import set_environment
 
-LAYOUT, COMMAND, INPUT = struct.Struct("=48x4I"), struct.Struct("=4I4Q"), struct.Struct("=8I")
+LAYOUT, COMMAND, INPUT = struct.Struct("=48x4I"), struct.Struct("=4I4Q"), struct.Struct("=3I2H4I")
 RESULTS, RECORD, WORD = struct.Struct("=2I8x"), struct.Struct("=3BxI2Q12I"), struct.Struct("=I")
 WANT_COUNTERS, WANT_READS, WANT_COMPARISONS, DISTURB, WANT_OUTPUT, FORK = 1, 2, 4, 8, 16, 32
 ALL_COUNTERS = 4
@@ -65,18 +66,19 @@ class Worker:
             self.publish_killed(Outcome(probes.CRASHED if os.WIFSIGNALED(status) else probes.UNFIT, status & 0x7F))
 
     def run(self, at: int, flags: int, limits: Limits) -> None:
-        _, count, argument_count, _, known_reads, *_ = INPUT.unpack_from(self.batch, at)
+        _, count, argument_count, _, variable_count, known_reads, *_ = INPUT.unpack_from(self.batch, at)
         at += INPUT.size
         form = "=" + "".join("qd"[is_real] for is_real in self.batch[at + 8 * count : at + 9 * count])
         values, blobs = list(struct.unpack_from(form, self.batch, at)), []
         at += 9 * count
-        for _ in range(1 + argument_count):
+        for _ in range(1 + argument_count + variable_count):
             (size,) = WORD.unpack_from(self.batch, at)
             blobs.append(self.batch[at + WORD.size : at + WORD.size + size])
             at += WORD.size + size + 1
-        supply = LoggedSupply(values, blobs[0], known_reads if flags & WANT_READS else None)
+        strings = [os.fsdecode(blob) for blob in blobs[1:]]
+        arguments, variables = strings[:argument_count], dict(each.split("=", 1) for each in strings[argument_count:])
         self.log.clear()
-        arguments = [os.fsdecode(blob) for blob in blobs[1:]]
+        supply = LoggedSupply(values, blobs[0], variables, known_reads if flags & WANT_READS else None, self.log.notes)
         outcome = self.runner.run(supply, arguments, limits, flags & DISTURB, bool(flags & WANT_OUTPUT))
         if outcome.end == probes.EXITED:
             self.publish_run(outcome, supply, flags)
@@ -84,11 +86,11 @@ class Worker:
             self.publish_killed(outcome)
 
     def publish_killed(self, outcome: Outcome) -> None:
-        hottest = probes.counts.index(max(probes.counts)) if outcome.end == probes.TOO_MANY_STEPS else 0
+        place = probes.counts.index(max(probes.counts)) if outcome.end == probes.TOO_MANY_STEPS else outcome.place
         effort = RUN_WORK + (
             0 if outcome.end == probes.BLOCKED else TICK_WORK * min(outcome.ticks, self.runner.most_ticks)
         )
-        self.publish((outcome.end, outcome.status, outcome.flags, hottest, 0, effort), (0,) * 7 + (KILLED,), b"")
+        self.publish((outcome.end, outcome.status, outcome.flags, place, 0, effort), (0,) * 7 + (KILLED,), b"")
 
     def publish_run(self, outcome: Outcome, supply: LoggedSupply, flags: int) -> None:
         counts, is_doubtful, log = probes.counts, outcome.flags & DOUBTFUL, self.log
@@ -118,7 +120,7 @@ class Worker:
 
 
 def main() -> None:
-    os.environ.clear()
+    set_environment({})
     worker = Worker(sys.argv[1])
     with open("/proc/self/statm") as sizes:
         room = int(sizes.read().split()[0]) * mmap.PAGESIZE + HEAP_ROOM

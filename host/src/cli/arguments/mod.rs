@@ -55,6 +55,12 @@ pub enum Command {
         /// The gcc that is to build tests in C [default: gcc]
         #[arg(long, env = "CC", value_name = "COMMAND")]
         cc: Option<String>,
+        /// The interpreter that is to run tests of Python [default: the one that `gen` used]
+        #[arg(long, value_name = "COMMAND")]
+        python: Option<String>,
+        /// Write the tests without building and running them once
+        #[arg(long)]
+        no_verify: bool,
     },
     /// Join suites of the same sources, such as those of `gen --shard`
     Merge(Merge),

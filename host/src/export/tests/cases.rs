@@ -33,10 +33,15 @@ fn sized(bytes: &[u8]) -> String {
     format!("{}, {}", literal(bytes), bytes.len())
 }
 
-fn files(test: &Test) -> impl Iterator<Item = String> {
-    let files = test.input.files.iter();
-    files
-        .map(|(name, text)| format!("give_file({}, {});", literal(name.as_bytes()), sized(&text.0)))
+/// The statements that give a test its variables and files.
+fn surroundings(Test { input, .. }: &Test) -> impl Iterator<Item = String> {
+    let variables = input.env.iter().map(|(name, value)| {
+        format!("give_variable({});", literal(&[name.as_bytes(), b"=", &value.0].concat()))
+    });
+    let files = input.files.iter().map(|(name, text)| {
+        format!("give_file({}, {});", literal(name.as_bytes()), sized(&text.0))
+    });
+    variables.chain(files)
 }
 
 /// What a transcript would say of a test of a whole program.
@@ -46,7 +51,7 @@ fn statements(test @ Test { input, expect, .. }: &Test) -> Vec<String> {
         .iter()
         .map(|argument| format!("give_argument({});", literal(&argument.0)))
         .collect();
-    lines.extend(files(test));
+    lines.extend(surroundings(test));
     lines.extend(
         (!input.stdin.is_empty()).then(|| format!("give_stdin({});", sized(&input.stdin.0))),
     );
@@ -93,10 +98,21 @@ fn in_framework(line: &str, framework: Framework) -> String {
 
 /// `result` is the variable that the call was assigned to.
 fn outcome(Check { kind, actual, expected }: Check, result: Option<&str>) -> String {
+    if let Some((expression, sign)) =
+        actual.strip_suffix(" 0").and_then(|rest| rest.split_once(' '))
+        && ["<", ">"].contains(&sign)
+    {
+        let sign = if sign == "<" { "negative" } else { "positive" };
+        return match Some(expression) == result {
+            true => format!("returns_a_{sign}_number"),
+            false => format!("sets_{}_{sign}", in_words(expression)),
+        };
+    }
     let value = in_words(expected.rsplit_once("\", ").map_or(expected, |(bytes, _)| bytes));
     let is_result = result.is_some() && words(actual.as_bytes()).next() == result;
     match (actual, kind) {
         ("captured_output()", _) => format!("prints_{value}"),
+        ("exit_status() >= 0", _) => "exits".into(),
         ("exit_status()", _) if expected == "ABORTED" => "aborts".into(),
         ("exit_status()", _) => format!("exits_with_{value}"),
         ("stub_calls()", _) => {
@@ -136,7 +152,7 @@ pub fn cases(tests: &[&Test], functions: &BTreeSet<&str>, framework: Framework) 
         let mut lines = transcript.map_or_else(
             || statements(test),
             |text| {
-                files(test)
+                surroundings(test)
                     .chain(String::from_utf8_lossy(&text.0).lines().map(String::from))
                     .collect()
             },
@@ -159,11 +175,17 @@ pub fn cases(tests: &[&Test], functions: &BTreeSet<&str>, framework: Framework) 
         let unused: Vec<_> = unchecked
             .iter()
             .filter(is_declared)
-            .map(|name| format!("(void){name}; /* Some of it is uninitialised, or an address. */"))
+            .map(|name| {
+                format!("(void){name}; /* Some of it varies between runs, builds or machines. */")
+            })
             .collect();
         lines.extend(unused);
-        let remark = (!test.covers.is_empty())
+        let covers = (!test.covers.is_empty())
             .then(|| format!("Only this test covers {}.", test.covers.join(", ")));
+        let undefined =
+            test.sanitizer.as_ref().map(|said| format!("Its behaviour is undefined: {said}."));
+        let remark =
+            covers.into_iter().chain(undefined).reduce(|first, second| first + " " + &second);
         Case {
             name,
             remark,

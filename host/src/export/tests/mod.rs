@@ -1,20 +1,23 @@
 //! Tests in C that build without covhound: plain, for cmocka, or for Unity.
 
 mod cases;
+mod command;
 mod trial;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::cases::{Case, cases};
+pub use self::command::Commands;
 use super::render;
 use crate::error::bad_input;
+use crate::input::MAX_VARIABLES;
 use crate::subject::c::library::{TRACKED, prelude_text};
-use crate::subject::c::{Build, HARNESS_FOLDER, Source};
+use crate::subject::c::{Build, HARNESS_FOLDER, Source, Symbols, runtime_text};
 use crate::subject::document::words;
 use crate::suite::{Suite, Test};
 
@@ -60,12 +63,7 @@ pub struct Places<'a> {
 
 pub struct Exported {
     pub files: Vec<(PathBuf, String)>,
-    /// Builds and runs the tests, in the base folder.
-    pub command: String,
-}
-
-fn word(text: &str) -> String {
-    shlex::try_quote(text).map_or(String::new(), Into::into)
+    pub commands: Commands,
 }
 
 impl Places<'_> {
@@ -75,14 +73,6 @@ impl Places<'_> {
 
     fn folder(&self) -> &Path {
         self.out.parent().filter(|_| self.is_one_file()).unwrap_or(self.out)
-    }
-
-    fn in_command(&self, path: &Path) -> String {
-        let path = pathdiff::diff_paths(path, self.base).unwrap_or(path.into());
-        word(
-            &if path.to_string_lossy().starts_with('-') { Path::new(".").join(path) } else { path }
-                .to_string_lossy(),
-        )
     }
 
     fn of_source(&self, source: &Source) -> PathBuf {
@@ -169,7 +159,7 @@ fn units(
             definitions: source.flags.iter().filter_map(|flag| as_directive(flag)).collect(),
             preludes: part.preludes.iter().map(prelude).collect(),
             stubs: part.stubs.iter().chain(callbacks).map(|stub| stub.text.clone()).collect(),
-            registers: facts.registers.iter().cloned().collect(),
+            registers: part.registers.clone(),
             is_relabelled: part.preludes.contains(&"relabelled.h"),
             tests,
             ..Unit::default()
@@ -190,8 +180,7 @@ fn fit(
     let trial = build.path("Trial.c");
     let as_one_file = Places { out: &trial, ..*places };
     let mut facts = facts.clone();
-    (facts["framework"], facts["is_one_file"], facts["is_isolated"]) =
-        (json!(Framework::C), json!(true), json!(true));
+    (facts["framework"], facts["is_one_file"]) = (json!(Framework::C), json!(true));
     facts["units"] = json!([]);
     let support = render("support.h", &facts)? + &render("support.c", &facts)?;
     let is_spared =
@@ -257,22 +246,19 @@ fn harness(suite: &Path) -> Option<String> {
     Some(["#define _GNU_SOURCE"].into_iter().chain(lines).collect::<Vec<_>>().join("\n"))
 }
 
-/// The flags of all sources, each once. An option's argument has been joined to it.
-fn flags(build: &Build, places: &Places) -> Vec<String> {
-    let mut own = Vec::new();
-    for source in &build.sources {
-        let beside = source
-            .path
-            .parent()
-            .filter(|_| source.derived_name.is_some())
-            .map(|folder| format!("-iquote{}", places.in_command(folder)));
-        let flags =
-            source.flags.iter().filter(|flag| as_directive(flag).is_none()).map(|flag| word(flag));
-        own.extend(flags.chain(beside).filter(|flag| !own.contains(flag)).collect::<Vec<_>>());
+/// The text of the virtual clocks, standing in for libc's, if a library sleeps or reads the time.
+fn clock(symbols: &Symbols) -> Option<String> {
+    let mut text = runtime_text("clock.h").trim_end().to_owned();
+    let hooks =
+        words(runtime_text("clock.h").as_bytes()).filter_map(|word| word.strip_prefix("hook_"));
+    let names: BTreeSet<_> = hooks.filter(|name| !symbols.defined.contains(*name)).collect();
+    for name in &names {
+        text = text.replace(&format!("hook_{name}("), &format!("{name}("));
     }
-    own.into_iter().chain(build.flags_by_hand().iter().map(|flag| word(flag))).collect()
+    names.iter().any(|name| symbols.needed.contains(*name)).then_some(text)
 }
 
+/// The build must have been made.
 pub fn export(
     build: &Build,
     suite: &Suite,
@@ -296,50 +282,22 @@ pub fn export(
         }
     };
     let support = (!is_one_file).then(|| places.out.join("support.c"));
-    let own: Vec<_> = units
-        .iter()
-        .map(path_of)
-        .chain(support.clone())
-        .map(|path| places.in_command(&path))
-        .collect();
-    let (own, flags, cc) = (
-        own.join(" "),
-        flags(build, places).iter().map(|flag| format!(" {flag}")).collect::<String>(),
-        build.toolchain.words().iter().map(|part| word(part)).collect::<Vec<_>>().join(" "),
-    );
-    let libraries = ["", " -lcmocka", " -I\"$UNITY\" \"$UNITY/unity.c\""][framework as usize];
+    let own: Vec<_> = units.iter().map(path_of).chain(support.clone()).collect();
     let harness = harness(places.suite).filter(|_| !is_library);
-    let command = if is_library {
-        format!("{cc} -Wall -Wextra -o run-tests {own}{flags}{libraries} -lm && ./run-tests")
-    } else {
-        let sources: Vec<_> = build
-            .sources
-            .iter()
-            .map(|source| places.in_command(&places.of_source(source)))
-            .collect();
-        let include = places.in_command(&places.suite.join(HARNESS_FOLDER).join("include"));
-        let values = harness.as_ref().map_or(String::new(), |_| {
-            format!("-DHARNESS -I{include} -Wl,--allow-multiple-definition {own} ")
-        });
-        format!(
-            "{cc} -w -o subject {values}{}{flags} -lm && {cc} -Wall -Wextra -o run-tests {own}{libraries} && ./run-tests subject",
-            sources.join(" ")
-        )
-    };
+    let commands = Commands::new(build, framework, places, &own, harness.is_some());
+    let symbols = build.symbols().context("the subject has not been built")?;
 
     let has_registers = units.iter().any(|unit| !unit.registers.is_empty());
-    let has_state =
-        build.library.iter().flat_map(|library| &library.parts).any(|part| part.has_state);
-    let uses_files = !is_library
-        || suite.tests.iter().any(|test| !test.input.files.is_empty())
-        || build.library.iter().flat_map(|library| &library.parts).any(|part| part.uses_files);
     let mut facts = json!({
         "framework": framework,
-        "command": command,
+        "command": commands.for_user(),
         "is_library": is_library,
         "is_one_file": is_one_file,
-        "is_isolated": framework == Framework::C || has_state || has_registers || is_library && uses_files,
-        "uses_files": uses_files,
+        "most_variables": MAX_VARIABLES,
+        "uses_time_zone": symbols.uses_time_zone(),
+        "clock": clock(symbols).filter(|_| is_library),
+        "asks_for_terminal": is_library && symbols.needed.contains("isatty"),
+        "has_constructors": is_library && symbols.sections.iter().any(|name| name.starts_with(".init_array")),
         "own_prefix": trial::OWN_PREFIX,
         "has_registers": has_registers,
         "harness": harness,
@@ -369,5 +327,5 @@ pub fn export(
             ),
         ));
     }
-    Ok(Exported { files, command })
+    Ok(Exported { files, commands })
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::corpus::Entry;
 use crate::field::{Field, numerals};
 use crate::generate::operands::gap;
-use crate::input::{Channel, Input};
+use crate::input::Input;
 use crate::outcome::{Comparison, Operands, Run, Want};
 use crate::rng::Rng;
 use crate::value::{Number, Scalar};
@@ -62,7 +62,7 @@ fn fields_of(read: &Input, entry: &Entry, has_arguments: bool) -> Vec<Field> {
     fields.extend((0..read.values.len()).map(Field::Value));
     for channel in read.text_channels().filter(|&channel| read.len(channel) > 0) {
         let text = read.text(channel);
-        let is_parsed = matches!(channel, Channel::Argument(_))
+        let is_parsed = channel.is_string()
             || entry
                 .reads
                 .iter()

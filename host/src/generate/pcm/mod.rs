@@ -33,12 +33,12 @@ pub struct Paths {
 
 /// The reads of a run that stand in states which the input chose, each with its index and depth.
 fn chosen_states(reads: &[Read], first_depth: u32) -> impl Iterator<Item = (usize, &Read, u32)> {
-    let is_file = |read: &Read| matches!(read.want, Want::File(_));
+    let is_lookup = |read: &Read| matches!(read.want, Want::File(_) | Want::Variable(_));
     // Once a read finds nothing, later ones see states that no input chose.
-    let starved = reads.iter().position(|read| read.range().is_empty() && !is_file(read));
+    let starved = reads.iter().position(|read| read.range().is_empty() && !is_lookup(read));
     let chosen = reads.iter().take(starved.map_or(reads.len(), |index| index + 1)).enumerate();
     chosen
-        .filter(move |(_, read)| !is_file(read))
+        .filter(move |(_, read)| !is_lookup(read))
         .map(move |(index, read)| (index, read, first_depth + index as u32))
 }
 

@@ -52,6 +52,7 @@ fn test(object: &Object, form: &Form) -> Option<Proposal> {
         return None;
     }
     let mut input = Input {
+        variables: Vec::new(),
         stdin: stdin.map_or(Some(Vec::new()), |stdin| read_stdin(stdin, fields))?,
         values: items(values, |item| value(&text(item)?))?,
         arguments: items(arguments, text)?,

@@ -22,6 +22,7 @@ use crate::error::bad_input;
 use crate::language::Language;
 use crate::process::in_parallel;
 use crate::suite::Recipe;
+use crate::temporary;
 use crate::text::visible_lines;
 use crate::toolchain::{Toolchain, run_tool, tool_output};
 
@@ -54,7 +55,9 @@ impl Purpose {
             Self::Judge => "--coverage",
             Self::Plain => "-g",
             Self::Path => "-g0",
-            Self::Sanitized => "-g -fsanitize=address,undefined -fno-sanitize-recover=all",
+            Self::Sanitized => {
+                "-g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+            }
         }
     }
 }
@@ -110,8 +113,10 @@ impl Build {
         build.flags.extend(recipe.bound.map(|bound| format!("-D{BOUND}={bound}")));
         match &recipe.library {
             Some(_) if build.language() == Language::Cpp => {
+                let surprises = recipe.sources.iter().filter_map(|name| Language::surprise(name));
+                let surprises: String = surprises.map(|surprise| surprise + ". ").collect();
                 return Err(bad_input!(
-                    "C++ is tested as a whole program. Name the source that has `main`, and leave out --function, -p and --shard"
+                    "{surprises}C++ is tested as a whole program. Name the source that has `main`, and leave out --function, -p and --shard"
                 ));
             }
             None if build.language() == Language::Cpp => {
@@ -153,6 +158,11 @@ impl Build {
         Language::of_all(self.sources.iter().map(|source| &source.name))
     }
 
+    /// What the sources define and need. This build must have been made.
+    pub fn symbols(&self) -> Option<&Symbols> {
+        Some(&self.inspection.get()?.symbols)
+    }
+
     pub(super) fn conventions(&self) -> Option<&Conventions> {
         Some(&self.inspection.get()?.conventions)
     }
@@ -188,7 +198,11 @@ impl Build {
             Purpose::Path => (&["replay.c", "values.c", "path.c"][..], "library/in_process.c"),
             _ => (&["replay.c", "values.c"][..], "library/in_process.c"),
         };
-        own.iter().copied().chain(self.library.is_some().then_some(driver)).collect()
+        // schedule.c finds libc's functions behind its own at run time, which a static program cannot.
+        let is_static = self.flags.iter().any(|flag| flag == "-static" || flag == "-static-pie");
+        let schedule = (!purpose.is_worker() && !is_static).then_some("schedule.c");
+        let driver = self.library.is_some().then_some(driver);
+        own.iter().copied().chain(schedule).chain(driver).collect()
     }
 
     /// The program under AddressSanitizer and UBSan, if the compiler has them. This build must have been made.
@@ -211,13 +225,10 @@ impl Build {
         sources: Vec<Source>,
         flags: Vec<String>,
     ) -> Result<Self> {
-        let no_room = "cannot write a temporary folder. Set TMPDIR to one with free space";
-        let folder =
-            tempfile::Builder::new().prefix("covhound-build-").tempdir().context(no_room)?;
         let build = Self {
             toolchain: toolchain.clone(),
             base,
-            folder,
+            folder: temporary::build_folder()?,
             sources,
             flags,
             notes: Vec::new(),
@@ -225,10 +236,10 @@ impl Build {
             inspection: OnceLock::new(),
             sanitized: OnceLock::new(),
         };
-        runtime::unpack(&build.path("")).context(no_room)?;
+        runtime::unpack(&build.path(""))?;
         for source in &build.sources {
             let Some(name) = &source.derived_name else { continue };
-            runtime::write(&build.path(name), &source.text).context(no_room)?;
+            runtime::write(&build.path(name), &source.text)?;
         }
         Ok(build)
     }
@@ -388,7 +399,7 @@ impl Build {
     pub(super) fn run(
         &self,
         command: &mut Command,
-        remedy: fn(&str) -> &'static str,
+        remedy: impl Fn(&str) -> String,
     ) -> Result<Vec<u8>> {
         let finished = run_tool(command)?;
         if finished.succeeded() {
@@ -404,9 +415,15 @@ impl Build {
     }
 
     pub(super) fn compile_subject(&self, command: &mut Command) -> Result<Vec<u8>> {
-        self.run(command, |message| match message.contains("cc1plus'") {
-            true => "This gcc has no C++ compiler. Install g++ (on Debian, `apt install g++`)",
-            false => "Mend the source, or put the flags that it needs after `--`",
+        self.run(command, |message| {
+            if message.contains("cc1plus'") {
+                return "This gcc has no C++ compiler. Install g++ (on Debian, `apt install g++`)"
+                    .into();
+            }
+            let surprises =
+                self.sources.iter().filter_map(|source| Language::surprise(&source.name));
+            let remedy = "Mend the source, or put the flags that it needs after `--`";
+            surprises.chain([remedy.into()]).collect::<Vec<_>>().join("\n")
         })
     }
 

@@ -32,7 +32,8 @@ impl Build {
         if purpose == Purpose::Judge {
             ours.needed.extend(self.needs_of_libgcov()?);
         }
-        let renames = renames(purpose, &Symbols::joined(&units), &ours);
+        let subject = Symbols::joined(&units);
+        let renames = renames(purpose, &subject, &ours);
         for (unit, (object, symbols)) in objects.iter().zip(&units).enumerate() {
             self.rewire(purpose, unit, object, symbols, &renames)?;
         }
@@ -43,7 +44,16 @@ impl Build {
             "-lm",
             "-pthread",
             "-lrt",
+            "-ldl",
         ]);
+        // runtime/subject.h asks only whether these names are defined, so any address will do.
+        let facts = [
+            ("tests_functions", self.library.is_some()),
+            ("uses_time_zone", subject.uses_time_zone()),
+        ];
+        for (fact, _) in facts.iter().filter(|(_, holds)| *holds) {
+            command.arg(format!("-Wl,--defsym,covhound_{fact}=hook_sleep"));
+        }
         command.args(self.conventions().iter().flat_map(|found| &found.aliases));
         let defined =
             units.iter().flat_map(|unit| &unit.defined).filter(|_| purpose == Purpose::Trace);
@@ -61,10 +71,10 @@ impl Build {
         });
         self.run(command.arg("-o").arg(self.program(purpose)), |message| {
             if message.contains("multiple definition") {
-                "If old code defines a variable in a header, add `-- -fcommon`"
+                "If old code defines a variable in a header, add `-- -fcommon`".into()
             } else {
                 "Name the other source files too, put the libraries that it needs after `--`, or get stubs with `--function main`. \
-                 Coverage is measured at -O0, where a plain `inline` function needs `-- -fgnu89-inline`"
+                 Coverage is measured at -O0, where a plain `inline` function needs `-- -fgnu89-inline`".into()
             }
         })
         .map(drop)

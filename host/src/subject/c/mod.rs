@@ -34,11 +34,14 @@ use dwarf::LineMap;
 use judge::Gcov;
 use link::counter_symbol;
 pub use outline::document;
+pub use runtime::text as runtime_text;
 pub use scanf::tokens as format_tokens;
 pub use sources::Source;
+pub use symbols::Symbols;
 pub use syntax::literal_value;
 
 use super::flow::{Flow, Graph};
+use super::ready::own_folders;
 use super::{Isolation, Sites, Subject};
 use crate::input::Shape;
 use crate::language::Language;
@@ -131,6 +134,8 @@ impl<'a> Subject<'a> {
                 .as_ref()
                 .map_or_else(|| shape(inspection), |library| library.shape),
             consults_chance: inspection.symbols.consults_chance(),
+            orders_text: inspection.symbols.orders_text(),
+            own_folders: own_folders(&build.base, build.sources.iter().map(|source| &*source.path)),
             has_status: inspection.declarations.return_types.get("main")
                 != Some(&dwarf::Type::Void),
             isolation: isolation(build, inspection),

@@ -27,6 +27,11 @@ const KEEP_NO_STATE: &str = "\
     _GLOBAL_OFFSET_TABLE_ __assert_fail __stack_chk_fail abort abs calloc exit fflush fprintf free malloc memcmp \
     memcpy memmove memset printf putchar puts stderr stdout strcmp strcpy strlen strncmp strncpy";
 
+const USE_TIME_ZONE: &str = "\
+    ctime ctime_r getdate localtime localtime_r mktime strftime strftime_l strptime timelocal tzset wcsftime";
+
+const ORDER_TEXT: &str = "memcmp strcasecmp strcmp strcoll strncasecmp strncmp wcscmp wcsncmp";
+
 const READ_STDIN: &str =
     "_ZSt3cin fdopen getchar gets getwchar read readv scanf stdin vscanf wscanf";
 
@@ -88,11 +93,19 @@ impl Symbols {
         })
     }
 
-    /// Whether it asks for something that differs from run to run.
+    /// Whether it draws random numbers that runtime/variation.c does not see. That file tells of all others as they are drawn.
     pub fn consults_chance(&self) -> bool {
-        let sources = "_ZNSt13random_device9_M_getvalEv _ZNSt6chrono3_V212steady_clock3nowEv _ZNSt6chrono3_V212system_clock3nowEv \
-                       arc4random arc4random_uniform clock clock_gettime getentropy getpid getrandom gettimeofday time timespec_get";
-        self.needs_one_of(sources).is_some()
+        self.needs_one_of("_ZNSt13random_device9_M_getvalEv gettid mkdtemp mkstemp tmpnam")
+            .is_some()
+    }
+
+    pub fn uses_time_zone(&self) -> bool {
+        self.needs_one_of(USE_TIME_ZONE).is_some()
+    }
+
+    /// Whether it calls a function such as `strcmp`, of whose result only the sign is defined.
+    pub fn orders_text(&self) -> bool {
+        self.needs_one_of(ORDER_TEXT).is_some()
     }
 
     pub fn opens_files(&self) -> bool {

@@ -6,11 +6,12 @@ mod facts;
 mod judge;
 mod runtime;
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -18,13 +19,15 @@ use self::facts::Facts;
 use self::judge::CoveragePy;
 use super::document::Document;
 use super::flow::Flow;
+use super::ready::own_folders;
 use super::{Isolation, Place, Sites, Span, Subject, WorkerImage, source};
-use crate::confine::{Addresses, Cell};
+use crate::confine::{Addresses, Cell, OnRefusal};
 use crate::error::bad_input;
 use crate::input::Shape;
 use crate::interpreter::Interpreter;
 use crate::process::{self, Ending, Finished};
 use crate::suite::Recipe;
+use crate::temporary::{self, NoRoom};
 use crate::text::visible_lines;
 
 /// The name of each program, the part of the runtime that it starts, and the build that this runs.
@@ -47,6 +50,7 @@ pub struct Build {
     text: Vec<u8>,
     folder: TempDir,
     facts: Facts,
+    own_folders: BTreeSet<String>,
     pub notes: Vec<String>,
 }
 
@@ -57,10 +61,14 @@ fn run_part(
     part: &str,
     writable: &Path,
 ) -> Result<Finished> {
-    let cell = Cell::new(&[writable])?;
+    let cell = Cell::new(&[writable], OnRefusal::Fail)?;
     let mut command = interpreter.confined(&cell, Addresses::Random)?;
     command.arg(build.join("launch.py")).arg(part).arg(writable);
-    process::run(&mut command, &[], PATIENCE, usize::MAX)
+    let finished = process::run(&mut command, &[], PATIENCE, usize::MAX)?;
+    if !finished.succeeded() && NoRoom::is_told_by(&finished.stderr) {
+        return Err(NoRoom.into());
+    }
+    Ok(finished)
 }
 
 fn last_lines(text: &[u8]) -> String {
@@ -82,9 +90,12 @@ impl Build {
             return Err(bad_input!("--bound and --shard are for C. Leave them out"));
         }
         let (path, text) = source::read(name, &base.join(name))?;
-        let no_room = "cannot write a temporary folder. Set TMPDIR to one with free space";
-        let folder =
-            tempfile::Builder::new().prefix("covhound-build-").tempdir().context(no_room)?;
+        if !name.ends_with(".py") {
+            return Err(bad_input!(
+                "{name} is Python, which imports a file only if its name ends in `.py`, in lower case. Rename it"
+            ));
+        }
+        let folder = temporary::build_folder()?;
         let own = std::path::absolute(folder.path())?;
         let request = json!({
             "path": path,
@@ -93,19 +104,13 @@ impl Build {
             "excluded": settings.selection.excluded,
             "ranges": settings.ranges,
         });
-        let write_all = || {
-            runtime::unpack(&own)?;
-            std::fs::write(own.join("request.json"), request.to_string())?;
-            for (program, start) in PROGRAMS {
-                std::fs::write(
-                    own.join(program),
-                    interpreter.launcher(&own.join("launch.py"), start)?,
-                )?;
-                std::fs::set_permissions(own.join(program), PermissionsExt::from_mode(0o755))?;
-            }
-            anyhow::Ok(())
-        };
-        write_all().context(no_room)?;
+        runtime::unpack(&own)?;
+        std::fs::write(own.join("request.json"), request.to_string())?;
+        for (program, start) in PROGRAMS {
+            let launcher = interpreter.launcher(&own.join("launch.py"), start)?;
+            std::fs::write(own.join(program), launcher)?;
+            std::fs::set_permissions(own.join(program), PermissionsExt::from_mode(0o755))?;
+        }
 
         let analysed = run_part(&interpreter, &own, "analyse", &own)?;
         if matches!(analysed.ending, Ending::Status(status) if status.code() == Some(BAD_INPUT)) {
@@ -124,7 +129,8 @@ impl Build {
             format!("{name} is tested as a script. With --function '*' its functions are called instead")
         });
         let notes = unused.chain(flags).chain(as_script).collect();
-        Ok(Self { interpreter, name: name.clone(), text, folder, facts, notes })
+        let own_folders = own_folders(&base.canonicalize()?, [&*path].into_iter());
+        Ok(Self { interpreter, name: name.clone(), text, folder, facts, own_folders, notes })
     }
 
     fn program(&self, name: &str) -> PathBuf {
@@ -161,13 +167,18 @@ impl Build {
 
     /// Otherwise every input would fail in the same way, and say nothing of why.
     fn confirm_imports(&self) -> Result<()> {
-        let cell = Cell::new(&[])?;
+        let cell = Cell::new(&[], OnRefusal::Signal)?;
         let mut command = cell.command(&self.plain_program(), Addresses::Random)?;
         command.arg("import").env("COVHOUND_VALUES", "/dev/null").env("GCOV_PREFIX", cell.folder());
         let tried = process::run(&mut command, &[], crate::outcome::FRESH_TIME_LIMIT, 1 << 20)?;
         let (name, said) = (&self.name, last_lines(&tried.stderr));
         let cause = said.lines().last().unwrap_or("it does not come to an end");
-        if cause.starts_with("ModuleNotFoundError") || cause.starts_with("ImportError") {
+        if let Some(attempt) = cell.take_refusals().first().filter(|_| !self.facts.is_script()) {
+            Err(bad_input!(
+                "{name} tries to {attempt} when it is imported, and so would each of its tests. \
+                 Put that work under `if __name__ == \"__main__\":`"
+            ))
+        } else if cause.starts_with("ModuleNotFoundError") || cause.starts_with("ImportError") {
             Err(bad_input!(
                 "{name} cannot be imported: {cause}. Name the interpreter that has its packages with --python"
             ))
@@ -204,6 +215,8 @@ impl<'a> Subject<'a> {
             },
             isolation: Isolation::Reset,
             consults_chance: facts.consults_chance,
+            orders_text: false,
+            own_folders: build.own_folders.clone(),
             has_status: true,
             search: image("search"),
             trace: image("trace"),

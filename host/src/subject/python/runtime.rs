@@ -26,8 +26,10 @@ const PACKAGE: &[(&str, &str)] = embed![
     "streams.py",
     "subject.py",
     "usage.py",
+    "variation.py",
     "verdict.py",
-    "worker.py"
+    "worker.py",
+    "world.py"
 ];
 
 pub fn unpack(folder: &Path) -> std::io::Result<()> {

@@ -31,7 +31,6 @@ pub struct Study {
     /// With every function that has a body.
     pub unit: Unit,
     pub callees: BTreeMap<String, BTreeSet<String>>,
-    pub has_static_locals: bool,
     /// Those that the user's own files define or undefine.
     pub macros: BTreeSet<String>,
 }
@@ -116,12 +115,24 @@ fn access(node: Node) -> (bool, bool) {
     }
 }
 
+/// Whether it follows a pointer to get a value, and not only to name the address of a member.
+fn reads_memory(node: Node) -> bool {
+    let is_step =
+        |node: Node| node.kind() == "subscript_expression" || node.kind() == "field_expression";
+    let mut whole = wrapped(node, false);
+    while let Some(parent) = whole.parent().filter(|&parent| is_step(parent)) {
+        whole = wrapped(parent, false);
+    }
+    let is_unary = |node: Node, sign| node.kind() == "pointer_expression" && operator(node) == sign;
+    let follows_pointer = is_step(node) || is_unary(node, "*");
+    follows_pointer && !whole.parent().is_some_and(|parent| is_unary(parent, "&"))
+}
+
 struct Reader<'a> {
     code: &'a [u8],
     macros: BTreeMap<String, String>,
     declared: &'a Declared,
     unit: Unit,
-    has_static_locals: bool,
 }
 
 impl Reader<'_> {
@@ -157,6 +168,16 @@ impl Reader<'_> {
             })
     }
 
+    /// Whether this is a cast to a number that is masked or divided, or one to a type that is meant for addresses.
+    fn takes_low_bits(&self, outer: Node) -> bool {
+        let cast = inner(outer);
+        let kind = cast.child_by_field_name("type").map(|kind| self.text(kind));
+        let Some(kind) = kind.filter(|kind| !kind.ends_with('*')) else { return false };
+        let is_masked =
+            outer.parent().is_some_and(|parent| matches!(operator(parent), "&" | "%" | "|"));
+        is_masked || kind.contains("intptr_t")
+    }
+
     fn name(&mut self, node: Node, body: &mut Body) {
         let (name, outer) = (self.text(node), wrapped(node, true));
         let parameters = self
@@ -168,6 +189,10 @@ impl Reader<'_> {
             let is_indexed = parent.kind() == "subscript_expression" && is_field(outer, "argument")
                 || matches!(operator(parent), "+" | "++" | "+=") && !is_field(outer, "right");
             body.function.indexed.extend(is_indexed.then(|| name.clone()));
+            let is_pointer = parameters.iter().any(|parameter| {
+                parameter.name == name && self.declared.target(parameter.of).is_some()
+            });
+            body.function.inspects_addresses |= is_pointer && self.takes_low_bits(outer);
             body.function.nullable.extend(self.tests_for_null(outer).then(|| name.clone()));
             if let Some(callee) =
                 parent.parent().and_then(|call| call.child_by_field_name("function"))
@@ -192,15 +217,17 @@ impl Reader<'_> {
     fn register(&self, cast: Node) -> Option<(String, bool)> {
         let (kind, value) =
             (self.text(cast.child_by_field_name("type")?), cast.child_by_field_name("value")?);
-        let (mut address, mut is_constant) = (None, true);
+        let (mut address, mut is_constant, mut is_loaded) = (None, true, false);
         each_descendant(value, |part| {
+            is_loaded |= reads_memory(part);
             let number = literal_value(&self.code[part.byte_range()])
                 .filter(|_| part.kind() == "number_literal");
             address = address
                 .or(number.map(|number| number.int()).filter(|&number| number >= LOWEST_ADDRESS));
             is_constant &= part.kind() != "identifier";
         });
-        let address = address.filter(|_| kind.ends_with('*'))?;
+        // What a register holds may be a pointer, but where that leads is not known before the run.
+        let address = address.filter(|_| kind.ends_with('*') && !is_loaded)?;
         if !is_constant || words(kind.as_bytes()).any(|word| word == "void") {
             return Some((format!("(*(volatile unsigned (*)[16]){address:#x})"), true))
                 .filter(|_| kind.contains("volatile"));
@@ -260,7 +287,7 @@ impl Reader<'_> {
                     body.function.has_state = true;
                 }
             }
-            "static" => (self.has_static_locals, body.function.has_state) = (true, true),
+            "static" => body.function.has_state = true,
             "while_statement" | "for_statement" | "do_statement" => {
                 body.function.is_endless |= self.is_endless_loop(node)
             }
@@ -331,6 +358,8 @@ fn spread(bodies: &mut BTreeMap<String, Body>, declared: &Declared) {
                     .function(callee)
                     .and_then(|callee| callee.signature.parameters.get(*position));
                 let Some((callee, parameter)) = bodies.get(callee).zip(parameter) else { continue };
+                function.inspects_addresses |=
+                    callee.function.inspects_addresses && declared.target(parameter.of).is_some();
                 function.nullable.extend(
                     callee.function.nullable.contains(&parameter.name).then(|| own.clone()),
                 );
@@ -346,8 +375,7 @@ fn spread(bodies: &mut BTreeMap<String, Body>, declared: &Declared) {
 
 pub fn study(preprocessed: &[u8], declared: &Declared) -> Study {
     let (code, macros, own_macros) = split(preprocessed);
-    let mut reader =
-        Reader { code: &code, macros, declared, unit: Unit::default(), has_static_locals: false };
+    let mut reader = Reader { code: &code, macros, declared, unit: Unit::default() };
     let mut bodies =
         parse(&code, Language::C).map_or(BTreeMap::new(), |tree| reader.bodies(tree.root_node()));
     spread(&mut bodies, declared);
@@ -375,7 +403,6 @@ pub fn study(preprocessed: &[u8], declared: &Declared) -> Study {
     Study {
         unit,
         macros: own_macros,
-        has_static_locals: reader.has_static_locals,
         callees: bodies.into_iter().map(|(name, body)| (name, body.callees)).collect(),
     }
 }

@@ -39,11 +39,6 @@ const MAIN_PREFIX: &str = "main_of_";
 const RESULT_PREFIX: &str = "covhound_result_of_";
 const REGISTER_PROBE: &str = "covhound_register_";
 pub const TRACKED: [&str; 6] = ["malloc", "calloc", "realloc", "strdup", "free", "exit"];
-/// With or without a `64` after them.
-const FILE_FUNCTIONS: [&str; 14] = [
-    "fopen", "freopen", "open", "openat", "creat", "opendir", "stat", "lstat", "access", "remove",
-    "unlink", "rename", "mkdir", "rmdir",
-];
 const OPENING_VALUES: usize = 96;
 
 /// The definition of a function or a variable that the sources need and lack.
@@ -60,9 +55,8 @@ pub struct Part {
     pub preludes: Vec<&'static str>,
     pub stubs: Vec<Stub>,
     pub callbacks: Vec<Stub>,
-    /// Its functions' own statics would outlive a test.
-    pub has_state: bool,
-    pub uses_files: bool,
+    /// Those of the interface's registers that have a fixed address.
+    pub registers: Vec<String>,
     pub macros: BTreeSet<String>,
 }
 
@@ -168,13 +162,8 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
             preludes: is_neutralised.then_some("neutral.h").into_iter().chain(tracking).collect(),
             stubs: own.map(|name| stub(&declared, name)).collect::<Result<_>>()?,
             callbacks: Vec::new(),
-            has_state: study.has_static_locals
-                || declared.globals.iter().any(|global| !declared.is_const(global.of)),
+            registers: Vec::new(),
             macros: study.macros.clone(),
-            uses_files: symbols
-                .needed
-                .iter()
-                .any(|name| FILE_FUNCTIONS.contains(&name.trim_end_matches("64"))),
         });
         build.sources.push(source);
         studies.push(study);
@@ -186,6 +175,7 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
         (!stubbed.is_empty()).then(|| format!("stubs stand in for {}", stubbed.join(", "))),
     );
     if is_new {
+        interface.revision = Interface::REVISION;
         selection::apply(&mut interface, studies)?;
     }
 
@@ -200,6 +190,7 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
                 lines
             })?;
         build.sources[unit].sequel = Some(sequel);
+        part.registers = interface.units[unit].registers.difference(&broken).cloned().collect();
         for name in interface.units[unit]
             .functions
             .iter()

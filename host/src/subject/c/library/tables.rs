@@ -11,8 +11,15 @@ use crate::interface::{self, Interface};
 const MOST_PARAMETERS: usize = 32;
 const LARGEST_OBJECT: u64 = 1 << 16;
 /// What a test's statements call, of those names that a parameter or a member could have too.
-const SUPPORT_NAMES: [&str; 6] =
-    ["allocated_blocks", "captured_output", "exit_status", "set_bytes", "stdout", "stub_calls"];
+const SUPPORT_NAMES: [&str; 7] = [
+    "allocated_blocks",
+    "captured_output",
+    "exit_status",
+    "give_stdin",
+    "set_bytes",
+    "stdout",
+    "stub_calls",
+];
 const UNCOUNTED: &str = "__attribute__((no_profile_instrument_function))";
 
 /// A line of C, and the name of what must go if it does not compile.
@@ -239,6 +246,9 @@ impl<'a> Tables<'a> {
                 (&Type::Pointer(target), _) => ("POINTER".into(), target),
                 (&Type::Array(element, _), _) => ("ARRAY".into(), element),
                 _ if declared.is_named(id, "_IO_FILE") => ("STREAM".into(), VOID),
+                _ if self.interface.revision >= 1 && declared.belongs_to_libc(id) => {
+                    ("OPAQUE".into(), VOID)
+                }
                 (Type::Record { is_union, .. }, _) => {
                     (if *is_union { "UNION" } else { "STRUCT" }.into(), VOID)
                 }
@@ -365,6 +375,7 @@ impl<'a> Tables<'a> {
         let flags = flags(set([
             (facts.is_internal, "INTERNAL"),
             (facts.is_endless, "ENDLESS"),
+            (facts.inspects_addresses, "INSPECTS_ADDRESSES"),
             (facts.has_state || !facts.reads.is_empty(), "HAS_STATE"),
             (roles::initialised_by(declared, function).is_some(), "INITIALISES"),
             (roles::releases(function), "RELEASES"),
@@ -420,9 +431,10 @@ impl<'a> Tables<'a> {
         self.array("function covhound_functions", functions);
         let (count, allocates) = (self.unit.functions.len(), u8::from(self.unit.allocates));
         self.line(format!(
-            "static const struct covhound_unit covhound_unit = {{covhound_types, covhound_slots, covhound_functions, {count}, {first_global}, {}, {allocates}, {}, {}}};",
+            "static const struct covhound_unit covhound_unit = {{covhound_types, covhound_slots, covhound_functions, {count}, {first_global}, {}, {allocates}, {}, {}, {}}};",
             globals.len(),
             self.interface.depth,
+            self.interface.revision,
             string(&self.free_name("result"))
         ));
         self.line("__attribute__((section(\"covhound_units\"), used)) static const struct covhound_unit *const covhound_entry = &covhound_unit;");

@@ -357,6 +357,12 @@ impl Declared {
         matches!(self.real(id), Type::Record { .. })
     }
 
+    /// Whether it is a record such as a `jmp_buf` or a mutex, whose members all have names that C reserves.
+    pub fn belongs_to_libc(&self, id: Id) -> bool {
+        let Type::Record { members, .. } = self.real(id) else { return false };
+        !members.is_empty() && members.iter().all(|member| member.name.starts_with("__"))
+    }
+
     pub fn is_handled(&self, id: Id) -> bool {
         self.handled.contains(&self.identity(id))
     }

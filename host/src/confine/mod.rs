@@ -1,19 +1,33 @@
-//! The walls around a subject: a scratch folder, no environment, resource limits and Landlock.
+//! The walls around a subject: a scratch folder, no environment, resource limits, Landlock and a seccomp filter.
+//!
+//! `calls` lists the system calls that the filter holds back, `supervisor` receives them, `caller` reads their
+//! arguments, and `rules` decides which may go on.
+
+mod caller;
+mod calls;
+mod rules;
+mod supervisor;
 
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, LandlockStatus, Ruleset, RulesetAttr, RulesetCreated,
-    RulesetCreatedAttr, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, AccessNet, LandlockStatus, NetPort, Ruleset, RulesetAttr,
+    RulesetCreated, RulesetCreatedAttr, Scope, path_beneath_rules,
 };
+use rustix::fs::Mode;
 use rustix::process::{Resource, Rlimit, Signal};
 use rustix::thread::{CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
+use seccompiler::sock_filter;
 use serde::Serialize;
 use tempfile::TempDir;
+
+use self::supervisor::Supervisor;
+use crate::temporary::scratch_folder;
 
 const ADDRESS_SPACE: u64 = 3 << 29;
 const FILE_SIZE: u64 = 16 << 20;
@@ -26,8 +40,41 @@ pub struct Enforced {
     /// The kernel exempts root from it; a subject's own calls of `fork` are still counted.
     pub process_limit: bool,
     pub no_writes_outside: bool,
+    pub no_truncation_outside: bool,
+    /// A file's mode, owner, times and attributes.
+    pub no_metadata_changes_outside: bool,
     pub no_tcp: bool,
+    pub no_udp: bool,
     pub no_signals_outside: bool,
+    /// covhound learns of each refusal, and so can keep that input from being a test.
+    pub refusals_noticed: bool,
+}
+
+/// The best use of seccomp that this system allows.
+#[derive(Clone, Copy)]
+enum Filter {
+    /// A supervisor judges each guarded call.
+    Asking(&'static [sock_filter]),
+    /// The kernel is older than 5.5, or a container has its own supervisor, or /proc hides a child's memory.
+    Killing(&'static [sock_filter]),
+    None,
+}
+
+static FILTER: LazyLock<Filter> = LazyLock::new(|| {
+    let asking = calls::asking_filter().map(|program| Filter::Asking(program.leak()));
+    let killing = calls::killing_filter().map(|program| Filter::Killing(program.leak()));
+    let works = |filter: &Filter| try_out(*filter).is_ok();
+    [asking, killing].into_iter().flatten().find(works).unwrap_or(Filter::None)
+});
+
+/// Only a real process shows whether a filter works here. It must get to write in its folder, and nowhere else.
+fn try_out(filter: Filter) -> Result<()> {
+    let cell = Cell::in_folder(scratch_folder()?, &[], OnRefusal::Fail, filter)?;
+    let mut shell = cell.command(Path::new("/bin/sh"), Addresses::Random)?;
+    shell.args(["-c", "true >own; true >/dev/full"]).stderr(Stdio::null()).status()?;
+    ensure!(cell.folder().join("own").exists());
+    ensure!(cell.supervisor.is_none() || cell.take_refusals() == ["write /dev/full"]);
+    Ok(())
 }
 
 fn ruleset(writable: &[&Path]) -> Result<RulesetCreated> {
@@ -38,7 +85,8 @@ fn ruleset(writable: &[&Path]) -> Result<RulesetCreated> {
         .scope(Scope::from_all(ABI::V6))?
         .create()?;
     let paths = writable.iter().copied().chain([Path::new("/dev/null")]);
-    Ok(ruleset.add_rules(path_beneath_rules(paths, writes))?)
+    let any_port = NetPort::new(0, AccessNet::BindTcp);
+    Ok(ruleset.add_rules(path_beneath_rules(paths, writes))?.add_rule(any_port)?)
 }
 
 pub fn enforced() -> Enforced {
@@ -48,13 +96,18 @@ pub fn enforced() -> Enforced {
         Some(LandlockStatus::Available { effective_abi, .. }) => effective_abi,
         _ => ABI::Unsupported,
     };
+    let is_supervised = matches!(*FILTER, Filter::Asking(_));
     Enforced {
         address_space_bytes: ADDRESS_SPACE,
         file_size_bytes: FILE_SIZE,
         process_limit: !rustix::process::getuid().is_root(),
-        no_writes_outside: abi >= ABI::V1,
-        no_tcp: abi >= ABI::V4,
-        no_signals_outside: abi >= ABI::V6,
+        no_writes_outside: is_supervised || abi >= ABI::V1,
+        no_truncation_outside: is_supervised || abi >= ABI::V3,
+        no_metadata_changes_outside: !matches!(*FILTER, Filter::None),
+        no_tcp: is_supervised || abi >= ABI::V4,
+        no_udp: is_supervised,
+        no_signals_outside: is_supervised || abi >= ABI::V6,
+        refusals_noticed: is_supervised,
     }
 }
 
@@ -97,25 +150,51 @@ pub enum Addresses {
     Sanitized,
 }
 
-/// In memory where possible, since inputs with files run several times faster there.
-pub fn scratch_folder() -> Result<TempDir> {
-    let builder = || tempfile::Builder::new().prefix("covhound-").clone();
-    let folder = builder().tempdir_in("/dev/shm").or_else(|_| builder().tempdir());
-    folder.context("cannot make a scratch folder; set TMPDIR to a writable one")
+/// What follows when the supervisor refuses a call, beside the call's failure.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnRefusal {
+    Fail,
+    /// SIGSYS tells a worker that its input is no test, and ends any other process.
+    Signal,
 }
 
-/// A scratch folder, and the means to start processes that can write nowhere else.
+/// A scratch folder, and the means to start processes that can change nothing elsewhere, one at a time.
 pub struct Cell {
     folder: TempDir,
     ruleset: RulesetCreated,
     processes: Option<u64>,
+    filter: Filter,
+    supervisor: Option<Supervisor>,
 }
 
 impl Cell {
-    pub fn new(also_writable: &[&Path]) -> Result<Self> {
+    pub fn new(also_writable: &[&Path], on_refusal: OnRefusal) -> Result<Self> {
+        // A temporary folder that does not work must not pass for a filter that does not.
         let folder = scratch_folder()?;
-        let ruleset = ruleset(&[&[folder.path()], also_writable].concat())?;
-        Ok(Self { folder, ruleset, processes: process_limit() })
+        Self::in_folder(folder, also_writable, on_refusal, *FILTER)
+    }
+
+    fn in_folder(
+        folder: TempDir,
+        also_writable: &[&Path],
+        on_refusal: OnRefusal,
+        filter: Filter,
+    ) -> Result<Self> {
+        let writable = [&[folder.path()], also_writable].concat();
+        let ruleset = ruleset(&writable)?;
+        let supervisor = match filter {
+            Filter::Asking(_) => {
+                let writable = writable.iter().map(|folder| folder.canonicalize());
+                Some(Supervisor::start(writable.collect::<Result<_, _>>()?, on_refusal)?)
+            }
+            Filter::Killing(_) | Filter::None => None,
+        };
+        Ok(Self { folder, ruleset, processes: process_limit(), filter, supervisor })
+    }
+
+    /// What processes in here have tried in vain since the last call, each in words that follow "tried to".
+    pub fn take_refusals(&self) -> Vec<String> {
+        self.supervisor.as_ref().map_or(Vec::new(), Supervisor::take_refusals)
     }
 
     pub fn folder(&self) -> &Path {
@@ -155,8 +234,11 @@ impl Cell {
             (Resource::Nproc, self.processes),
         ];
         let personality = if addresses != Addresses::Random { libc::ADDR_NO_RANDOMIZE } else { 0 };
+        let filter = self.filter;
+        let admission = self.supervisor.as_ref().map(Supervisor::admission);
         end_with_us(&mut command);
         let enter = move || {
+            rustix::process::umask(Mode::WGRP | Mode::WOTH);
             for (resource, wanted) in limits {
                 let limit =
                     wanted.into_iter().chain(rustix::process::getrlimit(resource).maximum).min();
@@ -173,9 +255,13 @@ impl Cell {
                 None,
                 CapabilitySets { effective: none, permitted: none, inheritable: none },
             )?;
-            match ruleset.take().map(RulesetCreated::restrict_self) {
-                Some(Ok(_)) => Ok(()),
-                _ => Err(std::io::ErrorKind::PermissionDenied.into()),
+            if !matches!(ruleset.take().map(RulesetCreated::restrict_self), Some(Ok(_))) {
+                return Err(std::io::ErrorKind::PermissionDenied.into());
+            }
+            match (filter, &admission) {
+                (Filter::Asking(program), Some(admit)) => admit(program),
+                (Filter::Killing(program), _) => supervisor::install(program, 0).map(drop),
+                _ => Ok(()),
             }
         };
         // SAFETY: between fork and exec, `enter` only makes system calls. It takes no lock and allocates nothing.

@@ -1,0 +1,188 @@
+"""What differs from one machine, day or test runner to the next.
+
+A disturbed run gets other answers than a calm one, so that no test comes to expect something that follows from them.
+runtime/variation.c does the same for C.
+"""
+
+from __future__ import annotations
+
+import _socket
+import datetime
+import gc
+import logging
+import os
+import pwd
+import random
+import sys
+import threading
+import time
+from typing import Any, Callable
+
+IDS = (0, 1000, 65534, 1, 501)
+CORES = (1, 2, 3, 4, 8, 16, 64, 256)
+# 41 days, 5 hours, 7 minutes and 11 seconds, so that every field of a date moves.
+CALENDAR_STEP = ((41 * 24 + 5) * 60 + 7) * 60 + 11
+# Twenty runs seldom meet an outcome that has one chance in a hundred, so these two disturbances get extremes.
+ALL_LOW, ALL_HIGH = 1, 2
+# After this many, a loop that draws until it gets a new number can end.
+MOST_EXTREME_DRAWS = 64
+MACHINES_OWN = ("/boot", "/etc", "/proc", "/run", "/sys", "/var/l", "/var/run")
+MOST_ORDERED_THREADS, TURN_SECONDS = 6, 0.003
+
+
+class Variation:
+    def __init__(self, disturbance: int, mark: str, real_sleep: Callable[[float], None]) -> None:
+        """The file `mark` is made once the subject meets a difference. That asks covhound for more disturbed runs."""
+        self.disturbance, self.mark, self.real_sleep = disturbance, mark, real_sleep
+        self.has_been_consulted = False
+        self.is_seeded_by_constant = False
+        self.draws = 0
+        self.threads = 0
+
+    def install(self, is_script: bool) -> None:
+        self.vary_machine()
+        self.vary_files()
+        self.vary_calendar()
+        self.vary_chance()
+        self.vary_threads()
+        os.umask(0o077 if self.disturbance % 2 else 0o002)
+        # pytest does both while a test runs, and only a script's exported test can undo them.
+        if not is_script:
+            os.environ["PYTEST_CURRENT_TEST"] = "test (call)"
+            logging.root.addHandler(logging.NullHandler())
+
+    def consult(self) -> None:
+        if not self.has_been_consulted:
+            self.has_been_consulted = True
+            open(self.mark, "w").close()
+
+    def replace(self, owner: Any, name: str, other: Callable[..., Any]) -> None:
+        """`other` gets the real function, and then its arguments."""
+        real = getattr(owner, name, None)
+
+        def varied(*arguments: Any, **named: Any) -> Any:
+            # Each log record holds the time and the process, and few tests print those.
+            if sys._getframe(1).f_globals.get("__name__") != "logging":
+                self.consult()
+            return other(real, *arguments, **named)
+
+        if real:
+            setattr(owner, name, varied)
+
+    def answer(self, owner: Any, names: str, value: object) -> None:
+        for name in names.split():
+            self.replace(owner, name, lambda *_: value)
+
+    def vary_machine(self) -> None:
+        user, cores = IDS[self.disturbance % len(IDS)], CORES[self.disturbance % len(CORES)]
+        host, system = f"host-{self.disturbance}", os.uname()
+        account = pwd.struct_passwd(("somebody", "x", user, user, "", "/home/somebody", "/bin/ksh"))
+        self.answer(os, "getuid geteuid getgid getegid", user)
+        self.answer(os, "getgroups", [user])
+        self.answer(os, "getlogin", account.pw_name)
+        self.answer(pwd, "getpwuid", account)
+        self.answer(os, "cpu_count process_cpu_count", cores)
+        self.answer(os, "sched_getaffinity", set(range(cores)))
+        self.answer(os, "uname", os.uname_result((system[0], host, f"{cores}.1.0", f"#{cores}", system[4])))
+        self.answer(_socket, "gethostname", host)
+        self.replace(os, "sysconf", lambda real, name: real(name) if "PAGE_SIZE" in str(name) else real(name) + cores)
+        self.replace(os, "getppid", lambda real: real() + self.disturbance)
+        self.replace(os, "getpid", lambda real: real())
+        if "socket" in sys.modules:
+            self.answer(sys.modules["socket"], "gethostname", host)
+
+    def vary_files(self) -> None:
+        """Another machine may lack a file of the system. Even a test's own file gets another owner and date."""
+        real_stat = os.stat
+
+        def is_missing(path: object) -> bool:
+            if not (isinstance(path, (str, os.PathLike)) and str(path).startswith(MACHINES_OWN)):
+                return False
+            self.consult()
+            return self.disturbance % 2 == 1
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in ("open", "os.listdir", "os.scandir") and is_missing(arguments[0]):
+                raise FileNotFoundError(2, "No such file or directory", arguments[0])
+            if event == "open" and arguments[0] in ("/dev/urandom", "/dev/random"):
+                self.consult()
+
+        def stat(path: Any, **named: Any) -> os.stat_result:
+            status = real_stat("/dev/missing" if is_missing(path) else path, **named)
+            fields = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
+            times = {name: fields[name] + self.calendar_shift() for name in ("st_atime", "st_mtime", "st_ctime")}
+            user = IDS[self.disturbance % len(IDS)]
+            others = {name: fields[name] for name in fields if name.endswith("_ns") or name.startswith("st_bl")}
+            return os.stat_result((*status[:4], user, user, status.st_size, *map(int, times.values())), times | others)
+
+        sys.addaudithook(audit)
+        os.stat = stat
+
+    def calendar_shift(self) -> int:
+        return self.disturbance % 23 * CALENDAR_STEP
+
+    def vary_calendar(self) -> None:
+        self.replace(time, "time", lambda real: real() + self.calendar_shift())
+        self.replace(time, "time_ns", lambda _: int(time.time() * 1e9))
+        for name in ("localtime", "gmtime", "ctime"):
+            self.replace(time, name, lambda real, seconds=None: real(time.time() if seconds is None else seconds))
+        for name in ("monotonic", "perf_counter", "process_time"):
+            self.replace(time, name, lambda real: 1.5 * real())
+        real_strftime = time.strftime
+        time.strftime = lambda form, *moment: real_strftime(form, *(moment or [time.localtime()]))
+
+        # These types read the clock in C and take no new attributes. Subclasses in their place would change what
+        # `isinstance` and `repr` say, so their own dictionaries are changed, before anything has looked there.
+        of_date, of_datetime = (gc.get_referents(vars(kind))[0] for kind in (datetime.date, datetime.datetime))
+        of_date["today"] = classmethod(lambda kind: kind.fromtimestamp(time.time()))
+        of_datetime["now"] = classmethod(lambda kind, tz=None: kind.fromtimestamp(time.time(), tz))
+        of_datetime["utcnow"] = classmethod(lambda kind: kind.now(datetime.timezone.utc).replace(tzinfo=None))
+
+    def or_extreme(self, drawn: Any, low: Any, high: Any) -> Any:
+        self.consult()
+        self.draws += 1
+        extremes = {ALL_LOW: low, ALL_HIGH: high} if self.draws <= MOST_EXTREME_DRAWS else {}
+        return extremes.get(self.disturbance, drawn)
+
+    def vary_chance(self) -> None:
+        shared: Any = random._inst
+        real_seed, real_random, real_below = shared.seed, shared.random, shared._randbelow
+
+        def seed(a: Any = None, version: int = 2) -> None:
+            self.is_seeded_by_constant = a is not None and not self.has_been_consulted
+            real_seed(a, version)
+
+        def fraction() -> Any:
+            drawn = real_random()
+            return drawn if self.is_seeded_by_constant else self.or_extreme(drawn, 0.0, 1 - 2**-53)
+
+        def below(bound: int) -> Any:
+            drawn = real_below(bound)
+            return drawn if self.is_seeded_by_constant else self.or_extreme(drawn, 0, bound - 1)
+
+        # The instance would draw another way if its class had changed, so only its attributes do.
+        random.seed, shared._randbelow = seed, below
+        random.random = shared.random = fraction
+        self.replace(os, "urandom", lambda real, size: self.or_extreme(real(size), bytes(size), b"\xff" * size))
+        random._urandom = os.urandom  # type: ignore[attr-defined]
+
+    def vary_threads(self) -> None:
+        """An odd disturbance runs a thread before its parent goes on. An even one runs them last, in reverse."""
+        real_start = threading.Thread.start
+
+        def start(thread: threading.Thread) -> None:
+            self.consult()
+            turns, real_run = max(0, MOST_ORDERED_THREADS - self.threads), thread.run
+            self.threads += 1
+
+            def run_late() -> None:
+                self.real_sleep(turns * TURN_SECONDS)
+                real_run()
+
+            if self.disturbance % 2 == 0:
+                thread.run = run_late  # type: ignore[method-assign]
+            real_start(thread)
+            if self.disturbance % 2 == 1 and turns:
+                self.real_sleep(TURN_SECONDS)
+
+        threading.Thread.start = start  # type: ignore[method-assign, assignment]

@@ -1,0 +1,272 @@
+/* What differs from one machine, user or run to the next. A disturbed run gets other answers than a calm one, so
+ * that no test comes to expect something that follows from them. It is a part of replay.c. */
+#include <dirent.h>
+#include <locale.h>
+#include <pwd.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/sysinfo.h>
+#include <sys/times.h>
+#include <sys/utsname.h>
+#include <wchar.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static const char *consulted_mark;
+static bool has_consulted_chance;
+static int order_size;
+
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static void start_variation(void) {
+    const char *order = getenv("COVHOUND_ORDER_SIZE");
+    order_size = order ? atoi(order) : 0;
+    consulted_mark = getenv("COVHOUND_CONSULTED");
+    if (!disturbance) return;
+    /* A runner may pass descriptors on, and what the heap held before decides how a block is aligned. */
+    for (int left = 1 + disturbance % 3; left > 0; left--) open("/dev/null", O_RDWR);
+    umask(disturbance % 2 ? 077 : 002);
+    static void *volatile padding;
+    padding = malloc(24 + 16 * (disturbance % 8));
+    (void)padding;
+}
+
+/* Says whether this run is disturbed. If so, it asks covhound for more such runs, since one says little. */
+bool covhound_varies(void) {
+    if (!disturbance) return false;
+    int error = errno;
+    if (consulted_mark) close(open(consulted_mark, O_WRONLY | O_CREAT, 0600));
+    consulted_mark = NULL;
+    errno = error;
+    return true;
+}
+
+static void consult_chance(void) { has_consulted_chance = covhound_varies(); }
+
+/* The user */
+
+static uid_t other_id(void) {
+    static const uid_t ids[] = {0, 1000, 65534, 1, 501};
+    return ids[disturbance % COUNT(ids)];
+}
+
+uid_t hook_getuid(void) { return covhound_varies() ? other_id() : getuid(); }
+uid_t hook_geteuid(void) { return hook_getuid(); }
+gid_t hook_getgid(void) { return covhound_varies() ? other_id() : getgid(); }
+gid_t hook_getegid(void) { return hook_getgid(); }
+int hook_getgroups(int room, gid_t *groups) { return covhound_varies() ? disturbance % 2 : getgroups(room, groups); }
+char *hook_getlogin(void) { return covhound_varies() ? (disturbance % 2 ? "somebody" : NULL) : getlogin(); }
+
+struct passwd *hook_getpwuid(uid_t user) {
+    static struct passwd other = {"somebody", "x", 0, 0, "", "/home/somebody", "/bin/ksh"};
+    if (!covhound_varies()) return getpwuid(user);
+    other.pw_uid = other.pw_gid = user;
+    return &other;
+}
+
+/* The machine */
+
+static int other_cores(void) {
+    static const int cores[] = {1, 2, 3, 4, 8, 16, 64, 256};
+    return cores[disturbance % COUNT(cores)];
+}
+
+/* From a sixteenth of an amount to sixteen times as much. */
+static unsigned long scaled(unsigned long amount) { return amount / 16 * other_cores() + disturbance; }
+
+int hook_get_nprocs(void) { return covhound_varies() ? other_cores() : get_nprocs(); }
+int hook_get_nprocs_conf(void) { return covhound_varies() ? other_cores() : get_nprocs_conf(); }
+unsigned hook__ZNSt6thread20hardware_concurrencyEv(void) { return hook_get_nprocs(); }
+int hook_sched_getcpu(void) { return covhound_varies() ? other_cores() - 1 : sched_getcpu(); }
+long hook_get_phys_pages(void) { return covhound_varies() ? (long)scaled(get_phys_pages()) : get_phys_pages(); }
+
+int hook_sched_getaffinity(pid_t process, size_t size, cpu_set_t *cores) {
+    int status = sched_getaffinity(process, size, cores);
+    if (status != 0 || !covhound_varies()) return status;
+    CPU_ZERO_S(size, cores);
+    for (int core = 0; core < other_cores(); core++) CPU_SET_S(core, size, cores);
+    return 0;
+}
+
+long hook_sysconf(int name) {
+    long value = sysconf(name);
+    if (name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF) return covhound_varies() ? other_cores() : value;
+    bool is_cache = name >= _SC_LEVEL1_ICACHE_SIZE && name <= _SC_LEVEL4_CACHE_LINESIZE;
+    bool is_memory = name == _SC_PHYS_PAGES || name == _SC_AVPHYS_PAGES;
+    bool is_limit = name == _SC_OPEN_MAX || name == _SC_CHILD_MAX || name == _SC_ARG_MAX;
+    return (is_cache || is_memory || is_limit) && covhound_varies() ? (long)scaled(labs(value)) : value;
+}
+
+int hook_getrlimit(int resource, struct rlimit *limit) {
+    int status = getrlimit(resource, limit);
+    if (status == 0 && covhound_varies()) limit->rlim_cur = limit->rlim_max = scaled(limit->rlim_cur);
+    return status;
+}
+
+int hook_sysinfo(struct sysinfo *facts) {
+    int status = sysinfo(facts);
+    if (status != 0 || !covhound_varies()) return status;
+    facts->uptime = scaled(facts->uptime);
+    facts->totalram = scaled(facts->totalram);
+    facts->freeram = scaled(facts->freeram);
+    facts->totalswap = facts->freeswap = scaled(facts->totalswap);
+    facts->procs = scaled(facts->procs);
+    return 0;
+}
+
+int hook_statvfs(const char *path, struct statvfs *facts) {
+    int status = statvfs(path, facts);
+    if (status != 0 || !covhound_varies()) return status;
+    facts->f_blocks = scaled(facts->f_blocks);
+    facts->f_bfree = facts->f_bavail = scaled(facts->f_bavail) >> disturbance % 32;
+    return 0;
+}
+
+int hook_uname(struct utsname *names) {
+    int status = uname(names);
+    if (status != 0 || !covhound_varies()) return status;
+    snprintf(names->nodename, sizeof names->nodename, "host-%d", disturbance);
+    snprintf(names->release, sizeof names->release, "%d.%d.0", 3 + disturbance % 7, disturbance);
+    snprintf(names->version, sizeof names->version, "#%d", disturbance);
+    return 0;
+}
+
+int hook_gethostname(char *name, size_t room) {
+    if (!covhound_varies()) return gethostname(name, room);
+    if (snprintf(name, room, "%.*s", disturbance, "host-with-a-long-name.example.org") < (int)room) return 0;
+    errno = ENAMETOOLONG;
+    return -1;
+}
+
+/* Another machine may lack any locale but C, or have one that this one lacks. */
+char *hook_setlocale(int category, const char *name) {
+    bool is_everywhere = !name || !strcmp(name, "C") || !strcmp(name, "POSIX");
+    if (name && !*name) is_everywhere = !getenv("LC_ALL") && !getenv("LANG") && !getenv("LC_CTYPE");
+    if (is_everywhere || !covhound_varies()) return setlocale(category, name);
+    return disturbance % 2 ? NULL : setlocale(category, "C.UTF-8");
+}
+
+/* The run */
+
+pid_t hook_getpid(void) {
+    consult_chance();
+    return getpid();
+}
+
+pid_t hook_getppid(void) { return getppid() + (covhound_varies() ? disturbance : 0); }
+
+clock_t hook_times(struct tms *spent) {
+    clock_t now = times(spent);
+    if (spent && covhound_varies()) spent->tms_utime = spent->tms_stime = disturbance;
+    return now;
+}
+
+int hook_getrusage(int whose, struct rusage *spent) {
+    int status = getrusage(whose, spent);
+    if (status != 0 || !covhound_varies()) return status;
+    spent->ru_utime.tv_sec = spent->ru_stime.tv_sec = disturbance;
+    spent->ru_maxrss = scaled(spent->ru_maxrss);
+    return 0;
+}
+
+/* Chance. Twenty runs seldom meet an outcome that has one chance in a hundred, so three of them get extremes. */
+
+enum { ALL_LOW = 1, ALL_HIGH, HIGHEST_REMAINDERS };
+/* After this many, a loop that draws until it gets a new number can end. */
+enum { MOST_EXTREME_DRAWS = 64 };
+
+static bool is_seeded_by_chance;
+
+static uint32_t or_extreme(uint32_t drawn, uint32_t most) {
+    static int draws;
+    if (!covhound_varies() || disturbance > HIGHEST_REMAINDERS || ++draws > MOST_EXTREME_DRAWS) return drawn;
+    /* This is one less than a multiple of 1,000 and of every number up to 16. */
+    return disturbance == ALL_LOW ? 0 : disturbance == ALL_HIGH ? most : 720720u * 2000 - 1;
+}
+
+void hook_srand(unsigned seed) {
+    is_seeded_by_chance = has_consulted_chance;
+    srand(seed);
+}
+
+void hook_srandom(unsigned seed) { hook_srand(seed); }
+int hook_rand(void) { return is_seeded_by_chance ? (int)or_extreme(rand(), RAND_MAX) : rand(); }
+long hook_random(void) { return hook_rand(); }
+
+ssize_t hook_getrandom(void *bytes, size_t size, unsigned flags) {
+    ssize_t given = getrandom(bytes, size, flags);
+    consult_chance();
+    uint32_t filler = or_extreme(1, UINT32_MAX);
+    if (given > 0 && (filler == 0 || filler == UINT32_MAX)) memset(bytes, (uint8_t)filler, given);
+    return given;
+}
+
+int hook_getentropy(void *bytes, size_t size) { return hook_getrandom(bytes, size, 0) < 0 ? -1 : 0; }
+void hook_arc4random_buf(void *bytes, size_t size) { hook_getrandom(bytes, size, 0); }
+
+uint32_t hook_arc4random(void) {
+    uint32_t drawn = 0;
+    hook_getrandom(&drawn, sizeof drawn, 0);
+    return or_extreme(drawn, UINT32_MAX);
+}
+
+uint32_t hook_arc4random_uniform(uint32_t bound) { return bound ? hook_arc4random() % bound : 0; }
+
+/* The machine's own files */
+
+/* Gives the path to use for `path`. On another machine such a file may be missing, or hold something else. */
+static const char *varied_path(const char *path) {
+    static const char *const everywhere[] = {"/dev/null", "/dev/zero", "/dev/std", "/dev/fd/", "/proc/self/fd/"};
+    static const char *const machines_own[] = {"/boot", "/dev/", "/etc", "/proc", "/run", "/sys", "/var/l", "/var/run"};
+    if (!disturbance || !path) return path;
+    if (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random")) {
+        consult_chance();
+        return or_extreme(1, UINT32_MAX) == 0 ? "/dev/zero" : path;
+    }
+    for (size_t at = 0; at < COUNT(everywhere); at++)
+        if (starts_with(path, everywhere[at])) return path;
+    for (size_t at = 0; at < COUNT(machines_own); at++)
+        if (starts_with(path, machines_own[at]) && covhound_varies())
+            return disturbance % 2 || starts_with(path, "/proc") ? "/dev/null" : "/dev/missing";
+    return path;
+}
+
+FILE *hook_fopen(const char *path, const char *mode) { return fopen(varied_path(path), mode); }
+int hook_open(const char *path, int flags, mode_t mode) { return open(varied_path(path), flags, mode); }
+int hook_access(const char *path, int mode) { return access(varied_path(path), mode); }
+DIR *hook_opendir(const char *path) { return opendir(varied_path(path)); }
+ssize_t hook_readlink(const char *path, char *to, size_t room) { return readlink(varied_path(path), to, room); }
+
+/* Even a test's own file has another owner, date and place on the disk each time. Few callers look at those,
+ * so this asks for no more runs. */
+static int varied_status(int result, struct stat *status) {
+    if (result != 0 || !disturbance) return result;
+    status->st_uid = status->st_gid = other_id();
+    status->st_dev += disturbance;
+    status->st_atime += calendar_shift / SECOND;
+    status->st_mtime += calendar_shift / SECOND;
+    status->st_ctime += calendar_shift / SECOND;
+    if (S_ISDIR(status->st_mode)) status->st_size = 4096 * disturbance;
+    return 0;
+}
+
+int hook_stat(const char *path, struct stat *status) { return varied_status(stat(varied_path(path), status), status); }
+int hook_lstat(const char *path, struct stat *status) { return varied_status(lstat(varied_path(path), status), status); }
+int hook_fstat(int descriptor, struct stat *status) { return varied_status(fstat(descriptor, status), status); }
+
+/* C fixes only the sign of a comparison's result. COVHOUND_ORDER_SIZE gives it another size. */
+
+static int sized(int order) { return !order_size || !order ? order : order < 0 ? -order_size : order_size; }
+
+int hook_strcmp(const char *left, const char *right) { return sized(strcmp(left, right)); }
+int hook_strcoll(const char *left, const char *right) { return sized(strcoll(left, right)); }
+int hook_strcasecmp(const char *left, const char *right) { return sized(strcasecmp(left, right)); }
+int hook_strncmp(const char *left, const char *right, size_t most) { return sized(strncmp(left, right, most)); }
+int hook_strncasecmp(const char *left, const char *right, size_t most) { return sized(strncasecmp(left, right, most)); }
+int hook_memcmp(const void *left, const void *right, size_t size) { return sized(memcmp(left, right, size)); }
+int hook_wcscmp(const wchar_t *left, const wchar_t *right) { return sized(wcscmp(left, right)); }
+int hook_wcsncmp(const wchar_t *left, const wchar_t *right, size_t most) { return sized(wcsncmp(left, right, most)); }

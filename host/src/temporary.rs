@@ -1,0 +1,68 @@
+//! Temporary folders, and the errors that say what is wrong with the place for them.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use rustix::fs::{StatVfsMountFlags, statvfs};
+use tempfile::TempDir;
+
+/// A subject may fill a few files up to their limit. With less room it would see failures that its test does not.
+const SCRATCH_ROOM: u64 = 48 << 20;
+
+/// The temporary folder is full. Whatever failed for that reason, this is all that the user needs to know.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the temporary folder {} is full. Free some space, or set TMPDIR to another folder",
+    std::env::temp_dir().display()
+)]
+pub struct NoRoom;
+
+impl NoRoom {
+    /// Whether a tool's message says so. A tool writes only to the temporary folder.
+    pub fn is_told_by(stderr: &[u8]) -> bool {
+        let said = String::from_utf8_lossy(stderr);
+        said.contains("No space left on device") || said.contains("Disk quota exceeded")
+    }
+
+    pub fn is_meant_by(error: &std::io::Error) -> bool {
+        use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+        matches!(error.kind(), StorageFull | QuotaExceeded)
+    }
+}
+
+fn folder_in(parent: &Path, prefix: &str) -> Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).tempdir_in(parent).map_err(|error| {
+        if NoRoom::is_meant_by(&error) {
+            return NoRoom.into();
+        }
+        anyhow!(
+            "cannot write in the temporary folder {}: {}. Set TMPDIR to a writable folder",
+            parent.display(),
+            error.kind()
+        )
+    })
+}
+
+/// A folder for programs that are built and then run.
+pub fn build_folder() -> Result<TempDir> {
+    let parent = std::env::temp_dir();
+    let folder = folder_in(&parent, "covhound-build-")?;
+    if statvfs(folder.path())?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+        bail!(
+            "the temporary folder {} is mounted noexec, so nothing that is built there can run. \
+             Set TMPDIR to a folder that allows programs",
+            parent.display()
+        );
+    }
+    Ok(folder)
+}
+
+/// A folder for a subject to run in. It is in memory where possible, since inputs with files run several times faster there.
+pub fn scratch_folder() -> Result<TempDir> {
+    let memory = Path::new("/dev/shm");
+    let has_room = statvfs(memory).is_ok_and(|free| free.f_bavail * free.f_frsize >= SCRATCH_ROOM);
+    if has_room && let Ok(folder) = folder_in(memory, "covhound-") {
+        return Ok(folder);
+    }
+    folder_in(&std::env::temp_dir(), "covhound-")
+}
