@@ -26,6 +26,7 @@ if [ -z "${COVHOUND_TEST_GCCS:-}" ]; then
 fi
 
 [ -e /usr/include/cmocka.h ] || install_packages libcmocka-dev
+command -v clang >/dev/null || install_packages clang
 command -v g++ >/dev/null || install_packages g++
 
 python=$cache/python

@@ -86,6 +86,9 @@ pub struct Function {
     /// It turns a pointer into a number, as a test of alignment does.
     #[serde(skip_serializing_if = "is_default")]
     pub inspects_addresses: bool,
+    /// It takes what a register holds for a pointer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub follows_register: bool,
 }
 
 impl Interface {

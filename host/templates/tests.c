@@ -53,6 +53,17 @@
 
 {{ stub }}
 {% endfor %}
+{% if is_library %}
+
+/* The tests are never optimised. So the code under test is not inlined into them, and runs as it does for a caller in
+ * another file. */
+#ifdef __clang__
+#pragma clang optimize off
+#else
+#pragma GCC push_options
+#pragma GCC optimize("O0")
+#endif
+{% endif %}
 {% for test in unit.tests %}
 
 {% if test.remark %}
@@ -69,6 +80,12 @@ static void {{ test.name }}(void) {
 {% endfor %}
 }
 {% endfor %}
+{% if is_library %}
+
+#ifndef __clang__
+#pragma GCC pop_options
+#endif
+{% endif %}
 {% if unit.registers %}
 
 void map_registers_of_{{ unit.stem }}(void) {

@@ -19,8 +19,14 @@ fn a_file_that_is_not_a_c_program_is_refused() {
         "record.c",
         "struct s { int a; } nondet_s(void); int main(void) { return nondet_s().a; }",
     );
+    project.write("L.C", "int twice(int n) { return 2 * n; }");
+    project.write("M.C", "int main(void) { int class = 0; return class; }");
+    project.write("notes.rs", "fn main() {}");
     let before = project.list("");
     for (arguments, phrases) in [
+        ("L.C", ["extension `.C` means", "rename it"]),
+        ("M.C", ["extension `.C` means", "rename it"]),
+        ("notes.rs", ["is taken for C", "extension"]),
         ("missing.c", ["No such file", "Check the path"]),
         (".", ["not a regular file", "Name the"]),
         ("empty.c", ["is empty", "Name a source"]),

@@ -61,6 +61,23 @@ fn ctrl_c_saves_a_valid_suite_that_can_be_repeated() {
 }
 
 #[test]
+fn ctrl_c_does_not_wait_for_a_subject_that_blocks() {
+    let project = Project::with(&[]);
+    project.write(
+        "stuck.c",
+        "#include <unistd.h>\nint stuck(int n) {\n int ends[2];\n if (n && !pipe(ends)) return read(ends[0], &n, 1);\n return 0;\n}\n",
+    );
+    let mut command = project.command("gen stuck.c --out out --time 200");
+    let child =
+        command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("a worker ran", || processes_of(&project) > 1);
+    kill_process_group(Pid::from_child(&child), Signal::INT).unwrap();
+    Ran::from(child.wait_with_output().unwrap()).refused(130, &["interrupted: saving"]);
+    assert_eq!(processes_of(&project), 0);
+    assert_eq!(project.results("out").report["stopped_by"], "interrupted");
+}
+
+#[test]
 fn a_second_run_is_refused_and_a_killed_one_leaves_the_earlier_results() {
     let project = triangle();
     project.generate("triangle.c --execs 100");
@@ -78,18 +95,45 @@ fn a_second_run_is_refused_and_a_killed_one_leaves_the_earlier_results() {
     assert_eq!(project.list("out"), files);
 }
 
+/// Runs a script where the folder `disk` is a file system with these options.
+fn on_own_disk(project: &Project, options: &str, script: &str) -> Ran {
+    project.shell(&format!(
+        "mkdir -p disk && unshare -rm sh -c 'mount -t tmpfs -o {options} none disk && {script}'"
+    ))
+}
+
+#[test]
+fn a_temporary_folder_that_is_full_or_noexec_is_named_as_the_cause() {
+    let project = Project::with(&["examples/triangle.c"]);
+    project.write("library.c", "int twice(int n) { return 2 * n; }");
+    if on_own_disk(&project, "noexec", "true").code != Some(0) {
+        return skip("a temporary folder that does not work", "this user may not mount one");
+    }
+    // The sizes run out while the runtime is unpacked, compiled, and linked.
+    let full =
+        ["size=16k", "size=300k", "size=500k", "size=700k"].map(|size| (size, "disk is full"));
+    for (options, cause) in full.into_iter().chain([("noexec", "disk is mounted noexec")]) {
+        for source in ["triangle.c", "library.c"] {
+            let ran = on_own_disk(
+                &project,
+                options,
+                &format!("TMPDIR=$PWD/disk $COVHOUND gen {source} --execs 10"),
+            );
+            ran.refused(3, &[cause, "TMPDIR"]);
+            assert_eq!(ran.stderr.lines().count(), 1, "{}", ran.stderr);
+        }
+    }
+}
+
 #[test]
 fn a_full_disk_leaves_the_earlier_results() {
     let project = triangle();
-    let in_private_mounts = |script: &str| {
-        project.shell(&format!(
-            "mkdir -p disk && unshare -rm sh -c 'mount -t tmpfs -o size=64k none disk && {script}'"
-        ))
-    };
-    if in_private_mounts("true").code != Some(0) {
+    if on_own_disk(&project, "size=64k", "true").code != Some(0) {
         return skip("a full disk", "this user may not mount a small one");
     }
-    let ran = in_private_mounts(
+    let ran = on_own_disk(
+        &project,
+        "size=64k",
         "$COVHOUND gen triangle.c --execs 50 --out disk/out && cp -r disk/out before; cat /dev/zero > disk/filler; \
          $COVHOUND gen triangle.c --execs 500 --out disk/out; code=$?; diff -r before disk/out && exit $code",
     );

@@ -9,6 +9,7 @@ mod confinement;
 mod coverage;
 mod devices;
 mod exchange;
+mod exports;
 mod findings;
 mod interruption;
 mod languages;

@@ -10,7 +10,7 @@ use covhound_tests::{Ran, repository};
 fn the_runtime_builds_without_a_warning() {
     let harnesses =
         ["typed_values.c", "klee_objects.c"].map(|subject| crate::generate(subject, "--execs 1").0);
-    let runtime = ["worker/worker.c", "replay.c", "values.c"]
+    let runtime = ["worker/worker.c", "replay.c", "schedule.c", "values.c"]
         .map(|file| repository().join("host/runtime").join(file));
     let conventions = harnesses.each_ref().map(|project| project.path("out/harness/conventions.c"));
     for cc in crate::compilers("the runtime's warnings") {

@@ -169,6 +169,8 @@ static bool call(function *callee, struct object *first_argument, int nesting) {
     if (callee->flags & COVHOUND_INTERNAL) covhound_doubt(), covhound_guess();
     /* A call that is cut off has no result to check, so what it reaches is better reached by others. */
     if (callee->flags & COVHOUND_ENDLESS) covhound_doubt();
+    /* Only the hardware knows which addresses such a register may hold. */
+    if (callee->flags & COVHOUND_FOLLOWS_REGISTER) covhound_guess();
     union argument values[callee->count + 1];
     void *arguments[callee->count + 1];
     memset(values, 0, sizeof values);

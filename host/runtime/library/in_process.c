@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio_ext.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 /* Out of the way of the descriptors that a function opens or is given. */
 enum { FIRST_OWN_DESCRIPTOR = 200 };
@@ -70,19 +69,26 @@ struct stdin_use covhound_end_call(FILE *output, cookie_write_function_t *keep_o
 }
 
 /* Where a compiler puts a test's variables is its own affair. So a disturbed run gives each argument no more than
- * the alignment that it needs, and lays them out from the top down, where a calm run goes up. */
+ * the alignment that it needs, and lays them out from the top down, where a calm run goes up. They lie among junk,
+ * which shows a read that is too far out of bounds for a sanitizer to notice. */
 void *covhound_place(size_t size, size_t alignment) {
-    enum { ROOM = 32 << 20, GAP = 4 * EXACT_ALIGNMENT };
-    static char *bottom, *next;
+    enum { ROOM = 32 << 20, GAP = 4 * EXACT_ALIGNMENT, JUNK_AROUND = 1 << 16 };
+    static char *bottom, *next, *junk_from;
     if (!junk) {
         void *block = NULL;
         if (posix_memalign(&block, alignment < 16 ? 16 : alignment, size)) covhound_reject();
         return memset(block, 0, size);
     }
-    if (!bottom) next = (bottom = calloc(1, ROOM)) + ROOM;
-    if ((size_t)(next - bottom) < size + 2 * GAP) covhound_reject();
+    if (!bottom) {
+        bottom = mmap(NULL, ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        junk_from = bottom + ROOM;
+        next = junk_from - JUNK_AROUND;
+    }
+    if ((size_t)(next - bottom) < size + 2 * GAP + JUNK_AROUND) covhound_reject();
     next = (char *)((uintptr_t)(next - size - GAP) & -(uintptr_t)GAP);
-    return next + alignment * (junk % 2 ? 1 : 3);
+    memset(next - JUNK_AROUND, junk, junk_from - (next - JUNK_AROUND));
+    junk_from = next - JUNK_AROUND;
+    return memset(next + alignment * (junk % 2 ? 1 : 3), 0, size);
 }
 
 void *covhound_allocate(size_t size, void *caller) { return (void)caller, malloc(size); }

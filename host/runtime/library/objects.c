@@ -69,6 +69,8 @@ static size_t room_at(const char *address) {
     struct object *object = block ? NULL : argument_around(address);
     if (block) return block->start + block->size - address;
     if (object) return object->address + size_of(object) - address;
+    for (char **variable = environ; variable && *variable; variable++)
+        if (lies_in(address, *variable, strlen(*variable) + 1)) return strlen(address) + 1;
     return lies_in(address, __executable_start, _end - __executable_start) ? (size_t)(_end - address) : 0;
 }
 

@@ -9,9 +9,14 @@ static int64_t read_clock(clockid_t clock) {
 
 static void pass_time(int64_t nanoseconds) {
     RUN->slept += nanoseconds;
+    if (covhound_tests_functions) {
+        /* Sleeps cost a function's test nothing, for as long as the clocks can hold them. */
+        if (RUN->slept > INT64_MAX / 4) finish(UNFIT, 0, NULL);
+        return;
+    }
     if (RUN->slept > 24 * 3600 * SECOND) finish(BLOCKED, 0, subject_frame());
     /* The run goes on, since it may yet crash or turn out to sleep for ever. */
-    if (RUN->slept > LONGEST_SLEEP && !covhound_tests_functions && !RUN->overslept_at) RUN->overslept_at = subject_frame();
+    if (RUN->slept > LONGEST_SLEEP && !RUN->overslept_at) RUN->overslept_at = subject_frame();
 }
 
 /* Only a timer can end it, and only a short one is worth waiting for. A tick must not. */

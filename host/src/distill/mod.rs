@@ -8,6 +8,7 @@ mod refusals;
 mod rescue;
 mod round;
 mod sanitize;
+mod screen;
 mod shrink;
 mod trial;
 
@@ -30,7 +31,6 @@ use crate::executor::fresh::Replayer;
 use crate::executor::{Executor, Request};
 use crate::input::Input;
 use crate::outcome::{End, Limits, Run};
-use crate::process::in_lanes;
 use crate::subject::c::library;
 use crate::subject::flow::Goals;
 use crate::subject::{Coverage, Line, Subject};
@@ -118,30 +118,6 @@ pub fn candidates(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<Inp
     (covering, others)
 }
 
-/// Without those that a cover would need, but that trip a sanitizer.
-fn screened(all: &[Candidate], aim: &Aim) -> Result<Vec<Candidate>> {
-    let (mut left, mut replayers) = (
-        all.iter().map(|test| (test, test.all_goals(), false)).collect::<Vec<_>>(),
-        Replayer::one_for_each_core()?,
-    );
-    loop {
-        let choices: Vec<_> = left.iter().map(|(test, goals, _)| test.choice(goals)).collect();
-        let mut unproven = aim.choose(&choices);
-        unproven.retain(|&at| !left[at].2);
-        if unproven.is_empty() {
-            return Ok(left.into_iter().map(|(test, ..)| test.clone()).collect());
-        }
-        unproven.sort_unstable();
-        let trips = in_lanes(&mut replayers, &unproven, |replayer, &at| {
-            aim.sanitizer.examine(replayer, &left[at].0.input)
-        })?;
-        for (at, trip) in unproven.into_iter().zip(trips).rev() {
-            left[at].2 = true;
-            trip.into_iter().for_each(|_| _ = left.remove(at));
-        }
-    }
-}
-
 /// A cover of the candidates, each shrunk for as long as it keeps the goals that are its alone.
 pub fn choose_and_shrink(
     subject: &Subject,
@@ -150,7 +126,11 @@ pub fn choose_and_shrink(
     all: &[Candidate],
     aim: &mut Aim,
 ) -> Result<Vec<Candidate>> {
-    let all = &if subject.tests_functions { screened(all, aim)? } else { all.to_vec() };
+    let all = &if subject.tests_functions {
+        screen::without_undefined_behaviour(subject, executor, limits, all, aim)?
+    } else {
+        all.to_vec()
+    };
     let goals: Vec<_> = all.iter().map(Candidate::all_goals).collect();
     let choices: Vec<_> = all.iter().zip(&goals).map(|(test, goals)| test.choice(goals)).collect();
     let indices = aim.choose(&choices);

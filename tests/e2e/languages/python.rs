@@ -143,12 +143,14 @@ fn what_python_lacks_or_refuses_is_named() {
     let Some(python) = python("Python's errors") else { return };
     let project = Project::with(&["examples/shipping.py", "examples/triangle.c"]);
     project.write("broken.py", "x = 1\ndef f(:\n");
+    project.write("P.PY", "def f(n): return n\n");
     project.write("needy.py", "import nowhere_to_be_found\ndef f(n): return n\n");
     project.write("busy.py", "def f(n): return n\n1 / 0\n");
     project.write("bare", format!("#!/bin/sh\nexec {python} -S \"$@\"\n"));
     project.shell("chmod +x bare").success();
     for (arguments, phrases) in [
         ("broken.py", ["broken.py: line 2", "Mend it"]),
+        ("P.PY", ["P.PY is Python", "lower case"]),
         ("needy.py", ["nowhere_to_be_found", "--python"]),
         ("busy.py", ["ZeroDivisionError", "__main__"]),
         ("shipping.py --function prise", ["no function prise", "Did you mean price?"]),

@@ -31,7 +31,7 @@ fn assert_passes_without_warning(ran: Ran) {
     assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
 }
 
-fn has_cmocka(test: &str) -> bool {
+pub fn has_cmocka(test: &str) -> bool {
     let has = Project::with(&[]).shell("echo '#include <cmocka.h>' | gcc -E -").code == Some(0);
     if !has {
         covhound_tests::skip(&format!("{test} with cmocka"), "it is not installed");

@@ -128,6 +128,12 @@ fn reads_memory(node: Node) -> bool {
     follows_pointer && !whole.parent().is_some_and(|parent| is_unary(parent, "&"))
 }
 
+fn loads_value(expression: Node) -> bool {
+    let mut loads = false;
+    each_descendant(expression, |part| loads |= reads_memory(part));
+    loads
+}
+
 struct Reader<'a> {
     code: &'a [u8],
     macros: BTreeMap<String, String>,
@@ -217,9 +223,8 @@ impl Reader<'_> {
     fn register(&self, cast: Node) -> Option<(String, bool)> {
         let (kind, value) =
             (self.text(cast.child_by_field_name("type")?), cast.child_by_field_name("value")?);
-        let (mut address, mut is_constant, mut is_loaded) = (None, true, false);
+        let (mut address, mut is_constant) = (None, true);
         each_descendant(value, |part| {
-            is_loaded |= reads_memory(part);
             let number = literal_value(&self.code[part.byte_range()])
                 .filter(|_| part.kind() == "number_literal");
             address = address
@@ -227,7 +232,7 @@ impl Reader<'_> {
             is_constant &= part.kind() != "identifier";
         });
         // What a register holds may be a pointer, but where that leads is not known before the run.
-        let address = address.filter(|_| kind.ends_with('*') && !is_loaded)?;
+        let address = address.filter(|_| kind.ends_with('*') && !loads_value(value))?;
         if !is_constant || words(kind.as_bytes()).any(|word| word == "void") {
             return Some((format!("(*(volatile unsigned (*)[16]){address:#x})"), true))
                 .filter(|_| kind.contains("volatile"));
@@ -244,6 +249,20 @@ impl Reader<'_> {
             .child_by_field_name("field")
             .map_or(format!("(*{pointer})"), |field| format!("{pointer}->{}", self.text(field)));
         Some((named(parent).unwrap_or(plain), access(parent).1))
+    }
+
+    /// Whether a cast makes a pointer of what a register holds.
+    fn follows_register(&self, cast: Node) -> bool {
+        let to_pointer =
+            cast.child_by_field_name("type").is_some_and(|kind| self.text(kind).ends_with('*'));
+        let Some(value) = cast.child_by_field_name("value").filter(|_| to_pointer) else {
+            return false;
+        };
+        let mut names_register = false;
+        each_descendant(value, |part| {
+            names_register |= part.kind() == "cast_expression" && self.register(part).is_some();
+        });
+        names_register && loads_value(value)
     }
 
     fn is_endless_loop(&self, node: Node) -> bool {
@@ -281,6 +300,7 @@ impl Reader<'_> {
         each_descendant(block, |node| match node.kind() {
             "identifier" => self.name(node, &mut body),
             "cast_expression" => {
+                body.function.follows_register |= self.follows_register(node);
                 if let Some((register, is_read)) = self.register(node) {
                     body.function.reads.extend(is_read.then(|| register.clone()));
                     self.unit.registers.insert(register);
@@ -351,6 +371,7 @@ fn spread(bodies: &mut BTreeMap<String, Body>, declared: &Declared) {
             for callee in body.callees.iter().filter_map(|callee| bodies.get(callee)) {
                 function.reads.extend(callee.function.reads.iter().cloned());
                 function.is_endless |= callee.function.is_endless;
+                function.follows_register |= callee.function.follows_register;
                 function.has_state |= callee.function.has_state;
             }
             for (callee, position, own) in &body.passes {

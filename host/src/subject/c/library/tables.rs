@@ -375,6 +375,7 @@ impl<'a> Tables<'a> {
         let flags = flags(set([
             (facts.is_internal, "INTERNAL"),
             (facts.is_endless, "ENDLESS"),
+            (facts.follows_register, "FOLLOWS_REGISTER"),
             (facts.inspects_addresses, "INSPECTS_ADDRESSES"),
             (facts.has_state || !facts.reads.is_empty(), "HAS_STATE"),
             (roles::initialised_by(declared, function).is_some(), "INITIALISES"),
