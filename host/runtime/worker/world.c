@@ -82,6 +82,13 @@ static char *look_up_variable(const char *name, void *caller) {
 char *hook_getenv(const char *name) { return look_up_variable(name, CALLER); }
 char *hook_secure_getenv(const char *name) { return look_up_variable(name, CALLER); }
 
+/* A variable that the subject overwrites holds its own state, so the log loses its name and it becomes no input. */
+int hook_setenv(const char *name, const char *value, int overwrites) {
+    for (struct read *read = W->reads; overwrites && read < W->reads + RUN->record.reads; read++)
+        if (read->want == WANT_VARIABLE && !strcmp(W->notes + read->detail, name)) W->notes[read->detail] = 0;
+    return setenv(name, value, overwrites);
+}
+
 int hook_rand(void) { return RUN->touched_rand = true, rand(); }
 long hook_random(void) { return RUN->touched_rand = true, random(); }
 void hook_srand(unsigned seed) { RUN->touched_rand = true, srand(seed); }

@@ -64,7 +64,7 @@ fn a_function_is_not_expected_to_give_what_depends_on_the_machine_or_the_run() {
     }
     assert_holds(&tests, &[".depth, 77);", ".text, \"nil\");", " < 0, 1);", "dma_start(buffer + "]);
     for unsound in [".varies", ".escape", ".lock", ".bytes", "e+12"] {
-        assert!(!tests.contains(unsound), "{unsound} in {tests}");
+        assert_eq!(results.printing(unsound), None);
     }
     assert_pass_everywhere(&project, &command);
     project.run("check out").success();

@@ -8,6 +8,10 @@ use crate::generate;
 /// Exports the suite in `out`, and runs it with nothing but pytest and coverage.py.
 fn run_exported(project: &Project, python: &str) -> Ran {
     project.run("export out --format pytest --out tests/test_it.py").success();
+    run_pytest(project, python)
+}
+
+fn run_pytest(project: &Project, python: &str) -> Ran {
     project.shell(&format!(
         "{python} -B -m coverage run --branch --omit='tests/*' -m pytest -q -p no:cacheprovider tests && {python} -m coverage json -q"
     ))
@@ -43,7 +47,7 @@ fn the_example_reaches_every_branch_with_tests_that_notice_a_change() {
         assert_eq!(project.read(&format!("again/{file}")), project.read(&format!("out/{file}")));
     }
     project.write("shipping.py", project.read("shipping.py").replace("600", "650"));
-    assert_eq!(run_exported(&project, &python).code, Some(1));
+    assert_eq!(run_pytest(&project, &python).code, Some(1));
     assert_eq!(project.run(&format!("check out --python {python}")).code, Some(1));
     project.run(&format!("check out --update --fail-under 100 --python {python}")).success();
 }
