@@ -196,6 +196,15 @@ void hook_srand(unsigned seed) {
 void hook_srandom(unsigned seed) { hook_srand(seed); }
 int hook_rand(void) { return is_seeded_by_chance ? (int)or_extreme(rand(), RAND_MAX) : rand(); }
 long hook_random(void) { return hook_rand(); }
+int hook_rand_r(unsigned *seed) { return has_consulted_chance ? (int)or_extreme(rand_r(seed), RAND_MAX) : rand_r(seed); }
+
+void hook_srand48(long seed) {
+    is_seeded_by_chance = has_consulted_chance;
+    srand48(seed);
+}
+
+long hook_lrand48(void) { return is_seeded_by_chance ? or_extreme(lrand48(), INT32_MAX) : lrand48(); }
+double hook_drand48(void) { return is_seeded_by_chance ? hook_lrand48() / (INT32_MAX + 1.0) : drand48(); }
 
 ssize_t hook_getrandom(void *bytes, size_t size, unsigned flags) {
     ssize_t given = getrandom(bytes, size, flags);
@@ -214,6 +223,9 @@ uint32_t hook_arc4random(void) {
     return or_extreme(drawn, UINT32_MAX);
 }
 
+/* This is how std::random_device draws. */
+unsigned hook__ZNSt13random_device9_M_getvalEv(void) { return hook_arc4random(); }
+
 uint32_t hook_arc4random_uniform(uint32_t bound) { return bound ? hook_arc4random() % bound : 0; }
 
 /* The machine's own files */
@@ -221,7 +233,8 @@ uint32_t hook_arc4random_uniform(uint32_t bound) { return bound ? hook_arc4rando
 /* Gives the path to use for `path`. On another machine such a file may be missing, or hold something else. */
 static const char *varied_path(const char *path) {
     static const char *const everywhere[] = {"/dev/null", "/dev/zero", "/dev/std", "/dev/fd/", "/proc/self/fd/"};
-    static const char *const machines_own[] = {"/boot", "/dev/", "/etc", "/proc", "/run", "/sys", "/var/l", "/var/run"};
+    static const char *const machines_own[] = {"/bin",  "/boot",    "/dev/",     "/etc",           "/proc",  "/run",    "/sbin",
+                                               "/sys",  "/usr/bin", "/usr/sbin", "/usr/local/bin", "/var/l", "/var/run"};
     if (!disturbance || !path) return path;
     if (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random")) {
         consult_chance();
@@ -235,11 +248,74 @@ static const char *varied_path(const char *path) {
     return path;
 }
 
-FILE *hook_fopen(const char *path, const char *mode) { return fopen(varied_path(path), mode); }
-int hook_open(const char *path, int flags, mode_t mode) { return open(varied_path(path), flags, mode); }
-int hook_access(const char *path, int mode) { return access(varied_path(path), mode); }
-DIR *hook_opendir(const char *path) { return opendir(varied_path(path)); }
+/* Root may use a file that its mode forbids to others. */
+static bool is_allowed_to_root(void) { return errno == EACCES && covhound_varies(); }
+
+FILE *hook_fopen(const char *path, const char *mode) {
+    FILE *file = fopen(varied_path(path), mode);
+    return !file && is_allowed_to_root() ? fopen("/dev/null", mode) : file;
+}
+
+int hook_open(const char *path, int flags, mode_t mode) {
+    int descriptor = open(varied_path(path), flags, mode);
+    return descriptor < 0 && is_allowed_to_root() ? open("/dev/null", O_RDWR) : descriptor;
+}
+
+int hook_access(const char *path, int mode) {
+    int status = access(varied_path(path), mode);
+    if (status != 0) return is_allowed_to_root() ? 0 : status;
+    /* Another user may not write to what lies outside the test's folder. */
+    if (!(mode & W_OK) || *path != '/' || !covhound_varies()) return 0;
+    errno = EACCES;
+    return -1;
+}
+
 ssize_t hook_readlink(const char *path, char *to, size_t room) { return readlink(varied_path(path), to, room); }
+
+/* The order of a folder's entries depends on the file system. A disturbed run gets them sorted, up or down. */
+static struct listing {
+    DIR *folder;
+    struct dirent **sorted;
+    int count, given;
+} listings[16];
+
+static struct listing *listing_of(DIR *folder) {
+    for (size_t at = 0; at < COUNT(listings); at++)
+        if (listings[at].folder == folder) return &listings[at];
+    return NULL;
+}
+
+static void list_folder(struct listing *listing, DIR *folder) {
+    *listing = (struct listing){.folder = folder};
+    listing->count = scandirat(dirfd(folder), ".", &listing->sorted, NULL, alphasort);
+}
+
+DIR *hook_opendir(const char *path) {
+    DIR *folder = opendir(varied_path(path));
+    struct listing *unused = listing_of(NULL);
+    if (folder && unused && covhound_varies()) list_folder(unused, folder);
+    return folder;
+}
+
+struct dirent *hook_readdir(DIR *folder) {
+    struct listing *listing = folder ? listing_of(folder) : NULL;
+    if (!listing) return readdir(folder);
+    if (listing->given >= listing->count) return NULL;
+    int at = listing->given++;
+    return listing->sorted[disturbance % 2 ? at : listing->count - 1 - at];
+}
+
+void hook_rewinddir(DIR *folder) {
+    struct listing *listing = listing_of(folder);
+    rewinddir(folder);
+    if (listing) list_folder(listing, folder);
+}
+
+int hook_closedir(DIR *folder) {
+    struct listing *listing = listing_of(folder);
+    if (listing) listing->folder = NULL;
+    return closedir(folder);
+}
 
 /* Even a test's own file has another owner, date and place on the disk each time. Few callers look at those,
  * so this asks for no more runs. */

@@ -65,6 +65,8 @@ pub enum Effect {
     Connects(usize),
     SendsMessage,
     Signals,
+    /// The program runs under the same rules, so this is never refused.
+    Starts(Target),
     /// It takes this many ids.
     SetsUser(usize),
     SetsGroup(usize),
@@ -98,6 +100,8 @@ const CALLS: &[(i64, Effect)] = {
         (SYS_renameat, Renames(at(0, NotFollowed), at(2, NotFollowed))),
         (SYS_renameat2, Renames(at(0, NotFollowed), at(2, NotFollowed))),
         (SYS_linkat, Links(at(0, Followed), at(2, NotFollowed))),
+        (SYS_execve, Starts(path(0, NotFollowed))),
+        (SYS_execveat, Starts(at(0, NotFollowed))),
 
         (SYS_fchmod, Changes("mode", DESCRIPTOR)),
         (SYS_fchmodat, Changes("mode", at(0, Followed))),

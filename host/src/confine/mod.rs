@@ -197,6 +197,13 @@ impl Cell {
         self.supervisor.as_ref().map_or(Vec::new(), Supervisor::take_refusals)
     }
 
+    /// While they are hidden, a subject cannot start programs such as `id` or `date`, as on a machine that lacks them.
+    pub fn hide_programs(&self, hides: bool) {
+        if let Some(supervisor) = &self.supervisor {
+            supervisor.hide_programs(hides);
+        }
+    }
+
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }

@@ -18,12 +18,16 @@ use crate::text::visible;
 const SYSTEM_SOCKETS: [&str; 5] =
     ["/var/run/nscd", "/run/nscd", "/run/systemd/userdb", "/var/lib/sss", "/dev/log"];
 
+/// The programs that every machine has, and whose output tells nothing about it.
+const BASIC_PROGRAMS: &str =
+    "bash chmod clear cp echo false ln mkdir mv printf rm rmdir sh sleep stty sync test touch true";
+
 /// Why a call may not go on.
 pub enum Denial {
     /// What the subject tried, in words that follow "tried to".
     Refused(String),
-    /// The call only asks whether there is a terminal, and a test has none.
-    NoTerminal,
+    /// It asks for something that this run lacks, and fails with this error number. That does no harm.
+    Absent(i32),
 }
 
 impl From<std::io::Error> for Denial {
@@ -52,6 +56,8 @@ pub struct Call<'a> {
     pub writable: &'a [PathBuf],
     /// The process that covhound started.
     pub root: Pid,
+    /// The caller is to find only the basic programs.
+    pub lacks_programs: bool,
 }
 
 impl Call<'_> {
@@ -90,6 +96,8 @@ impl Call<'_> {
                 self.reach(self.word(header)?, self.word(header.wrapping_add(8))?)
             }
             Effect::Signals => self.signal(self.arguments[0] as i32),
+            Effect::Starts(target) if self.lacks_programs => self.start_basic_program(target),
+            Effect::Starts(_) => Ok(()),
             Effect::SetsUser(ids) => self.keep_ids(0..ids, own_user(), "become another user"),
             Effect::SetsGroup(ids) => self.keep_ids(0..ids, own_group(), "join another group"),
             Effect::Forbidden(attempt) => refuse(attempt),
@@ -146,13 +154,22 @@ impl Call<'_> {
             Some(file) if file.place == Path::new("/dev/null") => Ok(()),
             // bash does this as it starts, and it is /bin/sh on many systems.
             Some(file) if file.place == Path::new("/dev/tty") && flags & libc::O_NONBLOCK != 0 => {
-                Err(Denial::NoTerminal)
+                Err(Denial::Absent(libc::ENXIO))
             }
             Some(file) if flags & libc::O_TMPFILE == libc::O_TMPFILE => {
                 self.require_own("make a temporary file in", &file)
             }
             Some(file) => self.require_own("write", &file),
         }
+    }
+
+    fn start_basic_program(&self, target: Target) -> Verdict {
+        let Some(program) = self.named(target)? else { return Ok(()) };
+        let is_basic = BASIC_PROGRAMS.split(' ').any(|name| program.place.ends_with(name));
+        if is_basic || self.is_own(&program.place) {
+            return Ok(());
+        }
+        Err(Denial::Absent(libc::ENOENT))
     }
 
     /// An id of -1 means that it stays as it is.

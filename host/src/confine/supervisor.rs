@@ -8,6 +8,7 @@ use std::io::{IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
@@ -35,6 +36,7 @@ pub struct Supervisor {
     /// Each new process sends its filter's listener through this socket.
     socket: Arc<OwnedFd>,
     refusals: Refusals,
+    hides_programs: Arc<AtomicBool>,
 }
 
 impl Supervisor {
@@ -46,15 +48,25 @@ impl Supervisor {
             None,
         )?;
         let refusals = Refusals::default();
-        let watch = Watch { writable, on_refusal, refusals: refusals.clone() };
+        let hides_programs = Arc::<AtomicBool>::default();
+        let watch = Watch {
+            writable,
+            on_refusal,
+            refusals: refusals.clone(),
+            hides_programs: hides_programs.clone(),
+        };
         std::thread::Builder::new().spawn(move || watch.serve(&theirs))?;
-        Ok(Self { socket: socket.into(), refusals })
+        Ok(Self { socket: socket.into(), refusals, hides_programs })
     }
 
     /// Gives the step that puts a new process under supervision. It allocates nothing, so it may run after `fork`.
     pub fn admission(&self) -> impl Fn(&[sock_filter]) -> std::io::Result<()> + use<> {
         let socket = self.socket.clone();
         move |filter| hand_over(listen(filter)?.as_fd(), socket.as_fd())
+    }
+
+    pub fn hide_programs(&self, hides: bool) {
+        self.hides_programs.store(hides, Ordering::SeqCst);
     }
 
     pub fn take_refusals(&self) -> Vec<String> {
@@ -165,6 +177,7 @@ struct Watch {
     writable: Vec<PathBuf>,
     on_refusal: OnRefusal,
     refusals: Refusals,
+    hides_programs: Arc<AtomicBool>,
 }
 
 impl Watch {
@@ -196,15 +209,18 @@ impl Watch {
         let Some(libc::seccomp_notif { id, pid: thread, data, .. }) = supervised.next_call() else {
             return;
         };
+        // The first process has yet to start the subject itself.
+        let is_first = Pid::from_raw(thread as i32) == Some(supervised.root);
         let call = Call {
             caller: Caller::new(thread),
             arguments: data.args,
             writable: &self.writable,
             root: supervised.root,
+            lacks_programs: !is_first && self.hides_programs.load(Ordering::SeqCst),
         };
         let error = match calls::effect_of(data.nr.into()).map(|effect| call.judge(effect)) {
             None | Some(Ok(())) => None,
-            Some(Err(Denial::NoTerminal)) => Some(libc::ENXIO),
+            Some(Err(Denial::Absent(error))) => Some(error),
             Some(Err(Denial::Refused(attempt))) => {
                 // This comes before the answer, so that a run cannot end unnoticed.
                 if supervised.is_waiting(id) {

@@ -138,7 +138,11 @@ impl Replayer {
             );
             command.current_dir(self.cell.folder().join(format!("folder-{disturbance}")));
         }
-        self.observe(command, input)
+        // Another program's answers cannot be varied from inside the subject, so some runs go without them.
+        self.cell.hide_programs(disturbance % 2 == 1);
+        let seen = self.observe(command, input);
+        self.cell.hide_programs(false);
+        seen
     }
 
     /// A calm run in which each result of `strcmp` and its kin that is not 0 has this size.

@@ -160,6 +160,7 @@ pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
     // A script is run by its path, so Python looks for imports beside it.
     let depth = if is_script { 0 } else { folders_above };
     let text = std::fs::read(source)?;
+    let mentions = |name: &str| words(&text).any(|word| word == name);
     let path = pathdiff::diff_paths(source, folder).unwrap_or(source.into());
     let facts = json!({
         "source": suite.subject.sources[0],
@@ -169,7 +170,9 @@ pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
         "package": literal(module.split('.').next().filter(|_| !is_script).unwrap_or_default().as_bytes()),
         "is_in_package": depth > 0,
         "has_compiled_twin": depth > 0 && has_compiled_twin(source)?,
-        "has_event_loop": words(&text).any(|word| ["async", "asyncio"].contains(&word)),
+        "has_event_loop": mentions("async") || mentions("asyncio"),
+        "uses_decimal": mentions("decimal"),
+        "uses_signal": mentions("signal"),
         "is_script": is_script,
         "fixture": fixture,
         "imports": imports.collect::<Vec<_>>(),

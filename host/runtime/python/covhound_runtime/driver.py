@@ -48,6 +48,7 @@ class Stdout(io.BytesIO):
     def __init__(self, room: int) -> None:
         super().__init__()
         self.room = room
+        self.was_closed = False
 
     def write(self, data: Any) -> int:
         if self.tell() > self.room:
@@ -56,6 +57,7 @@ class Stdout(io.BytesIO):
 
     def close(self) -> None:
         """What was written is still wanted."""
+        self.was_closed = True
 
 
 class Driver:
@@ -82,11 +84,14 @@ class Driver:
         self.names[self.alias] = load()
         self.has_unread_output, self.stdin.is_importing = bool(self.take_output()), False
         self.make_calls()
+        self.take_output()
         if self.stdin.drawn:
             self.transcript.insert(0, f"give_stdin({spell(self.stdin.drawn.decode('utf-8', 'surrogateescape'))})")
 
     def take_output(self) -> str:
-        """Output that is not UTF-8 would fail pytest's capture."""
+        """Output that is not UTF-8 would fail pytest's capture, and so would a closed stream."""
+        if self.printed.was_closed:
+            raise Unfit
         try:
             return self.printed.getvalue().decode()
         except UnicodeDecodeError:

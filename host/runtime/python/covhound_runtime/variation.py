@@ -9,6 +9,8 @@ from __future__ import annotations
 import _socket
 import datetime
 import gc
+import importlib.util
+import locale
 import logging
 import os
 import pwd
@@ -16,6 +18,8 @@ import random
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from types import ModuleType
 from typing import Any, Callable
 
 IDS = (0, 1000, 65534, 1, 501)
@@ -26,8 +30,41 @@ CALENDAR_STEP = ((41 * 24 + 5) * 60 + 7) * 60 + 11
 ALL_LOW, ALL_HIGH = 1, 2
 # After this many, a loop that draws until it gets a new number can end.
 MOST_EXTREME_DRAWS = 64
-MACHINES_OWN = ("/boot", "/etc", "/proc", "/run", "/sys", "/var/l", "/var/run")
+PROGRAM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin")
+MACHINES_OWN = ("/boot", "/etc", "/proc", "/run", "/sys", "/var/l", "/var/run", *PROGRAM_FOLDERS)
 MOST_ORDERED_THREADS, TURN_SECONDS = 6, 0.003
+
+
+class Listing:
+    """What `os.scandir` gives, with the entries in an order of our choice."""
+
+    def __init__(self, entries: list[Any]) -> None:
+        self.entries = iter(entries)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        return next(self.entries)
+
+    def __enter__(self) -> Listing:
+        return self
+
+    def close(self, *_: object) -> None:
+        """The real listing has been read to its end, which closes it."""
+
+    __exit__ = close
+
+
+def pretend_pytest_is_loaded() -> None:
+    """Some code looks in `sys.modules` to tell whether it is being tested. pytest itself is loaded only if it is used."""
+    spec = importlib.util.find_spec("pytest")
+    if not (spec and spec.loader):
+        sys.modules["pytest"] = ModuleType("pytest")
+        return
+    spec.loader = importlib.util.LazyLoader(spec.loader)
+    sys.modules["pytest"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["pytest"])
 
 
 class Variation:
@@ -40,8 +77,11 @@ class Variation:
         self.threads = 0
 
     def install(self, is_script: bool) -> None:
+        pretend_pytest_is_loaded()
         self.vary_machine()
+        self.vary_interpreter()
         self.vary_files()
+        self.vary_listings()
         self.vary_calendar()
         self.vary_chance()
         self.vary_threads()
@@ -71,7 +111,7 @@ class Variation:
 
     def answer(self, owner: Any, names: str, value: object) -> None:
         for name in names.split():
-            self.replace(owner, name, lambda *_: value)
+            self.replace(owner, name, lambda *_, **__: value)
 
     def vary_machine(self) -> None:
         user, cores = IDS[self.disturbance % len(IDS)], CORES[self.disturbance % len(CORES)]
@@ -90,6 +130,23 @@ class Variation:
         self.replace(os, "getpid", lambda real: real())
         if "socket" in sys.modules:
             self.answer(sys.modules["socket"], "gethostname", host)
+
+    def vary_interpreter(self) -> None:
+        major, minor, micro = sys.version_info[:3]
+        sys.version = f"{major}.{minor}.{micro + self.disturbance} {sys.version.partition(' ')[2]}"
+        sys.executable = f"/opt/python-{self.disturbance}/bin/python"
+        # How the encoding is spelt depends on the locale in which the interpreter started.
+        self.answer(locale, "getpreferredencoding getencoding", "utf8")
+
+    def vary_listings(self) -> None:
+        """The order of a folder's entries depends on the file system."""
+        goes_down = self.disturbance % 2 == 0
+
+        def scan(real: Callable[..., Any], path: Any = ".") -> Listing:
+            return Listing(sorted(real(path), key=lambda entry: entry.name, reverse=goes_down))
+
+        self.replace(os, "listdir", lambda real, path=".": sorted(real(path), reverse=goes_down))
+        self.replace(os, "scandir", scan)
 
     def vary_files(self) -> None:
         """Another machine may lack a file of the system. Even a test's own file gets another owner and date."""

@@ -14,8 +14,9 @@ LONGEST_SLEEP = 1
 
 
 def set_environment(variables: dict[str, str]) -> None:
-    """The time zone is set below `os.environ`, so that this holds only the test's own variables."""
+    """The time zone and the locale are set below `os.environ`, so that this holds only the test's own variables."""
     os.environ.clear()
+    os.putenv("LC_CTYPE", "C.UTF-8")
     os.putenv("TZ", "UTC0")
     time.tzset()
     os.environ.update(variables)

@@ -516,9 +516,10 @@ impl Build {
         if purpose == Purpose::Search && self.library.is_some() {
             command.args(["-fsanitize=signed-integer-overflow", "-fsanitize-recover=all"]);
         }
-        // Output that holds __FILE__ or __DATE__ must show as varying between the two replayed builds.
+        // Output that holds __FILE__, __DATE__ or __VERSION__ must show as varying between the two replayed builds.
         if purpose == Purpose::Judge {
             command.arg("-fmacro-prefix-map=/=/elsewhere/").env("SOURCE_DATE_EPOCH", "1912345678");
+            command.args(["-U__VERSION__", "-D__VERSION__=\"another compiler\""]);
         }
         self.compile_subject(&mut command).map(drop)
     }

@@ -95,8 +95,7 @@ impl Symbols {
 
     /// Whether it draws random numbers that runtime/variation.c does not see. That file tells of all others as they are drawn.
     pub fn consults_chance(&self) -> bool {
-        self.needs_one_of("_ZNSt13random_device9_M_getvalEv gettid mkdtemp mkstemp tmpnam")
-            .is_some()
+        self.needs_one_of("gettid mkdtemp mkstemp tmpnam").is_some()
     }
 
     pub fn uses_time_zone(&self) -> bool {
