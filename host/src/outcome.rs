@@ -40,7 +40,7 @@ pub enum Refusal {
     LeftConfinement,
     /// A whole program slept for over a second.
     SleptLong,
-    /// Python's exported tests share one process, so a call may not start, replace or move it.
+    /// Python's exported tests share one process, so a call may not start, end, replace or move it.
     ChangedProcess,
 }
 
@@ -50,7 +50,7 @@ impl Refusal {
         match self {
             Self::LeftConfinement => "tried to reach outside its folder",
             Self::SleptLong => "slept for over a second",
-            Self::ChangedProcess => "tried to start a process or to change its folder",
+            Self::ChangedProcess => "tried to start or end a process, or to change its folder",
         }
     }
 }

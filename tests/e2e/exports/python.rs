@@ -23,12 +23,18 @@ fn a_module_gets_its_surroundings_and_is_not_expected_to_give_what_varies() {
             "== \"waited too\"",
             "argument_count() == 1",
             "writes_directly() == 4",
+            "lowers_precision() == 8",
+            "lowers_precision_again() == 27",
         ],
     );
-    for varying in ["user", "cores", "year", "folder", "luck", "handlers", "encoding"] {
+    let varying = "user cores year folder luck handlers encoding runner interpreter listing caller search_path";
+    for varying in varying.split(' ') {
         assert_holds(&tests, &[&format!("\n    surroundings.varies_{varying}()\n")]);
     }
-    assert!(!tests.contains("removes(True)"));
+    for harmful in ["removes(True)", "closes_stdout(True)", "ends_process(True)"] {
+        assert!(!tests.contains(harmful), "{harmful}");
+    }
+    assert_eq!(results.findings(), []);
     assert_holds(&notes(&results).join("\n"), &["removes (surroundings.py:"]);
     assert!(command.starts_with(&python), "{command}");
     in_another_shell(&project, &format!("{command} -p no:cacheprovider")).success();

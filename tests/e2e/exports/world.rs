@@ -59,7 +59,7 @@ fn a_function_is_not_expected_to_give_what_depends_on_the_machine_or_the_run() {
     );
     let command = export(&project, "c", "tests.c");
     let tests = project.read("tests.c");
-    for steady in 1..=9 {
+    for steady in 1..=13 {
         assert_holds(&tests, &[&format!(".steady, {steady});")]);
     }
     assert_holds(&tests, &[".depth, 77);", ".text, \"nil\");", " < 0, 1);", "dma_start(buffer + "]);

@@ -71,12 +71,19 @@ class Driver:
         self.stdin = DrawnStdin(supply)
         self.transcript: list[str] = []
         self.announce: Callable[[str], object] = lambda _: None
-        self.names: dict[str, Any] = {"itertools": itertools}
+        self.names: dict[str, Any] = {"itertools": itertools, "__name__": "test_calm"}
         # It ended in an exception that the subject did not mean to raise.
         self.is_doubtful = False
         self.is_guessed = False
         self.may_change_state = False
         self.has_unread_output = False
+        self.is_disturbed = False
+
+    def disturb(self) -> None:
+        """How a test runner spells its streams' encoding is its own affair, and so is what it calls the test."""
+        self.is_disturbed = True
+        self.output.reconfigure(encoding="utf8")
+        self.names["__name__"] = "test_disturbed"
 
     def run(self, load: Callable[[], ModuleType]) -> None:
         sys.stdin = io.TextIOWrapper(io.BufferedReader(self.stdin), "utf-8", "surrogateescape", "\n")
@@ -150,7 +157,7 @@ class Driver:
             if self.is_observed:
                 values = self.names["_arguments"] = [eval(text, self.names) for text in texts]
                 before = [checks("", value) for value in values]
-                result = eval(written([f"_arguments[{at}]" for at in range(len(texts))]), self.names)
+                result = self.evaluate(written([f"_arguments[{at}]" for at in range(len(texts))]))
             else:
                 result = eval(written(texts), self.names)
         except (Stop, MemoryError):
@@ -179,6 +186,10 @@ class Driver:
             self.transcript += (checks if result_name == "result" else attribute_checks)(result_name, result)
         self.transcript += changes
         return True
+
+    def evaluate(self, call: str) -> Any:
+        """Code that looks at its caller, as a logger does, finds another one in a disturbed run."""
+        return eval(compile(f"(lambda: {call})()", "other.py", "eval") if self.is_disturbed else call, self.names)
 
     def write(self, *statement: str) -> None:
         printed = self.take_output()

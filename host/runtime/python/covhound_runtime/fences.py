@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 from . import probes
 from .subject import Subject
@@ -42,6 +42,14 @@ class Fences:
         self.time = VirtualTime(self.limit_sleep)
         sys.addaudithook(self.audit)
         signal.signal(signal.SIGSYS, lambda *_: self.refuse(LEFT_CONFINEMENT))
+        real_exit = os._exit
+
+        def end_process(status: int) -> NoReturn:
+            """It raises no audit event, and would end pytest too."""
+            self.refuse(CHANGED_PROCESS)
+            real_exit(status)
+
+        os._exit = end_process
 
     def refuse(self, code: int) -> None:
         if self.is_up:

@@ -51,8 +51,7 @@ def run_functions(subject: Subject, values: list[float], mode: list[str], is_dis
     if mode:
         driver.announce = lambda call: print(call, file=transcript, flush=True)
     if is_disturbed:
-        # How a test runner spells its streams' encoding is its own affair.
-        driver.output.reconfigure(encoding="utf8")
+        driver.disturb()
     with transcript:
         try:
             driver.run(subject.load)

@@ -57,7 +57,7 @@ class Listing:
 
 
 def pretend_pytest_is_loaded() -> None:
-    """Some code looks in `sys.modules` to tell whether it is being tested. pytest itself is loaded only if it is used."""
+    """Some code looks in `sys.modules` to tell whether it is being tested. pytest is loaded only if it is used."""
     spec = importlib.util.find_spec("pytest")
     if not (spec and spec.loader):
         sys.modules["pytest"] = ModuleType("pytest")
@@ -135,6 +135,7 @@ class Variation:
         major, minor, micro = sys.version_info[:3]
         sys.version = f"{major}.{minor}.{micro + self.disturbance} {sys.version.partition(' ')[2]}"
         sys.executable = f"/opt/python-{self.disturbance}/bin/python"
+        sys.path.append(f"/opt/python-{self.disturbance}/tests")
         # How the encoding is spelt depends on the locale in which the interpreter started.
         self.answer(locale, "getpreferredencoding getencoding", "utf8")
 
