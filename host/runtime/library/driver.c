@@ -48,16 +48,25 @@ static bool is_passed_on(type *its) { return its->kind == COVHOUND_STRUCT || its
 #include "arguments.c"
 #include "calls.c"
 
+/* AddressSanitizer keeps its records of low memory there. sanitize.rs looks for the words that this prints. */
+static bool is_kept_by_sanitizer(uintptr_t page) {
+    extern void __asan_get_shadow_mapping(size_t *scale, size_t *offset) __attribute__((weak));
+    if (!__asan_get_shadow_mapping) return false;
+    size_t scale, offset;
+    __asan_get_shadow_mapping(&scale, &offset);
+    bool is_kept = page - offset < offset >> scale;
+    if (is_kept) fputs("a register lies in shadow memory\n", stderr);
+    return is_kept;
+}
+
 static void map_registers(const struct covhound_unit *of) {
     for (slot *global = of->slots + of->first_global; global < of->slots + of->first_global + of->global_count; global++) {
         if (!(global->flags & COVHOUND_REGISTER)) continue;
         uintptr_t start = (uintptr_t)global->address, end = start + of->types[global->type].size;
         for (uintptr_t page = start & -4096; page < end; page += 4096) {
             void *mapped = mmap((void *)page, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-            /* A worker has the page from an earlier run. A sanitizer keeps all above 2 GiB for itself. */
-            extern char __asan_init[] __attribute__((weak));
-            bool is_ours = mapped == (void *)page || (errno == EEXIST && !(__asan_init && page >= 0x7fff8000));
-            if (!is_ours) covhound_reject();
+            /* A worker has the page from an earlier run, and a sanitizer has mapped the gap above its own memory. */
+            if ((mapped != (void *)page && errno != EEXIST) || is_kept_by_sanitizer(page)) covhound_reject();
             memset((void *)page, 0, 4096);
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
@@ -39,6 +40,8 @@ pub struct Sanitizer<'a> {
     /// `None` where the compiler has no sanitizers.
     program: Option<&'a Path>,
     trips: Mutex<Vec<(Trip, Input)>>,
+    /// A register of the subject lies in AddressSanitizer's own memory.
+    is_in_the_way: AtomicBool,
 }
 
 impl<'a> Sanitizer<'a> {
@@ -48,13 +51,19 @@ impl<'a> Sanitizer<'a> {
             build,
             program: build.map_or(Ok(None), Build::sanitized)?,
             trips: Mutex::default(),
+            is_in_the_way: AtomicBool::new(false),
         })
     }
 
     pub fn note(&self) -> Option<String> {
-        (self.build.is_some() && self.program.is_none()).then(|| {
-            "no test was run under the sanitizers, since this gcc cannot build with them".into()
-        })
+        let why = if self.build.is_some() && self.program.is_none() {
+            "this gcc cannot build with them"
+        } else if self.is_in_the_way.load(Ordering::Relaxed) {
+            "a register lies in AddressSanitizer's own memory"
+        } else {
+            return None;
+        };
+        Some(format!("no test was run under the sanitizers, since {why}"))
     }
 
     fn place_in(&self, line: &str) -> Option<Place> {
@@ -71,6 +80,9 @@ impl<'a> Sanitizer<'a> {
         let Some(program) = self.program else { return Ok(None) };
         let seen = replayer.run_sanitized(program, &input.stored())?;
         let said = String::from_utf8_lossy(&seen.stderr);
+        if said.contains("a register lies in shadow memory") {
+            self.is_in_the_way.store(true, Ordering::Relaxed);
+        }
         let mut lines = said.lines().skip_while(|line| {
             !line.contains(": runtime error: ") && !line.contains("ERROR: AddressSanitizer: ")
         });

@@ -159,7 +159,8 @@ impl Replayer {
 
     pub fn run_sanitized(&mut self, program: &Path, input: &StoredInput) -> Result<Observation> {
         let mut command = self.cell.command(program, Addresses::Sanitized)?;
-        let options = "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500";
+        // The registers of a Cortex-M's core lie in the shadow gap.
+        let options = "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500:protect_shadow_gap=0";
         command.env("ASAN_OPTIONS", options);
         self.observe(command, input)
     }

@@ -159,3 +159,23 @@ fn a_pointer_that_a_register_holds_is_no_address_to_map() {
     assert_eq!(results.findings(), []);
     assert_pass_everywhere(&project, &export(&project, "c", "tests.c"));
 }
+
+#[test]
+fn code_that_uses_a_register_of_the_core_is_still_screened_for_undefined_behaviour() {
+    let project = Project::with(&[]);
+    let source = |address: &str| {
+        format!(
+            "#define PEND (*(volatile unsigned *){address})\nvoid yield(void) {{ PEND = 1u << 28; }}\n\
+             int whole(double x) {{ return x > 1e12 ? (int)x : 0; }}\n"
+        )
+    };
+    project.write("port.c", source("0xe000ed04"));
+    let results = project.generate("port.c --execs 2000");
+    assert_eq!(results.findings()[0].0, "sanitizer");
+    assert_pass_everywhere(&project, &export(&project, "c", "tests.c"));
+    assert_holds(&project.read("tests.c"), &["yield();"]);
+
+    project.write("port.c", source("0x80001000"));
+    let results = project.generate("port.c --execs 2000");
+    assert_holds(&notes(&results).join("\n"), &["no test was run under the sanitizers"]);
+}
