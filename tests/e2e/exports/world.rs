@@ -126,6 +126,18 @@ fn a_stored_test_that_sleeps_long_can_still_be_checked() {
 }
 
 #[test]
+fn a_stored_suite_keeps_its_variables_its_stdin_and_its_checks_by_sign() {
+    let project = Project::with(&["tests/fixtures/format-1/world/settings.c"]);
+    project.write("out/suite.json", include_str!("../../fixtures/format-1/world/suite.json"));
+    assert!(project.run("check out").success().stdout.ends_with(" passed, 0 failed\n"));
+    export(&project, "c", "tests.c");
+    assert_holds(
+        &project.read("tests.c"),
+        &["give_variable(\"APP_LOG=verbose\");", "give_stdin(\"y", "CHECK_INT(result < 0, 1);"],
+    );
+}
+
+#[test]
 fn a_constructor_runs_in_a_scratch_folder_too() {
     let project = Project::with(&[]);
     project.write("keep.log", "keep");
