@@ -95,6 +95,18 @@ pub fn quoted(bytes: &[u8]) -> String {
     format!("\"{}\"", visible(escaped.collect::<Vec<u8>>()))
 }
 
+/// A string literal of C. Three octal digits cannot run on into the next character, and an escaped `?` makes no trigraph.
+pub fn c_literal(bytes: &[u8]) -> String {
+    let escape = |(at, &byte): (usize, &u8)| match byte {
+        b'\n' => "\\n".into(),
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        b'?' if bytes[..at].ends_with(b"?") => "\\?".into(),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", bytes.iter().enumerate().map(escape).collect::<String>())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,5 +123,10 @@ mod tests {
     #[test]
     fn escape_sequences_are_shown_and_not_obeyed() {
         assert_eq!(quoted(b"\x1b[2J\xc2\x9b\xff\"\\\xc3\xa9\n"), r#""\x1b[2J\xc2\x9b\xff\"\\é\n""#);
+    }
+
+    #[test]
+    fn a_literal_keeps_nuls_trigraphs_and_other_bytes_apart() {
+        assert_eq!(c_literal(b"\x001??/\"\xff\n"), r#""\0001?\?/\"\377\n""#);
     }
 }

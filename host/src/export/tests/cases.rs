@@ -8,6 +8,7 @@ use super::Framework;
 use crate::export::naming::{Names, in_words, test_name};
 use crate::subject::document::words;
 use crate::suite::{Exit, Test};
+use crate::text::c_literal;
 use crate::transcript::Check;
 
 #[derive(Serialize)]
@@ -17,29 +18,17 @@ pub struct Case {
     pub lines: Vec<String>,
 }
 
-/// Three octal digits cannot run on into the next character, and an escaped `?` makes no trigraph.
-fn literal(bytes: &[u8]) -> String {
-    let escape = |(at, &byte): (usize, &u8)| match byte {
-        b'\n' => "\\n".into(),
-        b'"' | b'\\' => format!("\\{}", char::from(byte)),
-        b'?' if bytes[..at].ends_with(b"?") => "\\?".into(),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"{}\"", bytes.iter().enumerate().map(escape).collect::<String>())
-}
-
 fn sized(bytes: &[u8]) -> String {
-    format!("{}, {}", literal(bytes), bytes.len())
+    format!("{}, {}", c_literal(bytes), bytes.len())
 }
 
 /// The statements that give a test its variables and files.
 fn surroundings(Test { input, .. }: &Test) -> impl Iterator<Item = String> {
     let variables = input.env.iter().map(|(name, value)| {
-        format!("give_variable({});", literal(&[name.as_bytes(), b"=", &value.0].concat()))
+        format!("give_variable({});", c_literal(&[name.as_bytes(), b"=", &value.0].concat()))
     });
     let files = input.files.iter().map(|(name, text)| {
-        format!("give_file({}, {});", literal(name.as_bytes()), sized(&text.0))
+        format!("give_file({}, {});", c_literal(name.as_bytes()), sized(&text.0))
     });
     variables.chain(files)
 }
@@ -49,14 +38,14 @@ fn statements(test @ Test { input, expect, .. }: &Test) -> Vec<String> {
     let mut lines: Vec<_> = input
         .args
         .iter()
-        .map(|argument| format!("give_argument({});", literal(&argument.0)))
+        .map(|argument| format!("give_argument({});", c_literal(&argument.0)))
         .collect();
     lines.extend(surroundings(test));
     lines.extend(
         (!input.stdin.is_empty()).then(|| format!("give_stdin({});", sized(&input.stdin.0))),
     );
     lines.extend((!input.values.is_empty()).then(|| {
-        format!("give_values({});", literal((input.values.join("\n") + "\n").as_bytes()))
+        format!("give_values({});", c_literal((input.values.join("\n") + "\n").as_bytes()))
     }));
     lines.push("run_program();".into());
     lines.push(match expect.exit {
@@ -193,9 +182,4 @@ pub fn cases(tests: &[&Test], functions: &BTreeSet<&str>, framework: Framework) 
         }
     };
     tests.iter().map(case).collect()
-}
-
-#[test]
-fn a_literal_keeps_nuls_trigraphs_and_other_bytes_apart() {
-    assert_eq!(literal(b"\x001??/\"\xff\n"), r#""\0001?\?/\"\377\n""#);
 }

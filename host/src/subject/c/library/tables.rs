@@ -7,6 +7,7 @@ use super::super::syntax::literal_value;
 use super::types::{Class, Declared, Function, Id, Member, Type, VOID};
 use super::{REGISTER_PROBE, RESULT_PREFIX, Stub, roles, stubs};
 use crate::interface::{self, Interface};
+use crate::text::c_literal;
 
 const MOST_PARAMETERS: usize = 32;
 const LARGEST_OBJECT: u64 = 1 << 16;
@@ -88,7 +89,7 @@ fn set(pairs: impl IntoIterator<Item = (bool, &'static str)>) -> Vec<&'static st
 }
 
 fn string(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+    c_literal(text.as_bytes())
 }
 
 impl<'a> Tables<'a> {
@@ -337,7 +338,7 @@ impl<'a> Tables<'a> {
             .function(name)
             .filter(|own| obstacle(declared, own).is_none() && !self.broken.contains(name));
         let Some(function @ Function { signature, .. }) = usable else {
-            return (None, format!("{{\"{name}\", 0, 0, 0, 0, 0, -1, 0}},"));
+            return (None, format!("{{{}, 0, 0, 0, 0, 0, -1, 0}},", string(name)));
         };
         let spell =
             |id: Id, name: &str| declared.spell(declared.unqualified(id), name).unwrap_or_default();
