@@ -82,12 +82,12 @@ pub fn visible_lines(bytes: impl AsRef<[u8]>) -> String {
     lines.map(visible).collect::<Vec<_>>().join("\n")
 }
 
-/// Like [`visible`], as an unambiguous string literal.
 /// The known word that a mistyped one is most like.
 pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     known.min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))
 }
 
+/// Like [`visible`], as an unambiguous string literal.
 pub fn quoted(bytes: &[u8]) -> String {
     let escaped = bytes
         .iter()
@@ -95,8 +95,12 @@ pub fn quoted(bytes: &[u8]) -> String {
     format!("\"{}\"", visible(escaped.collect::<Vec<u8>>()))
 }
 
-/// A string literal of C. Three octal digits cannot run on into the next character, and an escaped `?` makes no trigraph.
-pub fn c_literal(bytes: &[u8]) -> String {
+/// A C string literal that holds exactly these bytes.
+///
+/// Unprintable bytes are written as three octal digits, because a hex escape would swallow a digit
+/// that follows it. The second `?` of a pair is escaped so that the two cannot start a trigraph.
+pub fn c_literal(text: impl AsRef<[u8]>) -> String {
+    let bytes = text.as_ref();
     let escape = |(at, &byte): (usize, &u8)| match byte {
         b'\n' => "\\n".into(),
         b'"' | b'\\' => format!("\\{}", char::from(byte)),

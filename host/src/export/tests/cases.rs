@@ -25,11 +25,12 @@ fn sized(bytes: &[u8]) -> String {
 /// The statements that give a test its variables and files.
 fn surroundings(Test { input, .. }: &Test) -> impl Iterator<Item = String> {
     let variables = input.env.iter().map(|(name, value)| {
-        format!("give_variable({});", c_literal(&[name.as_bytes(), b"=", &value.0].concat()))
+        format!("give_variable({});", c_literal([name.as_bytes(), b"=", &value.0].concat()))
     });
-    let files = input.files.iter().map(|(name, text)| {
-        format!("give_file({}, {});", c_literal(name.as_bytes()), sized(&text.0))
-    });
+    let files = input
+        .files
+        .iter()
+        .map(|(name, text)| format!("give_file({}, {});", c_literal(name), sized(&text.0)));
     variables.chain(files)
 }
 
@@ -44,9 +45,10 @@ fn statements(test @ Test { input, expect, .. }: &Test) -> Vec<String> {
     lines.extend(
         (!input.stdin.is_empty()).then(|| format!("give_stdin({});", sized(&input.stdin.0))),
     );
-    lines.extend((!input.values.is_empty()).then(|| {
-        format!("give_values({});", c_literal((input.values.join("\n") + "\n").as_bytes()))
-    }));
+    lines.extend(
+        (!input.values.is_empty())
+            .then(|| format!("give_values({});", c_literal(input.values.join("\n") + "\n"))),
+    );
     lines.push("run_program();".into());
     lines.push(match expect.exit {
         _ if expect.any_status => "CHECK_INT(exit_status() >= 0, 1);".into(),

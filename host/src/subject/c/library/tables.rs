@@ -88,10 +88,6 @@ fn set(pairs: impl IntoIterator<Item = (bool, &'static str)>) -> Vec<&'static st
     pairs.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name).collect()
 }
 
-fn string(text: &str) -> String {
-    c_literal(text.as_bytes())
-}
-
 impl<'a> Tables<'a> {
     pub fn new(
         declared: &'a Declared,
@@ -265,7 +261,7 @@ impl<'a> Tables<'a> {
             let spelling = declared.spell(declared.unqualified(id), "@");
             let around = spelling.as_ref().and_then(|text| text.split_once('@'));
             let around = around.map_or("0, 0".into(), |(before, after)| {
-                format!("{}, {}", string(before), string(after))
+                format!("{}, {}", c_literal(before), c_literal(after))
             });
             let stand_in = match self
                 .callbacks
@@ -338,7 +334,7 @@ impl<'a> Tables<'a> {
             .function(name)
             .filter(|own| obstacle(declared, own).is_none() && !self.broken.contains(name));
         let Some(function @ Function { signature, .. }) = usable else {
-            return (None, format!("{{{}, 0, 0, 0, 0, 0, -1, 0}},", string(name)));
+            return (None, format!("{{{}, 0, 0, 0, 0, 0, -1, 0}},", c_literal(name)));
         };
         let spell =
             |id: Id, name: &str| declared.spell(declared.unqualified(id), name).unwrap_or_default();
@@ -423,8 +419,8 @@ impl<'a> Tables<'a> {
             let (flags, [least, most]) = (flags(slot.flags.iter().copied().chain(slot.range.map(|_| "RANGED"))), slot.range.unwrap_or_default());
             let (length_slot, address) = (slot.length_slot.map_or(-1, |at| at as i64), slot.address.as_deref().unwrap_or("0"));
             let is_variable = *of != VOID;
-            let variable = if is_variable { string(&self.free_name(if name.is_empty() { "object" } else { name })) } else { "0".into() };
-            let row = format!("{{{}, {variable}, {of}, {flags}, {length_slot}, {length}, {offset}LL, {width}, {least:?}, {most:?}, {address}}},", string(name));
+            let variable = if is_variable { c_literal(self.free_name(if name.is_empty() { "object" } else { name })) } else { "0".into() };
+            let row = format!("{{{}, {variable}, {of}, {flags}, {length_slot}, {length}, {offset}LL, {width}, {least:?}, {most:?}, {address}}},", c_literal(name));
             (slot.address.is_some().then(|| name.clone()), row)
         });
         let slots: Vec<_> = slots.collect();
@@ -437,7 +433,7 @@ impl<'a> Tables<'a> {
             globals.len(),
             self.interface.depth,
             self.interface.revision,
-            string(&self.free_name("result"))
+            c_literal(self.free_name("result"))
         ));
         self.line("__attribute__((section(\"covhound_units\"), used)) static const struct covhound_unit *const covhound_entry = &covhound_unit;");
         std::mem::take(&mut self.lines)
