@@ -1,56 +1,17 @@
 //! covhound. The modules are listed from the top layer down, and each imports only from those below.
 
 mod cli;
-
 mod commands;
-
-mod agents;
-mod distill;
-mod exchange;
-mod export;
+mod exec;
+mod frontend;
+mod minimize;
+mod model;
 mod mutation;
-mod reduce;
-mod study;
-
-mod report;
-
+mod output;
+mod research;
 mod search;
-
-mod generate;
-
-mod corpus;
-
-mod executor;
-
-mod llm;
-mod policy;
-
-mod device;
-mod subject;
-
-mod interpreter;
-mod project;
-mod toolchain;
-
-mod confine;
-mod outdir;
-mod process;
-mod temporary;
-
-mod error;
-mod field;
-mod input;
-mod interface;
-mod interrupt;
-mod language;
-mod method;
-mod outcome;
-mod rng;
-mod strategy;
-mod suite;
-mod text;
-mod transcript;
-mod value;
+mod services;
+mod sys;
 
 /// A search makes and drops millions of small inputs, often on different threads.
 #[global_allocator]

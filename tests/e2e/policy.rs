@@ -27,7 +27,8 @@ fn training_repeats_at_any_jobs_and_gen_starts_from_its_weights() {
     assert!(
         project.results("out").report["repeat_with"].as_str().unwrap().ends_with(" --weights=one")
     );
-    let shipped = std::fs::read(repository().join("host/src/policy/shipped.weights")).unwrap();
+    let shipped =
+        std::fs::read(repository().join("host/src/search/policy/shipped.weights")).unwrap();
     let shipped = u32::from_le_bytes(*shipped.last_chunk().unwrap());
     assert_eq!(first_checksum(&project, ""), shipped);
     assert_ne!(first_checksum(&project, "--untrained"), shipped);

@@ -10,14 +10,16 @@ use super::arguments::seconds;
 use super::model::ModelOptions;
 use super::progress::Progress;
 use super::summary::{cost, counted};
-use crate::agents::{Architecture, GeneratorPrompt, SUMMARY_FILE_NAME, Selection, Summary};
-use crate::commands::blackbox::{Plan, Settings, Studied};
+use crate::commands::blackbox::{BlackboxOptions, Plan, Studied};
 use crate::commands::generate::Saved;
-use crate::error::bad_input;
-use crate::llm::{Meter, Usage};
-use crate::process;
-use crate::study::table::Grid;
-use crate::text::visible;
+use crate::research::bench::table::Grid;
+use crate::research::blackbox::{
+    Architecture, GeneratorPrompt, SUMMARY_FILE_NAME, Selection, Summary,
+};
+use crate::services::llm::{Meter, Usage};
+use crate::sys::error::bad_input;
+use crate::sys::process;
+use crate::sys::text::visible;
 
 const DISAGREEMENTS_LISTED: usize = 10;
 const TEST_LINES_LISTED: usize = 8;
@@ -72,7 +74,7 @@ impl Blackbox {
     /// Gives the lines to print, and whether a requested check failed.
     pub fn run(self, meter: Meter) -> Result<Saved<(Vec<String>, bool)>> {
         let progress = Progress::start(meter.clone())?;
-        let plan = Plan::new(Settings {
+        let plan = Plan::new(BlackboxOptions {
             file: self.file,
             selection: Selection {
                 names: self.function,

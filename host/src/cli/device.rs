@@ -10,7 +10,7 @@ use policy_core::link::Costs;
 use super::summary::counted;
 use crate::commands::costs::{Measured, OnBoard, Unit};
 use crate::commands::replay::Replayed;
-use crate::device::{self, Address, LogSink, MACHINES, Traffic};
+use crate::services::device::{self, Address, LogSink, MACHINES, Traffic};
 
 #[derive(Args)]
 #[command(next_help_heading = "Microcontroller")]
@@ -24,8 +24,8 @@ pub struct DeviceOptions {
 }
 
 impl DeviceOptions {
-    pub fn into_settings(self, log: LogSink) -> Option<device::Settings> {
-        Some(device::Settings { address: self.device?, firmware: self.firmware, log })
+    pub fn into_settings(self, log: LogSink) -> Option<device::DeviceConfig> {
+        Some(device::DeviceConfig { address: self.device?, firmware: self.firmware, log })
     }
 }
 

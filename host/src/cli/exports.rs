@@ -3,13 +3,13 @@
 use anyhow::anyhow;
 
 use super::summary::counted;
-use crate::commands::export::{Exported, Format, Settings};
-use crate::export::verify::Verification;
+use crate::commands::export::{ExportOptions, Exported, Format};
+use crate::output::export::verify::Verification;
 
 const FAILURES_LISTED: usize = 20;
 
 /// For tests, the last line is the command that runs them.
-pub fn summary(settings: &Settings, exported: &Exported) -> Vec<String> {
+pub fn summary(settings: &ExportOptions, exported: &Exported) -> Vec<String> {
     let what = exported.tests.map_or(String::new(), |tests| counted(tests, "test") + " to ");
     let mut lines = vec![format!("Wrote {what}{}", settings.out.display())];
     let Some((command, verification)) = &exported.runnable else { return lines };

@@ -4,10 +4,10 @@ use similar::{ChangeTag, TextDiff};
 
 use super::summary::share;
 use crate::commands::check::Checked;
-use crate::executor::fresh::Observation;
-use crate::report::FindingKind;
-use crate::suite::{Test, with_exception};
-use crate::text::{visible, visible_lines};
+use crate::exec::replay::Observation;
+use crate::model::finding::FindingKind;
+use crate::model::suite::{Test, with_exception};
+use crate::sys::text::{visible, visible_lines};
 
 const DIFF_LINES: usize = 40;
 const STDERR_LINES: usize = 5;
@@ -31,7 +31,7 @@ pub fn as_junit(checked: &Checked, suite: &str) -> anyhow::Result<String> {
     let results = checked.results.iter().map(|(test, seen)| {
         (test.name.as_str(), seen.as_ref().map(|seen| failure(test, seen).join("\n")))
     });
-    crate::export::tools::junit(suite, &results.collect::<Vec<_>>())
+    crate::output::export::ci::junit(suite, &results.collect::<Vec<_>>())
 }
 
 fn failure(test: &Test, seen: &Observation) -> Vec<String> {

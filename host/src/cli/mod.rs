@@ -23,13 +23,13 @@ use crate::commands::tools::Tools;
 use crate::commands::{
     bench, check, costs, export, generate, merge, mutate, reduce, replay, score, show, train,
 };
-use crate::error::{BadInput, Interrupted};
-use crate::interrupt;
-use crate::llm::Meter;
-use crate::outdir::NotWritten;
-use crate::process::Orphanage;
-use crate::temporary::NoRoom;
-use crate::text::visible_lines;
+use crate::services::llm::Meter;
+use crate::sys::error::{BadInput, Interrupted};
+use crate::sys::interrupt;
+use crate::sys::outdir::NotWritten;
+use crate::sys::process::Orphanage;
+use crate::sys::temporary::NoRoom;
+use crate::sys::text::visible_lines;
 
 const CHECK_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
@@ -153,9 +153,10 @@ fn run(command: Command) -> Result<u8> {
         Command::Policy(PolicyCommand::Replay { folder, out, device }) => {
             let progress = Progress::start(meter)?;
             let device = device.into_settings(progress.device_log());
-            let replayed = replay::run(&replay::Settings { folder, device, out }, |done, all| {
-                progress.say(format!("episode {done} of {all}"));
-            })?;
+            let replayed =
+                replay::run(&replay::ReplayOptions { folder, device, out }, |done, all| {
+                    progress.say(format!("episode {done} of {all}"));
+                })?;
             (device::of_replay(&replayed), if replayed.verdict.is_ok() { 0 } else { CHECK_FAILED })
         }
         Command::Policy(PolicyCommand::Bench(device)) => {
@@ -182,7 +183,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Check(Check { folder, program, update, junit, fail_under, cc, python }) => {
             let (name, tools) =
                 (folder.display().to_string(), Tools { cc, gcov: None, python, jobs: 1 });
-            let checked = check::run(check::Settings {
+            let checked = check::run(check::CheckOptions {
                 folder,
                 program,
                 tools,
@@ -205,7 +206,7 @@ fn run(command: Command) -> Result<u8> {
         }
         Command::Export { folder, format, out, cc, python, no_verify } => {
             let settings =
-                export::Settings { folder, format, out, cc, python, verifies: !no_verify };
+                export::ExportOptions { folder, format, out, cc, python, verifies: !no_verify };
             let exported = export::run(&settings)?;
             failure = exports::failure(&exported);
             (exports::summary(&settings, &exported), 0)

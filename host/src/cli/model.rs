@@ -8,11 +8,14 @@ use clap::{ArgGroup, Args, value_parser};
 
 use super::arguments::seconds;
 use crate::commands::generate;
-use crate::error::bad_input;
-use crate::generate::prompter;
-use crate::llm::{self, Access, Meter, ModelName, Prompts, Recording, Server, Setup, Templates};
-use crate::method::Method;
-use crate::{agents, confine, reduce};
+use crate::model::method::Method;
+use crate::research::{blackbox, reduce};
+use crate::search::prompter;
+use crate::services::llm::{
+    self, Access, Meter, ModelName, Prompts, Recording, Server, Setup, Templates,
+};
+use crate::sys::confine;
+use crate::sys::error::bad_input;
 
 const DEFAULT_CALLS: u64 = 50;
 const DEFAULT_TOKENS: u64 = 500_000;
@@ -75,7 +78,7 @@ impl ModelOptions {
         self,
         prompts_wanted: u64,
         meter: &Meter,
-    ) -> Result<Option<llm::Settings>> {
+    ) -> Result<Option<llm::ModelConfig>> {
         let (mut setup, access) = match (self.replay, self.model) {
             (None, None) => return Ok(None),
             (Some(path), model) => {
@@ -117,8 +120,8 @@ impl ModelOptions {
         let prompts = Prompts::compile(&setup.prompts)?;
         prompter::try_prompts(&prompts)?;
         reduce::try_prompts(&prompts)?;
-        agents::try_prompts(&prompts)?;
-        Ok(Some(llm::Settings { setup, access, meter: meter.clone() }))
+        blackbox::try_prompts(&prompts)?;
+        Ok(Some(llm::ModelConfig { setup, access, meter: meter.clone() }))
     }
 }
 
@@ -144,15 +147,15 @@ impl Prompting {
 
     pub fn added_to(
         self,
-        settings: generate::Settings,
+        settings: generate::GenOptions,
         methods: &[Method],
         meter: &Meter,
-    ) -> Result<generate::Settings> {
+    ) -> Result<generate::GenOptions> {
         let prompts_wanted = settings
             .search
             .episodes
             .filter(|_| methods.iter().any(|method| method.keeps_every_input()));
-        Ok(generate::Settings {
+        Ok(generate::GenOptions {
             model: self.model.into_settings(prompts_wanted.unwrap_or(0), meter)?,
             batch: self.batch.map_or(settings.batch, usize::from),
             ..settings

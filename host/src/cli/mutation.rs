@@ -7,11 +7,11 @@ use indicatif::HumanCount;
 
 use super::summary::counted;
 use crate::commands::bench::Domain;
-use crate::generate::sampler::Range;
-use crate::method::Goal;
+use crate::model::method::Objective;
 use crate::mutation;
 use crate::mutation::report::{Counts, Entry, FILE_NAME, Report, Status};
-use crate::text::visible;
+use crate::research::sampler::Range;
+use crate::sys::text::visible;
 
 #[derive(Args)]
 pub struct MutationOptions {
@@ -28,7 +28,7 @@ pub struct MutationOptions {
 pub struct AimOptions {
     /// What the tests are to reach
     #[arg(long, value_enum, default_value_t)]
-    pub goal: Goal,
+    pub goal: Objective,
     /// Keep the best N tests, the most useful first; the study's methods make N [their default: 50]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub max_tests: Option<u32>,
@@ -49,9 +49,9 @@ fn domain(text: &str) -> Result<Domain, &'static str> {
 }
 
 impl MutationOptions {
-    pub fn into_settings(self, seed: u64, one_by_one: bool) -> mutation::Settings {
+    pub fn into_settings(self, seed: u64, one_by_one: bool) -> mutation::AnalysisOptions {
         let sample = self.sample.map(|count| (count as usize, seed));
-        mutation::Settings { sample, one_by_one, equivalents: self.equivalents }
+        mutation::AnalysisOptions { sample, one_by_one, equivalents: self.equivalents }
     }
 }
 

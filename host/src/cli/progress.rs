@@ -9,11 +9,11 @@ use indicatif::{HumanCount, ProgressBar, ProgressState, ProgressStyle};
 
 use super::summary;
 use crate::commands::generate::Stage;
-use crate::device::LogSink;
-use crate::interrupt;
-use crate::llm::Meter;
 use crate::search::Status;
-use crate::text::visible;
+use crate::services::device::LogSink;
+use crate::services::llm::Meter;
+use crate::sys::interrupt;
+use crate::sys::text::visible;
 
 /// One line on stderr that keeps up with the run. It is drawn only on a terminal.
 pub struct Progress {

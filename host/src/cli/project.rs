@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::commands::generate;
-use crate::project::commands;
-use crate::project::config::Config;
+use crate::frontend::project::commands;
+use crate::frontend::project::config::Config;
 
 #[derive(Args)]
 pub struct SubjectOptions {
@@ -37,22 +37,22 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 impl SubjectOptions {
-    pub fn added_to(self, mut settings: generate::Settings) -> Result<generate::Settings> {
+    pub fn added_to(self, mut settings: generate::GenOptions) -> Result<generate::GenOptions> {
         let config = Config::load(self.config.as_deref())?;
         settings.tests_functions =
             !self.function.is_empty() || self.project.is_some() || self.shard.is_some();
-        let recipe = &mut settings.recipe;
-        recipe.flags.splice(..0, config.flags.iter().cloned());
+        let spec = &mut settings.spec;
+        spec.flags.splice(..0, config.flags.iter().cloned());
         match self.project {
             Some(path) => {
                 let project =
-                    commands::read(&path, &self.files, &config.exclude_files, &recipe.flags)?;
-                (recipe.sources, recipe.own_flags, settings.notes) =
+                    commands::read(&path, &self.files, &config.exclude_files, &spec.flags)?;
+                (spec.sources, spec.own_flags, settings.notes) =
                     (project.sources, project.flags, project.notes);
             }
-            None => recipe.sources = self.files,
+            None => spec.sources = self.files,
         }
-        let interface = recipe.library.insert(config.interface());
+        let interface = spec.library.insert(config.interface());
         (interface.selection.named, interface.selection.shard) = (self.function, self.shard);
         Ok(settings)
     }

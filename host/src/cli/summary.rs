@@ -8,13 +8,14 @@ use crate::commands::reduce::Reduced;
 use crate::commands::score::Score;
 use crate::commands::show::{Item, Shown};
 use crate::commands::train::Trained;
-use crate::confine::Enforced;
-use crate::llm::Usage;
-use crate::report::{Finding, ModelReport, Report, Savings, Verdict};
-use crate::search::{Earnings, Stop};
-use crate::strategy::Strategy;
-use crate::subject::Coverage;
-use crate::text::{quoted, visible};
+use crate::model::coverage::Coverage;
+use crate::model::finding::Finding;
+use crate::model::strategy::Strategy;
+use crate::output::report::{ModelReport, Report, Savings, Verdict};
+use crate::search::{Stop, StrategyStats};
+use crate::services::llm::Usage;
+use crate::sys::confine::Enforced;
+use crate::sys::text::{quoted, visible};
 
 const FINDINGS_LISTED: usize = 10;
 /// The last statements before a finding in a library.
@@ -97,8 +98,8 @@ fn saved(savings @ Savings { before, after, .. }: &Savings) -> String {
     )
 }
 
-fn earnings((heading, rows): (&str, &Vec<Earnings>)) -> Vec<String> {
-    let row = |earned: &Earnings| {
+fn earnings((heading, rows): (&str, &Vec<StrategyStats>)) -> Vec<String> {
+    let row = |earned: &StrategyStats| {
         let strategy =
             Strategy::ALL.into_iter().find(|strategy| strategy.name() == earned.strategy);
         let name = strategy.map_or(earned.strategy.into(), |strategy| {

@@ -7,21 +7,22 @@ use sha2::{Digest, Sha256};
 
 use super::generate::{self, Saved, Stage};
 use super::method;
-use crate::error::{Interrupted, bad_input};
-use crate::executor::Executor;
-use crate::generate::sampler::Range;
-use crate::method::Method;
-use crate::outdir::{OutDir, Purpose};
-use crate::policy::PolicyKind;
-use crate::study::table::{self, Grid};
-use crate::study::{Case, MEASUREMENT_FILE_NAME, Measurement, kills, plot};
-use crate::subject::c::Build;
-use crate::subject::{Code, Subject};
-use crate::suite::{self, Recipe, Suite};
-use crate::toolchain::Toolchain;
-use crate::{distill, interrupt, mutation, search};
+use crate::exec::Executor;
+use crate::frontend::c::Build;
+use crate::frontend::c::toolchain::Toolchain;
+use crate::frontend::{Code, Subject};
+use crate::model::method::Method;
+use crate::model::suite::{self, BuildSpec, Suite};
+use crate::research::bench::table::{self, Grid};
+use crate::research::bench::{Case, MEASUREMENT_FILE_NAME, Measurement, kills, plot};
+use crate::research::sampler::Range;
+use crate::search::policy::PolicyKind;
+use crate::sys::error::{Interrupted, bad_input};
+use crate::sys::outdir::{OutDir, Purpose};
+use crate::sys::{interrupt, json};
+use crate::{minimize, mutation, search};
 
-pub struct Settings {
+pub struct BenchOptions {
     /// Files, and folders of files. Each file is a whole program.
     pub programs: Vec<String>,
     pub bounds: Vec<Option<u64>>,
@@ -29,10 +30,10 @@ pub struct Settings {
     pub seeds: Vec<u64>,
     /// Make no suites, and take the coverage that the workers saw.
     pub search_only: bool,
-    pub mutation: Option<mutation::Settings>,
+    pub mutation: Option<mutation::AnalysisOptions>,
     pub domains: Vec<Domain>,
     /// What all runs have in common, and the folder of the whole study.
-    pub common: generate::Settings,
+    pub common: generate::GenOptions,
 }
 
 /// The ranges that a method samples from, for one program or for all.
@@ -87,7 +88,7 @@ impl Entrant {
     }
 }
 
-impl Settings {
+impl BenchOptions {
     /// The name of the entrant that the others are measured against.
     pub fn baseline(&self) -> &str {
         let uniform = self.entrants.iter().find(|entrant| entrant.policy == PolicyKind::Uniform);
@@ -115,7 +116,10 @@ impl Settings {
 }
 
 /// The cases that were finished, which is all of them unless there was an interrupt or the model failed.
-pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result<Saved<Vec<Case>>> {
+pub fn run(
+    settings: &BenchOptions,
+    mut announce: impl FnMut(&str, Stage),
+) -> Result<Saved<Vec<Case>>> {
     let programs = list_programs(&settings.programs)?;
     let (toolchain, gcov) = settings.common.tools.find()?;
     let out = OutDir::claim(&settings.common.out, Purpose::Bench)?;
@@ -127,9 +131,9 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
         .iter()
         .flat_map(|program| settings.bounds.iter().map(move |bound| (program, bound)))
     {
-        let recipe =
-            Recipe { sources: vec![program.clone()], bound, ..settings.common.recipe.clone() };
-        let outcome = measure(settings, &recipe, &toolchain, &gcov, &mut announce, &mut failure);
+        let spec =
+            BuildSpec { sources: vec![program.clone()], bound, ..settings.common.spec.clone() };
+        let outcome = measure(settings, &spec, &toolchain, &gcov, &mut announce, &mut failure);
         if interrupt::received() || failure.is_some() {
             break;
         }
@@ -172,21 +176,25 @@ fn programs_in(path: &str) -> Result<Vec<String>> {
 }
 
 /// Named for all that the results depend on, so that a run is reused only if none of that has changed.
-fn case_folder(settings: &Settings, recipe: &Recipe, toolchain: &Toolchain) -> Result<PathBuf> {
+fn case_folder(
+    settings: &BenchOptions,
+    spec: &BuildSpec,
+    toolchain: &Toolchain,
+) -> Result<PathBuf> {
     let common = &settings.common;
-    let search::Settings { time, executions, episodes, .. } = common.search;
+    let search::SearchLimits { time, executions, episodes, .. } = common.search;
     let setup = (
         env!("CARGO_PKG_VERSION"),
         toolchain.version(),
-        recipe,
+        spec,
         (common.tools.jobs, time, executions, episodes),
         settings.compares_with_the_paper(),
         common.policy.start.weights()?.map(|weights| weights.checksum()),
         (settings.search_only, settings.mutation, common.goal, common.max_tests),
-        Domain::for_program(&settings.domains, &recipe.sources[0]),
+        Domain::for_program(&settings.domains, &spec.sources[0]),
         common.model.as_ref().map(|model| (&model.setup, common.batch)),
     );
-    let source = Path::new(&recipe.sources[0]);
+    let source = Path::new(&spec.sources[0]);
     let hash = Sha256::new()
         .chain_update(format!("{setup:?}"))
         .chain_update(std::fs::read(source).unwrap_or_default());
@@ -200,14 +208,14 @@ fn case_folder(settings: &Settings, recipe: &Recipe, toolchain: &Toolchain) -> R
 
 /// A failure of the model goes to `failure`, since no later run would fare better.
 fn measure(
-    settings: &Settings,
-    recipe: &Recipe,
+    settings: &BenchOptions,
+    spec: &BuildSpec,
     toolchain: &Toolchain,
     gcov: &Path,
     announce: &mut impl FnMut(&str, Stage),
     failure: &mut Option<anyhow::Error>,
 ) -> Result<Vec<(String, Vec<Measurement>)>> {
-    let case = case_folder(settings, recipe, toolchain)?;
+    let case = case_folder(settings, spec, toolchain)?;
     let folder = |Entrant { method, policy, .. }: &Entrant, seed: u64| {
         let words = [
             (*method != Method::Search).then(|| method.name()),
@@ -224,29 +232,27 @@ fn measure(
         .filter(|&(entrant, seed)| Measurement::read(&folder(entrant, seed)).is_none())
         .collect();
     if !missing.is_empty() {
-        announce(&recipe.sources[0], Stage::Building);
-        let code = Code::C(Box::new(Build::prepare(toolchain, recipe, Path::new("."))?));
+        announce(&spec.sources[0], Stage::Building);
+        let code = Code::C(Box::new(Build::prepare(toolchain, spec, Path::new("."))?));
         let subject = code.subject(Some(gcov))?;
         for (entrant, seed) in missing {
             if interrupt::received() || failure.is_some() {
                 return Err(Interrupted.into());
             }
-            let mut run = generate::Settings { recipe: recipe.clone(), ..settings.common.clone() };
+            let mut run = generate::GenOptions { spec: spec.clone(), ..settings.common.clone() };
             (run.method, run.policy.kind, run.search.seed) = (entrant.method, entrant.policy, seed);
-            run.ranges = Domain::for_program(&settings.domains, &recipe.sources[0]);
+            run.ranges = Domain::for_program(&settings.domains, &spec.sources[0]);
             // Beside the paper's methods, --episodes counts their prompts. A few episodes would be no search.
             if !entrant.method.keeps_every_input() && settings.compares_with_the_paper() {
                 run.search.episodes = None;
             }
-            let label = format!("{}, {}, seed {seed}", recipe.sources[0], entrant.name);
+            let label = format!("{}, {}, seed {seed}", spec.sources[0], entrant.name);
             let out = OutDir::claim(&folder(entrant, seed), Purpose::Suite)?;
             let announce = |stage| announce(&label, stage);
             let measurement =
                 measure_run(&code, &subject, &out, run, settings, announce)?.noting(failure);
             if !interrupt::received() && failure.is_none() {
-                out.commit(vec![
-                    out.stage(MEASUREMENT_FILE_NAME, &generate::pretty(&measurement)?)?,
-                ])?;
+                out.commit(vec![out.stage(MEASUREMENT_FILE_NAME, &json::pretty(&measurement)?)?])?;
             }
         }
     }
@@ -262,8 +268,8 @@ fn measure_run(
     code: &Code,
     subject: &Subject,
     out: &OutDir,
-    run: generate::Settings,
-    settings: &Settings,
+    run: generate::GenOptions,
+    settings: &BenchOptions,
     mut announce: impl FnMut(Stage),
 ) -> Result<Saved<Measurement>> {
     let mut measurement = Measurement::of_source(subject.features.lines);
@@ -284,11 +290,9 @@ fn measure_run(
             announce(Stage::Mutating);
             let tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
             let analysed = mutation::analyse(build, subject, &tests, analysis, &|_, _| {})?;
-            out.commit(vec![
-                out.stage(mutation::report::FILE_NAME, &generate::pretty(&analysed)?)?,
-            ])?;
+            out.commit(vec![out.stage(mutation::report::FILE_NAME, &json::pretty(&analysed)?)?])?;
             measurement.kills =
-                Some(kills::Kills::of(analysed, distill::coverage_after_each(subject, &tests)?));
+                Some(kills::Kills::of(analysed, minimize::coverage_after_each(subject, &tests)?));
         }
         return Ok(Saved { results: measurement.reported(report), failure });
     }

@@ -8,20 +8,21 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::generate::{Saved, pretty};
-use crate::agents::{
+use super::generate::Saved;
+use crate::research::bench::table::Grid;
+use crate::research::blackbox::{
     Architecture, GeneratorPrompt, Problem, Record, SUMMARY_FILE_NAME, Sandbox, Selection, Study,
     Summary, Trial, Variant,
 };
-use crate::error::{Interrupted, bad_input};
-use crate::interpreter::Interpreter;
-use crate::llm::{self, SharedModel};
-use crate::outdir::{OutDir, Purpose};
-use crate::process::in_lanes;
-use crate::study::table::Grid;
-use crate::text::visible;
+use crate::services::llm::{self, SharedModel};
+use crate::sys::error::{Interrupted, bad_input};
+use crate::sys::interpreter::Interpreter;
+use crate::sys::json::pretty;
+use crate::sys::outdir::{OutDir, Purpose};
+use crate::sys::process::in_lanes;
+use crate::sys::text::visible;
 
-pub struct Settings {
+pub struct BlackboxOptions {
     pub file: String,
     pub selection: Selection,
     pub architectures: Vec<Architecture>,
@@ -35,7 +36,7 @@ pub struct Settings {
 
 /// The work, checked as far as it can be without a model.
 pub struct Plan {
-    settings: Settings,
+    settings: BlackboxOptions,
     sandbox: Sandbox,
     problems: Vec<Problem>,
     variants: Vec<Variant>,
@@ -47,7 +48,7 @@ pub struct Studied {
 }
 
 impl Plan {
-    pub fn new(settings: Settings) -> Result<Self> {
+    pub fn new(settings: BlackboxOptions) -> Result<Self> {
         let sandbox = Sandbox::new(Interpreter::find(settings.python.as_deref())?, settings.jobs)?;
         let problems = Problem::load(&settings.file, &settings.selection, &sandbox)?;
         if problems.iter().any(Problem::has_solution) {
@@ -76,12 +77,12 @@ impl Plan {
     /// `announce` is given the trials that are over, and their number.
     pub fn run(
         &self,
-        model: llm::Settings,
+        model: llm::ModelConfig,
         calls_at_once: usize,
         announce: impl Fn(usize, usize) + Sync,
     ) -> Result<Saved<Studied>> {
         let Self {
-            settings: Settings { runs, test_limit, jobs, out, .. },
+            settings: BlackboxOptions { runs, test_limit, jobs, out, .. },
             sandbox,
             problems,
             variants,

@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::generate::pretty;
 use super::tools::Tools;
-use crate::error::bad_input;
-use crate::executor::fresh::{Observation, Replayer};
-use crate::outdir::{OutDir, Purpose};
-use crate::process::in_lanes;
-use crate::report::Context;
-use crate::subject::Coverage;
-use crate::suite::{self, Suite, Test};
-use crate::{distill, mutation};
+use crate::exec::replay::{Observation, Replayer};
+use crate::model::coverage::Coverage;
+use crate::model::suite::{self, Suite, Test};
+use crate::output::report::Context;
+use crate::sys::error::bad_input;
+use crate::sys::json::pretty;
+use crate::sys::outdir::{OutDir, Purpose};
+use crate::sys::process::in_lanes;
+use crate::{minimize, mutation};
 
-pub struct Settings {
+pub struct CheckOptions {
     pub folder: PathBuf,
     /// Sources to build in place of the suite's own.
     pub program: Vec<String>,
@@ -42,28 +42,27 @@ impl Checked {
 /// A folder's suite, with `program` for its sources unless that is empty, and the folder that its paths start from.
 pub fn open_suite(folder: &Path, program: &[String]) -> Result<(Suite, PathBuf)> {
     let mut suite = Suite::load(&folder.join(suite::FILE_NAME))?;
-    let recipe = &mut suite.subject;
+    let spec = &mut suite.subject;
     // The report only says where to look for the sources, so a damaged one must not stop a check.
     let context = Context::load(folder).ok().flatten();
-    let own_sources = if program.is_empty() { &recipe.sources[..] } else { &[] };
+    let own_sources = if program.is_empty() { &spec.sources[..] } else { &[] };
     let base = Context::base_folder(context.as_ref(), folder, own_sources);
     if !program.is_empty() {
         let absolute =
             |file: &String| Ok(std::path::absolute(file)?.to_string_lossy().into_owned());
-        let own_folders = recipe
+        let own_folders = spec
             .sources
             .iter()
             .filter_map(|source| base.join(source).parent()?.to_str().map(String::from));
         // A changed copy of a source may lie elsewhere, and still need the original's headers.
-        recipe
-            .flags
+        spec.flags
             .extend(own_folders.flat_map(|folder| ["-iquote".into(), folder]).collect::<Vec<_>>());
-        recipe.sources = program.iter().map(absolute).collect::<Result<_>>()?;
-    } else if recipe.sources.is_empty() {
+        spec.sources = program.iter().map(absolute).collect::<Result<_>>()?;
+    } else if spec.sources.is_empty() {
         return Err(bad_input!(
             "the suite does not name its sources. Name them with `check --program`"
         ));
-    } else if let Some(missing) = recipe.sources.iter().find(|source| !base.join(source).exists()) {
+    } else if let Some(missing) = spec.sources.iter().find(|source| !base.join(source).exists()) {
         return Err(bad_input!(
             "the suite's source {missing} was not found. Run this where `gen` ran, or name the source with `check --program`"
         ));
@@ -71,7 +70,7 @@ pub fn open_suite(folder: &Path, program: &[String]) -> Result<(Suite, PathBuf)>
     Ok((suite, base))
 }
 
-pub fn run(settings: Settings) -> Result<Checked> {
+pub fn run(settings: CheckOptions) -> Result<Checked> {
     let (mut suite, base) = open_suite(&settings.folder, &settings.program)?;
     let code = settings.tools.prepare(&suite.subject, &base)?;
     let subject =
@@ -89,7 +88,7 @@ pub fn run(settings: Settings) -> Result<Checked> {
     if let Some(subject) = subject.as_ref().filter(|_| settings.update) {
         let failing: Vec<_> =
             (0..unexpected.len()).filter(|&at| unexpected[at].is_some()).collect();
-        let anew = distill::expect_anew(
+        let anew = minimize::expect_anew(
             subject,
             &failing.iter().map(|&at| &suite.tests[at]).collect::<Vec<_>>(),
         )?;
@@ -107,7 +106,7 @@ pub fn run(settings: Settings) -> Result<Checked> {
     let coverage = subject
         .as_ref()
         .filter(|_| settings.measures_coverage)
-        .map(|subject| distill::coverage_of(subject, &suite.tests));
+        .map(|subject| minimize::coverage_of(subject, &suite.tests));
     // A library's notes are about how it is built, and `gen` has given them.
     let notes = code
         .notes()

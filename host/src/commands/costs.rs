@@ -6,7 +6,7 @@ use anyhow::Result;
 use policy_core::link::{self, Answer, Arithmetic, Command, Costs, Description};
 use policy_core::{Fixed, INPUTS, Settings};
 
-use crate::device::{self, Board, Origin, Session, Timer, unexpected};
+use crate::services::device::{self, Board, Origin, Session, Timer, unexpected};
 
 const HOST_REPEATS: usize = 201;
 const ROUND_TRIPS: usize = 41;
@@ -85,7 +85,7 @@ pub fn on_host() -> Result<Measured> {
     Ok(Measured { unit: Unit::Nanoseconds, paper, ppo, board: None })
 }
 
-pub fn on_device(settings: &device::Settings) -> Result<Measured> {
+pub fn on_device(settings: &device::DeviceConfig) -> Result<Measured> {
     // A whole session first, so that the peak stack covers every command.
     let mut origin = Origin { settings: Settings::PPO, seed: 1, weights: None };
     origin.weights = Some(origin.trainer()?.weights().clone());

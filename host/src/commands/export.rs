@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::check::open_suite;
-use crate::error::bad_input;
-use crate::exchange::testcomp;
-use crate::export::details::Details;
-use crate::export::tests::{self, Framework, Places};
-use crate::export::verify::{self, Verification};
-use crate::export::{pytest, tools};
-use crate::outdir;
-use crate::report::Context;
-use crate::subject::c::{Build, plain_program};
-use crate::suite::{self, Suite};
-use crate::toolchain::Toolchain;
+use crate::frontend::c::toolchain::Toolchain;
+use crate::frontend::c::{Build, plain_program};
+use crate::model::suite::{self, Suite};
+use crate::output::details::Details;
+use crate::output::export::c::{self, Framework, Places};
+use crate::output::export::verify::{self, Verification};
+use crate::output::export::{ci, pytest};
+use crate::output::report::Context;
+use crate::output::testcomp;
+use crate::sys::error::bad_input;
+use crate::sys::outdir;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -37,7 +37,7 @@ pub enum Format {
     Sarif,
 }
 
-pub struct Settings {
+pub struct ExportOptions {
     pub folder: PathBuf,
     pub format: Format,
     pub out: PathBuf,
@@ -47,7 +47,7 @@ pub struct Settings {
     pub verifies: bool,
 }
 
-impl Settings {
+impl ExportOptions {
     fn verification(&self, verify: impl FnOnce() -> Result<Verification>) -> Result<Verification> {
         if self.verifies {
             verify()
@@ -64,8 +64,8 @@ pub struct Exported {
     pub runnable: Option<(String, Verification)>,
 }
 
-pub fn run(settings: &Settings) -> Result<Exported> {
-    let Settings { folder, format, out, .. } = settings;
+pub fn run(settings: &ExportOptions) -> Result<Exported> {
+    let ExportOptions { folder, format, out, .. } = settings;
     match format {
         Format::C => to_tests(settings, Framework::C),
         Format::Cmocka => to_tests(settings, Framework::Cmocka),
@@ -76,9 +76,9 @@ pub fn run(settings: &Settings) -> Result<Exported> {
             let (details, context) = (Details::load(folder)?, Context::load(folder)?);
             let base = Context::base_folder(context.as_ref(), folder, &[]).canonicalize()?;
             let text = match format {
-                Format::Lcov => tools::lcov(&details, &base)?,
-                Format::Cobertura => tools::cobertura(&details, &base)?,
-                _ => tools::sarif(&details, &context.unwrap_or_default().findings)?,
+                Format::Lcov => ci::lcov(&details, &base)?,
+                Format::Cobertura => ci::cobertura(&details, &base)?,
+                _ => ci::sarif(&details, &context.unwrap_or_default().findings)?,
             };
             replace_its_like(out, &text, text.len().min(3))?;
             Ok(Exported::default())
@@ -131,7 +131,7 @@ fn recorded_python(folder: &Path, base: &Path) -> String {
     }
 }
 
-fn to_pytest(settings @ Settings { folder, out, .. }: &Settings) -> Result<Exported> {
+fn to_pytest(settings @ ExportOptions { folder, out, .. }: &ExportOptions) -> Result<Exported> {
     let (suite, base) = open_suite(folder, &[])?;
     if suite.subject.python.is_none() {
         return Err(bad_input!("pytest tests Python, and this suite does not. Use --format c"));
@@ -156,7 +156,7 @@ fn to_pytest(settings @ Settings { folder, out, .. }: &Settings) -> Result<Expor
 }
 
 fn to_tests(
-    settings @ Settings { folder, out, cc, .. }: &Settings,
+    settings @ ExportOptions { folder, out, cc, .. }: &ExportOptions,
     framework: Framework,
 ) -> Result<Exported> {
     let (suite, base) = open_suite(folder, &[])?;
@@ -167,15 +167,16 @@ fn to_tests(
     // Only the objects tell what the tests must set up, and which mangled names a harness must answer to.
     plain_program(&build)?;
     let (base, out) = (base.canonicalize()?, place_for_tests(out, "c")?);
-    let exported = tests::export(
+    let exported = c::export(
         &build,
         &suite,
         framework,
         &Places { base: &base, suite: &folder.canonicalize()?, out: &out },
     )?;
-    exported.files.iter().try_for_each(|(path, text)| {
-        refuse_other(path, &text.as_bytes()[..tests::HEADING.len()])
-    })?;
+    exported
+        .files
+        .iter()
+        .try_for_each(|(path, text)| refuse_other(path, &text.as_bytes()[..c::HEADING.len()]))?;
     exported
         .files
         .iter()
@@ -190,23 +191,23 @@ fn to_tests(
 
 /// Writes a Test-Comp zip, and gives the number of its tests.
 fn to_testcomp(folder: &Path, out: &Path) -> Result<usize> {
-    let Suite { subject: recipe, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
+    let Suite { subject: spec, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
     let unfit = "Test-Comp's format holds only the nondet values of a program in one file. Use suite.json as it is";
-    if recipe.tests_functions() {
+    if spec.tests_functions() {
         return Err(bad_input!("the suite calls functions, but {unfit}"));
     } else if let Some((test, obstacle)) =
         tests.iter().find_map(|test| Some((test, testcomp::obstacle(test)?)))
     {
         return Err(bad_input!("{} needs {obstacle}, but {unfit}", test.name));
     }
-    let [source] = &recipe.sources[..] else {
-        return Err(bad_input!("the suite has {} sources, but {unfit}", recipe.sources.len()));
+    let [source] = &spec.sources[..] else {
+        return Err(bad_input!("the suite has {} sources, but {unfit}", spec.sources.len()));
     };
     let context = Context::load(folder).ok().flatten();
-    let (name, path) = match recipe.derived.get(source) {
+    let (name, path) = match spec.derived.get(source) {
         Some(copy) => (copy, folder.join(copy)),
         None => {
-            (source, Context::base_folder(context.as_ref(), folder, &recipe.sources).join(source))
+            (source, Context::base_folder(context.as_ref(), folder, &spec.sources).join(source))
         }
     };
     let program = std::fs::read(path).map_err(|error| {

@@ -7,29 +7,33 @@ use anyhow::Result;
 use super::method::{self, Searched, Supplies};
 use super::repeat::repeat_with;
 use super::tools::Tools;
-use crate::device::{self, Board, Timer};
-use crate::distill::{self, Aim, Distilled, KillJudge, Sanitizer};
-use crate::exchange::Imported;
-use crate::executor::Executor;
-use crate::export::details::{self, Details};
-use crate::export::html;
-use crate::generate::sampler::Range;
-use crate::language::Language;
-use crate::method::{Goal, Method};
-use crate::outdir::{OutDir, Purpose};
-use crate::policy::{self, PolicyKind};
-use crate::report::{self, Context, Report};
+use crate::exec::Executor;
+use crate::exec::fit::fit_input;
+use crate::frontend::c::Build;
+use crate::frontend::{Code, Subject};
+use crate::minimize::{self, Aim, Distilled, KillJudge, Sanitizer};
+use crate::model::coverage::Line;
+use crate::model::language::Language;
+use crate::model::method::{Method, Objective};
+use crate::model::suite::{self, BuildSpec, Suite};
+use crate::mutation;
+use crate::output::details::{self, Details};
+use crate::output::html;
+use crate::output::import::{self, Imported};
+use crate::output::report::{self, Context, Report};
+use crate::research::sampler::Range;
+use crate::search::policy::{self, PolicyKind};
 use crate::search::{self, Outcome, Status, Stop};
-use crate::subject::c::Build;
-use crate::subject::{Code, Line, Subject};
-use crate::suite::{self, Recipe, Suite};
-use crate::{confine, exchange, interrupt, llm, mutation};
+use crate::services::device::{self, Board, Timer};
+use crate::services::llm;
+use crate::sys::outdir::{OutDir, Purpose};
+use crate::sys::{confine, interrupt, json};
 
 pub const DEFAULT_BATCH: usize = 10;
 
 #[derive(Clone)]
-pub struct Settings {
-    pub recipe: Recipe,
+pub struct GenOptions {
+    pub spec: BuildSpec,
     /// Even of sources that have a `main`.
     pub tests_functions: bool,
     /// What reading the project showed.
@@ -39,17 +43,17 @@ pub struct Settings {
     pub from: Vec<PathBuf>,
     pub tools: Tools,
     /// With only the limits that the user gave.
-    pub search: search::Settings,
-    pub policy: policy::Settings,
+    pub search: search::SearchLimits,
+    pub policy: policy::PolicyConfig,
     pub method: Method,
-    pub goal: Goal,
+    pub goal: Objective,
     pub max_tests: Option<usize>,
     /// The domain of a method that samples.
     pub ranges: Vec<Range>,
-    pub model: Option<llm::Settings>,
+    pub model: Option<llm::ModelConfig>,
     /// How many tests a prompt asks for.
     pub batch: usize,
-    pub device: Option<device::Settings>,
+    pub device: Option<device::DeviceConfig>,
 }
 
 /// How far a run has got.
@@ -78,25 +82,25 @@ impl<T> Saved<T> {
     }
 }
 
-pub fn run(mut settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
+pub fn run(mut settings: GenOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
     let connect = |device| {
         announce(Stage::Connecting);
         Board::connect(device, Timer::RealTime)
     };
     let board = settings.device.as_ref().map(connect).transpose()?;
     announce(Stage::Building);
-    let is_compiled = settings.recipe.language() != Language::Python;
+    let is_compiled = settings.spec.language() != Language::Python;
     let toolchain = is_compiled.then(|| settings.tools.find()).transpose()?;
     let imports =
-        settings.from.iter().map(|path| exchange::import(path)).collect::<Result<Vec<_>>>()?;
+        settings.from.iter().map(|path| import::import(path)).collect::<Result<Vec<_>>>()?;
     let out = OutDir::claim(&settings.out, Purpose::Suite)?;
     // The settings for a library serve only if the user asks for one, or there is no program.
     if let Some((toolchain, _)) = toolchain.filter(|_| !settings.tests_functions)
-        && Build::has_main(&toolchain, &settings.recipe, Path::new("."))?
+        && Build::has_main(&toolchain, &settings.spec, Path::new("."))?
     {
-        settings.recipe.library = None;
+        settings.spec.library = None;
     }
-    let code = settings.tools.prepare(&settings.recipe, Path::new("."))?;
+    let code = settings.tools.prepare(&settings.spec, Path::new("."))?;
     run_on(
         &code,
         &code.subject(settings.tools.gcov.as_deref())?,
@@ -113,7 +117,7 @@ pub fn run_on(
     code: &Code,
     subject: &Subject,
     out: &OutDir,
-    settings: Settings,
+    settings: GenOptions,
     imports: &[Imported],
     board: Option<Board>,
     mut announce: impl FnMut(Stage),
@@ -123,7 +127,7 @@ pub fn run_on(
 
     let given = imports.iter().flat_map(|imported| &imported.tests);
     let given = given
-        .map(|(_, test)| exchange::fit(test, subject.shape, &mut executor))
+        .map(|(_, test)| fit_input(test, subject.channels, &mut executor))
         .collect::<Result<_>>()?;
     let skipped = imports
         .iter()
@@ -132,7 +136,7 @@ pub fn run_on(
 
     // Until here an interrupt leaves earlier results alone. From here on it saves new ones.
     if interrupt::must_stop() {
-        return Err(crate::error::Interrupted.into());
+        return Err(crate::sys::error::Interrupted.into());
     }
     interrupt::tolerate_one();
     let searched = method::search(
@@ -156,7 +160,7 @@ pub fn run_on(
         recording,
         notes,
     } = searched;
-    let Outcome { corpus, mut sightings, limits, summary, failure, .. } = outcome;
+    let Outcome { corpus, mut failing_inputs, limits, summary, failure, .. } = outcome;
     let has_nothing = summary.executions == 0 && out.path().join(suite::FILE_NAME).exists();
     let replayed = settings.model.as_ref().and_then(|model| model.replayed());
     let is_replay_cut = replayed
@@ -164,14 +168,16 @@ pub fn run_on(
     match failure {
         // The run to repeat may be the one in this folder, and it must not give way to a part of itself.
         Some(error) if has_nothing || is_replay_cut => return Err(error),
-        _ if has_nothing && interrupt::received() => return Err(crate::error::Interrupted.into()),
+        _ if has_nothing && interrupt::received() => {
+            return Err(crate::sys::error::Interrupted.into());
+        }
         _ => {}
     }
 
     announce(Stage::Shrinking);
     executor.clear_filter()?;
     let forked_because = executor.reason_to_fork().map(String::from);
-    let (mut candidates, others) = distill::candidates(subject, corpus);
+    let (mut candidates, others) = minimize::candidates(subject, corpus);
     let judge = |hunter| KillJudge::new(hunter, subject, &mut executor, limits, &mut candidates);
     let mut aim = Aim {
         kills: hunter.map(judge).transpose()?,
@@ -182,12 +188,12 @@ pub fn run_on(
     let (chosen, unminimised) = match settings.method.keeps_every_input() {
         true => (Vec::new(), Some(executor.with_types(&proposed)?)),
         false => (
-            distill::choose_and_shrink(subject, &mut executor, limits, &candidates, &mut aim)?,
+            minimize::choose_and_shrink(subject, &mut executor, limits, &candidates, &mut aim)?,
             None,
         ),
     };
-    let refused = sightings.take_refused();
-    let mut findings = distill::findings(subject, &mut executor, limits, sightings)?;
+    let refused = failing_inputs.take_refused();
+    let mut findings = minimize::findings(subject, &mut executor, limits, failing_inputs)?;
     let reserves: Vec<_> =
         candidates.into_iter().map(|candidate| candidate.input).chain(others).collect();
     drop(executor);
@@ -195,17 +201,17 @@ pub fn run_on(
     announce(Stage::Confirming { tests: unminimised.as_ref().map_or(chosen.len(), Vec::len) });
     let Distilled { tests, coverage, lines, goals, kills, notes: mut test_notes } =
         match unminimised {
-            Some(all) => distill::confirm_all(subject, &all, &aim)?,
-            None => distill::confirm_suite(subject, &chosen, &reserves, &aim)?,
+            Some(all) => minimize::confirm_all(subject, &all, &aim)?,
+            None => minimize::confirm_suite(subject, &chosen, &reserves, &aim)?,
         };
 
     aim.sanitizer.findings(&mut findings)?;
-    distill::add_calls(subject, &mut findings)?;
-    test_notes.extend(distill::refusal_notes(subject, &refused, &lines)?);
+    minimize::add_calls(subject, &mut findings)?;
+    test_notes.extend(minimize::refusal_notes(subject, &refused, &lines)?);
     test_notes.extend(aim.sanitizer.note());
 
     let repeat_with = repeat_with(&settings, out.path(), summary.executions);
-    let suite = Suite { format: suite::FORMAT, subject: code.as_built(settings.recipe), tests };
+    let suite = Suite { format: suite::FORMAT, subject: code.as_built(settings.spec), tests };
     let base = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?)
         .unwrap_or_default();
     let extra_files = [code.as_c().map_or(Vec::new(), Build::files_to_keep), more_files].concat();
@@ -255,8 +261,8 @@ pub fn run_on(
     files.extend([
         trace,
         out.stage(details::FILE_NAME, &serde_json::to_vec(&details)?)?,
-        out.stage(report::FILE_NAME, &pretty(&report)?)?,
-        out.stage(suite::FILE_NAME, &pretty(&suite)?)?,
+        out.stage(report::FILE_NAME, &json::pretty(&report)?)?,
+        out.stage(suite::FILE_NAME, &json::pretty(&suite)?)?,
     ]);
     let earlier = Context::load(out.path()).ok().flatten().unwrap_or_default().extra_files;
     out.commit(files)?;
@@ -269,10 +275,6 @@ pub fn run_on(
         .for_each(|name| out.remove(name));
     out.commit(vec![out.stage(html::FILE_NAME, html::page(out.path(), &documents)?.as_bytes())?])?;
     Ok(Saved { results: report, failure })
-}
-
-pub fn pretty(value: &impl serde::Serialize) -> Result<Vec<u8>> {
-    Ok([serde_json::to_vec_pretty(value)?, b"\n".to_vec()].concat())
 }
 
 /// The policy that a method has unless the user names one.

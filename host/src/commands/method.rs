@@ -2,26 +2,26 @@
 
 use anyhow::Result;
 
-use super::generate::{Settings, Stage};
-use crate::corpus::arena::Arena;
-use crate::device::{Board, Traffic};
-use crate::error::bad_input;
-use crate::executor::Executor;
-use crate::executor::fresh::Replayer;
-use crate::generate::hunt::Hunter;
-use crate::generate::prompter::Prompter;
-use crate::generate::sampler::Sampler;
-use crate::input::Input;
-use crate::llm::{Model, Unanswered};
-use crate::method::{Goal, Method};
-use crate::policy::{self, Policy};
-use crate::process::in_lanes;
-use crate::reduce::{self, Comparison, Reduction};
-use crate::report::{ModelReport, Savings};
+use super::generate::{GenOptions, Stage};
+use crate::exec::Executor;
+use crate::exec::replay::Replayer;
+use crate::frontend::c::mutants::Plan;
+use crate::frontend::{Code, Subject};
+use crate::model::input::Input;
+use crate::model::method::{Method, Objective};
+use crate::model::strategy::Strategy;
+use crate::mutation::runner::MutantRunner;
+use crate::output::report::{ModelReport, Savings};
+use crate::research::reduce::{self, Comparison, Reduction};
+use crate::research::sampler::Sampler;
+use crate::search::hunt::MutantHunter;
+use crate::search::policy::{self, Policy};
+use crate::search::prompter::Prompter;
 use crate::search::{Episode, Outcome, Search, Stop};
-use crate::strategy::Strategy;
-use crate::subject::c::mutants::Plan;
-use crate::subject::{Code, Subject};
+use crate::services::device::{Board, Traffic};
+use crate::services::llm::{Model, Unanswered};
+use crate::sys::error::bad_input;
+use crate::sys::process::in_lanes;
 
 /// Stage I starts no call once this much of a budget is spent.
 const STAGE_ONE_SHARE: f64 = 0.5;
@@ -40,7 +40,7 @@ pub struct Supplies {
 
 pub struct Searched<'a> {
     pub outcome: Outcome,
-    pub hunter: Option<Hunter<'a>>,
+    pub hunter: Option<MutantHunter<'a>>,
     pub learner: Option<policy::Record>,
     pub device: Option<Traffic>,
     pub model: Option<ModelReport>,
@@ -57,7 +57,7 @@ pub fn search<'a>(
     code: &'a Code,
     subject: &'a Subject,
     executor: &mut Executor,
-    settings: &Settings,
+    settings: &GenOptions,
     Supplies { given, board }: Supplies,
     announce: &mut impl FnMut(Stage),
     mut observe: impl FnMut(&Episode) -> Result<()>,
@@ -75,13 +75,13 @@ pub fn search<'a>(
         drawn: Vec::new(),
     });
     let mut hunter = None;
-    if settings.goal == Goal::Mutants && !method.keeps_every_input() {
+    if settings.goal == Objective::Mutants && !method.keeps_every_input() {
         announce(Stage::Mutating);
         let build = code
             .as_c()
             .ok_or_else(|| bad_input!("mutants are made of C and C++ only. Leave out --goal"))?;
         let plan = Plan::new(build, Some((MOST_HUNTED, limits.seed)))?;
-        hunter = Some(Hunter::new(Arena::new(plan, subject, settings.tools.jobs)?));
+        hunter = Some(MutantHunter::new(MutantRunner::new(plan, subject, settings.tools.jobs)?));
     }
     let (mut prompter, mut reduction, mut failure) = (None, None, None);
     if let Some(model) = settings.model.clone().filter(|_| method.needs_model()) {
@@ -150,7 +150,7 @@ pub fn search<'a>(
         .chain(sampler.into_iter().flat_map(|sampler| sampler.drawn))
         .collect();
     let sampled =
-        hunter.as_ref().map(|hunter| hunter.arena.plan.total).filter(|&total| total > MOST_HUNTED);
+        hunter.as_ref().map(|hunter| hunter.runner.plan.total).filter(|&total| total > MOST_HUNTED);
     let sampled =
         sampled.map(|total| format!("a sample of {MOST_HUNTED} of the {total} mutants was hunted"));
     let learner = policy.learner();

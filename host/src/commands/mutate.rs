@@ -5,22 +5,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::check::open_suite;
-use super::generate::{Stage, pretty};
+use super::generate::Stage;
 use super::tools::Tools;
-use crate::export::html;
+use crate::frontend::Subject;
+use crate::frontend::c::Build;
 use crate::mutation;
 use crate::mutation::report::{FILE_NAME, Report};
-use crate::outdir::{OutDir, Purpose};
-use crate::subject::Subject;
-use crate::subject::c::Build;
+use crate::output::html;
+use crate::sys::json::pretty;
+use crate::sys::outdir::{OutDir, Purpose};
 
-pub struct Settings {
+pub struct MutateOptions {
     pub folder: PathBuf,
     pub tools: Tools,
-    pub analysis: mutation::Settings,
+    pub analysis: mutation::AnalysisOptions,
 }
 
-pub fn run(settings: &Settings, announce: impl Fn(Stage) + Sync) -> Result<Report> {
+pub fn run(settings: &MutateOptions, announce: impl Fn(Stage) + Sync) -> Result<Report> {
     let (suite, base) = open_suite(&settings.folder, &[])?;
     let out = OutDir::claim(&settings.folder, Purpose::Suite)?;
     announce(Stage::Building);

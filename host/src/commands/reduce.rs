@@ -5,27 +5,28 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
-use super::generate::{Saved, Stage, pretty};
+use super::generate::{Saved, Stage};
 use super::tools::Tools;
-use crate::error::Interrupted;
-use crate::interrupt;
-use crate::llm::{self, Model, Unanswered, Usage};
-use crate::outdir::{OutDir, Purpose};
-use crate::reduce::{self, Comparison, Reduction};
-use crate::report::Savings;
-use crate::subject::Subject;
-use crate::subject::c::Build;
-use crate::suite::Recipe;
+use crate::frontend::Subject;
+use crate::frontend::c::Build;
+use crate::model::suite::BuildSpec;
+use crate::output::report::Savings;
+use crate::research::reduce::{self, Comparison, Reduction};
+use crate::services::llm::{self, Model, Unanswered, Usage};
+use crate::sys::error::Interrupted;
+use crate::sys::interrupt;
+use crate::sys::json::pretty;
+use crate::sys::outdir::{OutDir, Purpose};
 
 const FILE_NAME: &str = "reduction.json";
 const FORMAT: u64 = 1;
 
-pub struct Settings {
-    pub recipe: Recipe,
+pub struct ReduceOptions {
+    pub spec: BuildSpec,
     pub out: PathBuf,
     pub tools: Tools,
     pub seed: u64,
-    pub model: Option<llm::Settings>,
+    pub model: Option<llm::ModelConfig>,
 }
 
 #[derive(Serialize)]
@@ -42,11 +43,11 @@ pub struct Reduced {
     pub notes: Vec<String>,
 }
 
-pub fn run(settings: Settings, mut announce: impl FnMut(Stage)) -> Result<Saved<Reduced>> {
+pub fn run(settings: ReduceOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Reduced>> {
     announce(Stage::Building);
     let (toolchain, gcov) = settings.tools.find()?;
     let out = OutDir::claim(&settings.out, Purpose::Reduction)?;
-    let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
+    let build = Build::prepare(&toolchain, &settings.spec, Path::new("."))?;
     let (subject, originals) = (Subject::of_c(&build, gcov)?, build.documents()?);
 
     announce(Stage::Reducing);

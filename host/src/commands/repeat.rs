@@ -2,20 +2,21 @@
 
 use std::path::Path;
 
-use super::generate::{DEFAULT_BATCH, Settings, default_policy};
-use crate::generate::sampler::Range;
-use crate::method::Goal;
-use crate::policy::{RewardWeights, Start};
+use super::generate::{DEFAULT_BATCH, GenOptions, default_policy};
+use crate::model::method::Objective;
+use crate::research::sampler::Range;
+use crate::search::policy::{RewardWeights, Start};
 
-pub fn repeat_with(settings: &Settings, out: &Path, executions: u64) -> String {
-    let Settings { search, policy, from, method, model, batch, goal, max_tests, ranges, .. } =
+pub fn repeat_with(settings: &GenOptions, out: &Path, executions: u64) -> String {
+    let GenOptions { search, policy, from, method, model, batch, goal, max_tests, ranges, .. } =
         settings;
     let mut options = vec![format!("--seed {} --execs {executions}", search.seed)];
     options.extend(method.keeps_every_input().then(|| format!("--method {}", method.name())));
     options.extend(
-        (*goal == Goal::Mutants && !method.keeps_every_input()).then(|| "--goal mutants".into()),
+        (*goal == Objective::Mutants && !method.keeps_every_input())
+            .then(|| "--goal mutants".into()),
     );
-    for selection in settings.recipe.library.iter().map(|library| &library.selection) {
+    for selection in settings.spec.library.iter().map(|library| &library.selection) {
         options.extend(
             selection
                 .named

@@ -6,15 +6,17 @@ use anyhow::Result;
 use policy_core::{Fixed, State};
 use serde::Deserialize;
 
-use crate::device::{self, Board, Origin, Timer, Traffic};
-use crate::error::{Interrupted, bad_input};
-use crate::policy::{Learner, PolicyKind, Record, save_weights};
-use crate::strategy::Strategy;
-use crate::{interrupt, report, search, suite};
+use crate::model::strategy::Strategy;
+use crate::output::report;
+use crate::search;
+use crate::search::policy::{Learner, PolicyKind, Record, save_weights};
+use crate::services::device::{self, Board, Origin, Timer, Traffic};
+use crate::sys::error::{Interrupted, bad_input};
+use crate::sys::{interrupt, json};
 
-pub struct Settings {
+pub struct ReplayOptions {
     pub folder: PathBuf,
-    pub device: Option<device::Settings>,
+    pub device: Option<device::DeviceConfig>,
     /// Where to save the final weights.
     pub out: Option<PathBuf>,
 }
@@ -44,9 +46,9 @@ struct Episode {
     weights_checksum: u32,
 }
 
-pub fn run(settings: &Settings, mut announce: impl FnMut(usize, usize)) -> Result<Replayed> {
+pub fn run(settings: &ReplayOptions, mut announce: impl FnMut(usize, usize)) -> Result<Replayed> {
     let report_path = settings.folder.join(report::FILE_NAME);
-    let run: Run = suite::read_json(&report_path, report::FORMAT)?;
+    let run: Run = json::read_json(&report_path, report::FORMAT)?;
     let kind = PolicyKind::all().find(|kind| Some(kind.name()) == run.policy.as_deref());
     let Some((kind, network)) = kind.and_then(|kind| Some((kind, kind.network()?))) else {
         return Err(bad_input!(
@@ -114,10 +116,10 @@ fn read_trace(path: &Path, episodes: usize) -> Result<Vec<Episode>> {
     let bytes = std::fs::read(path)
         .map_err(|error| bad_input!("cannot read {}: {error}. {remedy}", path.display()))?;
     let parse = |line: (usize, &[u8])| {
-        suite::refuse_newer(path, line.1, search::TRACE_FORMAT)?;
-        suite::parse_line(path, line, remedy)
+        json::refuse_newer(path, line.1, search::TRACE_FORMAT)?;
+        json::parse_line(path, line, remedy)
     };
-    let trace: Vec<_> = suite::json_lines(&bytes).map(parse).collect::<Result<_>>()?;
+    let trace: Vec<_> = json::json_lines(&bytes).map(parse).collect::<Result<_>>()?;
     if trace.len() != episodes {
         return Err(bad_input!(
             "{} holds {} episodes, but the run had {episodes}. {remedy}",

@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::tools::Tools;
-use crate::exchange::{self, Foreign};
-use crate::executor::Executor;
-use crate::executor::fresh::Replayer;
-use crate::report::FindingKind;
-use crate::subject::c::Build;
-use crate::subject::{Coverage, Subject};
-use crate::suite::Recipe;
+use crate::exec::Executor;
+use crate::exec::fit::{ImportedTest, fit_input};
+use crate::exec::replay::Replayer;
+use crate::frontend::Subject;
+use crate::frontend::c::Build;
+use crate::model::coverage::Coverage;
+use crate::model::finding::FindingKind;
+use crate::model::suite::BuildSpec;
+use crate::output::import;
 
-pub struct Settings {
-    pub recipe: Recipe,
+pub struct ScoreOptions {
+    pub spec: BuildSpec,
     pub suite: PathBuf,
     pub tools: Tools,
 }
@@ -27,18 +29,18 @@ pub struct Score {
     pub notes: Vec<String>,
 }
 
-pub fn run(settings: Settings) -> Result<Score> {
-    let exchange::Imported { tests, mut skipped } = exchange::import(&settings.suite)?;
+pub fn run(settings: ScoreOptions) -> Result<Score> {
+    let import::Imported { tests, mut skipped } = import::import(&settings.suite)?;
     let (toolchain, gcov) = settings.tools.find()?;
-    let build = Build::prepare(&toolchain, &settings.recipe, Path::new("."))?;
+    let build = Build::prepare(&toolchain, &settings.spec, Path::new("."))?;
     let subject = Subject::of_c(&build, gcov)?;
     let mut executor = Executor::of(&subject, settings.tools.jobs)?;
 
     let (mut replayer, mut counted) = (Replayer::new()?, 0);
     for (name, test) in tests {
         let input = match test {
-            Foreign::Typed(input) => input,
-            raw => exchange::fit(&raw, subject.shape, &mut executor)?.stored(),
+            ImportedTest::Typed(input) => input,
+            raw => fit_input(&raw, subject.channels, &mut executor)?.stored(),
         };
         if let Some(flaw) = input.flaw() {
             skipped.push((name, flaw));

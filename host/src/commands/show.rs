@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::error::bad_input;
-use crate::language::Language;
-use crate::report::{Context, Finding};
-use crate::subject::c::HARNESS_FOLDER;
-use crate::suite::{self, Recipe, StoredInput, Suite, Test};
+use crate::frontend::c::HARNESS_FOLDER;
+use crate::model::finding::Finding;
+use crate::model::language::Language;
+use crate::model::suite::{self, BuildSpec, StoredInput, Suite, Test};
+use crate::output::report::Context;
+use crate::sys::error::bad_input;
 
 pub enum Item {
     Test(Test),
@@ -23,7 +24,7 @@ pub struct Shown {
 
 /// `name` may also be just a test's number.
 pub fn run(folder: &Path, name: &str) -> Result<Shown> {
-    let Suite { subject: recipe, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
+    let Suite { subject: spec, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
     let mut context = Context::load(folder)?;
     let number = |name: &str| name.strip_prefix("test-").unwrap_or(name).parse::<usize>().ok();
     let test = tests.iter().find(|test| {
@@ -46,9 +47,9 @@ pub fn run(folder: &Path, name: &str) -> Result<Shown> {
     let (Item::Test(Test { input, .. }) | Item::Finding(Finding { input, .. })) = &item;
     let command = format!(
         "(\n  set -e\n  {}\n)",
-        script(&folder.canonicalize()?, &recipe, context.as_ref(), input)?.join("\n  ")
+        script(&folder.canonicalize()?, &spec, context.as_ref(), input)?.join("\n  ")
     );
-    Ok(Shown { item, command: (!recipe.tests_functions()).then_some(command) })
+    Ok(Shown { item, command: (!spec.tests_functions()).then_some(command) })
 }
 
 /// A `printf` of any bytes, written in printable ASCII.
@@ -78,14 +79,14 @@ fn path_word(path: &Path) -> String {
 
 fn script(
     folder: &Path,
-    recipe: &Recipe,
+    spec: &BuildSpec,
     context: Option<&Context>,
     input: &StoredInput,
 ) -> Result<Vec<String>> {
-    let base = Context::base_folder(context, folder, &recipe.sources).canonicalize()?;
+    let base = Context::base_folder(context, folder, &spec.sources).canonicalize()?;
     let near =
         |path: &Path| path_word(&Path::new(".").join(path.strip_prefix(&base).unwrap_or(path)));
-    let is_python = recipe.language() == Language::Python;
+    let is_python = spec.language() == Language::Python;
     let mut build: Vec<_> =
         context.map_or(vec!["gcc".into()], |context| context.compiler.iter().map(word).collect());
     build.extend(["-g -w -o \"$dir/subject\"".to_string()]);
@@ -94,8 +95,8 @@ fn script(
     if harness.exists() {
         build.push(format!("-I {} {}/*.c", near(&harness.join("include")), near(&harness)));
     }
-    for source in &recipe.sources {
-        match recipe.derived.get(source) {
+    for source in &spec.sources {
+        match spec.derived.get(source) {
             Some(copy) => build.push(format!(
                 "-iquote {} {}",
                 near(base.join(source).parent().unwrap_or(&base)),
@@ -106,7 +107,7 @@ fn script(
     }
     build.extend(
         context
-            .map_or(&recipe.flags, |context| &context.flags)
+            .map_or(&spec.flags, |context| &context.flags)
             .iter()
             .map(word)
             .chain(["-lm".into()]),
@@ -116,7 +117,7 @@ fn script(
         "dir=$(mktemp -d); trap 'rm -rf \"$dir\"' EXIT".into(),
         format!("cd {}", path_word(&base)),
         if is_python {
-            format!("script=$PWD/{}", near(Path::new(&recipe.sources[0])))
+            format!("script=$PWD/{}", near(Path::new(&spec.sources[0])))
         } else {
             build.join(" ")
         },

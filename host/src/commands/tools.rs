@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::interpreter::Interpreter;
-use crate::language::Language;
-use crate::subject::{Code, c, python};
-use crate::suite::Recipe;
-use crate::toolchain::Toolchain;
+use crate::frontend::c::toolchain::Toolchain;
+use crate::frontend::{Code, c, python};
+use crate::model::language::Language;
+use crate::model::suite::BuildSpec;
+use crate::sys::interpreter::Interpreter;
 
 /// What to build, judge and run with.
 #[derive(Clone)]
@@ -27,17 +27,17 @@ impl Tools {
         Ok((toolchain, gcov))
     }
 
-    /// `base` is the folder that the recipe's paths and flags are relative to.
-    pub fn prepare(&self, recipe: &Recipe, base: &Path) -> Result<Code> {
-        Ok(match recipe.language() {
+    /// `base` is the folder that the spec's paths and flags are relative to.
+    pub fn prepare(&self, spec: &BuildSpec, base: &Path) -> Result<Code> {
+        Ok(match spec.language() {
             Language::Python => Code::Python(Box::new(python::Build::prepare(
                 Interpreter::find(self.python.as_deref())?,
-                recipe,
+                spec,
                 base,
             )?)),
             _ => Code::C(Box::new(c::Build::prepare(
                 &Toolchain::find(self.cc.as_deref())?,
-                recipe,
+                spec,
                 base,
             )?)),
         })

@@ -7,20 +7,20 @@ use anyhow::{Context, Result};
 use super::bench::list_programs;
 use super::generate::Stage;
 use super::tools::Tools;
-use crate::error::Interrupted;
-use crate::executor::Executor;
-use crate::interrupt;
-use crate::policy::{Learner, Policy, Start, save_weights};
-use crate::rng::Rng;
+use crate::exec::Executor;
+use crate::frontend::Subject;
+use crate::frontend::c::Build;
+use crate::model::suite::BuildSpec;
+use crate::search::policy::{Learner, Policy, Start, save_weights};
 use crate::search::{self, Search};
-use crate::subject::Subject;
-use crate::subject::c::Build;
-use crate::suite::Recipe;
+use crate::sys::error::Interrupted;
+use crate::sys::interrupt;
+use crate::sys::rng::Rng;
 
 /// A search that gains nothing teaches nothing, so it ends far sooner than one of `gen`.
 const PATIENCE: u64 = 50_000_000;
 
-pub struct Settings {
+pub struct TrainOptions {
     /// Files, and folders of files. Each file is a whole program.
     pub programs: Vec<String>,
     pub out: PathBuf,
@@ -39,17 +39,17 @@ pub struct Trained {
     pub episodes: u64,
 }
 
-pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result<Trained> {
+pub fn run(settings: &TrainOptions, mut announce: impl FnMut(&str, Stage)) -> Result<Trained> {
     let programs = list_programs(&settings.programs)?;
     let (toolchain, gcov) = settings.tools.find()?;
     let mut builds = Vec::new();
     for program in &programs {
-        let recipe = Recipe {
+        let spec = BuildSpec {
             sources: vec![program.clone()],
             flags: settings.flags.clone(),
-            ..Recipe::default()
+            ..BuildSpec::default()
         };
-        builds.push(Build::prepare(&toolchain, &recipe, Path::new("."))?);
+        builds.push(Build::prepare(&toolchain, &spec, Path::new("."))?);
     }
     let mut subjects = Vec::new();
     for (program, build) in programs.iter().zip(&builds) {
@@ -68,7 +68,7 @@ pub fn run(settings: &Settings, mut announce: impl FnMut(&str, Stage)) -> Result
         let left = 1.0 - (round - 1) as f64 / settings.rounds as f64;
         rng.sample(&mut subjects, usize::MAX);
         for (program, subject) in subjects.iter().take_while(|_| !interrupt::received()) {
-            let search = search::Settings {
+            let search = search::SearchLimits {
                 seed: rng.bits(),
                 time: None,
                 executions: Some(settings.executions),

@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
 
+use super::runner::{Effect, most_decisions};
 use super::{Verdict, most_output};
-use crate::corpus::arena::{Effect, most_decisions};
-use crate::executor::fresh::{Observation, Replayer};
-use crate::outcome::{End, Limit, Path};
-use crate::process::in_lanes;
-use crate::subject::c::mutants::Plan;
-use crate::suite::Test;
+use crate::exec::replay::{Observation, Replayer};
+use crate::frontend::c::mutants::Plan;
+use crate::model::run::{End, Limit, Path};
+use crate::model::suite::Test;
+use crate::sys::process::in_lanes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Need {

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::Verdict;
-use crate::process::in_parallel;
-use crate::subject::c::mutants::Plan;
+use crate::frontend::c::mutants::Plan;
+use crate::sys::process::in_parallel;
 
 pub fn mark(plan: &Plan, verdicts: &mut [Verdict]) -> Result<()> {
     let mut jobs = Vec::new();

@@ -3,25 +3,26 @@
 mod alone;
 mod equivalence;
 pub mod report;
+pub mod runner;
 mod together;
 
 use anyhow::Result;
 
 use self::alone::Need;
 use self::report::Report;
-use crate::corpus::arena::{Arena, Effect};
-use crate::error::bad_input;
-use crate::executor::fresh::Replayer;
-use crate::outcome::Limits;
-use crate::process::in_lanes;
-use crate::subject::Subject;
-use crate::subject::c::Build;
-use crate::subject::c::mutants::{Fit, Plan};
-use crate::suite::Test;
-use crate::text::visible;
+use self::runner::{Effect, MutantRunner};
+use crate::exec::replay::Replayer;
+use crate::frontend::Subject;
+use crate::frontend::c::Build;
+use crate::frontend::c::mutants::{Fit, Plan};
+use crate::model::run::Limits;
+use crate::model::suite::Test;
+use crate::sys::error::bad_input;
+use crate::sys::process::in_lanes;
+use crate::sys::text::visible;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Settings {
+pub struct AnalysisOptions {
     /// How many mutants to draw, and with which seed.
     pub sample: Option<(usize, u64)>,
     /// Build and run each mutant on its own.
@@ -58,7 +59,8 @@ impl Verdict {
 
 /// A mutant that prints more than this is stopped, and has failed the test.
 fn most_output(test: &Test) -> u64 {
-    let beyond_expected = |stdout: &crate::text::Text| stdout.0.len() as u64 + Limits::QUICK.output;
+    let beyond_expected =
+        |stdout: &crate::sys::text::Text| stdout.0.len() as u64 + Limits::QUICK.output;
     test.expect.stdout.as_ref().map_or(u64::MAX, beyond_expected).min(Limits::FULL.output)
 }
 
@@ -67,15 +69,18 @@ pub fn analyse(
     build: &Build,
     subject: &Subject,
     tests: &[Test],
-    settings: Settings,
+    settings: AnalysisOptions,
     announce: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report> {
     refuse_failing(subject, tests)?;
-    let mut arena =
-        Arena::new(Plan::new(build, settings.sample)?, subject, crate::process::cores())?;
+    let mut runner = MutantRunner::new(
+        Plan::new(build, settings.sample)?,
+        subject,
+        crate::sys::process::cores(),
+    )?;
     let (mut verdicts, mut undecided) =
-        together::judge(&mut arena, subject, tests, settings.one_by_one)?;
-    let plan = &arena.plan;
+        together::judge(&mut runner, subject, tests, settings.one_by_one)?;
+    let plan = &runner.plan;
     for (mutant, fit) in plan.fits.iter().enumerate() {
         verdicts[mutant].does_not_compile = *fit == Fit::DoesNotCompile;
         // Nothing tells whether a mutant outside a schema was reached, unless it is killed.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Settings, Verdict};
-use crate::corpus::arena::Effect;
-use crate::subject::Place;
-use crate::subject::c::mutants::Plan;
-use crate::subject::mutant::Kind;
-use crate::suite::Test;
+use super::runner::Effect;
+use super::{AnalysisOptions, Verdict};
+use crate::frontend::c::mutants::Plan;
+use crate::model::coverage::Place;
+use crate::model::mutant::Kind;
+use crate::model::suite::Test;
 
 pub const FILE_NAME: &str = "mutation.json";
 pub const FORMAT: u64 = 1;
@@ -121,7 +121,7 @@ impl Report {
         plan: &Plan,
         tests: &[Test],
         verdicts: &[Verdict],
-        settings: Settings,
+        settings: AnalysisOptions,
         built_alone: usize,
     ) -> Self {
         let mut report = Self {

@@ -5,33 +5,33 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::alone::Need;
+use super::runner::{Checks, Effect, MutantRunner, Original};
 use super::{Verdict, most_output};
-use crate::corpus::arena::{Arena, Checks, Effect, Original};
-use crate::corpus::budget::{Budget, finished};
-use crate::exchange::{self, Foreign};
-use crate::executor::{Executor, Request, hash_output};
-use crate::outcome::{End, Limits};
-use crate::subject::Subject;
-use crate::suite::{Exit, Test};
+use crate::exec::budget::{Budget, finished};
+use crate::exec::fit::{ImportedTest, fit_input};
+use crate::exec::{Executor, Request, hash_output};
+use crate::frontend::Subject;
+use crate::model::run::{End, Limits};
+use crate::model::suite::{Exit, Test};
 
 /// Also gives the mutants whose verdicts only a build of their own can settle.
 pub fn judge(
-    arena: &mut Arena,
+    runner: &mut MutantRunner,
     subject: &Subject,
     tests: &[Test],
     only_reach: bool,
 ) -> Result<(Vec<Verdict>, BTreeMap<usize, Need>)> {
     let (mut executor, budget) = (Executor::of(subject, 1)?, &mut Budget::outside_the_search());
     let fit = |test: &Test| {
-        exchange::fit(&Foreign::Typed(test.input.clone()), subject.shape, &mut executor)
+        fit_input(&ImportedTest::Typed(test.input.clone()), subject.channels, &mut executor)
     };
     let inputs: Vec<_> = tests.iter().map(fit).collect::<Result<_>>()?;
     let in_little_memory = Request::plain(Limits { heap: Limits::QUICK.heap, ..Limits::FULL });
-    let cramped = finished(arena.run(&inputs, in_little_memory, budget))?;
-    let originals = finished(arena.originals(inputs, Request::plain(Limits::FULL), budget))?;
+    let cramped = finished(runner.run(&inputs, in_little_memory, budget))?;
+    let originals = finished(runner.originals(inputs, Request::plain(Limits::FULL), budget))?;
 
     let (mut verdicts, mut undecided) =
-        (vec![Verdict::default(); arena.plan.mutants.len()], BTreeMap::new());
+        (vec![Verdict::default(); runner.plan.mutants.len()], BTreeMap::new());
     for (index, (test, mut original)) in tests.iter().zip(originals).enumerate() {
         original.checks =
             Checks { status: !test.expect.any_status, output: test.expect.stdout.is_some() };
@@ -43,7 +43,7 @@ pub fn judge(
                 |mutant| test.expect.unchecked.is_empty() || original.reached.contains(&mutant);
             undecided.extend(
                 (0..verdicts.len())
-                    .filter(|&mutant| arena.holds(mutant) && may_reach(mutant))
+                    .filter(|&mutant| runner.holds(mutant) && may_reach(mutant))
                     .map(|mutant| (mutant, Need::Everything)),
             );
             continue;
@@ -57,7 +57,7 @@ pub fn judge(
             .filter(|&&mutant| !only_reach && !verdicts[mutant].is_settled());
         let pairs: Vec<_> = alive.map(|&mutant| (&original, mutant)).collect();
         for (&(_, mutant), difference) in
-            pairs.iter().zip(finished(arena.compare(&pairs, limits, budget))?)
+            pairs.iter().zip(finished(runner.compare(&pairs, limits, budget))?)
         {
             let is_uncertain = difference.is_uncertain && difference.effect != Effect::TimedOut;
             let effect = if is_uncertain { Effect::None } else { difference.effect };

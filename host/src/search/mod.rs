@@ -1,6 +1,14 @@
-//! The loop: the policy picks a strategy, its generator proposes, the lab judges, the policy learns.
+//! The loop: the policy picks a strategy, its generator proposes, the evaluator judges, the policy learns.
 
+pub mod corpus;
+pub mod differential;
+pub mod evaluator;
+pub mod failures;
+pub mod hunt;
+pub mod policy;
+pub mod prompter;
 mod rules;
+pub mod strategies;
 
 use std::time::Instant;
 
@@ -8,25 +16,27 @@ use anyhow::Result;
 use policy_core::{Fixed, State};
 use serde::Serialize;
 
+use self::corpus::Corpus;
+use self::differential::DifferentialTester;
+use self::evaluator::Evaluator;
+use self::failures::FailingInputs;
+use self::hunt::MutantHunter;
+use self::policy::{Policy, Progress, Situation};
+use self::prompter::{Prompted, Prompter};
 use self::rules::Pace;
-pub use self::rules::{Settings, Stop};
-use crate::corpus::Corpus;
-use crate::corpus::budget::{Budget, unless_spent};
-use crate::corpus::findings::Sightings;
-use crate::corpus::lab::Lab;
-use crate::corpus::twin::Twin;
-use crate::executor::Executor;
-use crate::generate::Generators;
-use crate::generate::hunt::Hunter;
-use crate::generate::prompter::{Prompted, Prompter};
-use crate::generate::sampler::Sampler;
-use crate::input::Input;
-use crate::language::Language;
-use crate::outcome::Limits;
-use crate::policy::{Policy, Progress, Situation};
-use crate::rng::Rng;
-use crate::strategy::Strategy;
-use crate::subject::{Coverage, Features, Subject};
+pub use self::rules::{SearchLimits, Stop};
+use self::strategies::Generators;
+use crate::exec::Executor;
+use crate::exec::budget::{Budget, unless_spent};
+use crate::frontend::Subject;
+use crate::model::coverage::Coverage;
+use crate::model::features::SourceFeatures;
+use crate::model::input::Input;
+use crate::model::language::Language;
+use crate::model::run::Limits;
+use crate::model::strategy::Strategy;
+use crate::research::sampler::Sampler;
+use crate::sys::rng::Rng;
 
 pub const TRACE_FILE_NAME: &str = "trace.jsonl";
 pub const TRACE_FORMAT: u64 = 1;
@@ -41,13 +51,13 @@ pub struct Search<'a, 's> {
     pub subject: &'a Subject<'a>,
     pub executor: &'a mut Executor,
     pub policy: &'a mut Policy,
-    pub settings: Settings,
+    pub settings: SearchLimits,
     /// Inputs to start from.
     pub given: Vec<Input>,
     pub prompter: Option<&'a mut Prompter<'s>>,
     pub sampler: Option<&'a mut Sampler>,
-    pub hunter: Option<&'a mut Hunter<'s>>,
-    pub twin: Option<&'a mut Twin>,
+    pub hunter: Option<&'a mut MutantHunter<'s>>,
+    pub twin: Option<&'a mut DifferentialTester>,
 }
 
 /// A line of the trace. Its strategy and its last three fields are what a policy needs to repeat the run.
@@ -85,7 +95,7 @@ pub struct Status {
 
 /// What a strategy, or the opening, spent and found.
 #[derive(Clone, Default, Serialize)]
-pub struct Earnings {
+pub struct StrategyStats {
     pub strategy: &'static str,
     pub episodes: u64,
     pub executions: u64,
@@ -93,7 +103,7 @@ pub struct Earnings {
     pub lines: usize,
 }
 
-impl Earnings {
+impl StrategyStats {
     fn of(strategy: &'static str) -> Self {
         Self { strategy, ..Self::default() }
     }
@@ -107,7 +117,7 @@ impl Earnings {
 
 pub struct Outcome {
     pub corpus: Corpus,
-    pub sightings: Sightings,
+    pub failing_inputs: FailingInputs,
     /// The limits that the search ended with, under which every entry can run.
     pub limits: Limits,
     /// As the workers saw it.
@@ -123,13 +133,13 @@ pub struct Summary {
     pub episodes: u64,
     pub search_seconds: f64,
     pub stopped_by: Stop,
-    pub strategies: Vec<Earnings>,
+    pub strategies: Vec<StrategyStats>,
     /// The prompts that were used.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub prompts: Vec<Earnings>,
+    pub prompts: Vec<StrategyStats>,
 }
 
-/// The lab's totals at one moment.
+/// The evaluator's totals at one moment.
 #[derive(Clone, Copy)]
 struct Totals {
     coverage: Coverage,
@@ -140,19 +150,19 @@ struct Totals {
 }
 
 impl Totals {
-    fn of(lab: &Lab, subject: &Subject) -> Self {
-        let Budget { executions, work, .. } = lab.budget;
+    fn of(evaluator: &Evaluator, subject: &Subject) -> Self {
+        let Budget { executions, work, .. } = evaluator.budget;
         Self {
-            coverage: subject.flow.coverage(&lab.corpus.reach.any),
+            coverage: subject.flow.coverage(&evaluator.corpus.reach.any),
             executions,
             work,
-            proposed: lab.proposed,
-            unique: lab.unique,
+            proposed: evaluator.proposed,
+            unique: evaluator.unique,
         }
     }
 
     /// Credits what happened since `before`, and describes it for the policy.
-    fn settle(&self, before: &Self, earnings: &mut Earnings) -> Progress {
+    fn settle(&self, before: &Self, earnings: &mut StrategyStats) -> Progress {
         let progress = Progress {
             before: before.coverage,
             after: self.coverage,
@@ -175,7 +185,7 @@ impl<'a> Search<'a, '_> {
         subject: &'a Subject,
         executor: &'a mut Executor,
         policy: &'a mut Policy,
-        settings: Settings,
+        settings: SearchLimits,
     ) -> Self {
         Self {
             subject,
@@ -208,44 +218,46 @@ impl<'a> Search<'a, '_> {
             settings.time.and_then(|time| started.checked_add(time)),
         );
         budget.excuses_waits = settings.patience.is_some();
-        let mut lab = Lab::new(&subject.flow, executor, budget)?;
-        lab.twin = twin;
-        lab.first_retry =
+        let mut evaluator = Evaluator::new(&subject.flow, executor, budget)?;
+        evaluator.twin = twin;
+        evaluator.first_retry =
             if subject.features.language == Language::Python { SLOW_RETRY_WORK } else { 0 };
         let (mut generators, rng) =
-            (Generators::new(subject.shape, &subject.features), Rng::new(settings.seed));
+            (Generators::new(subject.channels, &subject.features), Rng::new(settings.seed));
         let keeps_every_input = sampler.is_some()
             || prompter.as_ref().is_some_and(|prompter| prompter.method.keeps_every_input());
         let reduction = prompter.as_ref().map_or(0.0, |prompter| prompter.reduction);
         let lines = (subject.features.lines as f64 * (1.0 - reduction / 100.0)).round() as usize;
-        let features = Features { lines, ..subject.features.clone() };
+        let features = SourceFeatures { lines, ..subject.features.clone() };
 
         let names = ["opening"].into_iter().chain(Strategy::ALL.map(Strategy::name));
         let mut strategies: Vec<_> =
-            names.filter(|_| !keeps_every_input).map(Earnings::of).collect();
+            names.filter(|_| !keeps_every_input).map(StrategyStats::of).collect();
         let (mut prompts, mut failure, mut has_budget_left) = (Vec::new(), None, true);
-        let mut now = Totals::of(&lab, subject);
+        let mut now = Totals::of(&evaluator, subject);
         if !keeps_every_input {
             has_budget_left = unless_spent(generators.open(
-                &mut lab,
+                &mut evaluator,
                 [given, subject.openings.clone()].concat(),
                 &rng.stream(0),
             ))?
             .is_some();
-            let start = std::mem::replace(&mut now, Totals::of(&lab, subject));
+            let start = std::mem::replace(&mut now, Totals::of(&evaluator, subject));
             now.settle(&start, &mut strategies[0]);
         }
         let mut pace = Pace::default();
         pace.advance(now.work, true, false);
         pace.share_out(0, true);
-        let situation =
-            |lab: &Lab, generators: &mut Generators, coverage, episodes: u64| Situation {
-                features: &features,
-                coverage,
-                elapsed: episodes as f64 / settings.horizon() as f64,
-                backlogs: if keeps_every_input { [0.0; 2] } else { generators.backlogs(lab) },
-            };
-        let mut standing = situation(&lab, &mut generators, now.coverage, 0);
+        let situation = |evaluator: &Evaluator,
+                         generators: &mut Generators,
+                         coverage,
+                         episodes: u64| Situation {
+            features: &features,
+            coverage,
+            elapsed: episodes as f64 / settings.horizon() as f64,
+            backlogs: if keeps_every_input { [0.0; 2] } else { generators.backlogs(evaluator) },
+        };
+        let mut standing = situation(&evaluator, &mut generators, now.coverage, 0);
 
         // A choice waits here if the model's budget turns out to be spent, so that the trace holds every draw.
         let mut choice = None;
@@ -273,42 +285,45 @@ impl<'a> Search<'a, '_> {
                 prompter.as_deref_mut().filter(|_| keeps_every_input || pace.has_stalled())
             {
                 name = asker.prompt_name(strategy);
-                prompted = Some(match unless_spent(asker.episode(strategy, &mut lab, rng))? {
-                    Some(Prompted::Answered { unique_share, tokens }) => (unique_share, tokens),
-                    Some(Prompted::OverBudget) if keeps_every_input => break Stop::ModelBudget,
-                    Some(Prompted::OverBudget) => {
-                        prompter = None;
-                        continue;
-                    }
-                    Some(Prompted::Failed(error)) => {
-                        failure = Some(error);
-                        break Stop::ModelFailure;
-                    }
-                    None => {
-                        has_budget_left = false;
-                        (0.0, 0)
-                    }
-                });
+                prompted =
+                    Some(match unless_spent(asker.episode(strategy, &mut evaluator, rng))? {
+                        Some(Prompted::Answered { unique_share, tokens }) => (unique_share, tokens),
+                        Some(Prompted::OverBudget) if keeps_every_input => break Stop::ModelBudget,
+                        Some(Prompted::OverBudget) => {
+                            prompter = None;
+                            continue;
+                        }
+                        Some(Prompted::Failed(error)) => {
+                            failure = Some(error);
+                            break Stop::ModelFailure;
+                        }
+                        None => {
+                            has_budget_left = false;
+                            (0.0, 0)
+                        }
+                    });
             } else if let Some(sampler) = sampler.as_deref_mut() {
                 name = sampler.method.name();
                 has_budget_left =
-                    unless_spent(sampler.episode(&mut lab, &generators.kit, rng))?.is_some();
+                    unless_spent(sampler.episode(&mut evaluator, &generators.hints, rng))?
+                        .is_some();
             } else if let Some(hunter) = hunter.as_deref_mut().filter(|_| pace.is_time_to_hunt()) {
-                let hunted = hunter.episode(strategy, &mut lab, &generators.kit, rng, allowance);
+                let hunted =
+                    hunter.episode(strategy, &mut evaluator, &generators.hints, rng, allowance);
                 has_budget_left = unless_spent(hunted)?.is_some();
                 kills = Some(missing - hunter.kills_missing());
             } else {
                 has_budget_left =
-                    unless_spent(generators.episode(strategy, &mut lab, &rng, allowance))?
+                    unless_spent(generators.episode(strategy, &mut evaluator, &rng, allowance))?
                         .is_some();
             }
             choice = None;
-            if lab.budget.executions == now.executions {
+            if evaluator.budget.executions == now.executions {
                 continue;
             }
 
-            let before = std::mem::replace(&mut now, Totals::of(&lab, subject));
-            let earnings = Earnings::among(
+            let before = std::mem::replace(&mut now, Totals::of(&evaluator, subject));
+            let earnings = StrategyStats::among(
                 if prompted.is_some() { &mut prompts } else { &mut strategies },
                 name,
             );
@@ -324,7 +339,7 @@ impl<'a> Search<'a, '_> {
             let has_new_coverage = now.coverage != before.coverage;
             pace.advance(now.work, has_new_coverage || progress.kills > 0, prompted.is_some());
             pace.share_out(kills.map_or(0, |_| now.work - before.work), has_new_coverage);
-            standing = situation(&lab, &mut generators, now.coverage, pace.episodes + 1);
+            standing = situation(&evaluator, &mut generators, now.coverage, pace.episodes + 1);
             let reward = match policy.learn(strategy, &progress, &standing) {
                 Ok(reward) => reward,
                 Err(error) => {
@@ -362,10 +377,10 @@ impl<'a> Search<'a, '_> {
         };
 
         let search_seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
-        let (executions, episodes) = (lab.budget.executions, pace.episodes);
+        let (executions, episodes) = (evaluator.budget.executions, pace.episodes);
         let summary =
             Summary { executions, episodes, search_seconds, stopped_by, strategies, prompts };
-        let Lab { corpus, sightings, limits, .. } = lab;
-        Ok(Outcome { corpus, sightings, limits, coverage: now.coverage, summary, failure })
+        let Evaluator { corpus, failing_inputs, limits, .. } = evaluator;
+        Ok(Outcome { corpus, failing_inputs, limits, coverage: now.coverage, summary, failure })
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interrupt;
-use crate::method::Method;
+use crate::model::method::Method;
+use crate::sys::interrupt;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
 /// The `T` of the state, unless the number of episodes is given.
@@ -23,7 +23,7 @@ const LULL: u64 = 50_000_000;
 const HUNTING_SHARE: u64 = 4;
 
 #[derive(Clone, Copy, Default)]
-pub struct Settings {
+pub struct SearchLimits {
     pub seed: u64,
     pub time: Option<Duration>,
     pub executions: Option<u64>,
@@ -98,7 +98,7 @@ impl Pace {
     }
 }
 
-impl Settings {
+impl SearchLimits {
     /// These settings, with the method's own limits where the user gave none. A given budget is
     /// spent in full. With none, the search ends when it seems to be done.
     pub fn for_method(self, method: Method) -> Self {
@@ -145,7 +145,7 @@ impl Settings {
 #[test]
 fn a_search_with_no_budget_prompts_a_few_times_at_growing_intervals_before_it_gives_up() {
     let (settings, mut pace, mut prompts) =
-        (Settings::default().for_method(Method::Assisted), Pace::default(), Vec::new());
+        (SearchLimits::default().for_method(Method::Assisted), Pace::default(), Vec::new());
     for millions in (0..).step_by(50) {
         pace.advance(millions * 1_000_000, false, false);
         if settings.stop(&pace, false).is_some() {

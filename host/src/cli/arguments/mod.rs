@@ -13,8 +13,8 @@ use super::model::{ModelOptions, Prompting};
 use super::mutation::{AimOptions, MutationOptions};
 use super::project::SubjectOptions;
 use crate::commands::export::Format;
-use crate::method::Method;
-use crate::policy::{PolicyKind, RewardWeights};
+use crate::model::method::Method;
+use crate::search::policy::{PolicyKind, RewardWeights};
 
 /// Turns C, C++ or Python into a small, verified, high-coverage test suite.
 #[derive(Parser)]

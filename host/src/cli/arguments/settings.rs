@@ -8,13 +8,14 @@ use super::{Bench, Budget, Building, Cores, Gen, Merge, Mutate, Reduce, Starting
 use crate::cli::mutation::AimOptions;
 use crate::commands::tools::Tools;
 use crate::commands::{bench, generate, mutate, reduce, score, train};
-use crate::device::LogSink;
-use crate::error::bad_input;
-use crate::llm::Meter;
-use crate::method::{Goal, Method};
-use crate::policy::{self, PolicyKind, Start};
-use crate::suite::Recipe;
-use crate::{process, search};
+use crate::model::method::{Method, Objective};
+use crate::model::suite::BuildSpec;
+use crate::search::policy::{self, PolicyKind, Start};
+use crate::search::{self};
+use crate::services::device::LogSink;
+use crate::services::llm::Meter;
+use crate::sys::error::bad_input;
+use crate::sys::process;
 
 impl Building {
     pub fn into_score_settings(
@@ -22,10 +23,10 @@ impl Building {
         program: String,
         suite: PathBuf,
         bound: Option<u64>,
-    ) -> score::Settings {
+    ) -> score::ScoreOptions {
         let (tools, flags) = self.into_tools(Cores { jobs: Some(1) });
-        let recipe = Recipe { sources: vec![program], flags, bound, ..Recipe::default() };
-        score::Settings { recipe, suite, tools }
+        let spec = BuildSpec { sources: vec![program], flags, bound, ..BuildSpec::default() };
+        score::ScoreOptions { spec, suite, tools }
     }
 
     /// The tools, and the compiler's flags.
@@ -41,18 +42,23 @@ impl Building {
         budget: Budget,
         aim: &AimOptions,
         start: Start,
-    ) -> generate::Settings {
+    ) -> generate::GenOptions {
         let Budget { time, execs, episodes, cores } = budget;
         let (tools, flags) = self.into_tools(cores);
-        generate::Settings {
-            recipe: Recipe { flags, ..Recipe::default() },
+        generate::GenOptions {
+            spec: BuildSpec { flags, ..BuildSpec::default() },
             tests_functions: false,
             notes: Vec::new(),
             out,
             from: Vec::new(),
             tools,
-            search: search::Settings { time, executions: execs, episodes, ..Default::default() },
-            policy: policy::Settings { start, ..Default::default() },
+            search: search::SearchLimits {
+                time,
+                executions: execs,
+                episodes,
+                ..Default::default()
+            },
+            policy: policy::PolicyConfig { start, ..Default::default() },
             method: Method::Search,
             goal: aim.goal,
             max_tests: aim.max_tests.map(|most| most as usize),
@@ -80,7 +86,7 @@ impl StartingWeights {
 fn check_aim(aim: &AimOptions, methods: &[Method], programs: &[String]) -> Result<()> {
     let stray =
         aim.range.iter().find(|domain| !programs.iter().any(|program| domain.is_for(program)));
-    if aim.goal == Goal::Mutants && methods.iter().all(|method| method.keeps_every_input()) {
+    if aim.goal == Objective::Mutants && methods.iter().all(|method| method.keeps_every_input()) {
         Err(bad_input!("{} cannot hunt mutants. Leave out --goal or --method", methods[0].name()))
     } else if !aim.range.is_empty() && !methods.iter().any(|method| method.samples()) {
         Err(bad_input!(
@@ -94,7 +100,7 @@ fn check_aim(aim: &AimOptions, methods: &[Method], programs: &[String]) -> Resul
 }
 
 impl Gen {
-    pub fn into_settings(self, meter: &Meter, log: LogSink) -> Result<generate::Settings> {
+    pub fn into_settings(self, meter: &Meter, log: LogSink) -> Result<generate::GenOptions> {
         let device = self.device.into_settings(log);
         let method = self.prompting.methods(self.method.as_slice())?[0];
         let kind = self.policy.unwrap_or(generate::default_policy(method));
@@ -127,12 +133,12 @@ impl Gen {
         let shared = self.building.into_run_settings(self.out, self.budget, &self.aim, start);
         let shared = self.prompting.added_to(shared, &[method], meter)?;
         let reward_weights = self.reward_weights.unwrap_or_default();
-        self.subject.added_to(generate::Settings {
-            recipe: Recipe { bound: self.bound, ..shared.recipe },
+        self.subject.added_to(generate::GenOptions {
+            spec: BuildSpec { bound: self.bound, ..shared.spec },
             from: self.from,
             tools: Tools { python: self.python, ..shared.tools },
-            search: search::Settings { seed: self.seed, ..shared.search },
-            policy: policy::Settings { kind, reward_weights, ..shared.policy },
+            search: search::SearchLimits { seed: self.seed, ..shared.search },
+            policy: policy::PolicyConfig { kind, reward_weights, ..shared.policy },
             method,
             ranges,
             device,
@@ -142,20 +148,20 @@ impl Gen {
 }
 
 impl Merge {
-    pub fn into_settings(self) -> generate::Settings {
+    pub fn into_settings(self) -> generate::GenOptions {
         let budget =
             Budget { time: None, execs: None, episodes: None, cores: Cores { jobs: None } };
-        let aim = AimOptions { goal: Goal::Branches, max_tests: None, range: Vec::new() };
+        let aim = AimOptions { goal: Objective::Branches, max_tests: None, range: Vec::new() };
         let building = Building { cc: self.cc, gcov: None, flags: Vec::new() };
         let shared = building.into_run_settings(self.out, budget, &aim, Start::Shipped);
-        generate::Settings { tools: Tools { python: self.python, ..shared.tools }, ..shared }
+        generate::GenOptions { tools: Tools { python: self.python, ..shared.tools }, ..shared }
     }
 }
 
 impl Mutate {
-    pub fn into_settings(self) -> mutate::Settings {
+    pub fn into_settings(self) -> mutate::MutateOptions {
         let tools = Tools { cc: self.cc, gcov: None, python: None, jobs: 1 };
-        mutate::Settings {
+        mutate::MutateOptions {
             folder: self.folder,
             tools,
             analysis: self.analysis.into_settings(self.seed, self.one_by_one),
@@ -164,11 +170,12 @@ impl Mutate {
 }
 
 impl Reduce {
-    pub fn into_settings(self, meter: &Meter) -> Result<reduce::Settings> {
+    pub fn into_settings(self, meter: &Meter) -> Result<reduce::ReduceOptions> {
         let (tools, flags) = self.building.into_tools(self.cores);
-        let recipe = Recipe { sources: self.files, flags, bound: self.bound, ..Recipe::default() };
-        Ok(reduce::Settings {
-            recipe,
+        let spec =
+            BuildSpec { sources: self.files, flags, bound: self.bound, ..BuildSpec::default() };
+        Ok(reduce::ReduceOptions {
+            spec,
             out: self.out,
             tools,
             seed: self.seed,
@@ -178,7 +185,7 @@ impl Reduce {
 }
 
 impl Bench {
-    pub fn into_settings(self, meter: &Meter) -> Result<bench::Settings> {
+    pub fn into_settings(self, meter: &Meter) -> Result<bench::BenchOptions> {
         let methods = self.prompting.methods(&self.method)?;
         check_aim(&self.aim, &methods, &bench::list_programs(&self.programs)?)?;
         if !self.mutate && (self.analysis.sample.is_some() || self.analysis.equivalents) {
@@ -197,7 +204,7 @@ impl Bench {
                 "a recording holds one run. Replay it with `covhound gen`, or leave out --replay"
             ));
         }
-        Ok(bench::Settings {
+        Ok(bench::BenchOptions {
             programs: self.programs,
             bounds: if self.bounds.is_empty() {
                 vec![None]
@@ -215,10 +222,10 @@ impl Bench {
 }
 
 impl Train {
-    pub fn into_settings(self) -> Result<train::Settings> {
+    pub fn into_settings(self) -> Result<train::TrainOptions> {
         let Self { programs, out, rounds, execs: executions, seed, start, cores, building } = self;
         let (start, (tools, flags)) =
             (start.into_start(&[PolicyKind::Ppo])?, building.into_tools(cores));
-        Ok(train::Settings { programs, out, rounds, seed, executions, start, tools, flags })
+        Ok(train::TrainOptions { programs, out, rounds, seed, executions, start, tools, flags })
     }
 }

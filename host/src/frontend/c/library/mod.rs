@@ -1,0 +1,393 @@
+//! Sources without a `main`, as subjects.
+//!
+//! Each is compiled with a epilogue that describes its functions, and runtime/library/driver.c is their `main`.
+//! So to the search, the shrinker and `check`, a library is one more program that reads values and prints.
+
+mod bodies;
+mod roles;
+mod selection;
+mod stubs;
+mod tables;
+mod types;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use self::tables::{Line, Tables};
+use self::types::{Class, Declared, Signature, Type};
+use super::build::{Build, OLD_C_FLAGS, with_object};
+use super::sources::Source;
+use super::symbols::Symbols;
+use super::{runtime, with_deep_stack};
+use crate::model::document::words;
+use crate::model::input::{Input, InputChannels};
+use crate::model::interface::Interface;
+use crate::model::value::{Number, Scalar, Value};
+use crate::sys::error::{BadInput, bad_input};
+use crate::sys::process::in_parallel;
+use crate::sys::rng::Rng;
+use crate::sys::tool::run_tool;
+
+/// The folder of the epilogues in a build, and what a place in one is called.
+pub const EPILOGUES: &str = "covhound-epilogues";
+pub const GENERATED: &str = "<driver>";
+/// A source's own `main` becomes a function like the others.
+const MAIN_PREFIX: &str = "main_of_";
+const RESULT_PREFIX: &str = "covhound_result_of_";
+const REGISTER_PROBE: &str = "covhound_register_";
+pub const TRACKED: [&str; 6] = ["malloc", "calloc", "realloc", "strdup", "free", "exit"];
+const OPENING_VALUES: usize = 96;
+
+/// The definition of a function or a variable that the sources need and lack.
+#[derive(Clone)]
+pub struct Stub {
+    pub name: String,
+    pub text: String,
+}
+
+/// What exported tests need to know of one source.
+#[derive(Default)]
+pub struct Part {
+    /// The files of runtime/library/ that come before it.
+    pub preludes: Vec<&'static str>,
+    pub stubs: Vec<Stub>,
+    pub callbacks: Vec<Stub>,
+    /// Those of the interface's registers that have a fixed address.
+    pub registers: Vec<String>,
+    pub macros: BTreeSet<String>,
+}
+
+pub struct Library {
+    pub interface: Interface,
+    pub parts: Vec<Part>,
+    pub channels: InputChannels,
+}
+
+/// What one source showed when it was compiled on its own.
+struct Examined {
+    source: Source,
+    is_neutralised: bool,
+    object: PathBuf,
+    symbols: Symbols,
+    declared: Declared,
+    study: bodies::Study,
+}
+
+pub fn prelude_text(name: &str) -> &'static str {
+    runtime::text(&format!("library/{name}"))
+}
+
+impl Library {
+    pub fn counts(&self, function: &str) -> bool {
+        self.interface.counts(function.strip_prefix(RESULT_PREFIX).unwrap_or(function))
+    }
+
+    /// A few calls of each function that counts, since a search seldom comes upon a large first value.
+    pub fn openings(&self) -> Vec<Input> {
+        let (mut inputs, mut rng) = (Vec::new(), Rng::new(0));
+        for (index, _) in self
+            .interface
+            .functions()
+            .enumerate()
+            .filter(|(_, (_, function))| self.counts(&function.name))
+        {
+            for most in [1, 3, 8, 8, 8, 256] {
+                let values =
+                    [index].into_iter().chain((0..OPENING_VALUES).map(|_| rng.below(most)));
+                let values = values
+                    .map(|number| Value::new(Scalar::INT, Number::Int(number as i128)))
+                    .collect();
+                inputs.push(Input {
+                    values,
+                    stdin: b"a1\0b2".iter().take(most).copied().collect(),
+                    ..Input::default()
+                });
+            }
+        }
+        inputs
+    }
+}
+
+/// Turns a build into that of a library. An interface with no units is filled in from the sources.
+pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
+    let is_new = interface.units.is_empty();
+    if !is_new && interface.units.len() != build.sources.len() {
+        return Err(bad_input!(
+            "the suite tests {} sources. Name as many, in the same order",
+            interface.units.len()
+        ));
+    }
+    let indices: Vec<_> = (0..build.sources.len()).collect();
+    let mut examined = Vec::new();
+    for (unit, result) in
+        in_parallel(&indices, |&unit| Ok(examine(build, unit, interface.units.get(unit))))?
+            .into_iter()
+            .enumerate()
+    {
+        match result {
+            Err(error)
+                if error.is::<BadInput>()
+                    && is_new
+                    && (!examined.is_empty() || unit + 1 < indices.len()) =>
+            {
+                let message = error.to_string();
+                let cause = message.lines().find(|line| line.contains("rror")).unwrap_or_default();
+                build.notes.push(format!(
+                    "{} is left out, since it does not compile here: {cause}",
+                    build.sources[unit].name
+                ));
+            }
+            result => examined.push(result?),
+        }
+    }
+    let is_tracked = !examined
+        .iter()
+        .any(|each| TRACKED.iter().any(|name| each.symbols.defined.contains(*name)));
+    let mut missing = unlinked(build, &examined)?;
+    build.sources.clear();
+    let (mut parts, mut studies, mut all_declared) = (Vec::new(), Vec::new(), Vec::new());
+    for Examined { mut source, is_neutralised, symbols, declared, study, .. } in examined {
+        let has_own_macro = TRACKED.iter().any(|name| study.macros.contains(*name));
+        let tracking =
+            is_tracked.then_some(if has_own_macro { "relabelled.h" } else { "tracking.h" });
+        source.preludes.extend(tracking.map(|name| build.path("library").join(name)));
+        build.notes.extend(is_neutralised.then(|| {
+            format!("inline assembly and vendor keywords in {} were emptied", source.name)
+        }));
+        let own = missing.extract_if(.., |name| symbols.needed.contains(name));
+        parts.push(Part {
+            preludes: is_neutralised.then_some("neutral.h").into_iter().chain(tracking).collect(),
+            stubs: own.map(|name| stub(&declared, name)).collect::<Result<_>>()?,
+            callbacks: Vec::new(),
+            registers: Vec::new(),
+            macros: study.macros.clone(),
+        });
+        build.sources.push(source);
+        studies.push(study);
+        all_declared.push(declared);
+    }
+    let stubbed: Vec<_> =
+        parts.iter().flat_map(|part| &part.stubs).map(|stub| stub.name.as_str()).collect();
+    build.notes.extend(
+        (!stubbed.is_empty()).then(|| format!("stubs stand in for {}", stubbed.join(", "))),
+    );
+    if is_new {
+        interface.revision = Interface::REVISION;
+        selection::apply(&mut interface, studies)?;
+    }
+
+    let mut keys = BTreeSet::new();
+    for (unit, (part, declared)) in parts.iter_mut().zip(&all_declared).enumerate() {
+        let (epilogue, broken) =
+            write_epilogue(build, &build.sources[unit], &format!("tables-{unit}"), |broken| {
+                let mut tables = Tables::new(declared, &interface, unit, broken);
+                let lines = tables.write(&part.stubs);
+                part.callbacks = tables.callbacks;
+                keys.extend(tables.keys);
+                lines
+            })?;
+        build.sources[unit].epilogue = Some(epilogue);
+        part.registers = interface.units[unit].registers.difference(&broken).cloned().collect();
+        for name in interface.units[unit]
+            .functions
+            .iter()
+            .map(|function| &function.name)
+            .filter(|name| is_new && interface.counts(name))
+        {
+            let obstacle =
+                declared.function(name).and_then(|function| tables::obstacle(declared, function));
+            let obstacle =
+                obstacle.or(broken.contains(name).then_some("a call of it does not compile"));
+            build.notes.extend(
+                obstacle
+                    .map(|why| format!("{name} is reached only through its callers, since {why}")),
+            );
+        }
+    }
+    if let Some(key) = interface
+        .ranges
+        .keys()
+        .chain(interface.lengths.keys())
+        .find(|key| is_new && !keys.contains(*key))
+    {
+        build
+            .notes
+            .push(format!("the configuration names {key}, which fits nothing in these sources"));
+    }
+    let real_values = all_declared.iter().any(|declared| {
+        (0..declared.types.len()).any(|id| declared.class(id) == Some(Class::Real))
+    });
+    let channels =
+        InputChannels { values: true, real_values, stdin: true, ..InputChannels::default() };
+    build.library = Some(Arc::new(Library { interface, parts, channels }));
+    Ok(())
+}
+
+fn stub(declared: &Declared, name: String) -> Result<Stub> {
+    let text = match (declared.function(&name), declared.global(&name)) {
+        (Some(function), _) => {
+            stubs::function(declared, &name, &function.signature, function.never_returns)
+        }
+        (_, Some(global)) => Some(stubs::variable(declared, &name, global.of)),
+        // A function that is called and never declared returns an int.
+        _ => {
+            let int = Type::Base { name: "int".into(), class: Class::Signed, size: 4 };
+            let plain = Declared { types: vec![int], ..Declared::default() };
+            stubs::function(&plain, &name, &Signature::default(), false)
+        }
+    };
+    let text = text.ok_or_else(|| bad_input!("nothing defines {name}, and its type has no name for a stub to use. Name the source that defines it"))?;
+    Ok(Stub { name, text })
+}
+
+/// Compiles a source as it is, or else as old C or with what only its own compiler knows emptied, and studies it.
+fn examine(
+    build: &Build,
+    unit: usize,
+    known: Option<&crate::model::interface::Unit>,
+) -> Result<Examined> {
+    let (mut original, object) =
+        (build.sources[unit].clone(), build.path(format!("Examined-{unit}.o")));
+    if words(&original.text).any(|word| word == "main") {
+        let stem = original
+            .path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        original.flags.push(format!("-Dmain={MAIN_PREFIX}{stem}"));
+    }
+    let compile = |source: &Source| {
+        let options = ["-g", "-gdwarf-5", "-fkeep-inline-functions", "-c", "-o"];
+        build.compile_subject(build.cc_on(source).args(options).arg(&object))
+    };
+    let attempts = [
+        (false, &[][..]),
+        (false, &OLD_C_FLAGS),
+        (true, &[]),
+        (true, &["-Dinterrupt="]),
+        (true, &OLD_C_FLAGS),
+    ];
+    let mut attempts = attempts.into_iter().map(|(is_neutralised, flags)| {
+        let mut source = original.clone();
+        source.flags.splice(..0, flags.iter().map(|flag| flag.to_string()));
+        source.preludes.extend(is_neutralised.then(|| build.path("library/neutral.h")));
+        (source, is_neutralised)
+    });
+    let (source, is_neutralised) = match attempts.find(|(source, _)| compile(source).is_ok()) {
+        Some(working) => working,
+        None => compile(&original).map(|_| (original, false))?,
+    };
+    let is_header = |file: &Path| {
+        file.extension().is_some_and(|extension| extension == "h")
+            && file.file_name() != source.path.file_name()
+    };
+    let read = || {
+        with_object(&object, |file| {
+            Ok((Symbols::of(file), with_deep_stack(|| Declared::read(file, is_header))??))
+        })
+    };
+    let (symbols, mut declared) = read()?;
+
+    let names: BTreeSet<_> = words(&source.text)
+        .filter(|word| word.contains(char::is_uppercase) && !word.starts_with('_'))
+        .collect();
+    let expansions: String = names
+        .iter()
+        .map(|name| format!("#ifdef {name}\n{} \"{name}\" {name}\n#endif\n", bodies::MACRO_MARK))
+        .collect();
+    let epilogue = build.path(format!("{EPILOGUES}/macros-{unit}.c"));
+    runtime::write(&epilogue, expansions.as_bytes())?;
+    let preprocessed = run_tool(
+        build.cc_on(&Source { epilogue: Some(epilogue), ..source.clone() }).args(["-E", "-dD"]),
+    )?
+    .stdout;
+    let study = with_deep_stack(|| bodies::study(&preprocessed, &declared))?;
+
+    let registers = &known.unwrap_or(&study.unit).registers;
+    if !registers.is_empty() {
+        let probes = |broken: &BTreeSet<String>| {
+            let sound = registers.iter().enumerate().filter(|(_, name)| !broken.contains(*name));
+            sound
+                .map(|(number, name)| {
+                    (
+                        Some(name.clone()),
+                        format!("static __typeof__({name}) *{REGISTER_PROBE}{number};"),
+                    )
+                })
+                .collect()
+        };
+        let (epilogue, _) = write_epilogue(build, &source, &format!("registers-{unit}"), probes)?;
+        compile(&Source { epilogue: Some(epilogue), ..source.clone() })?;
+        declared = read()?.1;
+    }
+    roles::set_handles_apart(&mut declared);
+    Ok(Examined { source, is_neutralised, object, symbols, declared, study })
+}
+
+/// The symbols that neither the sources nor the libraries define.
+fn unlinked(build: &Build, examined: &[Examined]) -> Result<BTreeSet<String>> {
+    let mut command = build.cc();
+    command.args(examined.iter().map(|each| &each.object)).args(&build.flags);
+    command.args([
+        "-lm",
+        "-pthread",
+        "-lrt",
+        "-Wl,--warn-once,--warn-unresolved-symbols,--allow-multiple-definition",
+        "-o",
+    ]);
+    let said = run_tool(command.arg(build.path("Examined")))?.stderr;
+    let name = |line: &str| {
+        words(line.split_once("undefined reference to ")?.1.as_bytes()).next().map(String::from)
+    };
+    Ok(String::from_utf8_lossy(&said)
+        .lines()
+        .filter_map(name)
+        .filter(|name| name != "main")
+        .collect())
+}
+
+/// Writes lines to follow a source, until they compile without what has failed. Gives the file, and what that is.
+fn write_epilogue(
+    build: &Build,
+    source: &Source,
+    name: &str,
+    mut lines: impl FnMut(&BTreeSet<String>) -> Vec<Line>,
+) -> Result<(PathBuf, BTreeSet<String>)> {
+    let (path, mut broken) = (build.path(format!("{EPILOGUES}/{name}.c")), BTreeSet::new());
+    loop {
+        let (lines, known) = (lines(&broken), broken.len());
+        runtime::write(
+            &path,
+            lines.iter().map(|(_, text)| format!("{text}\n")).collect::<String>().as_bytes(),
+        )?;
+        let mut command = build.cc_on(&Source { epilogue: Some(path.clone()), ..source.clone() });
+        let finished = run_tool(command.args([
+            "-fsyntax-only",
+            "-ftrack-macro-expansion=0",
+            "-fdiagnostics-plain-output",
+        ]))?;
+        if finished.succeeded() {
+            return Ok((path, broken));
+        }
+        let said = String::from_utf8_lossy(&finished.stderr);
+        let blamed = |message: &str| {
+            let number: usize =
+                message.strip_prefix(&*path.to_string_lossy())?.split(':').nth(1)?.parse().ok()?;
+            lines.get(number.checked_sub(1)?)?.0.clone()
+        };
+        broken.extend(said.lines().filter(|message| message.contains("error")).filter_map(blamed));
+        if broken.len() == known {
+            let first: Vec<_> =
+                said.lines().filter(|message| message.contains("error")).take(5).collect();
+            anyhow::bail!(
+                "cannot make calls of the functions of {}:\n{}",
+                source.name,
+                first.join("\n")
+            );
+        }
+    }
+}

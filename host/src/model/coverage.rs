@@ -1,0 +1,80 @@
+//! Places in the sources, and the coverage figures that gcov or coverage.py reports for them.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub branches_taken: usize,
+    pub branches: usize,
+    pub lines_run: usize,
+    pub lines: usize,
+}
+
+impl Coverage {
+    pub fn add(&mut self, line: &Line) {
+        self.lines += 1;
+        self.lines_run += usize::from(line.count > 0);
+        self.branches += line.branches.len();
+        self.branches_taken += line.branches.iter().filter(|&&count| count > 0).count();
+    }
+
+    pub fn is_full(&self) -> bool {
+        (self.branches_taken, self.lines_run) == (self.branches, self.lines)
+    }
+
+    /// The share of the lines that ran, from 0 to 1.
+    pub fn line_share(&self) -> f64 {
+        share(self.lines_run, self.lines)
+    }
+
+    pub fn branch_share(&self) -> f64 {
+        share(self.branches_taken, self.branches)
+    }
+}
+
+fn share(part: usize, whole: usize) -> f64 {
+    if whole == 0 { 1.0 } else { part as f64 / whole as f64 }
+}
+
+/// What gcov counted on one line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Line {
+    #[serde(flatten)]
+    pub place: Place,
+    pub function: String,
+    pub count: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<u64>,
+}
+
+impl Line {
+    pub fn gap(&self) -> Option<Gap> {
+        let branches_left = self.branches.iter().filter(|&&count| count == 0).count();
+        (self.count == 0 || branches_left > 0).then(|| Gap {
+            place: self.place.clone(),
+            ran: self.count > 0,
+            branches_left,
+        })
+    }
+}
+
+/// A line that did not run, or that has branches left.
+#[derive(Debug, Serialize)]
+pub struct Gap {
+    #[serde(flatten)]
+    pub place: Place,
+    pub ran: bool,
+    pub branches_left: usize,
+}

@@ -1,0 +1,104 @@
+//! A source file as a reader sees it: its text, and where its parts lie. Lines count from 0.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::coverage::Place;
+
+#[derive(Clone)]
+pub struct Document {
+    /// As the user gave it.
+    pub name: String,
+    pub text: Vec<u8>,
+    pub outline: Outline,
+}
+
+/// What a parser could make out. Each list may miss something.
+#[derive(Clone, Default)]
+pub struct Outline {
+    pub functions: Vec<Fragment>,
+    /// Types, globals and macros.
+    pub declarations: Vec<Fragment>,
+    /// Declarations of a single function.
+    pub prototypes: Vec<Fragment>,
+    pub conditions: Vec<Condition>,
+    pub blocks: Vec<Block>,
+    pub reads: Vec<ReadCall>,
+    /// From each of these lines on, the compiler counts as if it were at that place.
+    pub markers: Vec<(usize, Place)>,
+}
+
+#[derive(Clone)]
+pub struct Fragment {
+    /// What it defines.
+    pub names: Vec<String>,
+    pub bytes: Range<usize>,
+    pub lines: Range<usize>,
+    /// Every word in it that could be a name.
+    pub uses: BTreeSet<String>,
+}
+
+#[derive(Clone)]
+pub struct Condition {
+    pub lines: Range<usize>,
+    pub text: String,
+    /// The operands of its `&&` and `||`, in the order that they are tested.
+    pub parts: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Block {
+    /// The lines up to its opening brace.
+    pub heading: Range<usize>,
+    pub last_line: usize,
+}
+
+/// A call that takes input.
+#[derive(Clone)]
+pub struct ReadCall {
+    pub lines: Range<usize>,
+    /// The variables that it fills by a format.
+    pub targets: Vec<String>,
+}
+
+impl Fragment {
+    pub fn name(&self) -> &str {
+        self.names.first().map_or("", |name| name)
+    }
+}
+
+/// The words of a text that could be names.
+pub fn words(text: &[u8]) -> impl Iterator<Item = &str> {
+    let runs = text.split(|&byte| !byte.is_ascii_alphanumeric() && !b"_$".contains(&byte));
+    runs.filter(|run| run.first().is_some_and(|first| !first.is_ascii_digit()))
+        .filter_map(|run| std::str::from_utf8(run).ok())
+}
+
+/// The lines that are not blank.
+pub fn filled_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty())
+}
+
+impl Document {
+    pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.text.split(|&byte| byte == b'\n')
+    }
+
+    pub fn function_at(&self, line: usize) -> Option<&Fragment> {
+        self.outline.functions.iter().find(|function| function.lines.contains(&line))
+    }
+
+    /// For each line, the place that the compiler and gcov know it by.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        let mut markers = self.outline.markers.iter().peekable();
+        let mut next = Place { file: self.name.clone(), line: 1 };
+        self.lines().enumerate().map(move |(line, _)| {
+            if let Some((_, place)) = markers.next_if(|(from, _)| *from == line) {
+                next = place.clone();
+            }
+            let place = next.clone();
+            next.line = next.line.saturating_add(1);
+            place
+        })
+    }
+}

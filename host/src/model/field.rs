@@ -1,0 +1,172 @@
+//! The numbers in an input, wherever they lie: a value, a numeral in text, raw bytes, or a length.
+
+use std::ops::Range;
+
+use super::input::{Channel, Input, MAX_ARGUMENTS, MAX_TEXT};
+use super::value::{Number, Scalar};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Value(usize),
+    /// The nth numeral of a text, which stays the nth when those before it change length.
+    Numeral(Channel, usize),
+    Raw {
+        channel: Channel,
+        at: usize,
+        bytes: u8,
+        big_endian: bool,
+    },
+    Length(Channel),
+    ArgumentCount,
+}
+
+/// Where the decimal numerals of a text lie.
+pub fn numerals(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let digits_from = |at: usize| at + text[at..].iter().take_while(|b| b.is_ascii_digit()).count();
+    let digit_at = |at: usize| text.get(at).is_some_and(u8::is_ascii_digit);
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let mut start = end + text[end..].iter().position(u8::is_ascii_digit)?;
+        end = digits_from(start);
+        // In "1-2" the minus is an operator.
+        let after_word = start > 1 && text[start - 2].is_ascii_alphanumeric();
+        if start > 0 && text[start - 1] == b'-' && !after_word {
+            start -= 1;
+        }
+        if text.get(end) == Some(&b'.') && digit_at(end + 1) {
+            end = digits_from(end + 1);
+        }
+        let exponent = end + 1 + usize::from(text.get(end + 1) == Some(&b'-'));
+        if text.get(end) == Some(&b'e') && digit_at(exponent) {
+            end = digits_from(exponent);
+        }
+        Some(start..end)
+    })
+}
+
+pub fn parse_numeral(numeral: &[u8]) -> Option<Number> {
+    let text = std::str::from_utf8(numeral).ok()?;
+    let int = text.parse::<i128>().ok().filter(|int| int.unsigned_abs() <= u64::MAX.into());
+    int.map(Number::Int).or_else(|| text.parse().ok().map(Number::Real))
+}
+
+impl Field {
+    pub fn byte(channel: Channel, at: usize) -> Self {
+        Self::Raw { channel, at, bytes: 1, big_endian: false }
+    }
+
+    /// The values and numerals of an input, with what they hold.
+    pub fn numbers(input: &Input) -> impl Iterator<Item = (Self, Number)> {
+        let values =
+            input.values.iter().enumerate().map(|(at, value)| (Self::Value(at), value.number()));
+        values.chain(input.text_channels().flat_map(move |channel| {
+            let text = input.text(channel);
+            let parsed = numerals(text).map(|numeral| parse_numeral(&text[numeral])).enumerate();
+            parsed.filter_map(move |(nth, number)| Some((Self::Numeral(channel, nth), number?)))
+        }))
+    }
+
+    pub fn get(self, input: &Input) -> Option<Number> {
+        match self {
+            Self::Value(at) => input.values.get(at).map(|value| value.number()),
+            Self::Numeral(channel, nth) => {
+                let text = input.text(channel);
+                parse_numeral(&text[numerals(text).nth(nth)?])
+            }
+            Self::Raw { channel, at, bytes, big_endian } => {
+                let raw = input.text(channel).get(at..at + usize::from(bytes))?;
+                let join = |sum: i128, &byte: &u8| sum << 8 | i128::from(byte);
+                Some(Number::Int(if big_endian {
+                    raw.iter().fold(0, join)
+                } else {
+                    raw.iter().rfold(0, join)
+                }))
+            }
+            Self::Length(channel) => Some(Number::Int(input.len(channel) as i128)),
+            Self::ArgumentCount => Some(Number::Int(input.arguments.len() as i128)),
+        }
+    }
+
+    /// Stores as much of `number` as fits. A field that is not there is left alone.
+    pub fn set(self, input: &mut Input, number: Number) {
+        match self {
+            Self::Value(at) => {
+                input.values.get_mut(at).into_iter().for_each(|value| value.set(number))
+            }
+            Self::Numeral(..) => self.spell(input, number.to_string().as_bytes()),
+            Self::Raw { channel, at, bytes, big_endian } => {
+                let text = input.text_mut(channel);
+                let Some(raw) = text.and_then(|text| text.get_mut(at..at + usize::from(bytes)))
+                else {
+                    return;
+                };
+                raw.copy_from_slice(&number.int().to_le_bytes()[..raw.len()]);
+                if big_endian {
+                    raw.reverse();
+                }
+            }
+            Self::Length(channel) => {
+                let Some(text) = input.text_mut(channel) else { return };
+                let ends_line = text.pop_if(|byte| *byte == b'\n');
+                let len = number.int().clamp(0, MAX_TEXT as i128) as usize;
+                let filler = text.last().copied().filter(u8::is_ascii_graphic).unwrap_or(b'a');
+                text.resize(len.saturating_sub(ends_line.iter().len()), filler);
+                text.extend(ends_line.filter(|_| len > 0));
+            }
+            Self::ArgumentCount => {
+                let count = number.int().clamp(0, MAX_ARGUMENTS as i128) as usize;
+                input.arguments.resize(count, b"1".to_vec());
+            }
+        }
+    }
+
+    /// Replaces a numeral by any text. Other fields are left alone.
+    pub fn spell(self, input: &mut Input, spelling: &[u8]) {
+        let Self::Numeral(channel, nth) = self else { return };
+        let Some(text) = input.text_mut(channel) else { return };
+        let numeral = numerals(text).nth(nth);
+        if let Some(numeral) = numeral {
+            text.splice(numeral, spelling.iter().copied());
+        }
+    }
+
+    /// The type that bounds it. A numeral has none of its own, and gets the widest.
+    pub fn scalar(self, input: &Input) -> Scalar {
+        match self {
+            Self::Value(at) => input.values.get(at).map_or(Scalar::INT, |value| value.scalar),
+            Self::Numeral(..) => Scalar::LONG,
+            Self::Raw { bytes, .. } => Scalar::Int { bytes, signed: false },
+            Self::Length(_) => Scalar::Int { bytes: 2, signed: false },
+            Self::ArgumentCount => Scalar::BYTE,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numerals_have_signs_fractions_and_exponents() {
+        let text = b"-1 a-2,3.5 4. 1e-3 5e x7";
+        let found: Vec<_> =
+            numerals(text).map(|at| std::str::from_utf8(&text[at]).unwrap()).collect();
+        assert_eq!(found, ["-1", "2", "3.5", "4", "1e-3", "5", "7"]);
+    }
+
+    #[test]
+    fn each_kind_of_field_reads_back_what_was_set() {
+        let channel = Channel::Stdin;
+        for (field, number, stdin) in [
+            (Field::Numeral(channel, 1), 1000, &b"12 1000\n"[..]),
+            (Field::Raw { channel, at: 1, bytes: 2, big_endian: true }, 0x4142, b"1AB34\n"),
+            (Field::Raw { channel, at: 1, bytes: 2, big_endian: false }, 0x4142, b"1BA34\n"),
+            (Field::Length(channel), 8, b"12 3444\n"),
+            (Field::ArgumentCount, 2, b"12 34\n"),
+        ] {
+            let mut input = Input { stdin: b"12 34\n".to_vec(), ..Input::default() };
+            field.set(&mut input, Number::Int(number));
+            assert_eq!((field.get(&input), &input.stdin[..]), (Some(Number::Int(number)), stdin));
+        }
+    }
+}

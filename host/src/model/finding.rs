@@ -1,0 +1,90 @@
+//! A finding: an input on which the subject crashes, aborts, hangs or passes a limit.
+
+use serde::{Deserialize, Serialize};
+
+use super::coverage::Place;
+use super::run::{End, Limit, Limits};
+use super::suite::StoredInput;
+
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    pub name: String,
+    pub kind: FindingKind,
+    pub detail: String,
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    pub input: StoredInput,
+    /// For a library, the statements that lead to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    Abort,
+    Crash,
+    Hang,
+    OutputLimit,
+    MemoryLimit,
+    Sanitizer,
+}
+
+impl FindingKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Abort => "abort",
+            Self::Crash => "crash",
+            Self::Hang => "hang",
+            Self::OutputLimit => "output-limit",
+            Self::MemoryLimit => "memory-limit",
+            Self::Sanitizer => "sanitizer",
+        }
+    }
+
+    /// The kind of a bad end, and a few words on it.
+    pub fn describe(end: End) -> (Self, String) {
+        let Limits { steps, heap, output, .. } = Limits::FULL;
+        match end {
+            End::Exit(status) => (Self::Crash, format!("exits with {status}")),
+            End::Unfit => (Self::Crash, "cannot be given this input".into()),
+            End::Refused(refusal) => (Self::Crash, refusal.deed().into()),
+            End::Abort => (Self::Abort, "aborts".into()),
+            End::Crash { signal } => (Self::Crash, crash_detail(signal.into())),
+            End::Over(Limit::Steps) => {
+                (Self::Hang, format!("takes more than {} million steps", steps / 1_000_000))
+            }
+            End::Over(Limit::ReadsPastEnd) => {
+                (Self::Hang, "keeps reading although its reads fail".into())
+            }
+            End::Over(Limit::Waiting) => (Self::Hang, "does not end in time".into()),
+            End::Over(Limit::Output) => (
+                Self::OutputLimit,
+                format!(
+                    "passes the output limit: {} MiB on stdout or 16 MiB in a file",
+                    output >> 20
+                ),
+            ),
+            End::Over(Limit::Memory) => (
+                Self::MemoryLimit,
+                format!("passes the memory limit: {} MiB of heap or 64 open files", heap >> 20),
+            ),
+            End::Over(Limit::Processes) => {
+                (Self::MemoryLimit, "passes the limit of 32 processes".into())
+            }
+        }
+    }
+}
+
+fn crash_detail(signal: i32) -> String {
+    let name = signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), String::from);
+    match signal {
+        libc::SIGABRT => "frees a block twice, or writes beyond one".into(),
+        libc::SIGSEGV | libc::SIGBUS => {
+            format!("dies of {name}, a bad memory access or a stack overflow")
+        }
+        libc::SIGFPE => format!("dies of {name}, a division by zero or one that overflows"),
+        _ => format!("dies of {name}"),
+    }
+}

@@ -1,0 +1,281 @@
+//! What one run of a subject showed. A subject's crash is a value here, never an error.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::input::{Channel, Input};
+use super::value::{Part, Scalar};
+
+/// For a test in a process of its own.
+pub const FRESH_TIME_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Limit {
+    Steps,
+    ReadsPastEnd,
+    /// It waited for something, or outlasted the wall-clock watchdog.
+    Waiting,
+    Output,
+    Memory,
+    Processes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum End {
+    Exit(u8),
+    Abort,
+    Crash {
+        signal: u8,
+    },
+    Over(Limit),
+    /// The input says nothing about the subject, as when a library's driver cannot make its arguments.
+    Unfit,
+    Refused(Refusal),
+}
+
+/// Something that an exported test must not do. An input that does it is neither a test nor a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Refusal {
+    /// It aimed at a file, a process or an address that is not its own.
+    LeftConfinement,
+    /// A whole program slept for over a second.
+    SleptLong,
+    /// Python's exported tests share one process, so a call may not start, end, replace or move it.
+    ChangedProcess,
+}
+
+impl Refusal {
+    /// In words that follow the name of a function.
+    pub fn deed(self) -> &'static str {
+        match self {
+            Self::LeftConfinement => "tried to reach outside its folder",
+            Self::SleptLong => "slept for over a second",
+            Self::ChangedProcess => "tried to start or end a process, or to change its folder",
+        }
+    }
+}
+
+impl End {
+    /// How a process ended that this signal killed.
+    pub fn by_signal(signal: u8) -> Self {
+        match signal.into() {
+            libc::SIGSYS => Self::Refused(Refusal::LeftConfinement),
+            _ => Self::Crash { signal },
+        }
+    }
+
+    pub fn can_be_a_test(self) -> bool {
+        matches!(self, Self::Exit(_) | Self::Abort)
+    }
+
+    /// Whether it met one of the [`Limits`], and so might end well with more room.
+    pub fn might_need_more_room(self) -> bool {
+        matches!(self, Self::Over(limit) if !matches!(limit, Limit::Waiting | Limit::Processes))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Counted arcs of the flow graph.
+    pub steps: u64,
+    pub heap: u64,
+    pub output: u64,
+    pub reads_past_end: u64,
+}
+
+impl Limits {
+    /// Beyond these, an input is a finding.
+    pub const FULL: Self =
+        Self { steps: 100_000_000, heap: 256 << 20, output: 1 << 20, reads_past_end: 100_000 };
+    /// What the search starts with, so that a hang costs it a millisecond.
+    pub const QUICK: Self =
+        Self { steps: 500_000, heap: 4 << 20, output: 64 << 10, reads_past_end: 32 };
+
+    /// Makes more room under one limit, up to [`Self::FULL`].
+    pub fn widen(&mut self, limit: Limit) {
+        let (room, full) = match limit {
+            Limit::Steps => (&mut self.steps, Self::FULL.steps),
+            Limit::ReadsPastEnd => (&mut self.reads_past_end, Self::FULL.reads_past_end),
+            Limit::Output => (&mut self.output, Self::FULL.output),
+            Limit::Memory => (&mut self.heap, Self::FULL.heap),
+            Limit::Waiting | Limit::Processes => return,
+        };
+        *room = full.min(*room * 4);
+    }
+}
+
+/// One step of a text format.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Token {
+    Literal(u8),
+    Space,
+    Integer {
+        radix: u8,
+    },
+    Real,
+    Word {
+        most: usize,
+    },
+    Bytes(usize),
+    /// A run of these bytes.
+    Set {
+        members: Vec<u8>,
+        most: usize,
+    },
+}
+
+/// What a read asked for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Want {
+    Value(Scalar),
+    Format(Arc<[Token]>),
+    Line {
+        room: usize,
+    },
+    Bytes(usize),
+    /// A file of this name, which was not there.
+    File(Arc<[u8]>),
+    /// The environment variable of this name, whether or not it was set.
+    Variable(Arc<[u8]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Read {
+    pub want: Want,
+    pub channel: Channel,
+    pub start: u32,
+    pub end: u32,
+    /// The call that made it.
+    pub site: u32,
+    /// A hash of the site and of the subject's globals at that moment.
+    pub state: u64,
+    /// A coarser hash, equal for states whose numbers lie between the same constants of the source.
+    pub region: u32,
+}
+
+impl Read {
+    pub fn is_of_variable(&self) -> bool {
+        matches!(self.want, Want::Variable(_))
+    }
+
+    pub fn range(&self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operands {
+    Ints {
+        left: u64,
+        right: u64,
+        bytes: u8,
+        right_is_constant: bool,
+    },
+    Reals {
+        left: f64,
+        right: f64,
+    },
+    /// `is_text` if each side ends where its string does.
+    Memory {
+        sides: Arc<[Vec<u8>; 2]>,
+        is_text: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub site: u32,
+    /// How often the run had been at this site before.
+    pub visit: u16,
+    /// Which way it went. Only equality between two outcomes of a site has a meaning.
+    pub outcome: u32,
+    pub operands: Operands,
+}
+
+/// How often each condition went each way, in a build for mutation analysis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path {
+    pub hash: u32,
+    pub decisions: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub end: End,
+    /// Where it ended: an address, or for [`Limit::Steps`] the hottest counter. 0 if unknown.
+    pub place: u32,
+    pub steps: u64,
+    /// Its counted cost, in units of about one step.
+    pub work: u64,
+    /// It did something that a test should not rely on, such as an index out of bounds.
+    pub doubtful: bool,
+    /// A library was given what perhaps no caller would give, so a bad end is no finding.
+    pub guessed: bool,
+    /// It asked for more than the input held.
+    pub starved: bool,
+    /// Not 0 if it reached a goal that the filter asks for; equal for runs that reached the same.
+    pub signature: u32,
+    /// Counters and their counts: all that are not zero, or else only those above their ceilings.
+    pub counts: Vec<(u32, u32)>,
+    pub has_all_counts: bool,
+    /// The types that its values were read as. Left out for a run with nothing else to tell.
+    pub types: Option<Vec<(Scalar, Part)>>,
+    pub values_read: usize,
+    pub stdin_used: u32,
+    /// Only if it was asked for.
+    pub output_hash: u32,
+    pub reads: Vec<Read>,
+    pub comparisons: Vec<Comparison>,
+    pub path: Path,
+    /// A bit for each slot of mutants, if none was on.
+    pub slots_reached: Vec<u8>,
+}
+
+impl Run {
+    /// A run of which nothing is known but its end.
+    pub fn killed(end: End) -> Self {
+        Self {
+            end,
+            place: 0,
+            steps: 0,
+            work: 0,
+            doubtful: false,
+            guessed: false,
+            starved: false,
+            signature: 0,
+            counts: Vec::new(),
+            has_all_counts: false,
+            types: None,
+            values_read: 0,
+            stdin_used: 0,
+            output_hash: 0,
+            reads: Vec::new(),
+            comparisons: Vec::new(),
+            path: Path::default(),
+            slots_reached: Vec::new(),
+        }
+    }
+
+    /// Whether both went the same way, as far as a few numbers can tell.
+    pub fn same_path(&self, other: &Self) -> bool {
+        (self.end, self.steps, self.signature) == (other.end, other.steps, other.signature)
+    }
+
+    /// Whether both went the same way and printed the same.
+    pub fn same_path_and_output(&self, other: &Self) -> bool {
+        self.same_path(other) && self.output_hash == other.output_hash
+    }
+
+    /// The input as the subject saw it: with the types it asked for, and without the unread tail.
+    pub fn as_read(&self, input: &Input) -> Input {
+        let mut read = input.clone();
+        if let Some(types) = &self.types {
+            let typed = input.values.iter().zip(types);
+            read.values =
+                typed.map(|(value, &(scalar, part))| value.read_as(scalar, part)).collect();
+            // One byte more, because a number or word ends only at the byte after it.
+            read.stdin.truncate(self.stdin_used as usize + 1);
+        }
+        read
+    }
+}

@@ -1,0 +1,217 @@
+//! Builds and runs exported tests once, as their user will, but inside the confinement.
+
+use std::collections::BTreeSet;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::c::{Commands, Framework};
+use crate::sys::confine::{Addresses, Confinement, OnRefusal};
+use crate::sys::interpreter::Interpreter;
+use crate::sys::process::{self, Ending, Finished};
+use crate::sys::temporary;
+use crate::sys::text::visible_lines;
+use crate::sys::tool::{is_secret, run_tool};
+
+/// What a bare CI job may lack, and a developer's shell has.
+const USUAL_VARIABLES: [(&str, &str); 3] = [("HOME", "/"), ("LANG", "C.UTF-8"), ("TZ", "JST-9")];
+/// These would change the output that is read here.
+const REPORTING_PREFIXES: [&str; 3] = ["CMOCKA_", "PYTEST_ADDOPTS", "PY_COLORS"];
+const MOST_OUTPUT: usize = 256 << 20;
+const STOPPED: &str = "the confinement stopped it";
+
+pub enum Verification {
+    Passed,
+    /// The tests were not run, for this reason.
+    Skipped(String),
+    /// A line for each test that failed, or else for what kept them all from running.
+    Failed(Vec<String>),
+}
+
+/// A confined run with the user's own environment.
+struct Trial {
+    confinement: Confinement,
+    folder: tempfile::TempDir,
+}
+
+impl Trial {
+    fn new() -> Result<Self> {
+        let folder = temporary::build_folder()?;
+        Ok(Self { confinement: Confinement::new(&[folder.path()], OnRefusal::Signal)?, folder })
+    }
+
+    fn command(&self, program: &Path, addresses: Addresses) -> Result<Command> {
+        let mut command = self.confinement.command(program, addresses)?;
+        command.arg0(program).envs(USUAL_VARIABLES);
+        for (name, value) in std::env::vars_os() {
+            let is_for_reports =
+                REPORTING_PREFIXES.iter().any(|start| name.to_string_lossy().starts_with(start));
+            if !is_secret(&name) && !is_for_reports {
+                command.env(name, value);
+            }
+        }
+        command.env("TMPDIR", std::path::absolute(self.folder.path())?);
+        Ok(command)
+    }
+
+    /// A test of a whole program may sleep for a second.
+    fn run(&self, command: &mut Command, tests: usize) -> Result<Finished> {
+        process::run(command, &[], Duration::from_secs(120 + 2 * tests as u64), MOST_OUTPUT)
+    }
+
+    fn verdict(&self, finished: &Finished, mut failures: Vec<String>) -> Verification {
+        let refusals = BTreeSet::from_iter(self.confinement.take_refusals());
+        if failures.is_empty() && !finished.succeeded() {
+            failures.push(match finished.ending {
+                Ending::Status(status) => {
+                    format!("the run ended with {status}: {}", last_line(finished))
+                }
+                Ending::TimedOut => "the run did not end in time".into(),
+                Ending::TooMuchOutput => "the run printed without end".into(),
+            });
+        }
+        failures.extend(refusals.iter().map(|attempt| format!("a test tried to {attempt}")));
+        if failures.is_empty() { Verification::Passed } else { Verification::Failed(failures) }
+    }
+}
+
+fn last_line(finished: &Finished) -> String {
+    let said = visible_lines([&finished.stdout[..], &finished.stderr].concat());
+    said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().into()
+}
+
+fn shell(script: &str, folder: &Path) -> Result<Finished> {
+    run_tool(Command::new("/bin/sh").args(["-c", script]).current_dir(folder))
+}
+
+/// Why the framework cannot be used here, if it cannot.
+fn missing_framework(
+    commands: &Commands,
+    base: &Path,
+    trial: &Trial,
+) -> Result<Option<&'static str>> {
+    Ok(match commands.framework {
+        Framework::C => None,
+        Framework::Unity => {
+            let folder = std::env::var_os("UNITY").map(|folder| base.join(folder));
+            let is_there = folder.is_some_and(|folder| folder.join("unity.c").is_file());
+            (!is_there).then_some("UNITY does not name Unity's src folder")
+        }
+        Framework::Cmocka => {
+            let probe = std::path::absolute(trial.folder.path().join("probe"))?;
+            let script = format!(
+                "echo 'int main(void) {{}}' | {} -w -x c -o {} {} - -lcmocka",
+                commands.compiler,
+                shlex::try_quote(&probe.to_string_lossy())?,
+                "-include stdarg.h -include stddef.h -include stdint.h -include setjmp.h -include cmocka.h",
+            );
+            (!shell(&script, base)?.succeeded()).then_some("cmocka is not installed")
+        }
+    })
+}
+
+/// `base` is the folder that the commands start from.
+pub fn of_c(commands: &Commands, base: &Path, tests: usize) -> Result<Verification> {
+    let trial = Trial::new()?;
+    if let Some(why) = missing_framework(commands, base, &trial)? {
+        return Ok(Verification::Skipped(why.into()));
+    }
+    let folder = std::path::absolute(trial.folder.path())?;
+    let building = commands.building(&folder);
+    let built = shell(&building, base)?;
+    if !built.succeeded() {
+        let said = visible_lines(&built.stderr);
+        let is_cause = |line: &&str| line.contains("error") || line.contains("undefined reference");
+        let causes = said.lines().filter(is_cause).map(|line| format!("they do not build: {line}"));
+        let causes: Vec<_> = causes.collect();
+        return Ok(trial.verdict(&built, causes));
+    }
+    let addresses =
+        if building.contains("-fsanitize=") { Addresses::Sanitized } else { Addresses::Random };
+    let mut command = trial.command(Path::new("/bin/sh"), addresses)?;
+    command.args(["-c", &format!("exec {} 2>&1", commands.running())]).current_dir(&folder);
+    let finished = trial.run(&mut command, tests)?;
+    Ok(trial.verdict(&finished, failures_in_c(&visible_lines(&finished.stdout))))
+}
+
+/// The runner names a failed test after the framework has said what was wrong with it.
+fn failures_in_c(output: &str) -> Vec<String> {
+    let (mut failures, mut complaint) = (Vec::new(), "it ended early");
+    for line in output.lines() {
+        if let Some((_, rest)) = line.split_once("FAIL test_") {
+            let (name, why) = rest.split_once(", ").unwrap_or((rest, complaint));
+            let why = if why.contains("Bad system call") { STOPPED } else { why };
+            failures.push(format!("test_{name}: {why}"));
+            complaint = "it ended early";
+        } else if let Some(said) = line.strip_prefix("[  ERROR   ] --- ") {
+            complaint = said;
+        } else if line.contains(".c:") && !line.starts_with('[') && !line.ends_with(":PASS") {
+            complaint = line;
+        }
+    }
+    failures
+}
+
+/// It runs with the project's own configuration of pytest, since the user's command will.
+pub fn of_python(python: &str, file: &Path, tests: usize) -> Result<Verification> {
+    let trial = Trial::new()?;
+    let interpreter = match Interpreter::find(Some(python)) {
+        Ok(interpreter) => interpreter,
+        Err(error) if error.is::<crate::sys::error::Interrupted>() => return Err(error),
+        Err(_) => return Ok(Verification::Skipped(format!("`{python}` does not work as Python"))),
+    };
+    let mut command = trial.command(&interpreter.program, Addresses::Random)?;
+    command.args(["-B", "-u", "-m", "pytest", "-p", "no:cacheprovider", "--verbosity=1", "-rfE"]);
+    command.args(["--tb=line", "--color=no"]).arg(file).env("COLUMNS", "400");
+    let finished = trial.run(&mut command, tests)?;
+
+    const BAD_USAGE: i32 = 4;
+    const NO_TESTS: i32 = 5;
+    let said = visible_lines(&finished.stderr);
+    Ok(match finished.ending {
+        _ if said.contains("No module named pytest") => {
+            Verification::Skipped(format!("`{python}` has no pytest"))
+        }
+        Ending::Status(status) if status.code() == Some(BAD_USAGE) => {
+            let cause = said.lines().rfind(|line| line.contains("rror")).unwrap_or_default();
+            Verification::Skipped(format!("pytest does not start in this project: {cause}"))
+        }
+        Ending::Status(status) if status.code() == Some(NO_TESTS) && tests == 0 => {
+            Verification::Passed
+        }
+        _ => trial.verdict(&finished, failures_in_python(&visible_lines(&finished.stdout))),
+    })
+}
+
+/// pytest ends with a line for each failure. If it was killed, its last line names the test that it had begun.
+fn failures_in_python(output: &str) -> Vec<String> {
+    let without_file = |line: &str| line.split_once("::").map_or(line, |(_, rest)| rest).to_owned();
+    let summarised = output
+        .lines()
+        .filter_map(|line| line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR ")));
+    let mut failures: Vec<_> =
+        summarised.map(|line| without_file(line).replacen(" - ", ": ", 1)).collect();
+    if let Some(begun) =
+        output.lines().last().filter(|line| line.contains("::") && line.ends_with(' '))
+    {
+        failures.push(format!("{}: it ended pytest's process", without_file(begun.trim_end())));
+    }
+    failures
+}
+
+#[test]
+fn each_failed_test_in_c_gets_its_own_complaint() {
+    let output = "noise\nt.c:7: result is 1, not 2\nFAIL test_a\nFAIL test_b, by a signal: Bad system call\n\
+                  [  ERROR   ] --- 1 != 2\n[   LINE   ] --- t.c:9: error: Failure!\nFAIL test_c\n1 passed, 3 failed";
+    assert_eq!(
+        failures_in_c(output),
+        [
+            "test_a: t.c:7: result is 1, not 2",
+            "test_b: the confinement stopped it",
+            "test_c: 1 != 2"
+        ]
+    );
+}

@@ -1,0 +1,40 @@
+//! The tests in the output of `cbmc --cover branch --json-ui`.
+
+use serde_json::Value as Json;
+
+use super::{Parsed, with_values};
+use crate::model::value::{Scalar, Value};
+
+pub fn tests(json: &[u8]) -> Result<Vec<Parsed>, String> {
+    let messages: Vec<Json> = serde_json::from_slice(json).map_err(|error| error.to_string())?;
+    let tests = messages
+        .iter()
+        .find_map(|message| message["tests"].as_array())
+        .ok_or("no message has `tests`")?;
+    let test = |(number, test): (usize, &Json)| {
+        let inputs = test["inputs"].as_array().ok_or("it has no `inputs`".to_string());
+        let values = inputs.and_then(|inputs| inputs.iter().map(decimal).collect());
+        (format!("test {number}"), values.map(with_values))
+    };
+    Ok((1..).zip(tests).map(test).collect())
+}
+
+/// From the bits where they are given, since CBMC rounds a float's digits and spells a char as C does.
+fn decimal(input: &Json) -> Result<String, String> {
+    let value = &input["value"];
+    let binary = value["binary"].as_str().unwrap_or_default();
+    let is_unsigned = value["type"]
+        .as_str()
+        .is_some_and(|name| name.contains("unsigned") || name.contains("_Bool"));
+    let not_a_number = || format!("its input {} is not a number", input["id"]);
+    let scalar = match (value["name"].as_str(), binary.len()) {
+        (Some("float"), 32) => Scalar::Float,
+        (Some("float"), 64) => Scalar::Double,
+        (Some("integer" | "boolean"), width @ 1..=64) => {
+            Scalar::Int { bytes: width.div_ceil(8) as u8, signed: !is_unsigned }
+        }
+        _ => return Err(not_a_number()),
+    };
+    let bits = u64::from_str_radix(binary, 2).map_err(|_| not_a_number())?;
+    Ok(Value::from_memory(scalar, &bits.to_le_bytes()).decimal())
+}

@@ -1,0 +1,146 @@
+//! report.json: what a run reached and found. docs/formats.md describes it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::model::coverage::{Coverage, Gap};
+use crate::model::finding::Finding;
+use crate::search::{Summary, policy};
+use crate::services::device::Traffic;
+use crate::services::llm::{ModelName, Usage};
+use crate::sys::confine::Enforced;
+use crate::sys::json;
+
+pub const FILE_NAME: &str = "report.json";
+pub const FORMAT: u64 = 1;
+
+#[derive(Serialize)]
+pub struct Report {
+    pub format: u64,
+    pub coverage: Coverage,
+    pub tests: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hunt: Option<Hunt>,
+    pub seed: u64,
+    pub method: &'static str,
+    pub policy: Option<&'static str>,
+    #[serde(flatten)]
+    pub search: Summary,
+    /// The options with which the same sources and flags give the same suite and trace.
+    pub repeat_with: String,
+    /// Why each input had a process of its own, if it had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forked_because: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<Traffic>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reduction: Option<Savings>,
+    pub confinement: Enforced,
+    pub notes: Vec<String>,
+    #[serde(flatten)]
+    pub context: Context,
+    pub uncovered: Vec<Gap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learner: Option<policy::Record>,
+}
+
+/// What the final suite kills, as the workers saw it.
+#[derive(Serialize)]
+pub struct Hunt {
+    pub mutants: usize,
+    pub killed_by_output: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ModelReport {
+    pub name: ModelName,
+    #[serde(flatten)]
+    pub usage: Usage,
+    pub unique_inputs: usize,
+    pub repeated_inputs: usize,
+    /// The unique inputs that came with an expected output, and those where it was the real one.
+    pub predictions: usize,
+    pub right_predictions: usize,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Size {
+    /// Those that are not blank.
+    pub lines: usize,
+    /// Estimated.
+    pub tokens: u64,
+}
+
+/// What Stage I did to the sources.
+#[derive(Serialize)]
+pub struct Savings {
+    pub before: Size,
+    pub after: Size,
+    pub removed_functions: Vec<String>,
+    pub rewrites: Vec<Rewrite>,
+}
+
+impl Savings {
+    /// Of the lines.
+    pub fn percent(&self) -> f64 {
+        100.0 * (1.0 - self.after.lines as f64 / self.before.lines.max(1) as f64)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Accepted,
+    Rejected,
+    /// The model gave nothing shorter.
+    NoProposal,
+    NotAsked,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Rewrite {
+    pub function: String,
+    pub verdict: Verdict,
+    pub lines_before: usize,
+    pub lines_after: usize,
+    /// Why each proposal was rejected, or why none was asked for.
+    pub reasons: Vec<String>,
+    /// Branches of the original that no input took, and about which the comparison says nothing.
+    pub branches_unchecked: usize,
+}
+
+/// The part that later commands read back.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// From the output folder to the one that the suite's paths are relative to.
+    /// It is not in the suite, which must not depend on where it is written.
+    pub base: String,
+    pub compiler: Vec<String>,
+    pub compiler_version: String,
+    /// What a build by hand needs after the sources.
+    pub flags: Vec<String>,
+    /// What the run wrote beside its usual files, so that the next run can remove it.
+    pub extra_files: Vec<String>,
+    pub findings: Vec<Finding>,
+}
+
+impl Context {
+    /// A suite may have been copied without its report.
+    pub fn load(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(FILE_NAME);
+        path.exists().then(|| json::read_json(&path, FORMAT)).transpose()
+    }
+
+    /// The folder that `sources` are relative to: where it was, seen from the suite, or else the current one.
+    pub fn base_folder(context: Option<&Self>, folder: &Path, sources: &[String]) -> PathBuf {
+        let recorded = context.and_then(|context| folder.join(&context.base).canonicalize().ok());
+        recorded
+            .filter(|base| sources.iter().all(|source| base.join(source).exists()))
+            .unwrap_or_else(|| ".".into())
+    }
+}

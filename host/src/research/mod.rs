@@ -1,0 +1,6 @@
+//! TODO
+
+pub mod bench;
+pub mod blackbox;
+pub mod reduce;
+pub mod sampler;

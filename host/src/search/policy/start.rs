@@ -1,0 +1,59 @@
+//! The weights that `ppo` starts from, and their files.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use policy_core::Weights;
+
+use crate::sys::error::bad_input;
+use crate::sys::outdir;
+
+/// training/README.md gives the command that makes them.
+const SHIPPED: &[u8] = include_bytes!("shipped.weights");
+
+#[derive(Clone, Debug, Default)]
+pub enum Start {
+    #[default]
+    Shipped,
+    /// Weights that follow recent yield, and know nothing else.
+    Untrained,
+    File(PathBuf, Box<Weights>),
+}
+
+impl Start {
+    pub fn load(path: PathBuf) -> Result<Self> {
+        let weights = read(&path).map_err(|cause| {
+            bad_input!(
+                "cannot use {} as weights: {cause}. Give a file that `covhound policy train` wrote",
+                path.display()
+            )
+        })?;
+        Ok(Self::File(path, weights.into()))
+    }
+
+    pub fn weights(&self) -> Result<Option<Weights>> {
+        Ok(match self {
+            Self::Shipped => Some(Weights::load(SHIPPED)?),
+            Self::Untrained => None,
+            Self::File(_, weights) => Some(Weights::clone(weights)),
+        })
+    }
+}
+
+fn read(path: &Path) -> Result<Weights> {
+    let mut bytes = Vec::new();
+    let mut start = std::io::Read::take(std::fs::File::open(path)?, 1 + Weights::MAX_BYTES as u64);
+    std::io::Read::read_to_end(&mut start, &mut bytes)?;
+    Ok(Weights::load(&bytes)?)
+}
+
+/// Refuses to replace a file that holds something else.
+pub fn save_weights(weights: &Weights, path: &Path) -> Result<()> {
+    if path.metadata().is_ok_and(|old| old.len() > 0) && read(path).is_err() {
+        return Err(bad_input!(
+            "{} exists and does not hold weights that this covhound reads. Choose another --out",
+            path.display()
+        ));
+    }
+    outdir::replace_file(path, weights.save(&mut [0; Weights::MAX_BYTES])?)
+}

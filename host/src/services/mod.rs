@@ -1,0 +1,4 @@
+//! TODO
+
+pub mod device;
+pub mod llm;

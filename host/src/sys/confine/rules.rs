@@ -1,0 +1,238 @@
+//! Decides whether one system call of a subject may go on.
+//!
+//! A call is refused for what it aims at, whether or not it would succeed here. A file that is missing on this
+//! machine may exist on the one that runs the exported tests.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustix::process::Pid;
+
+use super::caller::Caller;
+use super::calls::{DESCRIPTOR, Effect, Links, NETWORK_REQUESTS, Target, WRITING_FLAGS};
+use crate::sys::process::descends_from;
+use crate::sys::text::visible;
+
+/// Where libc itself asks for users' names and writes its log. A shell does the first as it starts.
+const SYSTEM_SOCKETS: [&str; 5] =
+    ["/var/run/nscd", "/run/nscd", "/run/systemd/userdb", "/var/lib/sss", "/dev/log"];
+
+/// The programs that every machine has, and whose output tells nothing about it.
+const BASIC_PROGRAMS: &str =
+    "bash chmod clear cp echo false ln mkdir mv printf rm rmdir sh sleep stty sync test touch true";
+
+/// Why a call may not go on.
+pub enum Denial {
+    /// What the subject tried, in words that follow "tried to".
+    Refused(String),
+    /// It asks for something that this run lacks, and fails with this error number. That does no harm.
+    Absent(i32),
+}
+
+impl From<std::io::Error> for Denial {
+    fn from(error: std::io::Error) -> Self {
+        Self::Refused(format!("make a system call that covhound could not inspect ({error})"))
+    }
+}
+
+type Verdict = Result<(), Denial>;
+
+fn refuse(attempt: impl Into<String>) -> Verdict {
+    Err(Denial::Refused(attempt.into()))
+}
+
+/// A file that a call names.
+struct Named {
+    /// As the subject wrote it.
+    path: PathBuf,
+    place: PathBuf,
+}
+
+pub struct Call<'a> {
+    pub caller: Caller,
+    pub arguments: [u64; 6],
+    /// The folders that the subject may change.
+    pub writable: &'a [PathBuf],
+    /// The process that covhound started.
+    pub root: Pid,
+    /// The caller is to find only the basic programs.
+    pub lacks_programs: bool,
+}
+
+impl Call<'_> {
+    pub fn judge(&self, effect: Effect) -> Verdict {
+        match effect {
+            Effect::Opens(target, flags) => self.open(target, self.arguments[flags] as i32),
+            Effect::OpensByStruct(target) => {
+                self.open(target, self.word(self.arguments[2])? as i32)
+            }
+            Effect::Writes(target) => self.open(target, libc::O_WRONLY),
+            Effect::Truncates(target) => self.change("truncate", target),
+            Effect::Creates(target) => self.change("create", target),
+            Effect::Removes(target) => self.change("remove", target),
+            Effect::Renames(from, to) => {
+                self.change("rename", from).and(self.change("replace", to))
+            }
+            Effect::Links(from, to) => self.change("link to", from).and(self.change("create", to)),
+            Effect::Changes(property, target) => {
+                self.change(&format!("change the {property} of"), target)
+            }
+            Effect::ChangesOwner(target, user) => {
+                self.change("change the owner of", target)?;
+                self.keep_ids(user..user + 1, own_user(), "give a file to another user")?;
+                self.keep_ids(user + 1..user + 2, own_group(), "give a file to another group")
+            }
+            Effect::Ioctl if self.arguments[1] & 0xff00 == NETWORK_REQUESTS => {
+                refuse("use a network interface")
+            }
+            Effect::Ioctl => self.change("change the attributes of", DESCRIPTOR),
+            Effect::MakesSocket => self.make_socket(),
+            Effect::Binds => self.bind(),
+            Effect::Connects(at) => self.reach(self.arguments[at], self.arguments[at + 1]),
+            Effect::SendsMessage => {
+                // A `struct msghdr` starts with the address and its length.
+                let header = self.arguments[1];
+                self.reach(self.word(header)?, self.word(header.wrapping_add(8))?)
+            }
+            Effect::Signals => self.signal(self.arguments[0] as i32),
+            Effect::Starts(target) if self.lacks_programs => self.start_basic_program(target),
+            Effect::Starts(_) => Ok(()),
+            Effect::SetsUser(ids) => self.keep_ids(0..ids, own_user(), "become another user"),
+            Effect::SetsGroup(ids) => self.keep_ids(0..ids, own_group(), "join another group"),
+            Effect::Forbidden(attempt) => refuse(attempt),
+        }
+    }
+
+    /// The eight bytes at an address, or 0 at a wild one.
+    fn word(&self, address: u64) -> std::io::Result<u64> {
+        Ok(self.caller.bytes(address, 8)?.try_into().map_or(0, u64::from_ne_bytes))
+    }
+
+    /// `None` if the arguments name no file, so that the kernel will fail the call by itself.
+    fn named(&self, target: Target) -> std::io::Result<Option<Named>> {
+        let folder = target.folder.map_or(libc::AT_FDCWD, |at| self.arguments[at] as i32);
+        let address = target.path.map_or(0, |at| self.arguments[at]);
+        let path = if address == 0 { Some(PathBuf::new()) } else { self.caller.path(address)? };
+        let Some(path) = path else { return Ok(None) };
+        let is_descriptor = path.as_os_str().is_empty();
+        if is_descriptor && folder == libc::AT_FDCWD {
+            return Ok(None);
+        }
+        let follows = match target.links {
+            Links::Followed => true,
+            Links::NotFollowed => false,
+            Links::ByFlags(at) => self.arguments[at] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0,
+        };
+        let named = |place: PathBuf| {
+            let is_plain = path.is_absolute() || folder == libc::AT_FDCWD;
+            Named { path: if is_plain { path.clone() } else { place.clone() }, place }
+        };
+        Ok(self.caller.locate(folder, &path, follows).map(named))
+    }
+
+    fn is_own(&self, place: &Path) -> bool {
+        self.writable.iter().any(|folder| place.starts_with(folder))
+            || self.caller.is_nameless(place)
+    }
+
+    fn require_own(&self, verb: &str, file: &Named) -> Verdict {
+        if self.is_own(&file.place) {
+            return Ok(());
+        }
+        refuse(format!("{verb} {}", visible(file.path.as_os_str().as_bytes())))
+    }
+
+    fn change(&self, verb: &str, target: Target) -> Verdict {
+        self.named(target)?.map_or(Ok(()), |file| self.require_own(verb, &file))
+    }
+
+    fn open(&self, target: Target, flags: i32) -> Verdict {
+        let writes = WRITING_FLAGS.iter().any(|flag| flags & flag != 0);
+        match self.named(target)?.filter(|_| writes) {
+            None => Ok(()),
+            Some(file) if file.place == Path::new("/dev/null") => Ok(()),
+            // bash does this as it starts, and it is /bin/sh on many systems.
+            Some(file) if file.place == Path::new("/dev/tty") && flags & libc::O_NONBLOCK != 0 => {
+                Err(Denial::Absent(libc::ENXIO))
+            }
+            Some(file) if flags & libc::O_TMPFILE == libc::O_TMPFILE => {
+                self.require_own("make a temporary file in", &file)
+            }
+            Some(file) => self.require_own("write", &file),
+        }
+    }
+
+    fn start_basic_program(&self, target: Target) -> Verdict {
+        let Some(program) = self.named(target)? else { return Ok(()) };
+        let is_basic = BASIC_PROGRAMS.split(' ').any(|name| program.place.ends_with(name));
+        if is_basic || self.is_own(&program.place) {
+            return Ok(());
+        }
+        Err(Denial::Absent(libc::ENOENT))
+    }
+
+    /// An id of -1 means that it stays as it is.
+    fn keep_ids(&self, positions: std::ops::Range<usize>, own: u32, attempt: &str) -> Verdict {
+        let is_kept = |&id: &u64| id as u32 == own || id as u32 == u32::MAX;
+        if self.arguments[positions].iter().all(is_kept) { Ok(()) } else { refuse(attempt) }
+    }
+
+    /// An ordinary socket does nothing until it has an address. The others reach hardware or the kernel.
+    fn make_socket(&self) -> Verdict {
+        let (family, kind) = (self.arguments[0] as i32, self.arguments[1] as i32 & 0xf);
+        match (family, kind) {
+            (libc::AF_UNIX, _) => Ok(()),
+            (libc::AF_INET | libc::AF_INET6, libc::SOCK_STREAM | libc::SOCK_DGRAM) => Ok(()),
+            _ => refuse("use the network"),
+        }
+    }
+
+    /// Libraries bind to "any port" as they load, to find out whether the machine has IPv6.
+    fn bind(&self) -> Verdict {
+        let [_, address, length, ..] = self.arguments;
+        match self.caller.bytes(address, 4)?[..] {
+            [low, high, 0, 0] if i32::from(u16::from_ne_bytes([low, high])) != libc::AF_UNIX => {
+                Ok(())
+            }
+            _ => self.reach(address, length),
+        }
+    }
+
+    /// Of all addresses, only a Unix socket in the subject's folder is its own.
+    fn reach(&self, address: u64, length: u64) -> Verdict {
+        let length = (length as u32 as usize).min(size_of::<libc::sockaddr_un>());
+        let bytes = self.caller.bytes(address, length)?;
+        let Some((family, rest)) = bytes.split_first_chunk() else { return Ok(()) };
+        if i32::from(u16::from_ne_bytes(*family)) != libc::AF_UNIX {
+            return refuse("use the network");
+        }
+        let path =
+            Path::new(OsStr::from_bytes(rest.split(|&byte| byte == 0).next().unwrap_or(&[])));
+        if path.as_os_str().is_empty() {
+            return refuse("use a socket that the whole machine shares");
+        }
+        match self.caller.locate(libc::AT_FDCWD, path, true) {
+            Some(_) if SYSTEM_SOCKETS.iter().any(|socket| path.starts_with(socket)) => Ok(()),
+            Some(place) => self.require_own("use the socket", &Named { path: path.into(), place }),
+            None => Ok(()),
+        }
+    }
+
+    /// A negative number names the group of that process. 0 and -1 would reach whoever runs an exported test.
+    fn signal(&self, target: i32) -> Verdict {
+        let process = target.checked_abs().filter(|&process| process > 1).and_then(Pid::from_raw);
+        if process.is_some_and(|process| descends_from(process, self.root)) {
+            return Ok(());
+        }
+        refuse("signal a process that is not its own")
+    }
+}
+
+fn own_user() -> u32 {
+    rustix::process::getuid().as_raw()
+}
+
+fn own_group() -> u32 {
+    rustix::process::getgid().as_raw()
+}

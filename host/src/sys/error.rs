@@ -1,0 +1,18 @@
+//! The failures that have an exit code of their own. Any other error is covhound's, and exits with 3.
+
+/// The command line, the subject or a stored file is at fault. The text names the remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadInput(pub String);
+
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted; nothing was changed")]
+pub struct Interrupted;
+
+/// Makes a [`BadInput`] error from a format string.
+macro_rules! bad_input {
+    ($($format:tt)*) => {
+        anyhow::Error::new($crate::sys::error::BadInput(format!($($format)*)))
+    };
+}
+pub(crate) use bad_input;

@@ -1,0 +1,39 @@
+//! Running build tools, such as the compiler and the interpreter.
+
+use std::ffi::OsStr;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::process::{self, Finished};
+use super::temporary::NoRoom;
+use super::text::visible_lines;
+
+/// Whether an environment variable holds the key of a language model's account.
+pub fn is_secret(name: &OsStr) -> bool {
+    name.as_encoded_bytes().ends_with(b"_API_KEY")
+}
+
+/// Runs a build tool. Its messages are in English, whatever the user's locale, because some are read.
+pub fn run_tool(command: &mut Command) -> Result<Finished> {
+    command.env("LC_ALL", "C").env_remove("LANGUAGE");
+    // A source can make the compiler read its own environment.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret(name)) {
+        command.env_remove(name);
+    }
+    let finished = process::run(command, &[], Duration::MAX, usize::MAX)?;
+    if !finished.succeeded() && NoRoom::is_told_by(&finished.stderr) {
+        return Err(NoRoom.into());
+    }
+    Ok(finished)
+}
+
+/// The stdout of a tool that has no reason to fail.
+pub fn tool_output(command: &mut Command) -> Result<Vec<u8>> {
+    let finished = run_tool(command)?;
+    if !finished.succeeded() {
+        bail!("{} failed:\n{}", command.get_program().display(), visible_lines(&finished.stderr));
+    }
+    Ok(finished.stdout)
+}
