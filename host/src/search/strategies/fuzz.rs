@@ -1,121 +1,167 @@
-//! Stacked random changes, splices of two entries, and runs of small values.
+//! Random changes (`fuzz`): stacks up to eight small edits, like the havoc stage of AFL.
+//!
+//! From `put 3 10`, it may make `put 4 10 get 3`, by adding one to a number and splicing in a part
+//! of another corpus entry. It assumes nothing about what a branch needs, so it finds those that
+//! need several unrelated changes at once, and those that no other strategy was designed for.
+
+use std::ops::Range;
 
 use super::draft::{Draft, insert_answer};
 use crate::model::field::Field;
 use crate::model::input::{Channel, Piece};
 use crate::model::run::Read;
 use crate::model::value::{Number, Scalar, Value};
+use crate::sys::rng::Rng;
+
+const MAX_STACKED_EDITS: usize = 8;
+const MAX_EQUAL_FIELDS: usize = 8;
+const MAX_SWAPPED_FIELDS: usize = 16;
 
 pub fn edit(draft: &mut Draft) {
-    for _ in 0..=draft.rng.small(8) {
-        change(draft);
+    for _ in 0..=draft.rng.small(MAX_STACKED_EDITS) {
+        edit_once(draft);
     }
     draft.pad();
 }
 
-fn change(draft: &mut Draft) {
+fn edit_once(draft: &mut Draft) {
     match draft.rng.below(21) {
-        0..5 => draft
-            .change_field(|scalar, _, draft| draft.hints.dictionary.number(scalar, &mut draft.rng)),
-        5..7 => draft.change_field(|_, old, draft| {
-            old.plus(Number::Int(draft.rng.sign() * (1 + draft.rng.small(32) as i128)))
-        }),
-        7 => draft.change_field(|scalar, old, draft| {
-            Number::Int(old.int() ^ 1 << draft.rng.small(8 * usize::from(scalar.bytes())))
-        }),
-        8 => draft.change_field(|_, old, draft| draft.field().get(&draft.input).unwrap_or(old)),
+        0..5 => draft.randomize_field(),
+        5..7 => add_small_number(draft),
+        7 => flip_bit(draft),
+        8 => copy_number(draft),
         9 => change_equal_fields(draft),
-        10 => draft.answer_anew(),
+        10 => draft.replace_answer(),
         11 => draft.grow(),
-        12 => {
-            let (channel, stretch) = draft.stretch();
-            draft.input.remove(channel, stretch);
-        }
-        13 => {
-            let (channel, stretch) = draft.stretch();
-            let (copy, at) = (
-                draft.input.piece(channel, stretch),
-                draft.rng.below(draft.input.len(channel) + 1),
-            );
-            let replaced = if draft.rng.one_in(2) { copy.len() } else { 0 };
-            draft.input.splice(channel, at..at + replaced, &copy);
-        }
-        14..17 => splice(draft),
+        12 => remove_span(draft),
+        13 => copy_span(draft),
+        14..17 => splice_other_entry(draft),
         17 => swap_numbers(draft),
-        _ => scribble(draft),
+        _ => write_random_piece(draft),
     }
 }
 
-/// Fields that are equal are often required to be.
-fn change_equal_fields(draft: &mut Draft) {
-    let old = draft.field().get(&draft.input);
-    let new = draft.hints.dictionary.number(Scalar::INT, &mut draft.rng);
-    let equal = Field::numbers(&draft.input).filter(|(_, number)| Some(*number) == old);
-    let fields: Vec<_> = equal.map(|(field, _)| field).take(8).collect();
-    fields.iter().for_each(|field| field.set(&mut draft.input, new));
-}
-
-/// Exchanges two numbers wherever they stand, so that what was equal or distinct stays so.
-fn swap_numbers(draft: &mut Draft) {
-    let [Some(one), Some(other)] = [(); 2].map(|()| draft.field().get(&draft.input)) else {
-        return;
-    };
-    let swapped = Field::numbers(&draft.input).filter_map(|(field, number)| {
-        [(one, other), (other, one)]
-            .into_iter()
-            .find(|(old, _)| *old == number)
-            .map(|(_, new)| (field, new))
+fn add_small_number(draft: &mut Draft) {
+    draft.change_field(|_, old, draft| {
+        let delta = draft.rng.sign() * (1 + draft.rng.small(32) as i128);
+        old.plus(Number::Int(delta))
     });
-    let changes: Vec<_> = swapped.take(16).collect();
-    changes.into_iter().for_each(|(field, new)| field.set(&mut draft.input, new));
 }
 
-/// Goes on as another entry did from the same call, or borrows a stretch or an argument of it.
-fn splice(draft: &mut Draft) {
-    let (other, channel) = (draft.corpus.pick(&mut draft.rng), draft.channel());
-    if let Channel::Argument(index) = channel {
-        let borrowed = draft.rng.pick(&other.input.arguments).cloned().unwrap_or_default();
-        return draft.input.arguments.insert(index.into(), borrowed);
+fn flip_bit(draft: &mut Draft) {
+    draft.change_field(|scalar, old, draft| {
+        let bit = draft.rng.small(8 * usize::from(scalar.bytes()));
+        Number::Int(old.int() ^ (1 << bit))
+    });
+}
+
+fn copy_number(draft: &mut Draft) {
+    draft.change_field(|_, old, draft| draft.pick_number().unwrap_or(old));
+}
+
+/// Changes fields that hold the same number together, since the subject may require them to be
+/// equal, as with a key that is stored and then looked up.
+fn change_equal_fields(draft: &mut Draft) {
+    let old = draft.pick_number();
+    let new = draft.hints.dictionary.number(Scalar::INT, &mut draft.rng);
+    let equal_fields: Vec<_> = Field::numbers(&draft.input)
+        .filter(|(_, number)| Some(*number) == old)
+        .map(|(field, _)| field)
+        .take(MAX_EQUAL_FIELDS)
+        .collect();
+    for field in equal_fields {
+        field.set(&mut draft.input, new);
     }
-    let Some(cut) = draft.read() else { return };
-    let (before, after) = other.reads.split_at(draft.rng.small(other.reads.len()));
-    let Some(join) = after
-        .iter()
-        .chain(before)
-        .find(|read| read.site == cut.site && read.channel == cut.channel)
-    else {
-        return;
-    };
-    // Both stretches end where the same call reads again, so that whole turns of a loop change places.
-    let mut turns = |reads: &[Read], from: &Read| {
-        let mut later =
-            reads.iter().filter(|read| read.site == from.site && read.start > from.start);
-        let end = later.nth(draft.rng.small(8)).filter(|_| !draft.rng.one_in(3));
-        from.range().start..end.map_or(usize::MAX, |read| read.range().start)
-    };
-    let piece = other.input.piece(cut.channel, turns(&other.reads, join));
-    let replaced = turns(&draft.parent.reads, cut);
-    let replaced = if draft.rng.one_in(2) { replaced } else { replaced.start..replaced.start };
-    insert_answer(&mut draft.input, cut, replaced, &piece);
 }
 
-/// Writes small values, or a token, over or into a random place.
-fn scribble(draft: &mut Draft) {
-    let channel = draft.channel();
+/// Exchanges two numbers throughout, so that `1 2 1` becomes `2 1 2`. Their order changes, but
+/// fields that were equal stay equal, and fields that were distinct stay distinct.
+fn swap_numbers(draft: &mut Draft) {
+    let first = draft.pick_number();
+    let second = draft.pick_number();
+    let (Some(first), Some(second)) = (first, second) else { return };
+    let changes: Vec<_> = Field::numbers(&draft.input)
+        .filter(|&(_, number)| number == first || number == second)
+        .map(|(field, number)| (field, if number == first { second } else { first }))
+        .take(MAX_SWAPPED_FIELDS)
+        .collect();
+    for (field, new) in changes {
+        field.set(&mut draft.input, new);
+    }
+}
+
+fn remove_span(draft: &mut Draft) {
+    let (channel, span) = draft.pick_span();
+    draft.input.remove(channel, span);
+}
+
+/// Copies a part of the input into, or over, another place.
+fn copy_span(draft: &mut Draft) {
+    let (channel, span) = draft.pick_span();
+    let copy = draft.input.piece(channel, span);
+    let at = draft.rng.below(draft.input.len(channel) + 1);
+    let replaced = if draft.rng.one_in(2) { copy.len() } else { 0 };
+    draft.input.splice(channel, at..at + replaced, &copy);
+}
+
+/// Takes an argument or a part of the input from another corpus entry. The part goes where the
+/// same call reads that read it there, so the subject is likely to parse it the same way.
+fn splice_other_entry(draft: &mut Draft) {
+    let donor = draft.corpus.pick(&mut draft.rng);
+    if let Channel::Argument(index) = draft.pick_channel() {
+        let argument = draft.rng.pick(&donor.input.arguments).cloned().unwrap_or_default();
+        draft.input.arguments.insert(index.into(), argument);
+        return;
+    }
+    let Some(read) = draft.pick_read() else { return };
+    // The search for the same call starts at a random read of the donor, and wraps around.
+    let (earlier, later) = donor.reads.split_at(draft.rng.small(donor.reads.len()));
+    let same_call = |other: &&Read| other.site == read.site && other.channel == read.channel;
+    let Some(donor_read) = later.iter().chain(earlier).find(same_call) else { return };
+
+    let donated = pick_iterations(&donor.reads, donor_read, &mut draft.rng);
+    let piece = donor.input.piece(read.channel, donated);
+    let mut replaced = pick_iterations(&draft.parent.reads, read, &mut draft.rng);
+    if !draft.rng.one_in(2) {
+        replaced.end = replaced.start;
+    }
+    insert_answer(&mut draft.input, read, replaced, &piece);
+}
+
+/// Picks a range from `first` up to a later read by the same call, which holds whole iterations of
+/// a loop, or else up to the end of the input.
+fn pick_iterations(reads: &[Read], first: &Read, rng: &mut Rng) -> Range<usize> {
+    let mut later = reads.iter().filter(|read| read.site == first.site && read.start > first.start);
+    let end = match later.nth(rng.small(8)) {
+        Some(read) if !rng.one_in(3) => read.range().start,
+        _ => usize::MAX,
+    };
+    first.range().start..end
+}
+
+/// Writes a run of small values, a byte or a token: into a place, over it, or in place of a word.
+fn write_random_piece(draft: &mut Draft) {
+    let channel = draft.pick_channel();
     let at = draft.rng.late(draft.input.len(channel) + 1);
     let piece = if channel == Channel::Values {
-        let limit = draft.rng.one_of([2, 2, 4, 8]);
-        Piece::Values(
-            (0..=draft.rng.small(16))
-                .map(|_| Value::new(Scalar::INT, Number::Int(draft.rng.below(limit) as i128)))
-                .collect(),
-        )
+        Piece::Values(small_values(&mut draft.rng))
     } else if draft.rng.one_in(2) {
         Piece::Text(vec![draft.hints.dictionary.byte(&mut draft.rng)])
     } else {
         Piece::Text(draft.hints.dictionary.token(&mut draft.rng))
     };
-    let replaced =
-        [at..at, at..at + piece.len(), draft.word_in(channel)][draft.rng.below(3)].clone();
+    let word = draft.pick_word(channel);
+    let replaced = match draft.rng.below(3) {
+        0 => at..at,
+        1 => at..at + piece.len(),
+        _ => word,
+    };
     draft.input.splice(channel, replaced, &piece);
+}
+
+/// Up to 16 values from one small range, as a series of flags or menu choices would be.
+fn small_values(rng: &mut Rng) -> Vec<Value> {
+    let limit = rng.one_of([2, 2, 4, 8]);
+    let count = 1 + rng.small(16);
+    (0..count).map(|_| Value::new(Scalar::INT, Number::Int(rng.below(limit) as i128))).collect()
 }

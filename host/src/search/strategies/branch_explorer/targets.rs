@@ -1,61 +1,98 @@
-//! Which comparisons of a study to pursue.
+//! Chooses which comparisons of a baseline to pursue. A target is a position in its trace.
 
+use super::baseline::Baseline;
 use super::sites::Sites;
-use super::study::Study;
+use crate::model::run::Comparison;
 use crate::sys::rng::Rng;
 
-/// In comparisons.
-const CAUSE_DISTANCE: usize = 4;
+/// A site in a loop is visited many times, and must not crowd out the other sites.
+const MAX_TARGETS_PER_SITE: usize = 2;
+/// How many comparisons before the test of a flag to look for the one that set it.
+const MAX_CAUSE_DISTANCE: usize = 4;
 
-/// The least tried of the open sites. For variety also comparisons that have gone both ways on other paths.
+/// Chooses up to `limit` comparisons at open sites, and adds the likely causes of those that no
+/// field controls. With `include_closed`, it also adds some at closed sites: flipping one of those
+/// covers nothing by itself, but may lead onto a new path.
 pub fn choose(
     sites: &mut Sites,
-    study: &Study,
-    most: usize,
-    with_closed: bool,
+    baseline: &Baseline,
+    limit: usize,
+    include_closed: bool,
     rng: &mut Rng,
 ) -> Vec<usize> {
-    let (mut open, mut closed): (Vec<_>, Vec<_>) =
-        study.events().partition(|(_, event)| !sites[event].went_both_ways);
-    rng.sample(&mut open, usize::MAX);
-    open.sort_by_key(|(index, event)| (!study.can_move(*index), sites[event].attempts));
-    let mut chosen: Vec<(usize, u32)> = Vec::new();
-    for (index, event) in open {
-        let visits_chosen = chosen.iter().filter(|(_, site)| *site == event.site).count();
-        let is_chosen = chosen.len() < most && visits_chosen < 2;
-        if is_chosen {
-            chosen.push((index, event.site));
-        }
-        // A site that a field moves keeps its turn until there is room for it.
-        let counts = event.visit == 0 && (is_chosen || !study.can_move(index));
-        if let Some(site) = sites.get_mut(event).filter(|_| counts) {
-            site.attempts += 1;
-        }
+    let (mut closed, open): (Vec<_>, Vec<_>) =
+        baseline.comparisons().partition(|(_, comparison)| sites[comparison].is_closed);
+    let mut targets = choose_open(open, sites, baseline, limit, rng);
+    let mut extras: Vec<_> =
+        targets.iter().filter_map(|&target| likely_cause(baseline, target)).collect();
+    if include_closed {
+        closed.retain(|(position, _)| baseline.is_controllable(*position));
+        rng.sample(&mut closed, limit / 2);
+        extras.extend(closed.iter().map(|(position, _)| position));
     }
-    let mut targets: Vec<_> = chosen.into_iter().map(|(index, _)| index).collect();
-    // A flag that no field moves was most likely set by a decision just before it is read.
-    let flags = targets.iter().filter(|&&index| !study.can_move(index));
-    let causes: Vec<_> = flags
-        .filter_map(|&flag| {
-            (0..flag).rev().take(CAUSE_DISTANCE).find(|&index| study.can_move(index))
-        })
-        .collect();
-
-    closed.retain(|(index, _)| with_closed && study.can_move(*index));
-    rng.sample(&mut closed, most / 2);
-    for index in causes.into_iter().chain(closed.into_iter().map(|(index, _)| index)) {
-        if !targets.contains(&index) {
-            targets.push(index);
+    for position in extras {
+        if !targets.contains(&position) {
+            targets.push(position);
         }
     }
     targets
 }
 
-/// The last comparison that a field moves, which is likely the one that turned the run away.
-/// In a loop it has gone both ways long before the run gets through.
-pub fn last_check(sites: &Sites, study: &Study, even_if_passed: bool) -> Option<usize> {
-    let (index, event) = study.events().rfind(|(index, _)| study.can_move(*index))?;
-    let site = &sites[event];
-    (site.went_both_ways && (even_if_passed || site.passed_visit < Some(event.visit)))
-        .then_some(index)
+/// Chooses controllable comparisons first, and among those the sites with the fewest attempts.
+/// Ties are broken at random. It also counts the attempts.
+fn choose_open(
+    mut open: Vec<(usize, &Comparison)>,
+    sites: &mut Sites,
+    baseline: &Baseline,
+    limit: usize,
+    rng: &mut Rng,
+) -> Vec<usize> {
+    rng.sample(&mut open, usize::MAX);
+    open.sort_by_key(|(position, comparison)| {
+        (!baseline.is_controllable(*position), sites[comparison].attempts)
+    });
+    let trace = baseline.trace();
+    let mut targets: Vec<usize> = Vec::new();
+    for (position, comparison) in open {
+        let at_site = targets.iter().filter(|&&other| trace[other].site == comparison.site).count();
+        let is_chosen = targets.len() < limit && at_site < MAX_TARGETS_PER_SITE;
+        if is_chosen {
+            targets.push(position);
+        }
+        // A controllable site that found no room is not charged, so it keeps its place in the
+        // queue. An uncontrollable one is, or it would make every entry that reaches it look worth
+        // probing.
+        let is_charged = is_chosen || !baseline.is_controllable(position);
+        if is_charged
+            && comparison.visit == 0
+            && let Some(site) = sites.get_mut(comparison)
+        {
+            site.attempts += 1;
+        }
+    }
+    targets
+}
+
+/// For a target that no field controls, finds the closest earlier comparison that one does.
+///
+/// Such a target usually tests a flag. In `ok = x > 9; if (ok) ...`, a small change to `x` leaves
+/// `ok` as it was, but it does move the comparison that sets `ok`.
+fn likely_cause(baseline: &Baseline, target: usize) -> Option<usize> {
+    if baseline.is_controllable(target) {
+        return None;
+    }
+    (0..target).rev().take(MAX_CAUSE_DISTANCE).find(|&position| baseline.is_controllable(position))
+}
+
+/// Finds the check that probably rejected the input, if [`choose`] would overlook it as closed.
+///
+/// That is the last controllable comparison. In a loop such as `if (key[i] != f(i)) return;`, the
+/// site has gone both ways as soon as one character is right, long before a run gets through.
+/// Unless `even_if_passed` is set, an iteration that some attempt has got past is not tried again.
+pub fn rejecting_check(sites: &Sites, baseline: &Baseline, even_if_passed: bool) -> Option<usize> {
+    let (position, check) =
+        baseline.comparisons().rfind(|(position, _)| baseline.is_controllable(*position))?;
+    let site = &sites[check];
+    let is_worth_trying = even_if_passed || !site.has_been_passed_at(check.visit);
+    (site.is_closed && is_worth_trying).then_some(position)
 }
