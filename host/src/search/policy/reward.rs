@@ -1,16 +1,18 @@
-//! What an episode achieved, as a reward.
+//! Turns what an episode achieved into a reward. `paper` uses [`RewardWeights`], and `ppo` and
+//! `bandit` use [`YieldScale`].
 
 use crate::model::coverage::Coverage;
 
+/// What one episode achieved, and what it cost.
 pub struct Progress {
     pub before: Coverage,
     pub after: Coverage,
-    /// New kills of mutants.
+    /// The number of new kills of mutants.
     pub kills: usize,
     pub work: u64,
-    /// Of the episode's proposals, the share that had not been tried before.
+    /// The share of the episode's proposals that had not been tried before.
     pub unique_share: f64,
-    /// By how many percent the source was shortened for a model to read.
+    /// The percentage by which the source was shortened for a language model to read.
     pub reduction: f64,
 }
 
@@ -24,7 +26,10 @@ impl Progress {
     }
 }
 
-/// The five terms of the paper's reward. Its text has lost digits, and docs/design.md gives our reading.
+/// The weights of the five terms of the PPO-LLM paper's reward, in the order of `--reward-weights`:
+/// lines gained, branches gained, unique inputs, branches still untaken, and reduction.
+///
+/// The paper's printed formula has lost some digits. docs/design.md gives our reading of it.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct RewardWeights(pub [f64; 5]);
 
@@ -37,19 +42,21 @@ impl Default for RewardWeights {
 impl RewardWeights {
     pub fn reward(&self, progress: &Progress) -> f64 {
         let Progress { before, after, .. } = progress;
-        let terms = [
-            100.0 * (after.line_share() - before.line_share()),
-            100.0 * (after.branch_share() - before.branch_share()),
-            10.0 * progress.unique_share,
-            after.branch_share() - 1.0,
-            (progress.reduction / 100.0).min(0.5),
-        ];
+        let line_points = 100.0 * (after.line_share() - before.line_share());
+        let branch_points = 100.0 * (after.branch_share() - before.branch_share());
+        let uniqueness = 10.0 * progress.unique_share;
+        let untaken_penalty = after.branch_share() - 1.0;
+        let reduction = (progress.reduction / 100.0).min(0.5);
+        let terms = [line_points, branch_points, uniqueness, untaken_penalty, reduction];
         self.0.iter().zip(terms).map(|(weight, term)| weight * term).sum()
     }
 }
 
-/// Measures gain per unit of work against its own running mean. Gains shrink a thousandfold over
-/// a search, and the last branch should teach as much as the first hundred.
+/// Measures an episode's *yield*, which is its new lines, branches and kills per unit of work,
+/// against the running mean of recent yields.
+///
+/// Yields shrink a thousandfold over a search. On an absolute scale, the policy would learn nothing
+/// from the last few branches, although those are the ones for which its choices matter.
 #[derive(Default)]
 pub struct YieldScale {
     mean_yield: f64,
@@ -57,20 +64,24 @@ pub struct YieldScale {
 }
 
 impl YieldScale {
-    const MEMORY: f64 = 0.9;
+    /// The share of each running mean that survives an episode.
+    const DECAY: f64 = 0.9;
 
-    /// 0 for no gain, 1 for the usual gain, and up to 10 for the first after a long stall.
+    /// Updates the mean, and returns the episode's yield relative to it. That is 0 for no gain, 1
+    /// for the usual yield, and up to 10 for the first gain after a long stall.
     pub fn relative(&mut self, progress: &Progress) -> f64 {
-        let gain = (progress.new_branches() + progress.new_lines() + progress.kills) as f64
-            / progress.work.max(1) as f64;
-        self.mean_yield = Self::MEMORY * self.mean_yield + (1.0 - Self::MEMORY) * gain;
-        if gain > 0.0 { gain / self.mean_yield } else { 0.0 }
+        let gain = progress.new_branches() + progress.new_lines() + progress.kills;
+        let episode_yield = gain as f64 / progress.work.max(1) as f64;
+        self.mean_yield = Self::DECAY * self.mean_yield + (1.0 - Self::DECAY) * episode_yield;
+        if gain > 0 { episode_yield / self.mean_yield } else { 0.0 }
     }
 
-    /// Negative for an episode that did worse than those before it, so that merely being tried earns nothing.
+    /// Subtracts the running mean of relative yields, and updates it. The result is negative for an
+    /// episode that did worse than recent ones, so a strategy gains nothing from merely being
+    /// tried.
     pub fn centred(&mut self, relative: f64) -> f64 {
         let centred = relative - self.mean_relative;
-        self.mean_relative += (1.0 - Self::MEMORY) * centred;
+        self.mean_relative += (1.0 - Self::DECAY) * centred;
         centred
     }
 }
@@ -99,7 +110,9 @@ mod tests {
                 let relative = scale.relative(progress);
                 scale.centred(relative)
             };
-            (0..200).for_each(|_| _ = reward(&progress(2, 0, 1000)));
+            for _ in 0..200 {
+                reward(&progress(2, 0, 1000));
+            }
             reward(&last)
         };
         assert!(after_a_steady_run(progress(2, 0, 1000)).abs() < 1e-3);

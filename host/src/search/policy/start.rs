@@ -1,5 +1,7 @@
-//! The weights that `ppo` starts from, and their files.
+//! The weights that `ppo` starts from, and the files that hold weights.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,14 +10,14 @@ use policy_core::Weights;
 use crate::sys::error::bad_input;
 use crate::sys::outdir;
 
-/// training/README.md gives the command that makes them.
+/// The built-in weights. training/README.md gives the command that makes them.
 const SHIPPED: &[u8] = include_bytes!("shipped.weights");
 
 #[derive(Clone, Debug, Default)]
 pub enum Start {
     #[default]
     Shipped,
-    /// Weights that follow recent yield, and know nothing else.
+    /// Weights made from the seed. They favour whichever strategy has paid lately, and no more.
     Untrained,
     File(PathBuf, Box<Weights>),
 }
@@ -31,6 +33,7 @@ impl Start {
         Ok(Self::File(path, weights.into()))
     }
 
+    /// Returns `None` if the weights are to be made from the seed.
     pub fn weights(&self) -> Result<Option<Weights>> {
         Ok(match self {
             Self::Shipped => Some(Weights::load(SHIPPED)?),
@@ -42,12 +45,12 @@ impl Start {
 
 fn read(path: &Path) -> Result<Weights> {
     let mut bytes = Vec::new();
-    let mut start = std::io::Read::take(std::fs::File::open(path)?, 1 + Weights::MAX_BYTES as u64);
-    std::io::Read::read_to_end(&mut start, &mut bytes)?;
+    // One byte more than any weights take is enough to reject a huge file without reading it all.
+    File::open(path)?.take(Weights::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(Weights::load(&bytes)?)
 }
 
-/// Refuses to replace a file that holds something else.
+/// Writes weights to a file. It refuses to replace a file that holds anything other than weights.
 pub fn save_weights(weights: &Weights, path: &Path) -> Result<()> {
     if path.metadata().is_ok_and(|old| old.len() > 0) && read(path).is_err() {
         return Err(bad_input!(

@@ -1,83 +1,117 @@
-//! What the network sees. `paper` and `ppo` fill its eleven inputs with different features.
+//! What the network is shown: eleven features, each from 0 to 1. `paper` and `ppo` use different
+//! ones.
 
-use policy_core::State;
+use policy_core::{Fixed, State};
 
-use super::fixed;
 use crate::model::coverage::Coverage;
 use crate::model::features::SourceFeatures;
 use crate::model::language::Language;
 use crate::model::strategy::Strategy;
 
+// In the state of `ppo`, one feature for each strategy comes first, and these follow.
+const STALL: usize = Strategy::ALL.len();
+const BRANCH_EXPLORER_BACKLOG: usize = STALL + 1;
+const PATHS_BACKLOG: usize = STALL + 2;
+
 /// Where a search stands between two episodes.
 pub struct Situation<'a> {
     pub features: &'a SourceFeatures,
     pub coverage: Coverage,
-    /// The episode's number over the horizon, `t/T`.
+    /// The episode's number over the planned number of episodes, which the paper calls `t/T`.
     pub elapsed: f64,
-    /// How much `bce` and `pcm` have waiting that they have not tried, each from 0 to 1.
+    /// How much work `bce` and `pcm` have queued, in that order, each from 0 to 1.
     pub backlogs: [f64; 2],
 }
 
-/// The paper's features. All but three are constant within a run.
-pub fn of_paper(&Situation { features, coverage, elapsed, .. }: &Situation) -> State {
-    let scaled = |count: usize, scale: f64| count as f64 / scale;
-    let [is_c, is_python, is_cpp] = [Language::C, Language::Python, Language::Cpp]
-        .map(|language| f64::from(features.language == language));
-    [
-        scaled(features.lines, 10_000.0),
-        scaled(features.functions, 50.0),
-        scaled(features.branches, 100.0),
-        scaled(features.loops, 50.0),
-        scaled(features.complexity, 100.0),
-        coverage.line_share(),
-        coverage.branch_share(),
-        is_c,
-        is_python,
-        is_cpp,
-        elapsed,
-    ]
-    .map(|feature| fixed(feature.min(1.0)))
+/// Converts to the network's number format, which has 16 bits after the point.
+pub fn to_fixed(real: f64) -> Fixed {
+    Fixed::from_bits((real * 65536.0).round() as i32)
 }
 
-/// How each strategy has done lately. SourceFeatures of the run, and not of the source, are what lets
-/// weights carry over from one program to another.
+/// The features of the PPO-LLM paper. Only the two coverages and the time change during a search.
+pub fn paper_state(situation: &Situation) -> State {
+    let source = situation.features;
+    let features = [
+        source.lines as f64 / 10_000.0,
+        source.functions as f64 / 50.0,
+        source.branches as f64 / 100.0,
+        source.loops as f64 / 50.0,
+        source.complexity as f64 / 100.0,
+        situation.coverage.line_share(),
+        situation.coverage.branch_share(),
+        f64::from(source.language == Language::C),
+        f64::from(source.language == Language::Python),
+        f64::from(source.language == Language::Cpp),
+        situation.elapsed,
+    ];
+    features.map(|feature| to_fixed(feature.min(1.0)))
+}
+
+/// The decayed totals of one strategy.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    episodes: f64,
+    relative_yield: f64,
+}
+
+impl Totals {
+    /// Each strategy is credited with this many imaginary episodes. As its real episodes decay, its
+    /// mean drifts back to their yield, so a strategy that failed long ago gets another chance.
+    const PRIOR_EPISODES: f64 = 0.3;
+    /// The yield of the imaginary episodes, where 1 is the usual yield.
+    const PRIOR_YIELD: f64 = 0.5;
+
+    fn mean_yield(self) -> f64 {
+        (self.relative_yield + Self::PRIOR_YIELD * Self::PRIOR_EPISODES)
+            / (self.episodes + Self::PRIOR_EPISODES)
+    }
+}
+
+/// How each strategy has done lately, from which the state of `ppo` is made. Its features describe
+/// the search and not the source, which lets trained weights carry over to other programs.
 #[derive(Default)]
-pub struct Form {
-    episodes: [f64; Strategy::ALL.len()],
-    earnings: [f64; Strategy::ALL.len()],
+pub struct RecentYields {
+    by_strategy: [Totals; Strategy::ALL.len()],
     episodes_since_gain: u32,
 }
 
-impl Form {
-    const MEMORY: f64 = 0.97;
-    /// Each strategy is credited with this many imagined episodes of half the usual yield,
-    /// so that one that is left alone regains promise.
-    const BENEFIT_OF_DOUBT: f64 = 0.3;
+impl RecentYields {
+    /// The share of each total that survives an episode.
+    const DECAY: f64 = 0.97;
+    /// A strategy has no promise if its mean yield is `e` to this power, about 20, below the best.
+    const LOG_YIELD_RANGE: f64 = 3.0;
+    /// The stall feature reaches 1 after about 2 to this power, or 256, episodes with no gain.
+    const LOG2_LONGEST_STALL: f64 = 8.0;
 
     pub fn record(&mut self, chosen: Strategy, relative_yield: f64) {
-        self.episodes.iter_mut().chain(&mut self.earnings).for_each(|sum| *sum *= Self::MEMORY);
-        self.episodes[chosen as usize] += 1.0;
-        self.earnings[chosen as usize] += relative_yield;
-        self.episodes_since_gain =
-            if relative_yield > 0.0 { 0 } else { self.episodes_since_gain + 1 };
+        for totals in &mut self.by_strategy {
+            totals.episodes *= Self::DECAY;
+            totals.relative_yield *= Self::DECAY;
+        }
+        let totals = &mut self.by_strategy[chosen as usize];
+        totals.episodes += 1.0;
+        totals.relative_yield += relative_yield;
+        if relative_yield > 0.0 {
+            self.episodes_since_gain = 0;
+        } else {
+            self.episodes_since_gain += 1;
+        }
     }
 
-    /// Each strategy's promise, the length of the stall, and the backlogs. Promise is mean yield on
-    /// a logarithmic scale: 1 for the best strategy, and 0 for a twentieth of that.
+    /// The features are each strategy's *promise*, the length of the stall, and the two backlogs.
+    /// Promise is mean yield on a logarithmic scale, on which the best strategy has 1.
     pub fn state(&self, situation: &Situation) -> State {
-        let mean = |at: usize| {
-            (self.earnings[at] + 0.5 * Self::BENEFIT_OF_DOUBT)
-                / (self.episodes[at] + Self::BENEFIT_OF_DOUBT)
-        };
-        let best = (0..Strategy::ALL.len()).map(mean).fold(0.0, f64::max);
-        let promise = |at: usize| 1.0 + libm::log(mean(at) / best) / 3.0;
-        let stall = libm::log2(1.0 + f64::from(self.episodes_since_gain)) / 8.0;
-        let others = [stall, situation.backlogs[0], situation.backlogs[1]];
-        std::array::from_fn(|at| {
-            let feature =
-                at.checked_sub(Strategy::ALL.len()).map_or_else(|| promise(at), |at| others[at]);
-            fixed(feature.clamp(0.0, 1.0))
-        })
+        let means = self.by_strategy.map(Totals::mean_yield);
+        let best = means.into_iter().fold(0.0, f64::max);
+        let mut features = [0.0; policy_core::INPUTS];
+        for (promise, mean) in features.iter_mut().zip(means) {
+            *promise = 1.0 + libm::log(mean / best) / Self::LOG_YIELD_RANGE;
+        }
+        let stall = f64::from(self.episodes_since_gain);
+        features[STALL] = libm::log2(1.0 + stall) / Self::LOG2_LONGEST_STALL;
+        features[BRANCH_EXPLORER_BACKLOG] = situation.backlogs[0];
+        features[PATHS_BACKLOG] = situation.backlogs[1];
+        features.map(|feature| to_fixed(feature.clamp(0.0, 1.0)))
     }
 }
 
@@ -90,16 +124,21 @@ fn promise_rises_with_gains_falls_with_failures_and_recovers_with_rest() {
         elapsed: 0.0,
         backlogs: [0.0; 2],
     };
-    let [paying, failing, untried] = [Strategy::Paths, Strategy::Fuzz, Strategy::DataTypes];
-    let mut form = Form::default();
+    let paying = Strategy::Paths;
+    let failing = Strategy::Fuzz;
+    let untried = Strategy::DataTypes;
+    let mut recent = RecentYields::default();
     for _ in 0..10 {
-        form.record(paying, 2.0);
-        form.record(failing, 0.0);
+        recent.record(paying, 2.0);
+        recent.record(failing, 0.0);
     }
-    let early = form.state(&situation);
+    let early = recent.state(&situation);
     assert!(early[paying as usize] > early[untried as usize]);
     assert!(early[untried as usize] > early[failing as usize]);
-    (0..100).for_each(|_| form.record(paying, 0.0));
-    let late = form.state(&situation);
-    assert!(late[failing as usize] > early[failing as usize] && late[8] > early[8]);
+    for _ in 0..100 {
+        recent.record(paying, 0.0);
+    }
+    let late = recent.state(&situation);
+    assert!(late[failing as usize] > early[failing as usize]);
+    assert!(late[STALL] > early[STALL]);
 }
