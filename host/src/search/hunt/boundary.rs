@@ -1,6 +1,9 @@
-//! Finds inputs on both sides of a boundary, by halving the way between two that take different paths.
+//! Finds pairs of inputs that lie on the two sides of a condition's boundary, by bisection.
 //!
-//! That needs no knowledge of the condition, so it serves `a + b <= 5` as well as `a <= 5`.
+//! A mutant that turns `<=` into `<` only differs from the original exactly on the boundary. To get
+//! there, take two inputs that differ in one number and take different paths, and keep halving the
+//! interval between them. If `a` is 0 in one and 100 in the other, and `b` is 2, then the condition
+//! `a + b <= 5` leads to 3 and 4. This needs no knowledge of the condition itself.
 
 use super::{Proposal, nearby};
 use crate::exec::Request;
@@ -12,106 +15,160 @@ use crate::mutation::runner::MutantRunner;
 use crate::search::evaluator::Evaluator;
 use crate::search::strategies::draft::Draft;
 
-/// Enough for any two integers, or for reals of like size.
-const MOST_STEPS: usize = 64;
+/// This many halvings are enough for any two integers, and for two reals of similar size.
+const MAX_HALVINGS: usize = 64;
+/// This many significant digits identify any `f64`.
+const MAX_DIGITS: usize = 17;
 
-/// A line through the inputs, along which some fields move together.
+/// One end of an interval.
+#[derive(Clone, Copy)]
+struct Endpoint {
+    number: Number,
+    /// The hash of the path that the subject takes with this number, or 0 until it has run.
+    path: u32,
+}
+
+/// An interval of numbers for some fields of an input, which may cross a boundary.
 pub struct Crossing {
     input: Input,
+    /// These all get the same number.
     fields: Vec<Field>,
-    ends: [Number; 2],
-    paths: [u32; 2],
+    ends: [Endpoint; 2],
+    /// The mutant that the input was chosen for.
     target: Option<usize>,
 }
 
 impl Crossing {
+    /// Picks an interval from one of the draft's numbers to some other number. Returns `None` if
+    /// the draft holds no number.
     pub fn from(mut draft: Draft, target: Option<usize>) -> Option<Self> {
         if draft.rng.one_in(3) {
             nearby::edit(&mut draft);
         }
-        let all = nearby::numbers(&draft);
-        let &(field, old) = draft.rng.pick(&all)?;
-        let equal = all.iter().filter(|(_, number)| *number == old).map(|(field, _)| *field);
-        let fields = if draft.rng.one_in(4) { equal.collect() } else { vec![field] };
-        let ends = [old, nearby::other_number(&mut draft, old, &all)];
-        Some(Self { input: draft.input, fields, ends, paths: [0; 2], target })
+        let numbers = nearby::numbers(&draft);
+        let &(field, old) = draft.rng.pick(&numbers)?;
+        // The boundary may lie behind a check that some fields are equal, so those can move
+        // together.
+        let fields = if draft.rng.one_in(4) {
+            nearby::fields_holding(old, &numbers).collect()
+        } else {
+            vec![field]
+        };
+        let other = nearby::other_number(&mut draft, old, &numbers);
+        let ends = [old, other].map(|number| Endpoint { number, path: 0 });
+        Some(Self { input: draft.input, fields, ends, target })
     }
 
-    fn at(&self, number: Number) -> Input {
+    fn input_with(&self, number: Number) -> Input {
         let mut input = self.input.clone();
-        self.fields.iter().for_each(|field| field.set(&mut input, number));
+        for field in &self.fields {
+            field.set(&mut input, number);
+        }
         input.make_runnable();
         input
     }
 
-    /// `None` once the ends are neighbours.
+    /// A number between the ends, or `None` once they are neighbours.
     fn middle(&self) -> Option<Number> {
-        let middle = match self.ends {
+        let middle = match self.ends.map(|end| end.number) {
             [Number::Int(one), Number::Int(other)] => Number::Int(one.midpoint(other)),
-            [one, other] => Number::Real(plainest_between(one.real(), other.real())),
+            [one, other] => Number::Real(roundest_between(one.real(), other.real())),
         };
-        let is_new = |end: &Number| {
-            *end != middle && (matches!(middle, Number::Int(_)) || end.real() != middle.real())
+        let is_an_end = self.ends.iter().any(|end| match middle {
+            Number::Int(_) => end.number == middle,
+            Number::Real(real) => end.number.real() == real,
+        });
+        (middle.real().is_finite() && !is_an_end).then_some(middle)
+    }
+
+    /// Moves one end to the middle, such that the two ends still take different paths.
+    fn narrow(&mut self, middle: Endpoint) {
+        let side = if middle.path == self.ends[0].path { 0 } else { 1 };
+        self.ends[side] = middle;
+    }
+
+    fn proposals(&self) -> [Proposal; 2] {
+        let proposal = |end: Endpoint, opposite: Endpoint| Proposal {
+            input: self.input_with(end.number),
+            target: self.target,
+            across: opposite.path,
         };
-        (middle.real().is_finite() && self.ends.iter().all(is_new)).then_some(middle)
+        let [first, second] = self.ends;
+        [proposal(first, second), proposal(second, first)]
     }
 }
 
-/// A number with few digits near the middle, so that a round boundary is met exactly and early.
-fn plainest_between(one: f64, other: f64) -> f64 {
-    let (middle, reach) = (one.midpoint(other), (one - other).abs() / 4.0);
-    let rounded = (0..17).filter_map(|digits| format!("{middle:.digits$e}").parse().ok());
-    let zero = (one.min(other) < 0.0 && one.max(other) > 0.0).then_some(0.0);
-    zero.or(rounded.into_iter().find(|plain: &f64| (plain - middle).abs() <= reach))
+/// The number with the fewest digits in the middle half of an interval, or 0 if the interval spans
+/// it. Boundaries are mostly round numbers such as 0.25, which exact halving would only approach.
+fn roundest_between(one: f64, other: f64) -> f64 {
+    if one.min(other) < 0.0 && one.max(other) > 0.0 {
+        return 0.0;
+    }
+    let middle = one.midpoint(other);
+    let tolerance = (one - other).abs() / 4.0;
+    (0..MAX_DIGITS)
+        .filter_map(|decimals| format!("{middle:.decimals$e}").parse::<f64>().ok())
+        .find(|rounded| (rounded - middle).abs() <= tolerance)
         .unwrap_or(middle)
 }
 
+/// Bisects all the intervals in lockstep, so that each halving is one batch. Returns the inputs on
+/// both sides of each boundary that it found.
 pub fn close_in(
     mut crossings: Vec<Crossing>,
     runner: &mut MutantRunner,
     evaluator: &mut Evaluator,
 ) -> Step<Vec<Proposal>> {
-    let mut paths_of = |inputs: Vec<Input>| -> Step<Vec<u32>> {
-        let runs = runner.run(&inputs, Request::plain(evaluator.limits), &mut evaluator.budget)?;
-        Ok(runs.iter().map(|run| run.path.hash).collect())
-    };
-    let ends = paths_of(
-        crossings.iter().flat_map(|crossing| crossing.ends.map(|end| crossing.at(end))).collect(),
-    )?;
-    crossings
-        .iter_mut()
-        .zip(ends.as_chunks().0)
-        .for_each(|(crossing, paths)| crossing.paths = *paths);
-    crossings.retain(|crossing| crossing.paths[0] != crossing.paths[1]);
+    let inputs: Vec<_> = crossings
+        .iter()
+        .flat_map(|crossing| crossing.ends.map(|end| crossing.input_with(end.number)))
+        .collect();
+    let paths = path_hashes(&inputs, runner, evaluator)?;
+    let ends = crossings.iter_mut().flat_map(|crossing| &mut crossing.ends);
+    for (end, path) in ends.zip(paths) {
+        end.path = path;
+    }
+    crossings.retain(|crossing| crossing.ends[0].path != crossing.ends[1].path);
 
-    for _ in 0..MOST_STEPS {
-        let mut open: Vec<_> = crossings
-            .iter_mut()
-            .filter_map(|crossing| Some((crossing.middle()?, crossing)))
-            .collect();
-        let paths = paths_of(open.iter().map(|(middle, crossing)| crossing.at(*middle)).collect())?;
-        for ((middle, crossing), path) in open.iter_mut().zip(paths) {
-            let side = usize::from(path != crossing.paths[0]);
-            (crossing.ends[side], crossing.paths[side]) = (*middle, path);
+    for _ in 0..MAX_HALVINGS {
+        let mut unfinished = Vec::new();
+        let mut inputs = Vec::new();
+        for crossing in &mut crossings {
+            if let Some(middle) = crossing.middle() {
+                inputs.push(crossing.input_with(middle));
+                unfinished.push((crossing, middle));
+            }
+        }
+        let paths = path_hashes(&inputs, runner, evaluator)?;
+        for ((crossing, number), path) in unfinished.into_iter().zip(paths) {
+            crossing.narrow(Endpoint { number, path });
         }
     }
-    let sides = |crossing: &Crossing| {
-        [0, 1].map(|side| Proposal {
-            input: crossing.at(crossing.ends[side]),
-            target: crossing.target,
-            across: crossing.paths[1 - side],
-        })
-    };
-    Ok(crossings.iter().flat_map(sides).collect())
+    Ok(crossings.iter().flat_map(Crossing::proposals).collect())
+}
+
+/// Runs the inputs with no mutant switched on.
+fn path_hashes(
+    inputs: &[Input],
+    runner: &mut MutantRunner,
+    evaluator: &mut Evaluator,
+) -> Step<Vec<u32>> {
+    let runs = runner.run(inputs, Request::plain(evaluator.limits), &mut evaluator.budget)?;
+    Ok(runs.iter().map(|run| run.path.hash).collect())
 }
 
 #[test]
 fn halving_meets_a_round_boundary_exactly() {
     for boundary in [8.0, 0.0, 0.25, -1.0] {
-        let (mut below, mut above) = (-3.7, 123.456);
-        for _ in 0..MOST_STEPS {
-            let middle = plainest_between(below, above);
-            *(if middle < boundary { &mut below } else { &mut above }) = middle;
+        let mut below = -3.7;
+        let mut above = 123.456;
+        for _ in 0..MAX_HALVINGS {
+            let middle = roundest_between(below, above);
+            if middle < boundary {
+                below = middle;
+            } else {
+                above = middle;
+            }
         }
         assert_eq!(above, boundary);
     }
