@@ -1,4 +1,8 @@
-//! The tests in a model's reply. A server may ignore the schema, so near spellings count too.
+//! Reads the tests in a language model's reply.
+//!
+//! The model is given a JSON schema, but a server may ignore it, and a reply has been paid for
+//! either way. So anything is accepted whose meaning is clear: `{"Input": "1 2"}` does as well as
+//! `{"values": [1, 2]}`. A test with a part that cannot be read is dropped whole.
 
 use serde_json::Value as Json;
 
@@ -9,8 +13,13 @@ use crate::model::suite::is_plain_file_name;
 use crate::model::value::{Number, Scalar, Value};
 use crate::services::llm::{Object, salvage};
 
-const PREDICTIONS: [&str; 5] = ["expectedstdout", "expectedoutput", "stdout", "output", "expected"];
+/// The keys under which models put the output that they expect, in the form that [`member`] takes.
+const PREDICTION_KEYS: [&str; 5] =
+    ["expectedstdout", "expectedoutput", "stdout", "output", "expected"];
+/// A JSON float of such a magnitude was most likely written as an integer too large for 64 bits.
+const HUGE_INTEGERS: std::ops::Range<f64> = 1e18..1e30;
 
+/// A test that a model proposed.
 pub struct Proposal {
     pub input: Input,
     /// The stdout that the model expects.
@@ -18,126 +27,156 @@ pub struct Proposal {
 }
 
 pub fn proposals(reply: &str, form: &Form) -> Vec<Proposal> {
-    salvage(reply, |object| test(object, form))
+    salvage(reply, |object| read_test(object, form))
 }
 
-/// The first of the keys that is there, whatever its case and punctuation.
-fn member<'a>(object: &'a Object, keys: &[&str]) -> Option<&'a Json> {
-    let is = |key: &str, wanted: &str| key.to_lowercase().replace(['_', '-', ' '], "") == wanted;
-    keys.iter().find_map(|wanted| {
-        Some(object.iter().find(|(key, value)| is(key, wanted) && !value.is_null())?.1)
-    })
-}
-
-fn test(object: &Object, form: &Form) -> Option<Proposal> {
+/// Returns `None` if the object is not a test, or if a part of it cannot be read.
+fn read_test(object: &Object, form: &Form) -> Option<Proposal> {
     let fields = match &form.stdin {
         Some(Stdin::Record { fields }) => &fields[..],
         _ => &[],
     };
-    let bare = is_record(object, fields).then(|| Json::Object(object.clone()));
-    // What is only called the input goes to the subject's first way in.
-    let mut unnamed = member(object, &["input"]).or(bare.as_ref());
-    let mut part = |is_taken: bool, keys: &[&str]| {
-        is_taken.then(|| unnamed.take()).and_then(|unnamed| member(object, keys).or(unnamed))
+    // A model may leave out the key `stdin`, and give the record's fields as the test itself.
+    let bare_record = is_record(object, fields).then(|| Json::Object(object.clone()));
+    // Input that does not name a channel goes to the first one that the subject has.
+    let mut unnamed = member(object, &["input"]).or(bare_record.as_ref());
+    let mut part = |subject_has_it: bool, keys: &[&str]| {
+        if !subject_has_it {
+            return None;
+        }
+        let fallback = unnamed.take();
+        member(object, keys).or(fallback)
     };
-    let parts @ [stdin, values, arguments, files] = [
-        part(form.stdin.is_some(), &["stdin"]),
-        part(form.values.is_some(), &["values"]),
-        part(form.args, &["args", "arguments"]),
-        part(form.files, &["files"]),
-    ];
-    let prediction = member(object, &PREDICTIONS).and_then(Json::as_str).map(String::from);
-    let takes_input = form.stdin.is_some() || form.values.is_some() || form.args || form.files;
-    if parts.iter().all(Option::is_none) && (takes_input || prediction.is_none()) {
+    let stdin = part(form.stdin.is_some(), &["stdin"]);
+    let values = part(form.values.is_some(), &["values"]);
+    let arguments = part(form.args, &["args", "arguments"]);
+    let files = part(form.files, &["files"]);
+    let prediction = member(object, &PREDICTION_KEYS).and_then(Json::as_str).map(String::from);
+
+    let is_test = if form.takes_input() {
+        stdin.is_some() || values.is_some() || arguments.is_some() || files.is_some()
+    } else {
+        prediction.is_some()
+    };
+    if !is_test {
         return None;
     }
-    let mut input = Input {
-        variables: Vec::new(),
-        stdin: stdin.map_or(Some(Vec::new()), |stdin| read_stdin(stdin, fields))?,
-        values: items(values, |item| value(&text(item)?))?,
-        arguments: items(arguments, text)?,
-        files: files.map_or(Some(Vec::new()), read_files)?,
-    };
+    let mut input = Input::default();
+    if let Some(stdin) = stdin {
+        input.stdin = read_stdin(stdin, fields)?;
+    }
+    if let Some(values) = values {
+        input.values = read_list(values, read_value)?;
+    }
+    if let Some(arguments) = arguments {
+        input.arguments = read_list(arguments, read_text)?;
+    }
+    if let Some(files) = files {
+        input.files = read_files(files)?;
+    }
     input.make_runnable();
     Some(Proposal { input, prediction })
 }
 
-/// By the fields' names, or else by their number.
-fn is_record(object: &Object, fields: &[Field]) -> bool {
-    let by_name = fields.iter().all(|field| object.contains_key(&field.name));
-    !fields.is_empty()
-        && (by_name || object.len() == fields.len() && object.values().all(Json::is_number))
+/// Looks up the first of `keys` that has a value other than null. The object's keys are compared in
+/// lower case and without separators, so `expectedstdout` finds `Expected_Stdout`.
+fn member<'a>(object: &'a Object, keys: &[&str]) -> Option<&'a Json> {
+    for wanted in keys {
+        for (key, value) in object {
+            if key.to_lowercase().replace(['_', '-', ' '], "") == *wanted && !value.is_null() {
+                return Some(value);
+            }
+        }
+    }
+    None
 }
 
-fn text(json: &Json) -> Option<Vec<u8>> {
+/// Whether the object holds the record's fields by name, or else holds just as many numbers.
+fn is_record(object: &Object, fields: &[Field]) -> bool {
+    let has_names = fields.iter().all(|field| object.contains_key(&field.name));
+    let has_numbers = object.len() == fields.len() && object.values().all(Json::is_number);
+    !fields.is_empty() && (has_names || has_numbers)
+}
+
+/// Reads a string, a number, a Boolean or `{"hex": "..."}` as the bytes that the subject gets.
+fn read_text(json: &Json) -> Option<Vec<u8>> {
     match json {
         Json::String(text) => Some(text.clone().into()),
-        // An integer beyond 64 bits arrives as a float, and must not turn into an exponent.
-        Json::Number(number) => match number
-            .as_f64()
-            .filter(|real| number.is_f64() && (1e18..1e30).contains(&real.abs()))
-        {
-            Some(real) => Some(format!("{real:.0}").into()),
-            None => Some(number.to_string().into()),
-        },
+        Json::Number(number) => Some(numeral(number).into()),
         Json::Bool(flag) => Some(u8::from(*flag).to_string().into()),
         Json::Object(object) => hex::decode(object.get("hex")?.as_str()?.replace(' ', "")).ok(),
         Json::Null | Json::Array(_) => None,
     }
 }
 
-/// The items of a list, the words of a string, or a lone one. `None` if one of them is unreadable.
-fn items<T>(json: Option<&Json>, read: impl Fn(&Json) -> Option<T>) -> Option<Vec<T>> {
-    match json {
-        None => Some(Vec::new()),
-        Some(Json::Array(items)) => items.iter().map(read).collect(),
-        Some(Json::String(words)) => {
-            words.split_whitespace().map(|word| read(&word.into())).collect()
+/// Writes a number out. A huge integer keeps its digits, because `%d` would read `1e23` as 1.
+fn numeral(number: &serde_json::Number) -> String {
+    match number.as_f64() {
+        Some(real) if number.is_f64() && HUGE_INTEGERS.contains(&real.abs()) => {
+            format!("{real:.0}")
         }
-        Some(lone) => Some(vec![read(lone)?]),
+        _ => number.to_string(),
     }
 }
 
-/// The subject converts it to the type that it asks for. Beyond 64 bits, a whole number means the limit.
-fn value(numeral: &[u8]) -> Option<Value> {
-    let is_whole = numeral.strip_prefix(b"-").unwrap_or(numeral).iter().all(u8::is_ascii_digit);
-    Some(match parse_numeral(numeral)? {
-        Number::Real(real) if is_whole => {
+/// Reads the items of an array, the words of a string, or a single item.
+fn read_list<T>(json: &Json, read_item: fn(&Json) -> Option<T>) -> Option<Vec<T>> {
+    match json {
+        Json::Array(items) => items.iter().map(read_item).collect(),
+        Json::String(text) => text.split_whitespace().map(|word| read_item(&word.into())).collect(),
+        item => Some(vec![read_item(item)?]),
+    }
+}
+
+/// Reads a number as the widest type of its kind. The subject converts it to the type it asks for.
+fn read_value(json: &Json) -> Option<Value> {
+    let numeral = read_text(json)?;
+    let is_integer = numeral.strip_prefix(b"-").unwrap_or(&numeral).iter().all(u8::is_ascii_digit);
+    Some(match parse_numeral(&numeral)? {
+        // An integer beyond 64 bits is taken to mean the largest or smallest one.
+        Number::Real(real) if is_integer => {
             Value::new(Scalar::LONG, Number::Int((real as i64).into()))
         }
         number @ Number::Int(_) => Value::new(Scalar::LONG, number),
-        number => Value::new(Scalar::Double, number),
+        number @ Number::Real(_) => Value::new(Scalar::Double, number),
     })
 }
 
+/// Reads stdin. An array or a record becomes one line, with spaces between its items.
 fn read_stdin(json: &Json, fields: &[Field]) -> Option<Vec<u8>> {
-    let words: Vec<_> = match json {
+    let items: Vec<_> = match json {
         Json::Array(items) => items.iter().collect(),
         Json::Object(object) if is_record(object, fields) => {
-            let named: Option<_> = fields.iter().map(|field| object.get(&field.name)).collect();
-            named.unwrap_or_else(|| object.values().collect())
+            let by_name: Option<_> = fields.iter().map(|field| object.get(&field.name)).collect();
+            by_name.unwrap_or_else(|| object.values().collect())
         }
-        _ => return text(json),
+        _ => return read_text(json),
     };
-    let words: Vec<_> = words.into_iter().map(text).collect::<Option<_>>()?;
-    Some([words.join(&b' '), b"\n".into()].concat())
+    let words: Vec<_> = items.into_iter().map(read_text).collect::<Option<_>>()?;
+    let mut line = words.join(&b' ');
+    line.push(b'\n');
+    Some(line)
 }
 
+/// Reads `[{"name": "a", "content": "x"}]` or `{"a": "x"}`. The names must be distinct, and must
+/// not lead out of the test's folder.
 fn read_files(json: &Json) -> Option<Vec<File>> {
     let named: Vec<_> = match json {
         Json::Object(files) => {
             files.iter().map(|(name, content)| (name.as_str(), content)).collect()
         }
-        _ => json
-            .as_array()?
+        Json::Array(files) => files
             .iter()
             .map(|file| Some((file["name"].as_str()?, &file["content"])))
             .collect::<Option<_>>()?,
+        _ => return None,
     };
     let mut files: Vec<File> = Vec::new();
     for (name, content) in named {
-        let is_free = is_plain_file_name(name) && files.iter().all(|file| file.name != name);
-        files.push(File { name: is_free.then(|| name.into())?, content: text(content)? });
+        if !is_plain_file_name(name) || files.iter().any(|file| file.name == name) {
+            return None;
+        }
+        files.push(File { name: name.into(), content: read_text(content)? });
     }
     Some(files)
 }
@@ -151,7 +190,7 @@ mod tests {
     }
 
     #[test]
-    fn each_way_in_is_read_and_a_test_with_an_unusable_part_is_dropped() {
+    fn each_channel_is_read_and_a_test_with_an_unusable_part_is_dropped() {
         let form =
             Form { stdin: Some(Stdin::Bytes), values: Some("number"), args: true, files: true };
         let reply = r#"{"tests": [
@@ -175,7 +214,7 @@ mod tests {
     }
 
     #[test]
-    fn a_bare_input_goes_to_the_only_way_in() {
+    fn a_bare_input_goes_to_the_only_channel() {
         let form = Form { values: Some("integer"), ..Form::default() };
         assert_eq!(
             read(r#"{"input": "1 2"} {"Input": [3]} {"stdin": "4"}"#, &form),
