@@ -1,56 +1,92 @@
-//! A small neural network that says yes or no.
+//! A small neural network for binary classification, with one hidden layer of ReLU units.
+//!
+//! The `mlbva` method trains it to predict whether two nearby inputs take different paths, which
+//! means that a boundary lies between them.
 
 use super::uniform;
 use crate::sys::rng::Rng;
 
-const HIDDEN: usize = 48;
+const HIDDEN_UNITS: usize = 48;
 const EPOCHS: usize = 20;
-const FIRST_RATE: f32 = 0.03;
+/// The learning rate falls in equal steps from this towards 0.
+const INITIAL_LEARNING_RATE: f32 = 0.03;
 
-/// Each neuron has its weights, and then its bias.
+struct Neuron {
+    weights: Vec<f32>,
+    bias: f32,
+}
+
+impl Neuron {
+    /// Draws weights with a variance of one over the number of inputs, as LeCun's initialisation
+    /// does, so that the size of the weighted sum does not depend on that number.
+    fn random(input_count: usize, rng: &mut Rng) -> Self {
+        let limit = (3.0 / input_count as f32).sqrt();
+        let weights = (0..input_count).map(|_| uniform(rng) * limit).collect();
+        Self { weights, bias: uniform(rng) * limit }
+    }
+
+    fn weighted_sum(&self, inputs: &[f32]) -> f32 {
+        let products = self.weights.iter().zip(inputs).map(|(weight, input)| weight * input);
+        products.sum::<f32>() + self.bias
+    }
+
+    /// `step` is the learning rate times the derivative of the loss by this neuron's weighted sum.
+    fn descend(&mut self, inputs: &[f32], step: f32) {
+        for (weight, input) in self.weights.iter_mut().zip(inputs) {
+            *weight -= step * input;
+        }
+        self.bias -= step;
+    }
+}
+
 pub struct Classifier {
-    hidden: Vec<Vec<f32>>,
-    output: Vec<f32>,
-}
-
-fn fire(neuron: &[f32], inputs: &[f32]) -> f32 {
-    neuron.iter().zip(inputs).map(|(weight, x)| weight * x).sum::<f32>() + neuron[inputs.len()]
-}
-
-fn nudge(neuron: &mut [f32], inputs: &[f32], step: f32) {
-    neuron.iter_mut().zip(inputs.iter().chain(&[1.0])).for_each(|(weight, x)| *weight -= step * x);
+    hidden: Vec<Neuron>,
+    output: Neuron,
 }
 
 impl Classifier {
-    /// By stochastic gradient descent on the cross-entropy. There must be a sample.
+    /// Trains a network on pairs of features and a label, by stochastic gradient descent on the
+    /// cross-entropy. There must be at least one sample.
     pub fn train(mut samples: Vec<(Vec<f32>, bool)>, rng: &mut Rng) -> Self {
-        let mut neuron = |inputs: usize| {
-            (0..=inputs).map(|_| uniform(rng) * (3.0 / inputs as f32).sqrt()).collect()
-        };
-        let hidden = (0..HIDDEN).map(|_| neuron(samples[0].0.len())).collect();
-        let mut network = Self { hidden, output: neuron(HIDDEN) };
+        let feature_count = samples[0].0.len();
+        let hidden = (0..HIDDEN_UNITS).map(|_| Neuron::random(feature_count, rng)).collect();
+        let mut network = Self { hidden, output: Neuron::random(HIDDEN_UNITS, rng) };
         for epoch in 0..EPOCHS {
-            let rate = FIRST_RATE * (EPOCHS - epoch) as f32 / EPOCHS as f32;
+            let learning_rate = INITIAL_LEARNING_RATE * (EPOCHS - epoch) as f32 / EPOCHS as f32;
+            // Sampling with no limit shuffles.
             rng.sample(&mut samples, usize::MAX);
-            for (inputs, label) in &samples {
-                let (seen, chance) = network.forward(inputs);
-                let step = rate * (chance - f32::from(*label));
-                for unit in (0..HIDDEN).filter(|&unit| seen[unit] > 0.0) {
-                    nudge(&mut network.hidden[unit], inputs, step * network.output[unit]);
-                }
-                nudge(&mut network.output, &seen, step);
+            for (features, label) in &samples {
+                network.learn(features, *label, learning_rate);
             }
         }
         network
     }
 
-    fn forward(&self, inputs: &[f32]) -> ([f32; HIDDEN], f32) {
-        let seen = std::array::from_fn(|unit| fire(&self.hidden[unit], inputs).max(0.0));
-        (seen, 1.0 / (1.0 + libm::expf(-fire(&self.output, &seen))))
+    /// The probability that these features have the label `true`.
+    pub fn chance(&self, features: &[f32]) -> f32 {
+        self.probability(&self.hidden_activations(features))
     }
 
-    pub fn chance(&self, inputs: &[f32]) -> f32 {
-        self.forward(inputs).1
+    /// Takes one step of backpropagation.
+    fn learn(&mut self, features: &[f32], label: bool, learning_rate: f32) {
+        let activations = self.hidden_activations(features);
+        let step = learning_rate * (self.probability(&activations) - f32::from(label));
+        for (unit, neuron) in self.hidden.iter_mut().enumerate() {
+            // A ReLU unit that is off passes no gradient back.
+            if activations[unit] > 0.0 {
+                neuron.descend(features, step * self.output.weights[unit]);
+            }
+        }
+        self.output.descend(&activations, step);
+    }
+
+    fn hidden_activations(&self, features: &[f32]) -> [f32; HIDDEN_UNITS] {
+        std::array::from_fn(|unit| self.hidden[unit].weighted_sum(features).max(0.0))
+    }
+
+    /// The logistic function of the output neuron. `libm` gives the same bits on every platform.
+    fn probability(&self, activations: &[f32]) -> f32 {
+        1.0 / (1.0 + libm::expf(-self.output.weighted_sum(activations)))
     }
 }
 
