@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::sys::error::bad_input;
-use crate::sys::text::without_byte_order_mark;
+use crate::sys::text::{Utf16Error, without_byte_order_mark};
 
 const MAX_BYTES: u64 = 16_000_000;
 
-/// Gives its canonical path and its bytes.
+/// Gives the canonical path and the bytes of the source that the user calls `name`. A byte-order
+/// mark is kept, so that an offset into the bytes is also one into the file.
 pub fn read(name: &str, path: &Path) -> Result<(PathBuf, Vec<u8>)> {
     let unreadable =
         |error| bad_input!("cannot read {name}: {error}. Check the path and its permissions");
@@ -25,21 +26,23 @@ pub fn read(name: &str, path: &Path) -> Result<(PathBuf, Vec<u8>)> {
         ));
     }
     let text = std::fs::read(path).map_err(unreadable)?;
-    let content = without_byte_order_mark(&text);
-    let utf16 = matches!(
-        content,
-        [0xff, 0xfe, ..]
-            | [0xfe, 0xff, ..]
-            | [1..0x80, 0, 1..0x80, 0, ..]
-            | [0, 1..0x80, 0, 1..0x80, ..]
-    );
+    check_is_text(name, &text)?;
+    Ok((path.canonicalize().map_err(unreadable)?, text))
+}
+
+fn check_is_text(name: &str, text: &[u8]) -> Result<()> {
+    let content = without_byte_order_mark(text).map_err(|Utf16Error| {
+        bad_input!("{name} is in UTF-16, which compilers do not read. Save it as UTF-8")
+    })?;
     if content.trim_ascii().is_empty() {
-        Err(bad_input!("{name} is empty. Name a source file"))
-    } else if utf16 {
-        Err(bad_input!("{name} is in UTF-16, which compilers do not read. Save it as UTF-8"))
-    } else if content.contains(&0) {
-        Err(bad_input!("{name} is a binary file, not source. Name the file that it was built from"))
-    } else {
-        Ok((path.canonicalize().map_err(unreadable)?, text))
+        return Err(bad_input!("{name} is empty. Name a source file"));
     }
+    // In UTF-16 every ASCII character has a NUL byte, so a file without a mark is caught here.
+    if content.contains(&0) {
+        return Err(bad_input!(
+            "{name} holds NUL bytes, so it is a binary file or in UTF-16. \
+             Name the file that it was built from, or save it as UTF-8"
+        ));
+    }
+    Ok(())
 }

@@ -9,15 +9,18 @@ use serde::{Deserialize, Serialize};
 use super::error::bad_input;
 use super::text::without_byte_order_mark;
 
+/// What to do about a damaged file.
 pub const REMEDY: &str = "Restore it from version control, or make a new one with `covhound gen`";
 
-/// Fails if the JSON in `bytes` says that it has a later format than `known`.
+/// Fails if the JSON in `bytes` says that it has a later format than `known`. Bytes that are not
+/// such JSON pass, since the caller may be about to replace them.
 pub fn refuse_newer(path: &Path, bytes: &[u8], known: u64) -> Result<()> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u64,
     }
-    match serde_json::from_slice(without_byte_order_mark(bytes)) {
+    let Ok(content) = without_byte_order_mark(bytes) else { return Ok(()) };
+    match serde_json::from_slice(content) {
         Ok(Versioned { format }) if format > known => Err(bad_input!(
             "{} has format {format}, which is newer than this covhound reads ({known}). Upgrade covhound",
             path.display()
@@ -26,19 +29,24 @@ pub fn refuse_newer(path: &Path, bytes: &[u8], known: u64) -> Result<()> {
     }
 }
 
-/// The lines of a .jsonl file that are not blank, each with its index.
+/// The lines of a .jsonl file that are not blank, each with its index. A file in UTF-16 keeps its
+/// mark, so that [`parse_line`] can refuse it by name.
 pub fn json_lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let lines = without_byte_order_mark(bytes).split(|&byte| byte == b'\n').enumerate();
+    let content = without_byte_order_mark(bytes).unwrap_or(bytes);
+    let lines = content.split(|&byte| byte == b'\n').enumerate();
     lines.filter(|(_, line)| !line.trim_ascii().is_empty())
 }
 
+/// Parses one item of [`json_lines`]. `remedy` ends the message about a damaged line.
 pub fn parse_line<T: DeserializeOwned>(
     path: &Path,
     (index, line): (usize, &[u8]),
     remedy: &str,
 ) -> Result<T> {
-    serde_json::from_slice(line).map_err(|error| {
-        bad_input!("{} is damaged in line {}: {error}. {remedy}", path.display(), index + 1)
+    let shown = path.display();
+    serde_json::from_slice(line).map_err(|error| match without_byte_order_mark(line) {
+        Err(utf16) => utf16.in_file(shown),
+        Ok(_) => bad_input!("{shown} is damaged in line {}: {error}. {remedy}", index + 1),
     })
 }
 
@@ -49,14 +57,14 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, known_format: u64) -> Result<
         bad_input!("cannot read {shown}: {error}. Name a folder that `covhound gen` wrote")
     })?;
     refuse_newer(path, &bytes, known_format)?;
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        return Err(bad_input!("{shown} is in UTF-16. Save it as UTF-8"));
-    }
-    serde_json::from_slice(without_byte_order_mark(&bytes))
+    let content = without_byte_order_mark(&bytes).map_err(|utf16| utf16.in_file(&shown))?;
+    serde_json::from_slice(content)
         .map_err(|error| bad_input!("{shown} is damaged: {error}. {REMEDY}"))
 }
 
-/// Indented JSON with a final newline, as every file that people may read is written.
+/// Indented JSON with a final newline, for the files that people may read.
 pub fn pretty(value: &impl Serialize) -> Result<Vec<u8>> {
-    Ok([serde_json::to_vec_pretty(value)?, b"\n".to_vec()].concat())
+    let mut json = serde_json::to_vec_pretty(value)?;
+    json.push(b'\n');
+    Ok(json)
 }

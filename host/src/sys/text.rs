@@ -1,10 +1,13 @@
-//! Bytes from users and subjects: how they are stored in JSON and shown on a terminal.
+//! Bytes from users and subjects: how they are decoded, stored in JSON and shown on a terminal.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use serde::{Deserialize, Serialize};
+use unicode_bom::Bom;
 
-/// A JSON string if the bytes are UTF-8, and otherwise `{"hex": "..."}`.
+use super::error::bad_input;
+
+/// Any bytes. In JSON they are a string if they are UTF-8, and otherwise `{"hex": "..."}`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
 pub struct Text(pub Vec<u8>);
@@ -18,8 +21,10 @@ enum Stored {
 
 impl From<Text> for Stored {
     fn from(text: Text) -> Self {
-        String::from_utf8(text.0)
-            .map_or_else(|error| Self::Encoded { hex: hex::encode(error.as_bytes()) }, Self::Plain)
+        match String::from_utf8(text.0) {
+            Ok(plain) => Self::Plain(plain),
+            Err(error) => Self::Encoded { hex: hex::encode(error.as_bytes()) },
+        }
     }
 }
 
@@ -40,21 +45,43 @@ impl Text {
     }
 }
 
-pub fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+/// A file starts with the byte-order mark of UTF-16, which covhound does not read.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Utf16Error;
+
+impl Utf16Error {
+    /// The error to show to the user, who knows the file by `name`.
+    pub fn in_file(self, name: impl Display) -> anyhow::Error {
+        bad_input!("{name} is in UTF-16. Save it as UTF-8")
+    }
 }
 
-/// Without a byte-order mark, and with every line ended by a line feed.
-pub fn with_line_feeds(text: &[u8]) -> Vec<u8> {
-    let text = without_byte_order_mark(text);
-    let unified = |(at, &byte): (usize, &u8)| match byte {
-        b'\r' => (text.get(at + 1) != Some(&b'\n')).then_some(b'\n'),
-        _ => Some(byte),
-    };
-    text.iter().enumerate().filter_map(unified).collect()
+/// A file's content without the UTF-8 byte-order mark that editors on Windows put before it.
+pub fn without_byte_order_mark(bytes: &[u8]) -> Result<&[u8], Utf16Error> {
+    match Bom::from(bytes) {
+        mark @ Bom::Utf8 => Ok(&bytes[mark.len()..]),
+        // The mark of little-endian UTF-32 is also that of UTF-16, followed by a NUL.
+        Bom::Utf16Le | Bom::Utf16Be | Bom::Utf32Le => Err(Utf16Error),
+        _ => Ok(bytes),
+    }
 }
 
-/// One line that cannot steer a terminal: control characters and stray bytes become escapes.
+/// A source without its byte-order mark, and with a line feed for each CR LF and each lone CR.
+pub fn with_line_feeds(source: &[u8]) -> Vec<u8> {
+    let text = without_byte_order_mark(source).unwrap_or(source);
+    let mut unified = Vec::with_capacity(text.len());
+    for (at, &byte) in text.iter().enumerate() {
+        if byte != b'\r' {
+            unified.push(byte);
+        } else if text.get(at + 1) != Some(&b'\n') {
+            unified.push(b'\n');
+        }
+    }
+    unified
+}
+
+/// The bytes as one line that is safe to print. Control characters, which could steer a terminal,
+/// and bytes that are not UTF-8 become escapes.
 pub fn visible(bytes: impl AsRef<[u8]>) -> String {
     let mut shown = String::new();
     for chunk in bytes.as_ref().utf8_chunks() {
@@ -76,7 +103,7 @@ fn escape(bytes: &[u8], shown: &mut String) {
     }
 }
 
-/// Like [`visible`], but the lines stay lines.
+/// Like [`visible`], but line feeds are kept, and trailing white space is dropped.
 pub fn visible_lines(bytes: impl AsRef<[u8]>) -> String {
     let lines = bytes.as_ref().trim_ascii_end().split(|&byte| byte == b'\n');
     lines.map(visible).collect::<Vec<_>>().join("\n")
@@ -89,10 +116,14 @@ pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&
 
 /// Like [`visible`], as an unambiguous string literal.
 pub fn quoted(bytes: &[u8]) -> String {
-    let escaped = bytes
-        .iter()
-        .flat_map(|&byte| matches!(byte, b'"' | b'\\').then_some(b'\\').into_iter().chain([byte]));
-    format!("\"{}\"", visible(escaped.collect::<Vec<u8>>()))
+    let mut escaped = Vec::with_capacity(bytes.len());
+    for &byte in bytes {
+        if matches!(byte, b'"' | b'\\') {
+            escaped.push(b'\\');
+        }
+        escaped.push(byte);
+    }
+    format!("\"{}\"", visible(escaped))
 }
 
 /// A C string literal that holds exactly these bytes.
@@ -122,6 +153,14 @@ mod tests {
             assert_eq!(serde_json::to_string(&Text(bytes.to_vec())).unwrap(), json);
             assert_eq!(serde_json::from_str::<Text>(json).unwrap().0, bytes);
         }
+    }
+
+    #[test]
+    fn a_utf8_mark_is_dropped_and_a_utf16_mark_is_refused() {
+        assert_eq!(without_byte_order_mark(b"\xef\xbb\xbfint"), Ok(&b"int"[..]));
+        assert_eq!(without_byte_order_mark(b"+/v8"), Ok(&b"+/v8"[..]));
+        assert_eq!(without_byte_order_mark(b"\xff\xfei\0"), Err(Utf16Error));
+        assert_eq!(without_byte_order_mark(b"\xfe\xff\0i"), Err(Utf16Error));
     }
 
     #[test]

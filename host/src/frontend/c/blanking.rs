@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
-/// The end of the string or character literal that starts at `start`. A stray quote ends with its line.
+use crate::sys::text::without_byte_order_mark;
+
+/// The end of the string or character literal that starts at `start`. One that is never closed, as
+/// in `#error don't`, ends with its line.
 fn end_of_literal(text: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    while let Some(&byte) = text.get(at).filter(|&&byte| byte != b'\n') {
+    while let Some(&byte) = text.get(at)
+        && byte != b'\n'
+    {
         at += if byte == b'\\' { 2 } else { 1 };
         if byte == text[start] {
             break;
@@ -14,6 +19,7 @@ fn end_of_literal(text: &[u8], start: usize) -> usize {
     at.min(text.len())
 }
 
+/// The end of the comment that starts at `start`, or `None` if none starts there.
 fn end_of_comment(text: &[u8], start: usize) -> Option<usize> {
     let end = match text.get(start..start + 2)? {
         b"/*" => (start + 3..text.len()).find(|&at| text[at - 1..=at] == *b"*/").map(|at| at + 1),
@@ -23,23 +29,54 @@ fn end_of_comment(text: &[u8], start: usize) -> Option<usize> {
     Some(end.unwrap_or(text.len()))
 }
 
+fn is_quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'')
+}
+
+/// The end of the literal that starts at `start`, or else of the single byte there.
+fn end_of_literal_or_byte(text: &[u8], start: usize) -> usize {
+    if is_quote(text[start]) { end_of_literal(text, start) } else { start + 1 }
+}
+
+/// A line as the preprocessor sees it, which a backslash continues on the next.
+///
+/// A comment of several lines does not end a directive. So when such a comment is taken out of a
+/// directive, each line break that stays needs a backslash before it.
+#[derive(Default)]
+struct LogicalLine {
+    /// Its first byte that is not white space.
+    first: Option<u8>,
+}
+
+impl LogicalLine {
+    fn push(&mut self, byte: u8, follows_backslash: bool) {
+        if byte == b'\n' && !follows_backslash {
+            self.first = None;
+        } else if self.first.is_none() && !byte.is_ascii_whitespace() {
+            self.first = Some(byte);
+        }
+    }
+
+    fn is_directive(&self) -> bool {
+        self.first == Some(b'#')
+    }
+}
+
+/// The text with a space for each comment, followed by the line breaks that the comment held.
 pub fn without_comments(text: &[u8]) -> Vec<u8> {
-    let (mut code, mut at) = (Vec::with_capacity(text.len()), 0);
-    // The first sign of the line, as continuations extend it.
-    let mut opener = None;
+    let mut code = Vec::with_capacity(text.len());
+    let mut line = LogicalLine::default();
+    let mut at = 0;
     while let Some(&byte) = text.get(at) {
         if let Some(end) = end_of_comment(text, at) {
-            let line_break: &[u8] = if opener == Some(b'#') { b"\\\n" } else { b"\n" };
+            let line_break: &[u8] = if line.is_directive() { b"\\\n" } else { b"\n" };
             code.push(b' ');
             code.extend(line_break.repeat(line_breaks(&text[at..end])));
             at = end;
             continue;
         }
-        match byte {
-            b'\n' if code.last() != Some(&b'\\') => opener = None,
-            _ => opener = opener.or(Some(byte).filter(|byte| !byte.is_ascii_whitespace())),
-        }
-        let end = if b"\"'".contains(&byte) { end_of_literal(text, at) } else { at + 1 };
+        line.push(byte, code.ends_with(b"\\"));
+        let end = end_of_literal_or_byte(text, at);
         code.extend(&text[at..end]);
         at = end;
     }
@@ -49,52 +86,60 @@ pub fn without_comments(text: &[u8]) -> Vec<u8> {
 /// The number and the file of a `#line` directive, or of the preprocessor's own `# 12 "file"`.
 pub fn line_marker(line: &[u8]) -> Option<(u32, Option<String>)> {
     let rest = String::from_utf8_lossy(line.trim_ascii_start().strip_prefix(b"#")?);
-    let number =
-        rest.trim_start().trim_start_matches("line").split_whitespace().next()?.parse().ok()?;
-    Some((number, rest.split('"').nth(1).map(String::from)))
+    let number = rest.trim_start().trim_start_matches("line").split_whitespace().next()?;
+    let file = rest.split('"').nth(1).map(String::from);
+    Some((number.parse().ok()?, file))
 }
 
+/// The code with an empty line for each line marker.
 pub fn without_line_markers(code: &[u8]) -> Vec<u8> {
-    let lines = code.split(|&byte| byte == b'\n');
-    lines
+    let lines: Vec<_> = code
+        .split(|&byte| byte == b'\n')
         .map(|line| if line_marker(line).is_some() { &[] } else { line })
-        .collect::<Vec<_>>()
-        .join(&b'\n')
+        .collect();
+    lines.join(&b'\n')
 }
 
-/// With spaces for its comments, line markers and byte-order mark, so that every other byte stays in its place.
+/// The text with spaces over its comments, line markers and byte-order mark. Every other byte keeps
+/// its offset.
 pub fn blanked(text: &[u8]) -> Vec<u8> {
-    let (mut code, mut opener) = (text.to_vec(), None);
-    let mut at = text.len() - crate::sys::text::without_byte_order_mark(text).len();
+    let mut code = text.to_vec();
+    let mut line = LogicalLine::default();
+    let mut at = text.len() - without_byte_order_mark(text).unwrap_or(text).len();
     code[..at].fill(b' ');
     while let Some(&byte) = text.get(at) {
         if let Some(end) = end_of_comment(text, at) {
-            for inner in (at..end).filter(|&inner| text[inner] != b'\n') {
-                let continues = opener == Some(b'#') && inner + 1 < end && text[inner + 1] == b'\n';
-                code[inner] = if continues { b'\\' } else { b' ' };
-            }
+            blank_comment(&mut code[at..end], line.is_directive());
             at = end;
             continue;
         }
-        match byte {
-            b'\n' if !text[..at].ends_with(b"\\") && !text[..at].ends_with(b"\\\r") => {
-                opener = None
-            }
-            _ => opener = opener.or(Some(byte).filter(|byte| !byte.is_ascii_whitespace())),
-        }
-        at = if b"\"'".contains(&byte) { end_of_literal(text, at) } else { at + 1 };
+        line.push(byte, text[..at].ends_with(b"\\") || text[..at].ends_with(b"\\\r"));
+        at = end_of_literal_or_byte(text, at);
     }
-    let lines = code.split_mut(|&byte| byte == b'\n');
-    lines.filter(|line| line_marker(line).is_some()).for_each(|line| line.fill(b' '));
+    for line in code.split_mut(|&byte| byte == b'\n') {
+        if line_marker(line).is_some() {
+            line.fill(b' ');
+        }
+    }
     code
 }
 
+fn blank_comment(comment: &mut [u8], is_in_directive: bool) {
+    for at in 0..comment.len() {
+        if comment[at] != b'\n' {
+            let continues = is_in_directive && comment.get(at + 1) == Some(&b'\n');
+            comment[at] = if continues { b'\\' } else { b' ' };
+        }
+    }
+}
+
+/// The code with a space for each string or character literal.
 pub fn without_literals(code: &[u8]) -> Vec<u8> {
-    let (mut kept, mut at) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut at = 0;
     while let Some(&byte) = code.get(at) {
-        let is_quote = b"\"'".contains(&byte);
-        kept.push(if is_quote { b' ' } else { byte });
-        at = if is_quote { end_of_literal(code, at) } else { at + 1 };
+        kept.push(if is_quote(byte) { b' ' } else { byte });
+        at = end_of_literal_or_byte(code, at);
     }
     kept
 }
@@ -103,13 +148,14 @@ fn line_breaks(text: &[u8]) -> usize {
     text.iter().filter(|&&byte| byte == b'\n').count()
 }
 
-/// Puts `new`, which must have no more lines, in the place of a range.
+/// Puts `new` in the place of a range, and pads it to as many lines. It must not have more.
 pub fn replace(text: &mut Vec<u8>, range: Range<usize>, new: &[u8]) {
     let padding = line_breaks(&text[range.clone()]).saturating_sub(line_breaks(new));
     text.splice(range, new.iter().copied().chain(std::iter::repeat_n(b'\n', padding)));
 }
 
-/// Without blank lines, and so with other line numbers. One that ends a continued line stays.
+/// The text without blank lines, which changes its line numbers. A blank line after a backslash
+/// stays, because it ends a continued line.
 pub fn compact(text: &[u8]) -> Vec<u8> {
     let mut compact = Vec::new();
     for line in text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end) {

@@ -1,4 +1,4 @@
-//! covhound.toml.
+//! Reads covhound.toml, in which a project says how its functions are to be built and called.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::sys::text::{nearest, without_byte_order_mark};
 
 const FILE_NAME: &str = "covhound.toml";
 const KEYS: [&str; 6] = ["flags", "exclude", "exclude_files", "depth", "ranges", "lengths"];
-const DEEPEST: u8 = 8;
+const MAX_DEPTH: u8 = 8;
 
 /// TOML reads `f.x = ...` as a table, and `"f.x" = ...` as one key.
 #[derive(Deserialize)]
@@ -36,57 +36,77 @@ pub struct Config {
     lengths: BTreeMap<String, Dotted<String>>,
 }
 
-fn joined<T: Clone>(table: &BTreeMap<String, Dotted<T>>) -> BTreeMap<String, T> {
-    let entries = |(key, value): (&String, &Dotted<T>)| match value {
-        Dotted::Whole(value) => vec![(key.clone(), value.clone())],
-        Dotted::Parts(parts) => {
-            parts.iter().map(|(part, value)| (format!("{key}.{part}"), value.clone())).collect()
+/// A table with one `f.x` key for each entry, however the user spelled it.
+fn flattened<T: Clone>(table: &BTreeMap<String, Dotted<T>>) -> BTreeMap<String, T> {
+    let mut flat = BTreeMap::new();
+    for (key, value) in table {
+        match value {
+            Dotted::Whole(value) => {
+                flat.insert(key.clone(), value.clone());
+            }
+            Dotted::Parts(parts) => {
+                for (part, value) in parts {
+                    flat.insert(format!("{key}.{part}"), value.clone());
+                }
+            }
         }
-    };
-    table.iter().flat_map(entries).collect()
+    }
+    flat
+}
+
+/// Names the line of a mistake in `text`, and for an unknown key the one that was likely meant.
+fn parse_error(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
+    let shown = path.display();
+    let offset = error.span().map_or(0, |span| span.start);
+    let line = 1 + text[..offset].matches('\n').count();
+    if let Some(rest) = error.message().strip_prefix("unknown field `")
+        && let Some((key, _)) = rest.split_once('`')
+    {
+        let meant = nearest(key, KEYS.into_iter()).unwrap_or_default();
+        return bad_input!("{shown}:{line}: there is no key `{key}`. Did you mean `{meant}`?");
+    }
+    bad_input!("{shown}:{line}: {}", error.message())
 }
 
 impl Config {
-    /// The named file, or else the one in the current folder if there is one.
+    /// Reads the named file, or else the one in the current folder if there is one.
     pub fn load(named: Option<&Path>) -> Result<Self> {
-        let Some(path) = named.or(Some(Path::new(FILE_NAME)).filter(|path| path.exists())) else {
+        let path = named.unwrap_or(Path::new(FILE_NAME));
+        if named.is_none() && !path.exists() {
             return Ok(Self::default());
-        };
+        }
         let shown = path.display();
         let bytes =
             std::fs::read(path).map_err(|error| bad_input!("cannot read {shown}: {error}"))?;
-        let text = std::str::from_utf8(without_byte_order_mark(&bytes))
+        let content = without_byte_order_mark(&bytes).map_err(|utf16| utf16.in_file(&shown))?;
+        let text = std::str::from_utf8(content)
             .map_err(|_| bad_input!("{shown} is not in UTF-8. Save it as that"))?;
-        let config: Self = toml::from_str(text).map_err(|error| {
-            let line = 1 + text[..error.span().map_or(0, |span| span.start)].matches('\n').count();
-            match error
-                .message()
-                .strip_prefix("unknown field `")
-                .and_then(|rest| rest.split_once('`'))
-            {
-                Some((key, _)) => bad_input!(
-                    "{shown}:{line}: there is no key `{key}`. Did you mean `{}`?",
-                    nearest(key, KEYS.into_iter()).unwrap_or_default()
-                ),
-                None => bad_input!("{shown}:{line}: {}", error.message()),
-            }
-        })?;
-        let is_sound = |[least, most]: &[f64; 2]| least <= most && (most - least).is_finite();
-        if let Some((key, _)) = joined(&config.ranges).iter().find(|(_, range)| !is_sound(range)) {
-            return Err(bad_input!(
-                "{shown}: the range of {key} must be two finite numbers, the lesser first"
-            ));
-        } else if config.depth > Some(DEEPEST) {
-            return Err(bad_input!("{shown}: `depth` may be at most {DEEPEST}"));
-        }
+        let config: Self = toml::from_str(text).map_err(|error| parse_error(path, text, &error))?;
+        config.validate(path)?;
         Ok(config)
     }
 
+    fn validate(&self, path: &Path) -> Result<()> {
+        let shown = path.display();
+        for (key, [least, most]) in flattened(&self.ranges) {
+            if least > most || !(most - least).is_finite() {
+                return Err(bad_input!(
+                    "{shown}: the range of {key} must be two finite numbers, the lesser first"
+                ));
+            }
+        }
+        if self.depth.is_some_and(|depth| depth > MAX_DEPTH) {
+            return Err(bad_input!("{shown}: `depth` may be at most {MAX_DEPTH}"));
+        }
+        Ok(())
+    }
+
+    /// The part of a library's interface that the user decides. The front end fills in the rest.
     pub fn interface(&self) -> Interface {
         let mut interface = Interface {
             depth: self.depth.unwrap_or(Interface::DEFAULT_DEPTH),
-            ranges: joined(&self.ranges),
-            lengths: joined(&self.lengths),
+            ranges: flattened(&self.ranges),
+            lengths: flattened(&self.lengths),
             ..Interface::default()
         };
         interface.selection.excluded = self.exclude.clone();

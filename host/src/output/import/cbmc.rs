@@ -2,24 +2,29 @@
 
 use serde_json::Value as Json;
 
-use super::{Parsed, with_values};
+use super::imported::{Imported, test_of_values};
 use crate::model::value::{Scalar, Value};
 
-pub fn tests(json: &[u8]) -> Result<Vec<Parsed>, String> {
+pub fn import(json: &[u8]) -> Result<Imported, String> {
     let messages: Vec<Json> = serde_json::from_slice(json).map_err(|error| error.to_string())?;
     let tests = messages
         .iter()
         .find_map(|message| message["tests"].as_array())
         .ok_or("no message has `tests`")?;
-    let test = |(number, test): (usize, &Json)| {
-        let inputs = test["inputs"].as_array().ok_or("it has no `inputs`".to_string());
-        let values = inputs.and_then(|inputs| inputs.iter().map(decimal).collect());
-        (format!("test {number}"), values.map(with_values))
-    };
-    Ok((1..).zip(tests).map(test).collect())
+    let mut imported = Imported::default();
+    for (number, test) in (1..).zip(tests) {
+        imported.add(format!("test {number}"), values(test).map(test_of_values));
+    }
+    Ok(imported)
 }
 
-/// From the bits where they are given, since CBMC rounds a float's digits and spells a char as C does.
+fn values(test: &Json) -> Result<Vec<String>, String> {
+    let inputs = test["inputs"].as_array().ok_or("it has no `inputs`")?;
+    inputs.iter().map(decimal).collect()
+}
+
+/// An input's value as a suite spells it. It is taken from the bits, because CBMC's own text rounds
+/// a float and spells a char as a C literal.
 fn decimal(input: &Json) -> Result<String, String> {
     let value = &input["value"];
     let binary = value["binary"].as_str().unwrap_or_default();

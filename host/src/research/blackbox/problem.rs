@@ -17,6 +17,7 @@ use crate::sys::text::{nearest, visible};
 
 const SCRIPT: &str = include_str!("../../../runtime/python/blackbox/specification.py");
 const LARGEST_DATA: u64 = 256 << 20;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const LONGEST_SLUG: usize = 60;
 const REMEDY: &str = "Each line must be a JSON object with task_id, prompt and entry_point, and may have canonical_solution";
 
@@ -38,18 +39,26 @@ pub(super) enum Source {
 }
 
 pub struct Selection {
-    /// Functions' names or problems' ids. None means all.
+    /// Functions' names or problems' ids. An empty list selects all.
     pub names: Vec<String>,
+    /// How many to keep of those that are selected.
     pub first: Option<usize>,
 }
 
+impl Selection {
+    fn limit(&self) -> usize {
+        self.first.unwrap_or(usize::MAX)
+    }
+}
+
+/// What specification.py makes of one function.
 #[derive(Deserialize)]
 struct Description {
     specification: Specification,
     body: Option<(u32, u32)>,
 }
 
-/// A line of the data. Its own tests are not even read.
+/// A line of the data. The tests that it comes with are never read.
 #[derive(Deserialize)]
 struct Entry {
     task_id: TaskId,
@@ -71,7 +80,7 @@ impl Problem {
             bad_input!("cannot read {file}: {error}. Name a .py, .jsonl or .jsonl.gz file")
         })?;
         let has_ending = |ending| file.to_lowercase().ends_with(ending);
-        // Python imports no other spelling.
+        // Python cannot import a file that ends in `.PY`, so here the case matters.
         if file.ends_with(".py") {
             of_python_file(file, selection, sandbox)
         } else if has_ending(".jsonl") || has_ending(".jsonl.gz") {
@@ -103,6 +112,7 @@ impl Problem {
     }
 }
 
+/// Runs specification.py, which answers with a result or with what is wrong with the input.
 fn describe<T: DeserializeOwned>(sandbox: &Sandbox, job: Value) -> Result<T> {
     let finished = sandbox.run(SCRIPT, &job, PATIENCE)?;
     let answer: Result<T, String> =
@@ -110,12 +120,17 @@ fn describe<T: DeserializeOwned>(sandbox: &Sandbox, job: Value) -> Result<T> {
     answer.map_err(|why| bad_input!("{why}"))
 }
 
+/// Turns an id such as `HumanEval/7` into `humaneval_7`, with a number after it if that is taken.
 fn new_slug(id: &str, taken: &mut BTreeSet<String>) -> String {
-    let letter = |letter: char| {
-        if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { '_' }
-    };
-    let plain: String = id.chars().take(LONGEST_SLUG).map(letter).collect();
-    let (mut slug, mut count) = (plain.clone(), 1);
+    let plain: String = id
+        .chars()
+        .take(LONGEST_SLUG)
+        .map(
+            |letter| if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { '_' },
+        )
+        .collect();
+    let mut slug = plain.clone();
+    let mut count = 1;
     while slug.is_empty() || !taken.insert(slug.clone()) {
         count += 1;
         slug = format!("{plain}_{count}");
@@ -133,33 +148,99 @@ fn of_python_file(file: &str, selection: &Selection, sandbox: &Sandbox) -> Resul
     let path = Path::new(file).canonicalize()?;
     let job = json!({"path": path.to_string_lossy(), "name": file, "wanted": selection.names});
     let Module { functions, root, module } = describe(sandbox, job)?;
+    let stem = path.file_stem().unwrap_or_default().display();
     let mut slugs = BTreeSet::new();
-    let problem = |described: Description| {
-        let stem = path.file_stem().unwrap_or_default().display();
-        let id = format!("{stem}.{}", described.specification.function);
+    let mut problems = Vec::new();
+    for description in functions.into_iter().take(selection.limit()) {
+        let id = format!("{stem}.{}", description.specification.function);
+        let slug = new_slug(&id, &mut slugs);
         let source =
             Source::File { path: path.clone(), root: root.clone(), module: module.clone() };
-        Problem::new(id.clone(), new_slug(&id, &mut slugs), described, source)
-    };
-    Ok(functions.into_iter().take(selection.first.unwrap_or(usize::MAX)).map(problem).collect())
+        problems.push(Problem::new(id, slug, description, source));
+    }
+    Ok(problems)
 }
 
-/// By its content, since a browser may unpack a download and keep its name.
+/// Unpacks the data if it is compressed. The file's name does not tell, since a browser may unpack
+/// a download and keep its name.
 fn unpacked(file: &str, packed: Vec<u8>) -> Result<Vec<u8>> {
-    if packed.starts_with(b"\xff\xfe") || packed.starts_with(b"\xfe\xff") {
-        return Err(bad_input!("{file} is in UTF-16. Save it as UTF-8"));
-    } else if !packed.starts_with(b"\x1f\x8b") {
+    if !packed.starts_with(GZIP_MAGIC) {
         return Ok(packed);
     }
     let mut bytes = Vec::new();
-    let read =
-        flate2::read::MultiGzDecoder::new(&packed[..]).take(LARGEST_DATA).read_to_end(&mut bytes);
-    match read.map_err(|error| bad_input!("{file} is damaged: {error}. Fetch it again"))? as u64 {
-        LARGEST_DATA => {
-            Err(bad_input!("{file} unpacks to {} MiB or more. Split it", LARGEST_DATA >> 20))
-        }
-        _ => Ok(bytes),
+    flate2::read::MultiGzDecoder::new(&packed[..])
+        .take(LARGEST_DATA)
+        .read_to_end(&mut bytes)
+        .map_err(|error| bad_input!("{file} is damaged: {error}. Fetch it again"))?;
+    if bytes.len() as u64 == LARGEST_DATA {
+        return Err(bad_input!("{file} unpacks to {} MiB or more. Split it", LARGEST_DATA >> 20));
     }
+    Ok(bytes)
+}
+
+/// A problem of the data, before Python has read its specification.
+struct Task {
+    id: String,
+    slug: String,
+    prompt: String,
+    entry_point: String,
+    /// The function's body, which follows the prompt. It is empty if the data has none.
+    solution: String,
+}
+
+impl Task {
+    /// The names by which `--function` can select it.
+    fn names(&self) -> [&str; 2] {
+        [&self.id, &self.entry_point]
+    }
+}
+
+fn read_tasks(file: &str, bytes: &[u8]) -> Result<Vec<Task>> {
+    let mut tasks = Vec::new();
+    let mut ids = BTreeSet::new();
+    let mut slugs = BTreeSet::new();
+    for (index, line) in json_lines(bytes) {
+        let entry: Entry = parse_line(Path::new(file), (index, line), REMEDY)?;
+        let id = match entry.task_id {
+            TaskId::Name(name) => name,
+            TaskId::Number(number) => number.to_string(),
+        };
+        if !ids.insert(id.clone()) {
+            return Err(bad_input!(
+                "{file} has the task_id {} again in line {}. Give each problem its own",
+                visible(id),
+                index + 1
+            ));
+        }
+        tasks.push(Task {
+            slug: new_slug(&id, &mut slugs),
+            id,
+            prompt: entry.prompt,
+            entry_point: entry.entry_point,
+            solution: entry.canonical_solution.unwrap_or_default(),
+        });
+    }
+    if tasks.is_empty() {
+        return Err(bad_input!("{file} holds no problem. {REMEDY}"));
+    }
+    Ok(tasks)
+}
+
+fn select_tasks(file: &str, mut tasks: Vec<Task>, selection: &Selection) -> Result<Vec<Task>> {
+    let known: Vec<_> = tasks.iter().flat_map(Task::names).collect();
+    if let Some(name) = selection.names.iter().find(|name| !known.contains(&name.as_str())) {
+        return Err(bad_input!(
+            "{file} has no problem with the task_id or entry_point `{name}`. Did you mean `{}`?",
+            visible(nearest(name, known.into_iter()).unwrap_or_default())
+        ));
+    }
+    if !selection.names.is_empty() {
+        tasks.retain(|task| {
+            selection.names.iter().any(|name| task.names().contains(&name.as_str()))
+        });
+    }
+    tasks.truncate(selection.limit());
+    Ok(tasks)
 }
 
 fn of_data(
@@ -168,47 +249,19 @@ fn of_data(
     selection: &Selection,
     sandbox: &Sandbox,
 ) -> Result<Vec<Problem>> {
-    let (mut entries, mut ids, mut slugs) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for line in json_lines(bytes) {
-        let entry: Entry = parse_line(Path::new(file), line, REMEDY)?;
-        let id = match &entry.task_id {
-            TaskId::Name(name) => name.clone(),
-            TaskId::Number(number) => number.to_string(),
-        };
-        if !ids.insert(id.clone()) {
-            return Err(bad_input!(
-                "{file} has the task_id {} again in line {}. Give each problem its own",
-                visible(id),
-                line.0 + 1
-            ));
-        }
-        entries.push((new_slug(&id, &mut slugs), id, entry));
-    }
-    let known = || entries.iter().flat_map(|(_, id, entry)| [id.as_str(), &entry.entry_point]);
-    if entries.is_empty() {
-        return Err(bad_input!("{file} holds no problem. {REMEDY}"));
-    } else if let Some(name) =
-        selection.names.iter().find(|name| known().all(|known| known != *name))
-    {
-        return Err(bad_input!(
-            "{file} has no problem with the task_id or entry_point `{name}`. Did you mean `{}`?",
-            visible(nearest(name, known()).unwrap_or_default())
-        ));
-    }
-    let names = &selection.names;
-    entries.retain(|(_, id, entry)| {
-        names.is_empty() || names.contains(id) || names.contains(&entry.entry_point)
+    let tasks = select_tasks(file, read_tasks(file, bytes)?, selection)?;
+    let jobs = tasks.iter().map(|task| {
+        json!({
+            "name": format!("{} in {file}", visible(&task.id)),
+            "prompt": task.prompt,
+            "solution": task.solution,
+            "function": task.entry_point,
+        })
     });
-    entries.truncate(selection.first.unwrap_or(usize::MAX));
-
-    let solution = |entry: &Entry| entry.canonical_solution.clone().unwrap_or_default();
-    let jobs = entries.iter().map(|(_, id, entry)| {
-        let name = format!("{} in {file}", visible(id));
-        json!({"name": name, "prompt": entry.prompt, "solution": solution(entry), "function": entry.entry_point})
-    });
-    let described: Vec<Description> = describe(sandbox, jobs.collect())?;
-    let problems = entries.into_iter().zip(described).map(|((slug, id, entry), described)| {
-        Problem::new(id, slug, described, Source::Text(entry.prompt.clone() + &solution(&entry)))
+    let descriptions: Vec<Description> = describe(sandbox, jobs.collect())?;
+    let problems = tasks.into_iter().zip(descriptions).map(|(task, description)| {
+        let source = Source::Text(task.prompt + &task.solution);
+        Problem::new(task.id, task.slug, description, source)
     });
     Ok(problems.collect())
 }
