@@ -125,7 +125,7 @@ impl Worker {
             } else if std::mem::replace(&mut done, self.header()?.done) != done {
                 since = Instant::now();
             } else if since.elapsed() > PATIENCE
-                || self.is_ready && self.process.is_given_up(since.elapsed())
+                || self.is_ready && self.process.give_up_if_blocked(since.elapsed())
             {
                 self.process.end()?;
                 return Ok(Reply::Lost(End::Over(Limit::Waiting)));

@@ -1,10 +1,12 @@
-//! The failures that have an exit code of their own. Any other error is covhound's, and exits with 3.
+//! The failures that have an exit code of their own. Any other error counts as covhound's own
+//! failure, and exits with 3.
 
 /// The command line, the subject or a stored file is at fault. The text names the remedy.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct BadInput(pub String);
 
+/// The user pressed Ctrl-C, and the command gave up without saving.
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted; nothing was changed")]
 pub struct Interrupted;

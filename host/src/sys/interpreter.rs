@@ -1,5 +1,6 @@
-//! The user's Python.
+//! Finds the user's Python, and starts it without the user's environment.
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -7,42 +8,45 @@ use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 
 use super::confine::{Addresses, Confinement};
+use super::temporary::scratch_folder;
 use super::tool::tool_output;
 
-const OLDEST: (u32, u32) = (3, 9);
-const CHOOSE: &str = "Install Python 3.9 or later, or name one with --python";
+const OLDEST_VERSION: (u32, u32) = (3, 9);
+const REMEDY: &str = "Install Python 3.9 or later, or name one with --python";
 
+/// What runtime/python/probe.py reports about the interpreter that runs it.
 #[derive(Clone, Deserialize)]
 pub struct Interpreter {
     /// The command as the user gave it.
     #[serde(skip)]
     pub name: String,
-    /// Past any launcher, which would not work without the user's environment.
+    /// The real executable. The command may be a shim, such as pyenv's, which would not work
+    /// without the user's environment.
     pub program: PathBuf,
     version: (u32, u32),
     /// Where it finds packages. Without the user's environment it would miss some.
     pub import_path: Vec<String>,
-    /// The version of coverage.py.
+    /// The version of coverage.py, if it is installed.
     pub coverage: Option<String>,
 }
 
 impl Interpreter {
     pub fn find(python: Option<&str>) -> Result<Self> {
         let name = python.unwrap_or("python3");
-        // Away from the user's folder, whose modules could stand in for the library's.
-        let empty = crate::sys::temporary::scratch_folder()?;
+        // The probe runs in an empty folder, since the user's modules could shadow standard ones.
+        let empty = scratch_folder()?;
         let program = if name.contains('/') { std::path::absolute(name)? } else { name.into() };
         let mut command = Command::new(program);
         command
             .current_dir(empty.path())
             .args(["-c", include_str!("../../runtime/python/probe.py")]);
-        let told = tool_output(&mut command)
-            .and_then(|told| Ok(serde_json::from_slice::<Self>(&told)?))
-            .map_err(|error| anyhow!("`{name}` does not work as Python: {error:#}. {CHOOSE}"))?;
-        if told.version < OLDEST {
-            bail!("`{name}` is Python {}, which is too old. {CHOOSE}", told.version());
+        let found = tool_output(&mut command)
+            .and_then(|json| Ok(serde_json::from_slice::<Self>(&json)?))
+            .map_err(|error| anyhow!("`{name}` does not work as Python: {error:#}. {REMEDY}"))?;
+        if found.version < OLDEST_VERSION {
+            bail!("`{name}` is Python {}, which is too old. {REMEDY}", found.version());
         }
-        Ok(Self { name: name.into(), ..told })
+        Ok(Self { name: name.into(), ..found })
     }
 
     pub fn version(&self) -> String {
@@ -51,36 +55,39 @@ impl Interpreter {
 
     pub fn require_coverage(&self) -> Result<()> {
         let name = &self.name;
-        self.coverage.as_ref().map(drop).ok_or_else(|| {
-            anyhow!(
-                "`{name}` has no coverage.py, which judges Python code. \
-                 Install it with `{name} -m pip install coverage`, or name another interpreter with --python"
-            )
-        })
+        if self.coverage.is_none() {
+            bail!(
+                "`{name}` has no coverage.py, which judges Python code. Install it with \
+                 `{name} -m pip install coverage`, or name another interpreter with --python"
+            );
+        }
+        Ok(())
     }
 
-    /// A program that runs a script of ours. A disturbed run gets another hash seed.
+    /// The text of a shell script that runs `script` in this interpreter, so that it can be started
+    /// like a compiled subject. A disturbed run gets another hash seed.
     pub fn launcher(&self, script: &Path, arguments: &str) -> Result<String> {
-        let words = [
-            &self.import_path.join(":"),
-            &*self.program.to_string_lossy(),
-            &script.to_string_lossy(),
-        ]
-        .map(String::from);
-        let [path, python, script] = words.each_ref().map(|word| shlex::try_quote(word));
+        let path = shell_quoted(&self.import_path.join(":"))?;
+        let python = shell_quoted(&self.program.to_string_lossy())?;
+        let script = shell_quoted(&script.to_string_lossy())?;
         Ok(format!(
-            "#!/bin/sh\nexport PYTHONPATH={} PYTHONHASHSEED=\"${{COVHOUND_DISTURB:-0}}\"\nexec {} -B -X utf8 {} {arguments} \"$@\"\n",
-            path?, python?, script?
+            "#!/bin/sh\n\
+             export PYTHONPATH={path} PYTHONHASHSEED=\"${{COVHOUND_DISTURB:-0}}\"\n\
+             exec {python} -B -X utf8 {script} {arguments} \"$@\"\n"
         ))
     }
 
-    /// The interpreter in a confinement, with a fixed hash seed.
+    /// A command that starts the interpreter in a confinement, with a fixed hash seed.
     pub fn confined(&self, confinement: &Confinement, addresses: Addresses) -> Result<Command> {
         let mut command = confinement.command(&self.program, addresses)?;
         // Python finds its library and its virtual environment from its own name.
-        std::os::unix::process::CommandExt::arg0(&mut command, &self.program);
+        command.arg0(&self.program);
         command.env("PYTHONPATH", self.import_path.join(":")).env("PYTHONHASHSEED", "0");
         command.args(["-B", "-X", "utf8"]);
         Ok(command)
     }
+}
+
+fn shell_quoted(word: &str) -> Result<String> {
+    Ok(shlex::try_quote(word)?.into_owned())
 }

@@ -1,4 +1,16 @@
-//! TODO
+//! The lowest layer: processes, confinement, files and text.
+//!
+//! - [`confine`]: the sandbox that keeps a subject from changing anything outside its folder.
+//! - [`error`]: the failures that have an exit code of their own.
+//! - [`interpreter`]: finding and starting the user's Python.
+//! - [`interrupt`]: Ctrl-C, and how much work may still be finished after it.
+//! - [`json`]: reading and writing covhound's versioned JSON files.
+//! - [`outdir`]: the output folder, its lock, and replacing its files atomically.
+//! - [`process`]: running child processes, alone or in parallel, and leaving none behind.
+//! - [`rng`]: the reproducible random numbers of the search.
+//! - [`temporary`]: temporary folders for builds and for runs.
+//! - [`text`]: byte-order marks, and escaping bytes for JSON, a terminal or C.
+//! - [`tool`]: running a build tool, such as the compiler.
 
 pub mod confine;
 pub mod error;

@@ -1,5 +1,6 @@
 //! The output folder: who owns it, its lock, and replacing its files without ever damaging them.
 
+use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -14,9 +15,10 @@ use crate::model::suite::{self, Suite};
 
 const README_NAME: &str = "README.txt";
 const README: &str = include_str!("outdir_readme.txt");
-const UNFINISHED: &str = ".covhound-unfinished-";
+const UNFINISHED_PREFIX: &str = ".covhound-unfinished-";
 
-/// What a folder is for. It serves one purpose, since commands share file names such as a recording's.
+/// What a folder is for. Each serves one purpose, because the commands write some files of the same
+/// name, such as a recording.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Suite,
@@ -25,19 +27,36 @@ pub enum Purpose {
     Blackbox,
 }
 
-/// Each purpose, its command, and the names that only it writes.
-const SIGNS: [(Purpose, &str, &[&str]); 4] = [
-    (Purpose::Suite, "gen", &[suite::FILE_NAME]),
-    (Purpose::Bench, "bench", &["results.csv", "runs"]),
-    (Purpose::Reduction, "reduce", &["reduction.json"]),
-    (Purpose::Blackbox, "blackbox", &["blackbox.json", "problems"]),
-];
+impl Purpose {
+    const ALL: [Self; 4] = [Self::Suite, Self::Bench, Self::Reduction, Self::Blackbox];
 
+    fn command(self) -> &'static str {
+        match self {
+            Self::Suite => "gen",
+            Self::Bench => "bench",
+            Self::Reduction => "reduce",
+            Self::Blackbox => "blackbox",
+        }
+    }
+
+    /// Whether one of `names` is a file or folder that is written only for this purpose.
+    fn is_shown_by(self, names: &[OsString]) -> bool {
+        let markers: &[&str] = match self {
+            Self::Suite => &[suite::FILE_NAME],
+            Self::Bench => &["results.csv", "runs"],
+            Self::Reduction => &["reduction.json"],
+            Self::Blackbox => &["blackbox.json", "problems"],
+        };
+        names.iter().any(|name| markers.iter().any(|marker| name == marker))
+    }
+}
+
+/// An output folder that this process has locked.
 pub struct OutDir {
     path: PathBuf,
     /// Open for its lock, which the system releases however this process ends.
     handle: File,
-    /// Folders that did not exist before, innermost first. Those still empty at the end are removed.
+    /// The folders that were made for it, innermost first. Those that stay empty are removed.
     created: Vec<PathBuf>,
 }
 
@@ -51,9 +70,18 @@ impl Staged {
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).with_context(|| could_not_write(&self.name))
     }
+
+    /// Waits until the whole file is on the disk.
+    fn sync(self) -> Result<NamedTempFile> {
+        let failure = || could_not_write(&self.name);
+        let file =
+            self.file.into_inner().map_err(|error| error.into_error()).with_context(failure)?;
+        file.as_file().sync_all().with_context(failure)?;
+        Ok(file)
+    }
 }
 
-/// Writing one of the user's files failed, and not a temporary one.
+/// Writing a result failed. This tells a full output disk from a full temporary folder.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {0}, so the earlier results stand. Free some space or choose another --out")]
 pub struct NotWritten(String);
@@ -64,13 +92,13 @@ fn could_not_write(name: &str) -> NotWritten {
 
 fn unfinished_file(folder: &Path) -> Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
-    builder.prefix(UNFINISHED).permissions(PermissionsExt::from_mode(0o666));
+    builder.prefix(UNFINISHED_PREFIX).permissions(PermissionsExt::from_mode(0o666));
     builder.tempfile_in(folder).map_err(|error| {
         bad_input!("cannot write in {}: {error}. Choose another place with --out", folder.display())
     })
 }
 
-/// Writes one file anywhere, by a rename.
+/// Writes one file anywhere. It is renamed into place, so a failure leaves the old one whole.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut file = unfinished_file(std::path::absolute(path)?.parent().unwrap_or(path))?;
     let written = file.write_all(bytes).and_then(|()| file.as_file().sync_all());
@@ -84,55 +112,74 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
 impl OutDir {
     /// Takes a folder that is new, empty, or holds an earlier run's results for the same purpose.
     pub fn claim(path: &Path, purpose: Purpose) -> Result<Self> {
+        let out = Self::create_and_lock(path)?;
+        let mut names = Vec::new();
+        let mut leftovers = Vec::new();
+        for entry in fs::read_dir(path)? {
+            let name = entry?.file_name();
+            if name.to_string_lossy().starts_with(UNFINISHED_PREFIX) {
+                leftovers.push(path.join(name));
+            } else {
+                names.push(name);
+            }
+        }
+        out.check_may_overwrite(&names, purpose)?;
+        // A run that was killed left these behind.
+        for leftover in leftovers {
+            fs::remove_file(leftover)?;
+        }
+        Ok(out)
+    }
+
+    fn create_and_lock(path: &Path) -> Result<Self> {
         let shown = path.display();
-        let missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
-        let created = path.ancestors().take_while(missing).map(Path::to_owned).collect();
+        let created = path
+            .ancestors()
+            .take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists())
+            .map(Path::to_owned)
+            .collect();
         let handle = fs::create_dir_all(path).and_then(|()| File::open(path)).map_err(|error| {
             bad_input!(
                 "cannot use {shown} as the output folder: {error}. Choose another with --out"
             )
         })?;
-        match handle.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                return Err(bad_input!(
-                    "another covhound run is using {shown}. Wait for it, or choose another --out"
-                ));
-            }
-            result => {
-                result.with_context(|| format!("cannot lock {shown}; choose another --out"))?
-            }
+        let locked = handle.try_lock();
+        if let Err(TryLockError::WouldBlock) = locked {
+            return Err(bad_input!(
+                "another covhound run is using {shown}. Wait for it, or choose another --out"
+            ));
         }
-        let out = Self { path: path.to_owned(), handle, created };
+        locked.with_context(|| format!("cannot lock {shown}; choose another --out"))?;
+        Ok(Self { path: path.to_owned(), handle, created })
+    }
 
-        let names: std::io::Result<Vec<_>> =
-            fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect();
-        let (unfinished, others): (Vec<_>, Vec<_>) =
-            names?.into_iter().partition(|name| name.to_string_lossy().starts_with(UNFINISHED));
-        let suite_path = path.join(suite::FILE_NAME);
+    /// Fails if the folder's entries, `names`, are a newer release's, the user's own, or the
+    /// results of another command.
+    fn check_may_overwrite(&self, names: &[OsString], purpose: Purpose) -> Result<()> {
+        let shown = self.path.display();
+        let suite_path = self.path.join(suite::FILE_NAME);
         json::refuse_newer(&suite_path, &fs::read(&suite_path).unwrap_or_default(), suite::FORMAT)?;
-        if let Some(name) = others.iter().min().filter(|_| !out.holds_our_results()) {
+        if let Some(name) = names.iter().min()
+            && !self.holds_our_results()
+        {
             return Err(bad_input!(
                 "{shown} holds files that covhound did not write, such as {}. Choose a new or empty folder with --out",
                 name.display()
             ));
         }
-        let used_for: Vec<_> = (SIGNS.iter())
-            .filter(|(_, _, signs)| signs.iter().any(|sign| others.iter().any(|name| name == sign)))
-            .collect();
-        if let Some((_, command, _)) =
-            used_for.first().filter(|_| used_for.iter().all(|(used, ..)| *used != purpose))
+        if !purpose.is_shown_by(names)
+            && let Some(other) = Purpose::ALL.iter().find(|other| other.is_shown_by(names))
         {
             return Err(bad_input!(
-                "{shown} holds the results of `covhound {command}`. Choose another --out"
+                "{shown} holds the results of `covhound {}`. Choose another --out",
+                other.command()
             ));
         }
-        unfinished.iter().try_for_each(|name| fs::remove_file(path.join(name)))?;
-        Ok(out)
+        Ok(())
     }
 
     fn holds_our_results(&self) -> bool {
-        let readme = fs::read_to_string(self.path.join(README_NAME));
-        match readme {
+        match fs::read_to_string(self.path.join(README_NAME)) {
             Ok(readme) => readme.lines().next() == README.lines().next(),
             // A project may have committed the suite alone.
             Err(_) => Suite::load(&self.path.join(suite::FILE_NAME))
@@ -151,8 +198,8 @@ impl OutDir {
 
     /// Whether `path` is this folder, or lies in it.
     pub fn holds(&self, path: &Path) -> bool {
-        let real = path.canonicalize().ok().zip(self.path.canonicalize().ok());
-        real.is_some_and(|(path, folder)| path.starts_with(folder))
+        let Ok(folder) = self.path.canonicalize() else { return false };
+        path.canonicalize().is_ok_and(|path| path.starts_with(folder))
     }
 
     /// Starts a file. `name` is relative to the folder.
@@ -165,13 +212,11 @@ impl OutDir {
 
     /// Puts all files in place by renames, once every one of them is safely on the disk.
     pub fn commit(&self, files: Vec<Staged>) -> Result<()> {
+        let readme = self.stage(README_NAME, README.as_bytes())?;
         let mut complete = Vec::new();
-        for Staged { name, file } in
-            [self.stage(README_NAME, README.as_bytes())?].into_iter().chain(files)
-        {
-            let file = file.into_inner().map_err(|error| error.into_error());
-            let synced = file.and_then(|file| file.as_file().sync_all().map(|()| file));
-            complete.push((synced.with_context(|| could_not_write(&name))?, self.path.join(name)));
+        for staged in std::iter::once(readme).chain(files) {
+            let target = self.path.join(&staged.name);
+            complete.push((staged.sync()?, target));
         }
         for (_, target) in &complete {
             fs::create_dir_all(target.parent().unwrap_or(&self.path))
@@ -186,18 +231,21 @@ impl OutDir {
 
     /// Removes a file that an earlier run wrote in a subfolder, and the folders that this empties.
     pub fn remove(&self, name: &str) {
-        // The name comes from a stored file, so it must be shown to lie in here.
-        let (Ok(root), Ok(file)) = (self.path.canonicalize(), self.path.join(name).canonicalize())
-        else {
-            return;
-        };
+        // The name comes from a stored file, which could point anywhere, so it is resolved first.
+        let Ok(root) = self.path.canonicalize() else { return };
+        let Ok(file) = self.path.join(name).canonicalize() else { return };
         let subfolders: Vec<_> = file
             .ancestors()
             .skip(1)
             .take_while(|folder| folder.starts_with(&root) && *folder != root)
             .collect();
-        if !subfolders.is_empty() && fs::remove_file(&file).is_ok() {
-            let _ = subfolders.into_iter().try_for_each(fs::remove_dir);
+        if subfolders.is_empty() || fs::remove_file(&file).is_err() {
+            return;
+        }
+        for folder in subfolders {
+            if fs::remove_dir(folder).is_err() {
+                break;
+            }
         }
     }
 }

@@ -1,17 +1,23 @@
 //! The search's random numbers. SplitMix64 is written out so that no library update changes a run.
 
+/// SplitMix64's mixing function. Each bit of the result depends on every bit of `z`.
 pub fn scramble(z: u64) -> u64 {
     let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     z ^ (z >> 31)
 }
 
+/// What SplitMix64 adds to its state for each draw: 2^64 divided by the golden ratio.
+const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+/// Keeps the seed 0 from giving the state 0.
+const SEED_SALT: u64 = u64::from_be_bytes(*b"covhound");
+
 #[derive(Clone)]
 pub struct Rng(u64);
 
 impl Rng {
     pub fn new(seed: u64) -> Self {
-        Self(scramble(seed ^ 0x636f_7668_6f75_6e64))
+        Self(scramble(seed ^ SEED_SALT))
     }
 
     /// An independent stream, which does not advance this one.
@@ -20,22 +26,24 @@ impl Rng {
     }
 
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        self.0 = self.0.wrapping_add(GOLDEN_GAMMA);
         scramble(self.0)
     }
 
-    /// Uniform below `limit`, or 0 if that is 0.
+    /// A uniform number below `limit`, or 0 if that is 0.
     pub fn below(&mut self, limit: usize) -> usize {
         ((u128::from(self.bits()) * limit as u128) >> 64) as usize
     }
 
-    /// Below `limit`, with each power of two about as likely as the next.
+    /// A number below `limit` that tends to be small. Its width in bits is drawn first, so every
+    /// order of magnitude gets its turn.
     pub fn small(&mut self, limit: usize) -> usize {
         let bits = 1 + self.below((usize::BITS - limit.leading_zeros()) as usize);
         self.below(limit.min(1 << bits))
     }
 
-    /// Below `limit`, and half of the time close to it.
+    /// A number below `limit`, and half of the time close to it. As an index, it favours the items
+    /// that were added last.
     pub fn late(&mut self, limit: usize) -> usize {
         if self.one_in(2) { self.below(limit) } else { limit.saturating_sub(1 + self.small(limit)) }
     }

@@ -6,10 +6,11 @@ use anyhow::{Result, anyhow, bail};
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use tempfile::TempDir;
 
-/// A subject may fill a few files up to their limit. With less room it would see failures that its test does not.
+/// The free space that a scratch folder needs, since a subject may fill a few files up to their
+/// size limit. With less, a write could fail during the search and succeed in the exported test.
 const SCRATCH_ROOM: u64 = 48 << 20;
 
-/// The temporary folder is full. Whatever failed for that reason, this is all that the user needs to know.
+/// The temporary folder is full. This replaces the message of whatever failed for that reason.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "the temporary folder {} is full. Free some space, or set TMPDIR to another folder",
@@ -18,12 +19,13 @@ const SCRATCH_ROOM: u64 = 48 << 20;
 pub struct NoRoom;
 
 impl NoRoom {
-    /// Whether a tool's message says so. A tool writes only to the temporary folder.
+    /// Whether a tool complains of a full disk. Tools write only to the temporary folder.
     pub fn is_told_by(stderr: &[u8]) -> bool {
-        let said = String::from_utf8_lossy(stderr);
-        said.contains("No space left on device") || said.contains("Disk quota exceeded")
+        let message = String::from_utf8_lossy(stderr);
+        message.contains("No space left on device") || message.contains("Disk quota exceeded")
     }
 
+    /// Whether an error comes from a full disk.
     pub fn is_meant_by(error: &std::io::Error) -> bool {
         use std::io::ErrorKind::{QuotaExceeded, StorageFull};
         matches!(error.kind(), StorageFull | QuotaExceeded)
@@ -57,7 +59,8 @@ pub fn build_folder() -> Result<TempDir> {
     Ok(folder)
 }
 
-/// A folder for a subject to run in. It is in memory where possible, since inputs with files run several times faster there.
+/// A folder for a subject to run in. It is in memory where possible, since inputs with files run
+/// several times faster there.
 pub fn scratch_folder() -> Result<TempDir> {
     let memory = Path::new("/dev/shm");
     let has_room = statvfs(memory).is_ok_and(|free| free.f_bavail * free.f_frsize >= SCRATCH_ROOM);

@@ -15,12 +15,15 @@ pub fn is_secret(name: &OsStr) -> bool {
     name.as_encoded_bytes().ends_with(b"_API_KEY")
 }
 
-/// Runs a build tool. Its messages are in English, whatever the user's locale, because some are read.
+/// Runs a build tool. Its messages are in English whatever the user's locale, because covhound
+/// parses some of them.
 pub fn run_tool(command: &mut Command) -> Result<Finished> {
     command.env("LC_ALL", "C").env_remove("LANGUAGE");
-    // A source can make the compiler read its own environment.
-    for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret(name)) {
-        command.env_remove(name);
+    // A source could read the compiler's environment, as by including /proc/self/environ.
+    for (name, _) in std::env::vars_os() {
+        if is_secret(&name) {
+            command.env_remove(name);
+        }
     }
     let finished = process::run(command, &[], Duration::MAX, usize::MAX)?;
     if !finished.succeeded() && NoRoom::is_told_by(&finished.stderr) {

@@ -1,4 +1,4 @@
-//! A process that waits in a system call, as /proc shows it: its memory, its paths and its relatives.
+//! A process that waits in a system call, as /proc shows it: its memory and its paths.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Component, Path, PathBuf};
 
-/// The kernel gives up on a path after as many symbolic links.
-const MOST_LINKS: u32 = 40;
+/// The kernel gives up on a path after this many symbolic links.
+const MAX_LINKS: u32 = 40;
 
 pub struct Caller {
     /// Its folder in /proc.
@@ -19,7 +19,7 @@ impl Caller {
         Self { proc: format!("/proc/{thread}").into() }
     }
 
-    /// Up to `most` bytes. There are fewer where its memory ends, and none at a wild address.
+    /// Reads up to `most` bytes. There are fewer where its memory ends, and none at a wild address.
     pub fn bytes(&self, address: u64, most: usize) -> std::io::Result<Vec<u8>> {
         let mut bytes = vec![0; most];
         let memory = File::open(self.proc.join("mem"))?;
@@ -44,12 +44,13 @@ impl Caller {
             // The link of a pipe or a socket holds no path, so it stays below /proc.
             place = self.proc.join("fd").join(self.proc.join(link).read_link().ok()?);
         }
-        let mut links_left = MOST_LINKS;
+        let mut links_left = MAX_LINKS;
         self.walk(&mut place, path, follows_last_link, &mut links_left);
         Some(place)
     }
 
-    /// `canonicalize` would fail on a missing file, and would take /proc/self for covhound.
+    /// Follows `path` from `place`, as the kernel would for this process. `canonicalize` would fail
+    /// on a missing file, and would take /proc/self for covhound.
     fn walk(
         &self,
         place: &mut PathBuf,
@@ -60,7 +61,9 @@ impl Caller {
         let mut parts = path.components().peekable();
         while let Some(part) = parts.next() {
             match part {
-                Component::ParentDir => _ = place.pop(),
+                Component::ParentDir => {
+                    place.pop();
+                }
                 Component::CurDir => {}
                 part => place.push(part),
             }

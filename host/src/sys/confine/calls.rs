@@ -1,15 +1,6 @@
-//! The system calls that can change something outside a subject's folder, and a seccomp filter that stops at them.
+//! The table of system calls that can change something outside a subject's folder.
 
-use anyhow::Result;
-use rustix::net::SendFlags;
-use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
-};
-
-/// These mark the one message that passes the filter unseen: the one that hands over its listener.
-pub const HANDOVER_FLAGS: SendFlags =
-    SendFlags::NOSIGNAL.union(SendFlags::DONTROUTE).union(SendFlags::EOR);
+/// The flags with which `open` can change a file.
 pub const WRITING_FLAGS: [i32; 4] = [libc::O_WRONLY, libc::O_RDWR, libc::O_CREAT, libc::O_TRUNC];
 
 // Linux has given new calls the same number on every architecture since 5.1.
@@ -18,8 +9,6 @@ const SYS_SETXATTRAT: i64 = 463;
 const SYS_REMOVEXATTRAT: i64 = 466;
 const SYS_FILE_SETATTR: i64 = 469;
 
-const FS_IOC_SETFLAGS: u64 = 0x4008_6602;
-const FS_IOC_FSSETXATTR: u64 = 0x401c_5820;
 /// The second byte of every `ioctl` request that reads or sets a network interface.
 pub const NETWORK_REQUESTS: u64 = 0x8900;
 
@@ -74,14 +63,17 @@ pub enum Effect {
     Forbidden(&'static str),
 }
 
+/// A file that is named by the path at this position.
 const fn path(path: usize, links: Links) -> Target {
     Target { folder: None, path: Some(path), links }
 }
 
+/// A file that is named as in `openat`: by the descriptor at this position, and the path after it.
 const fn at(folder: usize, links: Links) -> Target {
     Target { folder: Some(folder), path: Some(folder + 1), links }
 }
 
+/// A file that is named by a descriptor in the first argument.
 pub const DESCRIPTOR: Target = Target { folder: Some(0), path: None, links: Links::Followed };
 
 /// The calls that every architecture has.
@@ -204,75 +196,11 @@ const OLDER_CALLS: &[(i64, Effect)] = {
 #[cfg(not(target_arch = "x86_64"))]
 const OLDER_CALLS: &[(i64, Effect)] = &[];
 
-fn all_calls() -> impl Iterator<Item = (i64, Effect)> {
+/// Each guarded call's number, with what it does.
+pub fn all_calls() -> impl Iterator<Item = (i64, Effect)> {
     CALLS.iter().chain(OLDER_CALLS).copied()
 }
 
 pub fn effect_of(number: i64) -> Option<Effect> {
     all_calls().find(|(known, _)| *known == number).map(|(_, effect)| effect)
-}
-
-/// The arguments with which a call needs a look. With no rule, it always does.
-fn rules(effect: Effect) -> Result<Vec<SeccompRule>> {
-    use SeccompCmpArgLen::{Dword, Qword};
-    use SeccompCmpOp::{Eq, MaskedEq, Ne};
-    let conditions = match effect {
-        Effect::Opens(_, flags) => {
-            let has = |flag: i32| (flags, Dword, MaskedEq(flag as u64), flag as u64);
-            WRITING_FLAGS.map(has).to_vec()
-        }
-        Effect::Ioctl => vec![
-            (1, Dword, Eq, FS_IOC_SETFLAGS),
-            (1, Dword, Eq, FS_IOC_FSSETXATTR),
-            (1, Dword, MaskedEq(0xffff_ff00), NETWORK_REQUESTS),
-        ],
-        Effect::Connects(address) => vec![(address, Qword, Ne, 0)],
-        Effect::SendsMessage => vec![(2, Dword, Ne, HANDOVER_FLAGS.bits().into())],
-        _ => Vec::new(),
-    };
-    let mut rules = Vec::new();
-    for (position, size, comparison, value) in conditions {
-        let condition = SeccompCondition::new(position as u8, size, comparison, value)?;
-        rules.push(SeccompRule::new(vec![condition])?);
-    }
-    Ok(rules)
-}
-
-fn compile(
-    calls: impl Iterator<Item = (i64, Effect)>,
-    action: SeccompAction,
-) -> Result<BpfProgram> {
-    let calls = calls.map(|(number, effect)| Ok((number, rules(effect)?)));
-    let architecture = std::env::consts::ARCH.try_into()?;
-    let filter = SeccompFilter::new(
-        calls.collect::<Result<_>>()?,
-        SeccompAction::Allow,
-        action,
-        architecture,
-    )?;
-    Ok(filter.try_into()?)
-}
-
-/// A filter that makes each of these calls wait for a supervisor's answer.
-pub fn asking_filter() -> Result<BpfProgram> {
-    // seccompiler has no action that notifies a listener, so another action holds its place.
-    let placeholder = SeccompAction::Trace(0);
-    let mut program = compile(all_calls(), placeholder.clone())?;
-    let returns_placeholder = ((libc::BPF_RET | libc::BPF_K) as u16, u32::from(placeholder));
-    for instruction in &mut program {
-        if (instruction.code, instruction.k) == returns_placeholder {
-            instruction.k = libc::SECCOMP_RET_USER_NOTIF;
-        }
-    }
-    Ok(program)
-}
-
-/// A filter for a system that allows no supervisor. It cannot see paths, so it ends a process
-/// at any change to a file that Landlock might let through, even inside the folder.
-pub fn killing_filter() -> Result<BpfProgram> {
-    let escapes_landlock = |(_, effect): &(i64, Effect)| {
-        use Effect::{Changes, ChangesOwner, Forbidden, Ioctl, Truncates};
-        matches!(effect, Changes(..) | ChangesOwner(..) | Truncates(_) | Ioctl | Forbidden(_))
-    };
-    compile(all_calls().filter(escapes_landlock), SeccompAction::KillProcess)
 }

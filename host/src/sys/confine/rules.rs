@@ -1,7 +1,7 @@
 //! Decides whether one system call of a subject may go on.
 //!
-//! A call is refused for what it aims at, whether or not it would succeed here. A file that is missing on this
-//! machine may exist on the one that runs the exported tests.
+//! A call is refused for what it aims at, whether or not it would succeed here. A file that is
+//! missing on this machine may exist on the one that runs the exported tests.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -14,7 +14,7 @@ use super::calls::{DESCRIPTOR, Effect, Links, NETWORK_REQUESTS, Target, WRITING_
 use crate::sys::process::descends_from;
 use crate::sys::text::visible;
 
-/// Where libc itself asks for users' names and writes its log. A shell does the first as it starts.
+/// The sockets through which libc looks up users and writes its log. Even a shell uses them.
 const SYSTEM_SOCKETS: [&str; 5] =
     ["/var/run/nscd", "/run/nscd", "/run/systemd/userdb", "/var/lib/sss", "/dev/log"];
 
@@ -22,11 +22,15 @@ const SYSTEM_SOCKETS: [&str; 5] =
 const BASIC_PROGRAMS: &str =
     "bash chmod clear cp echo false ln mkdir mv printf rm rmdir sh sleep stty sync test touch true";
 
+/// The bits of `socket`'s second argument that give the kind of socket. The rest are flags.
+const SOCK_TYPE_MASK: i32 = 0xf;
+
 /// Why a call may not go on.
 pub enum Denial {
     /// What the subject tried, in words that follow "tried to".
     Refused(String),
-    /// It asks for something that this run lacks, and fails with this error number. That does no harm.
+    /// The call asks for something that this run lacks. It fails with this error number, and that
+    /// is not held against the input.
     Absent(i32),
 }
 
@@ -43,12 +47,14 @@ fn refuse(attempt: impl Into<String>) -> Verdict {
 }
 
 /// A file that a call names.
-struct Named {
-    /// As the subject wrote it.
+struct NamedFile {
+    /// The path to show in a message.
     path: PathBuf,
+    /// The absolute path, with links resolved.
     place: PathBuf,
 }
 
+/// A system call that waits for its answer.
 pub struct Call<'a> {
     pub caller: Caller,
     pub arguments: [u64; 6],
@@ -56,7 +62,7 @@ pub struct Call<'a> {
     pub writable: &'a [PathBuf],
     /// The process that covhound started.
     pub root: Pid,
-    /// The caller is to find only the basic programs.
+    /// Whether all programs but the basic ones are to seem missing.
     pub lacks_programs: bool,
 }
 
@@ -80,8 +86,8 @@ impl Call<'_> {
             }
             Effect::ChangesOwner(target, user) => {
                 self.change("change the owner of", target)?;
-                self.keep_ids(user..user + 1, own_user(), "give a file to another user")?;
-                self.keep_ids(user + 1..user + 2, own_group(), "give a file to another group")
+                self.keep_ids(user..user + 1, current_user(), "give a file to another user")?;
+                self.keep_ids(user + 1..user + 2, current_group(), "give a file to another group")
             }
             Effect::Ioctl if self.arguments[1] & 0xff00 == NETWORK_REQUESTS => {
                 refuse("use a network interface")
@@ -98,8 +104,8 @@ impl Call<'_> {
             Effect::Signals => self.signal(self.arguments[0] as i32),
             Effect::Starts(target) if self.lacks_programs => self.start_basic_program(target),
             Effect::Starts(_) => Ok(()),
-            Effect::SetsUser(ids) => self.keep_ids(0..ids, own_user(), "become another user"),
-            Effect::SetsGroup(ids) => self.keep_ids(0..ids, own_group(), "join another group"),
+            Effect::SetsUser(ids) => self.keep_ids(0..ids, current_user(), "become another user"),
+            Effect::SetsGroup(ids) => self.keep_ids(0..ids, current_group(), "join another group"),
             Effect::Forbidden(attempt) => refuse(attempt),
         }
     }
@@ -110,7 +116,7 @@ impl Call<'_> {
     }
 
     /// `None` if the arguments name no file, so that the kernel will fail the call by itself.
-    fn named(&self, target: Target) -> std::io::Result<Option<Named>> {
+    fn named_file(&self, target: Target) -> std::io::Result<Option<NamedFile>> {
         let folder = target.folder.map_or(libc::AT_FDCWD, |at| self.arguments[at] as i32);
         let address = target.path.map_or(0, |at| self.arguments[at]);
         let path = if address == 0 { Some(PathBuf::new()) } else { self.caller.path(address)? };
@@ -124,63 +130,65 @@ impl Call<'_> {
             Links::NotFollowed => false,
             Links::ByFlags(at) => self.arguments[at] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0,
         };
-        let named = |place: PathBuf| {
-            let is_plain = path.is_absolute() || folder == libc::AT_FDCWD;
-            Named { path: if is_plain { path.clone() } else { place.clone() }, place }
-        };
-        Ok(self.caller.locate(folder, &path, follows).map(named))
+        let Some(place) = self.caller.locate(folder, &path, follows) else { return Ok(None) };
+        // A path that starts at a descriptor would mean nothing to the user.
+        let starts_at_descriptor = path.is_relative() && folder != libc::AT_FDCWD;
+        let path = if starts_at_descriptor { place.clone() } else { path };
+        Ok(Some(NamedFile { path, place }))
     }
 
-    fn is_own(&self, place: &Path) -> bool {
+    fn is_writable(&self, place: &Path) -> bool {
         self.writable.iter().any(|folder| place.starts_with(folder))
             || self.caller.is_nameless(place)
     }
 
-    fn require_own(&self, verb: &str, file: &Named) -> Verdict {
-        if self.is_own(&file.place) {
+    fn require_writable(&self, verb: &str, file: &NamedFile) -> Verdict {
+        if self.is_writable(&file.place) {
             return Ok(());
         }
         refuse(format!("{verb} {}", visible(file.path.as_os_str().as_bytes())))
     }
 
     fn change(&self, verb: &str, target: Target) -> Verdict {
-        self.named(target)?.map_or(Ok(()), |file| self.require_own(verb, &file))
+        let Some(file) = self.named_file(target)? else { return Ok(()) };
+        self.require_writable(verb, &file)
     }
 
     fn open(&self, target: Target, flags: i32) -> Verdict {
         let writes = WRITING_FLAGS.iter().any(|flag| flags & flag != 0);
-        match self.named(target)?.filter(|_| writes) {
-            None => Ok(()),
-            Some(file) if file.place == Path::new("/dev/null") => Ok(()),
+        let Some(file) = self.named_file(target)? else { return Ok(()) };
+        if !writes || file.place == Path::new("/dev/null") {
+            Ok(())
+        } else if file.place == Path::new("/dev/tty") && flags & libc::O_NONBLOCK != 0 {
             // bash does this as it starts, and it is /bin/sh on many systems.
-            Some(file) if file.place == Path::new("/dev/tty") && flags & libc::O_NONBLOCK != 0 => {
-                Err(Denial::Absent(libc::ENXIO))
-            }
-            Some(file) if flags & libc::O_TMPFILE == libc::O_TMPFILE => {
-                self.require_own("make a temporary file in", &file)
-            }
-            Some(file) => self.require_own("write", &file),
+            Err(Denial::Absent(libc::ENXIO))
+        } else if flags & libc::O_TMPFILE == libc::O_TMPFILE {
+            self.require_writable("make a temporary file in", &file)
+        } else {
+            self.require_writable("write", &file)
         }
     }
 
     fn start_basic_program(&self, target: Target) -> Verdict {
-        let Some(program) = self.named(target)? else { return Ok(()) };
+        let Some(program) = self.named_file(target)? else { return Ok(()) };
         let is_basic = BASIC_PROGRAMS.split(' ').any(|name| program.place.ends_with(name));
-        if is_basic || self.is_own(&program.place) {
+        if is_basic || self.is_writable(&program.place) {
             return Ok(());
         }
         Err(Denial::Absent(libc::ENOENT))
     }
 
-    /// An id of -1 means that it stays as it is.
-    fn keep_ids(&self, positions: std::ops::Range<usize>, own: u32, attempt: &str) -> Verdict {
-        let is_kept = |&id: &u64| id as u32 == own || id as u32 == u32::MAX;
+    /// Allows the ids at these positions only if they change nothing. An id of -1 never does.
+    fn keep_ids(&self, positions: std::ops::Range<usize>, current: u32, attempt: &str) -> Verdict {
+        let is_kept = |&id: &u64| id as u32 == current || id as u32 == u32::MAX;
         if self.arguments[positions].iter().all(is_kept) { Ok(()) } else { refuse(attempt) }
     }
 
-    /// An ordinary socket does nothing until it has an address. The others reach hardware or the kernel.
+    /// An ordinary socket does nothing until it has an address, so it is allowed. Other kinds, such
+    /// as raw or netlink sockets, reach hardware or the kernel at once.
     fn make_socket(&self) -> Verdict {
-        let (family, kind) = (self.arguments[0] as i32, self.arguments[1] as i32 & 0xf);
+        let family = self.arguments[0] as i32;
+        let kind = self.arguments[1] as i32 & SOCK_TYPE_MASK;
         match (family, kind) {
             (libc::AF_UNIX, _) => Ok(()),
             (libc::AF_INET | libc::AF_INET6, libc::SOCK_STREAM | libc::SOCK_DGRAM) => Ok(()),
@@ -188,23 +196,23 @@ impl Call<'_> {
         }
     }
 
-    /// Libraries bind to "any port" as they load, to find out whether the machine has IPv6.
+    /// Binding to port 0 is allowed, since libraries do it to learn whether the machine has IPv6.
     fn bind(&self) -> Verdict {
         let [_, address, length, ..] = self.arguments;
+        // An internet address starts with two bytes for the family and two for the port.
         match self.caller.bytes(address, 4)?[..] {
-            [low, high, 0, 0] if i32::from(u16::from_ne_bytes([low, high])) != libc::AF_UNIX => {
-                Ok(())
-            }
+            [low, high, 0, 0] if !is_unix_family([low, high]) => Ok(()),
             _ => self.reach(address, length),
         }
     }
 
-    /// Of all addresses, only a Unix socket in the subject's folder is its own.
+    /// Judges a socket address. Beside libc's sockets, only a Unix socket in the subject's folder
+    /// is allowed.
     fn reach(&self, address: u64, length: u64) -> Verdict {
         let length = (length as u32 as usize).min(size_of::<libc::sockaddr_un>());
         let bytes = self.caller.bytes(address, length)?;
         let Some((family, rest)) = bytes.split_first_chunk() else { return Ok(()) };
-        if i32::from(u16::from_ne_bytes(*family)) != libc::AF_UNIX {
+        if !is_unix_family(*family) {
             return refuse("use the network");
         }
         let path =
@@ -214,12 +222,16 @@ impl Call<'_> {
         }
         match self.caller.locate(libc::AT_FDCWD, path, true) {
             Some(_) if SYSTEM_SOCKETS.iter().any(|socket| path.starts_with(socket)) => Ok(()),
-            Some(place) => self.require_own("use the socket", &Named { path: path.into(), place }),
+            Some(place) => {
+                self.require_writable("use the socket", &NamedFile { path: path.into(), place })
+            }
             None => Ok(()),
         }
     }
 
-    /// A negative number names the group of that process. 0 and -1 would reach whoever runs an exported test.
+    /// A subject may signal only its own processes. A negative target names the group of that
+    /// process. The targets 0 and -1 are refused, since they would reach whoever runs an exported
+    /// test.
     fn signal(&self, target: i32) -> Verdict {
         let process = target.checked_abs().filter(|&process| process > 1).and_then(Pid::from_raw);
         if process.is_some_and(|process| descends_from(process, self.root)) {
@@ -229,10 +241,14 @@ impl Call<'_> {
     }
 }
 
-fn own_user() -> u32 {
+fn is_unix_family(family: [u8; 2]) -> bool {
+    i32::from(u16::from_ne_bytes(family)) == libc::AF_UNIX
+}
+
+fn current_user() -> u32 {
     rustix::process::getuid().as_raw()
 }
 
-fn own_group() -> u32 {
+fn current_group() -> u32 {
     rustix::process::getgid().as_raw()
 }

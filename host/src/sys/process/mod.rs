@@ -1,0 +1,19 @@
+//! Child processes: running one to its end, running several at once, and leaving none behind.
+//!
+//! - [`capture`]: runs a command with a time limit, and collects its output.
+//! - [`group`]: a child that is killed with its whole process group.
+//! - [`orphans`]: adopts and kills the descendants that outlive their parents.
+//! - [`parallel`]: maps over items on several threads.
+//! - [`procfs`]: what /proc tells about a process.
+
+mod capture;
+mod group;
+mod orphans;
+mod parallel;
+mod procfs;
+
+pub use self::capture::{Ending, Finished, run, run_subject};
+pub use self::group::Group;
+pub use self::orphans::Orphanage;
+pub use self::parallel::{all_at_once, cores, in_lanes, in_parallel, share_work_among};
+pub use self::procfs::descends_from;
