@@ -1,4 +1,4 @@
-/* What a worker and covhound exchange. executor/wire.rs is the other side of this file.
+/* What a worker and covhound exchange. src/exec/wire/ is the other side of this file.
  *
  * A worker starts with a socket as descriptor 0, the batch as 1 and its results as 2. It answers
  * each command on the socket with one byte, once the results are written. */
@@ -94,6 +94,6 @@ struct comparison {
     uint32_t right_is_constant;
 };
 
-_Static_assert(sizeof(struct layout) == 64 && sizeof(struct command) == 48, "see wire.rs");
-_Static_assert(sizeof(struct record) == 72 && sizeof(struct read) == 32, "see wire.rs");
-_Static_assert(sizeof(struct comparison) == 32 && sizeof(struct input) == 32, "see wire.rs");
+_Static_assert(sizeof(struct layout) == 64 && sizeof(struct command) == 48, "see src/exec/wire/");
+_Static_assert(sizeof(struct record) == 72 && sizeof(struct read) == 32, "see src/exec/wire/");
+_Static_assert(sizeof(struct comparison) == 32 && sizeof(struct input) == 32, "see src/exec/wire/");

@@ -1,11 +1,14 @@
 //! How much a search may run.
 //!
-//! Every way to end it cuts the same sequence of runs short, at some count of them. That is why
-//! `--execs` with that count repeats a search that the clock or Ctrl-C ended.
+//! A seed fixes the whole sequence of runs, and every way to end a search only cuts that sequence
+//! short. So a search that the clock or Ctrl-C ended can be repeated, by giving its number of runs
+//! to `--execs`.
 
 use std::time::Instant;
 
-use super::{Executor, ROUND_TRIP, Request};
+use super::cost::ROUND_TRIP;
+use super::executor::Executor;
+use super::request::Request;
 use crate::model::input::Input;
 use crate::model::run::Run;
 use crate::sys::error::Interrupted;
@@ -13,6 +16,7 @@ use crate::sys::interrupt;
 
 /// Why the search cannot go on.
 pub enum Halt {
+    /// The runs or the time are used up, or the user has pressed Ctrl-C.
     Spent,
     Failed(anyhow::Error),
 }
@@ -23,6 +27,7 @@ impl From<anyhow::Error> for Halt {
     }
 }
 
+/// The result of a part of the search. With `?`, a spent budget unwinds the search like an error.
 pub type Step<T = ()> = Result<T, Halt>;
 
 /// Turns a spent budget into `None`, for work that must be finished either way.
@@ -34,7 +39,7 @@ pub fn unless_spent<T>(step: Step<T>) -> anyhow::Result<Option<T>> {
     }
 }
 
-/// For work outside the search, which only an interrupt that drops everything can cut.
+/// Unwraps a step under [`Budget::outside_the_search`], which only an interrupt can spend.
 pub fn finished<T>(step: Step<T>) -> anyhow::Result<T> {
     Ok(unless_spent(step)?.ok_or(Interrupted)?)
 }
@@ -61,7 +66,8 @@ impl Budget {
         }
     }
 
-    /// It only counts. See [`finished`].
+    /// A budget with no limits, which only counts. It lasts through a first Ctrl-C, so that results
+    /// can still be saved.
     pub fn outside_the_search() -> Self {
         Self { is_interrupted: interrupt::must_stop, ..Self::new(None, None) }
     }
@@ -83,22 +89,23 @@ impl Budget {
         Ok(runs)
     }
 
+    /// Like [`Self::run`], but fails unless all the inputs were allowed.
     pub fn run_all(
         &mut self,
         executor: &mut Executor,
         inputs: &[Input],
         request: &Request,
     ) -> Step<Vec<Run>> {
-        Some(self.run(executor, inputs, request)?)
-            .filter(|runs| runs.len() == inputs.len())
-            .ok_or(Halt::Spent)
+        let runs = self.run(executor, inputs, request)?;
+        if runs.len() == inputs.len() { Ok(runs) } else { Err(Halt::Spent) }
     }
 
+    /// Whether the deadline has passed or an interrupt has come.
     pub fn is_cut_off(&self) -> bool {
         (self.is_interrupted)() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// `wait` is given a test of whether to give up.
+    /// Waits for a model. `wait` is given a function that tells it when to give up.
     pub fn wait_for<T>(&mut self, wait: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
         if !self.excuses_waits {
             return wait(&|| self.is_cut_off());
@@ -109,7 +116,7 @@ impl Budget {
         result
     }
 
-    /// How many of the wanted runs may start. Never 0.
+    /// How many of the wanted runs may start. It fails if none may.
     pub fn allow(&self, wanted: usize) -> Step<usize> {
         let left = self.max_executions - self.executions;
         if left == 0 || self.is_cut_off() {

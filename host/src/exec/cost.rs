@@ -1,71 +1,94 @@
 //! Counted work, which stands in for time because no decision may read a clock.
 //! A unit is about a nanosecond.
 
-use super::Request;
-use crate::model::input::Input;
+use super::request::Request;
+use super::runner::Batch;
+use super::schedule::Slot;
 use crate::model::run::{End, Limit, Run};
 
 /// Handing a batch to the workers and waiting for it.
 pub const ROUND_TRIP: u64 = 30_000;
+/// Setting up one run, however short it is.
 const RUN: u64 = 1500;
 const FORK: u64 = 300_000;
 const NEW_WORKER: u64 = 2_000_000;
+/// A worker notices a hang only at the next tick of its timer.
 const TICK: u64 = 1_000_000;
 const CRASH: u64 = 10_000;
+/// Noting the outcome of one condition, in a build for mutation analysis.
 const DECISION: u64 = 5;
+const OUTPUT_BYTE: u64 = 8;
+/// Making, encoding and reading one value or byte of an input.
+const INPUT_ITEM: u64 = 6;
+/// Logging comparisons adds this many times the work of the run itself.
 const TRACING_SLOWDOWN: u64 = 5;
+/// How many arcs and steps a subject passes in one unit of work.
+const ARCS_AND_STEPS_PER_UNIT: f64 = 3.0;
+/// Copying the state of a run so that it can be resumed, apart from its counters.
+const SNAPSHOT: u64 = 1000;
 
 /// What the runs of one subject cost.
+///
+/// A worker reports steps, which are the arcs that have a counter. A chain of failing conditions
+/// may pass no counter, so one step can stand for dozens of arcs. The ratio is therefore measured,
+/// on the runs whose flow graph the search solves.
 pub struct CostModel {
-    pub counters: u64,
-    /// Over the runs whose flow was solved. A chain of failing conditions may pass no counter,
-    /// so one step can stand for dozens of arcs.
-    arcs: u64,
-    steps: u64,
+    counters: u64,
+    measured_arcs: u64,
+    measured_steps: u64,
 }
 
 impl CostModel {
+    /// Until there are measurements, a step is taken to be two arcs.
     pub fn new(counters: usize) -> Self {
-        Self { counters: counters as u64, arcs: 200, steps: 100 }
+        Self { counters: counters as u64, measured_arcs: 200, measured_steps: 100 }
     }
 
+    /// Takes note of a run that passed this many arcs in this many steps.
     pub fn calibrate(&mut self, arcs: u64, steps: u64) {
-        self.arcs += arcs;
-        self.steps += steps;
+        self.measured_arcs += arcs;
+        self.measured_steps += steps;
     }
 
-    pub fn of_steps(&self, steps: u64) -> u64 {
-        (steps as f64 * (1.0 + self.arcs as f64 / self.steps as f64) / 3.0) as u64
+    fn of_steps(&self, steps: u64) -> u64 {
+        let arcs_per_step = self.measured_arcs as f64 / self.measured_steps as f64;
+        (steps as f64 * (1.0 + arcs_per_step) / ARCS_AND_STEPS_PER_UNIT) as u64
     }
 
-    /// Below this work of its steps, a run is cheaper to repeat than to copy and resume.
-    pub fn worth_resuming(&self) -> u64 {
-        1000 + self.counters / 4
+    /// Whether a run of this many steps costs more to repeat than to copy and resume.
+    pub(super) fn is_worth_resuming(&self, steps: u64) -> bool {
+        self.of_steps(steps) > SNAPSHOT + self.counters / 4
     }
 
-    /// `run.work` holds what the worker counted beside the steps.
-    pub fn of_run(
-        &self,
-        run: &Run,
-        input: &Input,
-        shared_values: usize,
-        request: &Request,
-        fork: bool,
-    ) -> u64 {
-        let steps = self.of_steps(run.steps);
-        let own = match run.end {
-            End::Over(Limit::Steps) if run.path.decisions > 0 => steps,
+    /// The whole work of a run. So far, `run.work` holds only what the worker counted beside the
+    /// steps.
+    pub(super) fn of_run(&self, run: &Run, slot: &Slot, batch: &Batch) -> u64 {
+        let subject = self.of_subject(run, slot.shared_values, batch.request);
+        let decisions = DECISION * u64::from(run.path.decisions);
+        let new_worker = if batch.request.pristine { NEW_WORKER } else { 0 };
+        let fork = if batch.fork { FORK } else { 0 };
+        let scanning_counters = self.counters * 3 / 4;
+        let input = INPUT_ITEM * batch.inputs[slot.input].size() as u64;
+        RUN + run.work + subject + decisions + new_worker + fork + scanning_counters + input
+    }
+
+    /// The work of the subject's own code.
+    fn of_subject(&self, run: &Run, shared_values: usize, request: &Request) -> u64 {
+        let work = self.of_steps(run.steps);
+        match run.end {
+            // The limit on decisions ends a mutant at once, with no wait for the timer.
+            End::Over(Limit::Steps) if run.path.decisions > 0 => work,
+            // How far a hang got depends on the timer, so it is charged for the limit instead.
             End::Over(Limit::Steps | Limit::Waiting) => self.of_steps(request.limits.steps) + TICK,
-            End::Over(Limit::Output) => 8 * request.limits.output,
-            End::Crash { .. } => steps + CRASH,
-            _ if request.comparisons => steps * (1 + TRACING_SLOWDOWN),
+            End::Over(Limit::Output) => OUTPUT_BYTE * request.limits.output,
+            End::Crash { .. } => work + CRASH,
+            _ if request.comparisons => work * (1 + TRACING_SLOWDOWN),
             _ => {
+                // A run that resumed after 3 of its 4 values is taken to have saved three quarters.
                 let values_read = run.values_read.max(1) as u64;
-                steps - steps * values_read.min(shared_values as u64) / values_read
+                let values_skipped = values_read.min(shared_values as u64);
+                work - work * values_skipped / values_read
             }
-        };
-        let own = own + DECISION * u64::from(run.path.decisions);
-        let process = u64::from(request.pristine) * NEW_WORKER + u64::from(fork) * FORK;
-        RUN + run.work + own + process + self.counters * 3 / 4 + 6 * input.size() as u64
+        }
     }
 }

@@ -1,8 +1,9 @@
-//! Turns a foreign test into an input, by running the subject to learn which types it asks for.
+//! Turns an imported test into an input, by running the subject to learn which types it asks for.
 
 use anyhow::Result;
 
-use super::{Executor, Request};
+use super::executor::Executor;
+use super::request::Request;
 use crate::model::field::parse_numeral;
 use crate::model::input::{File, Input, InputChannels};
 use crate::model::run::Limits;
@@ -10,7 +11,7 @@ use crate::model::suite::StoredInput;
 use crate::model::value::{Number, Scalar, Value};
 
 /// Each run corrects at least one type, and most correct all.
-const MOST_RUNS: usize = 64;
+const MAX_RUNS: usize = 64;
 const RAW_FILE_NAME: &str = "in.txt";
 
 pub enum ImportedTest {
@@ -19,59 +20,85 @@ pub enum ImportedTest {
     Raw(Vec<u8>),
 }
 
-enum Supply {
+/// What an imported test gives in place of values, whose types only the subject knows.
+enum Untyped {
     Number(Number),
-    /// As many values as its bytes are enough for.
+    /// As many values as these bytes are enough for.
     Memory(Vec<u8>),
 }
 
+impl Untyped {
+    fn parse(value: &str) -> Option<Self> {
+        match value.strip_prefix("hex:") {
+            Some(digits) => hex::decode(digits).ok().map(Self::Memory),
+            None => parse_numeral(value.as_bytes()).map(Self::Number),
+        }
+    }
+}
+
+/// The input that an imported test stands for, given the `channels` that the subject reads.
 pub fn fit_input(
     test: &ImportedTest,
     channels: InputChannels,
     executor: &mut Executor,
 ) -> Result<Input> {
-    let (mut input, mut supplies) = (Input::default(), Vec::new());
     match test {
         ImportedTest::Typed(stored) => {
-            let supply = |value: &String| match value.strip_prefix("hex:") {
-                Some(digits) => hex::decode(digits).ok().map(Supply::Memory),
-                None => parse_numeral(value.as_bytes()).map(Supply::Number),
-            };
-            supplies.extend(stored.values.iter().filter_map(supply));
-            input.stdin = stored.stdin.0.clone();
-            input.arguments = stored.args.iter().map(|argument| argument.0.clone()).collect();
-            input.files = stored
-                .files
-                .iter()
-                .map(|(name, text)| File { name: name.clone(), content: text.0.clone() })
-                .collect();
-            for (name, value) in &stored.env {
-                input.set_variable(name.as_bytes(), value.0.clone());
-            }
+            let untyped: Vec<_> =
+                stored.values.iter().filter_map(|value| Untyped::parse(value)).collect();
+            with_values(without_values(stored), &untyped, executor)
         }
-        ImportedTest::Raw(bytes) if channels.values => supplies.push(Supply::Memory(bytes.clone())),
-        ImportedTest::Raw(bytes) if channels.stdin || !channels.arguments => {
-            input.stdin = bytes.clone()
+        ImportedTest::Raw(bytes) if channels.values => {
+            with_values(Input::default(), &[Untyped::Memory(bytes.clone())], executor)
         }
-        ImportedTest::Raw(bytes) if channels.files => {
-            input.arguments.push(RAW_FILE_NAME.into());
-            input.files.push(File { name: RAW_FILE_NAME.into(), content: bytes.clone() });
-        }
-        ImportedTest::Raw(bytes) => {
-            let words = bytes
-                .split(|&byte| byte == 0)
-                .next()
-                .unwrap_or_default()
-                .split(|&byte| byte == b' ');
-            input.arguments = words.filter(|word| !word.is_empty()).map(<[u8]>::to_vec).collect();
-        }
+        ImportedTest::Raw(bytes) => Ok(as_text(bytes, channels)),
     }
+}
 
+fn without_values(stored: &StoredInput) -> Input {
+    let files = stored
+        .files
+        .iter()
+        .map(|(name, text)| File { name: name.clone(), content: text.0.clone() });
+    let mut input = Input {
+        stdin: stored.stdin.0.clone(),
+        arguments: stored.args.iter().map(|argument| argument.0.clone()).collect(),
+        files: files.collect(),
+        ..Input::default()
+    };
+    for (name, value) in &stored.env {
+        input.set_variable(name.as_bytes(), value.0.clone());
+    }
+    input
+}
+
+/// Gives raw bytes to a subject as its stdin, or else as a file, or else as its arguments.
+fn as_text(bytes: &[u8], channels: InputChannels) -> Input {
+    let mut input = Input::default();
+    if channels.stdin || !channels.arguments {
+        input.stdin = bytes.to_vec();
+    } else if channels.files {
+        input.arguments.push(RAW_FILE_NAME.into());
+        input.files.push(File { name: RAW_FILE_NAME.into(), content: bytes.to_vec() });
+    } else {
+        let before_nul = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+        let words = before_nul.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
+        input.arguments = words.map(<[u8]>::to_vec).collect();
+    }
+    input
+}
+
+/// Adds the values to an input. Their types decide how memory is cut into values, and the values
+/// decide what the subject asks for next. So the subject is run until its types stop changing.
+fn with_values(mut input: Input, untyped: &[Untyped], executor: &mut Executor) -> Result<Input> {
+    if untyped.is_empty() {
+        return Ok(input);
+    }
+    let request = Request { counts: true, ..Request::plain(Limits::FULL) };
     let mut types = Vec::new();
-    for _ in 0..if supplies.is_empty() { 0 } else { MOST_RUNS } {
-        let mut tried = Input { values: values(&supplies, &types), ..input.clone() };
+    for _ in 0..MAX_RUNS {
+        let mut tried = Input { values: values(untyped, &types), ..input.clone() };
         tried.make_runnable();
-        let request = Request { counts: true, ..Request::plain(Limits::FULL) };
         let run = executor.run_to_end(std::slice::from_ref(&tried), &request)?.remove(0);
         input.values = run.as_read(&tried).values;
         let asked: Vec<_> = input.values.iter().map(|value| value.scalar).collect();
@@ -83,20 +110,21 @@ pub fn fit_input(
     Ok(input)
 }
 
-/// Where no type is known yet, memory is taken byte by byte, which gives the subject the most to ask for.
-fn values(supplies: &[Supply], types: &[Scalar]) -> Vec<Value> {
+/// Beyond the known `types`, memory is taken byte by byte. That makes the most values, and so lets
+/// the subject reveal the most types.
+fn values(untyped: &[Untyped], types: &[Scalar]) -> Vec<Value> {
     let mut values = Vec::new();
-    for supply in supplies {
-        match supply {
-            Supply::Number(number @ Number::Int(_)) => {
-                values.push(Value::new(Scalar::LONG, *number))
+    for item in untyped {
+        match item {
+            Untyped::Number(number @ Number::Int(_)) => {
+                values.push(Value::new(Scalar::LONG, *number));
             }
-            Supply::Number(number) => values.push(Value::new(Scalar::Double, *number)),
-            Supply::Memory(bytes) => {
+            Untyped::Number(number) => values.push(Value::new(Scalar::Double, *number)),
+            Untyped::Memory(bytes) => {
                 let mut rest = &bytes[..];
-                while let scalar = types.get(values.len()).copied().unwrap_or(Scalar::BYTE)
-                    && let Some(memory) = rest.split_off(..usize::from(scalar.bytes()))
-                {
+                loop {
+                    let scalar = types.get(values.len()).copied().unwrap_or(Scalar::BYTE);
+                    let Some(memory) = rest.split_off(..usize::from(scalar.bytes())) else { break };
                     values.push(Value::from_memory(scalar, memory));
                 }
             }

@@ -1,213 +1,119 @@
-//! The workers of one build. A batch is shared among them, and its results come back in order.
+//! The workers of one build. They run a batch's shares in parallel, and the results come back in
+//! order.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::request::Filter;
+use super::runner::{Batch, Program, Runner};
 use super::schedule::Slot;
-use super::wire::{self, Decoder, Layout};
-use super::worker::{Reply, Worker, shared_memory};
-use super::{Abandon, Request};
+use super::wire;
 use crate::frontend::WorkerImage;
-use crate::model::input::Input;
-use crate::model::run::{End, Limit, Run};
-use crate::sys::confine::{Confinement, OnRefusal};
+use crate::model::run::Run;
 
-/// The batch's size. Only the pages in use take room.
-pub const INPUT_ROOM: usize = 32 << 20;
-const RESULTS_ROOM: usize = 4 << 20;
-
-/// A worker, and what the thread that serves it needs.
-struct Lane {
-    worker: Option<Worker>,
-    confinement: Confinement,
-    decoder: Decoder,
-    buffer: Vec<u8>,
-}
-
-/// What all lanes of a pool have in common.
-struct Common {
-    program: PathBuf,
-    layout: Layout,
-    batch: File,
-}
-
-/// A batch, and how to run it.
-pub struct Order<'a> {
-    pub inputs: &'a [Input],
-    pub request: &'a Request<'a>,
-    pub fork: bool,
-    pub abandon: Abandon<'a>,
-}
-
-/// Which runs a worker reports in full. docs/design.md explains the weights.
-pub struct Filter<'a> {
-    pub weights: &'a [u32],
-    pub doubtful_weights: &'a [u32],
-    pub ceilings: &'a [u32],
-}
+/// Less work than this is not worth a round trip to a worker of its own.
+const SMALLEST_SHARE: u64 = 100_000;
+/// There are many more shares than workers. A worker takes one whenever it comes free, so that all
+/// finish at about the same time.
+const SHARES_FOR_EACH_OTHER_WORKER: usize = 32;
 
 pub struct Pool {
-    common: Common,
-    lanes: Vec<Lane>,
-    /// Its worker is new for each input.
-    pristine: Lane,
+    program: Program,
+    counter_count: usize,
+    /// One for each job. A thread locks one while it runs a share.
+    runners: Vec<Mutex<Runner>>,
+    /// This one starts a new worker for each batch.
+    pristine: Mutex<Runner>,
+    /// A moving average of the work of a run.
+    mean_work: u64,
 }
 
 impl Pool {
     pub fn new(image: &WorkerImage, jobs: usize) -> Result<Self> {
-        let (layout, start) = Layout::new(image);
-        let batch = shared_memory(layout.inputs_at + INPUT_ROOM)?;
-        batch.write_all_at(&start, 0)?;
         let pool = Self {
-            common: Common { program: image.program.clone(), layout, batch },
-            lanes: (0..jobs).map(|_| Lane::new()).collect::<Result<_>>()?,
-            pristine: Lane::new()?,
+            program: Program::new(image)?,
+            counter_count: image.counter_count(),
+            runners: (0..jobs).map(|_| Runner::new().map(Mutex::new)).collect::<Result<_>>()?,
+            pristine: Mutex::new(Runner::new()?),
+            mean_work: 0,
         };
-        pool.report_nothing(image.counter_count())?;
+        pool.clear_filter()?;
         Ok(pool)
     }
 
     pub fn set_filter(&self, filter: &Filter) -> Result<()> {
-        let Layout { weights_at, doubtful_weights_at, ceilings_at, .. } = self.common.layout;
-        let tables = [
-            (weights_at, filter.weights),
-            (doubtful_weights_at, filter.doubtful_weights),
-            (ceilings_at, filter.ceilings),
-        ];
-        for (at, table) in tables {
-            let bytes: Vec<[u8; 4]> = table.iter().map(|word| word.to_ne_bytes()).collect();
-            self.common.batch.write_all_at(bytes.as_flattened(), at as u64)?;
-        }
-        Ok(())
+        self.program.write_filter(filter)
     }
 
-    pub fn report_nothing(&self, counters: usize) -> Result<()> {
-        let zeros = vec![0; counters];
-        self.set_filter(&Filter {
-            weights: &zeros,
-            doubtful_weights: &zeros,
-            ceilings: &vec![u32::MAX; counters],
-        })
+    /// Sets a filter that no run passes.
+    pub fn clear_filter(&self) -> Result<()> {
+        let zeros = vec![0; self.counter_count];
+        let ceilings = vec![u32::MAX; self.counter_count];
+        self.set_filter(&Filter { weights: &zeros, doubtful_weights: &zeros, ceilings: &ceilings })
     }
 
     pub fn replace_workers(&mut self) {
-        self.lanes.iter_mut().for_each(|lane| lane.worker = None);
+        for runner in &self.runners {
+            lock(runner).stop_worker();
+        }
     }
 
-    pub fn lanes(&self) -> usize {
-        self.lanes.len()
+    /// Takes note of what a run of the latest batch cost on average.
+    pub fn record_mean_work(&mut self, work: u64) {
+        self.mean_work = (self.mean_work + work) / 2;
     }
 
-    /// For each share its runs, or `None` if the order was abandoned before they were done.
-    pub fn run(&mut self, order: &Order, shares: &[Vec<Slot>]) -> Result<Option<Vec<Vec<Run>>>> {
-        let lanes = if order.request.pristine {
-            std::slice::from_mut(&mut self.pristine)
+    /// Into how many shares it pays to cut a batch of this many inputs.
+    pub fn max_shares(&self, inputs: usize) -> usize {
+        let worthwhile = (self.mean_work * inputs as u64 / SMALLEST_SHARE) as usize;
+        worthwhile.min(SHARES_FOR_EACH_OTHER_WORKER * (self.runners.len() - 1)).max(1)
+    }
+
+    /// The runs of each share, or `None` if the batch was abandoned before they were done.
+    ///
+    /// The shares run on rayon's global pool. Its threads never end, which matters because the
+    /// kernel kills a worker when the thread that started it ends. A single share runs on the
+    /// calling thread, and wakes no other.
+    pub fn run(&mut self, batch: &Batch, shares: &[Vec<Slot>]) -> Result<Option<Vec<Vec<Run>>>> {
+        let runners = if batch.request.pristine {
+            std::slice::from_ref(&self.pristine)
         } else {
-            &mut self.lanes
+            // Small batches all go to the same few workers, so the others need not even start.
+            &self.runners[..shares.len().min(self.runners.len())]
         };
-        let mut end = self.common.layout.inputs_at;
-        let place = |share: &Vec<Slot>| {
-            let start = end;
-            end += wire::largest_encoding(share.iter().map(|slot| &order.inputs[slot.input]));
-            start
-        };
-        let places: Vec<_> = shares.iter().map(place).collect();
-        let (next, common) = (AtomicUsize::new(0), &self.common);
-        let serve = |lane: &mut Lane| {
-            let mut done = Vec::new();
-            while let index = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(share) = shares.get(index)
-            {
-                let Some(runs) = lane.run(common, order, share, places[index])? else {
-                    return Ok(None);
-                };
-                done.push((index, runs));
-            }
-            Ok(Some(done))
-        };
-        let done: Result<Option<Vec<_>>> =
-            lanes.par_iter_mut().take(shares.len()).map(serve).collect();
-        self.pristine.worker = None;
-        Ok(done?.map(|done| {
-            let mut done: Vec<_> = done.into_iter().flatten().collect();
-            done.sort_unstable_by_key(|(index, _)| *index);
-            done.into_iter().map(|(_, runs)| runs).collect()
-        }))
+        let results = shares
+            .par_iter()
+            .zip(self.offsets(batch, shares))
+            // Shares differ in cost, so an idle thread must be able to steal any single one.
+            .with_max_len(1)
+            .map(|(share, offset)| free_runner(runners).run(&self.program, batch, share, offset))
+            .collect();
+        lock(&self.pristine).stop_worker();
+        results
+    }
+
+    /// Where in the shared memory each share is to be written, so that no two overlap.
+    fn offsets(&self, batch: &Batch, shares: &[Vec<Slot>]) -> Vec<usize> {
+        let mut offsets = Vec::with_capacity(shares.len());
+        let mut next = self.program.layout.inputs_at;
+        for share in shares {
+            offsets.push(next);
+            next += wire::largest_encoding(share.iter().map(|slot| &batch.inputs[slot.input]));
+        }
+        offsets
     }
 }
 
-impl Lane {
-    fn new() -> Result<Self> {
-        let confinement = Confinement::new(&[], OnRefusal::Signal)?;
-        Ok(Self { worker: None, confinement, decoder: Decoder::default(), buffer: Vec::new() })
-    }
+/// Takes a runner that no other thread is using. Each thread tries the same one first, whose
+/// buffers are then likely to be in its cache. It waits only if threads outnumber runners.
+fn free_runner(runners: &[Mutex<Runner>]) -> MutexGuard<'_, Runner> {
+    let usual = rayon::current_thread_index().unwrap_or(0) % runners.len();
+    let mut candidates = runners[usual..].iter().chain(&runners[..usual]);
+    candidates.find_map(|runner| runner.try_lock().ok()).unwrap_or_else(|| lock(&runners[usual]))
+}
 
-    /// Writes a share into the batch at `at`, and runs it in as many workers as that takes.
-    fn run(
-        &mut self,
-        common: &Common,
-        order: &Order,
-        share: &[Slot],
-        at: usize,
-    ) -> Result<Option<Vec<Run>>> {
-        wire::encode_inputs(order.inputs, share, at, &mut self.buffer);
-        common.batch.write_all_at(&self.buffer, at as u64)?;
-        let mut runs = Vec::with_capacity(share.len());
-        while runs.len() < share.len() {
-            let room = RESULTS_ROOM + common.layout.largest_record;
-            let worker = match &mut self.worker {
-                Some(worker) => worker,
-                none => none.insert(Worker::start(
-                    &common.program,
-                    &self.confinement,
-                    &common.batch,
-                    room,
-                )?),
-            };
-            worker.send(&wire::encode_command(
-                at,
-                runs.len()..share.len(),
-                order.request,
-                order.fork,
-            ))?;
-            if !self.collect(order.abandon, &mut runs)? {
-                self.worker = None;
-                return Ok(None);
-            }
-        }
-        runs.truncate(share.len());
-        Ok(Some(runs))
-    }
-
-    /// Waits until the worker stops, and adds the runs that it got through. `false` if abandoned.
-    fn collect(&mut self, abandon: Abandon, runs: &mut Vec<Run>) -> Result<bool> {
-        let Some(worker) = &mut self.worker else { return Ok(true) };
-        let (reply, header) = (worker.wait(abandon)?, worker.header()?);
-        let mut records = worker.records(&header, &mut self.buffer)?;
-        let before = runs.len();
-        runs.extend((0..header.done).map_while(|_| self.decoder.decode(&mut records)));
-        let delivered = runs.len() - before;
-        worker.is_used |= delivered > 0;
-        let lost = match reply {
-            Reply::Abandoned => return Ok(false),
-            Reply::Lost(end) => Some(end),
-            // A record that cannot be read was trampled by the subject.
-            Reply::Paused => (delivered < header.done.max(1))
-                .then_some(End::Crash { signal: libc::SIGSEGV as u8 }),
-        };
-        // An input is blamed for a death only in a new worker, where no other can have caused it.
-        if let Some(end) = lost.filter(|&end| !worker.is_used || end == End::Over(Limit::Waiting)) {
-            runs.push(Run::killed(end));
-        }
-        if lost.is_some() || header.retiring {
-            self.worker = None;
-            return Ok(!abandon());
-        }
-        Ok(true)
-    }
+fn lock(runner: &Mutex<Runner>) -> MutexGuard<'_, Runner> {
+    runner.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -17,13 +17,17 @@ use crate::sys::confine::{Addresses, Confinement, OnRefusal};
 use crate::sys::process::{self, Ending};
 use crate::sys::temporary;
 
+const PATH_FILE_NAME: &str = "path";
+
+/// What a test did in a fresh process.
 pub struct Observation {
     pub end: End,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     /// What the confinement refused first, in words that follow "tried to".
     pub attempt: Option<String>,
-    /// A disturbed run asked for something that differs between runs or machines, such as the time or the user's id.
+    /// Whether a disturbed run asked for something that differs between runs or machines, such as
+    /// the time or the user's id.
     pub consulted_chance: bool,
 }
 
@@ -42,54 +46,55 @@ impl Observation {
         }
     }
 
-    /// The type of the exception that ended it, as Python or C++ names it on stderr.
+    /// The type of the exception that ended it, as C++ or Python names it on stderr.
     pub fn exception(&self) -> Option<String> {
-        let said = String::from_utf8_lossy(&self.stderr);
+        let stderr = String::from_utf8_lossy(&self.stderr);
         let name = match self.end {
-            End::Abort => said
-                .split_once("terminate called after throwing an instance of '")?
-                .1
-                .split('\'')
-                .next(),
-            End::Exit(1) => {
-                let mut lines = said.rsplit_once("Traceback (most recent call last):\n")?.1.lines();
-                lines.find(|line| !line.starts_with(' '))?.split(':').next()?.rsplit('.').next()
-            }
+            End::Abort => cpp_exception(&stderr),
+            End::Exit(1) => python_exception(&stderr),
             _ => None,
         };
         name.map(String::from)
     }
 
+    /// Whether it ended as expected, whatever it printed.
     pub fn ends_as(&self, expected: &Expectation) -> bool {
+        if expected.any_status && matches!(self.end, End::Exit(_)) {
+            return true;
+        }
         self.exit() == Some(expected.exit)
-            && expected.raises.as_ref().is_none_or(|name| self.exception().as_ref() == Some(name))
-            || expected.any_status && matches!(self.end, End::Exit(_))
+            && (expected.raises.is_none() || self.exception() == expected.raises)
     }
 
+    /// Whether it both ended and printed as expected.
     pub fn meets(&self, expected: &Expectation) -> bool {
+        let expected_stdout = expected.stdout.as_ref();
         self.ends_as(expected)
-            && expected
-                .stdout
-                .as_ref()
-                .is_none_or(|stdout| stdout.0 == self.checked_stdout(expected))
+            && expected_stdout.is_none_or(|stdout| stdout.0 == self.checked_stdout(expected))
     }
 
+    /// Its stdout, with the checks dropped or loosened that the expectation says may vary.
     pub fn checked_stdout(&self, expected: &Expectation) -> Vec<u8> {
         let stdout = transcript::without(&self.stdout, &expected.unchecked);
         transcript::with_signs(&stdout, &expected.by_sign)
     }
 }
 
+/// Runs tests in fresh processes, one at a time.
 pub struct Replayer {
     confinement: Confinement,
-    /// Holds the values and gcov's counts, out of the subject's folder.
-    side: TempDir,
+    /// Holds covhound's own files, such as the values and gcov's counts, where the subject does not
+    /// come across them.
+    side_folder: TempDir,
 }
 
 impl Replayer {
     pub fn new() -> Result<Self> {
-        let side = temporary::scratch_folder()?;
-        Ok(Self { confinement: Confinement::new(&[side.path()], OnRefusal::Signal)?, side })
+        let side_folder = temporary::scratch_folder()?;
+        Ok(Self {
+            confinement: Confinement::new(&[side_folder.path()], OnRefusal::Signal)?,
+            side_folder,
+        })
     }
 
     pub fn one_for_each_core() -> Result<Vec<Self>> {
@@ -98,32 +103,28 @@ impl Replayer {
 
     /// Where a coverage build adds up its counts.
     pub fn counts_folder(&self) -> &Path {
-        self.side.path()
+        self.side_folder.path()
     }
 
-    /// Runs a program that notes its path. It ends as a hang after `most_decisions`.
+    /// Runs a program that records its path. It ends as a hang after `max_decisions`.
     pub fn run_for_path(
         &mut self,
         program: &Path,
         input: &StoredInput,
-        most_decisions: u32,
+        max_decisions: u32,
     ) -> Result<(Observation, RunPath)> {
-        let file = self.side.path().join("path");
-        std::fs::write(&file, [0, u64::from(most_decisions), 0].map(u64::to_ne_bytes).concat())?;
+        let file = self.side_folder.path().join(PATH_FILE_NAME);
+        std::fs::write(&file, empty_path_file(max_decisions))?;
         let mut seen = self.run(program, input, 0)?;
-        let bytes = std::fs::read(&file)?;
-        let decisions = bytes.first_chunk().map_or(0, |bytes| u64::from_ne_bytes(*bytes));
-        let hash = bytes
-            .get(16..)
-            .and_then(<[u8]>::first_chunk)
-            .map_or(0, |bytes| u32::from_ne_bytes(*bytes));
-        if decisions > most_decisions.into() {
+        let (decisions, hash) = parse_path_file(&std::fs::read(&file)?);
+        if decisions > max_decisions.into() {
             seen.end = End::Over(Limit::Steps);
         }
         Ok((seen, RunPath { hash, decisions: decisions as u32 }))
     }
 
-    /// A `disturbance` other than 0 stands for another day on another machine. runtime/replay.c says what it changes.
+    /// Runs a test. Each `disturbance` other than 0 stands for another day on another machine.
+    /// runtime/replay.c says what it changes.
     pub fn run(
         &mut self,
         program: &Path,
@@ -132,21 +133,23 @@ impl Replayer {
     ) -> Result<Observation> {
         let mut command = self.confinement.command(program, Addresses::Random)?;
         if disturbance != 0 {
-            // Binding a symbol just before `main` would wipe the filling off the stack.
+            // The runtime fills the stack with junk. Binding a symbol lazily, just before `main`,
+            // would overwrite that junk.
             command.env("LD_BIND_NOW", "1");
-            command.envs(
-                ["COVHOUND_DISTURB", "MALLOC_PERTURB_"].map(|name| (name, disturbance.to_string())),
-            );
+            command.env("COVHOUND_DISTURB", disturbance.to_string());
+            command.env("MALLOC_PERTURB_", disturbance.to_string());
             command.current_dir(self.confinement.folder().join(format!("folder-{disturbance}")));
         }
-        // Another program's answers cannot be varied from inside the subject, so some runs go without them.
+        // The runtime cannot vary what a program such as `date` prints, so every other disturbed
+        // run finds such programs missing.
         self.confinement.hide_programs(disturbance % 2 == 1);
         let seen = self.observe(command, input);
         self.confinement.hide_programs(false);
         seen
     }
 
-    /// A calm run in which each result of `strcmp` and its kin that is not 0 has this size.
+    /// An undisturbed run in which `strcmp` and its like return 0, `size` or `-size`. C promises
+    /// only the sign, so a test must not depend on more.
     pub fn run_with_order_size(
         &mut self,
         program: &Path,
@@ -160,14 +163,20 @@ impl Replayer {
 
     pub fn run_sanitized(&mut self, program: &Path, input: &StoredInput) -> Result<Observation> {
         let mut command = self.confinement.command(program, Addresses::Sanitized)?;
-        // The registers of a Cortex-M's core lie in the shadow gap.
+        // The shadow gap is left unprotected, because the registers of a Cortex-M's core lie in it.
         let options = "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500:protect_shadow_gap=0";
         command.env("ASAN_OPTIONS", options);
         self.observe(command, input)
     }
 
-    /// Empties the confinement, and writes the input's files to `folder` in it and its values to `values`.
-    fn lay_out(&self, input: &StoredInput, folder: &Path, values: &Path) -> std::io::Result<()> {
+    /// Empties the confinement. Then writes the input's files to `folder`, which lies in it, and
+    /// the input's values to the file `values`.
+    fn write_files(
+        &self,
+        input: &StoredInput,
+        folder: &Path,
+        values: &Path,
+    ) -> std::io::Result<()> {
         self.confinement.empty()?;
         std::fs::create_dir_all(folder)?;
         let lines: String = input.values.iter().flat_map(|value| [value, "\n"]).collect();
@@ -181,45 +190,76 @@ impl Replayer {
     }
 
     fn observe(&mut self, mut command: Command, input: &StoredInput) -> Result<Observation> {
-        let [values, path, consulted] =
-            ["values", "path", "consulted"].map(|name| self.side.path().join(name));
-        self.lay_out(
-            input,
-            command.get_current_dir().unwrap_or(self.confinement.folder()),
-            &values,
-        )
-        .context("cannot write a test's files to its scratch folder")?;
+        let values_file = self.side_folder.path().join("values");
+        let consulted_file = self.side_folder.path().join("consulted");
+        let folder = command.get_current_dir().unwrap_or(self.confinement.folder());
+        self.write_files(input, folder, &values_file)
+            .context("cannot write a test's files to its scratch folder")?;
         command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
         for (name, value) in &input.env {
             command.env(format!("COVHOUND_ENV_{name}"), OsStr::from_bytes(&value.0));
         }
         command
-            .env("COVHOUND_VALUES", values)
-            .env("COVHOUND_PATH", path)
-            .env("COVHOUND_CONSULTED", &consulted)
-            .env("GCOV_PREFIX", self.side.path())
+            .env("COVHOUND_VALUES", values_file)
+            .env("COVHOUND_PATH", self.side_folder.path().join(PATH_FILE_NAME))
+            .env("COVHOUND_CONSULTED", &consulted_file)
+            .env("GCOV_PREFIX", self.side_folder.path())
+            // With more levels stripped than any path has, the counts land in the folder itself.
             .env("GCOV_PREFIX_STRIP", "1000");
-        let most_output = Limits::FULL.output as usize;
+        let max_output = Limits::FULL.output as usize;
         let finished =
-            process::run_subject(&mut command, &input.stdin.0, FRESH_TIME_LIMIT, most_output)?;
+            process::run_subject(&mut command, &input.stdin.0, FRESH_TIME_LIMIT, max_output)?;
         let attempt = self.confinement.take_refusals().into_iter().next();
-        let end = match finished.ending {
-            _ if attempt.is_some() => End::Refused(Refusal::LeftConfinement),
-            Ending::TimedOut => End::Over(Limit::Waiting),
-            Ending::TooMuchOutput => End::Over(Limit::Output),
-            Ending::Status(status) => match status.signal() {
-                None => End::Exit(status.code().unwrap_or_default() as u8),
-                Some(libc::SIGABRT) => End::Abort,
-                Some(libc::SIGXFSZ) => End::Over(Limit::Output),
-                Some(signal) => End::by_signal(signal as u8),
-            },
+        let end = match attempt {
+            Some(_) => End::Refused(Refusal::LeftConfinement),
+            None => end_of(finished.ending),
         };
         Ok(Observation {
             end,
             stdout: finished.stdout,
             stderr: finished.stderr,
             attempt,
-            consulted_chance: std::fs::remove_file(consulted).is_ok(),
+            consulted_chance: std::fs::remove_file(consulted_file).is_ok(),
         })
     }
+}
+
+fn end_of(ending: Ending) -> End {
+    match ending {
+        Ending::TimedOut => End::Over(Limit::Waiting),
+        Ending::TooMuchOutput => End::Over(Limit::Output),
+        Ending::Status(status) => match status.signal() {
+            None => End::Exit(status.code().unwrap_or_default() as u8),
+            Some(libc::SIGABRT) => End::Abort,
+            Some(libc::SIGXFSZ) => End::Over(Limit::Output),
+            Some(signal) => End::by_signal(signal as u8),
+        },
+    }
+}
+
+/// The `struct path` of runtime/path.h, before a run. Its three 64-bit words are the number of
+/// decisions, the limit on them, and the padded hash.
+fn empty_path_file(max_decisions: u32) -> Vec<u8> {
+    [0, u64::from(max_decisions), 0].map(u64::to_ne_bytes).concat()
+}
+
+/// The number of decisions and the hash in a `struct path`. The subject may have cut it short.
+fn parse_path_file(bytes: &[u8]) -> (u64, u32) {
+    const HASH_AT: usize = 16;
+    let decisions = bytes.first_chunk().copied().unwrap_or_default();
+    let hash = bytes.get(HASH_AT..).and_then(<[u8]>::first_chunk).copied().unwrap_or_default();
+    (u64::from_ne_bytes(decisions), u32::from_ne_bytes(hash))
+}
+
+fn cpp_exception(stderr: &str) -> Option<&str> {
+    let (_, rest) = stderr.split_once("terminate called after throwing an instance of '")?;
+    rest.split('\'').next()
+}
+
+/// A traceback's frames are indented, and a line such as `module.Error: text` follows them.
+fn python_exception(stderr: &str) -> Option<&str> {
+    let (_, traceback) = stderr.rsplit_once("Traceback (most recent call last):\n")?;
+    let line = traceback.lines().find(|line| !line.starts_with(' '))?;
+    let qualified_name = line.split(':').next()?;
+    qualified_name.rsplit('.').next()
 }

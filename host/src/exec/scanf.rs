@@ -19,6 +19,8 @@ fn take_while<'a>(format: &mut &'a [u8], keep: impl Fn(&u8) -> bool) -> &'a [u8]
     format.split_off(..count).unwrap_or_default()
 }
 
+/// Takes what follows a `%`: flags, a width, a length modifier and a letter. It gives `None` for a
+/// conversion that reads nothing, such as `%n`.
 fn conversion(format: &mut &[u8]) -> Option<Token> {
     take_while(format, |byte| b"*'".contains(byte));
     let width = std::str::from_utf8(take_while(format, u8::is_ascii_digit)).ok()?.parse().ok();
@@ -37,19 +39,27 @@ fn conversion(format: &mut &[u8]) -> Option<Token> {
     })
 }
 
+/// The printable bytes, tabs and line feeds that a set such as `%[^a-c]` accepts. `format` starts
+/// after the opening bracket.
 fn set(format: &mut &[u8]) -> Vec<u8> {
     let negated = !take_while(format, |&byte| byte == b'^').is_empty();
-    // A bracket that comes first is a member.
+    // A closing bracket that comes first is a member, and does not end the set.
     let size = 1 + format.iter().skip(1).take_while(|&&byte| byte != b']').count();
     let listed = format.split_off(..size.min(format.len())).unwrap_or_default();
     format.split_off_first();
-    let in_range = |byte| {
-        listed.windows(3).any(|three| three[1] == b'-' && (three[0]..=three[2]).contains(&byte))
+    let candidates = (b'\t'..=b'\n').chain(b' '..=b'~');
+    candidates.filter(|&byte| is_listed(byte, listed) != negated).collect()
+}
+
+fn is_listed(byte: u8, listed: &[u8]) -> bool {
+    let is_in_range =
+        listed.windows(3).any(|range| range[1] == b'-' && (range[0]..=range[2]).contains(&byte));
+    // A dash stands for itself only at either end of the list.
+    let is_spelled = match byte {
+        b'-' => listed.starts_with(b"-") || listed.ends_with(b"-"),
+        _ => listed.contains(&byte),
     };
-    let inner_dash =
-        |byte| byte == b'-' && listed.first() != Some(&b'-') && listed.last() != Some(&b'-');
-    let member = |byte| in_range(byte) || listed.contains(&byte) && !inner_dash(byte);
-    (b'\t'..=b'\n').chain(b' '..=b'~').filter(|&byte| member(byte) != negated).collect()
+    is_in_range || is_spelled
 }
 
 #[test]

@@ -1,0 +1,175 @@
+//! Runs batches of inputs in the workers, and charges each run with its work.
+
+use anyhow::Result;
+
+use super::cost::CostModel;
+use super::pool::Pool;
+use super::request::{Abandon, Filter, Request};
+use super::runner::Batch;
+use super::schedule::{self, Slot};
+use super::wire;
+use crate::frontend::{Isolation, Subject, WorkerImage};
+use crate::model::input::Input;
+use crate::model::run::{End, Limits, Run};
+use crate::sys::error::Interrupted;
+use crate::sys::{interrupt, process};
+
+/// A batch with fewer runs says too little about the steps that later runs will take.
+const SMALLEST_TYPICAL_BATCH: usize = 24;
+
+pub struct Executor {
+    /// The workers that count arcs.
+    search: Pool,
+    /// The workers that log comparisons.
+    trace: Pool,
+    isolation: Isolation,
+    pub cost_model: CostModel,
+    /// A moving average of the steps of a run in the search workers.
+    mean_steps: u64,
+}
+
+impl Executor {
+    pub fn of(subject: &Subject, jobs: usize) -> Result<Self> {
+        Self::of_images([&subject.search, &subject.trace], subject.isolation.clone(), jobs)
+    }
+
+    /// Takes the program for plain runs, and the one that logs comparisons.
+    pub fn of_images(
+        [search, trace]: [&WorkerImage; 2],
+        isolation: Isolation,
+        jobs: usize,
+    ) -> Result<Self> {
+        process::share_work_among(jobs);
+        Ok(Self {
+            search: Pool::new(search, jobs)?,
+            trace: Pool::new(trace, jobs)?,
+            isolation,
+            cost_model: CostModel::new(search.counter_count()),
+            mean_steps: 0,
+        })
+    }
+
+    /// Why each input gets a process of its own, if it does.
+    pub fn reason_to_fork(&self) -> Option<&str> {
+        match &self.isolation {
+            Isolation::Fork { because } => Some(because),
+            _ => None,
+        }
+    }
+
+    /// Moves on to the next safer way of keeping inputs apart.
+    pub fn isolate_better(&mut self) {
+        self.isolation = match self.isolation {
+            Isolation::Resume => Isolation::Reset,
+            _ => Isolation::Fork {
+                because: "an input left state behind that changed a later one".into(),
+            },
+        };
+        self.search.replace_workers();
+        self.trace.replace_workers();
+    }
+
+    pub fn set_filter(&self, filter: &Filter) -> Result<()> {
+        self.search.set_filter(filter)
+    }
+
+    /// From now on, a run's counters are reported only if the request asks for them.
+    pub fn clear_filter(&self) -> Result<()> {
+        self.search.clear_filter()
+    }
+
+    /// One run for each input, or `None` if `abandon` ended the batch first.
+    pub fn run(
+        &mut self,
+        inputs: &[Input],
+        request: &Request,
+        abandon: Abandon,
+    ) -> Result<Option<Vec<Run>>> {
+        if wire::largest_encoding(inputs) > wire::INPUT_ROOM {
+            return self.run_in_halves(inputs, request, abandon);
+        }
+        let batch = Batch { inputs, request, fork: self.reason_to_fork().is_some(), abandon };
+        let resume = self.should_resume(request);
+        let pool = self.pool_for(request);
+        let shares = schedule::shares(inputs, request, resume, pool.max_shares(inputs.len()));
+        let Some(results) = pool.run(&batch, &shares)? else { return Ok(None) };
+        let runs = self.charge_in_input_order(&batch, &shares, results);
+        self.update_averages(&runs, request);
+        Ok(Some(runs))
+    }
+
+    /// For a batch that does not fit in the shared memory.
+    fn run_in_halves(
+        &mut self,
+        inputs: &[Input],
+        request: &Request,
+        abandon: Abandon,
+    ) -> Result<Option<Vec<Run>>> {
+        let (first, second) = inputs.split_at(inputs.len() / 2);
+        let Some(mut runs) = self.run(first, request, abandon)? else { return Ok(None) };
+        let second_request = request.skipping(first.len());
+        let Some(more) = self.run(second, &second_request, abandon)? else { return Ok(None) };
+        runs.extend(more);
+        Ok(Some(runs))
+    }
+
+    fn pool_for(&mut self, request: &Request) -> &mut Pool {
+        if request.comparisons { &mut self.trace } else { &mut self.search }
+    }
+
+    /// Whether inputs that start with the same values should resume from one copy of the run.
+    fn should_resume(&self, request: &Request) -> bool {
+        // The runs that check other runs, or that shrink tests, always start from the beginning.
+        let needs_whole_runs = request.comparisons || request.output_hash || request.counts;
+        self.isolation == Isolation::Resume
+            && !needs_whole_runs
+            && self.cost_model.is_worth_resuming(self.mean_steps)
+    }
+
+    /// Sets each run's work, and undoes the order that the schedule gave the batch.
+    fn charge_in_input_order(
+        &self,
+        batch: &Batch,
+        shares: &[Vec<Slot>],
+        results: Vec<Vec<Run>>,
+    ) -> Vec<Run> {
+        let mut runs = vec![Run::killed(End::Unfit); batch.inputs.len()];
+        let slots = shares.iter().flatten();
+        for (slot, run) in slots.zip(results.into_iter().flatten()) {
+            let work = self.cost_model.of_run(&run, slot, batch);
+            runs[slot.input] = Run { work, ..run };
+        }
+        runs
+    }
+
+    fn update_averages(&mut self, runs: &[Run], request: &Request) {
+        let count = runs.len() as u64;
+        if count > 1 {
+            let work: u64 = runs.iter().map(|run| run.work).sum();
+            self.pool_for(request).record_mean_work(work / count);
+        }
+        if !request.comparisons && runs.len() >= SMALLEST_TYPICAL_BATCH {
+            let steps: u64 = runs.iter().map(|run| run.steps).sum();
+            self.mean_steps = (3 * self.mean_steps + steps / count) / 4;
+        }
+    }
+
+    /// Runs the inputs under the full limits. It gives each with its values as the subject read
+    /// them, and how its run ended.
+    pub fn with_types(&mut self, inputs: &[Input]) -> Result<Vec<(Input, End)>> {
+        let request = Request { counts: true, ..Request::plain(Limits::FULL) };
+        let runs = self.run_to_end(inputs, &request)?;
+        let typed = inputs.iter().zip(runs).map(|(input, run)| {
+            (Input { values: run.as_read(input).values, ..input.clone() }, run.end)
+        });
+        Ok(typed.collect())
+    }
+
+    /// Runs inputs outside the search. Only an interrupt that gives up on saving ends the wait.
+    pub fn run_to_end(&mut self, inputs: &[Input], request: &Request) -> Result<Vec<Run>> {
+        match self.run(inputs, request, &interrupt::must_stop)? {
+            Some(runs) if !interrupt::must_stop() => Ok(runs),
+            _ => Err(Interrupted.into()),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What a caller asks of the executor: how to run a batch, and what to report of it.
+
+use crate::model::run::Limits;
+
+/// Turns on one of the mutants that are compiled into a worker.
+#[derive(Clone, Copy, Default)]
+pub struct Switch {
+    /// The mutant's slot in the high 16 bits, and its variant in the low 16. 0 is the original.
+    pub mutant: u32,
+    /// After this many conditions have been evaluated, the run ends as a hang. 0 is no limit.
+    pub most_decisions: u32,
+}
+
+/// The limits to run a batch under, and what to learn from it.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub limits: Limits,
+    /// Report all counters of every run, even one that the [`Filter`] would pass over.
+    pub counts: bool,
+    /// Log what each run reads.
+    pub reads: bool,
+    /// Hash what each run prints.
+    pub output_hash: bool,
+    /// For each input, how many of its first reads to leave out of the log.
+    pub known_reads: &'a [u32],
+    /// The mutant to turn on for each input. It is empty if all run on the original.
+    pub switches: &'a [Switch],
+    /// Log comparisons. These runs use the tracing build, and report no counters.
+    pub comparisons: bool,
+    /// Use another clock, process number and content of unused memory.
+    pub disturbed: bool,
+    /// Use a new worker, which no earlier input can have changed. This is for a single input.
+    pub pristine: bool,
+}
+
+impl Request<'_> {
+    /// Asks for nothing beyond what the filter lets through.
+    pub fn plain(limits: Limits) -> Self {
+        Self {
+            limits,
+            counts: false,
+            reads: false,
+            output_hash: false,
+            known_reads: &[],
+            switches: &[],
+            comparisons: false,
+            disturbed: false,
+            pristine: false,
+        }
+    }
+
+    /// The request for what is left of a batch after its first `count` inputs.
+    pub(super) fn skipping(&self, count: usize) -> Self {
+        Self {
+            known_reads: self.known_reads.get(count..).unwrap_or_default(),
+            switches: self.switches.get(count..).unwrap_or_default(),
+            ..*self
+        }
+    }
+}
+
+/// Decides which runs a worker reports in full. Each table has one entry for each counter.
+///
+/// A run's signature is the sum of its counts times their weights. The search chooses the weights
+/// so that this sum is zero unless the run took an arc that is still wanted.
+pub struct Filter<'a> {
+    pub weights: &'a [u32],
+    /// These take the place of `weights` for a run that is doubtful.
+    pub doubtful_weights: &'a [u32],
+    /// A count above its ceiling is reported too.
+    pub ceilings: &'a [u32],
+}
+
+/// It is called now and then while a batch runs. If it returns `true`, the batch is dropped.
+pub type Abandon<'a> = &'a (dyn Fn() -> bool + Sync);
