@@ -103,7 +103,7 @@ fn earnings((heading, rows): (&str, &Vec<StrategyStats>)) -> Vec<String> {
         let strategy =
             Strategy::ALL.into_iter().find(|strategy| strategy.name() == earned.strategy);
         let name = strategy.map_or(earned.strategy.into(), |strategy| {
-            format!("{:<5}{}", earned.strategy, strategy.names().1)
+            format!("{:<5}{}", earned.strategy, strategy.description())
         });
         let inputs = HumanCount(earned.executions).to_string();
         format!(

@@ -7,7 +7,7 @@ use super::coverage::Place;
 
 #[derive(Clone)]
 pub struct Document {
-    /// As the user gave it.
+    /// The file's name, as the user gave it.
     pub name: String,
     pub text: Vec<u8>,
     pub outline: Outline,
@@ -24,13 +24,14 @@ pub struct Outline {
     pub conditions: Vec<Condition>,
     pub blocks: Vec<Block>,
     pub reads: Vec<ReadCall>,
-    /// From each of these lines on, the compiler counts as if it were at that place.
+    /// The effects of `#line`. From each of these lines on, the compiler counts from that place.
     pub markers: Vec<(usize, Place)>,
 }
 
+/// A function or a declaration at the top level of a file.
 #[derive(Clone)]
 pub struct Fragment {
-    /// What it defines.
+    /// The names that it defines.
     pub names: Vec<String>,
     pub bytes: Range<usize>,
     pub lines: Range<usize>,
@@ -46,6 +47,7 @@ pub struct Condition {
     pub parts: Vec<String>,
 }
 
+/// A statement in braces, such as the body of a loop.
 #[derive(Clone)]
 pub struct Block {
     /// The lines up to its opening brace.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::language::Language;
 use super::value::Number;
 
-/// What the source text tells about a subject.
+/// The counts are features for the policy. The constants seed the generators.
 #[derive(Clone, Debug, Default)]
 pub struct SourceFeatures {
     pub language: Language,
@@ -13,6 +13,7 @@ pub struct SourceFeatures {
     pub functions: usize,
     pub branches: usize,
     pub loops: usize,
+    /// The cyclomatic complexity.
     pub complexity: usize,
     /// Each constant once, in the order of the source.
     pub numbers: Vec<Number>,

@@ -5,11 +5,14 @@ use std::ops::Range;
 use super::input::{Channel, Input, MAX_ARGUMENTS, MAX_TEXT};
 use super::value::{Number, Scalar};
 
+/// The place of a number in an input. A generator can change it without knowing how it is spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
+    /// The value at this index.
     Value(usize),
     /// The nth numeral of a text, which stays the nth when those before it change length.
     Numeral(Channel, usize),
+    /// An unsigned integer in binary, at a fixed offset in a text.
     Raw {
         channel: Channel,
         at: usize,
@@ -20,7 +23,7 @@ pub enum Field {
     ArgumentCount,
 }
 
-/// Where the decimal numerals of a text lie.
+/// Where the decimal numerals of a text lie, each with its sign, fraction and exponent.
 pub fn numerals(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let digits_from = |at: usize| at + text[at..].iter().take_while(|b| b.is_ascii_digit()).count();
     let digit_at = |at: usize| text.get(at).is_some_and(u8::is_ascii_digit);
@@ -44,10 +47,23 @@ pub fn numerals(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// An integer that does not fit in 64 bits is read as a real.
 pub fn parse_numeral(numeral: &[u8]) -> Option<Number> {
     let text = std::str::from_utf8(numeral).ok()?;
     let int = text.parse::<i128>().ok().filter(|int| int.unsigned_abs() <= u64::MAX.into());
     int.map(Number::Int).or_else(|| text.parse().ok().map(Number::Real))
+}
+
+/// Cuts a text, or extends it with copies of its last character. A final line feed stays last.
+fn resize_text(text: &mut Vec<u8>, len: usize) {
+    let ends_line = text.pop_if(|byte| *byte == b'\n').is_some();
+    let filler = text.last().copied().filter(u8::is_ascii_graphic).unwrap_or(b'a');
+    if ends_line && len > 0 {
+        text.resize(len - 1, filler);
+        text.push(b'\n');
+    } else {
+        text.resize(len, filler);
+    }
 }
 
 impl Field {
@@ -66,6 +82,7 @@ impl Field {
         }))
     }
 
+    /// `None` if the input has no such field.
     pub fn get(self, input: &Input) -> Option<Number> {
         match self {
             Self::Value(at) => input.values.get(at).map(|value| value.number()),
@@ -91,27 +108,23 @@ impl Field {
     pub fn set(self, input: &mut Input, number: Number) {
         match self {
             Self::Value(at) => {
-                input.values.get_mut(at).into_iter().for_each(|value| value.set(number))
+                if let Some(value) = input.values.get_mut(at) {
+                    value.set(number);
+                }
             }
             Self::Numeral(..) => self.spell(input, number.to_string().as_bytes()),
             Self::Raw { channel, at, bytes, big_endian } => {
-                let text = input.text_mut(channel);
-                let Some(raw) = text.and_then(|text| text.get_mut(at..at + usize::from(bytes)))
-                else {
-                    return;
-                };
+                let Some(text) = input.text_mut(channel) else { return };
+                let Some(raw) = text.get_mut(at..at + usize::from(bytes)) else { return };
                 raw.copy_from_slice(&number.int().to_le_bytes()[..raw.len()]);
                 if big_endian {
                     raw.reverse();
                 }
             }
             Self::Length(channel) => {
-                let Some(text) = input.text_mut(channel) else { return };
-                let ends_line = text.pop_if(|byte| *byte == b'\n');
-                let len = number.int().clamp(0, MAX_TEXT as i128) as usize;
-                let filler = text.last().copied().filter(u8::is_ascii_graphic).unwrap_or(b'a');
-                text.resize(len.saturating_sub(ends_line.iter().len()), filler);
-                text.extend(ends_line.filter(|_| len > 0));
+                if let Some(text) = input.text_mut(channel) {
+                    resize_text(text, number.int().clamp(0, MAX_TEXT as i128) as usize);
+                }
             }
             Self::ArgumentCount => {
                 let count = number.int().clamp(0, MAX_ARGUMENTS as i128) as usize;
@@ -130,7 +143,7 @@ impl Field {
         }
     }
 
-    /// The type that bounds it. A numeral has none of its own, and gets the widest.
+    /// The type whose range the field can hold. A numeral has none of its own, and gets the widest.
     pub fn scalar(self, input: &Input) -> Scalar {
         match self {
             Self::Value(at) => input.values.get(at).map_or(Scalar::INT, |value| value.scalar),

@@ -42,7 +42,7 @@ impl FindingKind {
         }
     }
 
-    /// The kind of a bad end, and a few words on it.
+    /// The kind of finding that a bad end is, and words for it that follow the name of the subject.
     pub fn describe(end: End) -> (Self, String) {
         let Limits { steps, heap, output, .. } = Limits::FULL;
         match end {
@@ -80,6 +80,7 @@ fn crash_detail(signal: i32) -> String {
     let name = signal_hook::low_level::signal_name(signal)
         .map_or_else(|| format!("signal {signal}"), String::from);
     match signal {
+        // A call of `abort` is an `End::Abort`, so this signal comes from the allocator's checks.
         libc::SIGABRT => "frees a block twice, or writes beyond one".into(),
         libc::SIGSEGV | libc::SIGBUS => {
             format!("dies of {name}, a bad memory access or a stack overflow")

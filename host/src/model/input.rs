@@ -3,20 +3,39 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use super::suite::{StoredInput, is_settable_variable};
-use super::value::{Part, Value};
-use crate::sys::text::Text;
+use super::value::Value;
+use crate::sys::rng::scramble;
 
 pub const MAX_VALUES: usize = 1 << 15;
-/// For stdin and each file. A pipe holds this much without a reader.
+/// The most bytes in stdin and in each file. A pipe holds this much without a reader.
 pub const MAX_TEXT: usize = 1 << 15;
 pub const MAX_ARGUMENTS: usize = 64;
+/// The most bytes in one argument, or in the value of one variable.
 pub const MAX_ARGUMENT: usize = 4096;
 pub const MAX_FILES: usize = 8;
 /// runtime/subject.h has the same limit.
 pub const MAX_VARIABLES: usize = 16;
+const MAX_FILE_NAME: usize = 255;
+const MAX_VARIABLE_NAME: usize = 200;
 
-/// One of an input's sequences.
+/// Whether a test may have a file of this name, which must stay inside the test's folder.
+pub fn is_plain_file_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && name.len() <= MAX_FILE_NAME && !name.contains(['/', '\0'])
+}
+
+/// Whether a test may set this environment variable. It may not set those that steer the loader,
+/// the allocator or a measuring tool, since they would act in an exported test and not in the
+/// search.
+pub fn is_settable_variable(name: &str) -> bool {
+    const RESERVED: [&str; 7] =
+        ["ASAN_", "COVHOUND_", "GCOV_", "GLIBC_", "LD_", "MALLOC_", "PYTEST_"];
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word
+        && (1..=MAX_VARIABLE_NAME).contains(&name.len())
+        && !RESERVED.iter().any(|start| name.starts_with(start))
+}
+
+/// One of the sequences in an input that a subject can read: its values, or one of its texts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Channel {
     Values,
@@ -27,13 +46,13 @@ pub enum Channel {
 }
 
 impl Channel {
-    /// Whether it is handed over as one C string, and not read bit by bit.
+    /// Whether it is handed over as one C string, and not read piece by piece.
     pub fn is_string(self) -> bool {
         matches!(self, Self::Argument(_) | Self::Variable(_))
     }
 }
 
-/// Which ways in a subject has.
+/// Which kinds of input a subject reads.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct InputChannels {
     pub values: bool,
@@ -58,7 +77,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// As it stands in an environment.
+    /// `NAME=value`, as it stands in an environment.
     pub fn entry(&self) -> Vec<u8> {
         [self.name.as_bytes(), b"=", &self.value].concat()
     }
@@ -66,6 +85,7 @@ impl Variable {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
+    /// The answers to `__VERIFIER_nondet_*` and its like, or what a library's driver draws on.
     pub values: Vec<Value>,
     pub stdin: Vec<u8>,
     pub arguments: Vec<Vec<u8>>,
@@ -73,7 +93,7 @@ pub struct Input {
     pub variables: Vec<Variable>,
 }
 
-/// A stretch of a channel.
+/// A copy of a part of a channel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
     Values(Vec<Value>),
@@ -99,12 +119,13 @@ impl Piece {
     }
 }
 
+/// The part of `range` that exists in a sequence of this length.
 fn within(range: Range<usize>, len: usize) -> Range<usize> {
     range.start.min(range.end).min(len)..range.end.min(len)
 }
 
 impl Input {
-    /// Empty for the values, and for an argument or file that is not there.
+    /// A channel's bytes. There are none for the values, or for a text that the input lacks.
     pub fn text(&self, channel: Channel) -> &[u8] {
         match channel {
             Channel::Values => &[],
@@ -138,9 +159,10 @@ impl Input {
 
     /// Does nothing if a test may not set a variable of this name, or has no room for another.
     pub fn set_variable(&mut self, name: &[u8], value: Vec<u8>) {
-        let Some(name) = str::from_utf8(name).ok().filter(|name| is_settable_variable(name)) else {
+        let Ok(name) = str::from_utf8(name) else { return };
+        if !is_settable_variable(name) {
             return;
-        };
+        }
         if let Some(known) = self.variables.iter_mut().find(|known| known.name == name) {
             known.value = value;
         } else if self.variables.len() < MAX_VARIABLES {
@@ -169,20 +191,26 @@ impl Input {
         }
     }
 
-    /// Replaces the part of `range` that exists. A piece of the wrong sort only removes it.
+    /// Replaces the part of `range` that exists. A piece of the wrong kind, such as text for the
+    /// values, counts as empty.
     pub fn splice(&mut self, channel: Channel, range: Range<usize>, piece: &Piece) {
         let range = within(range, self.len(channel));
-        match (self.text_mut(channel), piece) {
-            (Some(text), Piece::Text(new)) => drop(text.splice(range, new.iter().copied())),
-            (Some(text), Piece::Values(_)) => drop(text.drain(range)),
-            (None, _) if channel != Channel::Values => {}
-            (None, Piece::Values(new)) => drop(self.values.splice(range, new.iter().copied())),
-            (None, Piece::Text(_)) => drop(self.values.drain(range)),
+        if channel == Channel::Values {
+            let new = if let Piece::Values(new) = piece { &new[..] } else { &[] };
+            self.values.splice(range, new.iter().copied());
+        } else if let Some(text) = self.text_mut(channel) {
+            let new = if let Piece::Text(new) = piece { &new[..] } else { &[] };
+            text.splice(range, new.iter().copied());
         }
     }
 
     pub fn remove(&mut self, channel: Channel, range: Range<usize>) {
-        self.splice(channel, range, &Piece::Text(Vec::new()));
+        let range = within(range, self.len(channel));
+        if channel == Channel::Values {
+            self.values.drain(range);
+        } else if let Some(text) = self.text_mut(channel) {
+            text.drain(range);
+        }
     }
 
     pub fn truncate(&mut self, channel: Channel, len: usize) {
@@ -205,35 +233,20 @@ impl Input {
             string.truncate(end.min(MAX_ARGUMENT));
         }
         self.files.truncate(MAX_FILES);
-        self.files.iter_mut().for_each(|file| file.content.truncate(MAX_TEXT));
+        for file in &mut self.files {
+            file.content.truncate(MAX_TEXT);
+        }
     }
 
+    /// A hash of what the subject is given. The types of the values are left out, since the subject
+    /// decides them.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = rustc_hash::FxHasher::default();
-        self.values
-            .iter()
-            .for_each(|value| hasher.write_u64(crate::sys::rng::scramble(value.bits())));
+        for value in &self.values {
+            hasher.write_u64(scramble(value.bits()));
+        }
         (self.values.len(), &self.stdin, &self.arguments, &self.files).hash(&mut hasher);
         Variable::hash_slice(&self.variables, &mut hasher);
-        crate::sys::rng::scramble(hasher.finish())
-    }
-
-    /// The form that suites hold. The values must have the types that the subject read them as.
-    pub fn stored(&self) -> StoredInput {
-        let objects = self.values.chunk_by(|_, next| next.part == Part::InsideObject);
-        let spell = |object: &[Value]| match object {
-            [single] if single.part == Part::Whole => single.decimal(),
-            _ => {
-                let memory: Vec<u8> = object.iter().flat_map(|value| value.memory()).collect();
-                format!("hex:{}", hex::encode(memory))
-            }
-        };
-        StoredInput {
-            values: objects.map(spell).collect(),
-            stdin: Text(self.stdin.clone()),
-            args: self.arguments.iter().cloned().map(Text).collect(),
-            files: self.files.iter().map(|f| (f.name.clone(), Text(f.content.clone()))).collect(),
-            env: self.variables.iter().map(|v| (v.name.clone(), Text(v.value.clone()))).collect(),
-        }
+        scramble(hasher.finish())
     }
 }

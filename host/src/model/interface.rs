@@ -1,4 +1,5 @@
-//! How a library's functions are called. A suite stores it, so that its values keep their meaning when the code changes.
+//! How a library's functions are called. A suite stores this, so that its values keep their meaning
+//! when the code changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,16 +17,17 @@ pub struct Interface {
     pub revision: u8,
     /// How many pointers deep an argument is built.
     pub depth: u8,
-    /// By `function.parameter`, `struct.member` or a global's name.
+    /// The least and the greatest value of a `function.parameter`, a `struct.member` or a global.
     #[serde(skip_serializing_if = "is_default")]
     pub ranges: BTreeMap<String, [f64; 2]>,
-    /// The sibling that holds the length of a `function.parameter` or a `struct.member`.
+    /// For a `function.parameter` or a `struct.member`, the other parameter or member that holds
+    /// its length.
     #[serde(skip_serializing_if = "is_default")]
     pub lengths: BTreeMap<String, String>,
-    /// The functions whose coverage counts, unless all do.
+    /// The functions whose coverage counts, or `None` if all do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counted: Option<BTreeSet<String>>,
-    /// One for each source. There are none until the sources have been studied.
+    /// One for each source. There are none until the sources have been analysed.
     pub units: Vec<Unit>,
     #[serde(skip)]
     pub selection: Selection,
@@ -34,13 +36,15 @@ pub struct Interface {
 /// Which functions the user wants tested.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Selection {
+    /// The functions to test. If there are none, all are tested.
     pub named: Vec<String>,
-    /// Names, which may end in `*`.
+    /// The functions to leave out. A name may end in `*`.
     pub excluded: Vec<String>,
-    /// The Kth of N, from 1.
+    /// K and N of `--shard K/N`: every Nth function, from the Kth on. K counts from 1.
     pub shard: Option<(usize, usize)>,
 }
 
+/// One translation unit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Unit {
@@ -64,16 +68,16 @@ pub struct Function {
     /// The parameters that it tests for null.
     #[serde(skip_serializing_if = "is_default")]
     pub nullable: BTreeSet<String>,
-    /// Those that it treats as arrays.
+    /// The parameters that it treats as arrays.
     #[serde(skip_serializing_if = "is_default")]
     pub indexed: BTreeSet<String>,
-    /// What stands in a parameter's brackets.
+    /// For a parameter that is declared as an array, what stands in its brackets.
     #[serde(skip_serializing_if = "is_default")]
     pub sizes: BTreeMap<String, String>,
-    /// Globals and registers.
+    /// The globals and registers that it reads.
     #[serde(skip_serializing_if = "is_default")]
     pub reads: BTreeSet<String>,
-    /// It is static and has a caller, which knows better what to give it.
+    /// It is static and has a caller, which knows better than the driver which arguments are valid.
     #[serde(skip_serializing_if = "is_default")]
     pub is_internal: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -86,22 +90,25 @@ pub struct Function {
     /// It turns a pointer into a number, as a test of alignment does.
     #[serde(skip_serializing_if = "is_default")]
     pub inspects_addresses: bool,
-    /// It takes what a register holds for a pointer.
+    /// It uses the content of a register as a pointer.
     #[serde(skip_serializing_if = "is_default")]
     pub follows_register: bool,
 }
 
 impl Interface {
     pub const DEFAULT_DEPTH: u8 = 3;
-    /// From revision 1 on, a transcript says what a call read from stdin, and checks neither the inside of libc's
-    /// objects nor the bytes of an address in a union. A stored suite keeps its revision, and so its transcripts.
+    /// The revision of new suites. A stored suite keeps its own, so its transcripts stay valid.
+    ///
+    /// From revision 1 on, a transcript says what a call read from stdin, and checks neither the
+    /// inside of libc's objects nor the bytes of an address in a union.
     pub const REVISION: u8 = 1;
 
+    /// Whether this function's coverage counts.
     pub fn counts(&self, function: &str) -> bool {
         self.counted.as_ref().is_none_or(|counted| counted.contains(function))
     }
 
-    /// With the index of its unit.
+    /// Every function, after the index of its unit.
     pub fn functions(&self) -> impl Iterator<Item = (usize, &Function)> {
         let units = self.units.iter().enumerate();
         units.flat_map(|(index, unit)| unit.functions.iter().map(move |function| (index, function)))

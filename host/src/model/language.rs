@@ -15,7 +15,7 @@ fn extension(file: &Path) -> &str {
 }
 
 impl Language {
-    /// By the name of a file. What is no other is C.
+    /// The language that a file's extension stands for. An unknown extension is taken for C.
     pub fn of(file: impl AsRef<Path>) -> Self {
         match extension(file.as_ref()) {
             "cc" | "cpp" | "CPP" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx" => Self::Cpp,
@@ -24,7 +24,7 @@ impl Language {
         }
     }
 
-    /// Says which language a file is taken for, if its owner may expect another.
+    /// A note on which language a file is taken for, if the user may expect another.
     pub fn surprise(file: &str) -> Option<String> {
         match (extension(Path::new(file)), Self::of(file)) {
             ("C", _) => Some(format!(
@@ -37,12 +37,16 @@ impl Language {
         }
     }
 
-    /// C with C++ is C++.
+    /// The language of a subject with these sources. A mix of C and C++ counts as C++.
     pub fn of_all(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         files.into_iter().map(Self::of).max().unwrap_or_default()
     }
 
     pub fn name(self) -> &'static str {
-        ["C", "C++", "Python"][self as usize]
+        match self {
+            Self::C => "C",
+            Self::Cpp => "C++",
+            Self::Python => "Python",
+        }
     }
 }

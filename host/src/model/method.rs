@@ -1,19 +1,21 @@
-//! The methods: each is a choice of who proposes inputs, what a model reads, and which tests are kept.
+//! The methods. Each is a choice of who proposes inputs, what a model reads, and which tests are
+//! kept. docs/models.md describes them.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
+    /// The built-in search alone.
     Search,
     /// The built-in search, and a model when that stalls.
     Assisted,
+    /// A policy chooses which of eight prompts a model gets, as in the PPO-LLM paper.
     PpoLlm,
+    /// That paper's baseline, which gives a model one fixed prompt.
     KsLlm,
     /// `KsLlm` on the reduced source.
     KsLlmPlus,
     /// One prompt of the boundary-value study.
-    OnePrompt {
-        aims_at_boundaries: bool,
-        names_a_count: bool,
-    },
+    OnePrompt { aims_at_boundaries: bool, names_a_count: bool },
+    /// Samples a domain at random.
     Random,
     /// Samples near the boundaries that a classifier has learnt.
     Mlbva,
@@ -69,7 +71,8 @@ impl Method {
         matches!(self, Self::Random | Self::Mlbva)
     }
 
-    /// The built-in generators propose nothing, and each unique input is a test as it is.
+    /// Whether each unique input becomes a test as it is, as in the papers. The built-in generators
+    /// then propose nothing.
     pub fn keeps_every_input(self) -> bool {
         !matches!(self, Self::Search | Self::Assisted)
     }

@@ -1,4 +1,23 @@
-//! TODO
+//! Plain data that every layer above shares. Nothing here runs a subject.
+//!
+//! - [`coverage`]: places in the sources, and the coverage figures for them.
+//! - [`document`]: a source file's text, and where its functions and conditions lie.
+//! - [`features`]: the size and the constants of a subject's source.
+//! - [`field`]: the numbers in an input, as things that can be read and set.
+//! - [`finding`]: an input on which the subject crashes, aborts, hangs or passes a limit.
+//! - [`goal`]: one notion of a goal: a branch, a line or a killed mutant, and sets of them.
+//! - [`input`]: an input as typed data, which the search and the shrinker edit.
+//! - [`interface`]: how a library's functions are called.
+//! - [`language`]: the languages of subjects, and which one a file is in.
+//! - [`literal`]: the values of C's literals.
+//! - [`method`]: the ways to make a suite that `--method` chooses among.
+//! - [`mutant`]: one small change to a source.
+//! - [`run`]: what one run of a subject showed, and the limits that it ran under.
+//! - [`stored_input`]: an input in the form that suite.json holds.
+//! - [`strategy`]: the eight ways to propose inputs.
+//! - [`suite`]: suite.json, with its tests and their expectations.
+//! - [`transcript`]: the calls and checks that a test of a library prints.
+//! - [`value`]: one typed value that a subject asked for.
 
 pub mod coverage;
 pub mod document;
@@ -12,6 +31,7 @@ pub mod literal;
 pub mod method;
 pub mod mutant;
 pub mod run;
+mod stored_input;
 pub mod strategy;
 pub mod suite;
 pub mod transcript;

@@ -6,12 +6,14 @@ use std::time::Duration;
 use super::input::{Channel, Input};
 use super::value::{Part, Scalar};
 
-/// For a test in a process of its own.
+/// How long a test may take in a fresh process.
 pub const FRESH_TIME_LIMIT: Duration = Duration::from_secs(5);
 
+/// A limit that ends a run which passes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Limit {
     Steps,
+    /// It kept reading after its input had run out.
     ReadsPastEnd,
     /// It waited for something, or outlasted the wall-clock watchdog.
     Waiting,
@@ -20,6 +22,7 @@ pub enum Limit {
     Processes,
 }
 
+/// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum End {
     Exit(u8),
@@ -28,24 +31,27 @@ pub enum End {
         signal: u8,
     },
     Over(Limit),
-    /// The input says nothing about the subject, as when a library's driver cannot make its arguments.
+    /// The input says nothing about the subject, as when a library's driver cannot make arguments
+    /// from it.
     Unfit,
     Refused(Refusal),
 }
 
-/// Something that an exported test must not do. An input that does it is neither a test nor a finding.
+/// Something that an exported test must not do. An input that does it is neither a test nor a
+/// finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Refusal {
     /// It aimed at a file, a process or an address that is not its own.
     LeftConfinement,
     /// A whole program slept for over a second.
     SleptLong,
-    /// Python's exported tests share one process, so a call may not start, end, replace or move it.
+    /// A Python function started, ended or replaced a process, or changed its folder. The exported
+    /// tests share one process, so this would affect the others.
     ChangedProcess,
 }
 
 impl Refusal {
-    /// In words that follow the name of a function.
+    /// What happened, in words that follow the name of a function.
     pub fn deed(self) -> &'static str {
         match self {
             Self::LeftConfinement => "tried to reach outside its folder",
@@ -56,7 +62,7 @@ impl Refusal {
 }
 
 impl End {
-    /// How a process ended that this signal killed.
+    /// The end of a process that this signal killed. SIGSYS comes from the confinement.
     pub fn by_signal(signal: u8) -> Self {
         match signal.into() {
             libc::SIGSYS => Self::Refused(Refusal::LeftConfinement),
@@ -91,7 +97,7 @@ impl Limits {
     pub const QUICK: Self =
         Self { steps: 500_000, heap: 4 << 20, output: 64 << 10, reads_past_end: 32 };
 
-    /// Makes more room under one limit, up to [`Self::FULL`].
+    /// Raises one limit fourfold, but not beyond [`Self::FULL`].
     pub fn widen(&mut self, limit: Limit) {
         let (room, full) = match limit {
             Limit::Steps => (&mut self.steps, Self::FULL.steps),
@@ -104,7 +110,7 @@ impl Limits {
     }
 }
 
-/// One step of a text format.
+/// One directive of a `scanf` format. `most` is its greatest width.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Token {
     Literal(u8),
@@ -139,6 +145,7 @@ pub enum Want {
     Variable(Arc<[u8]>),
 }
 
+/// One call with which a subject read its input. `start..end` is the part of the channel it took.
 #[derive(Clone, Debug)]
 pub struct Read {
     pub want: Want,
@@ -150,6 +157,7 @@ pub struct Read {
     /// A hash of the site and of the subject's globals at that moment.
     pub state: u64,
     /// A coarser hash, equal for states whose numbers lie between the same constants of the source.
+    /// If the source compares with 10 and 20, a counter at 12 and one at 17 are in one region.
     pub region: u32,
 }
 
@@ -175,13 +183,15 @@ pub enum Operands {
         left: f64,
         right: f64,
     },
-    /// `is_text` if each side ends where its string does.
+    /// A call such as `memcmp`. With `is_text` it is one such as `strcmp`, and each side ends where
+    /// its string does.
     Memory {
         sides: Arc<[Vec<u8>; 2]>,
         is_text: bool,
     },
 }
 
+/// One comparison that a run made, as the tracing build logs it.
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub site: u32,
@@ -192,7 +202,8 @@ pub struct Comparison {
     pub operands: Operands,
 }
 
-/// How often each condition went each way, in a build for mutation analysis.
+/// A hash of how often each condition went each way, and how many conditions were evaluated. Only a
+/// build for mutation analysis records it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Path {
     pub hash: u32,
@@ -205,29 +216,32 @@ pub struct Run {
     /// Where it ended: an address, or for [`Limit::Steps`] the hottest counter. 0 if unknown.
     pub place: u32,
     pub steps: u64,
-    /// Its counted cost, in units of about one step.
+    /// Its counted cost, in units of about a nanosecond.
     pub work: u64,
     /// It did something that a test should not rely on, such as an index out of bounds.
     pub doubtful: bool,
-    /// A library was given what perhaps no caller would give, so a bad end is no finding.
+    /// A library's driver had to guess at an argument, which a real caller might never pass. A bad
+    /// end is then no finding.
     pub guessed: bool,
     /// It asked for more than the input held.
     pub starved: bool,
-    /// Not 0 if it reached a goal that the filter asks for; equal for runs that reached the same.
+    /// It is 0 unless the run reached a goal that the filter asks for. Runs that reached the same
+    /// such goals have the same signature.
     pub signature: u32,
-    /// Counters and their counts: all that are not zero, or else only those above their ceilings.
+    /// Counters and their counts. With `has_all_counts` these are all that are not zero, and
+    /// otherwise only those above their ceilings.
     pub counts: Vec<(u32, u32)>,
     pub has_all_counts: bool,
-    /// The types that its values were read as. Left out for a run with nothing else to tell.
+    /// The types that its values were read as. They are left out if the run showed nothing new.
     pub types: Option<Vec<(Scalar, Part)>>,
     pub values_read: usize,
     pub stdin_used: u32,
-    /// Only if it was asked for.
+    /// A hash of its stdout, if the request asked for one.
     pub output_hash: u32,
     pub reads: Vec<Read>,
     pub comparisons: Vec<Comparison>,
     pub path: Path,
-    /// A bit for each slot of mutants, if none was on.
+    /// In a run with no mutant turned on, a bit for each slot of mutants that it reached.
     pub slots_reached: Vec<u8>,
 }
 
@@ -273,7 +287,7 @@ impl Run {
             let typed = input.values.iter().zip(types);
             read.values =
                 typed.map(|(value, &(scalar, part))| value.read_as(scalar, part)).collect();
-            // One byte more, because a number or word ends only at the byte after it.
+            // One more byte is kept, because a number or word ends only at the byte after it.
             read.stdin.truncate(self.stdin_used as usize + 1);
         }
         read

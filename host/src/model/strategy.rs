@@ -25,21 +25,31 @@ impl Strategy {
         Self::Fuzz,
     ];
 
-    /// Its name on the command line and in files, and what it stands for.
-    pub fn names(self) -> (&'static str, &'static str) {
+    /// Its name on the command line and in files.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::BoundaryValues => ("bva", "boundary values"),
-            Self::BranchExplorer => ("bce", "branch explorer"),
-            Self::EdgeCases => ("ech", "edge cases"),
-            Self::ErrorPaths => ("epe", "error paths"),
-            Self::LoopBounds => ("lbt", "loop bounds"),
-            Self::DataTypes => ("dts", "data types"),
-            Self::Paths => ("pcm", "paths"),
-            Self::Fuzz => ("fuzz", "random changes"),
+            Self::BoundaryValues => "bva",
+            Self::BranchExplorer => "bce",
+            Self::EdgeCases => "ech",
+            Self::ErrorPaths => "epe",
+            Self::LoopBounds => "lbt",
+            Self::DataTypes => "dts",
+            Self::Paths => "pcm",
+            Self::Fuzz => "fuzz",
         }
     }
 
-    pub fn name(self) -> &'static str {
-        self.names().0
+    /// What its name stands for.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::BoundaryValues => "boundary values",
+            Self::BranchExplorer => "branch explorer",
+            Self::EdgeCases => "edge cases",
+            Self::ErrorPaths => "error paths",
+            Self::LoopBounds => "loop bounds",
+            Self::DataTypes => "data types",
+            Self::Paths => "paths",
+            Self::Fuzz => "random changes",
+        }
     }
 }

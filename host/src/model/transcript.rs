@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 /// A line such as `CHECK_INT(result.count, 3);`, or in Python `assert result.count == 3`.
 pub struct Check<'a> {
+    /// What follows `CHECK_`, or in Python the operator.
     pub kind: &'a str,
+    /// The expression that is checked.
     pub actual: &'a str,
     /// Empty for a check of null.
     pub expected: &'a str,
@@ -22,52 +24,68 @@ impl<'a> Check<'a> {
     }
 }
 
-/// Without the checks of these expressions.
+fn lines(transcript: &[u8]) -> impl Iterator<Item = &[u8]> {
+    transcript.split_inclusive(|&byte| byte == b'\n')
+}
+
+fn check_in(line: &[u8]) -> Option<Check<'_>> {
+    Check::parse(str::from_utf8(line).ok()?.trim_end())
+}
+
+/// The transcript without the checks of these expressions.
 pub fn without(transcript: &[u8], unchecked: &BTreeSet<String>) -> Vec<u8> {
-    let is_dropped = |line: &&[u8]| {
-        let check = std::str::from_utf8(line).ok().and_then(|line| Check::parse(line.trim_end()));
-        check.is_some_and(|check| unchecked.contains(check.actual))
-    };
-    transcript
-        .split_inclusive(|&byte| byte == b'\n')
-        .filter(|line| !is_dropped(line))
-        .flatten()
-        .copied()
-        .collect()
+    let mut kept = Vec::with_capacity(transcript.len());
+    for line in lines(transcript) {
+        let is_dropped = check_in(line).is_some_and(|check| unchecked.contains(check.actual));
+        if !is_dropped {
+            kept.extend_from_slice(line);
+        }
+    }
+    kept
 }
 
-/// With a check of the sign in place of each check of these integers.
+/// The transcript with only the signs of these integers checked. For `r`, the line
+/// `CHECK_INT(r, -7);` becomes `CHECK_INT(r < 0, 1);`.
 pub fn with_signs(transcript: &[u8], by_sign: &BTreeSet<String>) -> Vec<u8> {
-    let of_sign = |line: &[u8]| {
-        let Check { kind, actual, expected } = Check::parse(str::from_utf8(line).ok()?.trim_end())?;
-        let sign = if expected.starts_with(['-', '(']) { '<' } else { '>' };
-        let is_changed = kind == "INT" && expected != "0" && by_sign.contains(actual);
-        is_changed.then(|| format!("CHECK_INT({actual} {sign} 0, 1);\n").into_bytes())
-    };
-    let lines = transcript.split_inclusive(|&byte| byte == b'\n');
-    lines.flat_map(|line| of_sign(line).unwrap_or_else(|| line.to_vec())).collect()
+    let mut loosened = Vec::with_capacity(transcript.len());
+    for line in lines(transcript) {
+        match check_in(line) {
+            Some(Check { kind: "INT", actual, expected })
+                if expected != "0" && by_sign.contains(actual) =>
+            {
+                // C has no literal for the least integer, so that is an expression in parentheses.
+                let relation = if expected.starts_with(['-', '(']) { '<' } else { '>' };
+                loosened.extend(format!("CHECK_INT({actual} {relation} 0, 1);\n").bytes());
+            }
+            _ => loosened.extend_from_slice(line),
+        }
+    }
+    loosened
 }
 
-/// The expressions whose checks differ between runs. `None` if the runs differ in more than that.
+/// The expressions whose checks differ between the transcripts of several runs of one test. It
+/// gives `None` if the runs differ in more than their checks.
 pub fn unsteady(runs: &[Vec<u8>]) -> Option<BTreeSet<String>> {
     let texts: Vec<_> = runs.iter().map(|run| String::from_utf8_lossy(run)).collect();
-    let checks = |text: &'_ str, actual: &str| -> Vec<String> {
-        text.lines()
-            .filter(|line| Check::parse(line).is_some_and(|check| check.actual == actual))
-            .map(String::from)
-            .collect()
-    };
-    let all: BTreeSet<_> = texts
-        .iter()
-        .flat_map(|text| text.lines().filter_map(Check::parse))
-        .map(|check| check.actual)
-        .collect();
-    let differs =
-        |actual: &&str| texts.iter().any(|text| checks(text, actual) != checks(&texts[0], actual));
-    let unchecked = all.into_iter().filter(differs).map(String::from).collect();
-    runs.iter()
-        .all(|run| without(run, &unchecked) == without(&runs[0], &unchecked))
-        .then_some(unchecked)
+    let checks = texts.iter().flat_map(|text| text.lines().filter_map(Check::parse));
+    let expressions: BTreeSet<_> = checks.map(|check| check.actual).collect();
+    let mut varying = BTreeSet::new();
+    for expression in expressions {
+        let first = checks_of(&texts[0], expression);
+        if texts.iter().any(|text| checks_of(text, expression) != first) {
+            varying.insert(expression.to_owned());
+        }
+    }
+    let rest_agrees = runs.iter().all(|run| without(run, &varying) == without(&runs[0], &varying));
+    rest_agrees.then_some(varying)
+}
+
+/// The lines that check one expression.
+fn checks_of<'a>(transcript: &'a str, expression: &str) -> Vec<&'a str> {
+    transcript
+        .lines()
+        .filter(|line| Check::parse(line).is_some_and(|check| check.actual == expression))
+        .collect()
 }
 
 #[test]

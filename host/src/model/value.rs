@@ -15,7 +15,8 @@ impl Number {
         }
     }
 
-    /// A real is truncated; one beyond any integer type is 0. The worker converts the same way.
+    /// A real is truncated, and one that is too large for 64 bits becomes 0. The worker converts
+    /// the same way.
     pub fn int(self) -> i128 {
         match self {
             Self::Int(int) => int,
@@ -42,6 +43,7 @@ impl std::fmt::Display for Number {
     }
 }
 
+/// The C type that a value is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     Bool,
@@ -102,6 +104,7 @@ pub struct Value {
 }
 
 impl Value {
+    /// Converts a number to a type. All NaNs become the same one, since a suite stores only "nan".
     pub fn new(scalar: Scalar, number: Number) -> Self {
         let bits = match scalar {
             _ if scalar.is_real() && number.real().is_nan() => f64::NAN.to_bits(),
@@ -158,8 +161,10 @@ impl Value {
 
     /// Its bytes in the subject's memory.
     pub fn memory(self) -> impl Iterator<Item = u8> {
-        let narrow = u64::from((self.number().real() as f32).to_bits());
-        let bits = if self.scalar == Scalar::Float { narrow } else { self.bits };
+        let bits = match self.scalar {
+            Scalar::Float => u64::from((self.number().real() as f32).to_bits()),
+            _ => self.bits,
+        };
         bits.to_le_bytes().into_iter().take(self.scalar.bytes().into())
     }
 }

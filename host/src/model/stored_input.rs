@@ -1,0 +1,127 @@
+//! An input in the form that suite.json holds, where values are text and have no types.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::input::{Input, MAX_VARIABLES, is_plain_file_name, is_settable_variable};
+use super::value::{Part, Value};
+use crate::sys::text::{Text, quoted, visible};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StoredInput {
+    /// Each is a decimal number, or `hex:` and the bytes of an object.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+    #[serde(skip_serializing_if = "Text::is_empty")]
+    pub stdin: Text,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<Text>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Text>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, Text>,
+}
+
+impl Input {
+    /// The form that suites hold. The values must have the types that the subject read them as.
+    pub fn stored(&self) -> StoredInput {
+        let objects = self.values.chunk_by(|_, next| next.part == Part::InsideObject);
+        let files = self.files.iter().map(|file| (file.name.clone(), Text(file.content.clone())));
+        let variables = self
+            .variables
+            .iter()
+            .map(|variable| (variable.name.clone(), Text(variable.value.clone())));
+        StoredInput {
+            values: objects.map(spell_object).collect(),
+            stdin: Text(self.stdin.clone()),
+            args: self.arguments.iter().cloned().map(Text).collect(),
+            files: files.collect(),
+            env: variables.collect(),
+        }
+    }
+}
+
+/// A lone value is stored as a decimal, and an array or a struct as its bytes.
+fn spell_object(object: &[Value]) -> String {
+    match object {
+        [single] if single.part == Part::Whole => single.decimal(),
+        _ => {
+            let memory: Vec<u8> = object.iter().flat_map(|value| value.memory()).collect();
+            format!("hex:{}", hex::encode(memory))
+        }
+    }
+}
+
+fn is_valid_value(value: &str) -> bool {
+    match value.strip_prefix("hex:") {
+        Some(digits) => hex::decode(digits).is_ok(),
+        None => value.parse::<f64>().is_ok(),
+    }
+}
+
+impl StoredInput {
+    /// A label and a value for each part that is in use, safe to print.
+    pub fn parts(&self) -> Vec<(String, String)> {
+        let mut parts = Vec::new();
+        if !self.args.is_empty() {
+            let words: Vec<_> = self.args.iter().map(|argument| quoted(&argument.0)).collect();
+            parts.push(("args".into(), words.join(" ")));
+        }
+        if !self.values.is_empty() {
+            parts.push(("values".into(), self.values.join(" ")));
+        }
+        if !self.stdin.is_empty() {
+            parts.push(("stdin".into(), quoted(&self.stdin.0)));
+        }
+        for (name, content) in &self.files {
+            parts.push((format!("file {}", quoted(name.as_bytes())), quoted(&content.0)));
+        }
+        for (name, value) in &self.env {
+            parts.push((format!("env {}", visible(name)), quoted(&value.0)));
+        }
+        parts
+    }
+
+    /// The input on one line, cut short if it is long.
+    pub fn brief(&self) -> String {
+        const MAX_CHARS: usize = 100;
+        let parts: Vec<_> =
+            self.parts().into_iter().map(|(label, value)| format!("{label} {value}")).collect();
+        if parts.is_empty() {
+            return "no input".into();
+        }
+        let text = parts.join(", ");
+        match text.char_indices().nth(MAX_CHARS) {
+            Some((end, _)) => format!("{}...", &text[..end]),
+            None => text,
+        }
+    }
+
+    /// What is wrong with it, if it could not be given to a process.
+    pub fn flaw(&self) -> Option<String> {
+        if let Some(value) = self.values.iter().find(|value| !is_valid_value(value)) {
+            return Some(format!(
+                "the value {} is neither a decimal nor hex:",
+                quoted(value.as_bytes())
+            ));
+        }
+        if let Some(name) = self.files.keys().find(|name| !is_plain_file_name(name)) {
+            return Some(format!("{} is not a plain file name", quoted(name.as_bytes())));
+        }
+        if let Some(name) = self.env.keys().find(|name| !is_settable_variable(name)) {
+            return Some(format!("a test may not set the variable {}", quoted(name.as_bytes())));
+        }
+        if self.env.len() > MAX_VARIABLES {
+            return Some(format!("a test may set at most {MAX_VARIABLES} variables"));
+        }
+        if self.env.values().any(|value| value.0.contains(&0)) {
+            return Some("a variable holds a NUL".into());
+        }
+        if self.args.iter().any(|argument| argument.0.contains(&0)) {
+            return Some("an argument holds a NUL".into());
+        }
+        None
+    }
+}
