@@ -2,7 +2,7 @@
 
 use anyhow::anyhow;
 
-use super::summary::counted;
+use super::phrases::counted;
 use crate::commands::export::{ExportOptions, Exported, Format};
 use crate::output::export::verify::Verification;
 
@@ -27,6 +27,7 @@ pub fn summary(settings: &ExportOptions, exported: &Exported) -> Vec<String> {
     lines
 }
 
+/// The error for exported tests that failed when they were run once.
 pub fn failure(exported: &Exported) -> Option<anyhow::Error> {
     let Some((_, Verification::Failed(failures))) = &exported.runnable else { return None };
     let mut listed: String =

@@ -1,0 +1,125 @@
+//! What the small groups of options mean.
+
+use anyhow::Result;
+
+use crate::cli::arguments::{
+    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, SubjectArgs, WeightsArgs,
+};
+use crate::commands::generate::GenOptions;
+use crate::commands::tools::Tools;
+use crate::frontend::project::commands;
+use crate::frontend::project::config::Config;
+use crate::model::method::{Method, Objective};
+use crate::mutation::AnalysisOptions;
+use crate::search::SearchLimits;
+use crate::search::policy::{PolicyKind, Start};
+use crate::services::device::{DeviceConfig, LogSink};
+use crate::sys::error::bad_input;
+use crate::sys::process;
+
+const MAX_DEFAULT_JOBS: usize = 8;
+
+/// The value of `--jobs`, or else its default.
+pub fn jobs_or_default(jobs: Option<u8>) -> usize {
+    jobs.map_or_else(|| process::cores().min(MAX_DEFAULT_JOBS), usize::from)
+}
+
+impl BuildArgs {
+    pub(super) fn tools(&self, jobs: usize) -> Tools {
+        Tools { cc: self.cc.clone(), gcov: self.gcov.clone(), python: None, jobs }
+    }
+}
+
+impl BudgetArgs {
+    pub(super) fn limits(&self) -> SearchLimits {
+        SearchLimits {
+            time: self.time,
+            executions: self.execs,
+            episodes: self.episodes,
+            ..SearchLimits::default()
+        }
+    }
+}
+
+impl WeightsArgs {
+    /// `policies` are those that the command will use.
+    pub(super) fn into_start(self, policies: &[PolicyKind]) -> Result<Start> {
+        let is_given = self.weights.is_some() || self.untrained;
+        if is_given && !policies.contains(&PolicyKind::Ppo) {
+            return Err(bad_input!(
+                "--weights and --untrained set the start of ppo. Use --policy ppo, or leave them out"
+            ));
+        }
+        match self.weights {
+            Some(path) => Start::load(path),
+            None if self.untrained => Ok(Start::Untrained),
+            None => Ok(Start::Shipped),
+        }
+    }
+}
+
+impl GoalArgs {
+    /// Refuses an option that would have no effect on any of these methods and programs.
+    pub(super) fn check(&self, methods: &[Method], programs: &[String]) -> Result<()> {
+        if self.goal == Objective::Mutants
+            && methods.iter().all(|method| method.keeps_every_input())
+        {
+            return Err(bad_input!(
+                "{} cannot hunt mutants. Leave out --goal or --method",
+                methods[0].name()
+            ));
+        }
+        if !self.range.is_empty() && !methods.iter().any(|method| method.samples()) {
+            return Err(bad_input!(
+                "--range sets the domain of random and mlbva. Name one with --method, or leave it out"
+            ));
+        }
+        let unused =
+            self.range.iter().find(|domain| !programs.iter().any(|program| domain.is_for(program)));
+        if let Some(name) = unused.and_then(|domain| domain.program.as_ref()) {
+            return Err(bad_input!("--range names {name}, which is none of the programs"));
+        }
+        Ok(())
+    }
+}
+
+impl MutationArgs {
+    pub(super) fn into_settings(self, seed: u64, one_by_one: bool) -> AnalysisOptions {
+        let sample = self.sample.map(|count| (count as usize, seed));
+        AnalysisOptions { sample, one_by_one, equivalents: self.equivalents }
+    }
+}
+
+impl DeviceArgs {
+    /// `None` if the policy is to run on the host.
+    pub fn into_settings(self, log: LogSink) -> Option<DeviceConfig> {
+        Some(DeviceConfig { address: self.device?, firmware: self.firmware, log })
+    }
+}
+
+impl SubjectArgs {
+    /// Sets what is tested. This reads covhound.toml, and the compilation database if one is named.
+    pub(super) fn apply_to(self, settings: &mut GenOptions) -> Result<()> {
+        let config = Config::load(self.config.as_deref())?;
+        settings.tests_functions =
+            !self.function.is_empty() || self.project.is_some() || self.shard.is_some();
+        let spec = &mut settings.spec;
+        // The command line's flags come last, so that they override the configuration's.
+        spec.flags.splice(..0, config.flags.iter().cloned());
+        match self.project {
+            Some(path) => {
+                let project =
+                    commands::read(&path, &self.files, &config.exclude_files, &spec.flags)?;
+                spec.sources = project.sources;
+                spec.own_flags = project.flags;
+                settings.notes = project.notes;
+            }
+            None => spec.sources = self.files,
+        }
+        let mut interface = config.interface();
+        interface.selection.named = self.function;
+        interface.selection.shard = self.shard;
+        spec.library = Some(interface);
+        Ok(())
+    }
+}

@@ -1,0 +1,117 @@
+//! The text of `check`: a diff for each failure, then the totals.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use similar::{ChangeTag, TextDiff};
+
+use super::phrases::{note, share};
+use crate::commands::check::Checked;
+use crate::exec::replay::Observation;
+use crate::model::finding::FindingKind;
+use crate::model::suite::{Expectation, Test, with_exception};
+use crate::output::export::ci;
+use crate::sys::text::{visible, visible_lines};
+
+const DIFF_LINES: usize = 40;
+const CONTEXT_LINES: usize = 2;
+const STDERR_LINES: usize = 5;
+/// After this long, a diff that is not the shortest will do.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub fn summary(checked: &Checked) -> Vec<String> {
+    let mut lines: Vec<_> = checked.notes.iter().map(note).collect();
+    for (test, seen) in checked.failures() {
+        lines.extend(failure(test, seen));
+    }
+    if let Some(coverage) = checked.coverage {
+        lines.push(share("branches", coverage.branches_taken, coverage.branches));
+    }
+    let failed = checked.failures().count();
+    let passed = checked.results.len() - failed - checked.updated;
+    let mut totals = format!("{passed} passed, {failed} failed");
+    if checked.updated > 0 {
+        totals += &format!(", {} updated", checked.updated);
+    }
+    lines.push(totals);
+    lines
+}
+
+/// The results as JUnit XML, with the same text for each failure as on the terminal.
+pub fn junit(checked: &Checked, suite_name: &str) -> Result<String> {
+    let mut cases = Vec::new();
+    for (test, seen) in &checked.results {
+        let message = seen.as_ref().map(|seen| failure(test, seen).join("\n"));
+        cases.push((test.name.as_str(), message));
+    }
+    ci::junit(suite_name, &cases)
+}
+
+fn failure(test: &Test, seen: &Observation) -> Vec<String> {
+    let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), test.input.brief())];
+    if !seen.ends_as(&test.expect) {
+        lines.extend(end_difference(&test.expect, seen));
+    }
+    let stdout = seen.checked_stdout(&test.expect);
+    if let Some(expected) = &test.expect.stdout
+        && expected.0 != stdout
+    {
+        lines.extend(stdout_difference(&expected.0, &stdout));
+    }
+    lines.push(String::new());
+    lines
+}
+
+fn end_difference(expected: &Expectation, seen: &Observation) -> Vec<String> {
+    let end = match seen.exit() {
+        Some(exit) => with_exception(exit, seen.exception().as_deref()),
+        None => seen.deed().unwrap_or_else(|| FindingKind::describe(seen.end).1),
+    };
+    let mut lines = vec![
+        "  end (- expected, + now)".into(),
+        format!("  -{}", expected.end()),
+        format!("  +{end}"),
+    ];
+    let stderr = visible_lines(&seen.stderr);
+    lines.extend(stderr.lines().take(STDERR_LINES).map(|line| format!("  stderr: {line}")));
+    lines
+}
+
+fn stdout_difference(expected: &[u8], seen: &[u8]) -> Vec<String> {
+    let diff = unified_diff(&escaped_lines(expected), &escaped_lines(seen));
+    let mut lines = vec!["  stdout (- expected, + now)".into()];
+    lines.extend(diff.iter().take(DIFF_LINES).map(|line| format!("  {line}")));
+    if diff.len() > DIFF_LINES {
+        lines.push(format!("  and {} more lines", diff.len() - DIFF_LINES));
+    }
+    lines
+}
+
+/// The output with every difference made visible, even a missing final line feed.
+fn escaped_lines(output: &[u8]) -> String {
+    let mut text = String::new();
+    for line in output.split_inclusive(|&byte| byte == b'\n') {
+        text += &match line.strip_suffix(b"\n") {
+            Some(content) => format!("{}\n", visible(content)),
+            None => format!("{} (no newline)\n", visible(line)),
+        };
+    }
+    text
+}
+
+fn unified_diff(old: &str, new: &str) -> Vec<String> {
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(old, new);
+    let mut lines = Vec::new();
+    for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
+        lines.push(hunk.header().to_string());
+        for change in hunk.iter_changes() {
+            let sign = match change.tag() {
+                ChangeTag::Delete => '-',
+                ChangeTag::Insert => '+',
+                ChangeTag::Equal => ' ',
+            };
+            lines.push(format!("{sign}{}", change.value().trim_end_matches('\n')));
+        }
+    }
+    lines
+}

@@ -1,0 +1,156 @@
+//! The text of `gen` and `merge`.
+
+use std::path::Path;
+
+use indicatif::HumanCount;
+
+use super::device;
+use super::phrases::{counted, headline, model_usage, note, share, source_savings, totals};
+use crate::model::finding::Finding;
+use crate::model::strategy::Strategy;
+use crate::output::report::{ModelReport, Report};
+use crate::search::{Stop, StrategyStats};
+use crate::sys::text::visible;
+
+const FINDINGS_LISTED: usize = 10;
+/// For a finding in a library, this many of the last statements before it are shown.
+const CALLS_LISTED: usize = 6;
+
+pub fn summary(report: &Report, out: &Path) -> Vec<String> {
+    let search = &report.search;
+    let mut lines = totals(report.coverage, report.tests);
+    if let Some(hunt) = &report.hunt {
+        let killed = share("mutants", hunt.killed_by_output, hunt.mutants);
+        lines.push(format!("{killed} killed; `covhound mutate` confirms that, and lists the rest"));
+    }
+    lines.extend(findings(&report.context.findings));
+    lines.push(format!(
+        "search    {} in {:.1} s, {}",
+        counted(search.executions as usize, "input"),
+        search.search_seconds,
+        stop_reason(&search.stopped_by)
+    ));
+    if let Some(traffic) = &report.device {
+        lines.push(device::traffic(traffic));
+    }
+    if let Some(report) = &report.model {
+        lines.extend(model(report));
+    }
+    if let Some(savings) = &report.reduction {
+        lines.push(source_savings(savings));
+    }
+    lines.push(format!("repeat    {}", report.repeat_with));
+    lines.extend(strategy_table("strategy", &search.strategies));
+    lines.extend(strategy_table("prompt", &search.prompts));
+    lines.push(String::new());
+    lines.extend(notes(report));
+    lines.extend(files_written(report, out));
+    lines
+}
+
+fn stop_reason(stop: &Stop) -> &'static str {
+    match stop {
+        Stop::FullCoverage => "stopped at full coverage",
+        Stop::Stall => "stopped on a long stall",
+        Stop::Time => "out of time",
+        Stop::Executions => "as --execs asked",
+        Stop::Episodes => "after its last episode",
+        Stop::ModelBudget => "out of calls or tokens",
+        Stop::ModelFailure => "stopped because the model failed",
+        Stop::DeviceFailure => "stopped because the device failed",
+        Stop::Interrupted => "interrupted",
+    }
+}
+
+fn findings(findings: &[Finding]) -> Vec<String> {
+    let mut lines = vec![format!("findings  {}", findings.len())];
+    for finding in findings.iter().take(FINDINGS_LISTED) {
+        lines.push(format!("  {}", headline(finding)));
+        match &finding.calls {
+            Some(calls) => {
+                let skipped = calls.lines().count().saturating_sub(CALLS_LISTED);
+                lines.extend(calls.lines().skip(skipped).map(|call| format!("    {call}")));
+            }
+            None => lines.push(format!("    {}", finding.input.brief())),
+        }
+    }
+    if findings.len() > FINDINGS_LISTED {
+        lines.push(format!("  and {} more in report.json", findings.len() - FINDINGS_LISTED));
+    }
+    lines
+}
+
+fn model(report: &ModelReport) -> Vec<String> {
+    let mut lines = vec![format!("model     {}: {}", report.name, model_usage(&report.usage))];
+    if report.usage.calls > 0 {
+        lines.push(format!(
+            "          {}, {} repeated; output predicted rightly for {} of {}",
+            counted(report.unique_inputs, "new input"),
+            report.repeated_inputs,
+            report.right_predictions,
+            report.predictions
+        ));
+    }
+    lines
+}
+
+/// What each strategy cost and what it found, after a blank line. With no rows there is no table.
+fn strategy_table(heading: &str, rows: &[StrategyStats]) -> Vec<String> {
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![
+        String::new(),
+        format!("{heading:<22}{:>9}{:>13}{:>10}{:>7}", "episodes", "inputs", "branches", "lines"),
+    ];
+    for row in rows {
+        let label = match Strategy::ALL.iter().find(|strategy| strategy.name() == row.strategy) {
+            Some(strategy) => format!("{:<5}{}", row.strategy, strategy.description()),
+            None => row.strategy.into(),
+        };
+        let inputs = HumanCount(row.executions).to_string();
+        lines.push(format!(
+            "{label:<22}{:>9}{inputs:>13}{:>10}{:>7}",
+            row.episodes, row.branches, row.lines
+        ));
+    }
+    lines
+}
+
+fn notes(report: &Report) -> Vec<String> {
+    let mut lines: Vec<_> = report.notes.iter().map(note).collect();
+    if let Some(reason) = &report.forked_because {
+        lines.push(note(format!(
+            "each input needed its own process, which is slower, because {reason}"
+        )));
+    }
+    if !report.confinement.no_writes_outside {
+        lines.push(note(
+            "this kernel has no Landlock, so the program could write outside its folder",
+        ));
+    } else if !report.confinement.refusals_noticed {
+        lines.push(note(
+            "this system does not let covhound see what Landlock refuses, so a test may expect a \
+             write to fail that succeeds once it is exported. Read the tests of code that changes \
+             files before you run them",
+        ));
+    }
+    if report.tests == 0 {
+        lines.push(note("there is no test: no input ended by exit or abort, alike in every run"));
+    }
+    lines
+}
+
+fn files_written(report: &Report, out: &Path) -> Vec<String> {
+    let files = if report.model.is_some() {
+        "suite.json, report.html, report.json, trace.jsonl and recording.jsonl"
+    } else {
+        "suite.json, report.html, report.json and trace.jsonl"
+    };
+    let folder = visible(out.as_os_str().as_encoded_bytes());
+    let argument = shlex::try_quote(&folder).unwrap_or_default();
+    vec![
+        format!("Wrote {files} to {folder}"),
+        format!("Replay the tests with: covhound check {argument}"),
+    ]
+}

@@ -1,0 +1,27 @@
+//! The lines that each command prints. A terminal shows the end, so totals come last.
+//!
+//! - [`bench`](mod@bench): the tables of `bench`.
+//! - [`blackbox`]: the disagreements and figures of `blackbox`.
+//! - [`check`]: a diff for each test that fails, also as JUnit XML.
+//! - [`device`]: the list of `devices`, and the traffic of a link.
+//! - [`export`]: what was exported, and how to run it.
+//! - [`generate`]: the summary of `gen` and `merge`.
+//! - [`mutate`]: the surviving mutants, and the table of kills.
+//! - [`phrases`]: the counts, percentages and lines that several commands share.
+//! - [`policy`]: the results of `policy train`, `policy replay` and `policy bench`.
+//! - [`reduce`]: what `reduce` saved, and what became of each rewrite.
+//! - [`score`]: the coverage of an imported suite.
+//! - [`show`]: one test or finding.
+
+pub mod bench;
+pub mod blackbox;
+pub mod check;
+pub mod device;
+pub mod export;
+pub mod generate;
+pub mod mutate;
+pub mod phrases;
+pub mod policy;
+pub mod reduce;
+pub mod score;
+pub mod show;
