@@ -4,15 +4,23 @@ use std::collections::BTreeSet;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
+/// gcc names the array of a function's coverage counters by this and the function's name.
+pub const COUNTERS_PREFIX: &str = "__gcov0.";
+
 #[derive(Default)]
 pub struct Symbols {
+    /// The global symbols that it defines.
     pub defined: BTreeSet<String>,
+    /// The symbols that it leaves undefined.
     pub needed: BTreeSet<String>,
+    /// The symbols of its coverage counters.
     pub counters: Vec<String>,
+    /// The names of its sections.
     pub sections: Vec<String>,
 }
 
-/// Functions that change their process in ways that a worker cannot undo, or need real descriptors.
+/// Functions that change their process in ways that a worker cannot undo, or that need real file
+/// descriptors.
 const NEED_A_PROCESS: &str = "\
     alarm chdir creat daemon dlopen dprintf drand48 dup dup2 dup3 epoll_create epoll_create1 execl execle \
     execlp execv execve execvp fchdir fcntl fdopen fgetwc fgetws fork fputwc fputws fstat fwprintf fwscanf \
@@ -22,7 +30,8 @@ const NEED_A_PROCESS: &str = "\
     socket socketpair srand48 symlink syscall system thrd_create timer_create tmpfile ualarm umask vfork \
     wprintf writev wscanf";
 
-/// Functions that keep nothing outside the subject's own memory, so that a copy of that is the whole run.
+/// Functions that keep no state outside the subject's own memory. If a subject calls only these,
+/// a copy of that memory is a complete snapshot of a run.
 const KEEP_NO_STATE: &str = "\
     _GLOBAL_OFFSET_TABLE_ __assert_fail __stack_chk_fail abort abs calloc exit fflush fprintf free malloc memcmp \
     memcpy memmove memset printf putchar puts stderr stdout strcmp strcpy strlen strncmp strncpy";
@@ -30,24 +39,32 @@ const KEEP_NO_STATE: &str = "\
 const USE_TIME_ZONE: &str = "\
     ctime ctime_r getdate localtime localtime_r mktime strftime strftime_l strptime timelocal tzset wcsftime";
 
+/// Functions whose result is random in a way that runtime/variation.c cannot intercept.
+const HIDE_RANDOMNESS: &str = "gettid mkdtemp mkstemp tmpnam";
+
 const ORDER_TEXT: &str = "memcmp strcasecmp strcmp strcoll strncasecmp strncmp wcscmp wcsncmp";
 
+/// `_ZSt3cin` is `std::cin`.
 const READ_STDIN: &str =
     "_ZSt3cin fdopen getchar gets getwchar read readv scanf stdin vscanf wscanf";
 
-/// The plain name of a libc function that headers or `--coverage` have swapped for a variant.
+/// The usual name of a libc function that headers or `--coverage` have swapped for a variant. For
+/// example, `__isoc99_scanf` gives `scanf`, `fopen64` gives `fopen` and `__gcov_fork` gives `fork`.
 pub fn plain_name(symbol: &str) -> &str {
     let prefixes = ["__isoc99_", "__isoc23_", "_IO_", "__sysv_", "__posix_"];
     let name = prefixes.iter().find_map(|prefix| symbol.strip_prefix(prefix)).unwrap_or(symbol);
-    match name {
-        "__getdelim" => "getdelim",
-        _ if name == "__gcov_fork" || name.starts_with("__gcov_exec") => &name["__gcov_".len()..],
-        _ => {
-            ["_unlocked", "64"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
-        }
+    if name == "__getdelim" {
+        return "getdelim";
     }
+    if let Some(wrapped) = name.strip_prefix("__gcov_")
+        && (wrapped == "fork" || wrapped.starts_with("exec"))
+    {
+        return wrapped;
+    }
+    ["_unlocked", "64"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
 }
 
+/// `list` is names with spaces between them.
 fn is_listed(name: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
@@ -57,7 +74,7 @@ impl Symbols {
         let mut symbols = Self::default();
         for symbol in file.symbols() {
             let name = symbol.name().unwrap_or_default().to_owned();
-            if name.starts_with("__gcov0.") {
+            if name.starts_with(COUNTERS_PREFIX) {
                 symbols.counters.push(name);
             } else if symbol.is_undefined() {
                 symbols.needed.insert(name);
@@ -70,7 +87,7 @@ impl Symbols {
         symbols
     }
 
-    /// Of several files together: what one of them defines is not needed.
+    /// The symbols of several files once they are linked: what one defines, no other needs.
     pub fn joined<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut all = Self::default();
         for part in parts {
@@ -82,20 +99,23 @@ impl Symbols {
         all
     }
 
+    /// The first needed function that is in `list`, by its plain name.
     fn needs_one_of(&self, list: &str) -> Option<&str> {
         self.needed.iter().map(|name| plain_name(name)).find(|name| is_listed(name, list))
     }
 
-    /// Whether a run can be copied at a read and resumed, given the functions that covhound supplies.
+    /// Whether a run can be copied when it reads a value, and resumed from the copy. `supplied` are
+    /// the functions that covhound's runtime defines for the subject.
     pub fn can_resume(&self, supplied: &[String]) -> bool {
         self.needed.iter().all(|name| {
             name.is_empty() || supplied.contains(name) || is_listed(plain_name(name), KEEP_NO_STATE)
         })
     }
 
-    /// Whether it draws random numbers that runtime/variation.c does not see. That file tells of all others as they are drawn.
+    /// Whether it has a source of randomness that can only be known from its symbols.
+    /// runtime/variation.c reports the use of any other source at run time.
     pub fn consults_chance(&self) -> bool {
-        self.needs_one_of("gettid mkdtemp mkstemp tmpnam").is_some()
+        self.needs_one_of(HIDE_RANDOMNESS).is_some()
     }
 
     pub fn uses_time_zone(&self) -> bool {
@@ -115,12 +135,17 @@ impl Symbols {
         self.needs_one_of(READ_STDIN).is_some()
     }
 
-    /// Why each input needs a process of its own, if that is plain from the start.
+    /// Why each input needs a process of its own, if the symbols alone show that it does.
     pub fn reason_to_fork(&self) -> Option<String> {
-        let thread_local = self.sections.iter().any(|name| name == ".tbss" || name == ".tdata");
-        let call = self.needs_one_of(NEED_A_PROCESS).map(|name| format!("it calls {name}"));
-        let mixes = self.needs_one_of("setbuf setvbuf").and(self.needs_one_of("read"));
-        let call = call.or(mixes.map(|_| "it sets a stream's buffer and also calls read".into()));
-        call.or(thread_local.then(|| "it has thread-local variables".into()))
+        if let Some(name) = self.needs_one_of(NEED_A_PROCESS) {
+            return Some(format!("it calls {name}"));
+        }
+        if self.needs_one_of("setbuf setvbuf").is_some() && self.needs_one_of("read").is_some() {
+            return Some("it sets a stream's buffer and also calls read".into());
+        }
+        if self.sections.iter().any(|name| name == ".tbss" || name == ".tdata") {
+            return Some("it has thread-local variables".into());
+        }
+        None
     }
 }
