@@ -55,7 +55,7 @@ impl Build {
         self.compile_subject(link.arg("-o").arg(&program))?;
         with_object(&program, |file| {
             let names = file.symbols().filter_map(|symbol| symbol.name().ok());
-            Ok(names.flat_map(|name| cpp::names_in(name).chain([name])).map(String::from).collect())
+            Ok(names.flat_map(|name| cpp::names_in(name).chain([name.to_owned()])).collect())
         })
     }
 }
