@@ -1,4 +1,5 @@
-//! The runtime's objects, kept between runs: compiling them takes longer than a small subject's whole search.
+//! Keeps the runtime's object files between runs, since compiling them takes longer than the whole
+//! search of a small subject.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,15 +12,16 @@ use tempfile::NamedTempFile;
 
 use crate::sys::tool::tool_output;
 
-/// Older entries go when a new one comes. One that is still needed is compiled again.
+/// Storing an entry removes those that are older than this. One that is still in use is simply
+/// compiled again.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// Compiles `source` to `object` with the command that `compiler` gives, unless the same was compiled before.
-/// A cache that is missing, damaged or not writable costs only time.
+/// Compiles `source` to `object` with the command that `compiler` makes, unless the cache has the
+/// result. A cache that is missing, damaged or not writable costs only time.
 pub fn compile(compiler: impl Fn() -> Command, source: &Path, object: &Path) -> Result<()> {
-    let entry = folder().and_then(|folder| Some(folder.join(key(compiler(), source).ok()?)));
-    if let Some(kept) = entry.as_deref().and_then(load) {
-        return Ok(std::fs::write(object, kept)?);
+    let entry = entry_path(compiler(), source);
+    if let Some(cached) = entry.as_deref().and_then(load) {
+        return Ok(std::fs::write(object, cached)?);
     }
     tool_output(compiler().arg("-c").arg(source).arg("-o").arg(object))?;
     if let Some(entry) = entry {
@@ -28,13 +30,22 @@ pub fn compile(compiler: impl Fn() -> Command, source: &Path, object: &Path) -> 
     Ok(())
 }
 
-fn folder() -> Option<PathBuf> {
-    let named = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let caches = named("XDG_CACHE_HOME").or_else(|| Some(named("HOME")?.join(".cache")))?;
-    Some(caches.join("covhound/runtime"))
+/// `None` if the user has no cache folder, or if the source cannot be preprocessed.
+fn entry_path(compiler: Command, source: &Path) -> Option<PathBuf> {
+    let caches = match absolute_path_in("XDG_CACHE_HOME") {
+        Some(caches) => caches,
+        None => absolute_path_in("HOME")?.join(".cache"),
+    };
+    Some(caches.join("covhound/runtime").join(key(compiler, source).ok()?))
 }
 
-/// The preprocessed text holds the system's headers, and its macros name the compiler's version and the CPU's features.
+fn absolute_path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// A hash of the command and of the preprocessed source. That text includes the system's headers,
+/// and macros that give the compiler's version and the CPU's features, so a change in any of those
+/// changes the key.
 fn key(mut compiler: Command, source: &Path) -> Result<String> {
     let mut hash = Sha256::new();
     for word in std::iter::once(compiler.get_program()).chain(compiler.get_args()) {
@@ -55,15 +66,22 @@ fn load(entry: &Path) -> Option<Vec<u8>> {
 fn store(entry: &Path, object: &[u8]) -> std::io::Result<()> {
     let folder = entry.parent().unwrap_or(entry);
     std::fs::create_dir_all(folder)?;
-    for other in std::fs::read_dir(folder)?.flatten() {
-        let written = other.metadata().and_then(|metadata| metadata.modified());
-        if written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age > LIFETIME)) {
-            let _ = std::fs::remove_file(other.path());
-        }
-    }
+    remove_expired(folder)?;
+    // The file gets its name only when it is whole, since another run may be reading the cache.
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(&Sha256::digest(object))?;
     file.write_all(object)?;
     file.persist(entry)?;
+    Ok(())
+}
+
+fn remove_expired(folder: &Path) -> std::io::Result<()> {
+    for entry in std::fs::read_dir(folder)?.flatten() {
+        let written = entry.metadata().and_then(|metadata| metadata.modified());
+        let age = written.ok().and_then(|written| written.elapsed().ok());
+        if age.is_some_and(|age| age > LIFETIME) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
     Ok(())
 }

@@ -1,16 +1,17 @@
-//! Finds the parts of a C file, through tree-sitter.
+//! Finds the functions, declarations, conditions, blocks and reads of a C or C++ file.
 
 use std::ops::Range;
 
 use tree_sitter::Node;
 
 use super::blanking::{line_marker, without_comments};
-use super::syntax::{each_node, inside_parentheses};
+use super::syntax::{each_node, inside_parentheses, operator};
 use crate::model::coverage::Place;
 use crate::model::document::{Block, Condition, Document, Fragment, Outline, ReadCall, words};
 use crate::model::language::Language;
 use crate::sys::text::with_line_feeds;
 
+/// The functions that take input, beside those with `nondet_` in their names.
 const READERS: [&str; 11] = [
     "scanf",
     "fscanf",
@@ -25,31 +26,80 @@ const READERS: [&str; 11] = [
     "klee_make_symbolic",
 ];
 
-/// Its lines end in a line feed, however they ended in `text`.
+/// The kinds of node that declare a type, a variable, a function or a macro.
+const DECLARATIONS: [&str; 8] = [
+    "declaration",
+    "type_definition",
+    "class_specifier",
+    "struct_specifier",
+    "union_specifier",
+    "enum_specifier",
+    "preproc_def",
+    "preproc_function_def",
+];
+
+/// A file with its outline. The document's lines end in a line feed, however those of `text` end.
 pub fn document(name: &str, text: &[u8]) -> Document {
     let text = with_line_feeds(text);
-    let (code, mut outline) = (without_comments(&text), Outline::default());
-    let mut file = name.to_owned();
-    let mut parsed = text.clone();
-    let lines = code.split(|&byte| byte == b'\n').zip(parsed.split_mut(|&byte| byte == b'\n'));
-    for (index, (code, parsed)) in lines.enumerate() {
-        if let Some((line, named)) = line_marker(code) {
-            file = named.unwrap_or(file);
-            outline.markers.push((index + 1, Place { file: file.clone(), line }));
-            // tree-sitter loses its way at one inside a statement.
-            parsed.fill(b' ');
-        }
-    }
-    each_node(&parsed, Language::of(name), |node| add(&mut outline, node, &parsed));
+    // tree-sitter fails on a line marker inside a statement, so it gets a copy without any.
+    let mut code = text.clone();
+    let markers = take_line_markers(name, &mut code);
+    let mut outline = Outline { markers, ..Outline::default() };
+    each_node(&code, Language::of(name), |node| add_node(&mut outline, node, &code));
     Document { name: name.into(), text, outline }
 }
 
+/// Overwrites each `#line` marker with spaces. For each, returns the index of the next line and the
+/// place that the marker gives to it.
+fn take_line_markers(name: &str, code: &mut [u8]) -> Vec<(usize, Place)> {
+    let uncommented = without_comments(code);
+    let is_line_feed = |byte: &u8| *byte == b'\n';
+    let lines = uncommented.split(is_line_feed).zip(code.split_mut(is_line_feed));
+    let mut markers = Vec::new();
+    let mut file = name.to_owned();
+    for (index, (uncommented, original)) in lines.enumerate() {
+        if let Some((line, new_file)) = line_marker(uncommented) {
+            file = new_file.unwrap_or(file);
+            markers.push((index + 1, Place { file: file.clone(), line }));
+            original.fill(b' ');
+        }
+    }
+    markers
+}
+
+fn add_node(outline: &mut Outline, node: Node, source: &[u8]) {
+    // Nodes come in the order of the text, so only the latest fragment can enclose this one.
+    let is_inside = |fragments: &[Fragment]| {
+        fragments.last().is_some_and(|last| last.bytes.contains(&node.start_byte()))
+    };
+    let is_top_level = !is_inside(&outline.functions) && !is_inside(&outline.declarations);
+    match node.kind() {
+        "function_definition" if is_top_level => outline.functions.extend(function(node, source)),
+        kind if DECLARATIONS.contains(&kind) && is_top_level && !is_inside(&outline.prototypes) => {
+            add_declaration(outline, node, source);
+        }
+        "enumerator" if is_inside(&outline.declarations) => {
+            if let Some(name) = node.child_by_field_name("name")
+                && let Some(enumeration) = outline.declarations.last_mut()
+            {
+                enumeration.names.push(on_one_line(name, source));
+            }
+        }
+        "call_expression" => outline.reads.extend(read_call(node, source)),
+        _ => {}
+    }
+    outline.conditions.extend(condition(node, source));
+    add_blocks(outline, node);
+}
+
+/// The indexes of the lines that a node spans.
 fn lines(node: Node) -> Range<usize> {
     let end = node.end_position();
-    // A directive includes its line break.
+    // A directive includes its line break, and so ends at column 0 of a line that is not its own.
     node.start_position().row..end.row + usize::from(end.column > 0)
 }
 
+/// A node's text without comments and line breaks.
 fn on_one_line(node: Node, source: &[u8]) -> String {
     let text = without_comments(&source[node.byte_range()]);
     String::from_utf8_lossy(&text).split('\n').map(str::trim).collect::<Vec<_>>().join(" ")
@@ -60,68 +110,65 @@ fn fragment(node: Node, source: &[u8], names: Vec<String>) -> Fragment {
     Fragment { names, bytes: node.byte_range(), lines: lines(node), uses }
 }
 
-/// The name at the heart of a declarator, and whether that is a function.
-fn declared(mut node: Node, source: &[u8]) -> Option<(String, bool)> {
-    let mut is_function = false;
-    while !node.kind().ends_with("identifier") {
-        if node.kind() != "parenthesized_declarator" {
-            is_function = node.kind() == "function_declarator";
-        }
-        node = node.child_by_field_name("declarator").or(node.named_child(0))?;
-    }
-    Some((on_one_line(node, source), is_function))
+/// What a declarator declares.
+struct Declared {
+    name: String,
+    /// True for `*f(int)`, and false for the pointer `(*f)(int)`.
+    is_function: bool,
 }
 
-fn add(outline: &mut Outline, node: Node, source: &[u8]) {
-    let field = |name| node.child_by_field_name(name);
-    let is_inside = |fragments: &[Fragment]| {
-        fragments.last().is_some_and(|last| last.bytes.contains(&node.start_byte()))
-    };
-    let is_outermost = !is_inside(&outline.functions) && !is_inside(&outline.declarations);
-    match node.kind() {
-        "function_definition" if is_outermost => {
-            if let Some((name, true)) =
-                field("declarator").and_then(|declarator| declared(declarator, source))
-            {
-                let template =
-                    node.parent().filter(|parent| parent.kind() == "template_declaration");
-                outline.functions.push(fragment(template.unwrap_or(node), source, vec![name]));
-            }
+fn declared(mut declarator: Node, source: &[u8]) -> Option<Declared> {
+    let mut is_function = false;
+    while !declarator.kind().ends_with("identifier") {
+        // The declarator that is closest to the name decides what the name is.
+        if declarator.kind() != "parenthesized_declarator" {
+            is_function = declarator.kind() == "function_declarator";
         }
-        "declaration"
-        | "type_definition"
-        | "class_specifier"
-        | "struct_specifier"
-        | "union_specifier"
-        | "enum_specifier"
-        | "preproc_def"
-        | "preproc_function_def"
-            if is_outermost && !is_inside(&outline.prototypes) =>
-        {
-            add_declaration(outline, node, source);
-        }
-        "enumerator" if is_inside(&outline.declarations) => {
-            let name = field("name").map(|name| on_one_line(name, source));
-            outline
-                .declarations
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.names.extend(name.clone()));
-        }
-        "call_expression" => outline.reads.extend(read_call(node, source)),
-        _ => {}
+        declarator = declarator.child_by_field_name("declarator").or(declarator.named_child(0))?;
     }
-    let is_directive = node.kind().starts_with("preproc");
-    if let Some(condition) = field("condition").filter(|_| !is_directive) {
-        let parts = if node.kind() == "switch_statement" {
-            Vec::new()
-        } else {
-            operands(condition, source)
-        };
-        let text = on_one_line(without_parentheses(condition), source);
-        outline.conditions.push(Condition { lines: lines(condition), text, parts });
+    Some(Declared { name: on_one_line(declarator, source), is_function })
+}
+
+/// The fragment of a function template includes its `template <...>`.
+fn function(definition: Node, source: &[u8]) -> Option<Fragment> {
+    let declared = declared(definition.child_by_field_name("declarator")?, source)?;
+    if !declared.is_function {
+        return None;
     }
-    for body in ["body", "consequence"].into_iter().filter_map(field).chain(else_body(node)) {
+    let template = definition.parent().filter(|parent| parent.kind() == "template_declaration");
+    Some(fragment(template.unwrap_or(definition), source, vec![declared.name]))
+}
+
+fn add_declaration(outline: &mut Outline, node: Node, source: &[u8]) {
+    let declared: Vec<_> = node
+        .children_by_field_name("declarator", &mut node.walk())
+        .filter_map(|declarator| declared(declarator, source))
+        .collect();
+    // `struct point { ... } origin;` defines a type as well as a variable.
+    let defined_type = node
+        .child_by_field_name("type")
+        .filter(|specifier| specifier.child_by_field_name("body").is_some());
+    let is_prototype = node.kind() == "declaration"
+        && defined_type.is_none()
+        && matches!(declared[..], [Declared { is_function: true, .. }]);
+
+    let mut names: Vec<_> = declared.into_iter().map(|declared| declared.name).collect();
+    if let Some(name) = defined_type.unwrap_or(node).child_by_field_name("name") {
+        names.push(on_one_line(name, source));
+    }
+    let list = if is_prototype { &mut outline.prototypes } else { &mut outline.declarations };
+    list.push(fragment(node, source, names));
+}
+
+/// Adds the bodies in braces that belong directly to a function, a loop, an `if` or an `else`.
+fn add_blocks(outline: &mut Outline, node: Node) {
+    let mut bodies = Vec::new();
+    bodies.extend(node.child_by_field_name("body"));
+    bodies.extend(node.child_by_field_name("consequence"));
+    if node.kind() == "else_clause" {
+        bodies.extend(node.named_child(0));
+    }
+    for body in bodies {
         if body.kind() == "compound_statement" {
             let heading = node.start_position().row..body.start_position().row + 1;
             outline.blocks.push(Block { heading, last_line: body.end_position().row });
@@ -129,63 +176,65 @@ fn add(outline: &mut Outline, node: Node, source: &[u8]) {
     }
 }
 
-fn else_body(node: Node) -> Option<Node> {
-    (node.kind() == "else_clause").then(|| node.named_child(0))?
-}
-
-fn add_declaration(outline: &mut Outline, node: Node, source: &[u8]) {
-    let mut cursor = node.walk();
-    let declarators = node.children_by_field_name("declarator", &mut cursor);
-    let declared: Vec<_> =
-        declarators.filter_map(|declarator| declared(declarator, source)).collect();
-    let own_type =
-        node.child_by_field_name("type").filter(|kind| kind.child_by_field_name("body").is_some());
-    let tag =
-        own_type.unwrap_or(node).child_by_field_name("name").map(|name| on_one_line(name, source));
-    let is_prototype =
-        node.kind() == "declaration" && own_type.is_none() && matches!(declared[..], [(_, true)]);
-    let names = declared.into_iter().map(|(name, _)| name).chain(tag).collect();
-    let list = if is_prototype { &mut outline.prototypes } else { &mut outline.declarations };
-    list.push(fragment(node, source, names));
+/// The condition of a statement or of `?:`. That of an `#if` is not one.
+fn condition(node: Node, source: &[u8]) -> Option<Condition> {
+    if node.kind().starts_with("preproc") {
+        return None;
+    }
+    let condition = node.child_by_field_name("condition")?;
+    let parts =
+        if node.kind() == "switch_statement" { Vec::new() } else { operands(condition, source) };
+    let text = on_one_line(without_parentheses(condition), source);
+    Some(Condition { lines: lines(condition), text, parts })
 }
 
 fn without_parentheses(mut node: Node) -> Node {
-    while let Some(inner) = inside_parentheses(node).filter(|_| node.named_child_count() == 1) {
+    while node.named_child_count() == 1
+        && let Some(inner) = inside_parentheses(node)
+    {
         node = inner;
     }
     node
 }
 
+/// The operands of a condition's `&&` and `||`, in the order that they are tested. For example,
+/// `!(a || b) && !c` has `a`, `b` and `!c`.
 fn operands(condition: Node, source: &[u8]) -> Vec<String> {
-    let joins = |node: Node| {
-        node.child_by_field_name("operator").is_some_and(|sign| matches!(sign.kind(), "&&" | "||"))
-    };
-    let (mut pending, mut found) = (vec![condition], Vec::new());
-    while let Some(node) = pending.pop().map(without_parentheses) {
-        let field = |name| node.child_by_field_name(name);
-        match field("argument").map(without_parentheses) {
-            _ if joins(node) => pending.extend(["right", "left"].into_iter().filter_map(field)),
-            Some(negated) if joins(negated) => pending.push(negated),
-            _ => found.push(on_one_line(node, source)),
+    let is_and_or = |node: Node| matches!(operator(node), "&&" | "||");
+    let mut found = Vec::new();
+    let mut pending = vec![condition];
+    while let Some(node) = pending.pop() {
+        let node = without_parentheses(node);
+        let negated = node.child_by_field_name("argument").map(without_parentheses);
+        if is_and_or(node) {
+            pending.extend(node.child_by_field_name("right"));
+            pending.extend(node.child_by_field_name("left"));
+        } else if negated.is_some_and(is_and_or) {
+            pending.extend(negated);
+        } else {
+            found.push(on_one_line(node, source));
         }
     }
     found
 }
 
+/// `None` unless the call takes input. A target such as `&point.x` is named `point_x`.
 fn read_call(call: Node, source: &[u8]) -> Option<ReadCall> {
-    let name =
-        std::str::from_utf8(&source[call.child_by_field_name("function")?.byte_range()]).ok()?;
+    let function = call.child_by_field_name("function")?;
+    let name = std::str::from_utf8(&source[function.byte_range()]).ok()?;
     if !READERS.contains(&name) && !name.contains("nondet_") {
         return None;
     }
-    let (arguments, mut cursor) = (call.child_by_field_name("arguments")?, call.walk());
+    let arguments = call.child_by_field_name("arguments")?;
+    let mut cursor = call.walk();
     let after_format = arguments
         .named_children(&mut cursor)
         .skip_while(|argument| argument.kind() != "string_literal")
         .skip(1);
-    let target =
-        |argument: Node| words(&source[argument.byte_range()]).collect::<Vec<_>>().join("_");
-    Some(ReadCall { lines: lines(call), targets: after_format.map(target).collect() })
+    let targets = after_format
+        .map(|argument| words(&source[argument.byte_range()]).collect::<Vec<_>>().join("_"))
+        .collect();
+    Some(ReadCall { lines: lines(call), targets })
 }
 
 #[cfg(test)]

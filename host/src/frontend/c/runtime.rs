@@ -1,14 +1,16 @@
-//! The C files of runtime/, carried inside the binary.
+//! The C files of runtime/, embedded in the binary.
 
 use std::path::Path;
 
+/// Pairs the name of each file with its text.
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
         &[$(($name, include_str!(concat!("../../../runtime/", $name)))),*]
     };
 }
 
-/// What a build by hand needs, beside subject.def.
+/// The files that a user needs, beside subject.def, to build a subject that uses the value
+/// conventions without covhound.
 pub const HARNESS: &[(&str, &str)] =
     embed!["conventions.c", "conventions.h", "values.c", "include/klee/klee.h"];
 
@@ -55,20 +57,27 @@ const OTHERS: &[(&str, &str)] = embed![
     "worker/world.c",
 ];
 
-/// The text of one of these files.
-pub fn text(name: &str) -> &'static str {
-    HARNESS.iter().chain(OTHERS).find(|(known, _)| *known == name).map_or("", |(_, text)| text)
+fn all_files() -> impl Iterator<Item = (&'static str, &'static str)> {
+    HARNESS.iter().chain(OTHERS).copied()
 }
 
-/// Writes a file, and the folders above it.
+/// The text of the file at this path within runtime/. It is empty if there is no such file.
+pub fn text(name: &str) -> &'static str {
+    all_files().find(|(known, _)| *known == name).map_or("", |(_, text)| text)
+}
+
+/// Writes a file, after creating the folders above it.
 pub fn write(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
     std::fs::write(path, bytes)
 }
 
+/// Writes all the files into `folder`.
 pub fn unpack(folder: &Path) -> std::io::Result<()> {
-    HARNESS
-        .iter()
-        .chain(OTHERS)
-        .try_for_each(|(name, text)| write(&folder.join(name), text.as_bytes()))
+    for (name, text) in all_files() {
+        write(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(())
 }

@@ -1,4 +1,6 @@
-//! Hints from the source text, through tree-sitter. A parse error costs a hint, never the run.
+//! Parses C and C++ with tree-sitter, and gathers hints for the search from the source text.
+//!
+//! tree-sitter does not preprocess, so it may misread valid code. That must only ever cost a hint.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
@@ -16,11 +18,13 @@ const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 #[derive(Default)]
 pub struct Hints {
     pub features: SourceFeatures,
-    /// For each call of `klee_make_symbolic`, its label as a C literal and the variable that it fills.
+    /// The label, as a C literal, and the variable of each call of `klee_make_symbolic`.
     pub symbolic_objects: Vec<(Vec<u8>, String)>,
     /// The identifiers in the body of `main`.
     pub names_in_main: BTreeSet<String>,
-    seen: HashSet<Vec<u8>>,
+    /// The constants in `features`, which lists each once, in the order of the text.
+    seen_numbers: HashSet<String>,
+    seen_strings: HashSet<Vec<u8>>,
 }
 
 pub fn parse(source: &[u8], language: Language) -> Option<tree_sitter::Tree> {
@@ -31,13 +35,32 @@ pub fn parse(source: &[u8], language: Language) -> Option<tree_sitter::Tree> {
     parser.parse(source, None)
 }
 
+/// Parses a source and visits its nodes as [`each_descendant`] does.
 pub fn each_node(source: &[u8], language: Language, mut visit: impl FnMut(Node)) {
     if let Some(tree) = parse(source, language) {
         each_descendant(tree.root_node(), &mut visit);
     }
 }
 
-/// What stands in the parentheses of a C++ condition, or in any others.
+/// Visits `root` and all nodes below it in the order of the text, each before its children. It does
+/// not recurse, since generated code can nest deeply enough to overflow the stack.
+pub fn each_descendant<'tree>(root: Node<'tree>, mut visit: impl FnMut(Node<'tree>)) {
+    let mut cursor = root.walk();
+    loop {
+        visit(cursor.node());
+        if cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+        }
+    }
+}
+
+/// The expression inside a pair of parentheses, or `None` if `node` is no such pair. The grammar of
+/// C++ has a kind of its own for the parentheses of an `if` or a `while`.
 pub fn inside_parentheses(node: Node) -> Option<Node> {
     match node.kind() {
         "condition_clause" => node.child_by_field_name("value"),
@@ -46,19 +69,102 @@ pub fn inside_parentheses(node: Node) -> Option<Node> {
     }
 }
 
-/// Not recursive: generated code nests deeper than a stack goes.
-pub fn each_descendant<'tree>(root: Node<'tree>, mut visit: impl FnMut(Node<'tree>)) {
-    let mut cursor = root.walk();
-    loop {
-        visit(cursor.node());
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return;
+/// A node's operator, such as `&&`. It is empty if the node has none.
+pub fn operator(node: Node<'_>) -> &str {
+    node.child_by_field_name("operator").map_or("", |operator| operator.kind())
+}
+
+/// Where a piece of text that is searched for hints comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    File,
+    MacroBody,
+}
+
+impl Hints {
+    pub fn add(&mut self, source: &[u8], language: Language) {
+        self.features.language = language;
+        self.features.lines += filled_lines(source).count();
+        each_node(source, language, |node| self.add_node(node, source, Origin::File));
+    }
+
+    fn add_node(&mut self, node: Node, source: &[u8], origin: Origin) {
+        let text = &source[node.byte_range()];
+        match node.kind() {
+            "if_statement" | "conditional_expression" => self.features.branches += 1,
+            "case_statement" => {
+                self.features.branches += 1;
+                self.add_threshold(node.child_by_field_name("value"), source);
+            }
+            "binary_expression" if COMPARISONS.contains(&operator(node)) => {
+                self.add_threshold(node.child_by_field_name("left"), source);
+                self.add_threshold(node.child_by_field_name("right"), source);
+            }
+            "for_statement" | "while_statement" | "do_statement" | "for_range_loop" => {
+                self.features.loops += 1;
+            }
+            "&&" | "||" => self.features.complexity += 1,
+            "number_literal" | "char_literal" => {
+                // We cannot see where a macro is used, so any number in one may be compared with.
+                if origin == Origin::MacroBody {
+                    self.add_threshold(Some(node), source);
+                }
+                self.add_number(text);
+            }
+            "string_literal" if !is_included_file(node) => self.add_string(text),
+            "preproc_arg" if origin == Origin::File => self.add_macro_body(text),
+            "call_expression" => self.symbolic_objects.extend(symbolic_object(node, source)),
+            "function_definition" if defines_main(node, source) => {
+                if let Some(body) = node.child_by_field_name("body") {
+                    self.names_in_main.extend(identifiers(body, source));
                 }
             }
+            _ => {}
         }
     }
+
+    /// tree-sitter leaves a macro's body as text, so this parses it as the body of a function.
+    fn add_macro_body(&mut self, body: &[u8]) {
+        let function = [b"void f(){", body, b"\n;}"].concat();
+        each_node(&function, self.features.language, |node| {
+            self.add_node(node, &function, Origin::MacroBody);
+        });
+    }
+
+    /// Does nothing unless `operand` is an integer literal.
+    fn add_threshold(&mut self, operand: Option<Node>, source: &[u8]) {
+        if let Some(operand) = operand
+            && matches!(operand.kind(), "number_literal" | "char_literal")
+            && let Some(Number::Int(value)) = literal_value(&source[operand.byte_range()])
+            && let Ok(threshold) = i32::try_from(value)
+        {
+            self.features.thresholds.insert(threshold);
+        }
+    }
+
+    fn add_number(&mut self, literal: &[u8]) {
+        if let Some(number) = literal_value(literal)
+            && self.seen_numbers.insert(number.to_string())
+        {
+            self.features.numbers.push(number);
+        }
+    }
+
+    fn add_string(&mut self, literal: &[u8]) {
+        let string = unescape(literal);
+        if !string.is_empty() && self.seen_strings.insert(string.clone()) {
+            self.features.strings.push(string);
+        }
+    }
+}
+
+fn is_included_file(string: Node) -> bool {
+    string.parent().is_some_and(|parent| parent.kind() == "preproc_include")
+}
+
+fn defines_main(definition: Node, source: &[u8]) -> bool {
+    let Some(declarator) = definition.child_by_field_name("declarator") else { return false };
+    identifiers(declarator, source).first().is_some_and(|name| name == "main")
 }
 
 fn identifiers(root: Node, source: &[u8]) -> Vec<String> {
@@ -71,110 +177,37 @@ fn identifiers(root: Node, source: &[u8]) -> Vec<String> {
     names
 }
 
-impl Hints {
-    pub fn add(&mut self, source: &[u8], language: Language) {
-        self.features.language = language;
-        self.features.lines += filled_lines(source).count();
-        self.add_tree(source, true);
-    }
-
-    fn add_tree(&mut self, source: &[u8], whole_file: bool) {
-        each_node(source, self.features.language, |node| {
-            let text = &source[node.byte_range()];
-            let field = |name| node.child_by_field_name(name);
-            let features = &mut self.features;
-            match node.kind() {
-                "if_statement" | "conditional_expression" => features.branches += 1,
-                "case_statement" => {
-                    features.branches += 1;
-                    features
-                        .thresholds
-                        .extend(field("value").and_then(|value| integer(value, source)));
-                }
-                "binary_expression"
-                    if field("operator").is_some_and(|sign| COMPARISONS.contains(&sign.kind())) =>
-                {
-                    let sides = ["left", "right"].into_iter().filter_map(field);
-                    features.thresholds.extend(sides.filter_map(|side| integer(side, source)));
-                }
-                "for_statement" | "while_statement" | "do_statement" | "for_range_loop" => {
-                    features.loops += 1
-                }
-                "&&" | "||" => features.complexity += 1,
-                "number_literal" | "char_literal" => {
-                    features.thresholds.extend(integer(node, source).filter(|_| !whole_file));
-                    self.add_number(literal_value(text));
-                }
-                "string_literal"
-                    if node.parent().is_none_or(|up| up.kind() != "preproc_include") =>
-                {
-                    let string = unescape(text);
-                    if !string.is_empty() && self.seen.insert([b"\"", &string[..]].concat()) {
-                        self.features.strings.push(string);
-                    }
-                }
-                // tree-sitter leaves a macro's body as text.
-                "preproc_arg" if whole_file => {
-                    self.add_tree(&[b"void f(){", text, b"\n;}"].concat(), false)
-                }
-                "call_expression"
-                    if field("function")
-                        .is_some_and(|f| &source[f.byte_range()] == b"klee_make_symbolic") =>
-                {
-                    self.symbolic_objects
-                        .extend(field("arguments").and_then(|list| symbolic_object(list, source)));
-                }
-                "function_definition"
-                    if field("declarator").is_some_and(|d| {
-                        identifiers(d, source).first().is_some_and(|name| name == "main")
-                    }) =>
-                {
-                    self.names_in_main.extend(
-                        field("body").into_iter().flat_map(|body| identifiers(body, source)),
-                    );
-                }
-                _ => {}
-            }
-        });
-    }
-
-    fn add_number(&mut self, number: Option<Number>) {
-        self.features
-            .numbers
-            .extend(number.filter(|number| self.seen.insert(number.to_string().into_bytes())));
-    }
-}
-
-fn integer(node: Node, source: &[u8]) -> Option<i32> {
-    let is_literal = matches!(node.kind(), "number_literal" | "char_literal");
-    match is_literal.then(|| literal_value(&source[node.byte_range()]))?? {
-        Number::Int(int) => int.try_into().ok(),
-        Number::Real(_) => None,
-    }
-}
-
-/// Only a plain variable or its address: the type of `&record.field` is not that of `record`.
-fn symbolic_object(arguments: Node, source: &[u8]) -> Option<(Vec<u8>, String)> {
-    let (mut object, label) = (arguments.named_child(0)?, arguments.named_child(2)?);
-    while let Some(inner) =
-        object.child_by_field_name("value").or(object.child_by_field_name("argument"))
-    {
-        object = Some(inner)
-            .filter(|_| matches!(object.kind(), "cast_expression" | "pointer_expression"))?;
-    }
+/// The label and the variable of a call like `klee_make_symbolic(&x, sizeof x, "x")`. The object
+/// must be a whole variable, since the type of `&record.field` cannot be looked up by a name.
+fn symbolic_object(call: Node, source: &[u8]) -> Option<(Vec<u8>, String)> {
     let text = |node: Node| &source[node.byte_range()];
-    (object.kind() == "identifier" && label.kind() == "string_literal")
-        .then(|| (text(label).to_vec(), String::from_utf8_lossy(text(object)).into_owned()))
+    if text(call.child_by_field_name("function")?) != b"klee_make_symbolic" {
+        return None;
+    }
+    let arguments = call.child_by_field_name("arguments")?;
+    let mut object = arguments.named_child(0)?;
+    while object.kind() != "identifier" {
+        object = match object.kind() {
+            "cast_expression" => object.child_by_field_name("value")?,
+            "pointer_expression" => object.child_by_field_name("argument")?,
+            _ => return None,
+        };
+    }
+    let label = arguments.named_child(2).filter(|label| label.kind() == "string_literal")?;
+    Some((text(label).to_vec(), String::from_utf8_lossy(text(object)).into_owned()))
 }
 
-/// Where the source defines an object-like macro: from after its name to the end of its body.
+/// For each definition of the object-like macro `name`, the bytes from the end of its name to the
+/// end of its body.
 pub fn macro_bodies(source: &[u8], language: Language, name: &str) -> Vec<Range<usize>> {
     let mut bodies = Vec::new();
     each_node(source, language, |node| {
-        let named = node.child_by_field_name("name").filter(|_| node.kind() == "preproc_def");
-        if let Some(named) = named.filter(|named| &source[named.byte_range()] == name.as_bytes()) {
-            let end = node.child_by_field_name("value").unwrap_or(named).end_byte();
-            bodies.push(named.end_byte()..source[..end].trim_ascii_end().len());
+        if node.kind() == "preproc_def"
+            && let Some(defined) = node.child_by_field_name("name")
+            && &source[defined.byte_range()] == name.as_bytes()
+        {
+            let end = node.child_by_field_name("value").unwrap_or(defined).end_byte();
+            bodies.push(defined.end_byte()..source[..end].trim_ascii_end().len());
         }
     });
     bodies

@@ -1,10 +1,11 @@
 //! The user's gcc, and the gcov and objcopy that belong to it.
 
 use std::ffi::OsStr;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::sys::tool::tool_output;
 
@@ -12,17 +13,148 @@ const OLDEST_GCC: u32 = 11;
 const CHOOSE_GCC: &str =
     "Install gcc 11 or later (on Debian, `apt install gcc libc6-dev`), or name one with --cc or CC";
 
-/// Major and minor. The format of gcov's files is tied to both.
-type Version = (u32, u32);
+/// A version of gcc or gcov. The format of coverage files may change with either number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Version {
+    major: u32,
+    minor: u32,
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}.{}", self.major, self.minor)
+    }
+}
 
 #[derive(Clone)]
 pub struct Toolchain {
     /// The command as the user gave it.
     pub name: String,
     program: PathBuf,
+    /// The words of the command after the first, such as `gcc` in `ccache gcc`.
     leading_arguments: Vec<String>,
     version: Version,
     objcopy: PathBuf,
+}
+
+impl Toolchain {
+    /// `cc` may be a path, or several words such as `ccache gcc`.
+    pub fn find(cc: Option<&str>) -> Result<Self> {
+        let name = cc.filter(|cc| !cc.trim().is_empty()).unwrap_or("gcc");
+        let mut words = command_words(name);
+        let Some(program) = locate(words.remove(0)).into_iter().next() else {
+            bail!("the C compiler `{name}` was not found. {CHOOSE_GCC}");
+        };
+        // The last two fields are filled in by running the compiler.
+        let mut toolchain = Self {
+            name: name.into(),
+            program,
+            leading_arguments: words,
+            version: Version::default(),
+            objcopy: PathBuf::new(),
+        };
+        toolchain.version = toolchain.supported_version()?;
+        let Some(objcopy) = toolchain.companions("objcopy").into_iter().next() else {
+            bail!("objcopy was not found. Install binutils (on Debian, `apt install binutils`)");
+        };
+        toolchain.objcopy = objcopy;
+        Ok(toolchain)
+    }
+
+    /// Reads the compiler's version from its predefined macros. It fails for anything but a gcc
+    /// that is new enough.
+    fn supported_version(&self) -> Result<Version> {
+        let name = &self.name;
+        let macros = tool_text(self.cc().args(["-dM", "-E", "-x", "c", "/dev/null"]))
+            .with_context(|| format!("`{name}` does not work as a C compiler. {CHOOSE_GCC}"))?;
+        // clang defines `__GNUC__` too.
+        if macro_number(&macros, "__clang__").is_some() {
+            bail!("`{name}` is really clang, whose coverage data gcov cannot judge. {CHOOSE_GCC}");
+        }
+        let major = macro_number(&macros, "__GNUC__");
+        let minor = macro_number(&macros, "__GNUC_MINOR__");
+        let (Some(major), Some(minor)) = (major, minor) else {
+            bail!("`{name}` is not gcc. {CHOOSE_GCC}");
+        };
+        let version = Version { major, minor };
+        if major < OLDEST_GCC {
+            bail!("`{name}` is gcc {version}, which is too old. {CHOOSE_GCC}");
+        }
+        Ok(version)
+    }
+
+    /// The programs that may be this compiler's `tool`, the likeliest first.
+    fn companions(&self, tool: &str) -> Vec<PathBuf> {
+        let mut names = Vec::new();
+        names.extend(sibling(&self.program, tool));
+        if let Ok(link_target) = self.program.canonicalize() {
+            names.extend(sibling(&link_target, tool));
+        }
+        if let Ok(name) = tool_text(self.cc().arg(format!("-print-prog-name={tool}"))) {
+            names.push(name.into());
+        }
+        names.push(format!("{tool}-{}", self.version.major).into());
+        names.push(tool.into());
+        names.into_iter().flat_map(locate).collect()
+    }
+
+    /// The gcov of the compiler's own version. If the user has `chosen` one, no other is tried.
+    pub fn find_gcov(&self, chosen: Option<&Path>) -> Result<PathBuf> {
+        let candidates = match chosen {
+            Some(chosen) => locate(chosen),
+            None => self.companions("gcov"),
+        };
+        let mut first_mismatch = None;
+        for gcov in candidates {
+            let banner = tool_text(Command::new(&gcov).arg("--version")).unwrap_or_default();
+            let found = match gcov_version(&banner) {
+                Some(version) if version == self.version => return Ok(gcov),
+                Some(version) => format!("version {version}"),
+                None => "not GCC's gcov".into(),
+            };
+            first_mismatch.get_or_insert(format!("{} is {found}", gcov.display()));
+        }
+        bail!(
+            "`{}` is gcc {version} and needs the gcov of that version, but {}. Install gcov {version}, or name it with --gcov",
+            self.name,
+            first_mismatch.unwrap_or("no gcov was found".into()),
+            version = self.version,
+        )
+    }
+
+    pub fn version(&self) -> String {
+        self.version.to_string()
+    }
+
+    pub fn cc(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.leading_arguments);
+        command
+    }
+
+    /// The words that start the compiler in a shell, in any folder. A name that was found on `PATH`
+    /// stays a name, and a path becomes absolute.
+    pub fn words(&self) -> Vec<String> {
+        let given = shlex::split(&self.name).unwrap_or_default();
+        let program = match given.first() {
+            Some(name) if !name.contains('/') => name.clone(),
+            _ => self.program.to_string_lossy().into_owned(),
+        };
+        [&[program], &self.leading_arguments[..]].concat()
+    }
+
+    pub fn objcopy(&self) -> Command {
+        Command::new(&self.objcopy)
+    }
+}
+
+/// Splits a command as a shell would, into at least one word. The path of a file is one word even
+/// if it has spaces.
+fn command_words(command: &str) -> Vec<String> {
+    match shlex::split(command) {
+        Some(words) if !words.is_empty() && !Path::new(command).is_file() => words,
+        _ => vec![command.to_owned()],
+    }
 }
 
 fn tool_text(command: &mut Command) -> Result<String> {
@@ -32,117 +164,37 @@ fn tool_text(command: &mut Command) -> Result<String> {
 /// Every program of this name, in the order that a shell would try them.
 fn locate(name: impl AsRef<OsStr>) -> Vec<PathBuf> {
     let name = Path::new(name.as_ref());
-    let folders = match name.components().count() {
-        1 => std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect(),
-        _ => vec![PathBuf::new()],
+    let candidates = if name.components().count() == 1 {
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&search_path).map(|folder| folder.join(name)).collect()
+    } else {
+        vec![name.to_owned()]
     };
-    let paths =
-        folders.into_iter().filter_map(|folder| std::path::absolute(folder.join(name)).ok());
-    paths.filter(|path| path.is_file()).collect()
+    let absolute = candidates.into_iter().filter_map(|path| std::path::absolute(path).ok());
+    absolute.filter(|path| path.is_file()).collect()
+}
+
+/// The path beside `compiler` with the tool's name in place of `gcc`. For example, the gcov of
+/// `/opt/bin/x86_64-linux-gnu-gcc-12` is `/opt/bin/x86_64-linux-gnu-gcov-12`.
+fn sibling(compiler: &Path, tool: &str) -> Option<PathBuf> {
+    let (before, after) = compiler.file_name()?.to_str()?.rsplit_once("gcc")?;
+    Some(compiler.with_file_name(format!("{before}{tool}{after}")))
+}
+
+/// The number that a macro is defined as, in the output of `gcc -dM -E`.
+fn macro_number(macros: &str, name: &str) -> Option<u32> {
+    let mut definitions = macros.lines().filter_map(|line| line.strip_prefix("#define "));
+    definitions.find_map(|definition| definition.strip_prefix(name)?.trim().parse().ok())
 }
 
 /// The version in a first line such as `gcov (Debian 12.2.0-14) 12.2.0`.
 fn gcov_version(banner: &str) -> Option<Version> {
     let line = banner.lines().next().filter(|line| !line.contains("LLVM"))?;
-    let mut numbers = line.split_once(") ")?.1.split(['.', ' ']);
-    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
-}
-
-impl Toolchain {
-    /// `cc` may be a path, or several words such as `ccache gcc`.
-    pub fn find(cc: Option<&str>) -> Result<Self> {
-        let name = cc.filter(|cc| !cc.trim().is_empty()).unwrap_or("gcc");
-        let split =
-            shlex::split(name).filter(|words| !words.is_empty() && !Path::new(name).is_file());
-        let mut words = split.unwrap_or_else(|| vec![name.to_owned()]);
-        let Some(program) = locate(words.remove(0)).into_iter().next() else {
-            bail!("the C compiler `{name}` was not found. {CHOOSE_GCC}");
-        };
-        let objcopy = PathBuf::new();
-        let mut found =
-            Self { name: name.into(), program, leading_arguments: words, version: (0, 0), objcopy };
-
-        let macros =
-            tool_text(found.cc().args(["-dM", "-E", "-x", "c", "/dev/null"])).map_err(|error| {
-                error.context(format!("`{name}` does not work as a C compiler. {CHOOSE_GCC}"))
-            })?;
-        let number = |name: &str| {
-            macros.lines().find_map(|line| {
-                line.strip_prefix("#define ")?.strip_prefix(name)?.trim().parse().ok()
-            })
-        };
-        if number("__clang__").is_some() {
-            bail!("`{name}` is really clang, whose coverage data gcov cannot judge. {CHOOSE_GCC}");
-        }
-        found.version = match number("__GNUC__").zip(number("__GNUC_MINOR__")) {
-            Some(version) if version.0 >= OLDEST_GCC => version,
-            Some((major, minor)) => {
-                bail!("`{name}` is gcc {major}.{minor}, which is too old. {CHOOSE_GCC}")
-            }
-            None => bail!("`{name}` is not gcc. {CHOOSE_GCC}"),
-        };
-        found.objcopy = found.companions("objcopy").into_iter().next().ok_or_else(|| {
-            anyhow!("objcopy was not found. Install binutils (on Debian, `apt install binutils`)")
-        })?;
-        Ok(found)
-    }
-
-    /// Where a tool that goes with this compiler might be, the likeliest first.
-    fn companions(&self, tool: &str) -> Vec<PathBuf> {
-        let compilers = [Some(self.program.clone()), self.program.canonicalize().ok()];
-        let siblings = compilers.into_iter().flatten().filter_map(|compiler| {
-            let (before, after) = compiler.file_name()?.to_str()?.rsplit_once("gcc")?;
-            Some(compiler.with_file_name(format!("{before}{tool}{after}")))
-        });
-        let told = tool_text(self.cc().arg(format!("-print-prog-name={tool}"))).ok();
-        let names = told.into_iter().chain([format!("{tool}-{}", self.version.0), tool.to_owned()]);
-        siblings.chain(names.map(PathBuf::from)).flat_map(locate).collect()
-    }
-
-    /// The gcov of the compiler's own version. `chosen` is the only one tried, if it is given.
-    pub fn find_gcov(&self, chosen: Option<&Path>) -> Result<PathBuf> {
-        let mut mismatch = None;
-        for gcov in chosen.map_or_else(|| self.companions("gcov"), locate) {
-            let version = tool_text(Command::new(&gcov).arg("--version"))
-                .ok()
-                .and_then(|text| gcov_version(&text));
-            if version == Some(self.version) {
-                return Ok(gcov);
-            }
-            let what = version.map_or("not GCC's gcov".into(), |(major, minor)| {
-                format!("version {major}.{minor}")
-            });
-            mismatch.get_or_insert(format!("{} is {what}", gcov.display()));
-        }
-        bail!(
-            "`{}` is gcc {version} and needs the gcov of that version, but {}. Install gcov {version}, or name it with --gcov",
-            self.name,
-            mismatch.unwrap_or("no gcov was found".into()),
-            version = self.version(),
-        )
-    }
-
-    pub fn version(&self) -> String {
-        format!("{}.{}", self.version.0, self.version.1)
-    }
-
-    pub fn cc(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(&self.leading_arguments);
-        command
-    }
-
-    /// The words that start the compiler in a shell.
-    pub fn words(&self) -> Vec<String> {
-        let first = shlex::split(&self.name).and_then(|words| words.into_iter().next());
-        let on_path = first.filter(|word| !word.contains('/'));
-        let program = on_path.unwrap_or_else(|| self.program.to_string_lossy().into_owned());
-        [&[program], &self.leading_arguments[..]].concat()
-    }
-
-    pub fn objcopy(&self) -> Command {
-        Command::new(&self.objcopy)
-    }
+    let (_vendor, version) = line.split_once(") ")?;
+    let mut numbers = version.split(['.', ' ']);
+    let major = numbers.next()?.parse().ok()?;
+    let minor = numbers.next()?.parse().ok()?;
+    Some(Version { major, minor })
 }
 
 #[test]
@@ -154,6 +206,7 @@ fn gcov_versions_are_read_from_each_vendors_banner() {
         ("LLVM (http://llvm.org/) 14.0", None),
         ("", None),
     ] {
+        let version = version.map(|(major, minor)| Version { major, minor });
         assert_eq!(gcov_version(banner), version, "{banner}");
     }
 }
