@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use gimli::{AttributeValue, DwAt, UnitOffset};
 
-use crate::frontend::c::dwarf::{Entry, Unit, each_unit, name_of};
+use crate::frontend::c::dwarf::{Entry, Unit, each_unit, name_of, string_of};
 
 /// An index into [`Declared::types`].
 pub type Id = usize;
@@ -238,7 +238,7 @@ impl<'a> Reader<'a> {
             return None;
         };
         let name = self.unit.line_program.as_ref()?.header().file(index)?.path_name();
-        Some(self.unit.attr_string(name).ok()?.to_string_lossy().into_owned())
+        string_of(self.unit, name)
     }
 }
 

@@ -1,0 +1,13 @@
+//! Reads the compiler's debug information (DWARF), through gimli.
+//!
+//! - [`units`]: opens the compilation units of an object file or of a linked program.
+//! - [`declarations`]: the declared types of functions and variables.
+//! - [`lines`]: the source line of each address.
+
+mod declarations;
+mod lines;
+mod units;
+
+pub use self::declarations::{Declarations, Type, Variable, Variables, variables};
+pub use self::lines::LineMap;
+pub use self::units::{Entry, Unit, each_unit, name_of, string_of};
