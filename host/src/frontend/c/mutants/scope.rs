@@ -1,40 +1,48 @@
-//! Which variables could stand in for another at a place: those that the function uses, that have its type,
-//! and that surely hold a value there. A mutant that read junk would live or die by luck.
+//! Which variables can replace another at a place in a function.
+//!
+//! A replacement must be used elsewhere in the function, have the same type after promotion, and
+//! be sure to hold a value. A mutant that read an uninitialised variable would be killed by luck.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::frontend::c::dwarf::{Variable, Variables};
 
 #[derive(Default)]
 pub struct Scope {
-    /// In the order of their names.
-    used: Vec<(String, Variable)>,
+    /// The arithmetic variables that the function mentions.
+    used: BTreeMap<String, Variable>,
     /// The locals that are in scope and have been given a value.
     pub assigned: BTreeSet<String>,
 }
 
 impl Scope {
-    pub fn of(function: &str, words: BTreeSet<String>, variables: &Variables) -> Self {
-        let typed = |word: String| {
-            let found = [function, ""]
-                .into_iter()
-                .find_map(|owner| variables.get(&(owner.into(), word.clone())));
-            Some((word, (*found?)?))
-        };
-        Self { used: words.into_iter().filter_map(typed).collect(), assigned: BTreeSet::new() }
+    /// The scope at the start of `function`, whose body has these `identifiers`.
+    pub fn of(function: &str, identifiers: BTreeSet<String>, variables: &Variables) -> Self {
+        let mut scope = Self::default();
+        for name in identifiers {
+            // A local hides a global of the same name, even if the local is not arithmetic.
+            let local = variables.get(&(function.to_owned(), name.clone()));
+            let visible = local.or_else(|| variables.get(&(String::new(), name.clone())));
+            if let Some(&Some(variable)) = visible {
+                scope.used.insert(name, variable);
+            }
+        }
+        scope
     }
 
     pub fn variable(&self, name: &str) -> Option<Variable> {
-        let at = self.used.binary_search_by(|(used, _)| used.as_str().cmp(name)).ok()?;
-        Some(self.used[at].1)
+        self.used.get(name).copied()
     }
 
-    pub fn stand_ins(&self, name: &str, variable: Variable) -> Vec<String> {
-        let fits = |(other, like): &&(String, Variable)| {
-            other != name
-                && like.promoted == variable.promoted
-                && (!like.is_local || self.assigned.contains(other))
-        };
-        self.used.iter().filter(fits).map(|(other, _)| other.clone()).collect()
+    /// The other variables that can replace this one, in the order of their names.
+    pub fn replacements(&self, name: &str, variable: Variable) -> Vec<String> {
+        let mut replacements = Vec::new();
+        for (other_name, other) in &self.used {
+            let has_value = !other.is_local || self.assigned.contains(other_name);
+            if other_name != name && other.promoted == variable.promoted && has_value {
+                replacements.push(other_name.clone());
+            }
+        }
+        replacements
     }
 }
