@@ -1,6 +1,8 @@
-//! What runtime/python/covhound_runtime/analyse.py found out. Its lines count from 1.
+//! The result of runtime/python/covhound_runtime/analyse.py, which reads a source without running
+//! it. Lines count from 1 here.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use serde::Deserialize;
 
@@ -14,34 +16,66 @@ use crate::model::language::Language;
 use crate::model::value::{Number, Scalar, Value};
 use crate::sys::text::with_line_feeds;
 
-/// A name or a text, and its first and last line.
-type Stretch = (String, usize, usize);
-
 #[derive(Deserialize)]
 pub struct Facts {
-    /// Only the runtime looks inside, and the export of tests.
+    /// The functions to test and the types of their arguments. It is stored in the suite, for the
+    /// Python runtime and for the export of tests.
     pub interface: serde_json::Value,
+    /// How many counters the instrumented source has.
     pub counters: usize,
-    decisions: Vec<(u32, Vec<u32>)>,
-    lines: Vec<(u32, u32)>,
-    extras: Vec<(u32, u32)>,
-    /// `None` if all count.
+    decisions: Vec<Decision>,
+    lines: Vec<Probe>,
+    /// Probes that guide the search and are not coverage, such as one for each operand of an `and`.
+    extras: Vec<Probe>,
+    /// The lines that count as coverage, or `None` if all do.
     counted_lines: Option<BTreeSet<u32>>,
+    /// The numeric constants in the source.
     numbers: Vec<String>,
-    /// In hexadecimal, as is the stdin of each opening.
+    /// The string constants in the source, in hexadecimal.
     strings: Vec<String>,
-    openings: Vec<(Vec<String>, String)>,
+    openings: Vec<Opening>,
+    /// Whether it is a script that reads its command line.
     pub has_arguments: bool,
+    /// Whether its behaviour may depend on randomness, such as the order of a set.
     pub consults_chance: bool,
+    /// The names for which the user gave a range of values that applies to nothing.
     pub unused_ranges: Vec<String>,
+    /// The number of all functions, including those that are nested in others.
     pub function_count: usize,
-    functions: Vec<Stretch>,
-    conditions: Vec<Stretch>,
+    functions: Vec<Excerpt>,
+    conditions: Vec<Excerpt>,
     loops: usize,
 }
 
-fn numbers(texts: &[String]) -> impl Iterator<Item = Number> {
-    texts.iter().filter_map(|text| parse_numeral(text.as_bytes()))
+// analyse.py writes each of the next four types as an array, so the order of their fields matters.
+
+#[derive(Deserialize)]
+struct Decision {
+    line: u32,
+    /// One for each outcome.
+    counters: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+struct Probe {
+    line: u32,
+    counter: u32,
+}
+
+/// An input that the search starts from.
+#[derive(Deserialize)]
+struct Opening {
+    values: Vec<String>,
+    /// In hexadecimal.
+    stdin: String,
+}
+
+/// The name of a function or the text of a condition, and the lines that it spans.
+#[derive(Deserialize)]
+struct Excerpt {
+    text: String,
+    first_line: usize,
+    last_line: usize,
 }
 
 impl Facts {
@@ -49,29 +83,38 @@ impl Facts {
         self.interface["is_script"] == true
     }
 
+    /// Whether this line counts as coverage.
     pub fn counts(&self, line: u32) -> bool {
         self.counted_lines.as_ref().is_none_or(|counted| counted.contains(&line))
     }
 
+    /// The function whose body holds this line. A `def` line itself runs in the scope around it.
     pub fn function_at(&self, line: u32) -> &str {
-        let holds = |(_, first, last): &&Stretch| (*first + 1..=*last).contains(&(line as usize));
-        self.functions.iter().find(holds).map_or("<module>", |(name, ..)| name)
+        let line = line as usize;
+        self.functions
+            .iter()
+            .find(|function| function.first_line < line && line <= function.last_line)
+            .map_or("<module>", |function| &function.text)
     }
 
     pub fn probes(&self, place: impl Fn(u32) -> Place) -> Probes {
-        let placed = |list: &[(u32, u32)]| {
-            list.iter()
-                .filter(|(line, _)| self.counts(*line))
-                .map(|&(line, counter)| (place(line), counter))
+        let counted = |probes: &[Probe]| {
+            probes
+                .iter()
+                .filter(|probe| self.counts(probe.line))
+                .map(|probe| (place(probe.line), probe.counter))
                 .collect()
         };
-        let decisions =
-            self.decisions.iter().map(|(line, ways)| (place(*line), ways.clone())).collect();
+        let decisions = self
+            .decisions
+            .iter()
+            .map(|decision| (place(decision.line), decision.counters.clone()))
+            .collect();
         Probes {
             counters: self.counters,
             decisions,
-            lines: placed(&self.lines),
-            extras: placed(&self.extras),
+            lines: counted(&self.lines),
+            extras: counted(&self.extras),
         }
     }
 
@@ -84,44 +127,53 @@ impl Facts {
             branches,
             loops: self.loops,
             complexity: self.function_count + branches + self.loops,
-            numbers: numbers(&self.numbers).collect(),
+            numbers: parse_numbers(&self.numbers).collect(),
             strings: self.strings.iter().filter_map(|digits| hex::decode(digits).ok()).collect(),
             thresholds: BTreeSet::new(),
         }
     }
 
     pub fn openings(&self) -> Vec<Input> {
-        let value = |number| {
-            Value::new(
-                if let Number::Real(_) = number { Scalar::Double } else { Scalar::LONG },
-                number,
-            )
-        };
-        let input = |(values, stdin): &(Vec<String>, String)| Input {
-            values: numbers(values).map(value).collect(),
-            stdin: hex::decode(stdin).unwrap_or_default(),
-            ..Input::default()
-        };
-        self.openings.iter().map(input).collect()
+        self.openings.iter().map(Opening::input).collect()
     }
 
     pub fn document(&self, name: &str, text: &[u8]) -> Document {
-        let function = |(name, first, last): &Stretch| Fragment {
-            names: vec![name.clone()],
-            bytes: 0..0,
-            lines: first - 1..*last,
-            uses: BTreeSet::new(),
-        };
-        let condition = |(text, first, last): &Stretch| Condition {
-            lines: first - 1..*last,
-            text: text.clone(),
-            parts: Vec::new(),
-        };
         let outline = Outline {
-            functions: self.functions.iter().map(function).collect(),
-            conditions: self.conditions.iter().map(condition).collect(),
+            functions: self.functions.iter().map(Excerpt::function).collect(),
+            conditions: self.conditions.iter().map(Excerpt::condition).collect(),
             ..Outline::default()
         };
         Document { name: name.into(), text: with_line_feeds(text), outline }
     }
+}
+
+impl Opening {
+    fn input(&self) -> Input {
+        let values = parse_numbers(&self.values).map(|number| match number {
+            Number::Real(_) => Value::new(Scalar::Double, number),
+            Number::Int(_) => Value::new(Scalar::LONG, number),
+        });
+        let stdin = hex::decode(&self.stdin).unwrap_or_default();
+        Input { values: values.collect(), stdin, ..Input::default() }
+    }
+}
+
+impl Excerpt {
+    /// Counting from 0, as an [`Outline`] does.
+    fn lines(&self) -> Range<usize> {
+        self.first_line - 1..self.last_line
+    }
+
+    fn function(&self) -> Fragment {
+        let names = vec![self.text.clone()];
+        Fragment { names, bytes: 0..0, lines: self.lines(), uses: BTreeSet::new() }
+    }
+
+    fn condition(&self) -> Condition {
+        Condition { lines: self.lines(), text: self.text.clone(), parts: Vec::new() }
+    }
+}
+
+fn parse_numbers(texts: &[String]) -> impl Iterator<Item = Number> {
+    texts.iter().filter_map(|text| parse_numeral(text.as_bytes()))
 }

@@ -1,7 +1,8 @@
-//! The files of runtime/python/, carried inside the binary.
+//! The files of runtime/python/, embedded in the binary.
 
 use std::path::Path;
 
+/// Pairs the name of each module of the package with its text.
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
         &[$(($name, include_str!(concat!("../../../runtime/python/covhound_runtime/", $name)))),*]
@@ -32,9 +33,12 @@ const PACKAGE: &[(&str, &str)] = embed![
     "world.py"
 ];
 
+/// Writes the package `covhound_runtime` into `folder`, with the script that launches it.
 pub fn unpack(folder: &Path) -> std::io::Result<()> {
     let package = folder.join("covhound_runtime");
     std::fs::create_dir(&package)?;
-    PACKAGE.iter().try_for_each(|(name, text)| std::fs::write(package.join(name), text))?;
+    for (name, text) in PACKAGE {
+        std::fs::write(package.join(name), text)?;
+    }
     std::fs::write(folder.join("launch.py"), include_str!("../../../runtime/python/launch.py"))
 }
