@@ -1,13 +1,15 @@
 //! Test-Comp's exchange format, version 1.1: a zip of XML files.
 
 use std::io::{Cursor, Write};
+use std::time::SystemTime;
 
 use anyhow::Result;
-use quick_xml::escape::escape;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
+use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use super::export::ci::xml::XmlWriter;
 use crate::model::literal::literal_value;
 use crate::model::suite::Test;
 use crate::sys::text::{quoted, visible};
@@ -15,37 +17,44 @@ use crate::sys::text::{quoted, visible};
 pub const METADATA: &str = "metadata.xml";
 const BRANCH_COVERAGE: &str = "COVER( init(main()), FQL(COVER EDGES(@DECISIONEDGE)) )";
 
-/// Validators look for the declaration on line 1 and the DOCTYPE on line 2, and skip any other file in silence.
-fn document<'a>(root: &str, elements: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    let element = |(name, text)| format!("  <{name}>{}</{name}>\n", escape(visible(text)));
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"no\"?>\n\
-         <!DOCTYPE {root} PUBLIC \"+//IDN sosy-lab.org//DTD test-format {root} 1.1//EN\" \"https://sosy-lab.org/test-format/{root}-1.1.dtd\">\n\
-         <{root}>\n{}</{root}>\n",
-        elements.into_iter().map(element).collect::<String>()
-    )
-}
-
-/// What a test has that the format has no place for.
+/// The first part of a test's input that the format cannot hold. It holds only numbers.
 pub fn obstacle(test: &Test) -> Option<&'static str> {
     let input = &test.input;
-    let obstacles = [
-        (!input.stdin.is_empty(), "stdin"),
-        (!input.args.is_empty(), "arguments"),
-        (!input.files.is_empty(), "files"),
-        (!input.env.is_empty(), "environment variables"),
-        (
-            input.values.iter().any(|value| value.starts_with("hex:")),
-            "an object that is not a number",
-        ),
-    ];
-    obstacles.into_iter().find_map(|(is_there, what)| is_there.then_some(what))
+    if !input.stdin.is_empty() {
+        Some("stdin")
+    } else if !input.args.is_empty() {
+        Some("arguments")
+    } else if !input.files.is_empty() {
+        Some("files")
+    } else if !input.env.is_empty() {
+        Some("environment variables")
+    } else if input.values.iter().any(|value| value.starts_with("hex:")) {
+        Some("an object that is not a number")
+    } else {
+        None
+    }
 }
 
+/// The zip file of a suite. `program` is the text of the source.
 pub fn write(tests: &[Test], program_name: &str, program: &[u8]) -> Result<Vec<u8>> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let mut add_file = |name: &str, xml: String| -> Result<()> {
+        zip.start_file(format!("test-suite/{name}"), SimpleFileOptions::default())?;
+        Ok(zip.write_all(xml.as_bytes())?)
+    };
+    add_file(METADATA, metadata(program_name, program)?)?;
+    for (index, test) in tests.iter().enumerate() {
+        let inputs = test.input.values.iter().map(|value| ("input", value.as_str()));
+        // The files are numbered, since a test's own name may not be a safe name for a file.
+        add_file(&format!("test-{:04}.xml", index + 1), document("testcase", inputs)?)?;
+    }
+    Ok(zip.finish()?.into_inner())
+}
+
+fn metadata(program_name: &str, program: &[u8]) -> Result<String> {
     let hash = hex::encode(Sha256::digest(program));
-    let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
-    let metadata = [
+    let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let elements = [
         ("sourcecodelang", "C"),
         ("producer", concat!("covhound ", env!("CARGO_PKG_VERSION"))),
         ("specification", BRANCH_COVERAGE),
@@ -55,19 +64,26 @@ pub fn write(tests: &[Test], program_name: &str, program: &[u8]) -> Result<Vec<u
         ("architecture", "64bit"),
         ("creationtime", &now),
     ];
-    // Numbered anew, since a test's own name may be anything.
-    let cases = (1..).zip(tests).map(|(number, test): (usize, _)| {
-        let inputs = test.input.values.iter().map(|value| ("input", value.as_str()));
-        (format!("test-{number:04}.xml"), document("testcase", inputs))
-    });
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, xml) in
-        [(METADATA.into(), document("test-metadata", metadata))].into_iter().chain(cases)
-    {
-        zip.start_file(format!("test-suite/{name}"), SimpleFileOptions::default())?;
-        zip.write_all(xml.as_bytes())?;
+    document("test-metadata", elements)
+}
+
+/// A document whose root has one child for each name and text in `elements`.
+///
+/// Validators silently skip a file unless its declaration is on line 1 and its DOCTYPE on line 2.
+fn document<'a>(
+    root: &str,
+    elements: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<String> {
+    let public_id = format!("+//IDN sosy-lab.org//DTD test-format {root} 1.1//EN");
+    let system_id = format!("https://sosy-lab.org/test-format/{root}-1.1.dtd");
+    let mut xml = XmlWriter::new(Some("no"))?;
+    xml.new_line(0)?.doctype(&format!(r#"{root} PUBLIC "{public_id}" "{system_id}""#))?;
+    xml.new_line(0)?.open(root, &[])?;
+    for (name, text) in elements {
+        xml.new_line(1)?.open(name, &[])?.text(&visible(text))?.close(name)?;
     }
-    Ok(zip.finish()?.into_inner())
+    xml.new_line(0)?.close(root)?;
+    xml.finish()
 }
 
 /// The values of a test case, in decimal.
@@ -82,13 +98,14 @@ pub fn read_case(xml: &[u8]) -> Result<Vec<String>, String> {
         return Err("it has no <testcase>".into());
     }
     let case: Case = quick_xml::de::from_str(&xml).map_err(|error| error.to_string())?;
-    let decimal = |literal: &String| {
-        let number = literal_value(literal.trim().as_bytes());
-        number
-            .map(|number| number.to_string())
-            .ok_or_else(|| format!("{} is not a number", quoted(literal.as_bytes())))
-    };
-    case.input.iter().map(decimal).collect()
+    case.input.iter().map(|literal| in_decimal(literal)).collect()
+}
+
+fn in_decimal(literal: &str) -> Result<String, String> {
+    match literal_value(literal.trim().as_bytes()) {
+        Some(number) => Ok(number.to_string()),
+        None => Err(format!("{} is not a number", quoted(literal.as_bytes()))),
+    }
 }
 
 #[test]

@@ -1,0 +1,20 @@
+//! Reports in the formats that continuous-integration tools read.
+//!
+//! - [`mod@lcov`]: line, branch and function coverage as an lcov tracefile.
+//! - [`mod@cobertura`]: line and branch coverage as Cobertura XML.
+//! - [`mod@sarif`]: findings and untaken branches as SARIF.
+//! - [`mod@junit`]: the results of `check` as JUnit XML.
+//! - [`totals`]: groups and sums lines for the two coverage formats.
+//! - [`xml`]: writes XML in which any text stays text.
+
+mod cobertura;
+mod junit;
+mod lcov;
+mod sarif;
+mod totals;
+pub(in crate::output) mod xml;
+
+pub use self::cobertura::cobertura;
+pub use self::junit::junit;
+pub use self::lcov::lcov;
+pub use self::sarif::sarif;
