@@ -1,33 +1,81 @@
 //! report.html: one page with no scripts, made from the other files of an output folder.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use indicatif::HumanCount;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::details::{Details, Takers};
 use super::report::{self, Context};
+use super::templates::render;
 use crate::model::coverage::{Coverage, Line, Place};
 use crate::model::document::Document;
+use crate::model::finding::Finding;
 use crate::model::suite::{self, StoredInput, Suite, Test};
 use crate::sys::json;
 use crate::sys::text::{quoted, visible, visible_lines};
 use crate::{mutation, search};
 
 pub const FILE_NAME: &str = "report.html";
-const PLOT: [f64; 2] = [600.0, 160.0];
+/// The size of the plot of coverage, in the units of the template's SVG.
+const PLOT_WIDTH: f64 = 600.0;
+const PLOT_HEIGHT: f64 = 160.0;
+/// The text of a test or of a finding is cut after this many characters.
 const LONGEST_SHOWN: usize = 4000;
 
-#[derive(Serialize)]
-struct Row<'a> {
-    number: u32,
-    text: String,
-    state: &'static str,
-    count: String,
-    taken: String,
-    branches: &'a [Takers],
+/// The page for the results in `folder`. `documents` are the subject's sources and headers.
+pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
+    let Suite { subject, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
+    let details = Details::load(folder)?;
+    let report: Value = json::read_json(&folder.join(report::FILE_NAME), report::FORMAT)?;
+    let findings = Context::load(folder)?.unwrap_or_default().findings;
+    // The page does without these two files if they are missing.
+    let mutation: Option<Value> =
+        json::read_json(&folder.join(mutation::report::FILE_NAME), mutation::report::FORMAT).ok();
+    let trace = std::fs::read(folder.join(search::TRACE_FILE_NAME)).unwrap_or_default();
+
+    let documents: Vec<_> =
+        documents.iter().filter(|document| is_measured(document, &details)).collect();
+    let files: Vec<_> = documents.iter().map(|document| listing(document, &details)).collect();
+    let tests: Vec<_> =
+        tests.iter().map(|test| test_entry(test, subject.tests_functions())).collect();
+    let findings: Vec<_> = findings.iter().map(finding_entry).collect();
+    let branches = report["coverage"]["branches"].as_f64().unwrap_or(0.0);
+    let variables = json!({
+        "title": subject.sources.join(", "),
+        "anchors": anchors(&documents),
+        "files": files,
+        "functions": functions(&details.lines),
+        "growth": growth_plot(&trace, branches),
+        "tests": tests,
+        "findings": findings,
+        "survivors": mutation.as_ref().map(survivors).unwrap_or_default(),
+        "mutation": mutation.as_ref().map(mutation_score),
+        "report": report,
+        "details": details,
+    });
+    render(FILE_NAME, &variables)
+}
+
+/// Whether the coverage report has any line of this file.
+fn is_measured(document: &Document, details: &Details) -> bool {
+    let is_reported = |place| details.lines.binary_search_by(|line| line.place.cmp(&place)).is_ok();
+    document.places().any(is_reported)
+}
+
+/// The index of each listing that a place can link into. A file with `#line` markers is left out,
+/// since gcov's line numbers are not those of its listing.
+fn anchors<'a>(documents: &[&'a Document]) -> BTreeMap<&'a str, usize> {
+    documents
+        .iter()
+        .enumerate()
+        .filter(|(_, document)| document.outline.markers.is_empty())
+        .map(|(index, document)| (document.name.as_str(), index))
+        .collect()
 }
 
 #[derive(Serialize)]
@@ -39,81 +87,140 @@ struct Function<'a> {
     coverage: Coverage,
 }
 
+/// Each function's coverage. Those with the most untaken branches come first.
 fn functions(lines: &[Line]) -> Vec<Function<'_>> {
-    let mut all = BTreeMap::new();
+    let mut by_name = BTreeMap::new();
     for line in lines {
         let new =
             Function { name: &line.function, place: &line.place, coverage: Coverage::default() };
-        all.entry((&line.place.file, &line.function)).or_insert(new).coverage.add(line);
+        let function = by_name.entry((&line.place.file, &line.function)).or_insert(new);
+        function.coverage.add(line);
     }
-    let mut all: Vec<_> = all.into_values().collect();
-    let left = |Coverage { branches, branches_taken, lines, lines_run }| {
-        (branches - branches_taken, lines - lines_run)
-    };
-    all.sort_by_key(|function| (std::cmp::Reverse(left(function.coverage)), function.place));
-    all
+    let mut functions: Vec<_> = by_name.into_values().collect();
+    functions.sort_by_key(|function| {
+        let Coverage { branches, branches_taken, lines, lines_run } = function.coverage;
+        (Reverse(branches - branches_taken), Reverse(lines - lines_run), function.place)
+    });
+    functions
 }
 
-fn rows<'a>(document: &Document, details: &'a Details) -> Vec<Row<'a>> {
+/// One line of a source listing.
+#[derive(Default, Serialize)]
+struct Row<'a> {
+    number: usize,
+    text: String,
+    /// The row's CSS class. It is empty for a line without code.
+    state: &'static str,
+    /// How often the line ran.
+    count: String,
+    /// How many of its branches were taken, such as `1/2`.
+    taken: String,
+    branches: &'a [Takers],
+}
+
+/// A file's text, with the coverage of each line.
+fn listing(document: &Document, details: &Details) -> Value {
     let lines: BTreeMap<_, _> = details.lines.iter().map(|line| (&line.place, line)).collect();
-    let branches: BTreeMap<_, _> =
+    let takers: BTreeMap<_, _> =
         details.branches.iter().map(|each| (&each.place, &each.taken_by[..])).collect();
-    let row = |(number, (text, place)): (u32, (&[u8], Place))| {
-        let (line, mut coverage) = (lines.get(&place), Coverage::default());
-        line.into_iter().for_each(|line| coverage.add(line));
-        Row {
-            number,
-            text: text
-                .trim_ascii_end()
-                .split(|&byte| byte == b'\t')
-                .map(visible)
-                .collect::<Vec<_>>()
-                .join("\t"),
-            state: match line {
-                None => "",
-                Some(line) if line.count == 0 => "missed",
-                Some(_) if coverage.is_full() => "run",
-                Some(_) => "part",
-            },
-            count: line.map_or(String::new(), |line| line.count.to_string()),
-            taken: if coverage.branches > 0 {
-                format!("{}/{}", coverage.branches_taken, coverage.branches)
-            } else {
-                String::new()
-            },
-            branches: branches
-                .get(&place)
-                .copied()
-                .filter(|_| coverage.branches_taken > 0)
-                .unwrap_or_default(),
+    let mut rows = Vec::new();
+    for (text, place) in document.lines().zip(document.places()) {
+        let mut row = Row { number: rows.len() + 1, text: with_tabs_kept(text), ..Row::default() };
+        if let Some(line) = lines.get(&place) {
+            row.add_coverage(line, takers.get(&place).copied().unwrap_or_default());
+        }
+        rows.push(row);
+    }
+    json!({"name": document.name, "rows": rows})
+}
+
+impl<'a> Row<'a> {
+    fn add_coverage(&mut self, line: &Line, takers: &'a [Takers]) {
+        let mut coverage = Coverage::default();
+        coverage.add(line);
+        self.state = if line.count == 0 {
+            "missed"
+        } else if coverage.is_full() {
+            "run"
+        } else {
+            "part"
+        };
+        self.count = line.count.to_string();
+        if coverage.branches > 0 {
+            self.taken = format!("{}/{}", coverage.branches_taken, coverage.branches);
+        }
+        if coverage.branches_taken > 0 {
+            self.branches = takers;
+        }
+    }
+}
+
+/// Like [`visible`], but tabs still indent the line.
+fn with_tabs_kept(line: &[u8]) -> String {
+    let parts: Vec<_> = line.trim_ascii_end().split(|&byte| byte == b'\t').map(visible).collect();
+    parts.join("\t")
+}
+
+/// How far the search was after one episode.
+struct Progress {
+    /// The logarithm to base 10 of the number of inputs run.
+    decades: f64,
+    branch_share: f64,
+}
+
+impl Progress {
+    fn parse(trace_line: &[u8], branches: f64) -> Option<Self> {
+        let episode: Value = serde_json::from_slice(trace_line).ok()?;
+        Some(Self {
+            decades: episode["executions"].as_f64()?.max(1.0).log10(),
+            branch_share: episode["branches_taken"].as_f64()? / branches.max(1.0),
+        })
+    }
+}
+
+/// The points of a plot of branch coverage against the number of inputs run, and the position and
+/// label of a tick at each power of ten.
+fn growth_plot(trace: &[u8], branches: f64) -> Value {
+    let episodes: Vec<_> =
+        json::json_lines(trace).filter_map(|(_, line)| Progress::parse(line, branches)).collect();
+    let decades = episodes.last().map_or(1.0, |last| last.decades.ceil().max(1.0));
+
+    let mut points = Vec::new();
+    for episode in &episodes {
+        let x = PLOT_WIDTH * episode.decades / decades;
+        let y = PLOT_HEIGHT * (1.0 - episode.branch_share.min(1.0));
+        points.push(format!("{x:.0},{y:.0}"));
+    }
+    points.dedup();
+
+    let mut ticks = Vec::new();
+    for power in 0..=decades as u32 {
+        let x = (PLOT_WIDTH * f64::from(power) / decades).round();
+        ticks.push((x, HumanCount(10u64.pow(power)).to_string()));
+    }
+    json!({"points": points.join(" "), "ticks": ticks})
+}
+
+/// A test of functions is shown as its transcript, and any other as its input and expectation.
+fn test_entry(test: &Test, tests_functions: bool) -> Value {
+    let shown = match &test.expect.stdout {
+        Some(transcript) if tests_functions => visible_lines(&transcript.0),
+        stdout => {
+            let output = stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0));
+            format!("{}expects: {}, {output}", input_text(&test.input), test.expect.end())
         }
     };
-    (1..).zip(document.lines().zip(document.places())).map(row).collect()
+    json!({"name": test.name, "covers": test.covers.join(", "), "shown": shortened(shown)})
 }
 
-/// Branches against the logarithm of the inputs run.
-fn growth(trace: &[u8], branches: f64) -> Value {
-    let point = |(_, line)| {
-        let episode: Value = serde_json::from_slice(line).ok()?;
-        Some([
-            episode["executions"].as_f64()?.max(1.0).log10(),
-            episode["branches_taken"].as_f64()? / branches.max(1.0),
-        ])
+fn finding_entry(finding: &Finding) -> Value {
+    let shown = match &finding.calls {
+        Some(calls) => visible_lines(calls),
+        None => input_text(&finding.input),
     };
-    let points: Vec<_> = json::json_lines(trace).filter_map(point).collect();
-    let decades = points.last().map_or(1.0, |[x, _]| x.ceil().max(1.0));
-    let mut points: Vec<_> = points
-        .iter()
-        .map(|[x, y]| format!("{:.0},{:.0}", PLOT[0] * x / decades, PLOT[1] * (1.0 - y.min(1.0))))
-        .collect();
-    points.dedup();
-    let ticks = (0..=decades as u32).map(|power| {
-        (
-            (PLOT[0] * f64::from(power) / decades).round(),
-            indicatif::HumanCount(10u64.pow(power)).to_string(),
-        )
-    });
-    json!({"points": points.join(" "), "ticks": ticks.collect::<Vec<_>>()})
+    let mut entry = json!(finding);
+    entry["shown"] = shortened(shown).into();
+    entry
 }
 
 fn input_text(input: &StoredInput) -> String {
@@ -121,62 +228,20 @@ fn input_text(input: &StoredInput) -> String {
 }
 
 fn shortened(text: String) -> String {
-    text.char_indices()
-        .nth(LONGEST_SHOWN)
-        .map_or(text.clone(), |(end, _)| format!("{} [...]", &text[..end]))
+    match text.char_indices().nth(LONGEST_SHOWN) {
+        Some((end, _)) => format!("{} [...]", &text[..end]),
+        None => text,
+    }
 }
 
-pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
-    let (Suite { subject, tests, .. }, details) =
-        (Suite::load(&folder.join(suite::FILE_NAME))?, Details::load(folder)?);
-    let report: Value = json::read_json(&folder.join(report::FILE_NAME), report::FORMAT)?;
-    let mutation: Option<Value> =
-        json::read_json(&folder.join(mutation::report::FILE_NAME), mutation::report::FORMAT).ok();
-    let survivors = mutation.iter().filter_map(|mutation| mutation["results"].as_array()).flatten();
-    let survivors: Vec<_> = survivors
+/// The entries of a mutation report for the mutants that no test killed.
+fn survivors(mutation: &Value) -> Vec<&Value> {
+    let results = mutation["results"].as_array().into_iter().flatten();
+    results
         .filter(|entry| entry["status"] == "survived" || entry["status"] == "unreached")
-        .collect();
+        .collect()
+}
 
-    let test = |Test { name, covers, input, expect, .. }: &Test| {
-        let shown = match (&expect.stdout, subject.tests_functions()) {
-            (Some(transcript), true) => visible_lines(&transcript.0),
-            (stdout, _) => format!(
-                "{}expects: {}, {}",
-                input_text(input),
-                expect.end(),
-                stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0))
-            ),
-        };
-        json!({"name": name, "covers": covers.join(", "), "shown": shortened(shown)})
-    };
-    let finding = |finding: crate::model::finding::Finding| {
-        let shown =
-            finding.calls.as_ref().map_or_else(|| input_text(&finding.input), visible_lines);
-        let mut value = json!(finding);
-        value["shown"] = shortened(shown).into();
-        value
-    };
-    let is_measured = |document: &&Document| {
-        document
-            .places()
-            .any(|place| details.lines.binary_search_by(|line| line.place.cmp(&place)).is_ok())
-    };
-    let documents: Vec<_> = documents.iter().filter(is_measured).collect();
-    // With line markers, gcov's places are not the file's own lines.
-    let anchors = (0..).zip(&documents).filter(|(_, document)| document.outline.markers.is_empty());
-    let trace = std::fs::read(folder.join(search::TRACE_FILE_NAME)).unwrap_or_default();
-    let facts = json!({
-        "title": subject.sources.join(", "),
-        "anchors": anchors.map(|(index, document): (usize, _)| (&document.name, index)).collect::<BTreeMap<_, _>>(),
-        "files": documents.iter().map(|document| json!({"name": document.name, "rows": rows(document, &details)})).collect::<Vec<_>>(),
-        "functions": functions(&details.lines),
-        "growth": growth(&trace, report["coverage"]["branches"].as_f64().unwrap_or(0.0)),
-        "tests": tests.iter().map(test).collect::<Vec<_>>(),
-        "findings": Context::load(folder)?.unwrap_or_default().findings.into_iter().map(finding).collect::<Vec<_>>(),
-        "survivors": survivors,
-        "mutation": mutation.as_ref().map(|all| json!({"mutants": all["mutants"], "killed_by_output": all["killed_by_output"]})),
-        "report": report,
-        "details": details,
-    });
-    super::templates::render(FILE_NAME, &facts)
+fn mutation_score(mutation: &Value) -> Value {
+    json!({"mutants": mutation["mutants"], "killed_by_output": mutation["killed_by_output"]})
 }

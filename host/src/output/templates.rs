@@ -1,9 +1,13 @@
 //! The templates of exported tests and of the report's page, embedded in the binary.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use minijinja::Environment;
 use minijinja::syntax::SyntaxConfig;
 use serde_json::Value;
+
+use crate::sys::text::visible;
 
 const TEMPLATES: [(&str, &str); 6] = [
     ("report.html", include_str!("../../templates/report.html")),
@@ -14,37 +18,42 @@ const TEMPLATES: [(&str, &str); 6] = [
     ("world.c", include_str!("../../templates/world.c")),
 ];
 
-/// Through serde a number would arrive as a map, since a dependency turns on serde_json's `arbitrary_precision`.
+/// Fills in the template called `name`. If that ends in `.html`, every value is escaped.
+pub fn render(name: &str, variables: &Value) -> Result<String> {
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build()?;
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax);
+    environment.add_filter("comment", for_c_comment);
+    for (name, text) in TEMPLATES {
+        environment.add_template(name, text)?;
+    }
+    Ok(environment.get_template(name)?.render(for_template(variables))?)
+}
+
+/// Makes text safe inside a C comment: it cannot close the comment, open another or form a trigraph.
+fn for_c_comment(text: String) -> String {
+    visible(text).replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?")
+}
+
+/// Converts JSON without going through serde. A dependency turns on serde_json's
+/// `arbitrary_precision`, under which serde would hand each number to the template as a map.
 fn for_template(value: &Value) -> minijinja::Value {
     match value {
         Value::Null => ().into(),
         Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => number.as_i64().map_or(number.as_f64().into(), Into::into),
+        Value::Number(number) => match number.as_i64() {
+            Some(integer) => integer.into(),
+            None => number.as_f64().into(),
+        },
         Value::String(text) => text.as_str().into(),
         Value::Array(items) => items.iter().map(for_template).collect::<Vec<_>>().into(),
         Value::Object(fields) => {
             let fields = fields.iter().map(|(name, value)| (name.clone(), for_template(value)));
-            std::collections::BTreeMap::from_iter(fields).into()
+            BTreeMap::from_iter(fields).into()
         }
     }
-}
-
-/// In a page, every value is escaped.
-pub fn render(name: &str, facts: &Value) -> Result<String> {
-    let mut environment = Environment::new();
-    environment.set_syntax(
-        SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
-    environment.add_filter("comment", |text: String| {
-        crate::sys::text::visible(text)
-            .replace("*/", "* /")
-            .replace("/*", "/ *")
-            .replace("??", "? ?")
-    });
-    TEMPLATES.iter().try_for_each(|(name, text)| environment.add_template(name, text))?;
-    Ok(environment.get_template(name)?.render(for_template(facts))?)
 }

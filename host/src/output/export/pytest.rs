@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::naming::{Names, in_words, test_name};
 use crate::model::document::words;
@@ -19,113 +19,52 @@ pub fn file_name(source: &Path) -> String {
     format!("test_{}.py", stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
 }
 
-/// Bytes that are not UTF-8 become what Python's `surrogateescape` makes of them.
-fn literal(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    for chunk in bytes.utf8_chunks() {
-        text.extend(chunk.valid().chars().map(|letter| match letter {
-            '\n' => "\\n".into(),
-            '"' | '\\' => format!("\\{letter}"),
-            ' '..='~' => letter.to_string(),
-            '\0'..='\u{ff}' => format!("\\x{:02x}", u32::from(letter)),
-            '\0'..='\u{ffff}' => format!("\\u{:04x}", u32::from(letter)),
-            _ => format!("\\U{:08x}", u32::from(letter)),
-        }));
-        text.extend(chunk.invalid().iter().map(|byte| format!("\\udc{byte:02x}")));
-    }
-    format!("\"{text}\"")
-}
+/// The text of a test file that will lie in `folder`. Both paths are absolute.
+pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
+    let interface = suite.subject.python.clone().unwrap_or_default();
+    let is_script = !suite.subject.tests_functions();
+    let fixture = interface["alias"].as_str().unwrap_or("run");
+    let module = interface["module"].as_str().unwrap_or_default();
 
-/// The name and the lines of a test of a script.
-fn of_script(Test { input, expect, .. }: &Test) -> (String, Vec<String>) {
-    let stdin = (!input.stdin.is_empty()).then(|| format!("stdin={}", literal(&input.stdin.0)));
-    let arguments: Vec<_> = input.args.iter().map(|each| literal(&each.0)).chain(stdin).collect();
-    let status = if let Exit::Status(status) = expect.exit { status } else { 0 };
-    let mut lines = vec![format!("result = run({})", arguments.join(", "))];
-    lines.push(match &expect.raises {
-        Some(name) => format!("assert result.exception == {}", literal(name.as_bytes())),
-        None => format!("assert (result.status, result.exception) == ({status}, None)"),
-    });
-    let stdout = expect.stdout.as_ref().map(|stdout| literal(&stdout.0));
-    lines.extend(stdout.iter().map(|stdout| format!("assert result.stdout == {stdout}")));
-    let printed = stdout.map(|stdout| in_words(&stdout)).filter(|words| !words.is_empty());
-    let outcome = match (&expect.raises, printed) {
-        (Some(name), _) => format!("raises_{}", in_words(name)),
-        (None, Some(words)) => format!("prints_{words}"),
-        (None, None) => format!("exits_with_{status}"),
-    };
-    (test_name("script", Some(outcome.to_lowercase())), lines)
-}
-
-fn outcome(Check { actual, expected, .. }: Check) -> String {
-    let value = match in_words(expected.trim_start_matches("pytest.approx")) {
-        _ if ["[]", "()", "{}", "\"\"", "set()"].contains(&expected) => "empty".into(),
-        words if words.is_empty() => "a_value".into(),
-        words => words,
-    };
-    match actual {
-        _ if actual.contains("capsys.") => format!("prints_{value}"),
-        _ if words(actual.as_bytes()).any(|word| word == "result") => format!("returns_{value}"),
-        _ => format!("changes_{}", in_words(actual)),
-    }
-}
-
-/// The name and the lines of a test of functions. A result that is checked once needs no variable.
-fn of_calls(test: &Test) -> (String, Vec<String>) {
-    let transcript =
-        String::from_utf8_lossy(test.expect.stdout.as_ref().map_or(&[], |text| &text.0));
-    let lines: Vec<_> = transcript.lines().collect();
-    let is_call =
-        |line: &&str| !["assert ", "with ", "capsys."].iter().any(|start| line.starts_with(start));
-    let last = lines.iter().rposition(is_call).unwrap_or(0);
-    let call = lines.get(last).map_or("", |line| line.trim_start_matches("result = "));
-    let call =
-        call.trim().trim_start_matches("asyncio.run(").trim_start_matches("list(itertools.islice(");
-    let function =
-        words(call.split('(').next().unwrap_or_default().as_bytes()).last().unwrap_or("module");
-    let raised = lines[..last].last().and_then(|line| line.strip_prefix("with pytest.raises("));
-    let outcome = match raised {
-        Some(rest) => words(rest.split(')').next().unwrap_or_default().as_bytes())
-            .last()
-            .map(|name| format!("raises_{name}")),
-        None => lines[last..].iter().find_map(|line| Check::parse(line)).map(outcome),
-    };
-    let name = test_name(function.trim_matches('_'), outcome).to_lowercase();
-
-    let mut folded = Vec::new();
-    for group in lines.chunk_by(|_, next| next.starts_with("assert ")) {
-        let is_about_result = |line: &&&str| {
-            Check::parse(line)
-                .is_some_and(|check| words(check.actual.as_bytes()).any(|word| word == "result"))
-        };
-        let about: Vec<_> = group.iter().filter(is_about_result).collect();
-        let head = match (group[0].strip_prefix("result = "), &about[..]) {
-            (Some(call), []) => Some(call.to_owned()),
-            (Some(call), [only]) => {
-                only.strip_prefix("assert result ").map(|claim| format!("assert {call} {claim}"))
-            }
-            _ => None,
-        };
-        let rest = group
-            .iter()
-            .skip(head.iter().len())
-            .filter(|line| head.is_none() || !is_about_result(line));
-        folded.extend(head.iter().cloned().chain(rest.map(|line| line.to_string())));
-    }
-    (name, folded)
-}
-
-/// A test's environment variables as a dictionary, if it has any.
-fn variables(test: &Test) -> Option<String> {
-    let entries = test.input.env.iter();
-    let entries: Vec<_> = entries
-        .map(|(name, value)| format!("{}: {}", literal(name.as_bytes()), literal(&value.0)))
+    let make_case = if is_script { script_case } else { function_case };
+    let cases: Vec<_> = suite.tests.iter().map(make_case).collect();
+    let imports: Vec<_> = ["asyncio", "itertools"]
+        .into_iter()
+        .filter(|name| cases.iter().any(|case| case.uses(name)))
         .collect();
-    (!entries.is_empty()).then(|| format!("{{{}}}", entries.join(", ")))
+
+    // A script is run by its path, so Python looks for imports beside it, and not in a package.
+    let depth = if is_script { 0 } else { package_depth(module, source) };
+    let package = if is_script { "" } else { before(module, '.') };
+    let text = std::fs::read(source)?;
+    let mentions = |name: &str| words(&text).any(|word| word == name);
+    let path = pathdiff::diff_paths(source, folder).unwrap_or(source.into());
+    let variables = json!({
+        "source": suite.subject.sources[0],
+        "path": literal(path.as_os_str().as_encoded_bytes()),
+        "module": literal(module.as_bytes()),
+        "depth": depth,
+        "package": literal(package.as_bytes()),
+        "is_in_package": depth > 0,
+        "has_compiled_twin": depth > 0 && has_extension_module(source)?,
+        "has_event_loop": mentions("async") || mentions("asyncio"),
+        "uses_decimal": mentions("decimal"),
+        "uses_signal": mentions("signal"),
+        "is_script": is_script,
+        "fixture": fixture,
+        "imports": imports,
+        "tests": test_functions(suite, &cases, fixture),
+    });
+    render("tests.py", &variables)
 }
 
-/// Whether mypyc or Cython has made an extension module of it, which Python would import instead.
-fn has_compiled_twin(source: &Path) -> Result<bool> {
+/// How many packages enclose a module: 2 for `a.b.c`, and also for `a.b` in `a/b/__init__.py`.
+fn package_depth(module: &str, source: &Path) -> usize {
+    module.matches('.').count() + usize::from(source.ends_with("__init__.py"))
+}
+
+/// Whether mypyc or Cython has compiled the source to a module that Python would import instead.
+fn has_extension_module(source: &Path) -> Result<bool> {
     let start = format!("{}.", source.file_stem().unwrap_or_default().display());
     let mut siblings = std::fs::read_dir(source.parent().unwrap_or(source))?.flatten();
     Ok(siblings.any(|sibling| {
@@ -134,51 +73,185 @@ fn has_compiled_twin(source: &Path) -> Result<bool> {
     }))
 }
 
-/// `source` and the `folder` of the tests are absolute.
-pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
-    let (interface, mut names) =
-        (suite.subject.python.clone().unwrap_or_default(), Names::default());
-    let is_script = !suite.subject.tests_functions();
-    let cases: Vec<_> =
-        suite.tests.iter().map(if is_script { of_script } else { of_calls }).collect();
-    let uses =
-        |lines: &[String], name: &str| lines.iter().any(|line| line.contains(&format!("{name}.")));
-    let imports = ["asyncio", "itertools"]
-        .into_iter()
-        .filter(|name| cases.iter().any(|(_, lines)| uses(lines, name)));
-    let fixture = interface["alias"].as_str().unwrap_or("run");
-    let test = |((name, lines), test): (&(String, Vec<String>), &Test)| {
-        let fixtures = if !is_script && uses(lines, "capsys") {
+/// What the template needs for each test function. `cases` are in the order of the suite's tests.
+fn test_functions(suite: &Suite, cases: &[Case], fixture: &str) -> Vec<Value> {
+    let mut names = Names::default();
+    let mut functions = Vec::new();
+    for (case, test) in cases.iter().zip(&suite.tests) {
+        let fixtures = if suite.subject.tests_functions() && case.uses("capsys") {
             format!("capsys, {fixture}")
         } else {
             fixture.into()
         };
-        json!({"name": names.claim(name), "fixtures": fixtures, "variables": variables(test), "lines": lines})
-    };
-    let module = interface["module"].as_str().unwrap_or_default();
-    let folders_above = module.matches('.').count() + usize::from(source.ends_with("__init__.py"));
-    // A script is run by its path, so Python looks for imports beside it.
-    let depth = if is_script { 0 } else { folders_above };
-    let text = std::fs::read(source)?;
-    let mentions = |name: &str| words(&text).any(|word| word == name);
-    let path = pathdiff::diff_paths(source, folder).unwrap_or(source.into());
-    let facts = json!({
-        "source": suite.subject.sources[0],
-        "path": literal(path.as_os_str().as_encoded_bytes()),
-        "module": literal(module.as_bytes()),
-        "depth": depth,
-        "package": literal(module.split('.').next().filter(|_| !is_script).unwrap_or_default().as_bytes()),
-        "is_in_package": depth > 0,
-        "has_compiled_twin": depth > 0 && has_compiled_twin(source)?,
-        "has_event_loop": mentions("async") || mentions("asyncio"),
-        "uses_decimal": mentions("decimal"),
-        "uses_signal": mentions("signal"),
-        "is_script": is_script,
-        "fixture": fixture,
-        "imports": imports.collect::<Vec<_>>(),
-        "tests": cases.iter().zip(&suite.tests).map(test).collect::<Vec<_>>(),
+        functions.push(json!({
+            "name": names.claim(&case.name),
+            "fixtures": fixtures,
+            "variables": environment(test),
+            "lines": case.lines,
+        }));
+    }
+    functions
+}
+
+/// A test's environment variables as a Python dictionary, if it has any.
+fn environment(test: &Test) -> Option<String> {
+    let mut entries = Vec::new();
+    for (name, value) in &test.input.env {
+        entries.push(format!("{}: {}", literal(name.as_bytes()), literal(&value.0)));
+    }
+    (!entries.is_empty()).then(|| format!("{{{}}}", entries.join(", ")))
+}
+
+/// The body of a test function, and a name for it that may not be unique yet.
+struct Case {
+    name: String,
+    lines: Vec<String>,
+}
+
+impl Case {
+    /// Whether the body uses an attribute of this module or fixture.
+    fn uses(&self, name: &str) -> bool {
+        let access = format!("{name}.");
+        self.lines.iter().any(|line| line.contains(&access))
+    }
+}
+
+/// A test that runs a script, and checks how it ends and what it prints.
+fn script_case(Test { input, expect, .. }: &Test) -> Case {
+    let mut arguments: Vec<_> = input.args.iter().map(|argument| literal(&argument.0)).collect();
+    if !input.stdin.is_empty() {
+        arguments.push(format!("stdin={}", literal(&input.stdin.0)));
+    }
+    let status = if let Exit::Status(status) = expect.exit { status } else { 0 };
+    let mut lines = vec![format!("result = run({})", arguments.join(", "))];
+    lines.push(match &expect.raises {
+        Some(name) => format!("assert result.exception == {}", literal(name.as_bytes())),
+        None => format!("assert (result.status, result.exception) == ({status}, None)"),
     });
-    render("tests.py", &facts)
+    let mut printed = String::new();
+    if let Some(stdout) = &expect.stdout {
+        let stdout = literal(&stdout.0);
+        lines.push(format!("assert result.stdout == {stdout}"));
+        printed = in_words(&stdout);
+    }
+    let outcome = match &expect.raises {
+        Some(name) => format!("raises_{}", in_words(name)),
+        None if printed.is_empty() => format!("exits_with_{status}"),
+        None => format!("prints_{printed}"),
+    };
+    Case { name: test_name("script", Some(outcome.to_lowercase())), lines }
+}
+
+/// A test that calls functions. Its expected output is a transcript, which is already Python.
+fn function_case(test: &Test) -> Case {
+    let stdout = test.expect.stdout.as_ref();
+    let transcript = String::from_utf8_lossy(stdout.map_or(&[], |text| &text.0));
+    let lines: Vec<_> = transcript.lines().collect();
+    let statements = lines.chunk_by(|_, next| next.starts_with("assert "));
+    Case { name: name_after_last_call(&lines), lines: statements.flat_map(inline_result).collect() }
+}
+
+/// Names a test after its last call, and the exception or the first check that goes with that.
+fn name_after_last_call(lines: &[&str]) -> String {
+    let last_call = lines.iter().rposition(|line| is_call(line)).unwrap_or(0);
+    let (earlier, from_call) = lines.split_at(last_call);
+    let function = from_call.first().and_then(|line| called_function(line)).unwrap_or("module");
+    let raised = earlier.last().and_then(|line| line.strip_prefix("with pytest.raises("));
+    let outcome = match raised {
+        Some(rest) => last_word(before(rest, ')')).map(|exception| format!("raises_{exception}")),
+        None => from_call.iter().find_map(|line| Check::parse(line)).map(outcome),
+    };
+    test_name(function.trim_matches('_'), outcome).to_lowercase()
+}
+
+fn is_call(line: &str) -> bool {
+    !["assert ", "with ", "capsys."].iter().any(|start| line.starts_with(start))
+}
+
+/// The function that a line calls, beneath the wrappers that run a coroutine or a generator.
+fn called_function(line: &str) -> Option<&str> {
+    let call = line.trim_start_matches("result = ").trim();
+    let call = call.trim_start_matches("asyncio.run(").trim_start_matches("list(itertools.islice(");
+    last_word(before(call, '('))
+}
+
+/// The text up to the first `delimiter`, or all of it if there is none.
+fn before(text: &str, delimiter: char) -> &str {
+    text.split_once(delimiter).map_or(text, |(head, _)| head)
+}
+
+fn last_word(text: &str) -> Option<&str> {
+    words(text.as_bytes()).last()
+}
+
+/// What a check expects, as the end of a test's name.
+fn outcome(Check { actual, expected, .. }: Check) -> String {
+    let expected_words = in_words(expected.trim_start_matches("pytest.approx"));
+    let value = if ["[]", "()", "{}", "\"\"", "set()"].contains(&expected) {
+        "empty"
+    } else if expected_words.is_empty() {
+        "a_value"
+    } else {
+        &expected_words
+    };
+    if actual.contains("capsys.") {
+        format!("prints_{value}")
+    } else if mentions_result(actual) {
+        format!("returns_{value}")
+    } else {
+        format!("changes_{}", in_words(actual))
+    }
+}
+
+fn mentions_result(expression: &str) -> bool {
+    words(expression.as_bytes()).any(|word| word == "result")
+}
+
+fn checks_result(line: &str) -> bool {
+    Check::parse(line).is_some_and(|check| mentions_result(check.actual))
+}
+
+/// Takes a statement and the checks after it, and drops the variable `result` if it is not needed.
+/// For example, `result = f()` and `assert result == 1` become `assert f() == 1`.
+fn inline_result(lines: &[&str]) -> Vec<String> {
+    let Some(inlined) = statement_without_result(lines) else {
+        return lines.iter().map(|line| line.to_string()).collect();
+    };
+    let other_checks = lines[1..].iter().filter(|line| !checks_result(line));
+    std::iter::once(inlined).chain(other_checks.map(|line| line.to_string())).collect()
+}
+
+/// `None` if the statement has no result, or if its checks need the variable.
+fn statement_without_result(lines: &[&str]) -> Option<String> {
+    let call = lines[0].strip_prefix("result = ")?;
+    let checks: Vec<_> = lines.iter().filter(|line| checks_result(line)).collect();
+    match checks[..] {
+        [] => Some(call.to_owned()),
+        [only] => Some(format!("assert {call} {}", only.strip_prefix("assert result ")?)),
+        _ => None,
+    }
+}
+
+/// A Python string literal. Bytes that are not UTF-8 become what `surrogateescape` makes of them.
+fn literal(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.extend(chunk.valid().chars().map(escaped));
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\udc{byte:02x}")));
+    }
+    format!("\"{text}\"")
+}
+
+fn escaped(letter: char) -> String {
+    let code = u32::from(letter);
+    match letter {
+        '\n' => "\\n".into(),
+        '"' | '\\' => format!("\\{letter}"),
+        ' '..='~' => letter.to_string(),
+        '\0'..='\u{ff}' => format!("\\x{code:02x}"),
+        '\0'..='\u{ffff}' => format!("\\u{code:04x}"),
+        _ => format!("\\U{code:08x}"),
+    }
 }
 
 #[test]

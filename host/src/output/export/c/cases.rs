@@ -14,41 +14,78 @@ use crate::sys::text::c_literal;
 #[derive(Serialize)]
 pub struct Case {
     pub name: String,
+    /// The comment above the function.
     remark: Option<String>,
     pub lines: Vec<String>,
 }
 
-fn sized(bytes: &[u8]) -> String {
+/// `functions` are the functions of a library. For a whole program there are none.
+pub fn cases(tests: &[&Test], functions: &BTreeSet<&str>, framework: Framework) -> Vec<Case> {
+    let mut names = Names::default();
+    let mut cases = Vec::new();
+    for test in tests {
+        let mut lines = match &test.expect.stdout {
+            Some(transcript) if !functions.is_empty() => library_statements(test, &transcript.0),
+            _ => program_statements(test),
+        };
+        let name = names.claim(&name_after_last_call(&lines, functions));
+        lines.extend(casts_to_void(test, &lines));
+        let lines = lines.iter().map(|line| in_framework(line, framework)).collect();
+        cases.push(Case { name, remark: remark(test), lines });
+    }
+    cases
+}
+
+fn remark(test: &Test) -> Option<String> {
+    let mut sentences = Vec::new();
+    if !test.covers.is_empty() {
+        sentences.push(format!("Only this test covers {}.", test.covers.join(", ")));
+    }
+    if let Some(report) = &test.sanitizer {
+        sentences.push(format!("Its behaviour is undefined: {report}."));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+/// Two arguments of a C call: the bytes as a string literal, and their number.
+fn literal_and_size(bytes: &[u8]) -> String {
     format!("{}, {}", c_literal(bytes), bytes.len())
 }
 
-/// The statements that give a test its variables and files.
-fn surroundings(Test { input, .. }: &Test) -> impl Iterator<Item = String> {
-    let variables = input.env.iter().map(|(name, value)| {
-        format!("give_variable({});", c_literal([name.as_bytes(), b"=", &value.0].concat()))
-    });
-    let files = input
-        .files
-        .iter()
-        .map(|(name, text)| format!("give_file({}, {});", c_literal(name), sized(&text.0)));
-    variables.chain(files)
+/// The statements that give a test its environment variables and files.
+fn setup_statements(Test { input, .. }: &Test) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, value) in &input.env {
+        let assignment = [name.as_bytes(), b"=", &value.0].concat();
+        lines.push(format!("give_variable({});", c_literal(assignment)));
+    }
+    for (name, text) in &input.files {
+        lines.push(format!("give_file({}, {});", c_literal(name), literal_and_size(&text.0)));
+    }
+    lines
 }
 
-/// What a transcript would say of a test of a whole program.
-fn statements(test @ Test { input, expect, .. }: &Test) -> Vec<String> {
-    let mut lines: Vec<_> = input
-        .args
-        .iter()
-        .map(|argument| format!("give_argument({});", c_literal(&argument.0)))
-        .collect();
-    lines.extend(surroundings(test));
-    lines.extend(
-        (!input.stdin.is_empty()).then(|| format!("give_stdin({});", sized(&input.stdin.0))),
-    );
-    lines.extend(
-        (!input.values.is_empty())
-            .then(|| format!("give_values({});", c_literal(input.values.join("\n") + "\n"))),
-    );
+/// The transcript of a library's test is already C.
+fn library_statements(test: &Test, transcript: &[u8]) -> Vec<String> {
+    let mut lines = setup_statements(test);
+    lines.extend(String::from_utf8_lossy(transcript).lines().map(String::from));
+    lines
+}
+
+/// The statements that run a whole program, with checks in the notation of a transcript.
+fn program_statements(test: &Test) -> Vec<String> {
+    let Test { input, expect, .. } = test;
+    let mut lines = Vec::new();
+    for argument in &input.args {
+        lines.push(format!("give_argument({});", c_literal(&argument.0)));
+    }
+    lines.extend(setup_statements(test));
+    if !input.stdin.is_empty() {
+        lines.push(format!("give_stdin({});", literal_and_size(&input.stdin.0)));
+    }
+    if !input.values.is_empty() {
+        lines.push(format!("give_values({});", c_literal(input.values.join("\n") + "\n")));
+    }
     lines.push("run_program();".into());
     lines.push(match expect.exit {
         _ if expect.any_status => "CHECK_INT(exit_status() >= 0, 1);".into(),
@@ -56,59 +93,117 @@ fn statements(test @ Test { input, expect, .. }: &Test) -> Vec<String> {
         Exit::Abort => "CHECK_INT(exit_status(), ABORTED);".into(),
     });
     if let Some(stdout) = &expect.stdout {
-        lines.extend(
-            (!stdout.is_empty())
-                .then(|| format!("CHECK_BYTES(captured_output(), {});", sized(&stdout.0))),
-        );
+        if !stdout.is_empty() {
+            lines.push(format!("CHECK_BYTES(captured_output(), {});", literal_and_size(&stdout.0)));
+        }
         lines.push(format!("CHECK_UINT(output_size(), {});", stdout.0.len()));
     }
     lines
 }
 
+/// A statement that uses each variable from which checks were dropped. If all of a variable's
+/// checks were dropped, the compiler would otherwise warn that it is unused.
+fn casts_to_void(test: &Test, lines: &[String]) -> Vec<String> {
+    let expressions = test.expect.unchecked.iter();
+    let variables: BTreeSet<_> = expressions.filter_map(|text| first_word(text)).collect();
+    variables
+        .into_iter()
+        .filter(|name| lines.iter().any(|line| declares(line, name)))
+        .map(|name| {
+            format!("(void){name}; /* Some of it varies between runs, builds or machines. */")
+        })
+        .collect()
+}
+
+/// Whether `line` is like `int name = ...`.
+fn declares(line: &str, name: &str) -> bool {
+    let Some((left, _)) = line.split_once(" = ") else { return false };
+    left.contains(' ') && words(left.as_bytes()).any(|word| word == name)
+}
+
+fn first_word(text: &str) -> Option<&str> {
+    words(text.as_bytes()).next()
+}
+
+/// Turns a `CHECK_` line into the framework's assertion, and leaves any other line as it is.
 fn in_framework(line: &str, framework: Framework) -> String {
-    let Some(Check { kind, actual, expected }) = Check::parse(line) else { return line.into() };
-    let (bytes, size) = expected.rsplit_once(", ").unwrap_or_default();
-    match (framework, kind) {
-        (Framework::C, _) => line.into(),
-        (Framework::Cmocka, "REAL") => format!("assert_true(same_real({actual}, {expected}));"),
-        (Framework::Cmocka, "NULL") => format!("assert_null({actual});"),
-        (Framework::Cmocka, "NOT_NULL") => format!("assert_non_null({actual});"),
-        (Framework::Cmocka, "POINTER") => format!("assert_ptr_equal({actual}, {expected});"),
-        (Framework::Cmocka, "STRING") => format!("assert_string_equal({actual}, {expected});"),
-        (Framework::Cmocka, "BYTES") => format!("assert_memory_equal({actual}, {expected});"),
-        (Framework::Cmocka, _) => format!("assert_int_equal({actual}, {expected});"),
-        (Framework::Unity, "REAL") => format!("TEST_ASSERT_TRUE(same_real({actual}, {expected}));"),
-        (Framework::Unity, "NULL" | "NOT_NULL") => format!("TEST_ASSERT_{kind}({actual});"),
-        (Framework::Unity, "POINTER") => format!("TEST_ASSERT_EQUAL_PTR({expected}, {actual});"),
-        (Framework::Unity, "BYTES") => {
-            format!("TEST_ASSERT_EQUAL_MEMORY({bytes}, {actual}, {size});")
-        }
-        (Framework::Unity, _) => format!("TEST_ASSERT_EQUAL_{kind}({expected}, {actual});"),
+    match (framework, Check::parse(line)) {
+        (Framework::Cmocka, Some(check)) => cmocka_assertion(check),
+        (Framework::Unity, Some(check)) => unity_assertion(check),
+        (Framework::C, _) | (_, None) => line.into(),
     }
 }
 
-/// `result` is the variable that the call was assigned to.
-fn outcome(Check { kind, actual, expected }: Check, result: Option<&str>) -> String {
-    if let Some((expression, sign)) =
-        actual.strip_suffix(" 0").and_then(|rest| rest.split_once(' '))
-        && ["<", ">"].contains(&sign)
-    {
-        let sign = if sign == "<" { "negative" } else { "positive" };
-        return match Some(expression) == result {
-            true => format!("returns_a_{sign}_number"),
-            false => format!("sets_{}_{sign}", in_words(expression)),
-        };
+fn cmocka_assertion(Check { kind, actual, expected }: Check) -> String {
+    match kind {
+        "REAL" => format!("assert_true(same_real({actual}, {expected}));"),
+        "NULL" => format!("assert_null({actual});"),
+        "NOT_NULL" => format!("assert_non_null({actual});"),
+        "POINTER" => format!("assert_ptr_equal({actual}, {expected});"),
+        "STRING" => format!("assert_string_equal({actual}, {expected});"),
+        "BYTES" => format!("assert_memory_equal({actual}, {expected});"),
+        _ => format!("assert_int_equal({actual}, {expected});"),
     }
+}
+
+fn unity_assertion(Check { kind, actual, expected }: Check) -> String {
+    match kind {
+        "REAL" => format!("TEST_ASSERT_TRUE(same_real({actual}, {expected}));"),
+        "NULL" | "NOT_NULL" => format!("TEST_ASSERT_{kind}({actual});"),
+        "POINTER" => format!("TEST_ASSERT_EQUAL_PTR({expected}, {actual});"),
+        "BYTES" => {
+            let (bytes, size) = expected.rsplit_once(", ").unwrap_or_default();
+            format!("TEST_ASSERT_EQUAL_MEMORY({bytes}, {actual}, {size});")
+        }
+        _ => format!("TEST_ASSERT_EQUAL_{kind}({expected}, {actual});"),
+    }
+}
+
+/// Names a test after its last call of one of `functions`, and after one check that follows it:
+/// that of the output if there is one, and otherwise the first.
+fn name_after_last_call(lines: &[String], functions: &BTreeSet<&str>) -> String {
+    let last_call = lines.iter().enumerate().rev().find_map(|(at, line)| {
+        let function = called_function(line)?;
+        functions.contains(function).then_some((at, function))
+    });
+    let (at, subject) = last_call.unwrap_or((0, "program"));
+    let result = lines.get(at).and_then(|line| result_variable(line, subject));
+    let checks = || lines[at..].iter().filter_map(|line| Check::parse(line));
+    let check = checks().find(|check| check.actual == "captured_output()").or(checks().next());
+
+    let mut name = test_name(subject, check.map(|check| outcome(check, result)));
+    if lines.iter().any(|line| line.starts_with("fail_allocation(")) {
+        name += "_without_memory";
+    }
+    name
+}
+
+fn called_function(line: &str) -> Option<&str> {
+    let statement = line.strip_prefix("UNTIL_STOPPED(").unwrap_or(line);
+    let (before_arguments, _) = statement.split_once('(')?;
+    words(before_arguments.as_bytes()).last()
+}
+
+/// The variable to which `line` assigns the result of `function`.
+fn result_variable<'a>(line: &'a str, function: &str) -> Option<&'a str> {
+    let (declaration, _) = line.split_once(&format!(" = {function}("))?;
+    words(declaration.as_bytes()).last()
+}
+
+/// What a check expects, as the end of a test's name. `result` holds what the last call returned.
+fn outcome(Check { kind, actual, expected }: Check, result: Option<&str>) -> String {
+    if let Some(outcome) = sign_outcome(actual, result) {
+        return outcome;
+    }
+    // A check of bytes has their number after the literal, which is no part of the value.
     let value = in_words(expected.rsplit_once("\", ").map_or(expected, |(bytes, _)| bytes));
-    let is_result = result.is_some() && words(actual.as_bytes()).next() == result;
+    let is_result = result.is_some() && first_word(actual) == result;
     match (actual, kind) {
         ("captured_output()", _) => format!("prints_{value}"),
         ("exit_status() >= 0", _) => "exits".into(),
         ("exit_status()", _) if expected == "ABORTED" => "aborts".into(),
         ("exit_status()", _) => format!("exits_with_{value}"),
-        ("stub_calls()", _) => {
-            format!("calls_{}", words(expected.as_bytes()).next().unwrap_or_default())
-        }
+        ("stub_calls()", _) => format!("calls_{}", first_word(expected).unwrap_or_default()),
         ("allocated_blocks()", _) => format!("leaves_{value}_blocks"),
         (_, "NULL") if is_result => "returns_null".into(),
         (_, "NOT_NULL") if is_result => "returns_an_object".into(),
@@ -118,70 +213,17 @@ fn outcome(Check { kind, actual, expected }: Check, result: Option<&str>) -> Str
     }
 }
 
-/// After its last call, and the first check of that.
-fn name(lines: &[String], functions: &BTreeSet<&str>) -> String {
-    let called = |line: &String| {
-        let code = line.strip_prefix("UNTIL_STOPPED(").unwrap_or(line).split_once('(')?.0;
-        words(code.as_bytes()).last().filter(|name| functions.contains(name)).map(String::from)
+/// The outcome of a check of a sign alone, such as `order < 0`. `None` for any other check.
+fn sign_outcome(actual: &str, result: Option<&str>) -> Option<String> {
+    let (expression, operator) = actual.strip_suffix(" 0")?.split_once(' ')?;
+    let sign = match operator {
+        "<" => "negative",
+        ">" => "positive",
+        _ => return None,
     };
-    let last_call = lines.iter().enumerate().rev().find_map(|(at, line)| Some((at, called(line)?)));
-    let (at, subject) = last_call.unwrap_or((0, "program".into()));
-    let mut checks: Vec<_> = lines[at..].iter().filter_map(|line| Check::parse(line)).collect();
-    checks.sort_by_key(|check| check.actual != "captured_output()");
-    let short_of_memory = lines.iter().any(|line| line.starts_with("fail_allocation("));
-    let before_call = lines.get(at).and_then(|line| line.split_once(&format!(" = {subject}(")));
-    let result = before_call.and_then(|(declaration, _)| words(declaration.as_bytes()).last());
-    let name = test_name(&subject, checks.into_iter().next().map(|check| outcome(check, result)));
-    name + if short_of_memory { "_without_memory" } else { "" }
-}
-
-/// `functions` are a library's, and empty for a whole program.
-pub fn cases(tests: &[&Test], functions: &BTreeSet<&str>, framework: Framework) -> Vec<Case> {
-    let mut taken = Names::default();
-    let case = |test: &&Test| {
-        let transcript = test.expect.stdout.as_ref().filter(|_| !functions.is_empty());
-        let mut lines = transcript.map_or_else(
-            || statements(test),
-            |text| {
-                surroundings(test)
-                    .chain(String::from_utf8_lossy(&text.0).lines().map(String::from))
-                    .collect()
-            },
-        );
-        let name = taken.claim(&name(&lines, functions));
-        // A result whose checks were all dropped would draw a warning.
-        let unchecked: BTreeSet<_> = test
-            .expect
-            .unchecked
-            .iter()
-            .filter_map(|expression| words(expression.as_bytes()).next())
-            .collect();
-        let is_declared = |name: &&&str| {
-            lines.iter().any(|line| {
-                line.split_once(" = ").is_some_and(|(left, _)| {
-                    left.contains(' ') && words(left.as_bytes()).any(|word| word == **name)
-                })
-            })
-        };
-        let unused: Vec<_> = unchecked
-            .iter()
-            .filter(is_declared)
-            .map(|name| {
-                format!("(void){name}; /* Some of it varies between runs, builds or machines. */")
-            })
-            .collect();
-        lines.extend(unused);
-        let covers = (!test.covers.is_empty())
-            .then(|| format!("Only this test covers {}.", test.covers.join(", ")));
-        let undefined =
-            test.sanitizer.as_ref().map(|said| format!("Its behaviour is undefined: {said}."));
-        let remark =
-            covers.into_iter().chain(undefined).reduce(|first, second| first + " " + &second);
-        Case {
-            name,
-            remark,
-            lines: lines.iter().map(|line| in_framework(line, framework)).collect(),
-        }
-    };
-    tests.iter().map(case).collect()
+    if result == Some(expression) {
+        Some(format!("returns_a_{sign}_number"))
+    } else {
+        Some(format!("sets_{}_{sign}", in_words(expression)))
+    }
 }
