@@ -15,6 +15,8 @@ use crate::sys::error::bad_input;
 use crate::sys::process::Group;
 
 const QEMU: &str = "qemu-system-arm";
+/// How many bytes of what QEMU printed are quoted when it ends early.
+const LONGEST_QUOTE: u64 = 400;
 
 pub struct Machine {
     /// As `--device` takes it.
@@ -43,7 +45,7 @@ pub static MACHINES: [Machine; 2] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Timer {
     RealTime,
-    /// Slower to emulate.
+    /// One nanosecond for each instruction, which is repeatable but slower to emulate.
     Instructions,
 }
 
@@ -54,7 +56,7 @@ pub fn has_qemu() -> bool {
 pub struct Emulator {
     process: Group,
     uart: UnixStream,
-    complaints: std::fs::File,
+    stderr: std::fs::File,
 }
 
 impl Machine {
@@ -67,31 +69,32 @@ impl Machine {
                 self.flash_start
             ));
         }
-        let ((uart, far_end), complaints) = (UnixStream::pair()?, tempfile::tempfile()?);
+        let (uart, far_end) = UnixStream::pair()?;
+        let stderr = tempfile::tempfile()?;
         let mut command = Command::new(QEMU);
         command.args(["-M", self.name_in_qemu, "-display", "none", "-monitor", "none"]);
         command.args(["-serial", "stdio", "-kernel"]).arg(std::path::absolute(&image.path)?);
-        command.args(
-            (timer == Timer::Instructions).then_some(["-icount", "shift=0"]).iter().flatten(),
-        );
+        if timer == Timer::Instructions {
+            command.args(["-icount", "shift=0"]);
+        }
         command.stdin(OwnedFd::from(far_end.try_clone()?)).stdout(OwnedFd::from(far_end));
-        confine::end_with_us(command.stderr(complaints.try_clone()?));
+        confine::end_with_us(command.stderr(stderr.try_clone()?));
         let process = Group::spawn(&mut command).map_err(|error| {
             anyhow!("cannot start {QEMU}: {error}. Install it; Debian's package has that name")
         })?;
-        Ok(Emulator { process, uart, complaints })
+        Ok(Emulator { process, uart, stderr })
     }
 }
 
 impl Emulator {
+    /// The error for an emulator that no longer answers.
     fn ended(&mut self) -> anyhow::Error {
         let status = self.process.end().map_or(String::new(), |status| format!(" ({status})"));
-        let mut said = String::new();
-        let _ = self
-            .complaints
-            .rewind()
-            .and_then(|()| (&self.complaints).take(400).read_to_string(&mut said));
-        anyhow!("{}", format!("{QEMU} has ended{status}\n{said}").trim_end())
+        let mut printed = String::new();
+        if self.stderr.rewind().is_ok() {
+            let _ = (&self.stderr).take(LONGEST_QUOTE).read_to_string(&mut printed);
+        }
+        anyhow!("{}", format!("{QEMU} has ended{status}\n{printed}").trim_end())
     }
 }
 

@@ -34,18 +34,17 @@ impl Image {
             .ok()
             .filter(|header| header.e_machine(LittleEndian) == EM_ARM)
             .context("it is not an ELF file for 32-bit Arm")?;
-        let loaded: Vec<_> = header
-            .program_headers(LittleEndian, &*bytes)?
-            .iter()
-            .filter(|segment| segment.p_type(LittleEndian) == PT_LOAD)
-            .map(|segment| {
-                [segment.p_paddr(LittleEndian), segment.p_filesz(LittleEndian)].map(u64::from)
-            })
-            .filter(|[_, size]| *size > 0)
-            .collect();
+        let mut loaded = Vec::new();
+        for segment in header.program_headers(LittleEndian, &*bytes)? {
+            let start = u64::from(segment.p_paddr(LittleEndian));
+            let size = u64::from(segment.p_filesz(LittleEndian));
+            if segment.p_type(LittleEndian) == PT_LOAD && size > 0 {
+                loaded.push(start..start + size);
+            }
+        }
         let flash_start =
-            loaded.iter().map(|[start, _]| *start).min().context("it holds no code")?;
-        let flash_end = loaded.iter().map(|[start, size]| start + size).fold(0, u64::max);
+            loaded.iter().map(|range| range.start).min().context("it holds no code")?;
+        let flash_end = loaded.iter().map(|range| range.end).fold(0, u64::max);
         let texts = Table::parse(&bytes)?.context("it has no defmt table")?;
         Ok(Self { path: path.into(), flash_start, flash_size: flash_end - flash_start, texts })
     }

@@ -5,21 +5,35 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use policy_core::link::{self, Answer, Command, FromDevice, MAX_FRAME, Receiver, Request};
+use serde::Serialize;
 
-use super::Traffic;
 use crate::sys::error::Interrupted;
 use crate::sys::interrupt;
 
-/// Longer than an update of `ppo` should take on a Cortex-M0 at 16 MHz. An early repeat does no harm.
+/// How long to wait before repeating a request. It is longer than an update of `ppo` should take on
+/// a Cortex-M0 at 16 MHz, though a repeat that comes too early does no harm.
 const WAIT: Duration = Duration::from_millis(250);
 const ATTEMPTS: u32 = 16;
 const MOST_LOGS_KEPT: usize = 64;
 
+/// Counts of a run's exchanges with its device.
+#[derive(Clone, Default, Serialize)]
+pub struct Traffic {
+    pub port: String,
+    pub board: String,
+    pub round_trips: u64,
+    /// Requests that were sent again because no reply came.
+    pub repeats: u64,
+    /// How often the board lost its session, which then had to be restored.
+    pub resets: u64,
+}
+
+/// A line that carries bytes to a device and back.
 pub trait Transport {
     fn send(&mut self, bytes: &[u8]) -> Result<()>;
-    /// Gives 0 if nothing came within `wait`.
+    /// Returns the number of bytes read, which is 0 if none came within `wait`.
     fn receive(&mut self, buffer: &mut [u8], wait: Duration) -> Result<usize>;
-    /// What is known of why nothing comes.
+    /// Why the line is silent, if that is known.
     fn trouble(&self) -> Option<String> {
         None
     }
@@ -39,7 +53,8 @@ impl Link {
         Self {
             transport,
             receiver: Receiver::EMPTY,
-            // At random, so that the board's stored reply to an earlier process fits no request of this one.
+            // A board answers a repeated sequence number with its stored reply. A random start
+            // keeps us from getting the reply to an earlier process's last request.
             sequence: RandomState::new().hash_one(()) as u32,
             logs: Vec::new(),
             traffic: Traffic { port: name.into(), ..Traffic::default() },
@@ -48,55 +63,75 @@ impl Link {
 
     pub fn exchange(&mut self, command: &Command) -> Result<Answer> {
         self.sequence = self.sequence.wrapping_add(1);
-        let (request, mut buffer) =
-            (Request { sequence: self.sequence, command: command.clone() }, [0; MAX_FRAME]);
-        let (frame, mut heard) = (link::encode(&request, &mut buffer)?, 0);
+        let request = Request { sequence: self.sequence, command: command.clone() };
+        let mut buffer = [0; MAX_FRAME];
+        let frame = link::encode(&request, &mut buffer)?;
+        let mut received = 0;
         for attempt in 0..ATTEMPTS {
             if interrupt::must_stop() {
                 return Err(Interrupted.into());
             }
-            self.traffic.repeats += u64::from(attempt > 0);
+            if attempt > 0 {
+                self.traffic.repeats += 1;
+            }
             self.transport.send(frame)?;
-            if let Some(answer) = self.await_reply(&mut heard)? {
+            if let Some(answer) = self.await_reply(&mut received)? {
                 self.traffic.round_trips += 1;
                 return Ok(answer);
             }
         }
-        let (name, seconds) = (&self.traffic.port, (WAIT * ATTEMPTS).as_secs());
-        let advice = match self.transport.trouble() {
+        let name = &self.traffic.port;
+        let seconds = (WAIT * ATTEMPTS).as_secs();
+        bail!("the device on {name} has not answered for {seconds} s. {}", self.advice(received))
+    }
+
+    /// What to check when no reply comes, given how many bytes did.
+    fn advice(&self, received: usize) -> String {
+        match self.transport.trouble() {
             Some(trouble) => trouble,
-            None if heard > 0 => format!(
-                "It sent {heard} bytes that hold no reply. Check that it runs covhound's firmware, at 115,200 baud"
+            None if received > 0 => format!(
+                "It sent {received} bytes that hold no reply. Check that it runs covhound's firmware, at 115,200 baud"
             ),
             None if self.traffic.round_trips == 0 => {
                 "Check that this is the board's port, and that it runs covhound's firmware".into()
             }
             None => "Check its cable and its power".into(),
-        };
-        bail!("the device on {name} has not answered for {seconds} s. {advice}")
+        }
     }
 
-    /// Adds to `heard` the number of bytes that came.
-    fn await_reply(&mut self, heard: &mut usize) -> Result<Option<Answer>> {
-        let (deadline, mut buffer, mut reply) = (Instant::now() + WAIT, [0; MAX_FRAME], None);
-        while reply.is_none()
-            && let Some(wait) = deadline.checked_duration_since(Instant::now())
-            && let length @ 1.. = self.transport.receive(&mut buffer, wait)?
-        {
-            *heard += length;
-            for &byte in &buffer[..length] {
-                let message = self.receiver.push(byte).and_then(Result::ok);
-                match message.and_then(|message| postcard::from_bytes(message).ok()) {
-                    Some(FromDevice::Reply { sequence, answer }) if sequence == self.sequence => {
-                        reply = reply.or(Some(answer));
-                    }
-                    Some(FromDevice::Log(log)) if self.logs.len() < MOST_LOGS_KEPT => {
-                        self.logs.push(log.into());
-                    }
-                    _ => {}
-                }
+    /// Waits for the reply to the latest request, and adds the bytes that came to `received`.
+    fn await_reply(&mut self, received: &mut usize) -> Result<Option<Answer>> {
+        let deadline = Instant::now() + WAIT;
+        let mut buffer = [0; MAX_FRAME];
+        while let Some(wait) = deadline.checked_duration_since(Instant::now()) {
+            let length = self.transport.receive(&mut buffer, wait)?;
+            if length == 0 {
+                break;
+            }
+            *received += length;
+            if let Some(answer) = self.decode(&buffer[..length]) {
+                return Ok(Some(answer));
             }
         }
-        Ok(reply)
+        Ok(None)
+    }
+
+    /// Takes in all of `bytes`, and returns the reply to the latest request if they complete one.
+    /// Log messages are kept. Damaged frames and replies to older requests are dropped.
+    fn decode(&mut self, bytes: &[u8]) -> Option<Answer> {
+        let mut reply = None;
+        for &byte in bytes {
+            let Some(Ok(message)) = self.receiver.push(byte) else { continue };
+            match postcard::from_bytes(message) {
+                Ok(FromDevice::Reply { sequence, answer }) if sequence == self.sequence => {
+                    reply = reply.or(Some(answer));
+                }
+                Ok(FromDevice::Log(log)) if self.logs.len() < MOST_LOGS_KEPT => {
+                    self.logs.push(log.into());
+                }
+                _ => {}
+            }
+        }
+        reply
     }
 }

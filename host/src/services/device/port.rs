@@ -20,7 +20,14 @@ pub fn ports() -> Result<Vec<(String, String)>> {
         Ok(_) => serialport::available_ports()?,
         Err(_) => Vec::new(),
     };
-    let describe = |kind| match kind {
+    let mut ports: Vec<_> =
+        found.into_iter().map(|port| (port.port_name, describe(port.port_type))).collect();
+    ports.sort();
+    Ok(ports)
+}
+
+fn describe(kind: SerialPortType) -> String {
+    match kind {
         SerialPortType::UsbPort(usb) => {
             let id = format!("USB {:04x}:{:04x}", usb.vid, usb.pid);
             let words = [Some(id), usb.manufacturer, usb.product, usb.serial_number];
@@ -28,14 +35,11 @@ pub fn ports() -> Result<Vec<(String, String)>> {
         }
         SerialPortType::BluetoothPort => "Bluetooth".into(),
         SerialPortType::PciPort | SerialPortType::Unknown => "serial port".into(),
-    };
-    let mut ports: Vec<_> =
-        found.into_iter().map(|port| (port.port_name, describe(port.port_type))).collect();
-    ports.sort();
-    Ok(ports)
+    }
 }
 
-/// A port that fails is opened again, since a USB board's may vanish for a moment when it resets.
+/// A serial port that is opened again after it fails. The port of a USB board may vanish for a
+/// moment when the board resets.
 pub struct Port {
     path: String,
     open: Result<Box<dyn SerialPort>>,
@@ -64,7 +68,8 @@ impl Port {
         Ok(Self { path: path.into(), open: Ok(open(path)?) })
     }
 
-    /// Gives 0 if it times out or the port fails.
+    /// Reads or writes through `act`, and returns the number of bytes. That is 0 after a time-out,
+    /// and also after a failure, which is kept in `self.open`.
     fn transfer(
         &mut self,
         wait: Duration,

@@ -1,10 +1,12 @@
-//! A trainer that lives on a board, and is brought back if the board resets.
+//! A trainer that runs on a board. If the board resets, the host restores it from the history of
+//! states and rewards.
 
 use anyhow::{Result, bail, ensure};
 use policy_core::link::{self, Answer, Command, Download, Refusal};
 use policy_core::{ACTIONS, Fixed, Settings, State, Trainer, Weights};
 
-use super::{Board, REFLASH, Traffic, unexpected};
+use super::board::{Board, REFLASH, unexpected};
+use super::link::Traffic;
 
 const MOST_RESETS_IN_A_ROW: u32 = 5;
 
@@ -13,14 +15,16 @@ const MOST_RESETS_IN_A_ROW: u32 = 5;
 pub struct Origin {
     pub settings: Settings,
     pub seed: u64,
-    /// In place of those that the seed gives.
+    /// Weights to start from, in place of the random ones that the seed gives.
     pub weights: Option<Weights>,
 }
 
 impl Origin {
     pub fn trainer(&self) -> Result<Trainer> {
         let mut trainer = Trainer::new(self.settings, self.seed)?;
-        self.weights.iter().for_each(|weights| trainer.set_weights(weights.clone()));
+        if let Some(weights) = &self.weights {
+            trainer.set_weights(weights.clone());
+        }
         Ok(trainer)
     }
 }
@@ -28,7 +32,7 @@ impl Origin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Decision {
     pub action: usize,
-    /// Of the weights that made it.
+    /// The checksum of the weights that made the decision.
     pub checksum: u32,
 }
 
@@ -37,7 +41,7 @@ pub struct Session {
     origin: Origin,
     /// Whether the board holds our trainer, as far as is known.
     is_open: bool,
-    /// What each decision saw. The reward of the same index led to the next one.
+    /// The state at each decision. `rewards[i]` is what the decision at `states[i]` earned.
     states: Vec<State>,
     rewards: Vec<Fixed>,
     last: Option<Decision>,
@@ -57,14 +61,17 @@ impl Session {
         Self { board, origin, is_open: false, states: Vec::new(), rewards: Vec::new(), last: None }
     }
 
-    /// The first decision, or with the last one's reward the next.
+    /// Makes the next decision. `reward` is what the previous one earned, and `None` for the first.
     pub fn decide(&mut self, reward: Option<Fixed>, state: &State) -> Result<Decision> {
-        let command =
-            reward.map_or(Command::Act(*state), |reward| Command::Step { reward, next: *state });
+        let command = match reward {
+            Some(reward) => Command::Step { reward, next: *state },
+            None => Command::Act(*state),
+        };
         let decision = decision(self.ask(&command)?)?;
         self.states.push(*state);
         self.rewards.extend(reward);
-        Ok(*self.last.insert(decision))
+        self.last = Some(decision);
+        Ok(decision)
     }
 
     pub fn download(&mut self) -> Result<Weights> {
@@ -88,7 +95,9 @@ impl Session {
 
     fn ask(&mut self, command: &Command) -> Result<Answer> {
         for _ in 0..=MOST_RESETS_IN_A_ROW {
-            self.is_open = self.is_open || self.open()?.is_some();
+            if !self.is_open {
+                self.is_open = self.restore()?;
+            }
             if self.is_open
                 && let Some(answer) = self.ask_each([command.clone()])?
             {
@@ -100,7 +109,7 @@ impl Session {
         bail!("the device on {} keeps resetting. Check its power", self.traffic().port)
     }
 
-    /// Gives the last answer, or `None` if the board has lost the session.
+    /// Returns the last answer, or `None` if the board has lost the session.
     fn ask_each(&mut self, commands: impl IntoIterator<Item = Command>) -> Result<Option<Answer>> {
         let mut last = None;
         for command in commands {
@@ -113,35 +122,40 @@ impl Session {
         Ok(last)
     }
 
-    /// Brings the board to where the session stands. The host, which gets the same bits, works out the
-    /// last update's weights, so this takes no longer after a million episodes than after ten.
-    fn open(&mut self) -> Result<Option<()>> {
-        let (Origin { settings, seed, .. }, mut trainer) =
-            (self.origin.clone(), self.origin.trainer()?);
-        let settled = self.rewards.len() - self.rewards.len() % usize::from(settings.window);
-        for (pair, reward) in self.states.windows(2).zip(&self.rewards[..settled]) {
+    /// Brings the board to where the session stands. Returns false if it resets meanwhile.
+    ///
+    /// The trainer updates its weights once in each window of episodes. The host computes the same
+    /// bits as the board, so it replays all whole windows itself and uploads the result. Only the
+    /// unfinished window is replayed over the slow line, however long the session has been.
+    fn restore(&mut self) -> Result<bool> {
+        let Origin { settings, seed, .. } = self.origin;
+        let mut trainer = self.origin.trainer()?;
+        let learnt = self.rewards.len() - self.rewards.len() % usize::from(settings.window);
+        for (pair, reward) in self.states.windows(2).zip(&self.rewards[..learnt]) {
             trainer.act(&pair[0]);
             trainer.learn(*reward, &pair[1]);
         }
         let mut setup = vec![Command::Start { settings, seed }];
-        match settled {
-            0 => setup.extend(self.origin.weights.iter().flat_map(link::upload)),
-            _ => setup.extend(link::continuation(&trainer)),
+        if learnt > 0 {
+            setup.extend(link::continuation(&trainer));
+        } else if let Some(weights) = &self.origin.weights {
+            setup.extend(link::upload(weights));
         }
         let disagrees = format!(
             "the device on {} computes other bits than the host. {REFLASH}",
             self.traffic().port
         );
-        let Some(answer) = self.ask_each(setup)? else { return Ok(None) };
+        let Some(answer) = self.ask_each(setup)? else { return Ok(false) };
         ensure!(answer == Answer::Done(trainer.weights().checksum()), disagrees);
 
-        if let Some((first, later)) = self.states[settled..].split_first() {
-            let steps = self.rewards[settled..].iter().zip(later);
-            let steps = steps.map(|(&reward, &next)| Command::Step { reward, next });
-            let window: Vec<_> = [Command::Act(*first)].into_iter().chain(steps).collect();
-            let Some(answer) = self.ask_each(window)? else { return Ok(None) };
+        if let Some((first, later)) = self.states[learnt..].split_first() {
+            let mut window = vec![Command::Act(*first)];
+            for (&reward, &next) in self.rewards[learnt..].iter().zip(later) {
+                window.push(Command::Step { reward, next });
+            }
+            let Some(answer) = self.ask_each(window)? else { return Ok(false) };
             ensure!(Some(decision(answer)?) == self.last, disagrees);
         }
-        Ok(Some(()))
+        Ok(true)
     }
 }

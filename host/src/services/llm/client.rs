@@ -2,25 +2,41 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::complaint::{Complaint, Verdict, shortened};
 use super::exchange::{Question, Reply, Unanswered};
 use super::meter::Meter;
 use super::provider::{ModelName, Provider, Server};
-use super::wire::{self, DISPENSABLE, Terms};
+use super::server_error::{Class, ServerError, shortened};
+use super::wire::{self, OPTIONAL_FIELDS, RequestOptions};
 
-const LARGEST_REPLY: usize = 4 << 20;
+const MEBIBYTE: usize = 1 << 20;
+const LARGEST_REPLY: usize = 4 * MEBIBYTE;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const LONGEST_DELAY: Duration = Duration::from_secs(120);
+/// How often a waiting call checks whether its caller has given up.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// The delay before the first retry, unless the server names one. Each later delay is longer.
+const FIRST_DELAY: Duration = Duration::from_millis(300);
 const LOADING_DELAY: Duration = Duration::from_secs(2);
-/// Retries after each kind of trouble. A time-out has cost minutes already.
+/// If a server asks for a longer delay than this, the call fails instead.
+const LONGEST_DELAY: Duration = Duration::from_secs(120);
+
 const RETRIES: usize = 4;
-const RETRIES_OF_SILENCE: usize = 2;
+/// For a server that gives no reply at all. Each time-out has already cost minutes.
+const RETRIES_WITHOUT_REPLY: usize = 2;
 const RETRIES_WHILE_LOADING: usize = 90;
+
+/// A key that is shorter than this is not hidden in a server's error. It is a placeholder such as
+/// `x`, and hiding that would garble the text.
+const SHORTEST_KEY_IN_ERROR: usize = 4;
+/// The same for a reply, where garbled text would do more harm.
+const SHORTEST_KEY_IN_REPLY: usize = 8;
+/// No model is taken to have a context of fewer tokens.
+const SMALLEST_CONTEXT: u64 = 1024;
 
 #[derive(Clone)]
 pub struct Client {
@@ -28,21 +44,33 @@ pub struct Client {
     server: Server,
     timeout: Duration,
     http: reqwest::Client,
-    /// The fields that this server has objected to.
+    /// The optional fields that this server has rejected, which later requests leave out.
     left_out: Vec<&'static str>,
 }
 
-/// An attempt that may be repeated, up to `retries` times in all.
-struct Setback {
-    what: String,
+/// Why an attempt failed.
+struct Failure {
+    message: String,
+    /// The call is given up once it has had this many retries, for whatever failures.
     retries: usize,
+    /// How long to wait, if not as long as the backoff says.
     delay: Option<Duration>,
 }
 
-impl Setback {
-    fn new(what: String, retries: usize) -> Self {
-        Self { what, retries, delay: None }
+impl Failure {
+    fn retried(message: String, retries: usize) -> Self {
+        Self { message, retries, delay: None }
     }
+
+    fn permanent(message: String) -> Self {
+        Self::retried(message, 0)
+    }
+}
+
+struct Response {
+    status: u16,
+    headers: HeaderMap,
+    body: String,
 }
 
 impl Client {
@@ -61,7 +89,7 @@ impl Client {
             http = http.no_proxy();
         }
         if server.url.scheme() == "http" {
-            // So that a machine with no certificates can reach a local server.
+            // Plain HTTP needs no certificates, and a machine may have none to load.
             http = http.tls_certs_only([]);
         }
         let http =
@@ -69,10 +97,11 @@ impl Client {
         Ok(Self { model, server, timeout, http, left_out: Vec::new() })
     }
 
+    /// Blocks until there is a reply, until the retries run out, or until `abandon` returns true.
     pub fn ask(
         &mut self,
         question: &Question,
-        terms: Terms,
+        options: RequestOptions,
         meter: &Meter,
         abandon: &dyn Fn() -> bool,
     ) -> Result<Reply, Unanswered> {
@@ -80,14 +109,14 @@ impl Client {
         let runtime = runtime.context("cannot start the HTTP client")?;
         let abandoned = async {
             while !abandon() {
-                tokio::time::sleep(Duration::from_millis(20)).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
         };
         let answer = runtime.block_on(async {
             tokio::select! {
                 biased;
                 () = abandoned => Err(Unanswered::Abandoned),
-                reply = self.insist(question, terms, meter) => Ok(reply?),
+                reply = self.ask_with_retries(question, options, meter) => Ok(reply?),
             }
         });
         // A stuck name look-up must not hold the run.
@@ -95,37 +124,42 @@ impl Client {
         answer
     }
 
-    /// The fields left out that the user would miss.
+    /// A note for each field that was left out and that affects the replies.
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        let missed = self.left_out.iter().filter(|field| {
+        let noticeable = self.left_out.iter().filter(|field| {
             field.contains("format") || ["temperature", "output_config"].contains(field)
         });
-        missed.map(|field| format!("the server does not take `{field}`, so it was left out"))
+        noticeable.map(|field| format!("the server does not take `{field}`, so it was left out"))
     }
 
-    async fn insist(&mut self, question: &Question, terms: Terms, meter: &Meter) -> Result<Reply> {
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(300));
-        let (mut backoff, mut failures) = (backoff.with_jitter().without_max_times().build(), 0);
+    async fn ask_with_retries(
+        &mut self,
+        question: &Question,
+        options: RequestOptions,
+        meter: &Meter,
+    ) -> Result<Reply> {
+        let mut backoff = ExponentialBuilder::new()
+            .with_min_delay(FIRST_DELAY)
+            .with_jitter()
+            .without_max_times()
+            .build();
+        let mut failures = 0;
         loop {
-            let Setback { what, retries, delay } = match self.attempt(question, terms).await {
+            let Failure { message, retries, delay } = match self.attempt(question, options).await {
                 Ok(Some(reply)) => {
-                    return Ok(Reply { text: self.server.without_key(&reply.text, 8), ..reply });
+                    let text = self.server.without_key(&reply.text, SHORTEST_KEY_IN_REPLY);
+                    return Ok(Reply { text, ..reply });
                 }
                 Ok(None) => continue,
-                Err(setback) => setback,
+                Err(failure) => failure,
             };
             failures += 1;
             if failures > retries {
-                let tries = if failures > 1 {
-                    format!(", after {failures} attempts")
-                } else {
-                    String::new()
+                let attempts = match failures {
+                    1 => String::new(),
+                    _ => format!(", after {failures} attempts"),
                 };
-                return Err(anyhow!(
-                    "{} at {} failed{tries}: {what}",
-                    self.model,
-                    self.server.address()
-                ));
+                bail!("{} at {} failed{attempts}: {message}", self.model, self.server.address());
             }
             let delay = delay.or_else(|| backoff.next()).unwrap_or_default();
             meter.set_doing(Some(format!("retry {failures} of {retries}")));
@@ -133,77 +167,81 @@ impl Client {
         }
     }
 
-    /// `None` if the request has just lost a field, and is worth sending again at once.
+    /// Returns `None` if the server rejected an optional field. The request is then worth sending
+    /// again at once, without that field.
     async fn attempt(
         &mut self,
         question: &Question,
-        terms: Terms,
-    ) -> Result<Option<Reply>, Setback> {
-        let mut body = wire::body(&self.model, self.server.is_custom, question, terms);
-        if let Some(fields) = body.as_object_mut() {
+        options: RequestOptions,
+    ) -> Result<Option<Reply>, Failure> {
+        let mut request = wire::body(&self.model, self.server.is_custom, question, options);
+        if let Some(fields) = request.as_object_mut() {
             fields.retain(|field, _| !self.left_out.contains(&field.as_str()));
         }
-        let (status, headers, text) = self.post(&body).await?;
-        let json = serde_json::from_str(&text).unwrap_or(Value::Null);
-        let quote = |text: &str| shortened(&self.server.without_key(text, 4));
+        let Response { status, headers, body } = self.post(&request).await?;
+        let json = serde_json::from_str(&body).unwrap_or(Value::Null);
 
-        let Some(complaint) = Complaint::find(status, &text, &json) else {
-            let reply = wire::reply(self.model.provider, &json).ok_or_else(|| {
-                let what = format!(
-                    "its answer is no chat reply: {}. Check --base-url",
-                    quote(text.trim())
-                );
-                Setback::new(what, RETRIES_OF_SILENCE)
-            })?;
-            return Ok(Some(self.unless_cut(question, reply)));
+        let Some(error) = ServerError::find(status, &body, &json) else {
+            let Some(reply) = wire::reply(self.model.provider, &json) else {
+                let body = self.quote(body.trim());
+                let message = format!("its answer is no chat reply: {body}. Check --base-url");
+                return Err(Failure::retried(message, RETRIES_WITHOUT_REPLY));
+            };
+            return Ok(Some(self.unless_truncated(question, reply)));
         };
-        let (verdict, message) = (complaint.verdict(), quote(&complaint.message));
-        if verdict == Verdict::TooLong {
-            return Ok(Some(Reply::too_long(message, complaint.context())));
+        if error.class() == Class::TooLong {
+            return Ok(Some(Reply::too_long(self.quote(&error.message), error.context())));
         }
-        let objected_to = DISPENSABLE.into_iter().find(|(field, words)| {
-            complaint.is_objection()
-                && complaint.mentions(words)
-                && wire::can_do_without(&body, field)
-        });
-        if let Some((field, _)) = objected_to {
+        if let Some(field) = rejected_field(&error, &request) {
             self.left_out.push(field);
             return Ok(None);
         }
-        let what = format!("HTTP {}: {message}{}", complaint.status, self.advice(complaint.status));
-        Err(match (verdict, complaint.delay(&headers)) {
-            (Verdict::Final, _) => Setback::new(what, 0),
-            (_, Some(delay)) if delay > LONGEST_DELAY => Setback::new(
-                format!("{what}\nIt asks for a pause of {} s. Try again then", delay.as_secs()),
-                0,
-            ),
-            (Verdict::Loading, delay) => Setback {
-                what,
-                retries: RETRIES_WHILE_LOADING,
-                delay: delay.or(Some(LOADING_DELAY)),
-            },
-            (_, delay) => Setback { what, retries: RETRIES, delay },
-        })
+        Err(self.http_failure(&error, &headers))
     }
 
-    /// In the other vendors' formats Ollama cuts a long prompt and says nothing. Then it counts exactly its context.
-    fn unless_cut(&self, question: &Question, reply: Reply) -> Reply {
-        let filled =
-            |&read: &u64| read >= 1024 && read.is_power_of_two() && read < question.text_tokens();
-        let may_cut = self.server.is_custom && self.model.provider != Provider::Ollama;
-        match reply.input_tokens.filter(|read| may_cut && filled(read)) {
-            Some(read) => Reply {
-                input_tokens: reply.input_tokens,
-                output_tokens: reply.output_tokens,
-                ..Reply::too_long(
-                    format!("the server read only {read} tokens of the prompt"),
-                    Some(read),
-                )
-            },
-            None => reply,
+    /// A server's text, made fit for a message of ours.
+    fn quote(&self, text: &str) -> String {
+        shortened(&self.server.without_key(text, SHORTEST_KEY_IN_ERROR))
+    }
+
+    /// Turns the reply into a refusal if the server seems to have read only part of the prompt.
+    ///
+    /// When Ollama is asked in another vendor's format, it silently cuts a long prompt. It then
+    /// counts exactly as many input tokens as its context has, which is a power of two.
+    fn unless_truncated(&self, question: &Question, reply: Reply) -> Reply {
+        let may_truncate = self.server.is_custom && self.model.provider != Provider::Ollama;
+        if may_truncate
+            && let Some(read) = reply.input_tokens
+            && read >= SMALLEST_CONTEXT
+            && read.is_power_of_two()
+            && read < question.text_tokens()
+        {
+            let message = format!("the server read only {read} tokens of the prompt");
+            let Reply { input_tokens, output_tokens, .. } = reply;
+            return Reply { input_tokens, output_tokens, ..Reply::too_long(message, Some(read)) };
+        }
+        reply
+    }
+
+    fn http_failure(&self, error: &ServerError, headers: &HeaderMap) -> Failure {
+        let status = error.status;
+        let message =
+            format!("HTTP {status}: {}{}", self.quote(&error.message), self.advice(status));
+        match (error.class(), error.delay(headers)) {
+            (Class::Permanent, _) => Failure::permanent(message),
+            (_, Some(delay)) if delay > LONGEST_DELAY => Failure::permanent(format!(
+                "{message}\nIt asks for a pause of {} s. Try again then",
+                delay.as_secs()
+            )),
+            (Class::Loading, delay) => {
+                let delay = delay.or(Some(LOADING_DELAY));
+                Failure { message, retries: RETRIES_WHILE_LOADING, delay }
+            }
+            (_, delay) => Failure { message, retries: RETRIES, delay },
         }
     }
 
+    /// What the user can do about this status, as a line to append to the error.
     fn advice(&self, status: u16) -> String {
         let variable = self.model.provider.key_variable();
         match status {
@@ -220,41 +258,56 @@ impl Client {
         }
     }
 
-    async fn post(&self, body: &Value) -> Result<(u16, HeaderMap, String), Setback> {
+    async fn post(&self, body: &Value) -> Result<Response, Failure> {
         let mut request = self.http.post(self.server.url.clone()).body(body.to_string());
         for (name, value) in wire::headers(self.model.provider, self.server.key.as_deref()) {
             request = request.header(name, value);
         }
-        let mut response = request.send().await.map_err(|error| self.broken(error))?;
+        let network_failure = |error| self.network_failure(error);
+        let mut response = request.send().await.map_err(network_failure)?;
         let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
+        while let Some(chunk) = response.chunk().await.map_err(network_failure)? {
             bytes.extend(chunk);
             if bytes.len() > LARGEST_REPLY {
-                return Err(Setback::new(
-                    format!("its reply is larger than {} MiB", LARGEST_REPLY >> 20),
-                    0,
-                ));
+                let message = format!("its reply is larger than {} MiB", LARGEST_REPLY / MEBIBYTE);
+                return Err(Failure::permanent(message));
             }
         }
-        let text = String::from_utf8_lossy(&bytes).into_owned();
-        Ok((response.status().as_u16(), std::mem::take(response.headers_mut()), text))
+        Ok(Response {
+            status: response.status().as_u16(),
+            headers: std::mem::take(response.headers_mut()),
+            body: String::from_utf8_lossy(&bytes).into_owned(),
+        })
     }
 
-    fn broken(&self, error: reqwest::Error) -> Setback {
-        let (is_connect, is_timeout) = (error.is_connect(), error.is_timeout());
+    fn network_failure(&self, error: reqwest::Error) -> Failure {
+        let is_connect = error.is_connect();
+        let is_timeout = error.is_timeout();
+        // The URL may hold a password.
         let cause = anyhow::Error::new(error.without_url()).root_cause().to_string();
         if is_connect {
-            let what =
+            let message =
                 format!("cannot connect: {cause}. Check that the server runs, and --base-url");
-            Setback::new(what, RETRIES_OF_SILENCE)
+            Failure::retried(message, RETRIES_WITHOUT_REPLY)
         } else if is_timeout {
             let seconds = self.timeout.as_secs_f64();
-            let what = format!(
+            let message = format!(
                 "no whole reply within {seconds} s. For a slow model, raise --model-timeout"
             );
-            Setback::new(what, RETRIES_OF_SILENCE)
+            Failure::retried(message, RETRIES_WITHOUT_REPLY)
         } else {
-            Setback::new(format!("the connection broke: {cause}"), RETRIES)
+            Failure::retried(format!("the connection broke: {cause}"), RETRIES)
         }
     }
+}
+
+/// The optional field of `request` that an error is about, if there is one.
+fn rejected_field(error: &ServerError, request: &Value) -> Option<&'static str> {
+    if !error.is_bad_request() {
+        return None;
+    }
+    let (field, _) = OPTIONAL_FIELDS
+        .into_iter()
+        .find(|(field, phrases)| error.mentions(phrases) && wire::can_do_without(request, field))?;
+    Some(field)
 }

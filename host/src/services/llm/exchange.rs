@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::meter::Usage;
 use super::tokens::estimate_tokens;
 
-/// The chat template's own tokens, and what a server adds about the schema.
+/// An allowance for the tokens that a server adds: its chat template, and words about the schema.
 const FRAMING_TOKENS: u64 = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ impl Question {
         estimate_tokens(&self.system) + estimate_tokens(&self.user)
     }
 
-    /// Hosted models are shown the schema too.
+    /// An estimate of all input tokens. It includes the schema, which hosted models are shown.
     pub fn tokens(&self) -> u64 {
         self.text_tokens() + estimate_tokens(&self.schema.to_string()) + FRAMING_TOKENS
     }
@@ -37,7 +37,8 @@ pub enum Ending {
     Refused,
     /// The question did not fit, and the text is the server's message.
     TooLong,
-    /// The call failed for good, and the text says why. Only a run that goes on without it records that.
+    /// The call failed after its retries, and the text says why. This is recorded only by a run
+    /// that can go on without the reply.
     Failed,
 }
 
@@ -45,25 +46,31 @@ pub enum Ending {
 pub struct Reply {
     pub text: String,
     pub ending: Ending,
-    /// As the server counted them, if it said.
+    /// The server's counts, if it gave any.
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
-    /// The size of its context, if it named that when it refused a long question.
+    /// The size of the server's context, if it stated that when it refused a long question.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<u64>,
 }
 
 impl Reply {
     pub fn too_long(message: String, context: Option<u64>) -> Self {
-        let (input_tokens, output_tokens) = (Some(0), Some(0));
-        Self { text: message, ending: Ending::TooLong, input_tokens, output_tokens, context }
+        Self {
+            text: message,
+            ending: Ending::TooLong,
+            input_tokens: Some(0),
+            output_tokens: Some(0),
+            context,
+        }
     }
 
     pub fn failed(message: String) -> Self {
         Self { ending: Ending::Failed, ..Self::too_long(message, None) }
     }
 
-    /// By the server's count, or else by an estimate.
+    /// What the call cost, by the server's counts or else by an estimate. `reply_tokens` is the
+    /// limit that the request set.
     pub fn cost(&self, question: &Question, reply_tokens: u64) -> Usage {
         let written = || estimate_tokens(&self.text).min(reply_tokens);
         Usage {

@@ -1,4 +1,4 @@
-//! A recording that grows by a line as each reply arrives, so that not even a kill loses one.
+//! A recording that grows by a line as each reply arrives, so that a killed run loses no reply.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -26,7 +26,7 @@ impl Exchange {
 }
 
 impl Journal {
-    /// `file` is where the exchanges come from.
+    /// `file` names the source of the exchanges in an error.
     pub fn of(exchanges: Vec<Exchange>, file: &Path) -> Result<Self> {
         let mut journal = Self::default();
         for exchange in exchanges {
@@ -41,44 +41,31 @@ impl Journal {
         Ok(journal)
     }
 
-    /// What an earlier run left in the folder. Replies that were paid for are never written over.
+    /// The journal that an earlier run left in the folder. It fails if that holds replies under
+    /// other settings, since replies that were paid for must not be written over.
     pub fn found_in(out: &OutDir, setup: &Setup) -> Result<Self> {
         let file = out.path().join(FILE_NAME);
         let mut bytes = match std::fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             read => read.with_context(|| format!("cannot read {}", file.display()))?,
         };
-        // A kill may have cut the last line.
-        let last_line = bytes.iter().rposition(|&byte| byte == b'\n').map(|end| end + 1);
-        if let Some(start) = last_line
-            && serde_json::from_slice::<Exchange>(&bytes[start..]).is_err()
-        {
-            bytes.truncate(start);
-        }
+        drop_unfinished_line(&mut bytes);
         let (earlier, exchanges) = recording::parse(&file, &bytes)?;
-        let terms = |setup: &Setup| {
-            let temperature =
-                setup.temperature.map_or(String::new(), |at| format!(" at temperature {at}"));
-            format!(
-                "{}{temperature}, up to {} tokens long",
-                setup.model,
-                setup.reply_room(setup.context)
-            )
-        };
         let journal = Self::of(exchanges, &file)?;
-        if terms(&earlier) != terms(setup) && journal.answered().next().is_some() {
+        if reply_settings(&earlier) != reply_settings(setup) && journal.answered().next().is_some()
+        {
             return Err(bad_input!(
                 "{} holds replies of {}, and this run wants those of {}. \
                  Resume with the earlier options, or choose another --out",
                 out.path().display(),
-                terms(&earlier),
-                terms(setup)
+                reply_settings(&earlier),
+                reply_settings(setup)
             ));
         }
         Ok(journal)
     }
 
-    /// It takes the place of an earlier attempt at the same call.
+    /// The exchange takes the place of any earlier attempt at the same call.
     fn insert(&mut self, exchange: Exchange) {
         let known = self.by_label.entry(exchange.label.clone().unwrap_or_default()).or_default();
         known.retain(|known| known.request != exchange.request);
@@ -88,8 +75,12 @@ impl Journal {
     pub fn add(&mut self, exchange: Exchange) -> Result<()> {
         let line = serde_json::to_string(&exchange)? + "\n";
         self.insert(exchange);
-        let written = self.file.as_mut().map_or(Ok(()), |file| file.write_all(line.as_bytes()));
-        written.with_context(|| format!("cannot write {FILE_NAME}. Free some space, and run again"))
+        if let Some(file) = &mut self.file {
+            file.write_all(line.as_bytes()).with_context(|| {
+                format!("cannot write {FILE_NAME}. Free some space, and run again")
+            })?;
+        }
+        Ok(())
     }
 
     pub fn labelled(&self, label: &str) -> &[Exchange] {
@@ -105,16 +96,32 @@ impl Journal {
     }
 
     pub fn has_every_reply_of(&self, other: &Self) -> bool {
-        let holds =
-            |one: &Exchange| self.labelled(one.label.as_deref().unwrap_or_default()).contains(one);
-        other.answered().all(holds)
+        other.answered().all(|exchange| {
+            let label = exchange.label.as_deref().unwrap_or_default();
+            self.labelled(label).contains(exchange)
+        })
     }
 
-    /// Writes it whole, in the order of the labels, and appends to that file from now on.
+    /// Writes the whole recording in the order of the labels. Later exchanges are appended to it.
     pub fn save(&mut self, setup: &Setup, out: &OutDir) -> Result<()> {
         let bytes = recording::to_bytes(setup, self.by_label.values().flatten())?;
         out.commit(vec![out.stage(FILE_NAME, &bytes)?])?;
         self.file = Some(File::options().append(true).open(out.path().join(FILE_NAME))?);
         Ok(())
     }
+}
+
+/// A run that was killed may have written only part of its last exchange.
+fn drop_unfinished_line(bytes: &mut Vec<u8>) {
+    let Some(line_feed) = bytes.iter().rposition(|&byte| byte == b'\n') else { return };
+    let last_line = line_feed + 1;
+    if serde_json::from_slice::<Exchange>(&bytes[last_line..]).is_err() {
+        bytes.truncate(last_line);
+    }
+}
+
+/// Describes the settings that must match for one run to reuse the replies of another.
+fn reply_settings(setup: &Setup) -> String {
+    let temperature = setup.temperature.map_or(String::new(), |at| format!(" at temperature {at}"));
+    format!("{}{temperature}, up to {} tokens long", setup.model, setup.reply_room(setup.context))
 }

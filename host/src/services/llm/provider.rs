@@ -16,10 +16,13 @@ pub enum Provider {
     Ollama,
 }
 
-struct Habits {
+const OLLAMA_PORT: u16 = 11434;
+
+/// The conventions of a provider's own service and tools.
+struct Vendor {
     name: &'static str,
     base_url: &'static str,
-    /// The vendor's own tools take another address from here.
+    /// The environment variable from which the vendor's own tools take another base URL.
     url_variable: Option<&'static str>,
     key_variables: &'static [&'static str],
     /// The parts of the path after the host, each of which a base URL may hold already.
@@ -30,9 +33,13 @@ struct Habits {
 impl Provider {
     const ALL: [Self; 4] = [Self::OpenAi, Self::Anthropic, Self::Gemini, Self::Ollama];
 
-    fn habits(self) -> Habits {
+    fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|provider| provider.vendor().name == name)
+    }
+
+    fn vendor(self) -> Vendor {
         match self {
-            Self::OpenAi => Habits {
+            Self::OpenAi => Vendor {
                 name: "openai",
                 base_url: "https://api.openai.com",
                 url_variable: Some("OPENAI_BASE_URL"),
@@ -40,7 +47,7 @@ impl Provider {
                 version: "/v1",
                 route: "/chat/completions",
             },
-            Self::Anthropic => Habits {
+            Self::Anthropic => Vendor {
                 name: "anthropic",
                 base_url: "https://api.anthropic.com",
                 url_variable: Some("ANTHROPIC_BASE_URL"),
@@ -48,7 +55,7 @@ impl Provider {
                 version: "/v1",
                 route: "/messages",
             },
-            Self::Gemini => Habits {
+            Self::Gemini => Vendor {
                 name: "gemini",
                 base_url: "https://generativelanguage.googleapis.com",
                 url_variable: None,
@@ -56,7 +63,7 @@ impl Provider {
                 version: "/v1beta/openai",
                 route: "/chat/completions",
             },
-            Self::Ollama => Habits {
+            Self::Ollama => Vendor {
                 name: "ollama",
                 base_url: "http://127.0.0.1:11434",
                 url_variable: Some("OLLAMA_HOST"),
@@ -67,7 +74,7 @@ impl Provider {
         }
     }
 
-    /// In tokens. Ollama sets memory aside for all of it.
+    /// In tokens. Ollama's is small, because it sets memory aside for the whole context.
     pub fn default_context(self) -> u64 {
         if self == Self::Ollama { 8192 } else { 32_768 }
     }
@@ -78,30 +85,34 @@ impl Provider {
     }
 
     pub fn key_variable(self) -> &'static str {
-        self.habits().key_variables[0]
+        self.vendor().key_variables[0]
     }
 
     /// The address of the chat route under a base URL, as the vendor's own clients take it.
     fn route_under(self, base: &str) -> Option<Url> {
-        let mut url = match base.contains("://") {
-            true => Url::parse(base).ok()?,
-            false => {
-                let mut url = Url::parse(&format!("http://{base}")).ok()?;
-                if self == Self::Ollama && !base.contains(':') {
-                    url.set_port(Some(11434)).ok()?;
-                }
-                url
-            }
-        };
-        let Habits { version, route, .. } = self.habits();
+        let mut url = self.parse_base(base)?;
+        let Vendor { version, route, .. } = self.vendor();
         let path = url.path().trim_end_matches('/');
         let path = path.strip_suffix(route).unwrap_or(path);
         let path = match self {
+            // Servers that speak OpenAI's format have paths of all kinds, so a given one is kept.
             Self::OpenAi | Self::Gemini if !path.is_empty() => path.to_owned(),
             _ => format!("{}{version}", path.trim_end_matches(version).trim_end_matches("/v1")),
         };
         url.set_path(&format!("{path}{route}"));
         (matches!(url.scheme(), "http" | "https") && url.has_host()).then_some(url)
+    }
+
+    /// A base URL may be a bare host, as `OLLAMA_HOST` often is.
+    fn parse_base(self, base: &str) -> Option<Url> {
+        if base.contains("://") {
+            return Url::parse(base).ok();
+        }
+        let mut url = Url::parse(&format!("http://{base}")).ok()?;
+        if self == Self::Ollama && !base.contains(':') {
+            url.set_port(Some(OLLAMA_PORT)).ok()?;
+        }
+        Some(url)
     }
 }
 
@@ -116,12 +127,13 @@ impl TryFrom<String> for ModelName {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let named = |(prefix, name): (&str, &str)| {
-            let provider = Provider::ALL.into_iter().find(|known| known.habits().name == prefix)?;
-            (!name.is_empty()).then(|| Self { provider, name: name.into() })
-        };
-        let forms = "give openai:NAME, anthropic:NAME, gemini:NAME or ollama:NAME";
-        text.split_once(':').and_then(named).ok_or(forms)
+        if let Some((prefix, name)) = text.split_once(':')
+            && let Some(provider) = Provider::named(prefix)
+            && !name.is_empty()
+        {
+            return Ok(Self { provider, name: name.into() });
+        }
+        Err("give openai:NAME, anthropic:NAME, gemini:NAME or ollama:NAME")
     }
 }
 
@@ -133,7 +145,7 @@ impl From<ModelName> for String {
 
 impl fmt::Display for ModelName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.provider.habits().name, self.name)
+        write!(f, "{}:{}", self.provider.vendor().name, self.name)
     }
 }
 
@@ -142,7 +154,7 @@ impl fmt::Display for ModelName {
 pub struct Server {
     pub url: Url,
     pub key: Option<String>,
-    /// Not the vendor's own, so it may be any that speaks the vendor's format.
+    /// Whether it is not the vendor's own server. It may then be any that speaks that format.
     pub is_custom: bool,
 }
 
@@ -153,17 +165,17 @@ fn variable(name: &str) -> Option<String> {
 
 impl Server {
     pub fn find(provider: Provider, base_url: Option<String>) -> Result<Self> {
-        let habits = provider.habits();
+        let vendor = provider.vendor();
         let from_environment =
-            || habits.url_variable.and_then(|name| Some((name, variable(name)?)));
+            || vendor.url_variable.and_then(|name| Some((name, variable(name)?)));
         let given = base_url.map(|url| ("--base-url", url)).or_else(from_environment);
-        let (origin, base) = given.unwrap_or(("", habits.base_url.into()));
+        let (origin, base) = given.unwrap_or(("", vendor.base_url.into()));
         let url = provider.route_under(&base).ok_or_else(|| {
             bad_input!("{origin} is not an HTTP address. Give one such as http://127.0.0.1:8080/v1")
         })?;
-        let key = habits.key_variables.iter().find_map(|name| variable(name));
+        let key = vendor.key_variables.iter().find_map(|name| variable(name));
         let is_custom =
-            Some(url.origin()) != Url::parse(habits.base_url).ok().map(|url| url.origin());
+            Some(url.origin()) != Url::parse(vendor.base_url).ok().map(|url| url.origin());
         let server = Self { url, key, is_custom };
 
         let name = provider.key_variable();
@@ -186,15 +198,18 @@ impl Server {
         host == "localhost" || host.parse().is_ok_and(is_local)
     }
 
-    /// Without the password or the query, which may be secrets.
+    /// The URL for messages, without its password and its query, which may be secrets.
     pub fn address(&self) -> String {
         self.url.origin().ascii_serialization() + self.url.path()
     }
 
-    /// A key shorter than `shortest` is a placeholder, such as `x`, that ordinary text may hold.
+    /// Hides the key wherever `text` has it. A key shorter than `shortest` is left, since it is a
+    /// placeholder such as `x` that ordinary text may hold.
     pub fn without_key(&self, text: &str, shortest: usize) -> String {
-        let key = self.key.as_ref().filter(|key| key.len() >= shortest);
-        key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"))
+        match &self.key {
+            Some(key) if key.len() >= shortest => text.replace(key, "[key]"),
+            _ => text.to_owned(),
+        }
     }
 }
 

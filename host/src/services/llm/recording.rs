@@ -1,4 +1,5 @@
-//! recording.jsonl: every exchange of a run, and all else that a replay needs. docs/formats.md describes it.
+//! recording.jsonl: every exchange of a run, and all else that a replay needs.
+//! docs/formats.md describes it.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,8 @@ use crate::sys::json::{json_lines, parse_line, refuse_newer};
 
 pub const FILE_NAME: &str = "recording.jsonl";
 const FORMAT: u64 = 1;
-/// One part in this many of the context is kept for the reply, and at least as much for the question.
+/// By default the reply gets one part in this many of the context. Whatever the user sets, the
+/// question gets at least as much.
 const REPLY_SHARE: u64 = 4;
 const REMEDY: &str = "Restore it, or run with --model again";
 
@@ -31,13 +33,18 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// The tokens that are kept for the reply. A server may have less context than was asked for.
+    /// The tokens that are kept for the reply. `context` is the setup's, or less if the server has
+    /// turned out to have less.
     pub fn reply_room(&self, context: u64) -> u64 {
-        self.max_reply
-            .map_or(context / REPLY_SHARE, |most| most.min(context - context / REPLY_SHARE))
+        let share = context / REPLY_SHARE;
+        match self.max_reply {
+            Some(wanted) => wanted.min(context - share),
+            None => share,
+        }
     }
 }
 
+/// The first line of a recording.
 #[derive(Serialize)]
 struct Heading {
     format: u64,
@@ -47,7 +54,7 @@ struct Heading {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Exchange {
-    /// Who asked, where calls come in no fixed order.
+    /// Names the call in a run whose calls are concurrent, and so come in no fixed order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
     pub request: Question,
@@ -69,7 +76,7 @@ pub fn to_bytes<'a>(
 pub struct Recording {
     /// As the user named it.
     pub path: PathBuf,
-    /// Those that have not been replayed yet.
+    /// The exchanges that have not been replayed yet.
     pub(super) exchanges: Vec<Exchange>,
 }
 
@@ -99,13 +106,14 @@ pub fn parse(file: &Path, bytes: &[u8]) -> Result<(Setup, Vec<Exchange>)> {
     let mut lines = json_lines(bytes);
     let first = lines.next().unwrap_or_default();
     refuse_newer(file, first.1, FORMAT)?;
-    // Not as a `Heading`: serde_json cannot read a fraction, such as the temperature, through `flatten`.
+    // This is not read as a `Heading`, because serde_json cannot read a fraction, such as the
+    // temperature, through `flatten`.
     let mut setup: Setup = parse_line(file, first, REMEDY)?;
     setup.prompts.add_missing();
     Ok((setup, lines.map(|line| parse_line(file, line, REMEDY)).collect::<Result<_>>()?))
 }
 
-/// `nearest` is the exchange that was recorded in the question's place.
+/// The error for a question that a replay lacks. `nearest` is what was recorded in its place.
 pub fn not_recorded(
     path: &Path,
     call: &str,
@@ -126,8 +134,8 @@ fn first_difference(recorded: &Question, asked: &Question) -> String {
     let [recorded, asked] =
         [recorded, asked].map(|question| format!("{}\n{}", question.system, question.user));
     let ends = std::iter::repeat("");
-    let pairs = recorded.lines().zip(asked.lines().chain(ends));
-    match pairs.into_iter().find(|(recorded, asked)| recorded != asked) {
+    let mut pairs = recorded.lines().zip(asked.lines().chain(ends));
+    match pairs.find(|(recorded, asked)| recorded != asked) {
         Some((recorded, asked)) => {
             format!("It differs here:\n  recorded: {recorded}\n  now:      {asked}")
         }

@@ -6,19 +6,24 @@ use serde_json::{Map, Value};
 
 pub type Object = Map<String, Value>;
 
-/// Beyond this depth a reply is only noise, and each level would scan the rest again.
-const DEEPEST: usize = 64;
+/// After an object that does not parse, the search starts again just inside it. A flood of `{`
+/// would then take quadratic time, so the search ends once it has scanned the reply this often.
+const MOST_PASSES: usize = 64;
 
-/// Offers `read` each complete object, outermost first. It does not see into those that it takes.
+/// Offers each complete object to `read`, the outermost first, and collects what that returns. The
+/// objects inside one that `read` accepts are not offered.
 pub fn salvage<T>(reply: &str, mut read: impl FnMut(&Object) -> Option<T>) -> Vec<T> {
     let mut found = Vec::new();
     if let Ok(whole) = serde_json::from_str(reply) {
         offer(&whole, &mut read, &mut found);
         return found;
     }
-    let (mut rest, mut scanned) = (without_thinking(reply), 0);
-    while let Some(start) = rest.find('{').filter(|_| scanned <= DEEPEST * reply.len()) {
-        let (size, json) = closed_object(&rest[start..]);
+    let mut rest = without_thinking(reply);
+    let mut scanned = 0;
+    while scanned <= MOST_PASSES * reply.len()
+        && let Some(start) = rest.find('{')
+    {
+        let (size, json) = scan_object(&rest[start..]);
         scanned += size;
         match json.and_then(|json| serde_json::from_str(&json).ok()) {
             Some(object) => {
@@ -33,31 +38,41 @@ pub fn salvage<T>(reply: &str, mut read: impl FnMut(&Object) -> Option<T>) -> Ve
 
 fn offer<T>(value: &Value, read: &mut impl FnMut(&Object) -> Option<T>, found: &mut Vec<T>) {
     match value {
-        Value::Array(items) => items.iter().for_each(|item| offer(item, read, found)),
+        Value::Array(items) => {
+            for item in items {
+                offer(item, read, found);
+            }
+        }
         Value::Object(object) => match read(object) {
-            Some(taken) => found.push(taken),
-            None => object.values().for_each(|member| offer(member, read, found)),
+            Some(accepted) => found.push(accepted),
+            None => {
+                for member in object.values() {
+                    offer(member, read, found);
+                }
+            }
         },
         _ => {}
     }
 }
 
-/// A chat template may have opened the block already, and a cut-off reply never closes it.
+/// A reply without the model's reasoning, which lies between `<think>` and `</think>`.
+///
+/// Either tag may be missing. A chat template may have written the first as part of the prompt, and
+/// a reply that is cut off may never reach the second.
 pub fn without_thinking(reply: &str) -> &str {
-    match reply.split_once("</think>") {
-        Some((_, answer)) => without_open_thought(answer),
-        None => without_open_thought(reply),
-    }
+    let answer = reply.split_once("</think>").map_or(reply, |(_, answer)| answer);
+    if answer.trim_start().starts_with("<think>") { "" } else { answer }
 }
 
-fn without_open_thought(text: &str) -> &str {
-    if text.trim_start().starts_with("<think>") { "" } else { text }
-}
-
-/// How far the object at the start reaches, and its JSON if it is closed. Only spellings that can mean
-/// just one thing are mended: a comma before a closing bracket, and a raw line break or tab in a string.
-fn closed_object(text: &str) -> (usize, Option<String>) {
-    let (mut json, mut depth, mut in_string, mut escaped) = (String::new(), 0, false, false);
+/// Returns the length of the object that `text` starts with, and its JSON if it is closed.
+///
+/// Two mistakes are corrected, since each can mean only one thing: a comma before a closing
+/// bracket, and a raw line break or tab in a string.
+fn scan_object(text: &str) -> (usize, Option<String>) {
+    let mut json = String::new();
+    let mut depth = 0;
+    let mut in_string = false;
+    let mut escaped = false;
     for (at, letter) in text.char_indices() {
         match letter {
             _ if escaped => escaped = false,
@@ -70,7 +85,9 @@ fn closed_object(text: &str) -> (usize, Option<String>) {
             '{' | '[' if !in_string => depth += 1,
             '}' | ']' if !in_string => {
                 depth -= 1;
-                json.truncate(json.trim_end().strip_suffix(',').map_or(json.len(), str::len));
+                if let Some(before_comma) = json.trim_end().strip_suffix(',') {
+                    json.truncate(before_comma.len());
+                }
             }
             _ => {}
         }

@@ -11,38 +11,61 @@ use anyhow::{Result, anyhow};
 use sha2::{Digest, Sha256};
 
 use super::client::Client;
+use super::config::{Access, ModelConfig};
 use super::exchange::{Ending, Question, Reply, Unanswered};
 use super::journal::Journal;
 use super::meter::{Meter, Usage};
 use super::prompts::Prompts;
 use super::recording::{self, Exchange, Setup};
-use super::wire::Terms;
-use super::{Access, ModelConfig};
+use super::wire::RequestOptions;
 use crate::sys::error::{Interrupted, bad_input};
 use crate::sys::interrupt;
 use crate::sys::outdir::OutDir;
 
-/// After this many failed calls in a row, it is the server that has failed and not an agent.
+/// After this many failed calls in a row the server is taken to be down, and the run stops.
 const FAILURES_IN_A_ROW: usize = 6;
 
 pub struct Answer {
-    /// For an ending without a reply, the reason.
+    /// The reply, or else why there is none.
     pub text: String,
     pub ending: Ending,
     pub usage: Usage,
 }
 
+impl Answer {
+    fn of(question: &Question, reply: &Reply, reply_tokens: u64) -> Self {
+        let usage = reply.cost(question, reply_tokens);
+        Self { text: reply.text.clone(), ending: reply.ending, usage }
+    }
+}
+
 struct State {
     journal: Journal,
-    /// A call takes one, so their number limits the calls at a time.
+    /// Each call takes a client from here, so their number limits the concurrent calls.
     idle: Vec<Client>,
-    /// By this process. Replies from a recording cost nothing.
+    /// What this process has spent. Replies from a recording cost nothing.
     spent: Usage,
+    /// The number of calls that are waiting for their reply.
     under_way: u64,
     /// The most that the calls under way can cost.
     reserved_tokens: u64,
     failures_in_a_row: usize,
     last_failure: String,
+}
+
+impl State {
+    fn count_failures(&mut self, reply: &Reply, has_failed_before: bool) {
+        if reply.ending != Ending::Failed {
+            self.failures_in_a_row = 0;
+            return;
+        }
+        // A resumed run first repeats the requests that failed. If the server always rejects those,
+        // counting them would stop the run before it reached any new one.
+        if !has_failed_before {
+            self.failures_in_a_row += 1;
+        }
+        self.last_failure.clone_from(&reply.text);
+    }
 }
 
 pub struct SharedModel {
@@ -55,7 +78,7 @@ pub struct SharedModel {
 }
 
 impl SharedModel {
-    /// Takes over the replies that `out` holds already.
+    /// Allows `at_once` concurrent calls. Replies that an earlier run left in `out` are reused.
     pub fn open(
         ModelConfig { setup, access, meter }: ModelConfig,
         at_once: usize,
@@ -100,70 +123,60 @@ impl SharedModel {
         &self.prompts
     }
 
-    /// One call's failure is an answer. `Err` means that the run cannot go on.
+    /// The failure of one call is an [`Answer`] too. `Err` means that the run cannot go on.
     pub fn ask(&self, label: &str, question: Question) -> Result<Answer> {
         let Setup { context, temperature, .. } = self.setup;
         let reply_tokens = self.setup.reply_room(context);
-        let answer = |reply: &Reply| Answer {
-            text: reply.text.clone(),
-            ending: reply.ending,
-            usage: reply.cost(&question, reply_tokens),
-        };
+        let most_tokens = question.tokens() + reply_tokens;
+
         let state = self.lock();
-        let known = state.journal.find(label, &question);
-        let has_failed_before = known.is_some();
-        if let Some(known) = known.filter(|known| known.is_answered() || self.replayed.is_some()) {
-            return Ok(answer(&known.reply));
-        } else if question.tokens() + reply_tokens > context {
-            let text = format!("it needs a --context of {}", question.tokens() + reply_tokens);
+        let recorded = state.journal.find(label, &question);
+        // A live run repeats a call that failed, but a replay must fail as the recorded run did.
+        if let Some(recorded) = recorded
+            && (recorded.is_answered() || self.replayed.is_some())
+        {
+            return Ok(Answer::of(&question, &recorded.reply, reply_tokens));
+        }
+        let has_failed_before = recorded.is_some();
+        if most_tokens > context {
+            let text = format!("it needs a --context of {most_tokens}");
             return Ok(Answer { text, ending: Ending::TooLong, usage: Usage::default() });
-        } else if let Some(path) = &self.replayed {
+        }
+        if let Some(path) = &self.replayed {
             let nearest = state.journal.labelled(label).last();
             return Err(recording::not_recorded(path, label, nearest, &question));
         }
 
-        let most = question.tokens() + reply_tokens;
-        let mut client = self.admit(state, most)?;
-        let hash = Sha256::digest(label);
-        let seed = u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]) >> 1;
-        let terms = Terms { reply_tokens, context, temperature, seed };
-        let reply = match client.ask(&question, terms, &self.meter, &interrupt::received) {
+        let mut client = self.start_call(state, most_tokens)?;
+        let options = RequestOptions { reply_tokens, context, temperature, seed: seed_of(label) };
+        let reply = match client.ask(&question, options, &self.meter, &interrupt::received) {
             Ok(reply) => Ok(reply),
             Err(Unanswered::Failed(error)) => Ok(Reply::failed(format!("{error:#}"))),
             Err(_) => Err(Interrupted),
         };
+        let mut state = self.end_call(client, most_tokens);
 
-        let mut state = self.lock();
-        state.idle.push(client);
-        state.under_way -= 1;
-        state.reserved_tokens -= most;
-        self.call_ended.notify_all();
-        self.meter.set_doing((state.under_way > 0).then(|| "waiting".into()));
         let reply = reply?;
-        let answered = answer(&reply);
-        if reply.ending == Ending::Failed {
-            // Requests that a server always rejects must not keep a resumed run from the rest.
-            state.failures_in_a_row += usize::from(!has_failed_before);
-            state.last_failure.clone_from(&reply.text);
-        } else {
-            state.failures_in_a_row = 0;
-        }
-        state.spent = state.spent + answered.usage;
+        let answer = Answer::of(&question, &reply, reply_tokens);
+        state.count_failures(&reply, has_failed_before);
+        state.spent = state.spent + answer.usage;
         self.meter.set_usage(state.spent);
         state.journal.add(Exchange { label: Some(label.into()), request: question, reply })?;
-        Ok(answered)
+        Ok(answer)
     }
 
-    /// Waits for a free client, and until the budgets are sure to cover a call of up to `most` tokens.
-    fn admit(&self, mut state: MutexGuard<'_, State>, most: u64) -> Result<Client> {
+    /// Waits until a client is free and the budgets are sure to cover a call of up to `most`
+    /// tokens.
+    fn start_call(&self, mut state: MutexGuard<'_, State>, most: u64) -> Result<Client> {
         let Setup { max_calls, max_tokens, .. } = self.setup;
         loop {
+            if state.failures_in_a_row >= FAILURES_IN_A_ROW {
+                return Err(anyhow!("{}", state.last_failure));
+            }
             let has_calls = state.spent.calls + state.under_way < max_calls;
             let has_tokens =
                 state.spent.tokens().saturating_add(state.reserved_tokens + most) <= max_tokens;
-            if state.failures_in_a_row >= FAILURES_IN_A_ROW {
-                return Err(anyhow!("{}", state.last_failure));
-            } else if has_calls
+            if has_calls
                 && has_tokens
                 && let Some(client) = state.idle.pop()
             {
@@ -171,12 +184,15 @@ impl SharedModel {
                 state.reserved_tokens += most;
                 self.meter.set_doing(Some("waiting".into()));
                 return Ok(client);
-            } else if state.under_way == 0 {
-                let budget = match has_calls {
-                    true => format!(
+            }
+            // Only the end of another call can free a client or reserved tokens.
+            if state.under_way == 0 {
+                let budget = if has_calls {
+                    format!(
                         "--max-tokens {max_tokens} leaves no room for a call of up to {most} tokens"
-                    ),
-                    false => format!("--max-calls {max_calls} is spent"),
+                    )
+                } else {
+                    format!("--max-calls {max_calls} is spent")
                 };
                 return Err(bad_input!(
                     "{budget}. Run again to go on, with a larger budget if need be"
@@ -184,6 +200,18 @@ impl SharedModel {
             }
             state = self.call_ended.wait(state).unwrap_or_else(PoisonError::into_inner);
         }
+    }
+
+    /// Gives back what [`Self::start_call`] took. The caller must add the call's real cost before
+    /// it drops the lock, or another call could overspend.
+    fn end_call(&self, client: Client, reserved_tokens: u64) -> MutexGuard<'_, State> {
+        let mut state = self.lock();
+        state.idle.push(client);
+        state.under_way -= 1;
+        state.reserved_tokens -= reserved_tokens;
+        self.call_ended.notify_all();
+        self.meter.set_doing((state.under_way > 0).then(|| "waiting".into()));
+        state
     }
 
     /// Puts the recording in its final order.
@@ -195,4 +223,9 @@ impl SharedModel {
     pub fn notes(&self) -> BTreeSet<String> {
         self.lock().idle.iter().flat_map(Client::notes).collect()
     }
+}
+
+fn seed_of(label: &str) -> u32 {
+    let hash = Sha256::digest(label);
+    RequestOptions::seed_from(u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
 }

@@ -1,17 +1,25 @@
 //! How many tokens a text will take, for any model.
 
-/// Errs high for source code, because budgets and contexts are hard limits: each sign and digit
-/// counts as a token, and so do three letters or four spaces.
+const LETTERS_PER_TOKEN: usize = 3;
+const SPACES_PER_TOKEN: usize = 4;
+
+/// The estimate is high for source code, because budgets and contexts are hard limits. Each digit
+/// and each punctuation mark counts as a token, and so do three letters or four spaces.
 pub fn estimate_tokens(text: &str) -> u64 {
-    let alike = |one: &u8, next: &u8| {
-        one.is_ascii_alphabetic() && next.is_ascii_alphabetic() || (*one, *next) == (b' ', b' ')
-    };
-    let tokens = |run: &[u8]| match run[0] {
-        // A lone space joins the word after it.
-        b' ' => (run.len() + 2) / 4,
-        _ => run.len().div_ceil(3),
-    };
-    text.as_bytes().chunk_by(alike).map(tokens).sum::<usize>() as u64
+    text.as_bytes().chunk_by(in_same_run).map(tokens_in_run).sum::<usize>() as u64
+}
+
+fn in_same_run(one: &u8, next: &u8) -> bool {
+    (one.is_ascii_alphabetic() && next.is_ascii_alphabetic()) || (*one == b' ' && *next == b' ')
+}
+
+fn tokens_in_run(run: &[u8]) -> usize {
+    if run[0] == b' ' {
+        // The last space joins the token of the word after it.
+        (run.len() - 1).div_ceil(SPACES_PER_TOKEN)
+    } else {
+        run.len().div_ceil(LETTERS_PER_TOKEN)
+    }
 }
 
 #[test]

@@ -7,16 +7,22 @@ use super::provider::{ModelName, Provider};
 
 /// What a request holds beside the question.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct RequestOptions {
     pub reply_tokens: u64,
     pub context: u64,
     pub temperature: Option<f64>,
     pub seed: u32,
 }
 
-/// The fields that a request can do without, each with the words by which a server objects to it.
-/// Either limit on the reply may go only while the other is there.
-pub const DISPENSABLE: [(&str, &[&str]); 8] = [
+impl RequestOptions {
+    /// A seed of 31 bits, so that it also fits a signed integer.
+    pub fn seed_from(bits: u32) -> u32 {
+        bits >> 1
+    }
+}
+
+/// The fields that a request can do without, each with the phrases by which a server rejects it.
+pub const OPTIONAL_FIELDS: [(&str, &[&str]); 8] = [
     ("max_tokens", &["max_tokens"]),
     ("max_completion_tokens", &["max_completion_tokens"]),
     ("cache_prompt", &["cache_prompt"]),
@@ -27,9 +33,14 @@ pub const DISPENSABLE: [(&str, &[&str]); 8] = [
     ("format", &["schema"]),
 ];
 
+/// Whether `body` has this field and may lose it. Of the two limits on the reply, one must stay.
 pub fn can_do_without(body: &Value, field: &str) -> bool {
     let has = |field: &str| body.get(field).is_some();
-    has(field) && (!field.starts_with("max_") || has("max_tokens") && has("max_completion_tokens"))
+    if field.starts_with("max_") {
+        has("max_tokens") && has("max_completion_tokens")
+    } else {
+        has(field)
+    }
 }
 
 pub fn headers(provider: Provider, key: Option<&str>) -> Vec<(&'static str, String)> {
@@ -43,56 +54,83 @@ pub fn headers(provider: Provider, key: Option<&str>) -> Vec<(&'static str, Stri
     headers
 }
 
-pub fn body(model: &ModelName, is_custom: bool, question: &Question, terms: Terms) -> Value {
-    let Question { system, user, schema } = question;
-    let user = json!({"role": "user", "content": user});
-    let messages = json!([{"role": "system", "content": system}, user]);
+/// `is_custom` says that the server is not the vendor's, and only speaks the vendor's format.
+pub fn body(
+    model: &ModelName,
+    is_custom: bool,
+    question: &Question,
+    options: RequestOptions,
+) -> Value {
     let mut body = match model.provider {
-        Provider::Anthropic => json!({
-            "model": model.name,
-            "max_tokens": terms.reply_tokens,
-            "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
-            "messages": [user],
-            "output_config": {"format": {"type": "json_schema", "schema": without_bounds(schema)}},
-        }),
-        Provider::Ollama => json!({
-            "model": model.name,
-            "messages": messages,
-            "stream": false,
-            "format": schema,
-            // Otherwise it drops the start of a long prompt, and says nothing.
-            "truncate": false,
-            "shift": false,
-            "options": {"num_ctx": terms.context, "num_predict": terms.reply_tokens, "seed": terms.seed},
-        }),
-        Provider::OpenAi | Provider::Gemini => json!({
-            "model": model.name,
-            "messages": messages,
-            "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": schema}},
-        }),
+        Provider::Anthropic => anthropic_body(&model.name, question, options),
+        Provider::Ollama => ollama_body(&model.name, question, options),
+        Provider::OpenAi => openai_body(&model.name, question, "max_completion_tokens", options),
+        Provider::Gemini => openai_body(&model.name, question, "max_tokens", options),
     };
-    match model.provider {
-        Provider::OpenAi => body["max_completion_tokens"] = terms.reply_tokens.into(),
-        Provider::Gemini => body["max_tokens"] = terms.reply_tokens.into(),
-        Provider::Anthropic | Provider::Ollama => {}
-    }
-    if let Some(fields) = body.as_object_mut().filter(|_| schema.is_null()) {
-        fields.retain(|field, _| {
-            !["output_config", "format", "response_format"].contains(&field.as_str())
-        });
+    if question.schema.is_null()
+        && let Some(fields) = body.as_object_mut()
+    {
+        let schema_fields = ["output_config", "format", "response_format"];
+        fields.retain(|field, _| !schema_fields.contains(&field.as_str()));
     }
     if model.provider == Provider::OpenAi && is_custom {
-        // Ollama knows only the older limit, and llama-server repeats itself only without its cache.
-        body["max_tokens"] = terms.reply_tokens.into();
-        body["seed"] = terms.seed.into();
+        // In this format Ollama knows only the older name of the limit. llama-server gives the same
+        // reply for the same seed only with its cache off.
+        body["max_tokens"] = options.reply_tokens.into();
+        body["seed"] = options.seed.into();
         body["cache_prompt"] = false.into();
     }
-    if let Some(temperature) = terms.temperature {
-        let options =
+    if let Some(temperature) = options.temperature {
+        let parent =
             if model.provider == Provider::Ollama { &mut body["options"] } else { &mut body };
-        options["temperature"] = temperature.into();
+        parent["temperature"] = temperature.into();
     }
     body
+}
+
+fn messages(Question { system, user, .. }: &Question) -> Value {
+    json!([{"role": "system", "content": system}, {"role": "user", "content": user}])
+}
+
+fn anthropic_body(model: &str, question: &Question, options: RequestOptions) -> Value {
+    let Question { system, user, schema } = question;
+    json!({
+        "model": model,
+        "max_tokens": options.reply_tokens,
+        "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
+        "messages": [{"role": "user", "content": user}],
+        "output_config": {"format": {"type": "json_schema", "schema": without_bounds(schema)}},
+    })
+}
+
+fn ollama_body(model: &str, question: &Question, options: RequestOptions) -> Value {
+    let RequestOptions { context, reply_tokens, seed, .. } = options;
+    json!({
+        "model": model,
+        "messages": messages(question),
+        "stream": false,
+        "format": question.schema,
+        // Without these two, Ollama silently drops the start of a long prompt.
+        "truncate": false,
+        "shift": false,
+        "options": {"num_ctx": context, "num_predict": reply_tokens, "seed": seed},
+    })
+}
+
+/// Gemini takes this format too, with another name for the limit on the reply.
+fn openai_body(
+    model: &str,
+    question: &Question,
+    limit_field: &str,
+    options: RequestOptions,
+) -> Value {
+    let schema = json!({"name": "reply", "strict": true, "schema": question.schema});
+    json!({
+        "model": model,
+        "messages": messages(question),
+        "response_format": {"type": "json_schema", "json_schema": schema},
+        limit_field: options.reply_tokens,
+    })
 }
 
 /// Anthropic takes no numeric bounds, and no bound on a list but that it is not empty.
@@ -114,53 +152,73 @@ fn without_bounds(schema: &Value) -> Value {
     }
 }
 
-/// A string, or a list of parts of which those of the type `text` count. Reasoning has another type.
+/// A message's content is a string, or a list of parts. Of those only the type `text` counts, which
+/// leaves out the model's reasoning.
 fn text_of(content: &Value) -> String {
-    let parts = content.as_array().into_iter().flatten().filter(|part| part["type"] == "text");
-    content.as_str().into_iter().chain(parts.filter_map(|part| part["text"].as_str())).collect()
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => parts
+            .iter()
+            .filter(|part| part["type"] == "text")
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
+        _ => String::new(),
+    }
 }
 
-/// `None` if it is not a reply in the provider's format.
+/// `None` if `json` is not a reply in the provider's format.
 pub fn reply(provider: Provider, json: &Value) -> Option<Reply> {
+    match provider {
+        Provider::Anthropic => anthropic_reply(json),
+        Provider::Ollama => ollama_reply(json),
+        Provider::OpenAi | Provider::Gemini => openai_reply(json),
+    }
+}
+
+fn anthropic_reply(json: &Value) -> Option<Reply> {
     let usage = |name: &str| json["usage"][name].as_u64();
-    let (text, reason, input_tokens, output_tokens) = match provider {
-        Provider::Anthropic => {
-            let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"];
-            let input = usage("input_tokens")
-                .map(|fresh| cached.into_iter().filter_map(usage).fold(fresh, u64::saturating_add));
-            (
-                text_of(json.get("content")?),
-                json["stop_reason"].as_str(),
-                input,
-                usage("output_tokens"),
-            )
-        }
-        Provider::Ollama => (
-            text_of(&json.get("message")?["content"]),
-            json["done_reason"].as_str(),
-            json["prompt_eval_count"].as_u64(),
-            json["eval_count"].as_u64(),
-        ),
-        Provider::OpenAi | Provider::Gemini => {
-            let choice = json["choices"].get(0)?;
-            let (text, reason) = match choice["message"]["refusal"]
-                .as_str()
-                .filter(|why| !why.is_empty())
-            {
-                Some(why) => (why.to_owned(), Some("refusal")),
-                None => (text_of(&choice["message"]["content"]), choice["finish_reason"].as_str()),
-            };
-            // Gemini counts its reasoning only in the total.
-            let rest = usage("total_tokens")
-                .zip(usage("prompt_tokens"))
-                .map(|(all, input)| all.saturating_sub(input));
-            (text, reason, usage("prompt_tokens"), usage("completion_tokens").max(rest))
-        }
+    // `input_tokens` leaves out what was written to the cache or read from it.
+    let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"];
+    let cached = cached.into_iter().filter_map(usage).fold(0, u64::saturating_add);
+    Some(Reply {
+        text: text_of(json.get("content")?),
+        ending: ending(&json["stop_reason"]),
+        input_tokens: usage("input_tokens").map(|uncached| uncached.saturating_add(cached)),
+        output_tokens: usage("output_tokens"),
+        context: None,
+    })
+}
+
+fn ollama_reply(json: &Value) -> Option<Reply> {
+    Some(Reply {
+        text: text_of(&json.get("message")?["content"]),
+        ending: ending(&json["done_reason"]),
+        input_tokens: json["prompt_eval_count"].as_u64(),
+        output_tokens: json["eval_count"].as_u64(),
+        context: None,
+    })
+}
+
+fn openai_reply(json: &Value) -> Option<Reply> {
+    let choice = json["choices"].get(0)?;
+    let (text, ending) = match choice["message"]["refusal"].as_str() {
+        Some(reason) if !reason.is_empty() => (reason.to_owned(), Ending::Refused),
+        _ => (text_of(&choice["message"]["content"]), ending(&choice["finish_reason"])),
     };
-    let ending = match reason.unwrap_or_default() {
+    let usage = |name: &str| json["usage"][name].as_u64();
+    let input_tokens = usage("prompt_tokens");
+    // Gemini counts its reasoning only in the total.
+    let beyond_input =
+        usage("total_tokens").zip(input_tokens).map(|(total, input)| total.saturating_sub(input));
+    let output_tokens = usage("completion_tokens").max(beyond_input);
+    Some(Reply { text, ending, input_tokens, output_tokens, context: None })
+}
+
+/// What any vendor's reason for stopping means.
+fn ending(reason: &Value) -> Ending {
+    match reason.as_str().unwrap_or_default() {
         "length" | "max_tokens" | "model_context_window_exceeded" => Ending::CutOff,
         reason if reason == "refusal" || reason.starts_with("content_filter") => Ending::Refused,
         _ => Ending::Complete,
-    };
-    Some(Reply { text, ending, input_tokens, output_tokens, context: None })
+    }
 }
