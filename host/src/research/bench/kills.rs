@@ -1,227 +1,164 @@
-//! Kill rates side by side: their growth with the number of tests, and how well coverage predicts them.
+//! The tables and plots of mutation analysis: kill rates, their growth with the number of tests,
+//! and how well branch coverage predicts them.
 
 use std::fmt::Write;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
-use super::plot::{AREA, figure, stroke, tick};
+use super::case::{Case, Entrant, entrant_names, measured};
+pub use super::measurement::Kills;
+use super::measurement::Measurement;
+use super::plot::{AREA_HEIGHT, AREA_WIDTH, figure, polyline, stroke, tick};
+use super::statistics::{mean, median, r_squared};
 use super::table::Grid;
-use super::{Case, Measurement, spread};
-use crate::model::coverage::Coverage;
-use crate::mutation::report::{Counts, Report};
 use crate::sys::text::visible;
 
-/// The sizes of suite that the table gives a kill rate for.
+/// The first columns of figures. A column for each of [`SIZES`] follows, and then R squared.
+const COLUMNS: [&str; 5] = [
+    "tests",
+    "by output %",
+    "without equivalents",
+    "by path, in conditions %",
+    "without equivalents",
+];
+/// The tables give the kill rate of a suite's first so many tests.
 const SIZES: [usize; 3] = [5, 10, 20];
 
-#[derive(Serialize, Deserialize)]
-pub struct Kills {
-    pub all: Counts,
-    in_conditions: Counts,
-    /// After each test: the branches taken, and the kills by output and by path.
-    growth: Vec<[usize; 3]>,
-}
-
-impl Kills {
-    pub fn of(report: Report, coverage: Vec<Coverage>) -> Self {
-        let step = |(&[by_output, by_path], coverage): (&[usize; 2], Coverage)| {
-            [coverage.branches_taken, by_output, by_path]
-        };
-        Self {
-            growth: report.growth.iter().zip(coverage).map(step).collect(),
-            all: report.all,
-            in_conditions: report.in_conditions,
-        }
-    }
-
-    fn rate_after(&self, tests: usize) -> f64 {
-        let last = self.growth[..tests.min(self.growth.len())].last();
-        last.map_or(0.0, |[_, killed, _]| *killed as f64 / self.all.mutants.max(1) as f64)
-    }
-}
-
-/// The branch share and the kill rate by output of each suite's first test, its first two, and so on.
-fn points(runs: &[Measurement]) -> Vec<[f64; 2]> {
-    let of_run = |run: &Measurement| {
-        let steps = run
-            .kills
-            .iter()
-            .flat_map(|kills| kills.growth.iter().zip(1..).map(move |step| (kills, step)));
-        let point = |(kills, (step, tests)): (&Kills, (&[usize; 3], _))| {
-            [step[0] as f64 / run.coverage.branches.max(1) as f64, kills.rate_after(tests)]
-        };
-        steps.map(point).collect::<Vec<_>>()
-    };
-    runs.iter().flat_map(of_run).collect()
-}
-
-/// Of the least-squares line. `None` if either figure never varies.
-fn r_squared(points: &[[f64; 2]]) -> Option<f64> {
-    let mean =
-        |axis: usize| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64;
-    let means = [mean(0), mean(1)];
-    let moment = |a: usize, b: usize| {
-        points.iter().map(|p| (p[a] - means[a]) * (p[b] - means[b])).sum::<f64>()
-    };
-    (moment(0, 0).min(moment(1, 1)) > 1e-12)
-        .then(|| moment(0, 1).powi(2) / (moment(0, 0) * moment(1, 1)))
-}
-
-fn heading(labels: &[&str]) -> Vec<String> {
-    let figures = [
-        "tests",
-        "by output %",
-        "without equivalents",
-        "by path, in conditions %",
-        "without equivalents",
-    ];
-    let growth = SIZES.map(|size| format!("first {size}"));
-    labels
-        .iter()
-        .chain(&figures)
-        .map(|&label| label.into())
-        .chain(growth)
-        .chain(["R squared".into()])
-        .collect()
-}
-
-/// Medians over the seeds, and R squared over all of them.
-fn figures(runs: &[Measurement]) -> Vec<Option<f64>> {
-    let of_run = |run: &Measurement| {
-        let kills = run.kills.as_ref()?;
-        let rates = [kills.all.rates()[0], kills.in_conditions.rates()[1]].concat();
-        let percents = rates
-            .into_iter()
-            .chain(SIZES.map(|size| kills.rate_after(size)))
-            .map(|rate| 100.0 * rate);
-        Some([kills.growth.len() as f64].into_iter().chain(percents).collect::<Vec<_>>())
-    };
-    let all: Vec<_> = runs.iter().filter_map(of_run).collect();
-    let median = |column: usize| {
-        (!all.is_empty()).then(|| spread(all.iter().map(|figures| figures[column]))[0])
-    };
-    (0..5 + SIZES.len()).map(median).chain([r_squared(&points(runs))]).collect()
-}
-
-fn cells(figures: &[Option<f64>]) -> impl Iterator<Item = String> {
-    let decimals = |column| if column + 1 == figures.len() { 2 } else { usize::from(column > 0) };
-    let cell = move |(column, figure): (_, &Option<f64>)| {
-        figure.map_or(String::new(), |figure| format!("{figure:.*}", decimals(column)))
-    };
-    figures.iter().enumerate().map(cell)
-}
-
+/// A row for each program and method.
 pub fn by_program(cases: &[Case]) -> Grid {
     let mut rows = vec![heading(&["program", "bound", "method"])];
     for case in cases {
-        for (name, runs) in case.outcome.iter().flatten() {
-            let bound = case.bound.map_or(String::new(), |bound| bound.to_string());
-            rows.push(
-                [visible(&case.program), bound, name.clone()]
-                    .into_iter()
-                    .chain(cells(&figures(runs)))
-                    .collect(),
-            );
+        for (name, runs) in case.entrants() {
+            let mut row = vec![visible(&case.program), case.bound_cell(), name.clone()];
+            row.extend(cells(&figures(runs)));
+            rows.push(row);
         }
     }
     Grid(rows)
 }
 
-/// Means over the programs.
+/// A row for each method, with means over the programs.
 pub fn summary(cases: &[Case]) -> Grid {
-    let measured: Vec<_> = cases.iter().filter_map(|case| case.outcome.as_ref().ok()).collect();
+    let cases = measured(cases);
     let mut rows = vec![heading(&["method"])];
-    for (index, (name, _)) in
-        measured.iter().take(1).flat_map(|entrants| entrants.iter().enumerate())
-    {
-        let all: Vec<_> = measured.iter().map(|entrants| figures(&entrants[index].1)).collect();
-        let mean = |column: usize| {
-            let known: Vec<_> = all.iter().filter_map(|figures| figures[column]).collect();
-            (!known.is_empty()).then(|| known.iter().sum::<f64>() / known.len() as f64)
-        };
-        rows.push(
-            [name.clone()]
-                .into_iter()
-                .chain(cells(&(0..all[0].len()).map(mean).collect::<Vec<_>>()))
-                .collect(),
-        );
+    for (index, name) in entrant_names(&cases).into_iter().enumerate() {
+        let by_case: Vec<_> = cases.iter().map(|case| figures(&case.entrants()[index].1)).collect();
+        let mut means = Vec::new();
+        for column in 0..by_case[0].len() {
+            let known: Vec<_> = by_case.iter().filter_map(|figures| figures[column]).collect();
+            means.push((!known.is_empty()).then(|| mean(known)));
+        }
+        let mut row = vec![name.to_owned()];
+        row.extend(cells(&means));
+        rows.push(row);
     }
     Grid(rows)
 }
 
+fn heading(labels: &[&str]) -> Vec<String> {
+    let mut heading: Vec<_> = labels.iter().chain(&COLUMNS).map(|&label| label.into()).collect();
+    heading.extend(SIZES.map(|size| format!("first {size}")));
+    heading.push("R squared".into());
+    heading
+}
+
+/// One method's figures on one program: medians over the seeds, and R squared over all of them.
+fn figures(runs: &[Measurement]) -> Vec<Option<f64>> {
+    let by_run: Vec<_> = runs.iter().flat_map(|run| &run.kills).map(figures_of_run).collect();
+    let mut figures = Vec::new();
+    for column in 0..COLUMNS.len() + SIZES.len() {
+        figures.push((!by_run.is_empty()).then(|| median(by_run.iter().map(|run| run[column]))));
+    }
+    figures.push(r_squared(&prefixes(runs)));
+    figures
+}
+
+fn figures_of_run(kills: &Kills) -> Vec<f64> {
+    // Each is two rates: of all mutants, and of those that are not equivalent.
+    let [by_output, _] = kills.all.rates();
+    let [_, by_path] = kills.in_conditions.rates();
+    let by_size = SIZES.map(|size| kills.rate_after(size));
+    let rates = by_output.into_iter().chain(by_path).chain(by_size);
+    std::iter::once(kills.tests() as f64).chain(rates.map(|rate| 100.0 * rate)).collect()
+}
+
+/// The first figure is a count, the last is R squared, and those between are percentages.
+fn cells(figures: &[Option<f64>]) -> impl Iterator<Item = String> {
+    figures.iter().enumerate().map(|(column, figure)| match figure {
+        None => String::new(),
+        Some(count) if column == 0 => format!("{count:.0}"),
+        Some(fit) if column + 1 == figures.len() => format!("{fit:.2}"),
+        Some(percent) => format!("{percent:.1}"),
+    })
+}
+
+/// The share of branches taken and the kill rate by output, for each suite's first test, for its
+/// first two, and so on.
+fn prefixes(runs: &[Measurement]) -> Vec<(f64, f64)> {
+    let mut points = Vec::new();
+    for run in runs {
+        let Some(kills) = &run.kills else { continue };
+        let branches = run.coverage.branches.max(1) as f64;
+        for tests in 1..=kills.tests() {
+            points.push((kills.branches_after(tests) as f64 / branches, kills.rate_after(tests)));
+        }
+    }
+    points
+}
+
 pub fn growth_plot(cases: &[Case]) -> Result<String> {
-    figure(
-        cases,
-        "Mutants killed by output against the number of tests, median over the seeds",
-        |svg, entrants| {
-            let longest = |runs: &[Measurement]| {
-                runs.iter()
-                    .flat_map(|run| &run.kills)
-                    .map(|kills| kills.growth.len())
-                    .fold(0, usize::max)
-            };
-            let most = entrants
+    let title = "Mutants killed by output against the number of tests, median over the seeds";
+    figure(cases, title, draw_growth)
+}
+
+fn draw_growth(svg: &mut String, entrants: &[Entrant]) -> Result<()> {
+    const INTERVALS: usize = 5;
+    let most_tests = entrants.iter().map(|(_, runs)| largest_suite(runs)).fold(1, usize::max);
+    let axis_end = most_tests.next_multiple_of(INTERVALS);
+    for step in 0..=INTERVALS {
+        let label = (axis_end / INTERVALS * step).to_string();
+        tick(svg, step as f64 / INTERVALS as f64, &label)?;
+    }
+    for (index, (_, runs)) in entrants.iter().enumerate() {
+        let mut points = Vec::new();
+        for tests in 0..=largest_suite(runs) {
+            let rates = runs
                 .iter()
-                .map(|(_, runs)| longest(runs))
-                .fold(1, usize::max)
-                .next_multiple_of(5);
-            (0..=5).try_for_each(|fifth| {
-                tick(svg, f64::from(fifth) / 5.0, &(most / 5 * fifth as usize).to_string())
-            })?;
-            for (index, (_, runs)) in entrants.iter().enumerate() {
-                let point = |tests: usize| {
-                    let rate = spread(runs.iter().map(|run| {
-                        run.kills.as_ref().map_or(0.0, |kills| kills.rate_after(tests))
-                    }))[0];
-                    format!(
-                        "{:.1},{:.1}",
-                        AREA[0] * tests as f64 / most as f64,
-                        AREA[1] * (1.0 - rate)
-                    )
-                };
-                let points: Vec<_> = (0..=longest(runs)).map(point).collect();
-                writeln!(svg, r#"<polyline points="{}" {}/>"#, points.join(" "), stroke(index))?;
-            }
-            Ok(())
-        },
-    )
+                .map(|run| run.kills.as_ref().map_or(0.0, |kills| kills.rate_after(tests)));
+            let x = AREA_WIDTH * tests as f64 / axis_end as f64;
+            points.push((x, AREA_HEIGHT * (1.0 - median(rates))));
+        }
+        polyline(svg, &points, index)?;
+    }
+    Ok(())
+}
+
+fn largest_suite(runs: &[Measurement]) -> usize {
+    runs.iter().flat_map(|run| &run.kills).map(Kills::tests).max().unwrap_or(0)
 }
 
 pub fn correlation_plot(cases: &[Case]) -> Result<String> {
-    figure(
-        cases,
-        "Mutants killed by output against branches taken, for each suite's first test, first two, and so on",
-        |svg, entrants| {
-            (0..=4).try_for_each(|quarter| {
-                tick(svg, f64::from(quarter) / 4.0, &format!("{}%", 25 * quarter))
-            })?;
-            for (index, (name, runs)) in entrants.iter().enumerate() {
-                let points = points(runs);
-                for [branches, kills] in &points {
-                    writeln!(
-                        svg,
-                        r#"<circle cx="{:.1}" cy="{:.1}" r="1.5" {}/>"#,
-                        AREA[0] * branches,
-                        AREA[1] * (1.0 - kills),
-                        stroke(index)
-                    )?;
-                }
-                if let Some(fit) = r_squared(&points) {
-                    writeln!(
-                        svg,
-                        r#"<text x="4" y="{}" font-size="10">R² {fit:.2} {name}</text>"#,
-                        12 + 11 * index
-                    )?;
-                }
-            }
-            Ok(())
-        },
-    )
+    let title = "Mutants killed by output against branches taken, for each suite's first test, first two, and so on";
+    figure(cases, title, draw_correlation)
 }
 
-#[test]
-fn r_squared_is_that_of_the_textbook() {
-    assert!((r_squared(&[[1.0, 1.0], [2.0, 3.0], [3.0, 2.0]]).unwrap() - 0.25).abs() < 1e-12);
-    assert_eq!(r_squared(&[[1.0, 1.0], [1.0, 3.0]]), None);
+fn draw_correlation(svg: &mut String, entrants: &[Entrant]) -> Result<()> {
+    const FIRST_LABEL_Y: usize = 12;
+    const LABEL_HEIGHT: usize = 11;
+    for percent in [0, 25, 50, 75, 100] {
+        tick(svg, f64::from(percent) / 100.0, &format!("{percent}%"))?;
+    }
+    for (index, (name, runs)) in entrants.iter().enumerate() {
+        let points = prefixes(runs);
+        for (branch_share, kill_rate) in &points {
+            let x = AREA_WIDTH * branch_share;
+            let y = AREA_HEIGHT * (1.0 - kill_rate);
+            writeln!(svg, r#"<circle cx="{x:.1}" cy="{y:.1}" r="1.5" {}/>"#, stroke(index))?;
+        }
+        if let Some(fit) = r_squared(&points) {
+            let y = FIRST_LABEL_Y + LABEL_HEIGHT * index;
+            writeln!(svg, r#"<text x="4" y="{y}" font-size="10">R² {fit:.2} {name}</text>"#)?;
+        }
+    }
+    Ok(())
 }

@@ -1,128 +1,147 @@
-//! Plots as SVG, with a panel for each program and bound, and the one of coverage against executions.
+//! SVG plots with a panel for each program and bound, among them coverage against executions.
 
 use std::fmt::Write;
 
 use anyhow::Result;
 use quick_xml::escape::escape;
 
-use super::{Case, Measurement, spread};
+use super::case::{Case, Entrant, entrant_names, measured};
+use super::measurement::Measurement;
+use super::statistics::median;
 use crate::sys::text::visible;
 
-const COLUMNS: usize = 3;
-const PANEL: [usize; 2] = [380, 250];
-/// The part of a panel inside its axes.
-pub(super) const AREA: [f64; 2] = [300.0, 170.0];
+const PANELS_IN_A_ROW: usize = 3;
+const PANEL_WIDTH: usize = 380;
+const PANEL_HEIGHT: usize = 250;
+/// The part of a panel inside its axes, and how far that lies from the panel's corner.
+pub(super) const AREA_WIDTH: f64 = 300.0;
+pub(super) const AREA_HEIGHT: f64 = 170.0;
+const AREA_LEFT: usize = 55;
+const AREA_TOP: usize = 35;
 const LEGEND_HEIGHT: usize = 56;
-const SAMPLES: u32 = 150;
+/// The number of segments in a curve of coverage.
+const SEGMENTS: u32 = 150;
 const LONGEST_TITLE: usize = 44;
-/// Told apart with any colour vision. Beyond six, lines are dashed.
+/// These can be told apart with any kind of colour vision. Beyond six entrants, lines are dashed.
 const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#333333"];
 
-pub(super) fn stroke(policy: usize) -> String {
-    let dashes = if policy < COLOURS.len() { "none" } else { "5 3" };
-    format!(
-        r#"fill="none" stroke="{}" stroke-width="2" stroke-dasharray="{dashes}""#,
-        COLOURS[policy % COLOURS.len()]
-    )
-}
+/// Draws inside a panel's axes. The vertical one runs from 0 to 100%.
+type Draw = fn(&mut String, &[Entrant]) -> Result<()>;
 
-/// Draws inside a panel's axes, whose height runs from 0 to 100%.
-type Draw = fn(&mut String, &[(String, Vec<Measurement>)]) -> Result<()>;
-
+/// The plot of branch coverage against executions.
 pub fn svg(cases: &[Case]) -> Result<String> {
-    figure(cases, "Branches taken against executions, median over the seeds", coverage)
+    figure(cases, "Branches taken against executions, median over the seeds", draw_coverage)
 }
 
-/// A label under a panel, this share of the way along it.
-pub(super) fn tick(svg: &mut String, share: f64, label: &str) -> Result<()> {
-    let (x, y) = (AREA[0] * share, AREA[1] + 18.0);
-    Ok(writeln!(svg, r#"<text x="{x:.1}" y="{y}" text-anchor="middle">{label}</text>"#)?)
-}
-
+/// A whole SVG file, with a legend and a panel for each case that did not fail.
 pub(super) fn figure(cases: &[Case], title: &str, draw: Draw) -> Result<String> {
-    let measured: Vec<_> =
-        cases.iter().filter_map(|case| Some((case, case.outcome.as_ref().ok()?))).collect();
-    let (width, height) =
-        (COLUMNS * PANEL[0], LEGEND_HEIGHT + measured.len().div_ceil(COLUMNS) * PANEL[1]);
+    let cases = measured(cases);
+    let width = PANELS_IN_A_ROW * PANEL_WIDTH;
+    let height = LEGEND_HEIGHT + cases.len().div_ceil(PANELS_IN_A_ROW) * PANEL_HEIGHT;
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12">
 <rect width="100%" height="100%" fill="white"/>
 <text x="20" y="20" font-size="14">{title}</text>
 "#
     );
-    let mut x = 20;
-    for (index, (policy, _)) in
-        measured.iter().take(1).flat_map(|(_, policies)| policies.iter().enumerate())
-    {
+    draw_legend(&mut svg, &entrant_names(&cases))?;
+    for (index, case) in cases.into_iter().enumerate() {
+        let x = index % PANELS_IN_A_ROW * PANEL_WIDTH + AREA_LEFT;
+        let y = LEGEND_HEIGHT + index / PANELS_IN_A_ROW * PANEL_HEIGHT + AREA_TOP;
+        let title = escape(panel_title(case));
         writeln!(
             svg,
-            r#"<path d="M{x} 38h22" {}/><text x="{}" y="42">{policy}</text>"#,
-            stroke(index),
-            x + 28
+            r#"<g transform="translate({x} {y})"><text y="-12" font-weight="bold">{title}</text>"#
         )?;
-        x += 44 + 7 * policy.len();
-    }
-    for (index, (case, policies)) in measured.into_iter().enumerate() {
-        let (x, y) =
-            (index % COLUMNS * PANEL[0] + 55, LEGEND_HEIGHT + index / COLUMNS * PANEL[1] + 35);
-        let name = visible(case.program.rsplit('/').next().unwrap_or_default());
-        let bound = case.bound.map_or(String::new(), |bound| format!(", bound {bound}"));
-        let title = name.chars().take(LONGEST_TITLE - bound.len()).collect::<String>() + &bound;
-        writeln!(
-            svg,
-            r#"<g transform="translate({x} {y})"><text y="-12" font-weight="bold">{}</text>"#,
-            escape(title)
-        )?;
-        let [width, height] = AREA;
-        for percent in [0, 25, 50, 75, 100] {
-            let y = height * f64::from(100 - percent) / 100.0;
-            writeln!(
-                svg,
-                r##"<path d="M0 {y}h{width}" stroke="#ddd"/><text x="-6" y="{}" text-anchor="end">{percent}%</text>"##,
-                y + 4.0
-            )?;
-        }
-        draw(&mut svg, policies)?;
+        draw_grid(&mut svg)?;
+        draw(&mut svg, case.entrants())?;
         svg.push_str("</g>\n");
     }
     Ok(svg + "</svg>\n")
 }
 
-fn coverage(svg: &mut String, policies: &[(String, Vec<Measurement>)]) -> Result<()> {
-    let [width, height] = AREA;
-    let longest =
-        policies.iter().flat_map(|(_, runs)| runs).map(|run| run.executions).max().unwrap_or(0);
-    // The axis is logarithmic, and starts at 10.
-    let decades = (longest as f64).log10().ceil().max(2.0) - 1.0;
-    for decade in 0..=decades as usize {
-        let power = decade + 1;
-        let label = format!(
-            "{}{}",
-            10usize.pow(power as u32 % 3),
-            ["", "k", "M", "G", "T", "P", "E"][power / 3]
-        );
-        tick(svg, decade as f64 / decades, &label)?;
+fn draw_legend(svg: &mut String, names: &[&str]) -> Result<()> {
+    const LETTER_WIDTH: usize = 7;
+    /// An entry is a sample of the line, the name, and a gap before the next.
+    const SAMPLE_WIDTH: usize = 28;
+    const GAP: usize = 16;
+    let mut x = 20;
+    for (index, name) in names.iter().enumerate() {
+        let name_x = x + SAMPLE_WIDTH;
+        let stroke = stroke(index);
+        writeln!(svg, r#"<path d="M{x} 38h22" {stroke}/><text x="{name_x}" y="42">{name}</text>"#)?;
+        x = name_x + LETTER_WIDTH * name.len() + GAP;
     }
-    for (index, (_, runs)) in policies.iter().enumerate() {
-        let end = runs.iter().map(|run| run.executions).max().unwrap_or(0).max(10) as f64;
-        let point = |sample: u32| {
-            let decade = (end.log10() - 1.0) * f64::from(sample) / f64::from(SAMPLES);
-            let executions = 10f64.powf(decade + 1.0).round() as u64;
-            let share = |run: &Measurement| {
-                run.branches_after(executions) as f64 / run.coverage.branches.max(1) as f64
-            };
-            format!(
-                "{:.1},{:.1}",
-                width * decade / decades,
-                height * (1.0 - spread(runs.iter().map(share))[0])
-            )
-        };
+    Ok(())
+}
+
+fn panel_title(case: &Case) -> String {
+    let name = visible(case.program.rsplit('/').next().unwrap_or_default());
+    let bound = case.bound.map_or(String::new(), |bound| format!(", bound {bound}"));
+    name.chars().take(LONGEST_TITLE - bound.len()).collect::<String>() + &bound
+}
+
+fn draw_grid(svg: &mut String) -> Result<()> {
+    for percent in [0, 25, 50, 75, 100] {
+        let y = AREA_HEIGHT * f64::from(100 - percent) / 100.0;
         writeln!(
             svg,
-            r#"<polyline points="{}" {}/>"#,
-            (0..=SAMPLES).map(point).collect::<Vec<_>>().join(" "),
-            stroke(index)
+            r##"<path d="M0 {y}h{AREA_WIDTH}" stroke="#ddd"/><text x="-6" y="{}" text-anchor="end">{percent}%</text>"##,
+            y + 4.0
         )?;
     }
     Ok(())
+}
+
+/// The attributes that draw in the style of the entrant with this index.
+pub(super) fn stroke(entrant: usize) -> String {
+    let colour = COLOURS[entrant % COLOURS.len()];
+    let dashes = if entrant < COLOURS.len() { "none" } else { "5 3" };
+    format!(r#"fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}""#)
+}
+
+/// A label under a panel, this share of the way along it.
+pub(super) fn tick(svg: &mut String, share: f64, label: &str) -> Result<()> {
+    let x = AREA_WIDTH * share;
+    let y = AREA_HEIGHT + 18.0;
+    Ok(writeln!(svg, r#"<text x="{x:.1}" y="{y}" text-anchor="middle">{label}</text>"#)?)
+}
+
+/// A curve through points `(x, y)`, in the style of the entrant with this index.
+pub(super) fn polyline(svg: &mut String, points: &[(f64, f64)], entrant: usize) -> Result<()> {
+    let points: Vec<_> = points.iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect();
+    Ok(writeln!(svg, r#"<polyline points="{}" {}/>"#, points.join(" "), stroke(entrant))?)
+}
+
+/// The axis of executions is logarithmic, and starts at 10.
+fn draw_coverage(svg: &mut String, entrants: &[Entrant]) -> Result<()> {
+    let longest = entrants.iter().map(|(_, runs)| most_executions(runs)).max().unwrap_or(0);
+    let decades = (longest as f64).log10().ceil().max(2.0) - 1.0;
+    for decade in 0..=decades as usize {
+        tick(svg, decade as f64 / decades, &power_of_ten(decade + 1))?;
+    }
+    for (index, (_, runs)) in entrants.iter().enumerate() {
+        let last_decade = (most_executions(runs).max(10) as f64).log10() - 1.0;
+        let mut points = Vec::new();
+        for segment in 0..=SEGMENTS {
+            let decade = last_decade * f64::from(segment) / f64::from(SEGMENTS);
+            let executions = 10f64.powf(decade + 1.0).round() as u64;
+            let shares = runs.iter().map(|run| {
+                run.branches_after(executions) as f64 / run.coverage.branches.max(1) as f64
+            });
+            points.push((AREA_WIDTH * decade / decades, AREA_HEIGHT * (1.0 - median(shares))));
+        }
+        polyline(svg, &points, index)?;
+    }
+    Ok(())
+}
+
+fn most_executions(runs: &[Measurement]) -> u64 {
+    runs.iter().map(|run| run.executions).max().unwrap_or(0)
+}
+
+/// A label such as `100`, `1k` or `10M`.
+fn power_of_ten(exponent: usize) -> String {
+    let prefix = ["", "k", "M", "G", "T", "P", "E"][exponent / 3];
+    format!("{}{prefix}", 10usize.pow(exponent as u32 % 3))
 }

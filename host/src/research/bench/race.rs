@@ -1,13 +1,15 @@
 //! How soon each policy reaches the coverage that a baseline ends with.
 
-use super::{Case, Measurement, spread};
+use super::case::{Case, Entrant};
+use super::measurement::Measurement;
+use super::statistics::{geometric_mean, mean, median};
 
 /// What one policy needed on one program, as a share of what the baseline needed.
 #[derive(Clone, Copy)]
 pub struct Pace {
     pub executions: f64,
     pub seconds: f64,
-    /// If not, its whole search stands in, and the shares are lower bounds.
+    /// Whether most of its runs reached the goal. If not, the shares are only lower bounds.
     pub reached: bool,
 }
 
@@ -15,6 +17,7 @@ pub struct Pace {
 pub struct Standing {
     pub policy: String,
     pub programs: usize,
+    /// The number of programs on which it reached the goal.
     pub reached: usize,
     /// Geometric means of the paces.
     pub executions: f64,
@@ -23,66 +26,89 @@ pub struct Standing {
     pub branch_share: f64,
 }
 
-/// The medians of the executions and seconds until `goal`, and whether most runs got there.
-fn effort(runs: &[Measurement], goal: usize) -> ([f64; 2], bool) {
-    let arrivals =
-        || runs.iter().map(|run| run.growth.iter().find(|point| point.branches_taken >= goal));
-    let costs = || {
-        arrivals().zip(runs).map(|(point, run)| match point {
-            Some(point) => [point.executions as f64, point.seconds],
-            None => [run.executions as f64, run.search_seconds],
-        })
-    };
-    let medians = [0, 1].map(|which| spread(costs().map(|cost| cost[which]))[0]);
-    (medians, 2 * arrivals().flatten().count() > runs.len())
+/// What it took to reach a number of branches, as medians over the runs.
+struct Effort {
+    executions: f64,
+    seconds: f64,
+    /// Whether most runs got there. One that did not is charged its whole search.
+    reached: bool,
 }
 
-/// A pace for each policy. The goal is the most branches that over half of the baseline's searches took.
-pub fn paces(policies: &[(String, Vec<Measurement>)], baseline: &str) -> Option<Vec<Pace>> {
-    let (_, base) = policies.iter().find(|(policy, _)| *policy == baseline)?;
-    let mut ends: Vec<_> = base.iter().map(|run| run.branches_after(u64::MAX)).collect();
+fn effort(runs: &[Measurement], goal: usize) -> Effort {
+    let mut executions = Vec::new();
+    let mut seconds = Vec::new();
+    let mut arrivals = 0;
+    for run in runs {
+        if let Some(point) = run.growth.iter().find(|point| point.branches_taken >= goal) {
+            arrivals += 1;
+            executions.push(point.executions as f64);
+            seconds.push(point.seconds);
+        } else {
+            executions.push(run.executions as f64);
+            seconds.push(run.search_seconds);
+        }
+    }
+    Effort {
+        executions: median(executions),
+        seconds: median(seconds),
+        reached: 2 * arrivals > runs.len(),
+    }
+}
+
+/// A pace for each policy, or `None` if the baseline is not among them. The goal is the greatest
+/// number of branches that over half of the baseline's searches took.
+pub fn paces(policies: &[Entrant], baseline: &str) -> Option<Vec<Pace>> {
+    let (_, baseline_runs) = policies.iter().find(|(policy, _)| *policy == baseline)?;
+    let mut ends: Vec<_> = baseline_runs.iter().map(Measurement::final_branches).collect();
     ends.sort_unstable();
     let goal = ends[(ends.len() - 1) / 2];
-    let (par, _) = effort(base, goal);
-    let pace = |(_, runs): &(_, Vec<_>)| {
-        let (own, reached) = effort(runs, goal);
-        let [executions, seconds] =
-            [0, 1].map(|which| own[which].max(f64::EPSILON) / par[which].max(f64::EPSILON));
-        Pace { executions, seconds, reached }
-    };
-    Some(policies.iter().map(pace).collect())
+
+    let baseline_effort = effort(baseline_runs, goal);
+    let mut paces = Vec::new();
+    for (_, runs) in policies {
+        let Effort { executions, seconds, reached } = effort(runs, goal);
+        paces.push(Pace {
+            executions: ratio(executions, baseline_effort.executions),
+            seconds: ratio(seconds, baseline_effort.seconds),
+            reached,
+        });
+    }
+    Some(paces)
+}
+
+/// It is always positive and finite, so that it has a logarithm.
+fn ratio(cost: f64, baseline_cost: f64) -> f64 {
+    cost.max(f64::EPSILON) / baseline_cost.max(f64::EPSILON)
 }
 
 pub fn standings(cases: &[Case], baseline: &str) -> Vec<Standing> {
-    let measured = cases.iter().filter_map(|case| case.outcome.as_ref().ok());
-    let raced: Vec<_> =
-        measured.filter_map(|policies| Some((policies, paces(policies, baseline)?))).collect();
-    let standing = |(index, (policy, _)): (usize, &(String, _))| {
-        let paces = || raced.iter().map(|(_, paces)| paces[index]);
-        let mean = |terms: Vec<f64>| terms.iter().sum::<f64>() / terms.len() as f64;
-        let geometric =
-            |of: fn(Pace) -> f64| mean(paces().map(|pace| of(pace).ln()).collect()).exp();
-        let share =
-            |runs: &[Measurement]| spread(runs.iter().map(|run| run.coverage.branch_share()))[0];
-        Standing {
+    let races: Vec<_> = cases
+        .iter()
+        .filter_map(|case| Some((case.entrants(), paces(case.entrants(), baseline)?)))
+        .collect();
+    let Some((policies, _)) = races.first() else { return Vec::new() };
+    let mut standings = Vec::new();
+    for (index, (policy, _)) in policies.iter().enumerate() {
+        let paces: Vec<_> = races.iter().map(|(_, paces)| paces[index]).collect();
+        let branch_shares = races.iter().map(|(policies, _)| {
+            let (_, runs) = &policies[index];
+            median(runs.iter().map(|run| run.coverage.branch_share()))
+        });
+        standings.push(Standing {
             policy: policy.clone(),
-            programs: raced.len(),
-            reached: paces().filter(|pace| pace.reached).count(),
-            executions: geometric(|pace| pace.executions),
-            seconds: geometric(|pace| pace.seconds),
-            branch_share: mean(
-                raced.iter().map(|(policies, _)| share(&policies[index].1)).collect(),
-            ),
-        }
-    };
-    raced
-        .first()
-        .map_or(Vec::new(), |(policies, _)| policies.iter().enumerate().map(standing).collect())
+            programs: races.len(),
+            reached: paces.iter().filter(|pace| pace.reached).count(),
+            executions: geometric_mean(paces.iter().map(|pace| pace.executions)),
+            seconds: geometric_mean(paces.iter().map(|pace| pace.seconds)),
+            branch_share: mean(branch_shares),
+        });
+    }
+    standings
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::Point;
+    use super::super::measurement::Point;
     use super::*;
 
     /// A search of 1,000 executions that took a branch at each of these.
