@@ -1,4 +1,4 @@
-//! The ways to arrange agents: who writes tests, and how one suite comes of them.
+//! The ways to arrange agents: which of them write tests, and how their drafts become one suite.
 
 use clap::ValueEnum;
 
@@ -40,13 +40,14 @@ fn name_of(choice: &impl ValueEnum) -> String {
     choice.to_possible_value().map_or(String::new(), |value| value.get_name().into())
 }
 
-/// Chain of thought with and without examples, and ReAct. QAagent has the first alone.
+/// The architects' prompts: chain of thought with examples and without, and ReAct. QAagent uses
+/// only the first.
 const ARCHITECTS: [&str; 3] = ["architect-few-shot", "architect-zero-shot", "architect-react"];
 
 /// An agent that writes tests. Both fields name prompts.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Author {
-    /// Whose plan it works from.
+    /// The architect whose plan it works from, if it has one.
     pub architect: Option<&'static str>,
     pub prompt: String,
 }
@@ -66,31 +67,38 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// Each architecture with each prompt, once.
+    /// Each architecture with each prompt, without repeats. [`Architecture::All`] leaves out those
+    /// that run the solution if there is none.
     pub fn all(
         architectures: &[Architecture],
         generators: &[GeneratorPrompt],
         has_solutions: bool,
     ) -> Vec<Self> {
-        use Architecture::*;
         let mut variants = Vec::new();
-        for &named in architectures {
-            let meant = Architecture::value_variants()
-                .iter()
-                .filter(|&&one| one != All && [one, All].contains(&named));
-            for (&architecture, &generator) in
-                meant.flat_map(|one| generators.iter().map(move |prompt| (one, prompt)))
-            {
-                let is_single =
-                    matches!(architecture, SingleZeroShot | SingleFewShot | SingleRules);
-                let variant = Self { architecture, generator: (!is_single).then_some(generator) };
-                let is_possible = has_solutions || !variant.runs_solution();
-                if (is_possible || named != All) && !variants.contains(&variant) {
-                    variants.push(variant);
+        for named in architectures {
+            let is_all = *named == Architecture::All;
+            let expanded =
+                if is_all { Architecture::value_variants() } else { std::slice::from_ref(named) };
+            for &architecture in expanded.iter().filter(|&&one| one != Architecture::All) {
+                for &generator in generators {
+                    let variant = Self::new(architecture, generator);
+                    let is_left_out = is_all && variant.runs_solution() && !has_solutions;
+                    if !is_left_out && !variants.contains(&variant) {
+                        variants.push(variant);
+                    }
                 }
             }
         }
         variants
+    }
+
+    fn new(architecture: Architecture, generator: GeneratorPrompt) -> Self {
+        use Architecture::{SingleFewShot, SingleRules, SingleZeroShot};
+        let generator = match architecture {
+            SingleZeroShot | SingleFewShot | SingleRules => None,
+            _ => Some(generator),
+        };
+        Self { architecture, generator }
     }
 
     pub fn name(self) -> String {
@@ -99,7 +107,7 @@ impl Variant {
         name_of(&self.architecture) + &generator
     }
 
-    /// Whether it filters or chooses by running the implementation, which is no longer black-box testing.
+    /// Whether it runs the implementation to filter or choose tests, and so is not black-box.
     pub fn runs_solution(self) -> bool {
         matches!(
             self.architecture,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::architecture::Author;
 use super::panel::{Call, Panel, Task};
@@ -13,7 +13,7 @@ use crate::services::llm::{salvage, schema};
 use crate::sys::process::all_at_once;
 
 const SCRIPT: &str = include_str!("../../../runtime/python/blackbox/split_reply.py");
-/// Of one reply. Each takes a process to run.
+/// Only so many tests of one reply are kept, since each takes a process to run.
 const MOST_TESTS: usize = 200;
 const MOST_TESTS_OF_A_SECOND_TRY: usize = 20;
 
@@ -23,7 +23,8 @@ pub struct Draft {
     pub calls: Vec<Call>,
 }
 
-/// Each architect plans once, for all who work from its plan. One that fails stops only those.
+/// Has each author write a draft. An architect plans once for all authors that work from its plan,
+/// and if it fails only those are left without tests.
 pub fn write(
     panel: &Panel,
     sandbox: &Sandbox,
@@ -31,25 +32,37 @@ pub fn write(
 ) -> Result<BTreeMap<Author, Draft>> {
     let authors: Vec<_> = authors.iter().collect();
     let teams: Vec<_> = authors.chunk_by(|one, next| one.architect == next.architect).collect();
-    let drafts = all_at_once(&teams, |team| {
-        let plan = |prompt: &str| {
-            panel.ask(Task { agent: prompt.into(), system: "architect", prompt, ..Task::default() })
-        };
-        let (planning, plan) = team[0].architect.map(plan).transpose()?.unzip();
-        all_at_once(team, |&author| {
-            let mut draft = Draft { tests: Vec::new(), calls: planning.iter().cloned().collect() };
-            if draft.calls.iter().all(|call| call.trouble.is_none()) {
-                draft.write(panel, sandbox, author, plan.as_deref().unwrap_or_default().trim())?;
-            }
-            Ok((author.clone(), draft))
-        })
-    })?;
+    let drafts = all_at_once(&teams, |team| write_as_team(panel, sandbox, team))?;
     Ok(drafts.into_iter().flatten().collect())
 }
 
+/// The authors of a team have the same architect, or all have none.
+fn write_as_team(
+    panel: &Panel,
+    sandbox: &Sandbox,
+    team: &[&Author],
+) -> Result<Vec<(Author, Draft)>> {
+    let mut calls = Vec::new();
+    let mut plan = String::new();
+    if let Some(prompt) = team[0].architect {
+        let task = Task { agent: prompt.into(), system: "architect", prompt, ..Task::default() };
+        let (call, reply) = panel.ask(task)?;
+        calls.push(call);
+        plan = reply;
+    }
+    let can_write = calls.iter().all(|call| call.trouble.is_none());
+    all_at_once(team, |&author| {
+        let mut draft = Draft { tests: Vec::new(), calls: calls.clone() };
+        if can_write {
+            draft.write(panel, sandbox, author, plan.trim())?;
+        }
+        Ok((author.clone(), draft))
+    })
+}
+
 impl Draft {
-    /// Code is best written as free text. But a small model often writes the function and no test,
-    /// so such a reply gets one second try, in a form that leaves room for nothing else.
+    /// A model writes code best as free text. But a small one often writes the function and no
+    /// test, so such a reply gets a second try, with a schema that allows nothing but assertions.
     fn write(
         &mut self,
         panel: &Panel,
@@ -69,14 +82,8 @@ impl Draft {
         self.tests = split(panel, sandbox, &reply, call.is_cut_off(), &mut call)?;
         self.calls.push(call);
         if has_replied && self.tests.is_empty() {
-            // With no quote or backslash, which a server's grammar would not escape.
-            let pattern =
-                format!(r#"^assert {}\([^"\\\n]*\) == [^"\\\n]+$"#, panel.specification.function);
-            let form = schema::list_of_one_to(
-                MOST_TESTS_OF_A_SECOND_TRY,
-                schema::object([("code", schema::text_like(&pattern))]),
-            );
-            let (agent, schema) = (author.name() + "/again", schema::object([("tests", form)]));
+            let agent = author.name() + "/again";
+            let schema = schema_of_assertions(&panel.specification.function);
             let (mut call, reply) =
                 panel.ask(Task { agent, schema, is_second_try: true, ..task() })?;
             let lines = salvage(&reply, |test| Some(test.get("code")?.as_str()?.trim().to_owned()));
@@ -87,7 +94,16 @@ impl Draft {
     }
 }
 
-/// The tests in a text. `call` is told if there are none, or too many.
+/// The schema of a list of tests like `assert function(...) == ...`.
+fn schema_of_assertions(function: &str) -> Value {
+    // The pattern forbids quotes and backslashes, since a server that turns it into a grammar would
+    // not escape them in the JSON.
+    let pattern = format!(r#"^assert {function}\([^"\\\n]*\) == [^"\\\n]+$"#);
+    let test = schema::object([("code", schema::text_like(&pattern))]);
+    schema::object([("tests", schema::list_of_one_to(MOST_TESTS_OF_A_SECOND_TRY, test))])
+}
+
+/// Cuts a reply into tests. If there are none, or too many, that is noted in `call`.
 fn split(
     panel: &Panel,
     sandbox: &Sandbox,

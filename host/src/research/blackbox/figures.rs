@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::architecture::Variant;
 use super::pytest::test_name;
 use super::record::{Delivery, Record};
-use super::runner::{Outcome, Verdict};
+use super::runner::Verdict;
 use super::score::Score;
 use super::trial::Study;
 use crate::services::llm::{ModelName, Usage};
@@ -29,22 +29,39 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// From a run's number and a value for each suite.
-    fn of(values: impl Iterator<Item = (u64, f64)>) -> Option<Self> {
+    /// `value` gives the figure of one suite, if it has one. `None` if no suite has.
+    fn of(suites: &[Scored], value: impl Fn(&Scored) -> Option<f64>) -> Option<Self> {
         let mut by_run = BTreeMap::<_, Vec<_>>::new();
-        values.for_each(|(run, value)| by_run.entry(run).or_default().push(value));
-        let mean_of = |values: &Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
-        let runs: Vec<_> = by_run.values().map(mean_of).collect();
-        let (mean, degrees) = (mean_of(&runs), runs.len().checked_sub(1)?);
+        for suite in suites {
+            if let Some(value) = value(suite) {
+                by_run.entry(suite.record.run).or_default().push(value);
+            }
+        }
+        let runs: Vec<_> = by_run.values().map(|values| mean_of(values)).collect();
+        let degrees_of_freedom = runs.len().checked_sub(1)?;
+        let mean = mean_of(&runs);
         let squares: f64 = runs.iter().map(|run| (run - mean).powi(2)).sum();
-        Some(Self {
-            mean,
-            deviation: (degrees > 0).then(|| (squares / degrees as f64).sqrt()),
-            runs,
-        })
+        let deviation =
+            (degrees_of_freedom > 0).then(|| (squares / degrees_of_freedom as f64).sqrt());
+        Some(Self { mean, deviation, runs })
     }
 }
 
+fn mean_of(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn cell(figure: &Option<Figure>, decimals: usize) -> String {
+    match figure {
+        Some(Figure { mean, deviation: Some(deviation), .. }) => {
+            format!("{mean:.decimals$} ± {deviation:.decimals$}")
+        }
+        Some(Figure { mean, .. }) => format!("{mean:.decimals$}"),
+        None => "-".into(),
+    }
+}
+
+/// One variant's figures.
 /// The percentages are missing where no problem has an implementation.
 #[derive(Serialize)]
 pub struct Row {
@@ -60,34 +77,49 @@ pub struct Row {
     pub fallbacks: usize,
 }
 
-/// A suite, with its record and score.
-type Scored<'a> = (&'a Record, &'a Delivery, Score);
+/// One variant's suite in one trial.
+struct Scored<'a> {
+    record: &'a Record,
+    delivery: &'a Delivery,
+    score: Score,
+}
+
+impl<'a> Scored<'a> {
+    fn of(record: &'a Record, variant_index: usize) -> Self {
+        let delivery = &record.variants[variant_index];
+        let outcomes = delivery.suite.tests.iter().map(|&at| &record.tests[at].outcome);
+        Self { record, delivery, score: Score::of(outcomes) }
+    }
+
+    fn passing_percent(&self) -> Option<f64> {
+        let has_implementation = self.record.statements.is_some();
+        has_implementation.then(|| 100.0 * self.score.passing_share())
+    }
+
+    /// A number of lines as a percentage of the function's.
+    fn line_percent(&self, lines: usize) -> Option<f64> {
+        let statements = self.record.statements.as_ref()?.len();
+        (statements > 0).then(|| 100.0 * lines as f64 / statements as f64)
+    }
+}
 
 impl Row {
-    fn of(variant: Variant, suites: &[Scored]) -> Self {
-        let figure = |value: &dyn Fn(&Scored) -> Option<f64>| {
-            Figure::of(suites.iter().filter_map(|suite| Some((suite.0.run, value(suite)?))))
-        };
-        let covered = |record: &Record, lines: usize| {
-            let statements =
-                record.statements.as_ref().filter(|statements| !statements.is_empty())?;
-            Some(100.0 * lines as f64 / statements.len() as f64)
-        };
+    /// `index` is the variant's in each record.
+    fn of(variant: Variant, index: usize, records: &[Record]) -> Self {
+        let suites: Vec<_> = records.iter().map(|record| Scored::of(record, index)).collect();
         Self {
             name: variant.name(),
             runs_solution: variant.runs_solution(),
-            tests: figure(&|(.., score)| Some(score.tests as f64)),
-            passing_percent: figure(&|(record, _, score)| {
-                record.statements.as_ref().map(|_| 100.0 * score.passing_share())
+            tests: Figure::of(&suites, |suite| Some(suite.score.tests as f64)),
+            passing_percent: Figure::of(&suites, |suite| suite.passing_percent()),
+            first_five_line_percent: Figure::of(&suites, |suite| {
+                suite.line_percent(suite.score.first_lines)
             }),
-            first_five_line_percent: figure(&|(record, _, score)| {
-                covered(record, score.first_lines)
-            }),
-            line_percent: figure(&|(record, _, score)| covered(record, score.lines)),
-            tokens: figure(&|(_, made, _)| Some(made.usage.tokens() as f64)),
-            second_tries: suites.iter().map(|(_, made, _)| made.second_tries).sum(),
-            empty_suites: suites.iter().filter(|(.., score)| score.tests == 0).count(),
-            fallbacks: suites.iter().filter(|(_, made, _)| made.judgement.fell_back).count(),
+            line_percent: Figure::of(&suites, |suite| suite.line_percent(suite.score.lines)),
+            tokens: Figure::of(&suites, |suite| Some(suite.delivery.usage.tokens() as f64)),
+            second_tries: suites.iter().map(|suite| suite.delivery.second_tries).sum(),
+            empty_suites: suites.iter().filter(|suite| suite.score.tests == 0).count(),
+            fallbacks: suites.iter().filter(|suite| suite.delivery.judgement.fell_back).count(),
         }
     }
 }
@@ -104,21 +136,31 @@ pub struct Disagreement {
     pub test: String,
 }
 
-fn disagreements(record: &Record) -> impl Iterator<Item = Disagreement> {
-    let failing = record.tests.iter().enumerate().filter(|(_, tried)| tried.outcome.disagrees());
-    failing.filter_map(|(index, tried)| {
-        let test = record.variants.iter().map(|made| &made.suite).chain(&record.authors).find_map(
-            |suite| {
-                Some(format!(
-                    "{}::{}",
-                    suite.file,
-                    test_name(suite.tests.iter().position(|&at| at == index)?)
-                ))
-            },
-        )?;
-        let Outcome { verdict, detail, .. } = tried.outcome.clone();
-        let (problem, code) = (record.problem.clone(), tried.test.code.clone());
-        Some(Disagreement { problem, run: record.run, code, verdict, detail, test })
+fn disagreements(record: &Record) -> Vec<Disagreement> {
+    let mut found = Vec::new();
+    for (index, tried) in record.tests.iter().enumerate() {
+        if tried.outcome.disagrees()
+            && let Some(test) = pytest_id(record, index)
+        {
+            found.push(Disagreement {
+                problem: record.problem.clone(),
+                run: record.run,
+                code: tried.test.code.clone(),
+                verdict: tried.outcome.verdict,
+                detail: tried.outcome.detail.clone(),
+                test,
+            });
+        }
+    }
+    found
+}
+
+/// The name by which pytest runs the record's test with this index.
+fn pytest_id(record: &Record, index: usize) -> Option<String> {
+    let delivered = record.variants.iter().map(|delivery| &delivery.suite);
+    delivered.chain(&record.authors).find_map(|suite| {
+        let position = suite.tests.iter().position(|&at| at == index)?;
+        Some(format!("{}::{}", suite.file, test_name(position)))
     })
 }
 
@@ -131,9 +173,9 @@ pub struct Summary {
     pub confinement: Enforced,
     /// Problems times runs.
     pub trials: usize,
-    /// Those that the figures are of.
+    /// The trials that were finished, which the figures are of.
     pub finished: usize,
-    /// Each call once, though variants share them.
+    /// It counts each call once, even if several variants share it.
     pub usage: Usage,
     pub variants: Vec<Row>,
     /// The different tests of each trial, and the invalid ones among them.
@@ -147,7 +189,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// So that a later release's results are not written over.
+    /// Fails if a later release of covhound wrote the file, so that it is not written over.
     pub fn refuse_newer(file: &Path) -> Result<()> {
         json::refuse_newer(file, &std::fs::read(file).unwrap_or_default(), FORMAT)
     }
@@ -159,17 +201,8 @@ impl Summary {
         records: &[Record],
         unusable: BTreeMap<String, String>,
     ) -> Self {
-        let row = |(index, &variant): (usize, &Variant)| {
-            let suites = records.iter().map(|record| {
-                let made = &record.variants[index];
-                (
-                    record,
-                    made,
-                    Score::of(made.suite.tests.iter().map(|&at| &record.tests[at].outcome)),
-                )
-            });
-            Row::of(variant, &suites.collect::<Vec<_>>())
-        };
+        let rows =
+            variants.iter().enumerate().map(|(index, &variant)| Row::of(variant, index, records));
         let calls = || records.iter().flat_map(|record| &record.calls);
         let tests = || records.iter().flat_map(|record| &record.tests);
         let mut troubles = BTreeMap::new();
@@ -185,7 +218,7 @@ impl Summary {
             trials,
             finished: records.len(),
             usage: calls().map(|call| call.usage).sum(),
-            variants: variants.iter().enumerate().map(row).collect(),
+            variants: rows.collect(),
             tests: tests().count(),
             invalid_tests: tests()
                 .filter(|tried| tried.outcome.verdict == Verdict::Invalid)
@@ -198,13 +231,6 @@ impl Summary {
 
     /// The first row is the heading.
     pub fn table(&self) -> Vec<Vec<String>> {
-        let confinement = |figure: &Option<Figure>, decimals: usize| match figure {
-            Some(Figure { mean, deviation: Some(by), .. }) => {
-                format!("{mean:.decimals$} ± {by:.decimals$}")
-            }
-            Some(Figure { mean, .. }) => format!("{mean:.decimals$}"),
-            None => "-".into(),
-        };
         let heading = [
             "agents",
             "tests",
@@ -219,11 +245,11 @@ impl Summary {
         let rows = self.variants.iter().map(|row| {
             vec![
                 row.name.clone() + if row.runs_solution { " (runs the solution)" } else { "" },
-                confinement(&row.tests, 1),
-                confinement(&row.passing_percent, 1),
-                confinement(&row.first_five_line_percent, 1),
-                confinement(&row.line_percent, 1),
-                confinement(&row.tokens, 0),
+                cell(&row.tests, 1),
+                cell(&row.passing_percent, 1),
+                cell(&row.first_five_line_percent, 1),
+                cell(&row.line_percent, 1),
+                cell(&row.tokens, 0),
                 row.second_tries.to_string(),
                 row.empty_suites.to_string(),
                 row.fallbacks.to_string(),

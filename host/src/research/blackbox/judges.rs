@@ -1,4 +1,6 @@
-//! The agents that judge tests by reading them. A reply that breaks its form is no verdict, and is never mended.
+//! The agents that judge tests by reading them.
+//!
+//! A reply that does not fit its schema counts as no verdict. It is never repaired.
 
 use std::collections::BTreeSet;
 
@@ -13,19 +15,20 @@ const TOP_SCORE: usize = 100;
 
 pub struct Judge<'a> {
     pub panel: &'a Panel<'a>,
-    /// Names its call.
+    /// The name of its call.
     pub agent: String,
 }
 
 impl Judge<'_> {
-    /// From 0 to 100.
+    /// Scores a suite from 0 to 100.
     pub fn score(self, suite: &[Test]) -> Result<(Call, Option<f64>)> {
         let read =
             |score: &Value| score.as_f64().filter(|score| (0.0..=TOP_SCORE as f64).contains(score));
         self.ask("scorer", &[suite], "score", schema::integer_within(0, TOP_SCORE), read)
     }
 
-    /// The indices of the suites, the best first. The last may be missing, but none may come twice.
+    /// The indexes of the suites, the best first. The model may leave some out, but may not name
+    /// one twice.
     pub fn rank(self, suites: &[&[Test]]) -> Result<(Call, Option<Vec<usize>>)> {
         let count = suites.len();
         let is_distinct = |order: &Vec<usize>| BTreeSet::from_iter(order).len() == order.len();
@@ -34,7 +37,8 @@ impl Judge<'_> {
         self.ask("selector", suites, "ranking", form, read)
     }
 
-    /// The indices of the tests to keep. The model names them and does not copy them, so it can change none.
+    /// The indexes of the tests to keep. The model answers with numbers and not with code, so it
+    /// cannot change a test.
     pub fn merge(self, tests: &[Test]) -> Result<(Call, Option<BTreeSet<usize>>)> {
         let count = tests.len();
         let read = |kept: &Value| indices(kept, count).map(BTreeSet::from_iter);
@@ -42,7 +46,8 @@ impl Judge<'_> {
         self.ask("merger", &[tests], "keep", form, read)
     }
 
-    /// Of several verdicts in a reply, the last is the considered one.
+    /// Asks for a JSON object whose member `key` has the schema `form`. If a reply has several, the
+    /// last counts, since a model may change its mind as it writes.
     fn ask<T>(
         self,
         prompt: &str,
@@ -63,7 +68,7 @@ impl Judge<'_> {
     }
 }
 
-/// From a list, not empty, of numbers from 1 to `count`.
+/// Turns a list of numbers from 1 to `count` into indexes. `None` for an empty or any other list.
 fn indices(list: &Value, count: usize) -> Option<Vec<usize>> {
     let index = |number: &Value| {
         usize::try_from(number.as_u64()?).ok()?.checked_sub(1).filter(|&at| at < count)

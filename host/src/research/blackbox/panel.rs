@@ -22,8 +22,9 @@ struct Facts<'a> {
 /// What one agent is asked, beside the specification.
 #[derive(Default)]
 pub struct Task<'a> {
-    /// No other call for the same problem and run has this name.
+    /// The name of the call, which must be unique within its trial.
     pub agent: String,
+    /// The names of the templates of the system message and of the question.
     pub system: &'a str,
     pub prompt: &'a str,
     pub plan: &'a str,
@@ -36,7 +37,7 @@ pub struct Task<'a> {
 pub struct Call {
     pub agent: String,
     pub usage: Usage,
-    /// Why nothing came of it.
+    /// What went wrong with the call or its reply, if anything did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trouble: Option<String>,
     /// The trouble was the server's, so the next run makes the call again.
@@ -47,7 +48,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// The first trouble is the cause of any later one.
+    /// Only the first trouble is kept, since it is the cause of any later one.
     pub fn note(&mut self, trouble: impl Into<String>) {
         self.trouble.get_or_insert_with(|| trouble.into());
     }
@@ -61,12 +62,12 @@ impl Call {
 pub struct Panel<'a> {
     pub model: &'a SharedModel,
     pub specification: &'a Specification,
-    /// Tells its calls from those of other problems and runs.
+    /// The start of each call's label in the recording, which names the problem and the run.
     pub label: String,
 }
 
 impl Panel<'_> {
-    /// Gives the reply too, which is empty if the call had trouble.
+    /// Returns the call and the text of its reply. That is empty if the call had trouble.
     pub fn ask(&self, task: Task) -> Result<(Call, String)> {
         let Task { agent, system, prompt, plan, suites, schema, is_second_try } = task;
         let Specification { function, text, .. } = self.specification;
@@ -89,16 +90,8 @@ impl Panel<'_> {
             Ending::Failed => Some(answer.text.clone()),
         };
         let reply = if trouble.is_none() { reply.into() } else { String::new() };
-        Ok((
-            Call {
-                agent,
-                usage: answer.usage,
-                trouble,
-                failed: answer.ending == Ending::Failed,
-                is_second_try,
-            },
-            reply,
-        ))
+        let failed = answer.ending == Ending::Failed;
+        Ok((Call { agent, usage: answer.usage, trouble, failed, is_second_try }, reply))
     }
 }
 

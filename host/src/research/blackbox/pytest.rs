@@ -18,7 +18,7 @@ const TEMPLATE: &str = include_str!("../../../runtime/python/blackbox/suite.py.j
 /// What a reader should know of one test.
 pub enum Mark {
     Remark(String),
-    /// It would hang or end pytest.
+    /// The test is skipped for this reason, because it would hang or end pytest.
     Skip(String),
 }
 
@@ -32,11 +32,30 @@ struct Written {
     lines: Vec<String>,
 }
 
+impl Written {
+    fn new(index: usize, test: &Test, mark: Option<&Mark>) -> Self {
+        let name = test_name(index);
+        let mut remark = None;
+        let mut skip = None;
+        match (&test.flaw, mark) {
+            (Some(flaw), _) => {
+                remark = Some(visible(format!("{name} is left out, because {flaw}:")));
+            }
+            (None, Some(Mark::Remark(text))) => remark = Some(visible(text)),
+            (None, Some(Mark::Skip(reason))) => skip = Some(literal(reason)),
+            (None, None) => {}
+        }
+        let is_code = test.flaw.is_none();
+        let lines = test.code.lines().map(|line| if is_code { line.into() } else { visible(line) });
+        Self { name, remark, skip, is_code, lines: lines.collect() }
+    }
+}
+
 pub fn test_name(index: usize) -> String {
     format!("test_{:02}", index + 1)
 }
 
-/// Python reads every JSON string that serde writes as the same text.
+/// A Python string literal. Any JSON string that serde writes is one, with the same meaning.
 fn literal(text: &str) -> String {
     Value::from(text).to_string()
 }
@@ -48,19 +67,14 @@ pub fn suite(
     remarks: &[String],
     tests: &[(&Test, Option<Mark>)],
 ) -> Result<String> {
-    let written = tests.iter().enumerate().map(|(index, (test, mark))| {
-        let (name, is_code) = (test_name(index), test.flaw.is_none());
-        let (remark, skip) = match (&test.flaw, mark) {
-            (Some(flaw), _) => {
-                (Some(visible(format!("{name} is left out, because {flaw}:"))), None)
-            }
-            (None, Some(Mark::Remark(remark))) => (Some(visible(remark)), None),
-            (None, Some(Mark::Skip(reason))) => (None, Some(literal(reason))),
-            (None, None) => (None, None),
-        };
-        let lines = test.code.lines().map(|line| if is_code { line.into() } else { visible(line) });
-        Written { name, remark, skip, is_code, lines: lines.collect() }
-    });
+    let written: Vec<_> = tests
+        .iter()
+        .enumerate()
+        .map(|(index, (test, mark))| Written::new(index, test, mark.as_ref()))
+        .collect();
+    let specification = &problem.specification;
+    let names: Vec<_> =
+        std::iter::once(&specification.function).chain(&specification.helpers).collect();
     let (module, file) = match &problem.source {
         Source::File { path, module, .. } => (module.clone(), path.file_name()),
         Source::Text(_) => (Some(problem.solution_module()), None),
@@ -70,8 +84,8 @@ pub fn suite(
         "root": literal(&root.to_string_lossy()),
         "module": module,
         "file": literal(&file.unwrap_or_default().to_string_lossy()),
-        "names": ([&problem.specification.function].into_iter().chain(&problem.specification.helpers).collect::<Vec<_>>()),
-        "tests": written.collect::<Vec<_>>(),
+        "names": names,
+        "tests": written,
     });
     let mut environment = Environment::new();
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);

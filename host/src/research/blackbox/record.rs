@@ -20,15 +20,16 @@ pub struct Record {
     pub format: u64,
     pub problem: String,
     pub run: u64,
-    /// A hash of all that the tests' outcomes depend on. A user's file has none, since it may import anything.
+    /// A hash of all that the tests' outcomes depend on, so that a later run can reuse them. A
+    /// user's file has none, since it may import anything.
     pub conditions: Option<String>,
     /// The lines of the function's body that count. `None` without an implementation.
     pub statements: Option<Vec<u32>>,
-    /// Each once. Suites refer to them by index.
+    /// Each different test. Suites refer to them by index.
     pub tests: Vec<Tried>,
     pub authors: Vec<Suite>,
     pub variants: Vec<Delivery>,
-    /// Each once, though variants share them.
+    /// Each call once, even if several variants share it.
     pub calls: Vec<Call>,
 }
 
@@ -57,9 +58,9 @@ pub struct Delivery {
     pub authors: Vec<String>,
     #[serde(flatten)]
     pub judgement: Judgement,
-    /// What it would have cost alone.
+    /// What the variant would have cost if it had shared no call with another.
     pub usage: Usage,
-    /// Its authors whose first reply held no test.
+    /// The number of its authors whose first reply held no test.
     pub second_tries: usize,
 }
 
@@ -68,10 +69,10 @@ pub struct Judgement {
     /// The author whose suite won.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub winner: Option<String>,
-    /// The scorer's, by author.
+    /// The score that a judge gave to each author's draft.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub scores: BTreeMap<String, f64>,
-    /// The selector's, the best first.
+    /// The authors as a judge ranked them, the best first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ranking: Vec<String>,
     /// No judge gave a valid verdict, so a fixed rule decided.
@@ -80,7 +81,8 @@ pub struct Judgement {
 }
 
 impl Record {
-    /// The outcomes that an earlier run measured under the same conditions. Damage costs only their reuse.
+    /// The outcomes that an earlier run measured under the same conditions. A file that is missing
+    /// or damaged gives none, and the tests simply run again.
     pub(super) fn outcomes_in(
         file: &Path,
         conditions: Option<&str>,
@@ -92,17 +94,16 @@ impl Record {
         }
         let bytes = std::fs::read(file).unwrap_or_default();
         refuse_newer(file, &bytes, FORMAT)?;
-        let holds =
-            |record: &Stored| conditions.is_some() && record.conditions.as_deref() == conditions;
-        let tests = serde_json::from_slice(&bytes)
-            .ok()
-            .filter(holds)
-            .into_iter()
-            .flat_map(|record| record.tests);
-        Ok(tests.map(|tried| (tried.test, tried.outcome)).collect())
+        let Ok(stored) = serde_json::from_slice::<Stored>(&bytes) else {
+            return Ok(BTreeMap::new());
+        };
+        if conditions.is_none() || stored.conditions.as_deref() != conditions {
+            return Ok(BTreeMap::new());
+        }
+        Ok(stored.tests.into_iter().map(|tried| (tried.test, tried.outcome)).collect())
     }
 
-    /// Why the server failed, for each call that it did.
+    /// The error of each call on which the server failed.
     pub fn failures(&self) -> impl Iterator<Item = &str> {
         self.calls.iter().filter(|call| call.failed).filter_map(|call| call.trouble.as_deref())
     }

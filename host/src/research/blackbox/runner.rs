@@ -15,7 +15,8 @@ use super::specification::Test;
 use crate::sys::process::all_at_once;
 
 const SCRIPT: &str = include_str!("../../../runtime/python/blackbox/run_tests.py");
-/// The limit is on processor time, which a busy machine does not use up. A test that only waits gets this many times as long.
+/// A test's limit is on processor time, so that a busy machine cannot make it fail. A test that
+/// sleeps or blocks is stopped after this many times the limit in real time.
 const WAITING_FACTOR: u32 = 5;
 /// Starting Python and coverage.py costs about as much as this many tests.
 const SMALLEST_BATCH: usize = 10;
@@ -28,7 +29,7 @@ pub enum Verdict {
     TimedOut,
     /// It ended the interpreter.
     Crashed,
-    /// It is at fault itself, and says nothing about the implementation.
+    /// The test itself is at fault, so it says nothing about the implementation.
     Invalid,
     /// There is no implementation.
     NotRun,
@@ -39,7 +40,7 @@ pub struct Outcome {
     pub verdict: Verdict,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub detail: String,
-    /// Those of the function's body that it ran.
+    /// The lines of the function's body that the test ran.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub lines: BTreeSet<u32>,
 }
@@ -80,36 +81,46 @@ impl Runner<'_> {
         Ok(if outcome.verdict == Verdict::Passed { Ok(statements) } else { Err(outcome.detail) })
     }
 
-    /// A test that is `known` does not run again.
+    /// The outcome of each test. One that is `known` does not run again.
     pub fn run(
         &self,
         tests: BTreeSet<&Test>,
         known: &BTreeMap<Test, Outcome>,
     ) -> Result<BTreeMap<Test, Outcome>> {
-        let (mut outcomes, mut waiting) = (BTreeMap::new(), Vec::new());
+        let mut outcomes = BTreeMap::new();
+        let mut waiting = Vec::new();
         for test in tests {
-            let settled = match &test.flaw {
-                Some(flaw) => Some(Outcome::without_lines(Verdict::Invalid, flaw)),
-                None if !self.problem.has_solution() => {
-                    Some(Outcome::without_lines(Verdict::NotRun, ""))
-                }
-                None => known.get(test).cloned(),
-            };
-            match settled {
-                Some(outcome) => drop(outcomes.insert(test.clone(), outcome)),
-                None => waiting.push(test),
+            if let Some(outcome) = self.outcome_without_running(test, known) {
+                outcomes.insert(test.clone(), outcome);
+            } else {
+                waiting.push(test);
             }
         }
-        let batches: Vec<_> =
-            waiting.chunks(waiting.len().div_ceil(self.sandbox.jobs).max(SMALLEST_BATCH)).collect();
+        let batch_size = waiting.len().div_ceil(self.sandbox.jobs).max(SMALLEST_BATCH);
+        let batches: Vec<_> = waiting.chunks(batch_size).collect();
         let answers = all_at_once(&batches, |batch| self.execute(batch))?.into_iter().flatten();
-        outcomes.extend(
-            waiting.iter().zip(answers).map(|(&test, answer)| (test.clone(), answer.outcome)),
-        );
+        for (&test, answer) in waiting.iter().zip(answers) {
+            outcomes.insert(test.clone(), answer.outcome);
+        }
         Ok(outcomes)
     }
 
-    /// An answer for each. A test runs as a suite of one, so that what is measured is what a written suite does.
+    fn outcome_without_running(
+        &self,
+        test: &Test,
+        known: &BTreeMap<Test, Outcome>,
+    ) -> Option<Outcome> {
+        if let Some(flaw) = &test.flaw {
+            Some(Outcome::without_lines(Verdict::Invalid, flaw))
+        } else if !self.problem.has_solution() {
+            Some(Outcome::without_lines(Verdict::NotRun, ""))
+        } else {
+            known.get(test).cloned()
+        }
+    }
+
+    /// Returns an answer for each test. Each is written as a pytest file of its own, so that it
+    /// runs just as it will in a saved suite.
     fn execute(&self, tests: &[&Test]) -> Result<Vec<Answer>> {
         let Self { sandbox, problem, limit } = *self;
         let (root, path, source) = match &problem.source {
@@ -117,7 +128,7 @@ impl Runner<'_> {
             Source::Text(text) => (Path::new("."), problem.solution_module() + ".py", Some(text)),
         };
         let suites = tests.iter().map(|&test| pytest::suite(problem, root, &[], &[(test, None)]));
-        // For a slow import, and for a test that disarms its timers.
+        // This last limit allows for a slow import, and stops a test that disarms the timers.
         let backstop = limit * WAITING_FACTOR + PATIENCE;
         let job = json!({
             "suites": suites.collect::<Result<Vec<_>>>()?,
@@ -136,7 +147,7 @@ impl Runner<'_> {
                 let outcome = Outcome::without_lines(Verdict::Crashed, error.to_string());
                 Ok(vec![Answer { outcome, statements: Vec::new() }])
             }
-            // One of them brought down the script itself, and only that one is to pay.
+            // One of the tests brought down the script itself. Running each alone finds which.
             Err(_) => tests.iter().map(|test| Ok(self.execute(&[test])?.remove(0))).collect(),
         }
     }

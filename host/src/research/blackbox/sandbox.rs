@@ -1,4 +1,4 @@
-//! Runs covhound's Python scripts in the confinement: a new process in an empty folder for each job.
+//! Runs covhound's Python scripts in the confinement, each job as a new process in an empty folder.
 
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -13,13 +13,13 @@ use crate::sys::process::{self, Ending, Finished};
 use crate::sys::text::visible_lines;
 
 const LARGEST_ANSWER: usize = 256 << 20;
-/// For a script's own work, on a busy machine.
+/// The time that a script gets for its own work, which must be enough on a busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Sandbox {
     pub interpreter: Interpreter,
     pub(super) jobs: usize,
-    /// A job takes one, so their number limits the processes at a time.
+    /// Each job takes a confinement from here, so their number limits the concurrent processes.
     idle: Mutex<Vec<Confinement>>,
     freed: Condvar,
 }
@@ -37,23 +37,27 @@ impl Sandbox {
         let waited = self.freed.wait_while(lock(), |idle| idle.is_empty());
         let confinement =
             waited.unwrap_or_else(PoisonError::into_inner).pop().context("no cell is free")?;
-        let finished =
-            self.interpreter.confined(&confinement, Addresses::Fixed).and_then(|mut command| {
-                confinement.empty().context("cannot empty the scratch folder")?;
-                process::run(
-                    command.args(["-c", script]),
-                    job.to_string().as_bytes(),
-                    time,
-                    LARGEST_ANSWER,
-                )
-            });
+        let finished = self.run_in(&confinement, script, job, time);
         lock().push(confinement);
         self.freed.notify_one();
         finished
     }
+
+    fn run_in(
+        &self,
+        confinement: &Confinement,
+        script: &str,
+        job: &Value,
+        time: Duration,
+    ) -> Result<Finished> {
+        let mut command = self.interpreter.confined(confinement, Addresses::Fixed)?;
+        confinement.empty().context("cannot empty the scratch folder")?;
+        command.args(["-c", script]);
+        process::run(&mut command, job.to_string().as_bytes(), time, LARGEST_ANSWER)
+    }
 }
 
-/// What a script printed, or else how it came to print no answer.
+/// The JSON that a script printed, or else an error that says how the script ended.
 pub fn answer_of<T: DeserializeOwned>(finished: &Finished) -> Result<T> {
     serde_json::from_slice(&finished.stdout).map_err(|_| {
         let ending = match finished.ending {

@@ -9,6 +9,7 @@ const FIRST_TESTS: usize = 5;
 pub struct Score {
     pub tests: usize,
     passed: usize,
+    /// The number of lines that its first five tests cover, and that all do.
     pub first_lines: usize,
     pub lines: usize,
 }
@@ -27,7 +28,7 @@ impl Score {
         }
     }
 
-    /// A suite with no test has earned nothing.
+    /// It is 0 for an empty suite.
     pub fn passing_share(&self) -> f64 {
         self.passed as f64 / self.tests.max(1) as f64
     }

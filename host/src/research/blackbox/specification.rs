@@ -7,9 +7,9 @@ pub struct Specification {
     pub function: String,
     /// The signature and docstring, after the declarations that they need.
     pub text: String,
-    /// The import statements among those.
+    /// The import statements among those declarations.
     pub imports: Vec<String>,
-    /// The module's other names among those. A test may use them.
+    /// The other names that those declarations define, which a test may use.
     pub helpers: Vec<String>,
 }
 

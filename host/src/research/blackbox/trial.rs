@@ -1,4 +1,5 @@
-//! One problem in one run: the agents write, each test is run, each variant makes its suite, and all is saved.
+//! One problem in one run: the agents write drafts, each test is run, and each variant makes its
+//! suite.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
 use super::architecture::{Author, Variant};
-use super::assembly::{Assembled, assemble};
+use super::assembly::{Assembled, Candidate, assemble};
 use super::authors::{self, Draft};
 use super::panel::Panel;
 use super::problem::{Problem, Source};
@@ -33,21 +34,20 @@ pub struct Study<'a> {
 pub struct Trial<'a> {
     pub study: &'a Study<'a>,
     pub problem: &'a Problem,
-    /// From 1.
+    /// The number of the run, from 1.
     pub run: u64,
 }
 
 impl Trial<'_> {
-    /// The inner error is why the implementation cannot be imported. That is found before any call.
+    /// Runs the trial. The inner error says why the implementation cannot be imported, which is
+    /// found out before any call to the model.
     pub fn hold(&self) -> Result<Result<Record, String>> {
-        let Self { study: &Study { model, sandbox, variants, out, test_limit }, problem, run } =
-            *self;
+        let Self { study, problem, run } = *self;
+        let Study { model, sandbox, variants, out, test_limit } = *study;
         let runner = Runner { sandbox, problem, limit: test_limit };
         let conditions = self.conditions();
-        let earlier = Record::outcomes_in(
-            &out.path().join(self.in_folder(record::FILE_NAME)),
-            conditions.as_deref(),
-        )?;
+        let record_path = out.path().join(self.in_folder(record::FILE_NAME));
+        let earlier = Record::outcomes_in(&record_path, conditions.as_deref())?;
         let statements = match runner.statements()? {
             Ok(statements) => problem.has_solution().then_some(statements),
             Err(why) => return Ok(Err(why)),
@@ -58,20 +58,22 @@ impl Trial<'_> {
             specification: &problem.specification,
             label: format!("{}/run-{run}", problem.id),
         };
-        let drafts = authors::write(
-            &panel,
-            sandbox,
-            &variants.iter().flat_map(|variant| variant.authors()).collect(),
-        )?;
-        let outcomes =
-            runner.run(drafts.values().flat_map(|draft| &draft.tests).collect(), &earlier)?;
+        let authors = variants.iter().flat_map(|variant| variant.authors()).collect();
+        let drafts = authors::write(&panel, sandbox, &authors)?;
+        let tests = drafts.values().flat_map(|draft| &draft.tests).collect();
+        let outcomes = runner.run(tests, &earlier)?;
         let assembled = all_at_once(variants, |&variant| {
-            let entry = |author: &Author| (author.name(), &drafts[author].tests[..]);
-            assemble(variant, variant.authors().iter().map(entry).collect(), &panel, &outcomes)
+            let candidates = variant
+                .authors()
+                .iter()
+                .map(|author| Candidate { author: author.name(), tests: &drafts[author].tests })
+                .collect();
+            assemble(variant, candidates, &panel, &outcomes)
         })?;
         Ok(Ok(Record { conditions, statements, ..self.record(&drafts, outcomes, assembled) }))
     }
 
+    /// See [`Record::conditions`].
     fn conditions(&self) -> Option<String> {
         let Source::Text(source) = &self.problem.source else { return None };
         let python = &self.study.sandbox.interpreter;
@@ -81,19 +83,23 @@ impl Trial<'_> {
         Some(hex::encode(&Sha256::digest(conditions)[..8]))
     }
 
-    /// Relative to the output folder.
+    /// The path of a file of this trial, relative to the output folder.
     fn in_folder(&self, name: &str) -> String {
         format!("{}/run-{}/{name}", self.problem.folder(), self.run)
     }
 
-    /// pytest wants a name of its own for each file, and collects only those that start with `test`.
+    /// pytest wants the names of its files to be unique even across folders. It collects only those
+    /// whose `prefix` is `test`.
     fn suite_file(&self, prefix: &str, name: &str) -> String {
-        self.in_folder(&format!(
-            "{prefix}_{}_{}_{}.py",
-            self.problem.slug,
-            name.replace(['-', '+'], "_"),
-            self.run
-        ))
+        let name = name.replace(['-', '+'], "_");
+        self.in_folder(&format!("{prefix}_{}_{name}_{}.py", self.problem.slug, self.run))
+    }
+
+    /// `all` is sorted, and has each of the `members`.
+    fn suite(&self, prefix: &str, name: String, members: &[Test], all: &[Tried]) -> Suite {
+        let index_of = |test: &Test| all.partition_point(|tried| tried.test < *test);
+        let file = self.suite_file(prefix, &name);
+        Suite { name, file, tests: members.iter().map(index_of).collect() }
     }
 
     fn record(
@@ -104,53 +110,46 @@ impl Trial<'_> {
     ) -> Record {
         let tests: Vec<_> =
             outcomes.into_iter().map(|(test, outcome)| Tried { test, outcome }).collect();
-        let suite = |prefix: &str, name: String, members: &[Test]| Suite {
-            file: self.suite_file(prefix, &name),
-            tests: members
-                .iter()
-                .map(|test| tests.partition_point(|tried| tried.test < *test))
-                .collect(),
-            name,
-        };
-        let mut calls = BTreeMap::new();
-        let deliveries = self.study.variants.iter().zip(assembled).map(|(variant, made)| {
+        let mut all_calls = BTreeMap::new();
+        let mut variants = Vec::new();
+        for (variant, assembled) in self.study.variants.iter().zip(assembled) {
             let authors = variant.authors();
-            let own: Vec<_> = authors
-                .iter()
-                .flat_map(|author| &drafts[author].calls)
-                .chain(&made.calls)
-                .collect();
-            calls.extend(own.iter().map(|&call| (call.agent.clone(), call.clone())));
-            Delivery {
-                suite: suite("test", variant.name(), &made.tests),
+            let authors_calls = authors.iter().flat_map(|author| &drafts[author].calls);
+            let calls: Vec<_> = authors_calls.chain(&assembled.calls).collect();
+            all_calls.extend(calls.iter().map(|&call| (call.agent.clone(), call.clone())));
+            variants.push(Delivery {
+                suite: self.suite("test", variant.name(), &assembled.tests, &tests),
                 runs_solution: variant.runs_solution(),
                 authors: authors.iter().map(Author::name).collect(),
-                usage: own.iter().map(|call| call.usage).sum(),
-                second_tries: own.iter().filter(|call| call.is_second_try).count(),
-                judgement: made.judgement,
-            }
-        });
+                usage: calls.iter().map(|call| call.usage).sum(),
+                second_tries: calls.iter().filter(|call| call.is_second_try).count(),
+                judgement: assembled.judgement,
+            });
+        }
+        let authors = drafts
+            .iter()
+            .map(|(author, draft)| self.suite("draft", author.name(), &draft.tests, &tests))
+            .collect();
         Record {
             format: record::FORMAT,
             problem: self.problem.id.clone(),
             run: self.run,
             conditions: None,
             statements: None,
-            variants: deliveries.collect(),
-            authors: drafts
-                .iter()
-                .map(|(author, draft)| suite("draft", author.name(), &draft.tests))
-                .collect(),
-            calls: calls.into_values().collect(),
+            variants,
+            authors,
+            calls: all_calls.into_values().collect(),
             tests,
         }
     }
 
     /// Writes the variants' suites, every author's draft, and the record.
     pub fn save(&self, record: &Record) -> Result<()> {
-        let (out, problem) = (self.study.out, self.problem);
+        let out = self.study.out;
+        let problem = self.problem;
         let mut files =
             vec![(self.in_folder(record::FILE_NAME), serde_json::to_string_pretty(record)? + "\n")];
+        // The path from the suites' folder to the one that they import the function from.
         let root = match &problem.source {
             Source::File { root, .. } => {
                 let folder = out.path().canonicalize()?.join(self.in_folder(""));
@@ -158,25 +157,20 @@ impl Trial<'_> {
                     .context("no path leads from --out to the source")?
             }
             Source::Text(source) => {
-                files.push((
-                    format!("{}/{}.py", problem.folder(), problem.solution_module()),
-                    source.clone(),
-                ));
+                let name = format!("{}/{}.py", problem.folder(), problem.solution_module());
+                files.push((name, source.clone()));
                 PathBuf::from("..")
             }
         };
-        let drafts = record.authors.iter().map(|suite| (suite, false));
-        for (suite, ran_solution) in
-            drafts.chain(record.variants.iter().map(|made| (&made.suite, made.runs_solution)))
-        {
-            files.push((suite.file.clone(), self.pytest_file(record, suite, ran_solution, &root)?));
+        for draft in &record.authors {
+            files.push((draft.file.clone(), self.pytest_file(record, draft, false, &root)?));
         }
-        out.commit(
-            files
-                .iter()
-                .map(|(name, text)| out.stage(name, text.as_bytes()))
-                .collect::<Result<_>>()?,
-        )
+        for Delivery { suite, runs_solution, .. } in &record.variants {
+            let text = self.pytest_file(record, suite, *runs_solution, &root)?;
+            files.push((suite.file.clone(), text));
+        }
+        let staged = files.iter().map(|(name, text)| out.stage(name, text.as_bytes()));
+        out.commit(staged.collect::<Result<_>>()?)
     }
 
     fn pytest_file(
@@ -188,20 +182,22 @@ impl Trial<'_> {
     ) -> Result<String> {
         let mut remarks =
             vec![format!("{}, by {}, in run {}.", record.problem, suite.name, record.run)];
-        remarks.extend(ran_solution.then(|| {
-            "Not black-box: the solution was run to filter or choose these tests.".into()
-        }));
-        let marked = suite.tests.iter().map(|&at| {
-            let Tried { test, outcome: Outcome { verdict, detail, .. } } = &record.tests[at];
-            let disagreement = format!("Disagrees with the implementation: {detail}");
-            let mark = match verdict {
-                Verdict::Passed | Verdict::NotRun => None,
-                Verdict::Failed => Some(Mark::Remark(disagreement)),
-                Verdict::TimedOut | Verdict::Crashed => Some(Mark::Skip(disagreement)),
-                Verdict::Invalid => Some(Mark::Remark(format!("Invalid: {detail}"))),
-            };
-            (test, mark)
-        });
-        pytest::suite(self.problem, root, &remarks, &marked.collect::<Vec<_>>())
+        if ran_solution {
+            let remark = "Not black-box: the solution was run to filter or choose these tests.";
+            remarks.push(remark.into());
+        }
+        let tests = suite.tests.iter().map(|&at| &record.tests[at]);
+        let marked: Vec<_> = tests.map(|tried| (&tried.test, mark(&tried.outcome))).collect();
+        pytest::suite(self.problem, root, &remarks, &marked)
+    }
+}
+
+fn mark(Outcome { verdict, detail, .. }: &Outcome) -> Option<Mark> {
+    let disagreement = format!("Disagrees with the implementation: {detail}");
+    match verdict {
+        Verdict::Passed | Verdict::NotRun => None,
+        Verdict::Failed => Some(Mark::Remark(disagreement)),
+        Verdict::TimedOut | Verdict::Crashed => Some(Mark::Skip(disagreement)),
+        Verdict::Invalid => Some(Mark::Remark(format!("Invalid: {detail}"))),
     }
 }
