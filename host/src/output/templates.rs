@@ -34,7 +34,8 @@ pub fn render(name: &str, variables: &Value) -> Result<String> {
     Ok(environment.get_template(name)?.render(for_template(variables))?)
 }
 
-/// Makes text safe inside a C comment: it cannot close the comment, open another or form a trigraph.
+/// Makes text safe inside a C comment: it cannot close the comment, open another or form a
+/// trigraph.
 fn for_c_comment(text: String) -> String {
     visible(text).replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?")
 }

@@ -1,7 +1,8 @@
 //! gcc's coverage files: the flow graphs in a `.gcno` and the counts in a `.gcda`.
 //!
-//! Both are a header and then records, each with a tag, a length and a body; gcc's gcov-io.h has the
-//! details. covhound reads them only to choose tests. The figures that it reports come from gcov.
+//! Both are a header and then records, each with a tag, a length and a body; gcc's gcov-io.h has
+//! the details. covhound reads them only to choose tests. The figures that it reports come from
+//! gcov.
 
 use anyhow::{Context, Result, ensure};
 

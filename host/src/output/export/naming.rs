@@ -25,7 +25,8 @@ impl Names {
     }
 }
 
-/// A name such as `test_parse_returns_null`, for the subject `parse` and the outcome `returns_null`.
+/// A name such as `test_parse_returns_null`, for the subject `parse` and the outcome
+/// `returns_null`.
 pub fn test_name(subject: &str, outcome: Option<String>) -> String {
     let outcome = outcome.as_deref().unwrap_or("ends_normally");
     let limit = LONGEST_NAME.max(subject.len() + ROOM_BESIDE_SUBJECT);

@@ -249,7 +249,8 @@ mod tests {
     fn a_32_bit_object_with_implicit_addends_is_read() {
         let Some(declarations) = declarations(&["-m32"]) else {
             // The test harness would hide what `eprintln!` prints.
-            writeln!(std::io::stderr(), "skipped: this gcc cannot compile with -m32").unwrap();
+            writeln!(std::io::stderr(), "SKIPPED 32-bit DWARF: gcc cannot compile with -m32")
+                .unwrap();
             return;
         };
         assert_matches_source(&declarations, 4);

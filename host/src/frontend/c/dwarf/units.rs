@@ -50,7 +50,8 @@ impl gimli::Relocate for &Section<'_> {
 pub fn each_unit(file: &object::File, mut visit: impl FnMut(Unit) -> Result<()>) -> Result<()> {
     let sections = gimli::DwarfSections::load(|id| Section::load(file, id.name()))?;
     let dwarf = sections.borrow(Section::reader);
-    // `Unit` has one lifetime for the unit and for its sections, so the units must outlive the loop.
+    // `Unit` has one lifetime for the unit and for its sections, so the units must outlive the
+    // loop.
     let mut units = Vec::new();
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {

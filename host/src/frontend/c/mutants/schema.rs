@@ -279,9 +279,9 @@ impl Writer<'_> {
         self.put("))");
     }
 
-    /// A static variable's initialiser must be constant, so it cannot hold a switch. This writes the
-    /// declaration without its `const`, and then code that runs once and copies the value of the
-    /// mutant that is on over the variable.
+    /// A static variable's initialiser must be constant, so it cannot hold a switch. This writes
+    /// the declaration without its `const`, and then code that runs once and copies the value of
+    /// the mutant that is on over the variable.
     fn write_static(&mut self, index: usize, Switch { selector, variants }: &Switch) {
         let Region { form, range, .. } = &self.unit.regions[index];
         let Form::Static { name, value, consts, is_local } = form else { return };

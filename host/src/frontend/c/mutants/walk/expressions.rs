@@ -47,8 +47,8 @@ impl Walker<'_> {
         self.in_constant = was_in_constant;
     }
 
-    /// Visits the condition of a statement or of `?:`. If it has `&&`, `||` or `!`, the path records
-    /// the outcome of the whole as well as those of its operands.
+    /// Visits the condition of a statement or of `?:`. If it has `&&`, `||` or `!`, the path
+    /// records the outcome of the whole as well as those of its operands.
     pub fn condition_of(&mut self, node: Node) {
         for condition in fields(node, "condition") {
             let condition = without_parentheses(condition);
@@ -197,7 +197,8 @@ impl Walker<'_> {
     }
 
     /// Visits the `field` of a node that is written to. If that is a plain variable, it returns the
-    /// name and makes no mutants: one that wrote elsewhere would leave the variable without a value.
+    /// name and makes no mutants: one that wrote elsewhere would leave the variable without a
+    /// value.
     fn target(&mut self, node: Node, field: &str) -> Option<String> {
         let target = without_parentheses(node.child_by_field_name(field)?);
         if target.kind() == "identifier" {
