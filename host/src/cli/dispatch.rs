@@ -15,21 +15,22 @@ use super::arguments::{
 use super::outcome::{BAD_INPUT, CHECK_FAILED, Outcome, print_error};
 use super::progress::Progress;
 use super::text;
-use crate::commands::generate::Saved;
+use crate::commands::progress::Saved;
 use crate::commands::{
     bench, blackbox, check, costs, export, generate, merge, mutate, reduce, replay, score, show,
     train,
 };
+use crate::output::export::replace_same_kind;
 use crate::output::report::Report;
 use crate::services::device;
 use crate::services::llm::Meter;
 use crate::sys::error::bad_input;
 use crate::sys::interrupt;
-use crate::sys::process::Orphanage;
+use crate::sys::process::OrphanReaper;
 
 pub fn main() -> ExitCode {
     let command = CommandLine::parse().command;
-    let _orphans = Orphanage::open();
+    let _orphans = OrphanReaper::open();
     ExitCode::from(match run(command) {
         Ok(outcome) => outcome.print(),
         Err(error) => print_error(&error),
@@ -89,7 +90,7 @@ fn run_check(arguments: Check) -> Result<Outcome> {
     let checked = check::run(arguments.settings())?;
     if let Some(path) = &arguments.junit {
         let xml = text::check::junit(&checked, &arguments.folder.display().to_string())?;
-        export::replace_its_like(path, &xml, "<?xml".len())?;
+        replace_same_kind(path, &xml, "<?xml".len())?;
     }
     let mut outcome = Outcome::success(text::check::summary(&checked));
     if checked.failures().next().is_some() {

@@ -81,8 +81,8 @@ pub fn print_error(error: &anyhow::Error) -> u8 {
 
 /// A full temporary folder makes any step fail, and that step's own advice would mislead.
 fn lacks_temporary_room(error: &anyhow::Error) -> bool {
-    let is_disk_full = error
-        .chain()
-        .any(|cause| cause.is::<NoRoom>() || cause.downcast_ref().is_some_and(NoRoom::is_meant_by));
+    let is_disk_full = error.chain().any(|cause| {
+        cause.is::<NoRoom>() || cause.downcast_ref().is_some_and(NoRoom::matches_io_error)
+    });
     is_disk_full && !error.is::<NotWritten>()
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar, ProgressState, ProgressStyle};
 
 use super::text::phrases::{counted, model_usage};
-use crate::commands::generate::Stage;
+use crate::commands::progress::Stage;
 use crate::search::Status;
 use crate::services::device::LogSink;
 use crate::services::llm::Meter;

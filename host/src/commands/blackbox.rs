@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::generate::Saved;
-use crate::research::bench::table::Grid;
+use super::progress::Saved;
+use crate::output::folder::{Purpose, claim};
+use crate::research::bench::table::Table;
 use crate::research::blackbox::{
     Architecture, GeneratorPrompt, Problem, Record, SUMMARY_FILE_NAME, Sandbox, Selection, Study,
     Summary, Trial, Variant,
@@ -18,8 +19,7 @@ use crate::services::llm::{self, SharedModel};
 use crate::sys::error::{Interrupted, bad_input};
 use crate::sys::interpreter::Interpreter;
 use crate::sys::json::pretty;
-use crate::sys::outdir::{OutDir, Purpose};
-use crate::sys::process::in_lanes;
+use crate::sys::process::parallel_map_with;
 use crate::sys::text::visible;
 
 pub struct BlackboxOptions {
@@ -87,7 +87,7 @@ impl Plan {
             problems,
             variants,
         } = self;
-        let out = OutDir::claim(out, Purpose::Blackbox)?;
+        let out = claim(out, Purpose::Blackbox)?;
         let summary_file = out.path().join(SUMMARY_FILE_NAME);
         Summary::refuse_newer(&summary_file)?;
         let (name, is_replay) = (model.setup.model.clone(), model.replayed().is_some());
@@ -101,7 +101,7 @@ impl Plan {
         announce(0, trials.len());
         // One more than the calls at a time, so that the model has work while tests run.
         let lanes = if is_replay { *jobs } else { calls_at_once + 1 };
-        let held = in_lanes(&mut vec![(); lanes], &trials, |(), trial| {
+        let held = parallel_map_with(&mut vec![(); lanes], &trials, |(), trial| {
             let held = stop.get().is_none().then(|| hold_and_save(trial));
             announce(over.fetch_add(1, Ordering::Relaxed) + 1, trials.len());
             Ok(held.and_then(|held| held.map_err(|error| stop.set(error)).ok()))
@@ -126,7 +126,7 @@ impl Plan {
         records.retain(|record| !record.has_only_failures());
         let summary = Summary::of(name, study, trials.len(), &records, unusable);
         if !records.is_empty() {
-            let table = Grid(summary.table()).markdown();
+            let table = Table(summary.table()).markdown();
             out.commit(vec![
                 out.stage(SUMMARY_FILE_NAME, &pretty(&summary)?)?,
                 out.stage("results.md", table.as_bytes())?,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use policy_core::link::{self, Answer, Arithmetic, Command, Costs, Description};
 use policy_core::{Fixed, INPUTS, Settings};
 
-use crate::services::device::{self, Board, Origin, Session, Timer, unexpected};
+use crate::services::device::{self, Board, Session, Timer, TrainerConfig, unexpected};
 
 const HOST_REPEATS: usize = 201;
 const ROUND_TRIPS: usize = 41;
@@ -87,7 +87,7 @@ pub fn on_host() -> Result<Measured> {
 
 pub fn on_device(settings: &device::DeviceConfig) -> Result<Measured> {
     // A whole session first, so that the peak stack covers every command.
-    let mut origin = Origin { settings: Settings::PPO, seed: 1, weights: None };
+    let mut origin = TrainerConfig { settings: Settings::PPO, seed: 1, weights: None };
     origin.weights = Some(origin.trainer()?.weights().clone());
     let mut session = Session::new(Board::connect(settings, Timer::Instructions)?, origin);
     let state = [Fixed::ratio(1, 2); INPUTS];

@@ -1,53 +1,72 @@
-//! `covhound merge`: one suite from several of the same sources, such as the shards of a project.
+//! `covhound merge`: makes one suite from several of the same sources, such as a project's shards.
+//!
+//! It is a run of `gen` that starts from the tests and findings of all suites, and has no episodes.
+//! Minimisation then chooses among those inputs and confirms them as usual.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::check::open_suite;
-use super::generate::{self, Saved, Stage};
+use super::generate::{self, GenOptions};
+use super::progress::{Saved, Stage};
 use crate::exec::fit::ImportedTest;
+use crate::frontend;
 use crate::model::suite::BuildSpec;
+use crate::output::folder::{Purpose, claim};
 use crate::output::import::Imported;
 use crate::output::report::{Context, Report};
+use crate::output::stored::StoredSuite;
 use crate::sys::error::bad_input;
-use crate::sys::outdir::{OutDir, Purpose};
 
-/// The tests and findings of all folders are a search's only inputs, and the usual choosing and confirming follow.
 pub fn run(
     folders: &[PathBuf],
-    mut settings: generate::GenOptions,
+    mut options: GenOptions,
     mut announce: impl FnMut(Stage),
 ) -> Result<Saved<Report>> {
-    let (mut specs, mut tests) = (Vec::<BuildSpec>::new(), Vec::new());
-    let mut counted = Some(std::collections::BTreeSet::new());
+    let mut specs = Vec::new();
+    let mut tests = Vec::new();
     for folder in folders {
-        let (mut suite, _) = open_suite(folder, &[])?;
-        let own = suite.subject.library.as_mut().and_then(|library| library.counted.take());
-        counted = counted.zip(own).map(|(all, own)| &all | &own);
-        if specs.first().is_some_and(|first| *first != suite.subject) {
-            return Err(bad_input!(
-                "{} and {} differ in their sources, flags or configuration. Make both with the same options",
-                folders[0].display(),
-                folder.display()
-            ));
+        let suite = StoredSuite::open(folder)?.suite;
+        for test in suite.tests {
+            tests.push((test.name, ImportedTest::Typed(test.input)));
         }
-        let findings = Context::load(folder)?
-            .unwrap_or_default()
-            .findings
-            .into_iter()
-            .map(|finding| (finding.name, finding.input));
-        let inputs = suite.tests.into_iter().map(|test| (test.name, test.input)).chain(findings);
-        tests.extend(inputs.map(|(name, input)| (name, ImportedTest::Typed(input))));
+        for finding in Context::load(folder)?.unwrap_or_default().findings {
+            tests.push((finding.name, ImportedTest::Typed(finding.input)));
+        }
         specs.push(suite.subject);
     }
-    (settings.spec, settings.from, settings.search.episodes) =
-        (specs.swap_remove(0), folders.into(), Some(0));
-    settings.spec.library.iter_mut().for_each(|library| library.counted = counted.clone());
+    options.spec = joined_spec(specs, folders)?;
+    options.from = folders.into();
+    options.limits.episodes = Some(0);
 
     announce(Stage::Building);
-    let out = OutDir::claim(&settings.out, Purpose::Suite)?;
-    let code = settings.tools.prepare(&settings.spec, Path::new("."))?;
+    let out = claim(&options.out, Purpose::Suite)?;
+    let frontend = frontend::find(options.spec.language(), &options.tools)?;
+    let subject = frontend.build(&options.spec, Path::new("."))?;
     let imports = [Imported { tests, skipped: Vec::new() }];
-    generate::run_on(&code, &code.subject(None)?, &out, settings, &imports, None, announce)
+    generate::run_on(&subject, &out, &options, &imports, None, announce)
+}
+
+/// The specs of the suites may differ only in the functions whose coverage counts. The result counts
+/// each function that any of them does.
+fn joined_spec(mut specs: Vec<BuildSpec>, folders: &[PathBuf]) -> Result<BuildSpec> {
+    // `None` stands for all functions.
+    let mut counted = Some(BTreeSet::new());
+    for spec in &mut specs {
+        let counted_here = spec.library.as_mut().and_then(|library| library.counted.take());
+        counted = counted.zip(counted_here).map(|(all, more)| &all | &more);
+    }
+    if let Some(other) = specs.iter().position(|spec| *spec != specs[0]) {
+        return Err(bad_input!(
+            "{} and {} differ in their sources, flags or configuration. Make both with the same options",
+            folders[0].display(),
+            folders[other].display()
+        ));
+    }
+    let mut spec = specs.swap_remove(0);
+    if let Some(library) = &mut spec.library {
+        library.counted = counted;
+    }
+    Ok(spec)
 }

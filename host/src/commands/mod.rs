@@ -1,4 +1,19 @@
-//! What each command does. They return what they found, and `cli` prints it.
+//! What each command does. A command returns its results, and `cli` prints them.
+//!
+//! Start with [`generate`], the main path.
+//!
+//! - [`generate`]: `gen` builds, searches, minimises and writes a suite.
+//! - [`check`]: replays a suite.
+//! - [`mutate`]: judges a suite by the mutants that it kills.
+//! - [`show`]: finds one test or finding.
+//! - [`export`]: writes a suite in another tool's format.
+//! - [`merge`]: joins suites of the same sources.
+//! - [`score`]: measures the coverage of any tool's suite.
+//! - [`reduce`]: writes a shorter source that behaves the same.
+//! - [`bench`]: runs `gen` many times, and compares the results.
+//! - [`blackbox`]: has a model write tests from docstrings.
+//! - [`train`], [`replay`], [`costs`]: `policy train`, `policy replay` and `policy bench`.
+//! - [`progress`]: what a long command tells its caller, on the way and at the end.
 
 pub mod bench;
 pub mod blackbox;
@@ -7,12 +22,10 @@ pub mod costs;
 pub mod export;
 pub mod generate;
 pub mod merge;
-mod method;
 pub mod mutate;
+pub mod progress;
 pub mod reduce;
-mod repeat;
 pub mod replay;
 pub mod score;
 pub mod show;
-pub mod tools;
 pub mod train;

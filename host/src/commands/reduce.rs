@@ -1,22 +1,18 @@
-//! `covhound reduce`: Stage I on its own.
+//! `covhound reduce`: writes a shorter source that behaves the same.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::generate::{Saved, Stage};
-use super::tools::Tools;
-use crate::frontend::Subject;
-use crate::frontend::c::Build;
+use super::progress::{Saved, Stage, start_saving_on_interrupt};
+use crate::frontend::{self, Tools};
 use crate::model::suite::BuildSpec;
+use crate::output::folder::{Purpose, claim};
 use crate::output::report::Savings;
-use crate::research::reduce::{self, Comparison, Reduction};
-use crate::services::llm::{self, Model, Unanswered, Usage};
-use crate::sys::error::Interrupted;
-use crate::sys::interrupt;
-use crate::sys::json::pretty;
-use crate::sys::outdir::{OutDir, Purpose};
+use crate::research::reduce::{Comparison, Reduction, Rewriter};
+use crate::services::llm::{self, Model, ModelConfig, Unanswered, Usage};
+use crate::sys::json;
 
 const FILE_NAME: &str = "reduction.json";
 const FORMAT: u64 = 1;
@@ -25,16 +21,18 @@ pub struct ReduceOptions {
     pub spec: BuildSpec,
     pub out: PathBuf,
     pub tools: Tools,
+    pub jobs: usize,
     pub seed: u64,
-    pub model: Option<llm::ModelConfig>,
+    pub model: Option<ModelConfig>,
 }
 
+/// The content of reduction.json.
 #[derive(Serialize)]
 pub struct Reduced {
     format: u64,
     #[serde(flatten)]
     pub savings: Savings,
-    /// In the output folder.
+    /// The names of the reduced sources in the output folder.
     pub files: Vec<String>,
     /// The size of the generated suite on which the versions were compared.
     pub compared_on: usize,
@@ -43,62 +41,63 @@ pub struct Reduced {
     pub notes: Vec<String>,
 }
 
-pub fn run(settings: ReduceOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Reduced>> {
+pub fn run(options: ReduceOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Reduced>> {
     announce(Stage::Building);
-    let (toolchain, gcov) = settings.tools.find()?;
-    let out = OutDir::claim(&settings.out, Purpose::Reduction)?;
-    let build = Build::prepare(&toolchain, &settings.spec, Path::new("."))?;
-    let (subject, originals) = (Subject::of_c(&build, gcov)?, build.documents()?);
+    let frontend = frontend::find_compiler(&options.tools)?;
+    frontend.require_judge()?;
+    let out = claim(&options.out, Purpose::Reduction)?;
+    let subject = frontend.build(&options.spec, Path::new("."))?;
+    let originals = subject.build.documents()?;
 
     announce(Stage::Reducing);
-    let mut reduction = Reduction::new(&build, &originals)?;
-    let comparison =
-        Comparison::new(&build, &subject, reduction.sources(), settings.tools.jobs, settings.seed)?;
+    let editor = subject.build.editor().context("these sources cannot be rewritten")?;
+    let mut reduction = Reduction::new(editor, &originals)?;
+    let comparison = Comparison::new(&subject, &reduction, options.jobs, options.seed)?;
     if let Some(objection) = comparison.object_to(reduction.texts(), None)? {
-        return Err(anyhow!(
-            "the source cannot be reduced, because even without its comments and unreachable functions it is another program: {}",
-            reduce::reason(objection)
-        ));
+        bail!(
+            "the source cannot be reduced, because even without its comments and unreachable \
+             functions it is another program: {objection}"
+        );
     }
-    if interrupt::must_stop() {
-        return Err(Interrupted.into());
-    }
-    interrupt::tolerate_one();
+    start_saving_on_interrupt()?;
 
-    let is_replay = settings.model.as_ref().is_some_and(|model| model.replayed().is_some());
-    let (mut model, mut failure) =
-        (settings.model.map(|model| Model::open(model, settings.seed)).transpose()?, None);
-    if let Some(model) = &mut model {
-        let announce = |function: &str| announce(Stage::Rewriting { function: function.into() });
-        match reduce::rewrite(
-            &mut reduction,
-            (&subject, &originals),
-            &comparison,
-            model,
-            1.0,
-            announce,
-        ) {
-            Err(Unanswered::Failed(error)) if is_replay || model.usage().calls == 0 => {
+    let mut notes = subject.build.notes().to_vec();
+    let mut usage = None;
+    let mut failure = None;
+    let mut staged = Vec::new();
+    if let Some(config) = options.model {
+        let is_replay = config.replayed().is_some();
+        let mut model = Model::open(config, options.seed)?;
+        let rewriter = Rewriter {
+            reduction: &mut reduction,
+            subject: &subject,
+            originals: &originals,
+            comparison: &comparison,
+            model: &mut model,
+            budget_share: 1.0,
+        };
+        let rewritten = rewriter.run(|name| announce(Stage::Rewriting { function: name.into() }));
+        if let Err(Unanswered::Failed(error)) = rewritten {
+            // Results are worth saving only if they hold a reply that is not recorded elsewhere.
+            if is_replay || model.usage().calls == 0 {
                 return Err(error);
             }
-            Err(Unanswered::Failed(error)) => failure = Some(error),
-            _ => {}
+            failure = Some(error);
         }
+        notes.extend(model.notes());
+        usage = Some(model.usage());
+        staged.push(out.stage(llm::RECORDING_FILE_NAME, &model.recording()?)?);
     }
 
-    let mut files = reduction.files(&build);
-    let reduced = Reduced {
-        format: FORMAT,
-        savings: reduction.savings(),
-        files: files.iter().map(|(name, _)| name.clone()).collect(),
-        compared_on: comparison.suite_size(),
-        usage: model.as_ref().map(Model::usage),
-        notes: build.notes.iter().cloned().chain(model.iter().flat_map(Model::notes)).collect(),
-    };
-    files.push((FILE_NAME.into(), pretty(&reduced)?));
-    if let Some(model) = model {
-        files.push((llm::RECORDING_FILE_NAME.into(), model.recording()?));
+    let mut files = Vec::new();
+    for (name, text) in reduction.files() {
+        staged.push(out.stage(&name, &text)?);
+        files.push(name);
     }
-    out.commit(files.iter().map(|(name, bytes)| out.stage(name, bytes)).collect::<Result<_>>()?)?;
+    let compared_on = comparison.suite_size();
+    let reduced =
+        Reduced { format: FORMAT, savings: reduction.savings(), files, compared_on, usage, notes };
+    staged.push(out.stage(FILE_NAME, &json::pretty(&reduced)?)?);
+    out.commit(staged)?;
     Ok(Saved { results: reduced, failure })
 }

@@ -10,7 +10,7 @@ use crate::model::strategy::Strategy;
 use crate::output::report;
 use crate::search;
 use crate::search::policy::{Learner, PolicyKind, Record, save_weights};
-use crate::services::device::{self, Board, Origin, Timer, Traffic};
+use crate::services::device::{self, Board, Timer, Traffic, TrainerConfig};
 use crate::sys::error::{Interrupted, bad_input};
 use crate::sys::{interrupt, json};
 
@@ -72,7 +72,8 @@ pub fn run(settings: &ReplayOptions, mut announce: impl FnMut(usize, usize)) -> 
 
     let connect = |device| Board::connect(device, Timer::RealTime);
     let board = settings.device.as_ref().map(connect).transpose()?;
-    let mut learner = Learner::new(Origin { settings: network, seed: run.seed, weights }, board)?;
+    let mut learner =
+        Learner::new(TrainerConfig { settings: network, seed: run.seed, weights }, board)?;
     let (mut episodes, mut verdict) = (0, Ok(record.weights_checksum));
     let next_states = trace.iter().skip(1).map(|next| &next.state).chain([&record.final_state]);
     for (episode, next) in trace.iter().zip(next_states) {

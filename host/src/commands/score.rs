@@ -1,19 +1,17 @@
-//! `covhound score`: any tool's suite, measured by the same judge.
+//! `covhound score`: measures any tool's suite with the judge that measures covhound's own.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::tools::Tools;
 use crate::exec::Executor;
 use crate::exec::fit::{ImportedTest, fit_input};
 use crate::exec::replay::Replayer;
-use crate::frontend::Subject;
-use crate::frontend::c::Build;
+use crate::frontend::{self, Tools};
 use crate::model::coverage::Coverage;
 use crate::model::finding::FindingKind;
 use crate::model::suite::BuildSpec;
-use crate::output::import;
+use crate::output::import::{Imported, import};
 
 pub struct ScoreOptions {
     pub spec: BuildSpec,
@@ -24,19 +22,18 @@ pub struct ScoreOptions {
 pub struct Score {
     pub coverage: Coverage,
     pub counted: usize,
-    /// The name of each test that added nothing because it was unreadable or ended badly, and why.
+    /// The name of each test that was unreadable or ended badly, and the reason.
     pub skipped: Vec<(String, String)>,
     pub notes: Vec<String>,
 }
 
-pub fn run(settings: ScoreOptions) -> Result<Score> {
-    let import::Imported { tests, mut skipped } = import::import(&settings.suite)?;
-    let (toolchain, gcov) = settings.tools.find()?;
-    let build = Build::prepare(&toolchain, &settings.spec, Path::new("."))?;
-    let subject = Subject::of_c(&build, gcov)?;
-    let mut executor = Executor::of(&subject, settings.tools.jobs)?;
+pub fn run(options: ScoreOptions) -> Result<Score> {
+    let Imported { tests, mut skipped } = import(&options.suite)?;
+    let subject = frontend::find_compiler(&options.tools)?.build(&options.spec, Path::new("."))?;
+    let mut executor = Executor::of(&subject, 1)?;
 
-    let (mut replayer, mut counted) = (Replayer::new()?, 0);
+    let mut replayer = Replayer::new()?;
+    let mut counted = 0;
     for (name, test) in tests {
         let input = match test {
             ImportedTest::Typed(input) => input,
@@ -46,15 +43,15 @@ pub fn run(settings: ScoreOptions) -> Result<Score> {
             skipped.push((name, flaw));
             continue;
         }
-        // A run that ends badly writes no counts.
-        let seen = replayer.run(&subject.judge.program_for_verdict(), &input, 0)?;
+        // A run that ends badly writes no counts, so it adds nothing to the coverage.
+        let seen = replayer.run(&subject.judge.program_to_measure(), &input, 0)?;
         if seen.end.can_be_a_test() {
             counted += 1;
         } else {
-            let deed = seen.deed().unwrap_or_else(|| FindingKind::describe(seen.end).1);
-            skipped.push((name, format!("the program {deed}")));
+            let (_, end) = FindingKind::describe(seen.end);
+            skipped.push((name, format!("the program {}", seen.describe_refusal().unwrap_or(end))));
         }
     }
-    let (coverage, _) = subject.judge.verdict(replayer.counts_folder())?;
-    Ok(Score { coverage, counted, skipped, notes: build.notes.clone() })
+    let (coverage, _) = subject.judge.measure(replayer.counts_folder())?;
+    Ok(Score { coverage, counted, skipped, notes: subject.build.notes().to_vec() })
 }

@@ -39,7 +39,7 @@ impl Executor {
         isolation: Isolation,
         jobs: usize,
     ) -> Result<Self> {
-        process::share_work_among(jobs);
+        process::init_thread_pool(jobs);
         Ok(Self {
             search: Pool::new(search, jobs)?,
             trace: Pool::new(trace, jobs)?,

@@ -29,5 +29,5 @@ mod worker;
 
 pub use self::cost::ROUND_TRIP;
 pub use self::executor::Executor;
-pub use self::request::{Filter, Request, Switch};
+pub use self::request::{Filter, MutantSwitch, Request};
 pub use self::wire::hash_output;

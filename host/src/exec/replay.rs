@@ -33,7 +33,7 @@ pub struct Observation {
 
 impl Observation {
     /// What was refused, in words that follow the name of whoever tried it.
-    pub fn deed(&self) -> Option<String> {
+    pub fn describe_refusal(&self) -> Option<String> {
         self.attempt.as_ref().map(|attempt| format!("tried to {attempt}"))
     }
 

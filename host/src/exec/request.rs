@@ -4,7 +4,7 @@ use crate::model::run::Limits;
 
 /// Turns on one of the mutants that are compiled into a worker.
 #[derive(Clone, Copy, Default)]
-pub struct Switch {
+pub struct MutantSwitch {
     /// The mutant's slot in the high 16 bits, and its variant in the low 16. 0 is the original.
     pub mutant: u32,
     /// After this many conditions have been evaluated, the run ends as a hang. 0 is no limit.
@@ -24,7 +24,7 @@ pub struct Request<'a> {
     /// For each input, how many of its first reads to leave out of the log.
     pub known_reads: &'a [u32],
     /// The mutant to turn on for each input. It is empty if all run on the original.
-    pub switches: &'a [Switch],
+    pub switches: &'a [MutantSwitch],
     /// Log comparisons. These runs use the tracing build, and report no counters.
     pub comparisons: bool,
     /// Use another clock, process number and content of unused memory.

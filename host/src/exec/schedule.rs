@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::request::{Request, Switch};
+use super::request::{MutantSwitch, Request};
 use crate::model::input::Input;
 
 /// Runs are resumed only within a block, and blocks do not depend on the number of workers. So
@@ -18,7 +18,7 @@ pub struct Slot {
     /// The input's index in the batch.
     pub input: usize,
     pub known_reads: u32,
-    pub switch: Switch,
+    pub switch: MutantSwitch,
     /// How many of its first values may be skipped, by resuming the run of the slot before it.
     pub shared_values: usize,
 }

@@ -1,27 +1,28 @@
 //! From gcov's counters to goals: the branches and lines that gcov would report.
 //!
-//! gcc counts only the arcs off a spanning tree of each function. The count of a tree arc is
-//! whatever flows into the subtree below it and does not flow out again, so it is linear in the
-//! counters. That gives both a solver, and weights with which one sum tells whether a run was new.
+//! gcc does not count every arc of a function's flow graph. It picks a spanning tree, and counts
+//! only the arcs that are not in it. In `if (a) x(); else y();` it may count the call of the
+//! function and the `else`, and leave the other branch to be worked out as their difference.
+//!
+//! In general, the count of a tree arc is whatever flows into the subtree below it and does not flow
+//! out again. [`Flow::solve`] works that out for a run. Since each such count is linear in the
+//! counters, [`Flow::weights`] can also give one weight to each counter, so that a single weighted
+//! sum tells a worker whether a run reached anything new.
 
 use std::collections::BTreeMap;
 
-use fixedbitset::FixedBitSet;
-
 use crate::model::coverage::{Coverage, Place};
+use crate::model::goal::{Goal, GoalSet};
 use crate::sys::rng::scramble;
-
-/// A set of goals. The branches are numbered first, then the lines.
-pub type Goals = FixedBitSet;
 
 #[derive(Clone, Debug)]
 pub struct Arc {
     pub from: usize,
     pub to: usize,
     pub counted: bool,
-    /// Stands for a call that may not return. It is no branch.
+    /// gcc adds a fake arc to the exit for each call that may not return. It is not a branch.
     pub fake: bool,
-    /// After a call, any other arc is taken by an exception.
+    /// It leads to the next statement. After a call, any other arc is taken by an exception.
     pub falls_through: bool,
 }
 
@@ -69,15 +70,16 @@ pub struct Flow {
     nodes: Vec<Node>,
     counters: Vec<Option<Counter>>,
     /// The goals that each arc reaches: `arc_goals[arc_goals_at[arc]..arc_goals_at[arc + 1]]`.
-    arc_goals: Vec<u32>,
+    arc_goals: Vec<Goal>,
     arc_goals_at: Vec<u32>,
     /// For each arc a line near it, as an index into `lines`.
     arc_lines: Vec<u32>,
+    /// For each branch, its line.
     branch_lines: Vec<u32>,
-    /// For each branch, the first and the last that leave the same block.
+    /// For each branch, the first and the last branch of its decision.
     branch_groups: Vec<[u32; 2]>,
     lines: Vec<Place>,
-    /// So many of the last lines are goals that no figure counts.
+    /// The number of entries at the end of `lines` that are goals, but that no figure counts.
     extras: usize,
 }
 
@@ -87,7 +89,7 @@ pub struct Probes {
     pub counters: usize,
     pub decisions: Vec<(Place, Vec<u32>)>,
     pub lines: Vec<(Place, u32)>,
-    /// They make for better tests, but are no coverage.
+    /// These goals make for better tests, but the coverage tool does not count them.
     pub extras: Vec<(Place, u32)>,
 }
 
@@ -106,7 +108,8 @@ struct BlockLines {
 }
 
 impl LineTable {
-    /// `group` is set for a function that starts on the same line as another; gcov keeps their lines apart.
+    /// Numbers the lines of one function. `group` is set if it starts on the same line as another
+    /// function, as two instances of a template do. gcov then keeps their lines apart.
     fn add(&mut self, graph: &Graph, group: Option<usize>) -> Vec<BlockLines> {
         let mut blocks: Vec<BlockLines> =
             graph.blocks.iter().map(|_| BlockLines::default()).collect();
@@ -160,30 +163,40 @@ impl Flow {
         }
     }
 
-    /// Each counter is an arc from one node to itself.
+    /// For a language whose counters each stand for one goal. Each becomes an arc from a single
+    /// node to itself, so the solver has nothing to work out.
     pub fn of_probes(Probes { counters, decisions, lines, extras }: Probes) -> Self {
         let mut flow = Self { extras: extras.len(), ..Self::empty(counters) };
         flow.nodes.push(Node { parent: NONE, arc: NONE, direction: 0 });
-        let (places, line_counters): (Vec<_>, Vec<_>) = lines.into_iter().chain(extras).unzip();
-        let numbers: BTreeMap<_, _> = places.iter().zip(0..places.len() as u32).rev().collect();
-        let mut arcs = Vec::new();
-        for (line, ways) in
-            decisions.iter().filter_map(|(place, ways)| Some((*numbers.get(place)?, ways)))
-        {
-            let group = [arcs.len(), arcs.len() + ways.len() - 1].map(|branch| branch as u32);
-            flow.branch_lines.extend(ways.iter().map(|_| line));
-            flow.branch_groups.extend(ways.iter().map(|_| group));
-            arcs.extend(ways.iter().map(|&counter| (counter, line)));
+        let lines = [lines, extras].concat();
+
+        let mut line_numbers = BTreeMap::new();
+        for (number, (place, _)) in (0u32..).zip(&lines) {
+            line_numbers.entry(place).or_insert(number);
         }
-        for (arc, (counter, line)) in
-            (0..).zip(arcs.into_iter().chain(line_counters.into_iter().zip(0..)))
-        {
-            flow.counters[counter as usize] = Some(Counter { from: 0, to: 0, arc });
-            flow.arc_goals.push(arc);
-            flow.arc_goals_at.push(arc + 1);
-            flow.arc_lines.push(line);
+        for (place, branch_counters) in &decisions {
+            let Some(&line) = line_numbers.get(place) else { continue };
+            let first = flow.branch_count() as u32;
+            let last = first + branch_counters.len() as u32 - 1;
+            for &counter in branch_counters {
+                flow.add_probe(counter, Goal::Branch(flow.branch_count()), line);
+                flow.branch_lines.push(line);
+                flow.branch_groups.push([first, last]);
+            }
         }
-        Self { lines: places, ..flow }
+        for (line, (place, counter)) in lines.into_iter().enumerate() {
+            flow.add_probe(counter, Goal::Line(line), line as u32);
+            flow.lines.push(place);
+        }
+        flow
+    }
+
+    fn add_probe(&mut self, counter: u32, goal: Goal, line: u32) {
+        let arc = self.arc_lines.len() as u32;
+        self.counters[counter as usize] = Some(Counter { from: 0, to: 0, arc });
+        self.arc_goals.push(goal);
+        self.arc_goals_at.push(arc + 1);
+        self.arc_lines.push(line);
     }
 
     pub fn new(graphs: &[Graph], counter_count: usize) -> Self {
@@ -203,9 +216,9 @@ impl Flow {
             flow.add_tree(graph, goals.len());
             goals.extend(flow.add_goals(graph, blocks, &table));
         }
-        let branch_count = flow.branch_lines.len() as u32;
         for (branches, lines) in goals {
-            flow.arc_goals.extend(branches.chain(lines.iter().map(|line| branch_count + line)));
+            flow.arc_goals.extend(branches.map(|branch| Goal::Branch(branch as usize)));
+            flow.arc_goals.extend(lines.iter().map(|&line| Goal::Line(line as usize)));
             flow.arc_goals_at.push(flow.arc_goals.len() as u32);
         }
         flow.lines = table.places;
@@ -290,13 +303,18 @@ impl Flow {
         }
     }
 
-    fn goals_of(&self, arc: u32) -> impl Iterator<Item = usize> {
+    fn goals_of(&self, arc: u32) -> impl Iterator<Item = Goal> {
         let [start, end] = [arc, arc + 1].map(|arc| self.arc_goals_at[arc as usize] as usize);
-        self.arc_goals[start..end].iter().map(|&goal| goal as usize)
+        self.arc_goals[start..end].iter().copied()
     }
 
     pub fn branch_count(&self) -> usize {
         self.branch_lines.len()
+    }
+
+    /// The number of line goals, with the extras that no figure counts.
+    pub fn line_count(&self) -> usize {
+        self.lines.len()
     }
 
     /// All ways out of the decision that a branch belongs to.
@@ -311,13 +329,9 @@ impl Flow {
         groups.map(|group| group[0][0] as usize..group[0][1] as usize + 1)
     }
 
-    pub fn no_goals(&self) -> Goals {
-        Goals::with_capacity(self.branch_lines.len() + self.lines.len())
-    }
-
     /// The goals that a run with these counts reached.
-    pub fn solve(&self, counts: &[(u32, u32)]) -> Goals {
-        let mut goals = self.no_goals();
+    pub fn solve(&self, counts: &[(u32, u32)]) -> GoalSet {
+        let mut goals = GoalSet::with_capacity(self.branch_count(), self.line_count());
         let mut surplus = vec![0i32; self.nodes.len()];
         let mut add = |node: u32, count: i32| {
             surplus[node as usize] = surplus[node as usize].wrapping_add(count)
@@ -344,10 +358,10 @@ impl Flow {
 
     /// A weight for each counter, such that the wrapping sum of weight times count is 0 for a run
     /// that reached only `known` goals. For any other it is a hash of what was new.
-    pub fn weights(&self, known: &Goals) -> Vec<u32> {
-        self.fold(|arc| match self.goals_of(arc).all(|goal| known[goal]) {
-            true => 0,
-            false => scramble(u64::from(arc) + 1) as u32 | 1,
+    pub fn weights(&self, known: &GoalSet) -> Vec<u32> {
+        self.fold(|arc| {
+            let is_known = self.goals_of(arc).all(|goal| known.contains(goal));
+            if is_known { 0 } else { scramble(u64::from(arc) + 1) as u32 | 1 }
         })
     }
 
@@ -356,7 +370,8 @@ impl Flow {
         self.fold(|_| 1)
     }
 
-    /// Moves a worth for each arc onto the counters.
+    /// Turns a worth for each arc into a weight for each counter, such that the sum of weight times
+    /// count over the counters equals the sum of worth times count over all arcs.
     fn fold(&self, worth: impl Fn(u32) -> u32) -> Vec<u32> {
         let mut potential = vec![0u32; self.nodes.len()];
         for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.parent != NONE) {
@@ -369,22 +384,32 @@ impl Flow {
         self.counters.iter().map(|counter| counter.map_or(0, weight)).collect()
     }
 
-    pub fn coverage(&self, goals: &Goals) -> Coverage {
-        let (branches, lines) = (self.branch_lines.len(), self.lines.len() - self.extras);
+    pub fn coverage(&self, goals: &GoalSet) -> Coverage {
+        let branches = self.branch_count();
+        let lines = self.line_count() - self.extras;
         Coverage {
-            branches_taken: goals.count_ones(..branches),
+            branches_taken: goals.count_below(Goal::Branch(branches)),
             branches,
-            lines_run: goals.count_ones(branches..branches + lines),
+            lines_run: goals.count_below(Goal::Line(lines)),
             lines,
         }
     }
 
-    pub fn place_of_goal(&self, goal: usize) -> &Place {
-        let line = self
-            .branch_lines
-            .get(goal)
-            .map_or_else(|| goal - self.branch_lines.len(), |&line| line as usize);
+    pub fn place_of_branch(&self, branch: usize) -> &Place {
+        self.place_of_line(self.branch_lines[branch] as usize)
+    }
+
+    pub fn place_of_line(&self, line: usize) -> &Place {
         &self.lines[line]
+    }
+
+    /// Returns `None` for a goal that is not one of coverage.
+    pub fn place_of_goal(&self, goal: Goal) -> Option<&Place> {
+        match goal {
+            Goal::Branch(branch) => Some(self.place_of_branch(branch)),
+            Goal::Line(line) => Some(self.place_of_line(line)),
+            Goal::OutputKill(_) | Goal::PathKill(_) => None,
+        }
     }
 
     pub fn place_of_counter(&self, counter: u32) -> Option<&Place> {
@@ -446,16 +471,12 @@ mod tests {
         for _ in 0..300 {
             let graph = random_graph(&mut rng);
             let flow = Flow::new(std::slice::from_ref(&graph), graph.counters());
-            let mut known = flow.no_goals();
+            let mut known = GoalSet::default();
             for _ in 0..6 {
                 let (counts, taken) = walk(&graph, &mut rng);
-                let mut expected = flow.no_goals();
-                expected.extend(
-                    (0..)
-                        .zip(taken)
-                        .filter(|(_, count)| *count > 0)
-                        .flat_map(|(arc, _)| flow.goals_of(arc)),
-                );
+                let taken_arcs = (0..).zip(taken).filter(|(_, count)| *count > 0);
+                let expected: GoalSet =
+                    taken_arcs.flat_map(|(arc, _)| flow.goals_of(arc)).collect();
                 assert_eq!(flow.solve(&counts), expected);
 
                 let products = flow

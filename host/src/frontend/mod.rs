@@ -1,14 +1,45 @@
-//! A program under test, built and ready. What depends on its language stays below this module.
+//! Turns source files into programs that the layers above can run, search and judge.
+//!
+//! Everything that depends on the subject's language lies behind the [`Frontend`] trait. `c` and
+//! `python` are private, so no other folder can import them.
+//!
+//! The interface:
+//! - [`traits`]: [`Frontend`], the [`Build`] that it returns, and the [`Judge`] of coverage.
+//! - [`subject`]: [`Subject`], a build with everything that a search needs.
+//! - [`worker_image`]: what the executor must know about a worker.
+//! - [`flow`]: turns the counters of a run into the branches and lines that it reached.
+//! - [`mutants`], [`editor`], [`sanitizers`], [`scaffolding`]: what only some languages offer.
+//!
+//! The languages:
+//! - [`languages`]: picks the front end for a language.
+//! - [`c`]: C and C++, through gcc and gcov.
+//! - [`python`]: Python, through the user's interpreter and coverage.py.
+//!
+//! Shared parts:
+//! - [`diagnostics`]: reads the messages of a compiler or a linker.
+//! - [`project`]: compile_commands.json and covhound.toml.
+//! - [`source`]: reads a source file, and refuses what cannot be one.
+//! - [`source_index`]: finds the conditions and lines that are still uncovered in the source text.
 
-pub mod c;
-mod code;
+mod c;
+pub mod diagnostics;
+pub mod editor;
 pub mod flow;
+mod languages;
+pub mod mutants;
 pub mod project;
-pub mod python;
+mod python;
+pub mod sanitizers;
+pub mod scaffolding;
 mod source;
+pub mod source_index;
 mod subject;
+mod traits;
 mod worker_image;
 
-pub use self::code::Code;
-pub use self::subject::{Judge, Sites, Subject};
+#[cfg(test)]
+pub use self::c::document as c_document;
+pub use self::languages::{Tools, find, find_compiler, script_interpreter};
+pub use self::subject::Subject;
+pub use self::traits::{Build, Frontend, HARNESS_FOLDER, Judge, ManualBuild, Sites};
 pub use self::worker_image::{Isolation, Span, WorkerImage};

@@ -1,89 +1,86 @@
-//! A subject with everything that a search and a replay need, in any language.
+//! The subject: the code under test, built in every form that a search and a replay need.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::Result;
-
-use super::flow::{Flow, Goals};
-use super::{Isolation, WorkerImage};
-use crate::model::coverage::{Coverage, Line, Place};
+use super::flow::Flow;
+use super::traits::{Build, Judge, Sites};
+use super::worker_image::{Isolation, WorkerImage};
+use crate::model::coverage::Place;
 use crate::model::features::SourceFeatures;
 use crate::model::input::{Input, InputChannels};
 use crate::model::run::{End, Limit};
 
-/// Tells the line of a site, as a worker names it.
-pub type Sites<'a> = Box<dyn Fn(u32) -> Option<Place> + Sync + 'a>;
+pub struct Subject {
+    pub build: Arc<dyn Build>,
+    pub judge: Box<dyn Judge>,
 
-/// Has the last word on what a test covers. Its programs leave their counts in a folder.
-pub trait Judge: Sync {
-    /// gcov, or the interpreter that has coverage.py.
-    fn tool(&self) -> &Path;
+    /// The program as its user would build it.
+    pub plain: PathBuf,
+    /// The worker that runs inputs as fast as it can.
+    pub search: WorkerImage,
+    /// The worker that logs comparisons.
+    pub trace: WorkerImage,
+    /// Turns the counters of the search worker into goals.
+    pub flow: Flow,
+    /// Finds the source line of a site in the search worker.
+    pub(super) sites: Sites,
+    pub isolation: Isolation,
 
-    fn flow(&self) -> &Flow;
-
-    /// The program for [`Self::take_goals`].
-    fn program(&self) -> PathBuf;
-
-    /// The goals that the runs since the last call reached. Their counts are removed.
-    fn take_goals(&self, folder: &Path) -> Result<Goals>;
-
-    /// The program for [`Self::verdict`].
-    fn program_for_verdict(&self) -> PathBuf;
-
-    /// Asks the tool about the counts that have gathered. The lines are in order.
-    fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Line>)>;
-}
-
-pub struct Subject<'a> {
-    /// Its programs make calls and print them with their checks.
-    pub tests_functions: bool,
-    /// Inputs that every search starts from.
-    pub openings: Vec<Input>,
     pub features: SourceFeatures,
     pub channels: InputChannels,
-    pub isolation: Isolation,
-    /// It may depend on chance in a way that a fresh process does not report by itself.
+    /// Inputs that every search starts from.
+    pub seeds: Vec<Input>,
+    /// The search does this much work before it first retries an input under the full limits. It
+    /// is above 0 where a single such run would otherwise use up a short search.
+    pub work_before_retries: u64,
+
+    /// Its programs are drivers, which call functions and print each call with its checks.
+    pub tests_functions: bool,
+    /// The driver runs in the subject's address space with no protection. A crash that is not in
+    /// the subject's own lines is then the driver's fault, and is not reported.
+    pub driver_can_crash: bool,
+    /// It may use random numbers or the like in a way that a fresh process does not report.
     pub consults_chance: bool,
-    /// It calls a function such as `strcmp`.
-    pub orders_text: bool,
-    /// The absolute paths of its project, which are different in another checkout.
-    pub own_folders: BTreeSet<String>,
-    /// Its `main` returns a value, so its exit status is no junk.
+    /// It calls a function such as `strcmp`, of whose result only the sign is portable.
+    pub compares_strings: bool,
+    /// Its `main` returns a value. Otherwise its exit status is junk.
     pub has_status: bool,
-    pub search: WorkerImage,
-    pub trace: WorkerImage,
-    /// Of the search worker.
-    pub flow: Flow,
-    pub(super) sites: Sites<'a>,
-    pub plain: PathBuf,
-    pub judge: Box<dyn Judge + 'a>,
+    /// The absolute paths of its project. No test may expect them, since another checkout has
+    /// other paths.
+    pub project_paths: BTreeSet<String>,
 }
 
-/// The base folder, and the folder of each source. One as short as `/tmp` or `/app` occurs in output by chance.
-pub(super) fn own_folders<'a>(
-    base: &'a Path,
-    sources: impl Iterator<Item = &'a Path>,
-) -> BTreeSet<String> {
-    let mut folders = BTreeSet::new();
-    for source in sources {
-        let own = [base, source].into_iter().chain(source.parent());
-        let telling = own.filter(|path| path.components().count() > 2);
-        folders.extend(telling.map(|path| path.to_string_lossy().into_owned()));
-    }
-    folders
-}
-
-impl Subject<'_> {
-    /// Where a run of the search worker ended.
-    pub fn place(&self, end: End, place: u32) -> Option<Place> {
+impl Subject {
+    /// Where a run of the search worker ended. A hang is placed by its busiest counter, and any
+    /// other end by a site.
+    pub fn place(&self, end: End, counter_or_site: u32) -> Option<Place> {
         match end {
-            End::Over(Limit::Steps) => self.flow.place_of_counter(place).cloned(),
-            _ => self.place_of_site(place),
+            End::Over(Limit::Steps) => self.flow.place_of_counter(counter_or_site).cloned(),
+            _ => self.place_of_site(counter_or_site),
         }
     }
 
     pub fn place_of_site(&self, site: u32) -> Option<Place> {
         (self.sites)(site)
     }
+}
+
+/// The base folder, each source, and each source's folder. A path as short as `/tmp` or `/app` is
+/// left out, because it can occur in output by chance.
+pub(super) fn project_paths<'a>(
+    base: &'a Path,
+    sources: impl IntoIterator<Item = &'a Path>,
+) -> BTreeSet<String> {
+    let mut paths = vec![base];
+    for source in sources {
+        paths.push(source);
+        paths.extend(source.parent());
+    }
+    paths
+        .into_iter()
+        .filter(|path| path.components().count() > 2)
+        .map(|path| path.to_string_lossy().into_owned())
+        .collect()
 }

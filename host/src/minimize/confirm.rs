@@ -1,136 +1,152 @@
-//! Observing expectations in fresh processes, and the final replay that gcov judges.
+//! Finds out what a test may expect, by running it in several fresh processes.
+//!
+//! Repeating one run would show little. So the runs use two different builds, and some of them are
+//! *disturbed*: they get another clock, other random numbers and other junk in unused memory. A test
+//! expects only what is the same in all of them.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use anyhow::Result;
 
+use super::candidate::Candidate;
 use super::cover::Choice;
-use super::sanitize::{Sanitizer, Trip};
+use super::measure::observe;
+use super::sanitize::Sanitizer;
 use crate::exec::replay::{Observation, Replayer};
 use crate::frontend::Subject;
-use crate::frontend::flow::Goals;
-use crate::model::coverage::{Coverage, Line};
-use crate::model::input::Input;
+use crate::frontend::sanitizers::SanitizerReport;
+use crate::model::goal::GoalSet;
 use crate::model::run::End;
 use crate::model::suite::{Expectation, StoredInput, Test};
 use crate::model::transcript;
-use crate::mutation::runner::Kills;
-use crate::sys::process::in_lanes;
+use crate::sys::process::parallel_map_with;
 use crate::sys::text::Text;
 
+/// Each number stands for another day on another machine.
+const UNDISTURBED: u8 = 0;
+const JUDGED_DISTURBANCE: u8 = 0x5b;
+const PLAIN_DISTURBANCE: u8 = 0xc6;
+/// Output that depends on chance only a little, as a coin toss does, needs many runs to show it.
+const MORE_DISTURBANCES: Range<u8> = 1..20;
+/// One libc's `strcmp` returns 1 where another's returns the difference of two bytes. So a subject
+/// that calls it also runs with results of these sizes.
+const ORDER_SIZES: [u32; 2] = [1, 4099];
+
+/// A test whose expectation has been observed.
+#[derive(Clone)]
 pub struct Confirmed {
     pub input: StoredInput,
     pub expect: Expectation,
-    /// Of the judge's build.
-    pub goals: Goals,
-    pub kills: Kills,
-    /// It took other branches with another clock and other junk in unused memory.
+    /// Its coverage in the judge's build, and its kills.
+    pub goals: GoalSet,
+    /// It took other branches in a disturbed run.
     pub path_varies: bool,
-    pub trip: Option<Trip>,
-    pub doubtful: bool,
-    pub size: usize,
+    pub sanitizer_report: Option<SanitizerReport>,
+    doubtful: bool,
+    size: usize,
 }
 
 impl Confirmed {
-    /// `goals` are its own, joined with its kills.
-    pub fn choice<'a>(&self, goals: &'a Goals) -> Choice<'a> {
-        let flaws = [
+    /// Each weakness of a test puts it one tier further back.
+    pub fn choice(&self) -> Choice<'_> {
+        let weaknesses = [
             self.doubtful,
             self.expect.stdout.is_none(),
             self.expect.any_status,
             self.path_varies,
-            self.trip.is_some(),
+            self.sanitizer_report.is_some(),
         ];
-        Choice { goals, tier: flaws.map(u8::from).iter().sum(), size: self.size }
+        Choice { goals: &self.goals, tier: weaknesses.map(u8::from).iter().sum(), size: self.size }
     }
 }
 
-/// Runs an input on the judge's build, and gives the goals that it reached.
-pub fn observe(
-    subject: &Subject,
-    replayer: &mut Replayer,
-    input: &StoredInput,
-    disturbance: u8,
-) -> Result<(Observation, Goals)> {
-    let seen = replayer.run(&subject.judge.program(), input, disturbance)?;
-    Ok((seen, subject.judge.take_goals(replayer.counts_folder())?))
-}
-
-/// What the first test reaches, then the first two, and so on.
-pub fn coverage_after_each(subject: &Subject, tests: &[Test]) -> Result<Vec<Coverage>> {
-    let observe = |replayer: &mut _, test: &Test| Ok(observe(subject, replayer, &test.input, 0)?.1);
-    let mut reached = subject.judge.flow().no_goals();
-    let add = |goals: Goals| {
-        reached.union_with(&goals);
-        subject.judge.flow().coverage(&reached)
-    };
-    Ok(in_lanes(&mut Replayer::one_for_each_core()?, tests, observe)?
-        .into_iter()
-        .map(add)
-        .collect())
-}
-
-/// As the judge counts it.
-pub fn coverage_of(subject: &Subject, tests: &[Test]) -> Result<Coverage> {
-    let mut replayer = Replayer::new()?;
-    tests.iter().try_for_each(|test| {
-        replayer.run(&subject.judge.program_for_verdict(), &test.input, 0).map(drop)
-    })?;
-    Ok(subject.judge.verdict(replayer.counts_folder())?.0)
-}
-
-/// Each stands for another day on another machine, with other junk in unused memory.
-const DISTURBANCES: [u8; 2] = [0x5b, 0xc6];
-/// Output that depends on chance in a small way, as a coin's does, needs many runs to show it.
-const MORE_DISTURBANCES: std::ops::Range<u8> = 1..20;
-/// A libc may give the size of a difference, or only its sign. So may the same one after inlining.
-const ORDER_SIZES: [u32; 2] = [1, 4099];
-
-/// Why an input is no test after all.
+/// Why an input cannot be a test after all.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rejection {
-    /// It did not end well, or not alike in every run.
+    /// It did not end well, or did not end alike in every run.
     Unsteady,
-    /// The confinement refused what these words say that it tried.
+    /// The confinement refused something. The text says what it tried.
     Refused(String),
 }
 
 impl Rejection {
     fn of(seen: &Observation) -> Self {
-        seen.deed().map_or(Self::Unsteady, Self::Refused)
+        seen.describe_refusal().map_or(Self::Unsteady, Self::Refused)
     }
 }
 
-/// Takes inputs and whether each is doubtful.
-pub fn confirm<'a>(
+#[derive(Default)]
+pub struct Confirmations {
+    pub confirmed: Vec<Confirmed>,
+    pub rejections: Vec<Rejection>,
+}
+
+pub fn confirm(
     subject: &Subject,
     sanitizer: &Sanitizer,
-    inputs: impl Iterator<Item = (&'a Input, bool)>,
-) -> Result<Vec<Result<Confirmed, Rejection>>> {
-    let inputs: Vec<_> = inputs.collect();
-    in_lanes(&mut Replayer::one_for_each_core()?, &inputs, |replayer, &(input, doubtful)| {
-        let trip = sanitizer.examine(replayer, input)?;
-        let confirmed = confirm_one(subject, replayer, input.stored(), trip)?;
-        Ok(confirmed.map(|confirmed| Confirmed { doubtful, size: input.size(), ..confirmed }))
-    })
+    candidates: &[Candidate],
+) -> Result<Confirmations> {
+    let results = parallel_map_with(
+        &mut Replayer::one_for_each_core()?,
+        candidates,
+        |replayer, candidate| confirm_one(subject, sanitizer, replayer, candidate),
+    )?;
+    let mut confirmations = Confirmations::default();
+    for result in results {
+        match result {
+            Ok(confirmed) => confirmations.confirmed.push(confirmed),
+            Err(rejection) => confirmations.rejections.push(rejection),
+        }
+    }
+    Ok(confirmations)
 }
 
-/// What a stored test would expect if it were made now. `None` if it cannot be a test any more.
+/// What each stored test would expect if it were made now, or `None` if it cannot be a test any more.
 pub fn expect_anew(subject: &Subject, tests: &[&Test]) -> Result<Vec<Option<Expectation>>> {
-    in_lanes(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-        Ok(confirm_one(subject, replayer, test.input.clone(), None)?
-            .ok()
-            .map(|confirmed| confirmed.expect))
+    parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
+        let runs = Runs::gather(subject, replayer, &test.input)?;
+        Ok(runs.ok().and_then(|runs| runs.expectation(subject, false)))
     })
 }
 
-/// What several runs of one input showed, all of which ended alike.
+/// The outer `Result` is a failure of covhound, and the inner one is the verdict on the input.
+fn confirm_one(
+    subject: &Subject,
+    sanitizer: &Sanitizer,
+    replayer: &mut Replayer,
+    candidate: &Candidate,
+) -> Result<Result<Confirmed, Rejection>> {
+    let sanitizer_report = sanitizer.examine(replayer, &candidate.input)?;
+    let input = candidate.input.stored();
+    let runs = match Runs::gather(subject, replayer, &input)? {
+        Ok(runs) => runs,
+        Err(rejection) => return Ok(Err(rejection)),
+    };
+    let Some(expect) = runs.expectation(subject, sanitizer_report.is_some()) else {
+        return Ok(Err(Rejection::Unsteady));
+    };
+    let mut goals = runs.goals;
+    goals.union_with(&candidate.goals.kills());
+    Ok(Ok(Confirmed {
+        input,
+        expect,
+        goals,
+        path_varies: runs.path_varies,
+        sanitizer_report,
+        doubtful: candidate.doubtful,
+        size: candidate.input.size(),
+    }))
+}
+
+/// Several runs of one input, which all ended alike.
 struct Runs {
+    /// The undisturbed run on the judge's build.
     first: Observation,
-    goals: Goals,
-    /// Of the first run, and then of the others.
+    goals: GoalSet,
+    /// The output of the first run, and then of the others.
     outputs: Vec<Vec<u8>>,
-    /// Of runs that differ from the first only in the size of `strcmp`'s results.
+    /// The output of the runs that differ from the first only in the size of `strcmp`'s results.
     resized_outputs: Vec<Vec<u8>>,
     path_varies: bool,
     status_varies: bool,
@@ -142,82 +158,94 @@ impl Runs {
         replayer: &mut Replayer,
         input: &StoredInput,
     ) -> Result<Result<Self, Rejection>> {
-        let (first, goals) = observe(subject, replayer, input, 0)?;
+        let (first, goals) = observe(subject, replayer, input, UNDISTURBED)?;
         if !first.end.can_be_a_test() {
             return Ok(Err(Rejection::of(&first)));
         }
-        let mut outputs = vec![first.stdout.clone(), moved_elsewhere(subject, &first.stdout)];
-        let mut path_varies = false;
-        let mut disturbances = vec![DISTURBANCES[0]];
-        while let Some(disturbance) = disturbances.pop() {
-            let (seen, other_goals) = observe(subject, replayer, input, disturbance)?;
-            if seen.end != first.end {
-                return Ok(Err(Rejection::of(&seen)));
-            }
-            if disturbance == DISTURBANCES[0] && (subject.consults_chance || seen.consulted_chance)
-            {
-                disturbances.extend(MORE_DISTURBANCES);
-            }
-            outputs.push(seen.stdout);
-            path_varies |= other_goals != goals;
-        }
-
         let mut runs = Self {
+            outputs: vec![first.stdout.clone(), as_in_another_checkout(subject, &first.stdout)],
             first,
             goals,
-            outputs,
             resized_outputs: Vec::new(),
-            path_varies,
+            path_varies: false,
             status_varies: false,
         };
-        for disturbance in [0, DISTURBANCES[1]] {
+
+        let mut disturbances = vec![JUDGED_DISTURBANCE];
+        while let Some(disturbance) = disturbances.pop() {
+            let (seen, goals) = observe(subject, replayer, input, disturbance)?;
+            if seen.end != runs.first.end {
+                return Ok(Err(Rejection::of(&seen)));
+            }
+            let uses_chance = subject.consults_chance || seen.consulted_chance;
+            if disturbance == JUDGED_DISTURBANCE && uses_chance {
+                disturbances.extend(MORE_DISTURBANCES);
+            }
+            runs.outputs.push(seen.stdout);
+            runs.path_varies |= goals != runs.goals;
+        }
+
+        for disturbance in [UNDISTURBED, PLAIN_DISTURBANCE] {
             let seen = replayer.run(&subject.plain, input, disturbance)?;
-            if !runs.admits_end(seen.end) {
+            if !runs.accept_plain_end(seen.end) {
                 return Ok(Err(Rejection::of(&seen)));
             }
             runs.outputs.push(seen.stdout);
         }
-        for size in ORDER_SIZES.into_iter().filter(|_| subject.orders_text) {
-            let seen = replayer.run_with_order_size(&subject.plain, input, size)?;
-            if !runs.admits_end(seen.end) {
-                return Ok(Err(Rejection::of(&seen)));
+
+        if subject.compares_strings {
+            for size in ORDER_SIZES {
+                let seen = replayer.run_with_order_size(&subject.plain, input, size)?;
+                if !runs.accept_plain_end(seen.end) {
+                    return Ok(Err(Rejection::of(&seen)));
+                }
+                runs.resized_outputs.push(seen.stdout);
             }
-            runs.resized_outputs.push(seen.stdout);
         }
         Ok(Ok(runs))
     }
 
-    /// Another build may exit with another status, as a `void main` does, but it must exit.
-    fn admits_end(&mut self, end: End) -> bool {
+    /// The plain build may exit with another status, as a `void main` does, but it must exit.
+    fn accept_plain_end(&mut self, end: End) -> bool {
         self.status_varies |= end != self.first.end;
         end == self.first.end || matches!((end, self.first.end), (End::Exit(_), End::Exit(_)))
     }
 
-    fn unchecked_end(&self) -> Option<Expectation> {
-        Some(Expectation {
+    /// Returns `None` if these runs support no test.
+    fn expectation(&self, subject: &Subject, is_undefined: bool) -> Option<Expectation> {
+        let end_only = Expectation {
             exit: self.first.exit()?,
             any_status: self.status_varies,
             raises: self.first.exception(),
             stdout: None,
             unchecked: BTreeSet::new(),
             by_sign: BTreeSet::new(),
-        })
+        };
+        if subject.tests_functions {
+            self.expectation_of_calls(end_only, is_undefined)
+        } else {
+            Some(self.expectation_of_program(end_only, is_undefined))
+        }
     }
 
-    /// Undefined behaviour may give any result, so such a test expects only that the program ends.
-    fn expectation_of_program(&self, is_undefined: bool) -> Option<Expectation> {
-        let mut expect = self.unchecked_end()?;
+    fn expectation_of_program(&self, mut expect: Expectation, is_undefined: bool) -> Expectation {
         let mut outputs = self.outputs.iter().chain(&self.resized_outputs);
         if is_undefined {
+            // Undefined behaviour may give any result, so the test expects only that the program ends.
             expect.any_status = self.first.end != End::Abort;
         } else if outputs.all(|output| *output == self.first.stdout) {
             expect.stdout = Some(Text(self.first.stdout.clone()));
         }
-        Some(expect)
+        expect
     }
 
-    /// An exported test must pass, also under the sanitizers, so here there is no weaker kind of test.
-    fn expectation_of_calls(&self, is_undefined: bool) -> Option<Expectation> {
+    /// The output is a transcript of calls and checks. A check whose value varies is left out, but
+    /// the calls themselves must be the same in every run, and must be defined.
+    fn expectation_of_calls(
+        &self,
+        mut expect: Expectation,
+        is_undefined: bool,
+    ) -> Option<Expectation> {
         let first = &self.first;
         if first.end != End::Exit(0)
             || self.status_varies
@@ -226,77 +254,39 @@ impl Runs {
         {
             return None;
         }
-        let varying = transcript::unsteady(&self.outputs)?;
-        let all = [&self.outputs[..], &self.resized_outputs].concat();
-        let resized = &transcript::unsteady(&all)? - &varying;
+        let varying = transcript::varying_checks(&self.outputs)?;
+
+        // A value that varies only with the size of `strcmp`'s results may still be checked by its
+        // sign. If even that varies, it is left unchecked too.
+        let all_outputs = [&self.outputs[..], &self.resized_outputs].concat();
+        let varying_in_size = &transcript::varying_checks(&all_outputs)? - &varying;
         let with_signs: Vec<_> =
-            all.iter().map(|run| transcript::with_signs(run, &resized)).collect();
-        let unchecked = transcript::unsteady(&with_signs)?;
-        // A sign that varies leaves the whole expression unchecked.
-        let (by_sign, lost): (BTreeSet<_>, BTreeSet<_>) =
-            resized.into_iter().partition(|expression| {
-                !unchecked.iter().any(|other| other.split(' ').next() == Some(expression))
-            });
-        let expect = Expectation { unchecked: &varying | &lost, by_sign, ..self.unchecked_end()? };
-        Some(Expectation { stdout: Some(Text(first.checked_stdout(&expect))), ..expect })
+            all_outputs.iter().map(|run| transcript::with_signs(run, &varying_in_size)).collect();
+        let varying_signs = transcript::varying_checks(&with_signs)?;
+        expect.unchecked = varying;
+        for expression in varying_in_size {
+            // The check of a sign starts with its expression, as in `result < 0`.
+            if varying_signs.iter().any(|check| check.split(' ').next() == Some(&expression)) {
+                expect.unchecked.insert(expression);
+            } else {
+                expect.by_sign.insert(expression);
+            }
+        }
+        expect.stdout = Some(Text(first.checked_stdout(&expect)));
+        Some(expect)
     }
 }
 
 /// The output as it would be if the project lay in another folder.
-fn moved_elsewhere(subject: &Subject, output: &[u8]) -> Vec<u8> {
+fn as_in_another_checkout(subject: &Subject, output: &[u8]) -> Vec<u8> {
     let text = String::from_utf8_lossy(output);
-    let named = subject.own_folders.iter().filter(|folder| text.contains(*folder));
-    let mut moved = None::<String>;
-    for folder in named {
-        moved = Some(moved.as_deref().unwrap_or(&text).replace(folder, "/elsewhere"));
+    let named: Vec<_> = subject.project_paths.iter().filter(|path| text.contains(*path)).collect();
+    if named.is_empty() {
+        return output.to_vec();
     }
-    moved.map_or(output.into(), String::into_bytes)
-}
-
-fn confirm_one(
-    subject: &Subject,
-    replayer: &mut Replayer,
-    input: StoredInput,
-    trip: Option<Trip>,
-) -> Result<Result<Confirmed, Rejection>> {
-    Ok(Runs::gather(subject, replayer, &input)?.and_then(|runs| {
-        let expect = if subject.tests_functions {
-            runs.expectation_of_calls(trip.is_some())
-        } else {
-            runs.expectation_of_program(trip.is_some())
-        };
-        Ok(Confirmed {
-            input,
-            expect: expect.ok_or(Rejection::Unsteady)?,
-            goals: runs.goals,
-            kills: Kills::new(),
-            trip,
-            path_varies: runs.path_varies,
-            doubtful: false,
-            size: 0,
-        })
-    }))
-}
-
-pub enum Verdict {
-    Passed(Coverage, Vec<Line>),
-    /// These tests varied after all: by their index, and whether it was only their output.
-    Varied(Vec<(usize, bool)>),
-}
-
-/// Replays the whole suite once more, and lets gcov count what it reached.
-pub fn replay(subject: &Subject, tests: &[&Confirmed]) -> Result<Verdict> {
-    let (mut replayer, program, mut varied) =
-        (Replayer::new()?, subject.judge.program_for_verdict(), Vec::new());
-    for (index, test) in tests.iter().enumerate() {
-        let seen = replayer.run(&program, &test.input, 0)?;
-        if !seen.meets(&test.expect) {
-            varied.push((index, seen.ends_as(&test.expect) && !subject.tests_functions));
-        }
+    let mut moved = text.into_owned();
+    for path in named {
+        moved = moved.replace(path, "/elsewhere");
     }
-    if !varied.is_empty() {
-        return Ok(Verdict::Varied(varied));
-    }
-    let (coverage, lines) = subject.judge.verdict(replayer.counts_folder())?;
-    Ok(Verdict::Passed(coverage, lines))
+    moved.into_bytes()
 }

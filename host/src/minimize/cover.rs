@@ -1,101 +1,121 @@
-//! Choosing few tests that reach every goal, none of which can be dropped.
+//! Set cover: chooses few tests that reach every goal, none of which can be dropped.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::frontend::flow::Goals;
+use crate::model::goal::{GoalCounts, GoalSet};
 
+/// A test that could be chosen.
 #[derive(Clone, Copy)]
 pub struct Choice<'a> {
-    pub goals: &'a Goals,
-    /// One with a higher tier is chosen only for goals that no lower one reaches.
+    pub goals: &'a GoalSet,
+    /// Lower is better. A test is chosen only for goals that no test of a lower tier reaches.
     pub tier: u8,
+    /// Of two tests that add equally many goals, the smaller is chosen.
     pub size: usize,
 }
 
-/// How many of a set of tests reach each goal.
-pub struct Tally(Vec<u32>);
+/// How the tests of a suite are chosen.
+#[derive(Clone, Copy)]
+pub enum Selection {
+    /// A cover, in which every test has a goal that no other reaches.
+    Cover,
+    /// A cover in which a test stays even if tests of a higher tier reach all its goals. In a
+    /// library, a sound call says more than a doubtful one that happens to reach the same.
+    CoverByTier,
+    /// A cover with the most useful test first, cut off after `most`.
+    Ranked { most: Option<usize> },
+    /// Every test. If there are more than `most`, the useful ones go first.
+    All { most: Option<usize> },
+}
 
-impl Tally {
-    pub fn of<'a>(tests: impl IntoIterator<Item = &'a Goals>) -> Self {
-        let mut tally = Self(Vec::new());
-        tests.into_iter().for_each(|goals| tally.add(goals));
-        tally
+impl Selection {
+    /// Returns the indices of the chosen tests.
+    pub fn choose(self, choices: &[Choice]) -> Vec<usize> {
+        match self {
+            Self::Cover => cover(choices),
+            Self::CoverByTier => cover_by_tier(choices),
+            Self::Ranked { most } => {
+                let chosen = cover(choices);
+                let members: Vec<_> = chosen.iter().map(|&index| choices[index]).collect();
+                let ranked = by_usefulness(&members).into_iter().map(|member| chosen[member]);
+                ranked.take(most.unwrap_or(usize::MAX)).collect()
+            }
+            Self::All { most: Some(most) } if most < choices.len() => {
+                let useful = by_usefulness(choices);
+                let others = (0..choices.len()).filter(|index| !useful.contains(index));
+                useful.iter().copied().chain(others).take(most).collect()
+            }
+            Self::All { .. } => (0..choices.len()).collect(),
+        }
     }
 
-    pub fn add(&mut self, goals: &Goals) {
-        self.0.resize(goals.len(), 0);
-        goals.ones().for_each(|goal| self.0[goal] += 1);
-    }
-
-    pub fn remove(&mut self, goals: &Goals) {
-        goals.ones().for_each(|goal| self.0[goal] -= 1);
-    }
-
-    /// The goals that a test of the set alone reaches.
-    pub fn own(&self, goals: &Goals) -> Vec<usize> {
-        goals.ones().filter(|&goal| self.0[goal] == 1).collect()
+    /// Whether the order of the chosen tests means something, and so must be kept in the suite.
+    pub fn has_order(self) -> bool {
+        matches!(self, Self::Ranked { .. } | Self::All { .. })
     }
 }
 
-/// Each adds the most to those before it. Those that add nothing are left out.
-pub fn by_usefulness(choices: &[Choice]) -> Vec<usize> {
-    let Some(first) = choices.first() else { return Vec::new() };
-    let mut reached = Goals::with_capacity(first.goals.len());
-    let rank = |index: usize, reached: &Goals| {
+/// The greedy order: each test adds the most goals to those before it. Tests that add none are left
+/// out.
+fn by_usefulness(choices: &[Choice]) -> Vec<usize> {
+    let rank = |index: usize, reached: &GoalSet| {
         let Choice { goals, tier, size } = choices[index];
         (Reverse(tier), goals.difference_count(reached), Reverse(size), Reverse(index))
     };
-    // A gain only ever shrinks, so a stale rank is an upper bound and is refreshed when it comes up.
+    // What a test adds can only shrink. So a rank in the queue is an upper bound, and needs working
+    // out again only when it comes to the top.
+    let mut reached = GoalSet::default();
     let mut queue: BinaryHeap<_> = (0..choices.len()).map(|index| rank(index, &reached)).collect();
     let mut chosen = Vec::new();
-    while let Some(stale @ (.., Reverse(index))) = queue.pop() {
-        match rank(index, &reached) {
-            (_, 0, ..) => {}
-            fresh if fresh == stale => {
-                reached.union_with(choices[index].goals);
-                chosen.push(index);
-            }
-            fresh => queue.push(fresh),
+    while let Some(old_rank) = queue.pop() {
+        let (.., Reverse(index)) = old_rank;
+        let new_rank @ (_, added_goals, ..) = rank(index, &reached);
+        if added_goals == 0 {
+            continue;
+        }
+        if new_rank == old_rank {
+            reached.union_with(choices[index].goals);
+            chosen.push(index);
+        } else {
+            queue.push(new_rank);
         }
     }
     chosen
 }
 
-/// The first `most` of a cover, the most useful first.
-pub fn best(choices: &[Choice], most: usize) -> Vec<usize> {
-    let chosen = cover(choices);
-    let order = by_usefulness(&chosen.iter().map(|&index| choices[index]).collect::<Vec<_>>());
-    order.into_iter().take(most).map(|at| chosen[at]).collect()
+fn cover(choices: &[Choice]) -> Vec<usize> {
+    without_redundant(choices, by_usefulness(choices), GoalCounts::default())
 }
 
-/// The indices of the chosen, in order.
-pub fn cover(choices: &[Choice]) -> Vec<usize> {
-    without_needless(choices, by_usefulness(choices), Tally::of([]))
-}
-
-/// A cover in which no test gives way to one of a higher tier.
-pub fn cover_by_tier(choices: &[Choice]) -> Vec<usize> {
+fn cover_by_tier(choices: &[Choice]) -> Vec<usize> {
     let mut chosen: Vec<usize> = Vec::new();
     for tier in by_usefulness(choices).chunk_by(|&a, &b| choices[a].tier == choices[b].tier) {
-        let lower = Tally::of(chosen.iter().map(|&index| choices[index].goals));
-        chosen.extend(without_needless(choices, tier.to_vec(), lower));
+        let lower_tiers = GoalCounts::of(chosen.iter().map(|&index| choices[index].goals));
+        chosen.extend(without_redundant(choices, tier.to_vec(), lower_tiers));
     }
     chosen.sort_unstable();
     chosen
 }
 
-/// `tally` counts the tests that stay beside them.
-fn without_needless(choices: &[Choice], mut chosen: Vec<usize>, mut tally: Tally) -> Vec<usize> {
-    chosen.iter().for_each(|&index| tally.add(choices[index].goals));
+/// A test that the greedy order chose early may be made redundant by later ones. This drops such
+/// tests, the worst first. `counts` holds the goals of tests that stay in any case.
+fn without_redundant(
+    choices: &[Choice],
+    mut chosen: Vec<usize>,
+    mut counts: GoalCounts,
+) -> Vec<usize> {
+    for &index in &chosen {
+        counts.add(choices[index].goals);
+    }
     chosen
         .sort_by_key(|&index| (Reverse(choices[index].tier), Reverse(choices[index].size), index));
     chosen.retain(|&index| {
-        let is_needed = !tally.own(choices[index].goals).is_empty();
-        if !is_needed {
-            tally.remove(choices[index].goals);
+        let is_redundant = counts.unique_to(choices[index].goals).is_empty();
+        if is_redundant {
+            counts.remove(choices[index].goals);
         }
-        is_needed
+        !is_redundant
     });
     chosen.sort_unstable();
     chosen
@@ -104,30 +124,28 @@ fn without_needless(choices: &[Choice], mut chosen: Vec<usize>, mut tally: Tally
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::goal::Goal;
     use crate::sys::rng::Rng;
 
-    fn goals(members: impl IntoIterator<Item = usize>) -> Goals {
-        let mut goals = Goals::with_capacity(40);
-        goals.extend(members);
-        goals
+    fn branches(numbers: impl IntoIterator<Item = usize>) -> GoalSet {
+        numbers.into_iter().map(Goal::Branch).collect()
     }
 
     #[test]
     fn a_cover_loses_nothing_and_needs_each_member() {
         let mut rng = Rng::new(1);
         for _ in 0..200 {
-            let sets: Vec<_> = (0..20)
-                .map(|_| goals((0..rng.below(12)).map(|_| rng.below(40)).collect::<Vec<_>>()))
-                .collect();
+            let sets: Vec<_> =
+                (0..20).map(|_| branches((0..rng.below(12)).map(|_| rng.below(40)))).collect();
             let choices: Vec<_> = sets
                 .iter()
                 .map(|goals| Choice { goals, tier: rng.below(2) as u8, size: rng.below(5) })
                 .collect();
             let chosen = cover(&choices);
             let without = |dropped: usize| {
-                goals(chosen.iter().filter(|&&i| i != dropped).flat_map(|&i| sets[i].ones()))
+                GoalSet::union_of(chosen.iter().filter(|&&i| i != dropped).map(|&i| &sets[i]))
             };
-            let all = goals(sets.iter().flat_map(Goals::ones));
+            let all = GoalSet::union_of(&sets);
             assert_eq!(without(usize::MAX), all);
             assert!(chosen.iter().all(|&dropped| without(dropped) != all));
         }
@@ -135,12 +153,20 @@ mod tests {
 
     #[test]
     fn two_sound_tests_beat_one_doubtful_test() {
-        let sets = [goals([0, 1]), goals([0]), goals([1])];
+        let sets = [branches([0, 1]), branches([0]), branches([1])];
         let choices: Vec<_> = sets
             .iter()
             .zip([1, 0, 0])
             .map(|(goals, tier)| Choice { goals, tier, size: 1 })
             .collect();
         assert_eq!(cover(&choices), [1, 2]);
+    }
+
+    #[test]
+    fn a_test_is_kept_for_a_kill_as_it_is_for_a_branch() {
+        let killer = GoalSet::from_iter([Goal::Branch(0), Goal::OutputKill(0)]);
+        let sets = [branches([0, 1]), branches([0]), killer];
+        let choices: Vec<_> = sets.iter().map(|goals| Choice { goals, tier: 0, size: 1 }).collect();
+        assert_eq!(cover(&choices), [0, 2]);
     }
 }

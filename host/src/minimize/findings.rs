@@ -1,176 +1,202 @@
-//! From what the search sighted to findings: one for each place, shrunk and confirmed.
+//! Turns the inputs that failed in the search into findings: one for each kind and place, with the
+//! smallest input that shows it.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::oracle::WorkerOracle;
 use super::shrink::{Oracle, shrink, trim};
-use super::trial::Trial;
 use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
-use crate::frontend::c::library;
 use crate::model::coverage::Place;
 use crate::model::finding::{Finding, FindingKind};
 use crate::model::input::Input;
-use crate::model::language::Language;
 use crate::model::run::{End, Limit, Limits, Run};
-use crate::search::failures::{FailingInput, FailingInputs};
+use crate::model::suite::StoredInput;
+use crate::search::failures::FailingInput;
 use crate::sys::text::Text;
 
+/// The work that all findings share for shrinking.
 const SHRINKING_WORK: u64 = 500_000_000;
-/// What may go to finding out whether inputs that met a quick limit meet the full one too.
+/// The work for finding out whether inputs that met a quick limit meet the full one too.
 const CONFIRMING_WORK: u64 = 25 * Limits::FULL.steps;
 
-struct Bad {
+/// An input that fails, with its source line.
+struct Failure {
     end: End,
     place: Option<Place>,
     input: Input,
 }
 
-struct Examiner<'a> {
-    subject: &'a Subject<'a>,
+impl Failure {
+    /// Failures with the same identity make one finding.
+    fn identity(&self) -> (Option<Place>, FindingKind) {
+        let (kind, _) = FindingKind::describe(self.end);
+        (self.place.clone(), kind)
+    }
+}
+
+pub fn from_failures(
+    subject: &Subject,
+    executor: &mut Executor,
+    limits: Limits,
+    failing_inputs: Vec<FailingInput>,
+) -> Result<Vec<Finding>> {
+    // Several addresses may lie on one line.
+    let mut by_line: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for each in failing_inputs {
+        by_line.entry((subject.place(each.end, each.place), each.end)).or_default().push(each);
+    }
+    let allowance = SHRINKING_WORK / by_line.len().max(1) as u64;
+    let mut shrinker = FailureShrinker { subject, executor, limits, allowance, confirming_work: 0 };
+    let mut failures = Vec::new();
+    for ((place, end), inputs) in by_line {
+        let best =
+            inputs.into_iter().min_by_key(|each| (!each.under_full_limits, each.input.size()));
+        if let Some(FailingInput { input, under_full_limits, .. }) = best {
+            failures.extend(shrinker.shrink(Failure { end, place, input }, under_full_limits)?);
+        }
+    }
+
+    let mut replayer = Replayer::new()?;
+    let mut findings = Vec::new();
+    for Failure { end, place, input } in worth_reporting(subject, failures) {
+        let input = input.stored();
+        let (kind, detail) = describe(subject, &mut replayer, end, &input)?;
+        let name = format!("finding-{}", findings.len() + 1);
+        findings.push(Finding { name, kind, detail, place, input, calls: None });
+    }
+    Ok(findings)
+}
+
+/// Gives each finding in a library the calls that lead to it.
+pub fn add_calls(subject: &Subject, findings: &mut [Finding]) -> Result<()> {
+    if !subject.tests_functions {
+        return Ok(());
+    }
+    let mut replayer = Replayer::new()?;
+    for finding in findings {
+        // Given an argument, the driver prints each call before it makes it, and so before the crash.
+        let input = StoredInput { args: vec![Text(b"announce".into())], ..finding.input.clone() };
+        let stdout = replayer.run(&subject.plain, &input, 0)?.stdout;
+        let calls = String::from_utf8_lossy(&stdout).lines().collect::<Vec<_>>().join("\n");
+        finding.calls = Some(calls);
+    }
+    Ok(())
+}
+
+fn worth_reporting(subject: &Subject, mut failures: Vec<Failure>) -> Vec<Failure> {
+    failures.sort_by_key(|failure| (failure.identity(), failure.input.size()));
+    failures.dedup_by_key(|failure| failure.identity());
+
+    // A smashed stack hides the place of a crash. If another input crashes in the same way at a known
+    // place, it is most likely the same bug.
+    let placed = failures.iter().filter(|failure| failure.place.is_some());
+    let placed_ends: Vec<_> = placed.map(|failure| failure.end).collect();
+    failures.retain(|failure| failure.place.is_some() || !placed_ends.contains(&failure.end));
+
+    if subject.driver_can_crash {
+        failures
+            .retain(|failure| failure.place.as_ref().is_some_and(|place| !place.is_generated()));
+    }
+    failures
+}
+
+/// A crash or an abort is tried on the plain build too, which is the one that the user will try.
+fn describe(
+    subject: &Subject,
+    replayer: &mut Replayer,
+    end: End,
+    input: &StoredInput,
+) -> Result<(FindingKind, String)> {
+    let (kind, mut detail) = FindingKind::describe(end);
+    if matches!(end, End::Crash { .. } | End::Abort) {
+        let seen = replayer.run(&subject.plain, input, 0)?;
+        if matches!(seen.end, End::Exit(_)) {
+            detail += "; a plain build survives it, so it depends on how memory is laid out";
+        } else if let Some(exception) = seen.exception() {
+            detail = format!("aborts, since nothing catches {exception}");
+        }
+    }
+    Ok((kind, detail))
+}
+
+struct FailureShrinker<'a> {
+    subject: &'a Subject,
     executor: &'a mut Executor,
     limits: Limits,
+    /// The work for shrinking one failure.
     allowance: u64,
+    /// The work that has gone to runs under the full limits.
     confirming_work: u64,
 }
 
-impl Examiner<'_> {
-    fn trial(&mut self, bad: &Bad) -> impl Oracle {
-        let Self { subject, limits, allowance, .. } = *self;
-        let is_good = move |run: &Run| {
-            run.end == bad.end && !run.guessed && subject.place(run.end, run.place) == bad.place
-        };
-        Trial {
-            executor: self.executor,
-            limits,
-            is_good,
-            is_test: false,
-            must_be_sound: false,
-            must_kill: None,
-            allowance,
+impl FailureShrinker<'_> {
+    /// Returns `None` if the input met only a quick limit, and ends well under the full ones.
+    fn shrink(&mut self, failure: Failure, under_full_limits: bool) -> Result<Option<Failure>> {
+        // Each try of an input that blocks would have to wait for the watchdog.
+        if failure.end == End::Over(Limit::Waiting) {
+            return Ok(Some(failure));
         }
-    }
+        if !failure.end.might_need_more_room() {
+            let input = shrink(failure.input.clone(), &mut self.oracle(&failure))?;
+            return Ok(Some(Failure { input, ..failure }));
+        }
 
-    /// `None` if it only met a quick limit, and ends well under the full one.
-    fn examine(&mut self, bad: Bad, under_full_limits: bool) -> Result<Option<Bad>> {
-        // Each try of an input that waits would cost a turn of the watchdog.
-        if bad.end == End::Over(Limit::Waiting) {
-            return Ok(Some(bad));
-        }
-        // Shrinking at the edge of a limit is slow, and wasted on an input that only needed room.
-        let bad = if bad.end.might_need_more_room() && !under_full_limits {
-            let Some(confirmed) = self.confirm(&bad.input)? else { return Ok(None) };
-            if confirmed.end != bad.end {
-                return Ok(Some(confirmed));
+        // Shrinking at the edge of a limit is slow, and is wasted on an input that only needed room.
+        if !under_full_limits {
+            match self.run_under_full_limits(&failure.input)? {
+                Some(confirmed) if confirmed.end == failure.end => {}
+                other => return Ok(other),
             }
-            bad
-        } else {
-            bad
-        };
-        let smallest = shrink(bad.input.clone(), &mut self.trial(&bad))?;
-        if !bad.end.might_need_more_room() {
-            return Ok(Some(Bad { input: smallest, ..bad }));
         }
-        // The smallest input may only just pass the quick limit, so larger ones stand behind it.
-        let mut candidates = vec![smallest, trim(bad.input.clone(), &mut self.trial(&bad))?];
+        // Shrinking uses the quick limits, so its result may pass those only just, and not the full
+        // ones. Then an input that was only trimmed is tried, and last the original stands.
+        let smallest = shrink(failure.input.clone(), &mut self.oracle(&failure))?;
+        let trimmed = trim(failure.input.clone(), &mut self.oracle(&failure))?;
+        let mut candidates = vec![smallest, trimmed];
         candidates.dedup();
-        for input in candidates.iter().take_while(|input| **input != bad.input) {
-            if let Some(smaller) = self.confirm(input)? {
+        for input in candidates.iter().take_while(|input| **input != failure.input) {
+            if let Some(smaller) = self.run_under_full_limits(input)? {
                 return Ok(Some(smaller));
             }
         }
-        Ok(Some(bad))
+        Ok(Some(failure))
     }
 
-    /// How the input ends under the full limits, if that is badly and there is work left to find out.
-    fn confirm(&mut self, input: &Input) -> Result<Option<Bad>> {
+    /// Accepts the inputs that fail in the same way at the same place.
+    fn oracle(&mut self, failure: &Failure) -> impl Oracle {
+        let subject = self.subject;
+        let is_good = move |run: &Run| {
+            run.end == failure.end
+                && !run.guessed
+                && subject.place(run.end, run.place) == failure.place
+        };
+        WorkerOracle {
+            executor: self.executor,
+            limits: self.limits,
+            is_good,
+            needs_counts: false,
+            must_be_sound: false,
+            must_kill: None,
+            allowance: self.allowance,
+        }
+    }
+
+    /// Returns `None` if the input ends well, or if no work is left to find out.
+    fn run_under_full_limits(&mut self, input: &Input) -> Result<Option<Failure>> {
         if self.confirming_work > CONFIRMING_WORK {
             return Ok(None);
         }
         let request = Request::plain(Limits::FULL);
         let run = self.executor.run_to_end(std::slice::from_ref(input), &request)?.remove(0);
         self.confirming_work += run.work;
-        Ok(matches!(run.end, End::Over(_) | End::Crash { .. }).then(|| Bad {
-            end: run.end,
-            place: self.subject.place(run.end, run.place),
-            input: run.as_read(input),
-        }))
-    }
-}
-
-pub fn findings(
-    subject: &Subject,
-    executor: &mut Executor,
-    limits: Limits,
-    failing_inputs: FailingInputs,
-) -> Result<Vec<Finding>> {
-    let mut by_place = BTreeMap::new();
-    for ((end, address), failing_input) in failing_inputs.0 {
-        by_place
-            .entry((subject.place(end, address), end))
-            .or_insert_with(Vec::new)
-            .push(failing_input);
-    }
-    let allowance = SHRINKING_WORK / by_place.len().max(1) as u64;
-    let (mut examiner, mut found) =
-        (Examiner { subject, executor, limits, allowance, confirming_work: 0 }, Vec::new());
-    for ((place, end), failing_inputs) in by_place {
-        let best = failing_inputs.into_iter().min_by_key(|failing_input| {
-            (!failing_input.under_full_limits, failing_input.input.size())
-        });
-        let Some(FailingInput { input, under_full_limits }) = best else { continue };
-        found.extend(examiner.examine(Bad { end, place, input }, under_full_limits)?);
-    }
-    let identity = |bad: &Bad| (bad.place.clone(), FindingKind::describe(bad.end).0);
-    found.sort_by_key(|bad| (identity(bad), bad.input.size()));
-    found.dedup_by_key(|bad| identity(bad));
-    // A smashed stack hides the place of a crash that another input has most likely shown.
-    let placed: Vec<_> =
-        found.iter().filter(|bad| bad.place.is_some()).map(|bad| bad.end).collect();
-    found.retain(|bad| bad.place.is_some() || !placed.contains(&bad.end));
-    // Outside a library's own code, it is the driver that failed.
-    found.retain(|bad| {
-        !subject.tests_functions
-            || subject.features.language == Language::Python
-            || bad.place.as_ref().is_some_and(|place| place.file != library::GENERATED)
-    });
-
-    let mut replayer = Replayer::new()?;
-    let finding = |(number, Bad { end, place, input }): (usize, _)| {
-        let ((kind, mut detail), input) = (FindingKind::describe(end), input.stored());
-        let is_fault = matches!(end, End::Crash { .. } | End::Abort);
-        match is_fault.then(|| replayer.run(&subject.plain, &input, 0)).transpose()? {
-            Some(seen) if matches!(seen.end, End::Exit(_)) => {
-                detail.push_str(
-                    "; a plain build survives it, so it depends on how memory is laid out",
-                );
-            }
-            seen => {
-                let exception = seen.and_then(|seen| seen.exception());
-                detail = exception
-                    .map_or(detail, |name| format!("aborts, since nothing catches {name}"));
-            }
+        if !matches!(run.end, End::Over(_) | End::Crash { .. }) {
+            return Ok(None);
         }
-        Ok(Finding { name: format!("finding-{number}"), kind, detail, place, input, calls: None })
-    };
-    (1..).zip(found).map(finding).collect()
-}
-
-/// Gives each finding in a library the calls that lead to it.
-pub fn add_calls(subject: &Subject, findings: &mut [Finding]) -> Result<()> {
-    let mut replayer = Replayer::new()?;
-    for finding in findings.iter_mut().filter(|_| subject.tests_functions) {
-        // Given an argument, the driver tells of each call before it makes it.
-        let input = crate::model::suite::StoredInput {
-            args: vec![Text(b"announce".into())],
-            ..finding.input.clone()
-        };
-        let said = replayer.run(&subject.plain, &input, 0)?.stdout;
-        let said = String::from_utf8_lossy(&said);
-        let calls: Vec<_> = said.lines().collect();
-        finding.calls = Some(calls.join("\n"));
+        let place = self.subject.place(run.end, run.place);
+        Ok(Some(Failure { end: run.end, place, input: run.as_read(input) }))
     }
-    Ok(())
 }

@@ -1,102 +1,114 @@
-//! Kills as goals. A test's set of goals holds those of coverage, and then the runner's kills.
+//! Finds out which mutants an input kills, so that kills can be goals of the suite.
 
 use anyhow::Result;
 
-use super::Candidate;
+use super::candidate::Candidate;
 use crate::exec::budget::{Budget, finished};
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
-use crate::frontend::flow::Goals;
+use crate::model::goal::{Goal, GoalSet};
 use crate::model::input::Input;
 use crate::model::run::Limits;
-use crate::mutation::runner::{Kills, MutantRunner, by_output};
-use crate::search::hunt::MutantHunter;
+use crate::mutation::runner::MutantRunner;
+use crate::search::hunt::Hunted;
 use crate::sys::rng::Rng;
 use crate::sys::text::visible;
 
-/// For learning what else each candidate kills. Beyond it, a candidate meets only a sample.
+/// The work for learning what else each candidate kills. If that is not enough for all mutants, a
+/// candidate runs on a sample of them.
 const COMPARING_WORK: u64 = 4_000_000_000;
-const FEWEST_MET: usize = 64;
+const SMALLEST_SAMPLE: usize = 64;
 
-pub fn joined(goals: &Goals, kills: &Kills) -> Goals {
-    let mut all = goals.clone();
-    all.grow(goals.len() + kills.len());
-    all.extend(kills.ones().map(|kill| goals.len() + kill));
-    all
+pub struct KillCount {
+    /// The number of mutants that were hunted.
+    pub mutants: usize,
+    pub killed_by_output: usize,
 }
 
-pub struct KillJudge<'a> {
+pub struct KillChecker<'a> {
     runner: MutantRunner<'a>,
     limits: Limits,
+    /// This sets no limit. It only counts the work.
     budget: Budget,
 }
 
-impl<'a> KillJudge<'a> {
-    /// Adds the hunter's inputs to the candidates, and gives every sound candidate its kills.
+impl<'a> KillChecker<'a> {
+    /// Adds the hunt's killers to the candidates, and adds its kills to each sound candidate's goals.
     pub fn new(
-        hunter: MutantHunter<'a>,
+        hunted: Hunted<'a>,
         subject: &Subject,
         executor: &mut Executor,
         limits: Limits,
         candidates: &mut Vec<Candidate>,
     ) -> Result<Self> {
-        let MutantHunter { runner, wanted, killers, .. } = hunter;
-        candidates.iter_mut().for_each(|candidate| candidate.kills = runner.no_kills());
+        let Hunted { runner, wanted, killers } = hunted;
         let inputs: Vec<_> = killers.iter().map(|(input, _)| input.clone()).collect();
         let runs =
             executor.run_to_end(&inputs, &Request { counts: true, ..Request::plain(limits) })?;
-        for ((input, kills), run) in
-            killers.into_iter().zip(runs).filter(|(_, run)| run.end.can_be_a_test())
-        {
-            candidates.push(Candidate {
-                input,
-                goals: subject.flow.solve(&run.counts),
-                kills,
-                doubtful: run.doubtful,
-            });
+        for ((input, kills), run) in killers.into_iter().zip(runs) {
+            if run.end.can_be_a_test() {
+                let mut goals = subject.flow.solve(&run.counts);
+                goals.union_with(&kills);
+                candidates.push(Candidate { input, goals, doubtful: run.doubtful });
+            }
         }
+        let mut checker = Self { runner, limits, budget: Budget::outside_the_search() };
+        checker.add_kills(candidates, &wanted)?;
+        Ok(checker)
+    }
 
-        let (mut judge, mut rng) =
-            (Self { runner, limits, budget: Budget::outside_the_search() }, Rng::new(0));
-        let (count, mut most) = (candidates.len() as u64, usize::MAX);
-        for (done, candidate) in (0..).zip(candidates).filter(|(_, candidate)| !candidate.doubtful)
-        {
-            let (mut sample, mut asked) = (wanted.ones().collect(), judge.runner.no_kills());
-            rng.sample(&mut sample, most);
-            asked.extend(sample.iter().copied());
-            let (kills, work) = judge.kills(&candidate.input, &asked)?;
-            candidate.kills.union_with(&kills);
-            let share = COMPARING_WORK.saturating_sub(judge.budget.work) / (count - done);
-            most = FEWEST_MET.max((sample.len() as u64 * share / work.max(1)) as usize);
+    /// The hunt credits a kill only to the first input that made it. A cover is much smaller if it
+    /// knows all that each candidate kills.
+    fn add_kills(&mut self, candidates: &mut [Candidate], wanted: &GoalSet) -> Result<()> {
+        let mut wanted: Vec<_> = wanted.iter().collect();
+        wanted.sort_by_key(|goal| goal.mutant());
+        let mut rng = Rng::new(0);
+        let mut sample_size = usize::MAX;
+        let count = candidates.len();
+        for (index, candidate) in candidates.iter_mut().enumerate() {
+            if candidate.doubtful {
+                continue;
+            }
+            let mut sample = wanted.clone();
+            rng.sample(&mut sample, sample_size);
+            let (kills, work) = self.kills(&candidate.input, &sample.iter().copied().collect())?;
+            candidate.goals.union_with(&kills);
+
+            // The next sample is sized so that the remaining candidates share the remaining work.
+            let share = COMPARING_WORK.saturating_sub(self.budget.work) / (count - index) as u64;
+            let affordable = sample.len() as u64 * share / work.max(1);
+            sample_size = SMALLEST_SAMPLE.max(affordable as usize);
         }
-        Ok(judge)
+        Ok(())
     }
 
-    /// Those of the wanted kills that an input makes, and the work that it took to find out.
-    pub fn kills(&mut self, input: &Input, wanted: &Kills) -> Result<(Kills, u64)> {
-        let before = self.budget.work;
-        let mut kills = finished(self.runner.kills(input, wanted, self.limits, &mut self.budget))?;
-        kills.intersect_with(wanted);
-        Ok((kills, self.budget.work - before))
+    /// Returns those of the wanted kills that an input makes, and the work that it took to find out.
+    pub fn kills(&mut self, input: &Input, wanted: &GoalSet) -> Result<(GoalSet, u64)> {
+        let work_before = self.budget.work;
+        let kills = finished(self.runner.kills(input, wanted, self.limits, &mut self.budget))?;
+        Ok((kills, self.budget.work - work_before))
     }
 
-    /// The mutants that it can run, and those that these tests kill by output.
-    pub fn count<'k>(&self, tests: impl Iterator<Item = &'k Kills> + Clone) -> [usize; 2] {
-        let held = (0..self.runner.plan.mutants.len()).filter(|&mutant| self.runner.holds(mutant));
-        let is_killed =
-            |mutant: &usize| tests.clone().any(|kills| kills.contains(by_output(*mutant)));
-        [held.clone().count(), held.filter(is_killed).count()]
+    /// Counts what a suite kills, given the goals of its tests.
+    pub fn count<'g>(&self, tests: impl Iterator<Item = &'g GoalSet>) -> KillCount {
+        let reached = GoalSet::union_of(tests);
+        let is_killed = |&mutant: &usize| reached.contains(Goal::OutputKill(mutant));
+        KillCount {
+            mutants: self.runner.runnable().count(),
+            killed_by_output: self.runner.runnable().filter(is_killed).count(),
+        }
     }
 
-    /// `None` for a kill by path, which no failing test would show.
-    pub fn describe(&self, kill: usize) -> Option<String> {
-        let (plan, mutant) = (&self.runner.plan, kill / 2);
-        let (site, old) = (&plan.mutants[mutant], visible(plan.replaced_text(mutant)));
-        let change = match (&old[..], site.edit.text.trim()) {
+    /// Names a mutant by its place and its change, as in `a.c:7:12: <= for <`.
+    pub fn describe(&self, mutant: usize) -> String {
+        let mutants = self.runner.mutants();
+        let old = visible(mutants.replaced_text(mutant));
+        let mutant = &mutants.list()[mutant];
+        let change = match (old.as_str(), mutant.edit.text.trim()) {
             ("", new) => format!("with {new}"),
             (old, "") => format!("without {old}"),
             (old, new) => format!("{new} for {old}"),
         };
-        (kill == by_output(mutant)).then(|| format!("{}:{}: {change}", site.place, site.column))
+        format!("{}:{}: {change}", mutant.place, mutant.column)
     }
 }

@@ -1,9 +1,8 @@
-//! AddressSanitizer and UBSan on the tests, and findings from what they say.
+//! Runs inputs under AddressSanitizer and UBSan, and makes findings of what those report.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
@@ -11,55 +10,51 @@ use super::shrink::{OneByOne, shrink};
 use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
-use crate::frontend::c::{Build, Source};
-use crate::model::coverage::Place;
+use crate::frontend::sanitizers::{SanitizerReport, Sanitizers};
 use crate::model::finding::{Finding, FindingKind};
 use crate::model::input::Input;
-use crate::model::run::Limits;
-use crate::sys::text::visible;
+use crate::model::run::{End, Limits};
 
-/// A run that trips a sanitizer takes a tenth of a second, so these are shared among all findings.
+/// A run that ends in a report takes a tenth of a second, so all findings share this many.
 const SHRINKING_RUNS: usize = 120;
 
-#[derive(Clone)]
-pub struct Trip {
-    pub place: Option<Place>,
-    pub detail: String,
-}
-
-impl std::fmt::Display for Trip {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.place.iter().try_for_each(|place| write!(f, "{place}: "))?;
-        f.write_str(&self.detail)
-    }
-}
-
 pub struct Sanitizer<'a> {
-    subject: &'a Subject<'a>,
-    /// Of C or C++.
-    build: Option<&'a Build>,
-    /// `None` where the compiler has no sanitizers.
-    program: Option<&'a Path>,
-    trips: Mutex<Vec<(Trip, Input)>>,
-    /// A register of the subject lies in AddressSanitizer's own memory.
-    is_in_the_way: AtomicBool,
+    subject: &'a Subject,
+    sanitizers: Sanitizers,
+    /// Every report so far, with its input.
+    reports: Mutex<Vec<(SanitizerReport, Input)>>,
+    has_register_clash: AtomicBool,
 }
 
 impl<'a> Sanitizer<'a> {
-    pub fn new(subject: &'a Subject, build: Option<&'a Build>) -> Result<Self> {
+    pub fn new(subject: &'a Subject) -> Result<Self> {
         Ok(Self {
             subject,
-            build,
-            program: build.map_or(Ok(None), Build::sanitized)?,
-            trips: Mutex::default(),
-            is_in_the_way: AtomicBool::new(false),
+            sanitizers: subject.build.sanitizers()?,
+            reports: Mutex::default(),
+            has_register_clash: AtomicBool::new(false),
         })
     }
 
+    /// Returns what the sanitizers say of an input, and remembers it for [`Self::add_findings`].
+    pub fn examine(
+        &self,
+        replayer: &mut Replayer,
+        input: &Input,
+    ) -> Result<Option<SanitizerReport>> {
+        let report = self.run(replayer, input)?;
+        if let Some(report) = &report {
+            let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
+            reports.push((report.clone(), input.clone()));
+        }
+        Ok(report)
+    }
+
+    /// Tells the user if the sanitizers should have been used and could not be.
     pub fn note(&self) -> Option<String> {
-        let why = if self.build.is_some() && self.program.is_none() {
+        let why = if matches!(self.sanitizers, Sanitizers::Unavailable) {
             "this gcc cannot build with them"
-        } else if self.is_in_the_way.load(Ordering::Relaxed) {
+        } else if self.has_register_clash.load(Ordering::Relaxed) {
             "a register lies in AddressSanitizer's own memory"
         } else {
             return None;
@@ -67,93 +62,41 @@ impl<'a> Sanitizer<'a> {
         Some(format!("no test was run under the sanitizers, since {why}"))
     }
 
-    fn place_in(&self, line: &str) -> Option<Place> {
-        let found = |source: &Source| {
-            let name = format!("/{}:", source.path.file_name()?.to_string_lossy());
-            let digits =
-                line.split_once(&name)?.1.split(|letter: char| !letter.is_ascii_digit()).next()?;
-            Some(Place { file: source.name.clone(), line: digits.parse().ok()? })
-        };
-        self.build?.sources.iter().find_map(found)
-    }
-
-    fn run(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<Trip>> {
-        let Some(program) = self.program else { return Ok(None) };
-        let seen = replayer.run_sanitized(program, &input.stored())?;
-        let said = String::from_utf8_lossy(&seen.stderr);
-        if said.contains("a register lies in shadow memory") {
-            self.is_in_the_way.store(true, Ordering::Relaxed);
-        }
-        let mut lines = said.lines().skip_while(|line| {
-            !line.contains(": runtime error: ") && !line.contains("ERROR: AddressSanitizer: ")
+    /// Adds a finding for each place that a report points at and that has no finding yet.
+    pub fn add_findings(&self, findings: &mut Vec<Finding>) -> Result<()> {
+        let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        reports.retain(|(report, _)| {
+            report.place.is_some() && findings.iter().all(|finding| finding.place != report.place)
         });
-        let Some(first) = lines.next().filter(|_| seen.end == crate::model::run::End::Exit(1))
-        else {
-            return Ok(None);
-        };
-        let detail = match first.split_once(": runtime error: ") {
-            // An address would differ from run to run.
-            Some((_, what)) => {
-                what.split(' ').filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ")
-            }
-            None => first
-                .split("AddressSanitizer: ")
-                .nth(1)
-                .and_then(|what| what.split([':', '(']).next()?.split(" on ").next())
-                .unwrap_or_default()
-                .trim()
-                .into(),
-        };
-        Ok(Some(Trip {
-            place: [first].into_iter().chain(lines).find_map(|line| self.place_in(line)),
-            detail: visible(detail),
-        }))
-    }
-
-    /// What the sanitizers say of an input. That is remembered for [`Self::findings`].
-    pub fn examine(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<Trip>> {
-        let trip = self.run(replayer, input)?;
-        if let (Some(trip), Ok(mut trips)) = (&trip, self.trips.lock()) {
-            trips.push((trip.clone(), input.clone()));
-        }
-        Ok(trip)
-    }
-
-    /// Adds one for each place that has none yet.
-    pub fn findings(&self, findings: &mut Vec<Finding>) -> Result<()> {
-        let mut trips =
-            self.trips.lock().map(|mut trips| std::mem::take(&mut *trips)).unwrap_or_default();
-        trips.retain(|(trip, _)| {
-            trip.place.is_some() && findings.iter().all(|finding| finding.place != trip.place)
-        });
-        if trips.is_empty() {
+        if reports.is_empty() {
             return Ok(());
         }
-        trips.sort_by_key(|(_, input)| (input.size(), input.fingerprint()));
-        let (mut executor, mut replayer) = (Executor::of(self.subject, 1)?, Replayer::new()?);
-        let mut is_guessed = |input: &Input| -> Result<bool> {
-            let request = Request::plain(Limits::QUICK);
-            Ok(executor.run_to_end(std::slice::from_ref(input), &request)?[0].guessed)
-        };
+        // The reports came from several threads, so they need an order that is the same in each run.
+        reports.sort_by_key(|(_, input)| (input.size(), input.fingerprint()));
+
+        let mut executor = Executor::of(self.subject, 1)?;
         let mut smallest = BTreeMap::new();
-        for (trip, input) in trips {
-            if !smallest.contains_key(&trip.place) && !is_guessed(&input)? {
-                smallest.insert(trip.place.clone(), (trip, input));
+        for (report, input) in reports {
+            if !smallest.contains_key(&report.place)
+                && !has_guessed_argument(&mut executor, &input)?
+            {
+                smallest.insert(report.place.clone(), (report, input));
             }
         }
-        let share = SHRINKING_RUNS / smallest.len().max(2);
-        for (place, (trip, input)) in smallest {
+
+        let mut replayer = Replayer::new()?;
+        let runs_for_each = SHRINKING_RUNS / smallest.len().max(2);
+        for (place, (first_report, input)) in smallest {
             let is_good = |input: &Input| {
-                let trip = self.run(&mut replayer, input)?;
-                Ok(trip.is_some_and(|trip| trip.place == place) && !is_guessed(input)?)
+                let report = self.run(&mut replayer, input)?;
+                let is_same = report.is_some_and(|report| report.place == place);
+                Ok(is_same && !has_guessed_argument(&mut executor, input)?)
             };
-            let input = shrink(input, &mut OneByOne { is_good, runs_left: share })?;
-            let detail = self.run(&mut replayer, &input)?.unwrap_or(trip).detail;
-            let name = format!("finding-{}", findings.len() + 1);
+            let input = shrink(input, &mut OneByOne { is_good, runs_left: runs_for_each })?;
             findings.push(Finding {
-                name,
+                name: format!("finding-{}", findings.len() + 1),
                 kind: FindingKind::Sanitizer,
-                detail,
+                detail: self.run(&mut replayer, &input)?.unwrap_or(first_report).detail,
                 place,
                 input: input.stored(),
                 calls: None,
@@ -161,4 +104,21 @@ impl<'a> Sanitizer<'a> {
         }
         Ok(())
     }
+
+    fn run(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<SanitizerReport>> {
+        let Sanitizers::Built(program) = &self.sanitizers else { return Ok(None) };
+        let seen = replayer.run_sanitized(&program.path, &input.stored())?;
+        let stderr = String::from_utf8_lossy(&seen.stderr);
+        if program.clashes_with_register(&stderr) {
+            self.has_register_clash.store(true, Ordering::Relaxed);
+        }
+        // A sanitizer exits with 1. With any other end, the subject printed those words itself.
+        Ok(if seen.end == End::Exit(1) { program.read_report(&stderr) } else { None })
+    }
+}
+
+/// If covhound had to guess at an argument, the input is more likely at fault than the code.
+fn has_guessed_argument(executor: &mut Executor, input: &Input) -> Result<bool> {
+    let runs = executor.run_to_end(std::slice::from_ref(input), &Request::plain(Limits::QUICK))?;
+    Ok(runs[0].guessed)
 }

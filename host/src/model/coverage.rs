@@ -8,6 +8,15 @@ pub struct Place {
     pub line: u32,
 }
 
+impl Place {
+    /// The file name given to code that covhound generates to call a library's functions.
+    pub const GENERATED_FILE: &str = "<driver>";
+
+    pub fn is_generated(&self) -> bool {
+        self.file == Self::GENERATED_FILE
+    }
+}
+
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
@@ -23,6 +32,14 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    pub fn of(lines: &[Line]) -> Self {
+        let mut coverage = Self::default();
+        for line in lines {
+            coverage.add(line);
+        }
+        coverage
+    }
+
     pub fn add(&mut self, line: &Line) {
         self.lines += 1;
         self.lines_run += usize::from(line.count > 0);
@@ -31,7 +48,7 @@ impl Coverage {
     }
 
     pub fn is_full(&self) -> bool {
-        (self.branches_taken, self.lines_run) == (self.branches, self.lines)
+        self.branches_taken == self.branches && self.lines_run == self.lines
     }
 
     /// The share of the lines that ran, from 0 to 1.
@@ -48,7 +65,7 @@ fn share(part: usize, whole: usize) -> f64 {
     if whole == 0 { 1.0 } else { part as f64 / whole as f64 }
 }
 
-/// What gcov counted on one line.
+/// How often one line ran, and how often each of its branches was taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Line {
     #[serde(flatten)]

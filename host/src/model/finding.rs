@@ -48,7 +48,7 @@ impl FindingKind {
         match end {
             End::Exit(status) => (Self::Crash, format!("exits with {status}")),
             End::Unfit => (Self::Crash, "cannot be given this input".into()),
-            End::Refused(refusal) => (Self::Crash, refusal.deed().into()),
+            End::Refused(refusal) => (Self::Crash, refusal.describe_refusal().into()),
             End::Abort => (Self::Abort, "aborts".into()),
             End::Crash { signal } => (Self::Crash, crash_detail(signal.into())),
             End::Over(Limit::Steps) => {

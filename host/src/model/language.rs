@@ -25,7 +25,7 @@ impl Language {
     }
 
     /// A note on which language a file is taken for, if the user may expect another.
-    pub fn surprise(file: &str) -> Option<String> {
+    pub fn extension_note(file: &str) -> Option<String> {
         match (extension(Path::new(file)), Self::of(file)) {
             ("C", _) => Some(format!(
                 "{file} is taken for C++, because that is what the extension `.C` means to gcc. If it is C, rename it to end in `.c`"

@@ -24,6 +24,7 @@ pub mod document;
 pub mod features;
 pub mod field;
 pub mod finding;
+pub mod goal;
 pub mod input;
 pub mod interface;
 pub mod language;

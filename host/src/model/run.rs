@@ -52,7 +52,7 @@ pub enum Refusal {
 
 impl Refusal {
     /// What happened, in words that follow the name of a function.
-    pub fn deed(self) -> &'static str {
+    pub fn describe_refusal(self) -> &'static str {
         match self {
             Self::LeftConfinement => "tried to reach outside its folder",
             Self::SleptLong => "slept for over a second",

@@ -54,6 +54,11 @@ impl BuildSpec {
         Language::of_all(&self.sources)
     }
 
+    /// Whether it holds what `gen` found out about the sources' functions.
+    pub fn has_interface(&self) -> bool {
+        self.library.is_some() || self.python.is_some()
+    }
+
     /// Whether the tests call functions. This is only known once the subject has been built, as it
     /// has for a stored suite.
     pub fn tests_functions(&self) -> bool {

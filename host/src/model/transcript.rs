@@ -65,7 +65,7 @@ pub fn with_signs(transcript: &[u8], by_sign: &BTreeSet<String>) -> Vec<u8> {
 
 /// The expressions whose checks differ between the transcripts of several runs of one test. It
 /// gives `None` if the runs differ in more than their checks.
-pub fn unsteady(runs: &[Vec<u8>]) -> Option<BTreeSet<String>> {
+pub fn varying_checks(runs: &[Vec<u8>]) -> Option<BTreeSet<String>> {
     let texts: Vec<_> = runs.iter().map(|run| String::from_utf8_lossy(run)).collect();
     let checks = texts.iter().flat_map(|text| text.lines().filter_map(Check::parse));
     let expressions: BTreeSet<_> = checks.map(|check| check.actual).collect();
@@ -92,9 +92,9 @@ fn checks_of<'a>(transcript: &'a str, expression: &str) -> Vec<&'a str> {
 fn only_checks_may_differ_between_runs() {
     let run = |junk: &str| format!("int r = f(\"a, b\");\n{junk}CHECK_NULL(p);\n").into_bytes();
     let runs = [run("CHECK_INT(r, 1);\n"), run("CHECK_INT(r, 2);\n"), run("")];
-    assert_eq!(unsteady(&runs), Some(["r".to_owned()].into()));
+    assert_eq!(varying_checks(&runs), Some(["r".to_owned()].into()));
     assert_eq!(without(&runs[0], &["r".to_owned()].into()), runs[2]);
-    assert_eq!(unsteady(&[run(""), run("g();\n")]), None);
+    assert_eq!(varying_checks(&[run(""), run("g();\n")]), None);
 }
 
 #[test]

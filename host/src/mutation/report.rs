@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::result::MutantResult;
 use super::runner::Effect;
-use super::{AnalysisOptions, Verdict};
-use crate::frontend::c::mutants::Plan;
+use crate::frontend::mutants::MutantSet;
 use crate::model::coverage::Place;
 use crate::model::mutant::Kind;
 use crate::model::suite::Test;
@@ -16,9 +16,9 @@ pub const FORMAT: u64 = 1;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Counts {
-    /// Those that compile.
+    /// The number of mutants that compile.
     pub mutants: usize,
-    /// With those that timed out.
+    /// This includes those that timed out.
     pub killed_by_output: usize,
     pub killed_by_path: usize,
     pub timed_out: usize,
@@ -29,21 +29,16 @@ pub struct Counts {
 }
 
 impl Counts {
-    fn add(&mut self, verdict: &Verdict) {
-        let status = Status::of(verdict);
-        let [in_output, in_path] = verdict.is_equivalent;
-        for (count, holds) in [
-            (&mut self.mutants, status != Status::NotCompiling),
-            (&mut self.killed_by_output, verdict.by_output.is_some()),
-            (&mut self.killed_by_path, verdict.by_path.is_some()),
-            (&mut self.timed_out, status == Status::TimedOut),
-            (&mut self.unreached, status == Status::Unreached),
-            (&mut self.not_compiling, status == Status::NotCompiling),
-            (&mut self.equivalent_in_output, in_output),
-            (&mut self.equivalent_in_path, in_path),
-        ] {
-            *count += usize::from(holds);
-        }
+    fn add(&mut self, result: &MutantResult) {
+        let status = Status::of(result);
+        self.mutants += usize::from(status != Status::NotCompiling);
+        self.killed_by_output += usize::from(result.by_output.is_some());
+        self.killed_by_path += usize::from(result.by_path.is_some());
+        self.timed_out += usize::from(status == Status::TimedOut);
+        self.unreached += usize::from(status == Status::Unreached);
+        self.not_compiling += usize::from(status == Status::NotCompiling);
+        self.equivalent_in_output += usize::from(result.is_equivalent_in_output);
+        self.equivalent_in_path += usize::from(result.is_equivalent_in_path);
     }
 
     /// By output and by path, each over all mutants and over those that are not shown to be equivalent.
@@ -70,12 +65,12 @@ pub enum Status {
 }
 
 impl Status {
-    fn of(verdict: &Verdict) -> Self {
-        match verdict.by_output {
-            _ if verdict.does_not_compile => Self::NotCompiling,
+    fn of(result: &MutantResult) -> Self {
+        match result.by_output {
+            _ if result.does_not_compile => Self::NotCompiling,
             Some((_, Effect::TimedOut)) => Self::TimedOut,
             Some(_) => Self::Killed,
-            None if verdict.is_reached => Self::Survived,
+            None if result.is_reached => Self::Survived,
             None => Self::Unreached,
         }
     }
@@ -89,7 +84,7 @@ pub struct Entry {
     pub kind: Kind,
     pub diff: String,
     pub in_condition: bool,
-    /// By output.
+    /// This goes by output, not by path.
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub killed_by: Option<String>,
@@ -118,10 +113,10 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new(
-        plan: &Plan,
+        mutants: &dyn MutantSet,
         tests: &[Test],
-        verdicts: &[Verdict],
-        settings: AnalysisOptions,
+        results: &[MutantResult],
+        equivalents_checked: bool,
         built_alone: usize,
     ) -> Self {
         let mut report = Self {
@@ -129,38 +124,42 @@ impl Report {
             all: Counts::default(),
             in_conditions: Counts::default(),
             kinds: BTreeMap::new(),
-            growth: vec![[0; 2]; tests.len()],
-            sampled_from: (plan.total > verdicts.len()).then_some(plan.total),
-            equivalents_checked: settings.equivalents,
+            growth: growth(results, tests.len()),
+            sampled_from: (mutants.total() > results.len()).then_some(mutants.total()),
+            equivalents_checked,
             built_alone,
-            unparsed: plan.unparsed.clone(),
+            unparsed: mutants.unparsed().to_vec(),
             results: Vec::new(),
         };
-        for (index, (mutant, verdict)) in plan.mutants.iter().zip(verdicts).enumerate() {
-            report.all.add(verdict);
-            report.kinds.entry(mutant.edit.kind).or_default().add(verdict);
+        for (index, (mutant, result)) in mutants.list().iter().zip(results).enumerate() {
+            report.all.add(result);
+            report.kinds.entry(mutant.edit.kind).or_default().add(result);
             if mutant.in_condition {
-                report.in_conditions.add(verdict);
+                report.in_conditions.add(result);
             }
-            let killers = [verdict.by_output.map(|(test, _)| test), verdict.by_path];
-            for (rule, first) in killers.into_iter().enumerate() {
-                report.growth[first.unwrap_or(tests.len())..]
-                    .iter_mut()
-                    .for_each(|kills| kills[rule] += 1);
-            }
-            let [killed_by, path_differs_in] = killers.map(|test| Some(tests[test?].name.clone()));
             report.results.push(Entry {
                 place: mutant.place.clone(),
                 column: mutant.column,
                 kind: mutant.edit.kind,
-                diff: plan.diff(index),
+                diff: mutants.diff(index),
                 in_condition: mutant.in_condition,
-                status: Status::of(verdict),
-                killed_by,
-                path_differs_in,
-                equivalent: verdict.is_equivalent[0],
+                status: Status::of(result),
+                killed_by: result.by_output.map(|(test, _)| tests[test].name.clone()),
+                path_differs_in: result.by_path.map(|test| tests[test].name.clone()),
+                equivalent: result.is_equivalent_in_output,
             });
         }
         report
     }
+}
+
+/// For each test, the kills by output and by path that the suite has made up to and including it.
+fn growth(results: &[MutantResult], test_count: usize) -> Vec<[usize; 2]> {
+    let after_test = |last: usize| {
+        let by_output =
+            results.iter().filter(|each| each.by_output.is_some_and(|(test, _)| test <= last));
+        let by_path = results.iter().filter(|each| each.by_path.is_some_and(|test| test <= last));
+        [by_output.count(), by_path.count()]
+    };
+    (0..test_count).map(after_test).collect()
 }

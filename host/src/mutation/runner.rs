@@ -1,37 +1,28 @@
-//! Where an input meets mutants: workers that each hold thousands, and switch one on for a run.
+//! Runs inputs on mutants, in workers that each hold a schema and switch one mutant on for a run.
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 
 use crate::exec::budget::{Budget, Step};
-use crate::exec::{Executor, Request, Switch};
-use crate::frontend::c::mutants::{Plan, Program};
+use crate::exec::{Executor, MutantSwitch, Request};
+use crate::frontend::mutants::{MutantSet, Sample, SchemaProgram};
 use crate::frontend::{Isolation, Subject};
+use crate::model::goal::{Goal, GoalSet};
 use crate::model::input::Input;
 use crate::model::run::{End, Limit, Limits, Path, Run};
-use crate::sys::process::in_parallel;
 
-/// A mutant has timed out after this many outcomes of conditions, on top of `SLOWDOWN` times the original's.
-const PATIENCE: u32 = 1_000_000;
-/// Enough for a mutant that has timed out before.
-const SHORT_PATIENCE: u32 = 10_000;
+/// A mutant has timed out once it has evaluated `SLOWDOWN` times as many conditions as the
+/// original did, and `EXTRA_DECISIONS` more.
 const SLOWDOWN: u32 = 20;
-/// A mutant is stopped, and killed, at this many times the memory that the original runs in.
-const BLOAT: u64 = 4;
+const EXTRA_DECISIONS: u32 = 1_000_000;
+/// This takes the place of `EXTRA_DECISIONS` where time-outs are cut short.
+const FEW_EXTRA_DECISIONS: u32 = 10_000;
+/// A mutant is stopped, and so killed, at this many times the heap that the original is allowed.
+const HEAP_FACTOR: u64 = 4;
 
-/// Two bits for each mutant.
-pub type Kills = FixedBitSet;
-
-pub fn by_output(mutant: usize) -> usize {
-    2 * mutant
-}
-
-pub fn by_path(mutant: usize) -> usize {
-    2 * mutant + 1
-}
-
+/// The number of evaluated conditions at which a mutant has timed out.
 pub fn most_decisions(original: Path) -> u32 {
-    original.decisions.saturating_mul(SLOWDOWN).saturating_add(PATIENCE)
+    original.decisions.saturating_mul(SLOWDOWN).saturating_add(EXTRA_DECISIONS)
 }
 
 /// What a test looks at.
@@ -42,7 +33,7 @@ pub struct Checks {
 }
 
 /// An input, and what the program does with it when no mutant is on.
-pub struct Original {
+pub struct Baseline {
     pub input: Input,
     pub run: Run,
     pub checks: Checks,
@@ -50,229 +41,254 @@ pub struct Original {
     pub reached: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a test would see of a mutant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Effect {
+    #[default]
     None,
-    /// Another end, or other output.
+    /// It ends in another way, or prints something else.
     Visible,
     TimedOut,
 }
 
-/// How a mutant's run differs from the original's.
-#[derive(Clone, Copy)]
+/// How a mutant's run differs from the baseline.
+#[derive(Clone, Copy, Default)]
 pub struct Difference {
     pub effect: Effect,
     pub in_path: bool,
-    /// It left an array or asked for a huge block, so a real process might do otherwise.
+    /// It indexed out of bounds or asked for a huge block, so a real process might do otherwise.
     pub is_uncertain: bool,
 }
 
 impl Difference {
-    pub fn add_to(self, kills: &mut Kills, mutant: usize) {
-        kills.extend((self.effect != Effect::None).then(|| by_output(mutant)));
-        kills.extend(self.in_path.then(|| by_path(mutant)));
+    fn between(baseline: &Baseline, run: &Run) -> Self {
+        let Baseline { run: original, checks, .. } = baseline;
+        let effect = match (original.end, run.end) {
+            (_, End::Over(Limit::Steps | Limit::Waiting | Limit::ReadsPastEnd)) => Effect::TimedOut,
+            _ if checks.output && run.output_hash != original.output_hash => Effect::Visible,
+            (End::Exit(_), End::Exit(_)) if !checks.status => Effect::None,
+            (before, after) if before == after => Effect::None,
+            _ => Effect::Visible,
+        };
+        let became_doubtful = run.doubtful && !original.doubtful;
+        let met_worker_limit =
+            matches!(run.end, End::Over(Limit::Processes) | End::Unfit | End::Refused(_));
+        Self {
+            effect,
+            in_path: run.path != original.path || !run.end.can_be_a_test(),
+            is_uncertain: became_doubtful || met_worker_limit,
+        }
+    }
+
+    /// Adds the kills of `mutant` that this difference makes.
+    pub fn add_kills(self, mutant: usize, kills: &mut GoalSet) {
+        if self.effect != Effect::None {
+            kills.insert(Goal::OutputKill(mutant));
+        }
+        if self.in_path {
+            kills.insert(Goal::PathKill(mutant));
+        }
     }
 }
 
-struct SchemaWorker {
+/// The workers of one schema.
+struct SchemaWorkers {
     executor: Executor,
-    slots: Vec<Vec<usize>>,
-    _program: Program,
+    schema: SchemaProgram,
+}
+
+impl SchemaWorkers {
+    /// The mutants at the switches that a run passed. The run has one bit for each switch.
+    fn reached(&self, run: &Run) -> Vec<usize> {
+        let is_reached = |slot: usize| {
+            run.slots_reached.get(slot / 8).is_some_and(|bits| (bits >> (slot % 8)) & 1 != 0)
+        };
+        let slots = self.schema.slots.iter().enumerate().filter(|(slot, _)| is_reached(*slot));
+        slots.flat_map(|(_, mutants)| mutants).copied().collect()
+    }
+}
+
+/// Where a mutant lies.
+#[derive(Clone, Copy)]
+struct Location {
+    schema: usize,
+    /// The value of [`MutantSwitch::mutant`] that turns it on.
+    switch: u32,
 }
 
 pub struct MutantRunner<'a> {
-    pub plan: Plan<'a>,
-    /// One for each schema.
-    rings: Vec<SchemaWorker>,
-    /// For each mutant of a schema, its ring and its switch there.
-    seats: Vec<Option<(usize, u32)>>,
+    mutants: Box<dyn MutantSet + 'a>,
+    schemata: Vec<SchemaWorkers>,
+    /// One for each mutant. It is `None` for a mutant that fits no schema.
+    locations: Vec<Option<Location>>,
     has_status: bool,
-    /// Whether a mutant that has timed out once gets only `SHORT_PATIENCE` from then on.
-    pub is_hasty: bool,
+    cuts_time_outs_short: bool,
     has_timed_out: FixedBitSet,
 }
 
 impl<'a> MutantRunner<'a> {
-    pub fn new(plan: Plan<'a>, subject: &Subject, jobs: usize) -> Result<Self> {
-        let (schemas, mut seats) = (plan.schemas(), vec![None; plan.mutants.len()]);
-        let workers = in_parallel(&schemas, |schema| plan.worker(schema))?;
+    pub fn new(subject: &'a Subject, sample: Option<Sample>, jobs: usize) -> Result<Self> {
+        let mutants = subject.build.mutants(sample)?;
+        // Runs with different mutants on cannot go on from one shared start.
         let isolation = match &subject.isolation {
             Isolation::Resume => Isolation::Reset,
             other => other.clone(),
         };
-        let mut rings = Vec::new();
-        for (schema, (image, program)) in schemas.into_iter().zip(workers) {
-            for (slot, mutants) in schema.slots.iter().enumerate() {
-                for (variant, &mutant) in (1..).zip(mutants) {
-                    seats[mutant] = Some((rings.len(), (slot as u32) << 16 | variant));
+        let mut locations = vec![None; mutants.list().len()];
+        let mut schemata = Vec::new();
+        for schema in mutants.build_schemata()? {
+            for (slot, variants) in (0u32..).zip(&schema.slots) {
+                // Variant 0 of each slot is the original code.
+                for (variant, &mutant) in (1..).zip(variants) {
+                    let switch = (slot << 16) | variant;
+                    locations[mutant] = Some(Location { schema: schemata.len(), switch });
                 }
             }
-            let executor = Executor::of_images([&image; 2], isolation.clone(), jobs)?;
+            let executor = Executor::of_images([&schema.worker; 2], isolation.clone(), jobs)?;
             executor.clear_filter()?;
-            rings.push(SchemaWorker { executor, slots: schema.slots, _program: program });
+            schemata.push(SchemaWorkers { executor, schema });
         }
-        let has_timed_out = FixedBitSet::with_capacity(seats.len());
         Ok(Self {
-            plan,
-            rings,
-            seats,
+            mutants,
+            schemata,
+            has_timed_out: FixedBitSet::with_capacity(locations.len()),
+            locations,
             has_status: subject.has_status,
-            is_hasty: false,
-            has_timed_out,
+            cuts_time_outs_short: false,
         })
     }
 
-    pub fn no_kills(&self) -> Kills {
-        Kills::with_capacity(2 * self.seats.len())
+    /// From now on, a mutant that has timed out once under the full limit gets a much lower one.
+    /// A search runs such a mutant very often, and could not afford the full wait each time.
+    pub fn cut_time_outs_short(&mut self) {
+        self.cuts_time_outs_short = true;
     }
 
-    pub fn holds(&self, mutant: usize) -> bool {
-        self.seats[mutant].is_some()
+    pub fn mutants(&self) -> &dyn MutantSet {
+        &*self.mutants
     }
 
-    /// With no mutant on. Enough for a path, but [`Self::originals`] also tells what is reached.
+    /// The mutants that lie in a schema, which are the only ones that this can run.
+    pub fn runnable(&self) -> impl Iterator<Item = usize> {
+        (0..self.locations.len()).filter(|&mutant| self.locations[mutant].is_some())
+    }
+
+    /// Runs inputs with no mutant on. That tells their paths. [`Self::baselines`] costs more, and
+    /// also tells which mutants they reach.
     pub fn run(
         &mut self,
         inputs: &[Input],
         request: Request,
         budget: &mut Budget,
     ) -> Step<Vec<Run>> {
-        budget.run_all(
-            &mut self.rings[0].executor,
-            inputs,
-            &Request { output_hash: true, ..request },
-        )
+        let request = Request { output_hash: true, ..request };
+        budget.run_all(&mut self.schemata[0].executor, inputs, &request)
     }
 
-    pub fn originals(
+    pub fn baselines(
         &mut self,
         inputs: Vec<Input>,
         request: Request,
         budget: &mut Budget,
-    ) -> Step<Vec<Original>> {
-        let (runs, checks) =
-            (self.run(&inputs, request, budget)?, Checks { status: self.has_status, output: true });
-        let mut reached: Vec<_> = runs.iter().map(|run| self.rings[0].reached(run)).collect();
-        for ring in &mut self.rings[1..] {
-            let runs =
-                budget.run_all(&mut ring.executor, &inputs, &Request::plain(request.limits))?;
-            reached
-                .iter_mut()
-                .zip(runs)
-                .for_each(|(reached, run)| reached.extend(ring.reached(&run)));
+    ) -> Step<Vec<Baseline>> {
+        let checks = Checks { status: self.has_status, output: true };
+        let mut baselines = Vec::new();
+        for (input, run) in inputs.iter().zip(self.run(&inputs, request, budget)?) {
+            let reached = self.schemata[0].reached(&run);
+            baselines.push(Baseline { input: run.as_read(input), run, checks, reached });
         }
-        let original = |((input, run), mut reached): ((Input, Run), Vec<usize>)| {
-            reached.sort_unstable();
-            Original { input: run.as_read(&input), run, checks, reached }
-        };
-        Ok(inputs.into_iter().zip(runs).zip(reached).map(original).collect())
+        // Each schema knows only of its own switches.
+        for workers in &mut self.schemata[1..] {
+            let request = Request::plain(request.limits);
+            let runs = budget.run_all(&mut workers.executor, &inputs, &request)?;
+            for (baseline, run) in baselines.iter_mut().zip(runs) {
+                baseline.reached.extend(workers.reached(&run));
+            }
+        }
+        for baseline in &mut baselines {
+            baseline.reached.sort_unstable();
+        }
+        Ok(baselines)
     }
 
-    /// Runs each mutant on its input. `limits` are those of output and memory that the originals keep to.
+    /// Runs each mutant on the input that it is paired with. `limits` are the limits on output and
+    /// memory that the baselines keep to.
     pub fn compare(
         &mut self,
-        pairs: &[(&Original, usize)],
+        pairs: &[(&Baseline, usize)],
         limits: Limits,
         budget: &mut Budget,
     ) -> Step<Vec<Difference>> {
-        let mut differences = self.run_pairs(pairs, limits, self.is_hasty, budget)?;
-        for (index, &pair @ (_, mutant)) in pairs.iter().enumerate() {
-            if self.is_hasty
-                && differences[index].effect == Effect::TimedOut
-                && !self.has_timed_out[mutant]
-            {
-                differences[index] = self.run_pairs(&[pair], limits, false, budget)?[0];
-                self.has_timed_out.set(mutant, differences[index].effect == Effect::TimedOut);
+        if !self.cuts_time_outs_short {
+            return self.run_pairs(pairs, limits, EXTRA_DECISIONS, budget);
+        }
+        let mut differences = self.run_pairs(pairs, limits, FEW_EXTRA_DECISIONS, budget)?;
+        for (difference, &(baseline, mutant)) in differences.iter_mut().zip(pairs) {
+            // A mutant's first time-out must hold under the full limit.
+            if difference.effect == Effect::TimedOut && !self.has_timed_out[mutant] {
+                *difference =
+                    self.run_pairs(&[(baseline, mutant)], limits, EXTRA_DECISIONS, budget)?[0];
+                self.has_timed_out.set(mutant, difference.effect == Effect::TimedOut);
             }
         }
         Ok(differences)
     }
 
-    /// Which of the wanted kills an input makes.
+    /// Returns those of the `wanted` kills that an input makes.
     pub fn kills(
         &mut self,
         input: &Input,
-        wanted: &Kills,
+        wanted: &GoalSet,
         limits: Limits,
         budget: &mut Budget,
-    ) -> Step<Kills> {
-        let original =
-            self.originals(vec![input.clone()], Request::plain(limits), budget)?.remove(0);
-        let is_wanted = |mutant: &&usize| wanted[by_output(**mutant)] || wanted[by_path(**mutant)];
-        let pairs: Vec<_> =
-            original.reached.iter().filter(is_wanted).map(|&mutant| (&original, mutant)).collect();
-        let mut kills = self.no_kills();
-        for (difference, (_, mutant)) in
-            self.compare(&pairs, limits, budget)?.into_iter().zip(&pairs)
-        {
-            difference.add_to(&mut kills, *mutant);
+    ) -> Step<GoalSet> {
+        let baseline =
+            self.baselines(vec![input.clone()], Request::plain(limits), budget)?.remove(0);
+        let targets = baseline.reached.iter().filter(|&&mutant| wanted.has_kill_of(mutant));
+        let pairs: Vec<_> = targets.map(|&mutant| (&baseline, mutant)).collect();
+        let differences = self.compare(&pairs, limits, budget)?;
+        let mut kills = GoalSet::default();
+        for ((_, mutant), difference) in pairs.into_iter().zip(differences) {
+            difference.add_kills(mutant, &mut kills);
         }
+        kills.intersect_with(wanted);
         Ok(kills)
     }
 
+    /// Sends each schema one batch, with the pairs whose mutants it holds.
     fn run_pairs(
         &mut self,
-        pairs: &[(&Original, usize)],
+        pairs: &[(&Baseline, usize)],
         limits: Limits,
-        is_brief: bool,
+        extra_decisions: u32,
         budget: &mut Budget,
     ) -> Step<Vec<Difference>> {
-        let mut differences =
-            vec![
-                Difference { effect: Effect::None, in_path: false, is_uncertain: false };
-                pairs.len()
-            ];
-        let heap = Limits::FULL.heap.min(BLOAT * limits.heap);
-        for (number, ring) in self.rings.iter_mut().enumerate() {
-            let (mut indices, mut inputs, mut switches) = (Vec::new(), Vec::new(), Vec::new());
-            for (index, (original, mutant)) in pairs.iter().enumerate() {
-                let Some((_, mutant)) = self.seats[*mutant].filter(|(ring, _)| *ring == number)
-                else {
-                    continue;
-                };
-                let most_decisions = most_decisions(original.run.path)
-                    - if is_brief { PATIENCE - SHORT_PATIENCE } else { 0 };
-                indices.push(index);
-                inputs.push(original.input.clone());
-                switches.push(Switch { mutant, most_decisions });
+        let heap = Limits::FULL.heap.min(HEAP_FACTOR * limits.heap);
+        let limits = Limits { output: limits.output, heap, ..Limits::FULL };
+        let mut differences = vec![Difference::default(); pairs.len()];
+        for (schema, workers) in self.schemata.iter_mut().enumerate() {
+            let mut indices = Vec::new();
+            let mut inputs = Vec::new();
+            let mut switches = Vec::new();
+            for (index, &(baseline, mutant)) in pairs.iter().enumerate() {
+                if let Some(location) = self.locations[mutant]
+                    && location.schema == schema
+                {
+                    let most_decisions =
+                        most_decisions(baseline.run.path) - EXTRA_DECISIONS + extra_decisions;
+                    indices.push(index);
+                    inputs.push(baseline.input.clone());
+                    switches.push(MutantSwitch { mutant: location.switch, most_decisions });
+                }
             }
-            let request = Request {
-                output_hash: true,
-                switches: &switches,
-                ..Request::plain(Limits { output: limits.output, heap, ..Limits::FULL })
-            };
-            for (index, run) in
-                indices.into_iter().zip(budget.run_all(&mut ring.executor, &inputs, &request)?)
-            {
-                differences[index] = difference(pairs[index].0, &run);
+            let request =
+                Request { output_hash: true, switches: &switches, ..Request::plain(limits) };
+            let runs = budget.run_all(&mut workers.executor, &inputs, &request)?;
+            for (index, run) in indices.into_iter().zip(runs) {
+                let (baseline, _) = pairs[index];
+                differences[index] = Difference::between(baseline, &run);
             }
         }
         Ok(differences)
-    }
-}
-
-impl SchemaWorker {
-    fn reached(&self, run: &Run) -> Vec<usize> {
-        let is_reached = |slot: usize| {
-            run.slots_reached.get(slot / 8).is_some_and(|bits| bits >> (slot % 8) & 1 != 0)
-        };
-        let slots = self.slots.iter().enumerate().filter(|(slot, _)| is_reached(*slot));
-        slots.flat_map(|(_, mutants)| mutants).copied().collect()
-    }
-}
-
-fn difference(Original { run: original, checks, .. }: &Original, run: &Run) -> Difference {
-    let effect = match (original.end, run.end) {
-        (_, End::Over(Limit::Steps | Limit::Waiting | Limit::ReadsPastEnd)) => Effect::TimedOut,
-        (_, _) if checks.output && run.output_hash != original.output_hash => Effect::Visible,
-        (End::Exit(_), End::Exit(_)) if !checks.status => Effect::None,
-        (before, after) if before == after => Effect::None,
-        _ => Effect::Visible,
-    };
-    Difference {
-        effect,
-        in_path: run.path != original.path || !run.end.can_be_a_test(),
-        is_uncertain: run.doubtful && !original.doubtful
-            || matches!(run.end, End::Over(Limit::Processes) | End::Unfit | End::Refused(_)),
     }
 }

@@ -1,4 +1,5 @@
-//! coverage.json: gcov's counts, the tests behind each branch, and why the other branches are untaken.
+//! coverage.json: the count of each line, the tests behind each branch, and what is known about the
+//! branches that no test takes. docs/formats.md describes it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,16 +8,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::exec::fit::{ImportedTest, fit_input};
-use crate::exec::{Executor, Request};
-use crate::frontend::flow::Goals;
-use crate::frontend::{Code, Subject};
+use super::near_misses::{self, NearMiss};
+use crate::frontend::Subject;
+use crate::frontend::source_index::SourceIndex;
 use crate::model::coverage::{Line, Place};
 use crate::model::document::Document;
-use crate::model::run::{Comparison, Limits, Operands};
+use crate::model::goal::{Goal, GoalSet};
 use crate::model::suite::Test;
-use crate::model::value::{Number, Scalar};
-use crate::search::prompter::SourceIndex;
 use crate::sys::json;
 
 pub const FILE_NAME: &str = "coverage.json";
@@ -28,19 +26,19 @@ const MISSES_SHOWN: usize = 3;
 pub struct Details {
     format: u64,
     covhound: String,
-    sources: Vec<Hashed>,
+    sources: Vec<SourceHash>,
     pub lines: Vec<Line>,
     pub branches: Vec<Branches>,
     pub untaken: Vec<Untaken>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Hashed {
+struct SourceHash {
     name: String,
     sha256: String,
 }
 
-/// Those of one line.
+/// The branches of one line.
 #[derive(Serialize, Deserialize)]
 pub struct Branches {
     #[serde(flatten)]
@@ -48,12 +46,14 @@ pub struct Branches {
     pub taken_by: Vec<Takers>,
 }
 
+/// The first few tests that take a branch, and the number of the others.
 #[derive(Serialize, Deserialize)]
 pub struct Takers {
     tests: Vec<String>,
     more: usize,
 }
 
+/// A line with branches that no test takes.
 #[derive(Serialize, Deserialize)]
 pub struct Untaken {
     #[serde(flatten)]
@@ -63,145 +63,90 @@ pub struct Untaken {
     pub reached: bool,
     /// The operands of `&&` and `||` that never varied, where they can be told.
     parts: Vec<String>,
-    closest: Vec<Miss>,
-}
-
-/// The nearest that a comparison which went only one way came to the other.
-#[derive(Clone, Serialize, Deserialize)]
-struct Miss {
-    left: String,
-    right: String,
-    by: String,
-}
-
-fn operands(comparison: &Comparison) -> Option<[Number; 2]> {
-    match comparison.operands {
-        Operands::Ints { left, right, bytes, .. } => Some(
-            [left, right]
-                .map(|side| Number::Int(Scalar::Int { bytes, signed: true }.wrap(side.into()))),
-        ),
-        Operands::Reals { left, right } => Some([left, right].map(Number::Real)),
-        Operands::Memory { .. } => None,
-    }
-}
-
-fn misses(code: &Code, subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Miss>>> {
-    let (mut executor, mut sites) = (Executor::of(subject, 1)?, BTreeMap::new());
-    let distance = |[left, right]: [Number; 2]| match (left, right) {
-        (Number::Int(left), Number::Int(right)) => Number::Int((left - right).abs()),
-        _ => Number::Real((left.real() - right.real()).abs()),
-    };
-    for test in tests {
-        let input =
-            fit_input(&ImportedTest::Typed(test.input.clone()), subject.channels, &mut executor)?;
-        let run = executor
-            .run_to_end(&[input], &Request { comparisons: true, ..Request::plain(Limits::FULL) })?
-            .remove(0);
-        for (comparison, sides) in run
-            .comparisons
-            .iter()
-            .filter_map(|comparison| Some((comparison, operands(comparison)?)))
-        {
-            let (outcome, closest) =
-                sites.entry(comparison.site).or_insert((Some(comparison.outcome), sides));
-            outcome.take_if(|outcome| *outcome != comparison.outcome);
-            if distance(sides).real() < distance(*closest).real() {
-                *closest = sides;
-            }
-        }
-    }
-    let (place_of, mut misses) = (code.traced_sites(subject)?, BTreeMap::<_, Vec<_>>::new());
-    // A number this large is most likely an address, which would differ from run to run.
-    let is_plain = |sides: &[Number; 2]| {
-        sides.iter().all(|side| !matches!(side, Number::Int(int) if int.abs() >= 1 << 32))
-    };
-    for (site, (_, sides)) in
-        sites.into_iter().filter(|(_, (outcome, sides))| outcome.is_some() && is_plain(sides))
-    {
-        let miss = Miss {
-            left: sides[0].to_string(),
-            right: sides[1].to_string(),
-            by: distance(sides).to_string(),
-        };
-        place_of(site)
-            .into_iter()
-            .for_each(|place| misses.entry(place).or_default().push(miss.clone()));
-    }
-    Ok(misses)
+    closest: Vec<NearMiss>,
 }
 
 impl Details {
-    /// `goals` are those of each test in the judge's build.
+    /// `goals` holds those of each test, as the judge's flow graph numbers them. `lines` are sorted.
     pub fn new(
-        code: &Code,
         subject: &Subject,
-        documents: Vec<Document>,
+        documents: &[Document],
         tests: &[Test],
-        goals: &[Goals],
+        goals: &[GoalSet],
         lines: Vec<Line>,
     ) -> Result<Self> {
-        let (flow, mut branches) = (subject.judge.flow(), BTreeMap::<_, Vec<_>>::new());
-        for branch in 0..flow.branch_count() {
-            let mut takers = tests
-                .iter()
-                .zip(goals)
-                .filter(|(_, goals)| goals[branch])
-                .map(|(test, _)| test.name.clone());
-            let tests = takers.by_ref().take(TESTS_NAMED).collect();
-            branches
-                .entry(flow.place_of_goal(branch).clone())
-                .or_default()
-                .push(Takers { tests, more: takers.count() });
-        }
-        branches.retain(|place, _| lines.binary_search_by(|line| line.place.cmp(place)).is_ok());
-        let hashed = |document: &Document| Hashed {
+        let sources = documents.iter().map(|document| SourceHash {
             name: document.name.clone(),
             sha256: hex::encode(Sha256::digest(&document.text)),
-        };
-        let (sources, source_index, mut reached) =
-            (documents.iter().map(hashed).collect(), SourceIndex::new(documents), flow.no_goals());
-        goals.iter().for_each(|goals| reached.union_with(goals));
-        let mut parts: BTreeMap<_, _> = source_index
-            .gaps(flow, &reached)
-            .into_iter()
-            .map(|gap| (gap.position, gap.parts))
-            .rev()
-            .collect();
-
-        let gaps: Vec<_> =
-            lines.iter().filter_map(Line::gap).filter(|gap| gap.branches_left > 0).collect();
-        let mut misses =
-            if gaps.is_empty() { BTreeMap::new() } else { misses(code, subject, tests)? };
-        let untaken = gaps.into_iter().map(|gap| {
-            let position = source_index.locate(&gap.place);
-            Untaken {
-                branches_left: gap.branches_left,
-                condition: position
-                    .map_or(String::new(), |position| source_index.condition_at(position)),
-                reached: gap.ran,
-                parts: position.and_then(|position| parts.remove(&position)).unwrap_or_default(),
-                closest: misses
-                    .remove(&gap.place)
-                    .into_iter()
-                    .flatten()
-                    .take(MISSES_SHOWN)
-                    .collect(),
-                place: gap.place,
-            }
         });
-        let branches =
-            branches.into_iter().map(|(place, taken_by)| Branches { place, taken_by }).collect();
         Ok(Self {
             format: FORMAT,
             covhound: env!("CARGO_PKG_VERSION").into(),
-            sources,
-            untaken: untaken.collect(),
+            sources: sources.collect(),
+            branches: branches(subject, tests, goals, &lines),
+            untaken: untaken(subject, documents, tests, &GoalSet::union_of(goals), &lines)?,
             lines,
-            branches,
         })
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
         json::read_json(&folder.join(FILE_NAME), FORMAT)
     }
+}
+
+fn branches(subject: &Subject, tests: &[Test], goals: &[GoalSet], lines: &[Line]) -> Vec<Branches> {
+    let flow = subject.judge.flow();
+    let mut by_place: BTreeMap<&Place, Vec<Takers>> = BTreeMap::new();
+    for branch in 0..flow.branch_count() {
+        let takers =
+            tests.iter().zip(goals).filter(|(_, goals)| goals.contains(Goal::Branch(branch)));
+        let mut names = takers.map(|(test, _)| test.name.clone());
+        let tests = names.by_ref().take(TESTS_NAMED).collect();
+        let takers = Takers { tests, more: names.count() };
+        by_place.entry(flow.place_of_branch(branch)).or_default().push(takers);
+    }
+    // The flow graph also has the branches of a library's driver, which are not reported.
+    by_place.retain(|place, _| lines.binary_search_by(|line| line.place.cmp(place)).is_ok());
+    by_place
+        .into_iter()
+        .map(|(place, taken_by)| Branches { place: place.clone(), taken_by })
+        .collect()
+}
+
+fn untaken(
+    subject: &Subject,
+    documents: &[Document],
+    tests: &[Test],
+    reached: &GoalSet,
+    lines: &[Line],
+) -> Result<Vec<Untaken>> {
+    let gaps: Vec<_> =
+        lines.iter().filter_map(Line::gap).filter(|gap| gap.branches_left > 0).collect();
+    if gaps.is_empty() {
+        return Ok(Vec::new());
+    }
+    let index = SourceIndex::new(documents.to_vec());
+    let mut parts_by_position = BTreeMap::new();
+    for gap in index.gaps(subject.judge.flow(), reached) {
+        parts_by_position.entry(gap.position).or_insert(gap.parts);
+    }
+    let mut misses = near_misses::find(subject, tests)?;
+
+    let mut untaken = Vec::new();
+    for gap in gaps {
+        let position = index.locate(&gap.place);
+        let mut closest = misses.remove(&gap.place).unwrap_or_default();
+        closest.truncate(MISSES_SHOWN);
+        untaken.push(Untaken {
+            place: gap.place,
+            branches_left: gap.branches_left,
+            condition: position.map(|position| index.condition_at(position)).unwrap_or_default(),
+            reached: gap.ran,
+            parts: position
+                .and_then(|position| parts_by_position.remove(&position))
+                .unwrap_or_default(),
+            closest,
+        });
+    }
+    Ok(untaken)
 }

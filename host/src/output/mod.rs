@@ -1,9 +1,29 @@
-//! TODO
+//! The files that covhound writes, and the suites that it reads.
+//!
+//! The output folder:
+//! - [`folder`]: decides whether a command may write into a folder.
+//! - [`report`]: report.json.
+//! - [`details`], [`near_misses`]: coverage.json.
+//! - [`html`]: report.html.
+//! - [`stored`]: opens the suite of an earlier run.
+//!
+//! For other tools and for people:
+//! - [`export`]: tests that build without covhound, and the formats of CI tools.
+//! - [`import`]: other tools' suites.
+//! - [`testcomp`]: Test-Comp's format, which goes both ways.
+//! - [`script`]: a shell script that runs one test by hand.
+//! - [`templates`]: renders the files of host/templates.
+//! - [`xml`]: writes XML in which any text stays text.
 
 pub mod details;
 pub mod export;
+pub mod folder;
 pub mod html;
 pub mod import;
+mod near_misses;
 pub mod report;
+pub mod script;
+pub mod stored;
 mod templates;
 pub mod testcomp;
+mod xml;

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::export::ci::xml::XmlWriter;
+use super::xml::XmlWriter;
 use crate::model::literal::literal_value;
 use crate::model::suite::Test;
 use crate::sys::text::{quoted, visible};

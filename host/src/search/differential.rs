@@ -1,4 +1,5 @@
-//! A second program that runs every input of a search too, and should behave the same.
+//! Differential testing: a reference program runs every input of a search too, and should behave
+//! the same. `reduce` uses this to look for an input on which a rewrite differs from the original.
 
 use anyhow::Result;
 
@@ -9,37 +10,44 @@ use crate::model::run::{End, Limits, Run};
 const MOST_SUSPECTS: usize = 16;
 
 pub struct DifferentialTester {
-    executor: Executor,
-    /// `false` for a program whose exit status is junk.
+    reference: Executor,
+    /// This is false for a program whose exit status is junk.
     compares_status: bool,
     /// The smallest inputs on which the workers disagreed. Only fresh processes can confirm that.
     pub suspects: Vec<Input>,
 }
 
 impl DifferentialTester {
-    pub fn new(executor: Executor, compares_status: bool) -> Result<Self> {
-        executor.clear_filter()?;
-        Ok(Self { executor, compares_status, suspects: Vec::new() })
+    pub fn new(reference: Executor, compares_status: bool) -> Result<Self> {
+        reference.clear_filter()?;
+        Ok(Self { reference, compares_status, suspects: Vec::new() })
     }
 
-    /// `runs` are the other program's, with their output's hash.
+    /// `runs` are those of the program being searched, and must have the hash of their output.
+    /// There may be fewer runs than inputs, if the budget ran out.
     pub fn compare(&mut self, inputs: &[Input], runs: &[Run], limits: Limits) -> Result<()> {
         let request = Request { output_hash: true, ..Request::plain(limits) };
-        let own_runs = self.executor.run_to_end(&inputs[..runs.len()], &request)?;
-        for ((input, run), own) in inputs.iter().zip(runs).zip(own_runs) {
-            let agree = match (own.end, run.end) {
-                (End::Over(_), _) => true,
-                (End::Exit(status), End::Exit(other)) => {
-                    (status == other || !self.compares_status) && own.output_hash == run.output_hash
-                }
-                (end, other) => end == other,
-            };
-            if !agree && !own.doubtful && !self.suspects.contains(input) {
+        let expected_runs = self.reference.run_to_end(&inputs[..runs.len()], &request)?;
+        for ((input, run), expected) in inputs.iter().zip(runs).zip(expected_runs) {
+            if self.differs(&expected, run) && !self.suspects.contains(input) {
                 self.suspects.push(input.clone());
                 self.suspects.sort_by_key(Input::size);
                 self.suspects.truncate(MOST_SUSPECTS);
             }
         }
         Ok(())
+    }
+
+    fn differs(&self, expected: &Run, run: &Run) -> bool {
+        match (expected.end, run.end) {
+            // If the reference is cut off or is undefined on this input, any behaviour will do.
+            _ if expected.doubtful => false,
+            (End::Over(_), _) => false,
+            (End::Exit(expected_status), End::Exit(status)) => {
+                (self.compares_status && status != expected_status)
+                    || run.output_hash != expected.output_hash
+            }
+            (expected_end, end) => end != expected_end,
+        }
     }
 }

@@ -1,5 +1,5 @@
-//! Where generators try their inputs. Every run of the search passes through here, so that it is
-//! counted, and so that whatever it found reaches the corpus or the findings.
+//! Runs the inputs that proposers make. Every run of the subject passes through here, so that it is
+//! counted, and so that whatever it found reaches the corpus or the failing inputs.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -12,58 +12,65 @@ use super::differential::DifferentialTester;
 use super::failures::FailingInputs;
 use crate::exec::budget::{Budget, Halt, Step, unless_spent};
 use crate::exec::{Executor, Request};
-use crate::frontend::flow::{Flow, Goals};
+use crate::frontend::Subject;
+use crate::frontend::flow::Flow;
+use crate::model::coverage::Coverage;
+use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit, Limits, Run};
 
 /// Another thread is not worth waking for fewer inputs than this.
 pub const FEWEST_TO_SHARE: usize = 32;
 const REMEMBERED_INPUTS: usize = 1 << 18;
-/// What it costs to make an input, whether or not it is then run.
+/// The work that it takes to make an input, whether or not it is then run.
 const PROPOSAL_WORK: u64 = 700;
 const STEPPING_STONES_PER_BATCH: usize = 4;
-/// The most work between two looks for state that outlives an input.
-const LONGEST_TRUST: u64 = 200_000_000;
+/// The most work between two checks for state that outlives an input.
+const LONGEST_CHECK_INTERVAL: u64 = 200_000_000;
+/// One part in this many of the work may go to retrying inputs under the full limits.
+const RETRY_SHARE: u64 = 20;
 
-/// A run that brought news.
-struct Winner<'a> {
+/// A run that belongs in the corpus.
+struct Discovery<'a> {
     input: &'a Input,
     run: &'a Run,
-    goals: Option<Goals>,
+    /// `None` if it reached no new goal, and only ran some code more often than any before it.
+    goals: Option<GoalSet>,
 }
 
 pub struct Evaluator<'a> {
-    flow: &'a Flow,
-    lengths: Vec<u32>,
-    executor: &'a mut Executor,
-    pub twin: Option<&'a mut DifferentialTester>,
     pub budget: Budget,
     pub corpus: Corpus,
     pub failing_inputs: FailingInputs,
+    /// The limits on one run. They start tight, so that a hang costs about a millisecond.
     pub limits: Limits,
     /// Whether the subject was seen to read on after the end of its input.
     pub ignores_end_of_input: bool,
-    /// The number of inputs proposed, and of those that had not been tried lately.
+    /// The number of inputs proposed so far.
     pub proposed: u64,
+    /// The number of those that had not been tried lately.
     pub unique: u64,
-    /// The work before which no input is retried under the full limits.
-    pub first_retry: u64,
-    /// A table that forgets, so that its size is fixed.
+
+    flow: &'a Flow,
+    executor: &'a mut Executor,
+    differential: Option<&'a mut DifferentialTester>,
+    /// For each counter, how many arcs one count of it stands for. See [`Flow::lengths`].
+    arc_lengths: Vec<u32>,
+    /// A hash table of the inputs tried lately. A new one overwrites an old, so it never grows.
     tried: Vec<u32>,
-    next_pristine_check: u64,
-    retry_work: u64,
+    work_at_next_isolation_check: u64,
+    work_before_retries: u64,
+    work_spent_on_retries: u64,
+    /// The fingerprints of the inputs that have been retried under the full limits.
     retried: BTreeSet<u64>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(flow: &'a Flow, executor: &'a mut Executor, budget: Budget) -> Result<Self> {
+    pub fn new(subject: &'a Subject, executor: &'a mut Executor, budget: Budget) -> Result<Self> {
+        let flow = &subject.flow;
         let mut corpus = Corpus::new(flow);
         corpus.update_filter(flow, executor)?;
         Ok(Self {
-            flow,
-            lengths: flow.lengths(),
-            executor,
-            twin: None,
             budget,
             corpus,
             failing_inputs: FailingInputs::default(),
@@ -71,81 +78,100 @@ impl<'a> Evaluator<'a> {
             ignores_end_of_input: false,
             proposed: 0,
             unique: 0,
-            first_retry: 0,
+            flow,
+            executor,
+            differential: None,
+            arc_lengths: flow.lengths(),
             tried: vec![0; REMEMBERED_INPUTS],
-            next_pristine_check: 0,
-            retry_work: 0,
+            work_at_next_isolation_check: 0,
+            work_before_retries: subject.work_before_retries,
+            work_spent_on_retries: 0,
             retried: BTreeSet::new(),
         })
     }
 
-    /// Runs those of the inputs that have not been tried lately.
+    /// From now on, the tester sees every input that is evaluated.
+    pub fn compare_with(&mut self, tester: &'a mut DifferentialTester) {
+        self.differential = Some(tester);
+    }
+
+    /// The coverage of the corpus, as the workers saw it.
+    pub fn coverage(&self) -> Coverage {
+        self.flow.coverage(&self.corpus.reach.any)
+    }
+
+    /// Evaluates those of the inputs that have not been tried lately.
     pub fn try_inputs(&mut self, mut inputs: Vec<Input>) -> Step {
-        let mut are_new = self.note_proposals(&mut inputs).into_iter();
+        let mut are_new = self.count_proposals(&mut inputs).into_iter();
         let last = inputs.last().cloned();
         inputs.retain(|_| are_new.next() == Some(true));
-        // One run at least, so that every episode spends some of the budget.
-        inputs.extend(last.filter(|_| inputs.is_empty()));
-        self.judge(&inputs, Request::plain(self.limits)).map(drop)
+        // Every episode must spend some of the budget, or a search might never end.
+        if inputs.is_empty() {
+            inputs.extend(last);
+        }
+        self.evaluate(&inputs, Request::plain(self.limits))?;
+        Ok(())
     }
 
-    /// Runs all the inputs, and logs their reads beyond the known ones.
+    /// Evaluates all the inputs, and returns their runs with a log of what they read. `known_reads`
+    /// says for each input how many of its first reads to leave out of that log.
     pub fn explore(&mut self, inputs: &mut [Input], known_reads: &[u32]) -> Step<Vec<Run>> {
-        self.note_proposals(inputs);
-        self.judge(inputs, Request { reads: true, known_reads, ..Request::plain(self.limits) })
+        self.count_proposals(inputs);
+        self.evaluate(inputs, Request { reads: true, known_reads, ..Request::plain(self.limits) })
     }
 
-    /// Logs the inputs' comparisons. Nothing joins the corpus this way.
+    /// Runs the inputs with a log of their comparisons. Nothing joins the corpus this way.
     pub fn trace(&mut self, inputs: &mut [Input]) -> Step<Vec<Run>> {
         inputs.iter_mut().for_each(Input::make_runnable);
         self.execute_all(inputs, &Request { comparisons: true, ..Request::plain(self.limits) })
     }
 
-    /// A hash of each input's counts, which tells paths apart. Nothing joins the corpus this way.
+    /// Returns a hash of each input's counts, which tells different paths apart. Nothing joins the
+    /// corpus this way.
     pub fn paths(&mut self, inputs: &mut [Input]) -> Step<Vec<u64>> {
         inputs.iter_mut().for_each(Input::make_runnable);
-        let runs =
-            self.execute_all(inputs, &Request { counts: true, ..Request::plain(self.limits) })?;
-        Ok(runs
-            .iter()
-            .map(|run| rustc_hash::FxBuildHasher.hash_one((run.end, &run.counts)))
-            .collect())
+        let request = Request { counts: true, ..Request::plain(self.limits) };
+        let runs = self.execute_all(inputs, &request)?;
+        let hash = |run: &Run| rustc_hash::FxBuildHasher.hash_one((run.end, &run.counts));
+        Ok(runs.iter().map(hash).collect())
     }
 
-    /// Spends one execution, and keeps nothing of it.
-    pub fn run_in_vain(&mut self) -> Step {
-        self.execute_all(&[Input::default()], &Request::plain(self.limits)).map(drop)
+    /// Runs the empty input and ignores the result, for a proposer that has nothing else to run.
+    pub fn spend_one_execution(&mut self) -> Step {
+        self.execute_all(&[Input::default()], &Request::plain(self.limits))?;
+        Ok(())
     }
 
-    /// Keeps an input as a start for others, however its run ended.
+    /// Keeps an input for the strategies to build on, however its run ended.
     pub fn keep_as_start(&mut self, input: &Input, run: Run) {
-        let (input, Run { end, steps, reads, starved, doubtful, .. }) = (run.as_read(input), run);
-        self.corpus.add_stepping_stone(
-            CorpusEntry { input, end, steps, reads, starved, doubtful, goals: None },
-            &[],
-        );
+        self.corpus.add_stepping_stone(CorpusEntry::of(run.as_read(input), &run), &[]);
     }
 
-    /// Makes the inputs runnable, and says of each whether it has not been tried lately.
-    fn note_proposals(&mut self, inputs: &mut [Input]) -> Vec<bool> {
-        let describe = |input: &mut Input| {
-            input.make_runnable();
-            (input.fingerprint(), input.size() as u64)
-        };
-        let described: Vec<_> =
-            inputs.par_iter_mut().with_min_len(FEWEST_TO_SHARE).map(describe).collect();
-        let note = |(fingerprint, size): (u64, u64)| {
-            let mark = (fingerprint >> 32) as u32;
+    /// Makes the inputs runnable, charges for making them, and says of each whether it is new.
+    fn count_proposals(&mut self, inputs: &mut [Input]) -> Vec<bool> {
+        let fingerprints_and_sizes: Vec<_> = inputs
+            .par_iter_mut()
+            .with_min_len(FEWEST_TO_SHARE)
+            .map(|input| {
+                input.make_runnable();
+                (input.fingerprint(), input.size() as u64)
+            })
+            .collect();
+        let mut are_new = Vec::with_capacity(inputs.len());
+        for (fingerprint, size) in fingerprints_and_sizes {
+            // The low bits pick the slot, and the high bits tell the inputs in it apart.
             let slot = &mut self.tried[fingerprint as usize % REMEMBERED_INPUTS];
+            let mark = (fingerprint >> 32) as u32;
             let is_new = std::mem::replace(slot, mark) != mark;
             self.proposed += 1;
-            self.budget.work += PROPOSAL_WORK + 2 * size;
             self.unique += u64::from(is_new);
-            is_new
-        };
-        described.into_iter().map(note).collect()
+            self.budget.work += PROPOSAL_WORK + 2 * size;
+            are_new.push(is_new);
+        }
+        are_new
     }
 
+    /// Runs as many of the inputs as the budget allows.
     fn execute(&mut self, inputs: &[Input], request: &Request) -> Step<Vec<Run>> {
         self.budget.run(self.executor, inputs, request)
     }
@@ -154,132 +180,152 @@ impl<'a> Evaluator<'a> {
         self.budget.run_all(self.executor, inputs, request)
     }
 
-    fn judge(&mut self, inputs: &[Input], request: Request) -> Step<Vec<Run>> {
-        let request = Request { output_hash: self.twin.is_some(), ..request };
+    /// Runs a batch, and keeps whatever it found.
+    fn evaluate(&mut self, inputs: &[Input], request: Request) -> Step<Vec<Run>> {
+        let request = Request { output_hash: self.differential.is_some(), ..request };
         let runs = loop {
             let runs = self.execute(inputs, &request)?;
-            if self.admit(inputs, &runs, &request)? {
+            if self.admit_if_trusted(inputs, &runs, &request)? {
                 break runs;
             }
+            // One input affected another, so the whole batch runs again with safer isolation.
             self.executor.isolate_better();
         };
         for (input, run) in inputs.iter().zip(&runs) {
-            self.failing_inputs.note(input, run, &request.limits);
+            self.failing_inputs.record(input, run, &request.limits);
             self.ignores_end_of_input |=
-                run.end == End::Over(Limit::ReadsPastEnd) || run.doubtful && run.starved;
+                run.end == End::Over(Limit::ReadsPastEnd) || (run.doubtful && run.starved);
         }
-        if let Some(twin) = &mut self.twin {
-            twin.compare(inputs, &runs, request.limits)?;
+        if let Some(tester) = &mut self.differential {
+            tester.compare(inputs, &runs, request.limits)?;
         }
         if runs.len() < inputs.len() {
             return Err(Halt::Spent);
         }
         if request.limits != Limits::FULL {
-            self.retry_one_over_limit(inputs, &runs)?;
+            self.retry_one_under_full_limits(inputs, &runs)?;
         }
         Ok(runs)
     }
 
-    fn winners<'r>(&self, inputs: &'r [Input], runs: &'r [Run]) -> Vec<Winner<'r>> {
+    /// Picks the runs of a batch that are new, both to the corpus and among themselves.
+    fn discoveries<'r>(&self, inputs: &'r [Input], runs: &'r [Run]) -> Vec<Discovery<'r>> {
+        // A worker sends a run's counts only if they passed its filter.
         let mut reported: Vec<_> =
             inputs.iter().zip(runs).filter(|(_, run)| !run.counts.is_empty()).collect();
         if reported.is_empty() {
             return Vec::new();
         }
+        // Sound runs get the first claim on a goal. Runs with the same signature found the same.
         reported.sort_by_key(|(_, run)| (run.doubtful, !run.has_all_counts));
         let mut signatures = BTreeSet::new();
         reported.retain(|(_, run)| !run.has_all_counts || signatures.insert(run.signature));
         let flow = self.flow;
-        let solved =
-            reported.par_iter().map(|(_, run)| run.has_all_counts.then(|| flow.solve(&run.counts)));
-        let (mut reach, mut stones, mut winners) = (self.corpus.reach.clone(), 0, Vec::new());
-        for (&(input, run), goals) in reported.iter().zip(solved.collect::<Vec<_>>()) {
+        let solved: Vec<_> = reported
+            .par_iter()
+            .map(|(_, run)| run.has_all_counts.then(|| flow.solve(&run.counts)))
+            .collect();
+
+        let mut reach = self.corpus.reach.clone();
+        let mut stepping_stones = 0;
+        let mut discoveries = Vec::new();
+        for ((input, run), goals) in reported.into_iter().zip(solved) {
             if let Some(goals) = goals {
                 if reach.add_goals(&goals, run.doubtful) {
                     reach.add_counts(&run.counts);
-                    winners.push(Winner { input, run, goals: Some(goals) });
+                    discoveries.push(Discovery { input, run, goals: Some(goals) });
                 }
-            } else if stones < STEPPING_STONES_PER_BATCH && reach.add_counts(&run.counts) {
-                stones += 1;
-                winners.push(Winner { input, run, goals: None });
+            } else if stepping_stones < STEPPING_STONES_PER_BATCH && reach.add_counts(&run.counts) {
+                stepping_stones += 1;
+                discoveries.push(Discovery { input, run, goals: None });
             }
         }
-        winners
+        discoveries
     }
 
-    /// Adds what is new to the corpus. `false`, and nothing is added, if the runs cannot be trusted.
-    fn admit(&mut self, inputs: &[Input], runs: &[Run], request: &Request) -> Result<bool> {
-        let winners = self.winners(inputs, runs);
-        let as_read: Vec<_> =
-            winners.iter().map(|winner| winner.run.as_read(winner.input)).collect();
-        let described =
-            Request { reads: true, output_hash: true, ..Request::plain(request.limits) };
-        let again = unless_spent(self.execute(&as_read, &described))?.unwrap_or_default();
-        let covering = &as_read[..winners
-            .iter()
-            .rposition(|winner| winner.goals.is_some())
-            .map_or(0, |last| last + 1)];
-        let disturbed =
-            unless_spent(self.execute(covering, &Request { disturbed: true, ..described }))?
-                .unwrap_or_default();
+    /// Adds what is new to the corpus. Returns false, and adds nothing, if the batch shows that one
+    /// input can affect the next.
+    fn admit_if_trusted(
+        &mut self,
+        inputs: &[Input],
+        runs: &[Run],
+        request: &Request,
+    ) -> Result<bool> {
+        let discoveries = self.discoveries(inputs, runs);
+        let as_read: Vec<_> = discoveries.iter().map(|each| each.run.as_read(each.input)).collect();
 
-        let unrepeatable =
-            winners.iter().zip(&again).find(|(winner, again)| !winner.run.same_path(again));
-        let routine = inputs
-            .iter()
-            .zip(runs)
-            .next_back()
-            .filter(|_| self.budget.work >= self.next_pristine_check);
-        if let Some((input, run)) =
-            unrepeatable.map(|(winner, _)| (winner.input, winner.run)).or(routine)
+        // Each discovery runs again, which logs its reads and shows whether it repeats. Those with
+        // new goals also run with another clock and other junk in memory. If the budget ends before
+        // these runs, the final replay is the only check.
+        let repeat = Request { reads: true, output_hash: true, ..Request::plain(request.limits) };
+        let repeats = unless_spent(self.execute(&as_read, &repeat))?.unwrap_or_default();
+        let last_with_goals = discoveries.iter().rposition(|each| each.goals.is_some());
+        let to_disturb = &as_read[..last_with_goals.map_or(0, |last| last + 1)];
+        let disturb = Request { disturbed: true, ..repeat };
+        let disturbed = unless_spent(self.execute(to_disturb, &disturb))?.unwrap_or_default();
+
+        // A run that did not repeat may have been affected by an earlier input. So may any other,
+        // which is why the last of a batch is checked now and then.
+        let mut pairs = discoveries.iter().zip(&repeats);
+        let suspect = match pairs.find(|(each, repeat)| !each.run.same_path(repeat)) {
+            Some((each, _)) => Some((each.input, each.run)),
+            None if self.budget.work >= self.work_at_next_isolation_check => {
+                inputs.iter().zip(runs).next_back()
+            }
+            None => None,
+        };
+        if let Some((input, run)) = suspect
             && unless_spent(self.depends_on_earlier_inputs(input, run, request))? == Some(true)
         {
             return Ok(false);
         }
 
-        let (mut again, mut disturbed, changed) =
-            (again.into_iter(), disturbed.into_iter(), !winners.is_empty());
-        for (Winner { run, goals, .. }, input) in winners.into_iter().zip(as_read) {
-            // When the budget ends between these runs, the final replay is the only check.
-            let (again, disturbed) = (again.next(), disturbed.next());
-            let unstable = again.as_ref().is_some_and(|again| {
-                !run.same_path(again)
-                    || disturbed.is_some_and(|other| !other.same_path_and_output(again))
-            });
-            let reads = again.map_or(Vec::new(), |again| again.reads);
-            let entry = CorpusEntry {
-                input,
-                end: run.end,
-                steps: run.steps,
-                reads,
-                starved: run.starved,
-                doubtful: run.doubtful || unstable,
-                goals: None,
-            };
-            match goals {
-                Some(goals) => {
-                    self.executor.cost_model.calibrate(self.arcs_passed(run), run.steps);
-                    self.corpus.add_covering(self.flow, entry, goals, &run.counts);
-                }
-                None => self.corpus.add_stepping_stone(entry, &run.counts),
+        if !discoveries.is_empty() {
+            for (index, (discovery, input)) in discoveries.into_iter().zip(as_read).enumerate() {
+                self.admit(discovery, input, repeats.get(index), disturbed.get(index));
             }
-        }
-        if changed {
             self.corpus.update_filter(self.flow, self.executor)?;
         }
         Ok(true)
     }
 
-    /// Of a run with all its counts. One that a signal cut short breaks the sum, hence the bounds.
+    fn admit(
+        &mut self,
+        discovery: Discovery,
+        input: Input,
+        repeat: Option<&Run>,
+        disturbed: Option<&Run>,
+    ) {
+        let Discovery { run, goals, .. } = discovery;
+        let mut entry = CorpusEntry::of(input, run);
+        entry.reads = repeat.map_or(Vec::new(), |repeat| repeat.reads.clone());
+        if let Some(repeat) = repeat {
+            entry.doubtful |= !run.same_path(repeat)
+                || disturbed.is_some_and(|disturbed| !disturbed.same_path_and_output(repeat));
+        }
+        match goals {
+            Some(goals) => {
+                self.executor.cost_model.calibrate(self.arcs_passed(run), run.steps);
+                self.corpus.add_covering(self.flow, entry, goals, &run.counts);
+            }
+            None => self.corpus.add_stepping_stone(entry, &run.counts),
+        }
+    }
+
+    /// The number of arcs that a run passed, given all its counts. The counts of a run that a signal
+    /// cut short do not add up, so the result is kept within plausible bounds.
     fn arcs_passed(&self, run: &Run) -> u64 {
-        let term = |&(counter, count): &(u32, u32)| {
-            self.lengths.get(counter as usize).map_or(0, |length| length.wrapping_mul(count))
-        };
-        let sum = run.counts.iter().map(term).fold(0, u32::wrapping_add);
+        let mut sum = 0u32;
+        for &(counter, count) in &run.counts {
+            if let Some(length) = self.arc_lengths.get(counter as usize) {
+                sum = sum.wrapping_add(length.wrapping_mul(count));
+            }
+        }
         u64::try_from(sum as i32).unwrap_or(0).clamp(run.steps, 100 * run.steps)
     }
 
-    /// Whether new workers agree with each other about an input, and not with the one that ran it.
+    /// Whether two new workers agree with each other about an input, but not with the worker that
+    /// ran it. If they disagree with each other too, the subject is just not deterministic.
     fn depends_on_earlier_inputs(
         &mut self,
         input: &Input,
@@ -290,41 +336,51 @@ impl<'a> Evaluator<'a> {
             return Ok(false);
         }
         let work = self.budget.work;
-        self.next_pristine_check = work + (2 * work).min(LONGEST_TRUST);
-        let (input, request) =
-            (std::slice::from_ref(input), Request { pristine: true, known_reads: &[], ..*request });
-        let first = self.execute_all(input, &request)?.remove(0);
-        Ok(!first.same_path(run) && first.same_path(&self.execute_all(input, &request)?[0]))
+        self.work_at_next_isolation_check = work + (2 * work).min(LONGEST_CHECK_INTERVAL);
+
+        let batch = std::slice::from_ref(input);
+        let request = Request { pristine: true, known_reads: &[], ..*request };
+        let first = self.execute_all(batch, &request)?.remove(0);
+        if first.same_path(run) {
+            return Ok(false);
+        }
+        let second = self.execute_all(batch, &request)?.remove(0);
+        Ok(first.same_path(&second))
     }
 
-    /// The quick limits may cut off honest work. A small share of the search goes to finding out,
-    /// and they widen when that brings coverage.
-    fn retry_one_over_limit(&mut self, inputs: &[Input], runs: &[Run]) -> Step {
-        const SHARE: u64 = 20;
-        let cut = inputs.iter().zip(runs).filter(|(input, run)| {
-            run.end.might_need_more_room() && !self.retried.contains(&input.fingerprint())
-        });
-        let affordable = self.budget.work >= self.first_retry
-            && self.retry_work <= Limits::FULL.steps / 2 + self.budget.work / SHARE;
-        let Some((input, _)) = cut.take_while(|_| affordable).min_by_key(|(input, _)| input.size())
-        else {
+    /// The quick limits may cut off a run that would have ended well. So a small share of the search
+    /// goes to retrying such inputs, and the limits widen if that reaches a new goal.
+    fn retry_one_under_full_limits(&mut self, inputs: &[Input], runs: &[Run]) -> Step {
+        let work_before = self.budget.work;
+        let affordable = Limits::FULL.steps / 2 + work_before / RETRY_SHARE;
+        if work_before < self.work_before_retries || self.work_spent_on_retries > affordable {
             return Ok(());
-        };
+        }
+        let cut_off = inputs.iter().zip(runs).filter(|(_, run)| run.end.might_need_more_room());
+        let untried = cut_off.filter(|(input, _)| !self.retried.contains(&input.fingerprint()));
+        let Some((input, _)) = untried.min_by_key(|(input, _)| input.size()) else { return Ok(()) };
         self.retried.insert(input.fingerprint());
 
-        let (input, work, known) =
-            (std::slice::from_ref(input), self.budget.work, self.corpus.reach.any.count_ones(..));
-        self.judge(input, Request::plain(Limits::FULL))?;
-        self.retry_work += self.budget.work - work;
-        while self.corpus.reach.any.count_ones(..) > known {
+        let goals_before = self.corpus.reach.any.len();
+        self.evaluate(std::slice::from_ref(input), Request::plain(Limits::FULL))?;
+        self.work_spent_on_retries += self.budget.work - work_before;
+        if self.corpus.reach.any.len() > goals_before {
+            self.widen_limits_for(input)?;
+        }
+        Ok(())
+    }
+
+    /// Widens the limits step by step, until the input keeps to them or they can grow no more.
+    fn widen_limits_for(&mut self, input: &Input) -> Step {
+        loop {
             let before = self.limits;
-            if let End::Over(limit) = self.execute_all(input, &Request::plain(before))?[0].end {
+            let runs = self.execute_all(std::slice::from_ref(input), &Request::plain(before))?;
+            if let End::Over(limit) = runs[0].end {
                 self.limits.widen(limit);
             }
             if self.limits == before {
-                break;
+                return Ok(());
             }
         }
-        Ok(())
     }
 }

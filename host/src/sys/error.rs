@@ -18,3 +18,12 @@ macro_rules! bad_input {
     };
 }
 pub(crate) use bad_input;
+
+/// Turns bad input into `None`, for callers to whom a source that does not compile is an answer.
+pub fn unless_bad_input<T>(result: anyhow::Result<T>) -> anyhow::Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.is::<BadInput>() => Ok(None),
+        Err(error) => Err(error),
+    }
+}

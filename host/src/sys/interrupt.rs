@@ -57,7 +57,7 @@ pub fn must_stop() -> bool {
 pub fn grace_period() -> Option<Duration> {
     if !received() {
         None
-    } else if has_lost_patience() {
+    } else if gave_up_on_blocked_subject() {
         Some(LATER_GRACE_PERIOD)
     } else {
         Some(FIRST_GRACE_PERIOD)
@@ -70,6 +70,6 @@ pub fn lose_patience() {
 }
 
 /// Whether a blocked subject was given up on. Work that only improves the results is then skipped.
-pub fn has_lost_patience() -> bool {
+pub fn gave_up_on_blocked_subject() -> bool {
     HAS_LOST_PATIENCE.load(Ordering::Relaxed)
 }

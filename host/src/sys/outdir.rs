@@ -1,4 +1,4 @@
-//! The output folder: who owns it, its lock, and replacing its files without ever damaging them.
+//! The output folder: its lock, and replacing its files without ever damaging them.
 
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
@@ -10,46 +10,10 @@ use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use super::error::bad_input;
-use super::json;
-use crate::model::suite::{self, Suite};
 
 const README_NAME: &str = "README.txt";
 const README: &str = include_str!("outdir_readme.txt");
 const UNFINISHED_PREFIX: &str = ".covhound-unfinished-";
-
-/// What a folder is for. Each serves one purpose, because the commands write some files of the same
-/// name, such as a recording.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Suite,
-    Bench,
-    Reduction,
-    Blackbox,
-}
-
-impl Purpose {
-    const ALL: [Self; 4] = [Self::Suite, Self::Bench, Self::Reduction, Self::Blackbox];
-
-    fn command(self) -> &'static str {
-        match self {
-            Self::Suite => "gen",
-            Self::Bench => "bench",
-            Self::Reduction => "reduce",
-            Self::Blackbox => "blackbox",
-        }
-    }
-
-    /// Whether one of `names` is a file or folder that is written only for this purpose.
-    fn is_shown_by(self, names: &[OsString]) -> bool {
-        let markers: &[&str] = match self {
-            Self::Suite => &[suite::FILE_NAME],
-            Self::Bench => &["results.csv", "runs"],
-            Self::Reduction => &["reduction.json"],
-            Self::Blackbox => &["blackbox.json", "problems"],
-        };
-        names.iter().any(|name| markers.iter().any(|marker| name == marker))
-    }
-}
 
 /// An output folder that this process has locked.
 pub struct OutDir {
@@ -110,8 +74,12 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 impl OutDir {
-    /// Takes a folder that is new, empty, or holds an earlier run's results for the same purpose.
-    pub fn claim(path: &Path, purpose: Purpose) -> Result<Self> {
+    /// Creates the folder if need be, and locks it. `may_overwrite` is given the names of what it
+    /// holds, and can refuse it before anything in it is changed.
+    pub fn open(
+        path: &Path,
+        may_overwrite: impl FnOnce(&Self, &[OsString]) -> Result<()>,
+    ) -> Result<Self> {
         let out = Self::create_and_lock(path)?;
         let mut names = Vec::new();
         let mut leftovers = Vec::new();
@@ -123,7 +91,7 @@ impl OutDir {
                 names.push(name);
             }
         }
-        out.check_may_overwrite(&names, purpose)?;
+        may_overwrite(&out, &names)?;
         // A run that was killed left these behind.
         for leftover in leftovers {
             fs::remove_file(leftover)?;
@@ -153,38 +121,10 @@ impl OutDir {
         Ok(Self { path: path.to_owned(), handle, created })
     }
 
-    /// Fails if the folder's entries, `names`, are a newer release's, the user's own, or the
-    /// results of another command.
-    fn check_may_overwrite(&self, names: &[OsString], purpose: Purpose) -> Result<()> {
-        let shown = self.path.display();
-        let suite_path = self.path.join(suite::FILE_NAME);
-        json::refuse_newer(&suite_path, &fs::read(&suite_path).unwrap_or_default(), suite::FORMAT)?;
-        if let Some(name) = names.iter().min()
-            && !self.holds_our_results()
-        {
-            return Err(bad_input!(
-                "{shown} holds files that covhound did not write, such as {}. Choose a new or empty folder with --out",
-                name.display()
-            ));
-        }
-        if !purpose.is_shown_by(names)
-            && let Some(other) = Purpose::ALL.iter().find(|other| other.is_shown_by(names))
-        {
-            return Err(bad_input!(
-                "{shown} holds the results of `covhound {}`. Choose another --out",
-                other.command()
-            ));
-        }
-        Ok(())
-    }
-
-    fn holds_our_results(&self) -> bool {
-        match fs::read_to_string(self.path.join(README_NAME)) {
-            Ok(readme) => readme.lines().next() == README.lines().next(),
-            // A project may have committed the suite alone.
-            Err(_) => Suite::load(&self.path.join(suite::FILE_NAME))
-                .is_ok_and(|suite| !suite.subject.sources.is_empty()),
-        }
+    /// Whether the folder's README.txt is covhound's, or `None` if it has none.
+    pub fn has_our_readme(&self) -> Option<bool> {
+        let readme = fs::read_to_string(self.path.join(README_NAME)).ok()?;
+        Some(readme.lines().next() == README.lines().next())
     }
 
     pub fn path(&self) -> &Path {

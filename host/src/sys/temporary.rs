@@ -20,13 +20,13 @@ pub struct NoRoom;
 
 impl NoRoom {
     /// Whether a tool complains of a full disk. Tools write only to the temporary folder.
-    pub fn is_told_by(stderr: &[u8]) -> bool {
+    pub fn matches_stderr(stderr: &[u8]) -> bool {
         let message = String::from_utf8_lossy(stderr);
         message.contains("No space left on device") || message.contains("Disk quota exceeded")
     }
 
     /// Whether an error comes from a full disk.
-    pub fn is_meant_by(error: &std::io::Error) -> bool {
+    pub fn matches_io_error(error: &std::io::Error) -> bool {
         use std::io::ErrorKind::{QuotaExceeded, StorageFull};
         matches!(error.kind(), StorageFull | QuotaExceeded)
     }
@@ -34,7 +34,7 @@ impl NoRoom {
 
 fn folder_in(parent: &Path, prefix: &str) -> Result<TempDir> {
     tempfile::Builder::new().prefix(prefix).tempdir_in(parent).map_err(|error| {
-        if NoRoom::is_meant_by(&error) {
+        if NoRoom::matches_io_error(&error) {
             return NoRoom.into();
         }
         anyhow!(

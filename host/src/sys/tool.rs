@@ -26,7 +26,7 @@ pub fn run_tool(command: &mut Command) -> Result<Finished> {
         }
     }
     let finished = process::run(command, &[], Duration::MAX, usize::MAX)?;
-    if !finished.succeeded() && NoRoom::is_told_by(&finished.stderr) {
+    if !finished.succeeded() && NoRoom::matches_stderr(&finished.stderr) {
         return Err(NoRoom.into());
     }
     Ok(finished)

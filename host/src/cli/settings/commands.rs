@@ -13,8 +13,8 @@ use crate::commands::mutate::MutateOptions;
 use crate::commands::reduce::ReduceOptions;
 use crate::commands::replay::ReplayOptions;
 use crate::commands::score::ScoreOptions;
-use crate::commands::tools::Tools;
 use crate::commands::train::TrainOptions;
+use crate::frontend::Tools;
 use crate::model::suite::BuildSpec;
 use crate::research::blackbox::Selection;
 use crate::search::policy::PolicyKind;
@@ -28,7 +28,7 @@ impl Check {
         CheckOptions {
             folder: self.folder.clone(),
             program: self.program.clone(),
-            tools: Tools { cc: self.cc.clone(), gcov: None, python: self.python.clone(), jobs: 1 },
+            tools: Tools { cc: self.cc.clone(), gcov: None, python: self.python.clone() },
             update: self.update,
             measures_coverage: self.fail_under.is_some(),
         }
@@ -39,7 +39,7 @@ impl Mutate {
     pub fn into_settings(self) -> MutateOptions {
         MutateOptions {
             folder: self.folder,
-            tools: Tools { cc: self.cc, gcov: None, python: None, jobs: 1 },
+            tools: Tools { cc: self.cc, gcov: None, python: None },
             analysis: self.analysis.into_settings(self.seed, self.one_by_one),
         }
     }
@@ -54,7 +54,7 @@ impl Export {
 
 impl Score {
     pub fn into_settings(self) -> ScoreOptions {
-        let tools = self.building.tools(1);
+        let tools = self.building.tools();
         let spec = BuildSpec {
             sources: vec![self.program],
             flags: self.building.flags,
@@ -67,7 +67,8 @@ impl Score {
 
 impl Reduce {
     pub fn into_settings(self, meter: &Meter) -> Result<ReduceOptions> {
-        let tools = self.building.tools(jobs_or_default(self.cores.jobs));
+        let tools = self.building.tools();
+        let jobs = jobs_or_default(self.cores.jobs);
         let spec = BuildSpec {
             sources: self.files,
             flags: self.building.flags,
@@ -75,7 +76,7 @@ impl Reduce {
             ..BuildSpec::default()
         };
         let model = self.model.into_settings(0, meter)?;
-        Ok(ReduceOptions { spec, out: self.out, tools, seed: self.seed, model })
+        Ok(ReduceOptions { jobs, spec, out: self.out, tools, seed: self.seed, model })
     }
 }
 
@@ -106,7 +107,8 @@ impl Train {
             seed: self.seed,
             executions: self.execs,
             start: self.start.into_start(&[PolicyKind::Ppo])?,
-            tools: self.building.tools(jobs_or_default(self.cores.jobs)),
+            tools: self.building.tools(),
+            jobs: jobs_or_default(self.cores.jobs),
             flags: self.building.flags,
         })
     }

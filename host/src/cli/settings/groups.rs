@@ -6,7 +6,8 @@ use crate::cli::arguments::{
     BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, SubjectArgs, WeightsArgs,
 };
 use crate::commands::generate::GenOptions;
-use crate::commands::tools::Tools;
+use crate::frontend::Tools;
+use crate::frontend::mutants::Sample;
 use crate::frontend::project::commands;
 use crate::frontend::project::config::Config;
 use crate::model::method::{Method, Objective};
@@ -25,8 +26,8 @@ pub fn jobs_or_default(jobs: Option<u8>) -> usize {
 }
 
 impl BuildArgs {
-    pub(super) fn tools(&self, jobs: usize) -> Tools {
-        Tools { cc: self.cc.clone(), gcov: self.gcov.clone(), python: None, jobs }
+    pub(super) fn tools(&self) -> Tools {
+        Tools { cc: self.cc.clone(), gcov: self.gcov.clone(), python: None }
     }
 }
 
@@ -85,7 +86,7 @@ impl GoalArgs {
 
 impl MutationArgs {
     pub(super) fn into_settings(self, seed: u64, one_by_one: bool) -> AnalysisOptions {
-        let sample = self.sample.map(|count| (count as usize, seed));
+        let sample = self.sample.map(|count| Sample { count: count as usize, seed });
         AnalysisOptions { sample, one_by_one, equivalents: self.equivalents }
     }
 }

@@ -117,7 +117,7 @@ impl PromptArgs {
         // The papers' methods send one prompt in each episode.
         let is_from_a_paper = methods.iter().any(|method| method.keeps_every_input());
         let planned_prompts =
-            if is_from_a_paper { settings.search.episodes.unwrap_or(0) } else { 0 };
+            if is_from_a_paper { settings.limits.episodes.unwrap_or(0) } else { 0 };
         settings.model = self.model.into_settings(planned_prompts, meter)?;
         if let Some(batch) = self.batch {
             settings.batch = batch.into();

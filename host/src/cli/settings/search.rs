@@ -8,7 +8,7 @@ use super::groups::jobs_or_default;
 use crate::cli::arguments::{Bench, BudgetArgs, BuildArgs, Gen, GoalArgs, Merge};
 use crate::commands::bench::{self, BenchOptions, Domain, Entrant};
 use crate::commands::generate::{self, GenOptions};
-use crate::commands::tools::Tools;
+use crate::frontend::Tools;
 use crate::model::method::{Method, Objective};
 use crate::model::suite::BuildSpec;
 use crate::search::SearchLimits;
@@ -20,7 +20,7 @@ use crate::sys::error::bad_input;
 /// `bench` draws one sample of mutants for all its runs, whatever their seeds.
 const BENCH_SAMPLE_SEED: u64 = 1;
 
-fn default_settings(out: PathBuf, tools: Tools) -> GenOptions {
+fn default_settings(out: PathBuf, tools: Tools, jobs: usize) -> GenOptions {
     GenOptions {
         spec: BuildSpec::default(),
         tests_functions: false,
@@ -28,7 +28,9 @@ fn default_settings(out: PathBuf, tools: Tools) -> GenOptions {
         out,
         from: Vec::new(),
         tools,
-        search: SearchLimits::default(),
+        jobs,
+        seed: 0,
+        limits: SearchLimits::default(),
         policy: PolicyConfig { start: Start::Shipped, ..PolicyConfig::default() },
         method: Method::Search,
         goal: Objective::Branches,
@@ -47,10 +49,9 @@ fn shared_settings(
     budget: &BudgetArgs,
     goal: &GoalArgs,
 ) -> GenOptions {
-    let tools = building.tools(jobs_or_default(budget.cores.jobs));
-    let mut settings = default_settings(out, tools);
+    let mut settings = default_settings(out, building.tools(), jobs_or_default(budget.cores.jobs));
     settings.spec.flags = building.flags;
-    settings.search = budget.limits();
+    settings.limits = budget.limits();
     settings.goal = goal.goal;
     settings.max_tests = goal.max_tests.map(|count| count as usize);
     settings
@@ -70,7 +71,7 @@ impl Gen {
         settings.policy.kind = policy;
         settings.policy.start = self.start.into_start(&[policy])?;
         settings.policy.reward_weights = self.reward_weights.unwrap_or_default();
-        settings.search.seed = self.seed;
+        settings.seed = self.seed;
         settings.spec.bound = self.bound;
         settings.tools.python = self.python;
         settings.from = self.from;
@@ -113,8 +114,8 @@ impl Gen {
 impl Merge {
     pub fn settings(&self) -> GenOptions {
         let jobs = jobs_or_default(None);
-        let tools = Tools { cc: self.cc.clone(), gcov: None, python: self.python.clone(), jobs };
-        default_settings(self.out.clone(), tools)
+        let tools = Tools { cc: self.cc.clone(), gcov: None, python: self.python.clone() };
+        default_settings(self.out.clone(), tools, jobs)
     }
 }
 

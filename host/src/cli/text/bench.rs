@@ -6,8 +6,8 @@ use crate::research::bench::Case;
 pub fn summary(settings: &BenchOptions, cases: &[Case]) -> Vec<String> {
     let mut lines = Vec::new();
     // The summary is the first table, and goes last so that a terminal still shows it.
-    for grid in settings.grids(cases).iter().rev() {
-        lines.push(grid.plain().join("\n"));
+    for table in settings.tables(cases).iter().rev() {
+        lines.push(table.plain().join("\n"));
         lines.push(String::new());
     }
     let files = if settings.mutation.is_some() {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::phrases::{counted, model_usage, note};
 use crate::commands::blackbox::Studied;
-use crate::research::bench::table::Grid;
+use crate::research::bench::table::Table;
 use crate::research::blackbox::{SUMMARY_FILE_NAME, Summary};
 use crate::services::llm::Usage;
 use crate::sys::text::visible;
@@ -26,7 +26,7 @@ pub fn summary(studied: &Studied, spent_now: Usage, out: &Path) -> Vec<String> {
         )];
     }
     let mut lines = disagreements(summary, out);
-    lines.extend(Grid(summary.table()).plain());
+    lines.extend(Table(summary.table()).plain());
     lines.extend([
         String::new(),
         format!("finished  {finished} of {trials} (functions times runs)"),

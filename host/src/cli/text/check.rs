@@ -65,7 +65,7 @@ fn failure(test: &Test, seen: &Observation) -> Vec<String> {
 fn end_difference(expected: &Expectation, seen: &Observation) -> Vec<String> {
     let end = match seen.exit() {
         Some(exit) => with_exception(exit, seen.exception().as_deref()),
-        None => seen.deed().unwrap_or_else(|| FindingKind::describe(seen.end).1),
+        None => seen.describe_refusal().unwrap_or_else(|| FindingKind::describe(seen.end).1),
     };
     let mut lines = vec![
         "  end (- expected, + now)".into(),

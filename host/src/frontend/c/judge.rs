@@ -3,25 +3,28 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::build::{Build, Purpose};
+use super::build::CBuild;
 use super::exceptions::Hidden;
-use super::{gcno, library, read_graphs};
+use super::folder::ProgramKind;
+use super::{gcno, graphs};
 use crate::frontend::Judge;
-use crate::frontend::flow::{Flow, Goals};
+use crate::frontend::flow::Flow;
 use crate::model::coverage::{Coverage, Line, Place};
+use crate::model::goal::GoalSet;
 use crate::model::language::Language;
 use crate::sys::tool::tool_output;
 
-pub struct Gcov<'a> {
-    build: &'a Build,
+pub struct Gcov {
+    build: Arc<CBuild>,
     gcov: PathBuf,
     flow: Flow,
     hidden: Hidden,
-    /// The first counter of each function, by its unit and its number there.
+    /// The index of each function's first counter, by its source and its number in that.
     first_counters: BTreeMap<(usize, u32), usize>,
 }
 
@@ -57,113 +60,126 @@ struct GcovBranch {
     count: f64,
 }
 
-impl<'a> Gcov<'a> {
-    pub fn new(build: &'a Build, gcov: PathBuf) -> Result<Self> {
-        let (mut graphs, mut first_counters, mut counters) = (Vec::new(), BTreeMap::new(), 0);
-        let (numbered, hidden) = read_graphs(build, Purpose::Judge)?;
-        for (number, mut graph) in numbered {
-            graph.first_counter = counters;
-            first_counters.insert((graph.unit, number), counters);
-            counters += graph.counters();
-            graphs.push(graph);
+impl Gcov {
+    pub fn new(build: Arc<CBuild>, gcov: PathBuf) -> Result<Self> {
+        let graphs = graphs::read(&build, ProgramKind::Coverage)?;
+        let mut functions = Vec::new();
+        let mut first_counters = BTreeMap::new();
+        let mut counter_count = 0;
+        for (number, mut graph) in graphs.functions {
+            graph.first_counter = counter_count;
+            first_counters.insert((graph.unit, number), counter_count);
+            counter_count += graph.counters();
+            functions.push(graph);
         }
-        Ok(Self { build, gcov, flow: Flow::new(&graphs, counters), hidden, first_counters })
+        let flow = Flow::new(&functions, counter_count);
+        Ok(Self { build, gcov, flow, hidden: graphs.hidden, first_counters })
     }
 
-    /// For each unit, its `.gcno`, and its `.gcda` among the counts in `folder`.
-    fn files(&self, folder: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-        (0..self.build.sources.len()).map(move |unit| {
-            let notes = self.build.object(Purpose::Judge, unit).with_extension("gcno");
-            let counts = folder.join(notes.file_name().unwrap_or_default()).with_extension("gcda");
-            (notes, counts)
-        })
+    fn gcno(&self, unit: usize) -> PathBuf {
+        self.build.compiler.folder.object(ProgramKind::Coverage, unit).with_extension("gcno")
+    }
+
+    fn gcda(&self, unit: usize, counts_folder: &Path) -> PathBuf {
+        counts_folder.join(self.gcno(unit).file_name().unwrap_or_default()).with_extension("gcda")
+    }
+
+    fn run_gcov(&self, unit: usize, counts_folder: &Path) -> Result<GcovReport> {
+        let gcda = self.gcda(unit, counts_folder);
+        // gcov looks for the graph beside the counts.
+        std::fs::copy(self.gcno(unit), gcda.with_extension("gcno"))?;
+        let mut command = Command::new(&self.gcov);
+        command.args(["--branch-probabilities", "--json-format", "--stdout"]).arg(gcda);
+        let json = tool_output(&mut command)?;
+        serde_json::from_str(&String::from_utf8_lossy(&json)).context("cannot read gcov's report")
+    }
+
+    /// The lines of one file of a report that count as the subject's.
+    fn counted_lines(&self, unit: usize, file: &GcovFile, hidden: &mut Hidden) -> Vec<Line> {
+        let name = self.build.compiler.name_file(&file.file);
+        let mut lines = Vec::new();
+        for line in &file.lines {
+            let place = Place { file: name.clone(), line: line.line_number };
+            if let Some(library) = &self.build.library
+                && (place.is_generated() || !library.counts(&line.function_name))
+            {
+                continue;
+            }
+            let are_counted = hidden.next_branches(unit, &place, line.branches.len());
+            if hidden.has_line(unit, &line.function_name, &place) {
+                continue;
+            }
+            let branches = line.branches.iter().zip(are_counted).filter(|(_, counted)| *counted);
+            let function = file.functions.iter().find(|each| each.name == line.function_name);
+            lines.push(Line {
+                place,
+                function: function.map_or(&line.function_name, |each| &each.demangled_name).clone(),
+                count: line.count as u64,
+                branches: branches.map(|(branch, _)| branch.count as u64).collect(),
+            });
+        }
+        lines
     }
 }
 
-impl Judge for Gcov<'_> {
-    fn tool(&self) -> &Path {
-        &self.gcov
-    }
-
+impl Judge for Gcov {
     fn flow(&self) -> &Flow {
         &self.flow
     }
 
-    fn program(&self) -> PathBuf {
-        self.build.program(Purpose::Judge)
+    fn program_for_goals(&self) -> PathBuf {
+        self.build.compiler.folder.program(ProgramKind::Coverage)
     }
 
-    fn program_for_verdict(&self) -> PathBuf {
-        self.program()
-    }
-
-    fn take_goals(&self, folder: &Path) -> Result<Goals> {
+    /// Reads the `.gcda` files itself, which is far quicker than starting gcov for each test.
+    fn take_goals(&self, counts_folder: &Path) -> Result<GoalSet> {
         let mut counts = Vec::new();
-        for (unit, (_, path)) in self.files(folder).enumerate() {
-            // A run that died leaves none.
+        for unit in 0..self.build.compiler.sources.len() {
+            let path = self.gcda(unit, counts_folder);
+            // A run that died leaves no counts.
             let Ok(gcda) = std::fs::read(&path) else { continue };
             std::fs::remove_file(&path)?;
             let read = gcno::read_counts(&gcda, |function, index, count| {
-                let first = self.first_counters.get(&(unit, function));
-                counts.extend(first.map(|first| ((first + index) as u32, count as u32)));
+                if let Some(first) = self.first_counters.get(&(unit, function)) {
+                    counts.push(((first + index) as u32, count as u32));
+                }
             });
             if read.is_err() {
-                return Ok(self.flow.no_goals());
+                return Ok(GoalSet::default());
             }
         }
         Ok(self.flow.solve(&counts))
     }
 
-    fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Line>)> {
-        let (mut coverage, mut lines) = (Coverage::default(), Vec::new());
+    fn program_to_measure(&self) -> PathBuf {
+        self.program_for_goals()
+    }
+
+    fn measure(&self, counts_folder: &Path) -> Result<(Coverage, Vec<Line>)> {
         let mut hidden = self.hidden.clone();
-        for (unit, (notes, counts)) in self.files(folder).enumerate() {
-            std::fs::copy(notes, counts.with_extension("gcno"))?;
-            let mut gcov = Command::new(&self.gcov);
-            let json = tool_output(
-                gcov.args(["--branch-probabilities", "--json-format", "--stdout"]).arg(counts),
-            )?;
-            let report: GcovReport = serde_json::from_str(&String::from_utf8_lossy(&json))
-                .context("cannot read gcov's report")?;
-            for (file, line) in
-                report.files.iter().flat_map(|file| file.lines.iter().map(move |line| (file, line)))
-            {
-                let name = self.build.name_file(&file.file);
-                if self.build.library.as_ref().is_some_and(|own| {
-                    name == library::GENERATED || !own.counts(&line.function_name)
-                }) {
-                    continue;
-                }
-                let place = Place { file: name, line: line.line_number };
-                let is_counted = hidden.next_branches(unit, &place, line.branches.len());
-                if hidden.has_line(unit, &line.function_name, &place) {
-                    continue;
-                }
-                let branches = line.branches.iter().zip(is_counted).filter(|(_, counts)| *counts);
-                let function = file.functions.iter().find(|each| each.name == line.function_name);
-                lines.push(Line {
-                    place,
-                    function: function
-                        .map_or(&line.function_name, |each| &each.demangled_name)
-                        .clone(),
-                    count: line.count as u64,
-                    branches: branches.map(|(branch, _)| branch.count as u64).collect(),
-                });
+        let mut lines = Vec::new();
+        for unit in 0..self.build.compiler.sources.len() {
+            for file in &self.run_gcov(unit, counts_folder)?.files {
+                lines.extend(self.counted_lines(unit, file, &mut hidden));
             }
         }
         lines.sort_by(|left, right| left.place.cmp(&right.place));
-        if self.build.language() == Language::Cpp {
-            // A template, a constructor or a destructor is several functions to gcov, and one line to its reader.
-            lines.dedup_by(|next, first| {
-                let is_same = next.place == first.place;
-                if is_same {
-                    first.count += next.count;
-                    first.branches.append(&mut next.branches);
-                }
-                is_same
-            });
+        if self.build.compiler.language() == Language::Cpp {
+            merge_copies(&mut lines);
         }
-        lines.iter().for_each(|line| coverage.add(line));
-        Ok((coverage, lines))
+        Ok((Coverage::of(&lines), lines))
     }
+}
+
+/// Joins neighbours with the same place. A template, a constructor or a destructor is several
+/// functions to gcov, but one to its reader.
+fn merge_copies(lines: &mut Vec<Line>) {
+    lines.dedup_by(|next, first| {
+        let is_same = next.place == first.place;
+        if is_same {
+            first.count += next.count;
+            first.branches.append(&mut next.branches);
+        }
+        is_same
+    });
 }

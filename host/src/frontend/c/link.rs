@@ -1,167 +1,208 @@
-//! Linking a subject's objects with the runtime, after pointing their symbols at it.
+//! Links a subject's objects with the runtime.
+//!
+//! The sources are never edited. Instead objcopy renames symbols in their objects, so that a call
+//! of `read`, say, goes to the runtime's `hook_read`. For a worker it also gathers the subject's
+//! code and data in sections of their own, which the worker can restore between inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::build::{Build, Purpose, with_object};
-use super::conventions::ASSUMES;
-use super::cpp;
-use super::symbols::{Symbols, plain_name};
+use super::compiler::Compiler;
+use super::conventions::{ASSUMES, Conventions};
+use super::folder::ProgramKind;
+use super::runtime_objects::RuntimeObjects;
+use super::symbols::{COUNTERS_PREFIX, Symbols, plain_name};
+use super::{cpp, with_object};
+use crate::frontend::diagnostics;
 use crate::sys::tool::tool_output;
 
 pub const CODE_SECTION: &str = "covhound_text";
 pub const DATA_SECTIONS: [&str; 2] = ["covhound_data", "covhound_bss"];
 
-fn symbols_of(path: &Path) -> Result<Symbols> {
-    with_object(path, |file| Ok(Symbols::of(file)))
+/// Links one program. It rewrites the objects in place, so it can be called only once for each.
+pub fn link(runtime: RuntimeObjects, conventions: &Conventions, kind: ProgramKind) -> Result<()> {
+    let compiler = runtime.compiler;
+    let objects: Vec<_> =
+        (0..compiler.sources.len()).map(|unit| compiler.folder.object(kind, unit)).collect();
+    let runtime_objects = runtime.objects(kind);
+
+    let units = read_symbols(&objects)?;
+    let subject = Symbols::joined(&units);
+    let mut runtime_symbols = Symbols::joined(&read_symbols(&runtime_objects)?);
+    if kind == ProgramKind::Coverage {
+        runtime_symbols.needed.extend(needs_of_libgcov(compiler)?);
+    }
+    let renames = renames(kind, &subject, &runtime_symbols);
+    for (unit, symbols) in units.iter().enumerate() {
+        rewrite_object(compiler, kind, unit, symbols, &renames)?;
+    }
+
+    let mut command = compiler.command();
+    command.args(&objects).args(&runtime_objects).args(&compiler.flags);
+    command.args(["-fno-sanitize=all", "-lm", "-pthread", "-lrt", "-ldl"]);
+    if runtime.is_library {
+        command.arg(define_flag("tests_functions"));
+    }
+    if subject.uses_time_zone() {
+        command.arg(define_flag("uses_time_zone"));
+    }
+    command.args(&conventions.aliases);
+    if kind == ProgramKind::Trace {
+        // C++ compares strings in inline functions of its library. The runtime's versions log that.
+        for name in units.iter().flat_map(|unit| &unit.defined) {
+            if let Some(traced) = cpp::traced_comparison(name) {
+                command.arg(format!("-Wl,--defsym,{name}={traced}"));
+            }
+        }
+    }
+    command.args(linker_flags(kind)).arg("-o").arg(compiler.folder.program(kind));
+    compiler.run(&mut command, advice)?;
+    Ok(())
 }
 
-impl Build {
-    pub(super) fn link(&self, purpose: Purpose) -> Result<()> {
-        let runtime = self.runtime(purpose).into_iter().chain(["conventions.c"]);
-        let runtime: Vec<_> = runtime.map(|file| self.runtime_object(file)).collect();
-        let objects: Vec<_> =
-            (0..self.sources.len()).map(|unit| self.object(purpose, unit)).collect();
-        let read_all = |paths: &[PathBuf]| {
-            paths.iter().map(|path| symbols_of(path)).collect::<Result<Vec<_>>>()
-        };
-        let (units, mut ours) = (read_all(&objects)?, Symbols::joined(&read_all(&runtime)?));
-        if purpose == Purpose::Judge {
-            ours.needed.extend(self.needs_of_libgcov()?);
-        }
-        let subject = Symbols::joined(&units);
-        let renames = renames(purpose, &subject, &ours);
-        for (unit, (object, symbols)) in objects.iter().zip(&units).enumerate() {
-            self.rewire(purpose, unit, object, symbols, &renames)?;
-        }
-
-        let mut command = self.cc();
-        command.args(&objects).args(&runtime).args(&self.flags).args([
-            "-fno-sanitize=all",
-            "-lm",
-            "-pthread",
-            "-lrt",
-            "-ldl",
-        ]);
-        // runtime/subject.h asks only whether these names are defined, so any address will do.
-        let facts = [
-            ("tests_functions", self.library.is_some()),
-            ("uses_time_zone", subject.uses_time_zone()),
-        ];
-        for (fact, _) in facts.iter().filter(|(_, holds)| *holds) {
-            command.arg(format!("-Wl,--defsym,covhound_{fact}=hook_sleep"));
-        }
-        command.args(self.conventions().iter().flat_map(|found| &found.aliases));
-        let defined =
-            units.iter().flat_map(|unit| &unit.defined).filter(|_| purpose == Purpose::Trace);
-        command.args(defined.filter_map(|name| {
-            Some(format!("-Wl,--defsym,{name}={}", cpp::traced_comparison(name)?))
-        }));
-        // Binding at the start keeps the dynamic linker's work off the subject's stack.
-        command.args(match purpose {
-            Purpose::Trace | Purpose::Search => {
-                &["-no-pie", "-static-libgcc", "-Wl,-z,now,-z,relro"][..]
-            }
-            Purpose::Judge => &["--coverage", "-Wl,-u,__gcov_dump"],
-            Purpose::Sanitized => &["-fsanitize=address,undefined"],
-            Purpose::Plain | Purpose::Path => &[],
-        });
-        self.run(command.arg("-o").arg(self.program(purpose)), |message| {
-            if message.contains("multiple definition") {
-                "If old code defines a variable in a header, add `-- -fcommon`".into()
-            } else {
-                "Name the other source files too, put the libraries that it needs after `--`, or get stubs with `--function main`. \
-                 Coverage is measured at -O0, where a plain `inline` function needs `-- -fgnu89-inline`".into()
-            }
-        })
-        .map(drop)
-    }
-
-    fn needs_of_libgcov(&self) -> Result<BTreeSet<String>> {
-        let path = tool_output(self.cc().arg("-print-file-name=libgcov.a"))?;
-        let archive = std::fs::read(&*String::from_utf8_lossy(path.trim_ascii()))
-            .context("cannot read this gcc's libgcov.a; install its development files")?;
-        let mut members = Vec::new();
-        for member in object::read::archive::ArchiveFile::parse(&*archive)?.members() {
-            members.push(Symbols::of(&object::File::parse(member?.data(&*archive)?)?));
-        }
-        Ok(Symbols::joined(&members).needed)
-    }
-
-    /// Points an object's symbols at the runtime, and for a worker gathers its sections.
-    fn rewire(
-        &self,
-        purpose: Purpose,
-        unit: usize,
-        object: &Path,
-        symbols: &Symbols,
-        renames: &str,
-    ) -> Result<()> {
-        let mut command = self.toolchain.objcopy();
-        command.args(ASSUMES.map(|name| format!("--weaken-symbol={name}")));
-        let mut renames = renames.to_owned();
-        if purpose.is_worker() {
-            for name in &symbols.counters {
-                writeln!(renames, "{name} {}", counter_symbol(unit, &name["__gcov0.".len()..]))?;
-            }
-            let moved = |name| Some(format!("--rename-section={name}={}", worker_section(name)?));
-            command.args(symbols.sections.iter().map(String::as_str).filter_map(moved));
-        }
-        let list = object.with_extension("renames");
-        std::fs::write(&list, renames)?;
-        tool_output(command.arg("--redefine-syms").arg(list).arg(object)).map(drop)
-    }
-}
-
-/// The name of a function's counters in a worker. Static functions of two units may share a name.
+/// The name of a function's counters in a worker. It holds the index of the source, because static
+/// functions of two sources may share a name.
 pub fn counter_symbol(unit: usize, function: &str) -> String {
-    format!("__gcov0.{unit}.{function}")
+    format!("{COUNTERS_PREFIX}{unit}.{function}")
 }
 
+fn read_symbols(objects: &[PathBuf]) -> Result<Vec<Symbols>> {
+    objects.iter().map(|path| with_object(path, |file| Ok(Symbols::of(file)))).collect()
+}
+
+/// Tells the runtime a fact about the subject without compiling it again. runtime/subject.h asks
+/// only whether the symbol is defined, so any address will do.
+fn define_flag(fact: &str) -> String {
+    format!("-Wl,--defsym,covhound_{fact}=hook_sleep")
+}
+
+fn linker_flags(kind: ProgramKind) -> &'static [&'static str] {
+    match kind {
+        // Binding every symbol at the start keeps the dynamic linker off the subject's stack.
+        ProgramKind::Trace | ProgramKind::Search => {
+            &["-no-pie", "-static-libgcc", "-Wl,-z,now,-z,relro"]
+        }
+        ProgramKind::Coverage => &["--coverage", "-Wl,-u,__gcov_dump"],
+        ProgramKind::Sanitized => &["-fsanitize=address,undefined"],
+        ProgramKind::Plain | ProgramKind::PathLogging => &[],
+    }
+}
+
+fn advice(linker_message: &str) -> String {
+    if diagnostics::has_duplicate_symbol(linker_message) {
+        return "If old code defines a variable in a header, add `-- -fcommon`".into();
+    }
+    "Name the other source files too, put the libraries that it needs after `--`, or get stubs \
+     with `--function main`. Coverage is measured at -O0, where a plain `inline` function needs \
+     `-- -fgnu89-inline`"
+        .into()
+}
+
+/// The functions that libgcov calls. A subject that defines one of them must not capture the call.
+fn needs_of_libgcov(compiler: &Compiler) -> Result<BTreeSet<String>> {
+    let path = tool_output(compiler.command().arg("-print-file-name=libgcov.a"))?;
+    let archive = std::fs::read(&*String::from_utf8_lossy(path.trim_ascii()))
+        .context("cannot read this gcc's libgcov.a; install its development files")?;
+    let mut members = Vec::new();
+    for member in object::read::archive::ArchiveFile::parse(&*archive)?.members() {
+        members.push(Symbols::of(&object::File::parse(member?.data(&*archive)?)?));
+    }
+    Ok(Symbols::joined(&members).needed)
+}
+
+/// Runs objcopy on the object of one source.
+fn rewrite_object(
+    compiler: &Compiler,
+    kind: ProgramKind,
+    unit: usize,
+    symbols: &Symbols,
+    renames: &Renames,
+) -> Result<()> {
+    let mut command = compiler.toolchain.objcopy();
+    // The runtime's assume functions replace the subject's own.
+    command.args(ASSUMES.map(|name| format!("--weaken-symbol={name}")));
+
+    // objcopy fails on an empty list, so it starts with a symbol that no object has.
+    let mut list = String::from("covhound_none covhound_nothing\n");
+    for (new, old) in renames {
+        writeln!(list, "{old} {new}")?;
+    }
+    if kind.is_worker() {
+        for name in &symbols.counters {
+            writeln!(list, "{name} {}", counter_symbol(unit, &name[COUNTERS_PREFIX.len()..]))?;
+        }
+        for name in &symbols.sections {
+            if let Some(new) = worker_section(name) {
+                command.arg(format!("--rename-section={name}={new}"));
+            }
+        }
+    }
+    let object = compiler.folder.object(kind, unit);
+    let list_path = object.with_extension("renames");
+    std::fs::write(&list_path, list)?;
+    tool_output(command.arg("--redefine-syms").arg(list_path).arg(object))?;
+    Ok(())
+}
+
+/// The section of a worker that a section of the subject moves to.
 fn worker_section(name: &str) -> Option<&'static str> {
+    // C++ gives each inline function a section. Those of the standard library are not the subject.
+    let is_inline_function = name
+        .strip_prefix(".text.")
+        .is_some_and(|symbol| symbol.starts_with("_Z") && !cpp::is_standard(symbol));
     match name {
-        // Priority 100 is gcov's own, which a worker never runs.
+        // Priority 100 is that of gcov's own constructor and destructor, which a worker never runs.
         _ if name.ends_with(".00100") => Some("covhound_unused"),
         _ if name.starts_with(".init_array") => Some("covhound_init"),
         _ if name.starts_with(".fini_array") => Some("covhound_fini"),
+        _ if is_inline_function => Some(CODE_SECTION),
         ".text" => Some(CODE_SECTION),
-        // C++ gives each inline function a section.
-        _ if name
-            .strip_prefix(".text.")
-            .is_some_and(|own| own.starts_with("_Z") && !cpp::is_standard(own)) =>
-        {
-            Some(CODE_SECTION)
-        }
         ".data" => Some(DATA_SECTIONS[0]),
         ".bss" => Some(DATA_SECTIONS[1]),
         _ => None,
     }
 }
 
-/// objcopy's list of symbols to rename, for every unit of the subject.
-fn renames(purpose: Purpose, subject: &Symbols, runtime: &Symbols) -> String {
-    let prefixes = if purpose == Purpose::Trace { &["hook_", "traced_"][..] } else { &["hook_"] };
-    let hooked = subject.needed.iter().filter_map(|name| {
-        let mut hooks = prefixes.iter().map(|prefix| format!("{prefix}{}", plain_name(name)));
-        // A worker has no libgcov to supply its wrappers of exec.
-        let unwrapped = (purpose.is_worker() && name.starts_with("__gcov_exec"))
-            .then(|| plain_name(name).into());
-        Some((name, hooks.find(|hook| runtime.defined.contains(hook)).or(unwrapped)?))
-    });
-    // A subject's own `read` or `time` must not become the runtime's.
-    let clashes = |name: &&String| {
-        let is_main = *name == "main" && purpose.is_worker();
-        (is_main || runtime.needed.contains(*name) || runtime.defined.contains(*name))
-            && !ASSUMES.contains(&name.as_str())
-    };
-    let own =
-        subject.defined.iter().filter(clashes).map(|name| (name, format!("covhound_own_{name}")));
-    // objcopy refuses two symbols with one new name, so each further variant of a function stays unhooked.
-    let by_new_name: BTreeMap<_, _> = hooked.chain(own).map(|(old, new)| (new, old)).collect();
-    by_new_name.iter().fold("covhound_none covhound_nothing\n".into(), |list, (new, old)| {
-        format!("{list}{old} {new}\n")
-    })
+/// The old name of a symbol, by its new one. objcopy refuses to give two symbols one name. So if a
+/// subject calls two variants of a function, such as `fopen` and `fopen64`, only one is hooked.
+type Renames<'a> = BTreeMap<String, &'a str>;
+
+fn renames<'a>(kind: ProgramKind, subject: &'a Symbols, runtime: &Symbols) -> Renames<'a> {
+    let mut renames = Renames::new();
+    for name in &subject.needed {
+        if let Some(hook) = hook_for(kind, name, runtime) {
+            renames.insert(hook, name);
+        }
+    }
+    // If the subject defines its own `read` or `time`, the runtime must still get libc's. A worker
+    // also has a `main` of its own.
+    for name in &subject.defined {
+        let clashes = runtime.needed.contains(name)
+            || runtime.defined.contains(name)
+            || (name == "main" && kind.is_worker());
+        if clashes && !ASSUMES.contains(&name.as_str()) {
+            renames.insert(format!("covhound_own_{name}"), name);
+        }
+    }
+    renames
+}
+
+/// The function that should get the subject's calls of `name`, if that is another.
+fn hook_for(kind: ProgramKind, name: &str, runtime: &Symbols) -> Option<String> {
+    let plain = plain_name(name);
+    let hook = format!("hook_{plain}");
+    let traced = format!("traced_{plain}");
+    if runtime.defined.contains(&hook) {
+        Some(hook)
+    } else if kind == ProgramKind::Trace && runtime.defined.contains(&traced) {
+        Some(traced)
+    } else if kind.is_worker() && name.starts_with("__gcov_exec") {
+        // gcc sends calls of exec to wrappers in libgcov, which a worker is not linked with.
+        Some(plain.into())
+    } else {
+        None
+    }
 }

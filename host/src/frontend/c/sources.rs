@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::syntax;
+use crate::frontend::scaffolding::SourceFile;
 use crate::frontend::source::read;
 use crate::model::language::Language;
 use crate::model::suite::BuildSpec;
@@ -14,74 +15,91 @@ pub const BOUND: &str = "BOUND";
 
 #[derive(Clone)]
 pub struct Source {
-    /// As the user gave it.
+    /// The name as the user gave it.
     pub name: String,
     pub path: PathBuf,
-    /// With the new bound, if `derived_name` is set.
+    /// The text that is compiled. It differs from the file's if `derived_name` is set.
     pub text: Vec<u8>,
-    /// Where the changed copy belongs in the output folder.
+    /// If a changed copy is built in its place, the copy's name in the build and output folders.
     pub derived_name: Option<String>,
-    /// They come before the flags of all sources.
+    /// The flags of this source alone. They come before those of all sources.
     pub flags: Vec<String>,
-    /// Headers of the runtime that are read before it.
+    /// Headers of the runtime that are included before it.
     pub preludes: Vec<PathBuf>,
-    /// For a library, what is compiled after it, in the same unit.
+    /// Generated C that follows it in the same translation unit, and so can see its static
+    /// functions. Only the sources of a library have one.
     pub epilogue: Option<PathBuf>,
 }
 
-/// Reads a spec's sources, whose paths are relative to `base`.
+impl Source {
+    pub fn file(&self) -> SourceFile {
+        SourceFile {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            derived_name: self.derived_name.clone(),
+            flags: self.flags.clone(),
+        }
+    }
+}
+
+/// Reads the sources of a spec, whose paths are relative to `base`.
 pub fn load(spec: &BuildSpec, base: &Path) -> Result<Vec<Source>> {
-    if let Some(flag) =
-        spec.flags.iter().find(|flag| flag.ends_with(".c") && !flag.starts_with('-'))
-    {
+    let is_source = |flag: &&String| flag.ends_with(".c") && !flag.starts_with('-');
+    if let Some(flag) = spec.flags.iter().find(is_source) {
         return Err(bad_input!(
             "{flag} is among the compiler flags. Put source files before the `--`"
         ));
     }
     let mut sources: Vec<Source> = Vec::new();
-    for name in &spec.sources {
+    for (unit, name) in spec.sources.iter().enumerate() {
         if Language::of(name) == Language::Python {
             return Err(bad_input!(
                 "{name} is Python, and this works on C and C++ only. Use `covhound gen {name}`"
             ));
         }
-        let (path, mut text) = read(name, &base.join(name))?;
+        let (path, text) = read(name, &base.join(name))?;
         if sources.iter().any(|source| source.path == path) {
             return Err(bad_input!("{name} is named twice. Name each source once"));
         }
-        let mut derived_name = None;
-        if let Some(changed) =
-            spec.bound.and_then(|bound| with_bound(&text, Language::of(name), bound))
-        {
-            (text, derived_name) = (changed, Some(copy_name("derived", &path, &sources)));
-        }
-        let flags = spec.own_flags.get(sources.len()).cloned().unwrap_or_default();
-        sources.push(Source {
+        let mut source = Source {
             name: name.clone(),
             path,
             text,
-            derived_name,
-            flags,
+            derived_name: None,
+            flags: spec.own_flags.get(unit).cloned().unwrap_or_default(),
             preludes: Vec::new(),
             epilogue: None,
-        });
+        };
+        if let Some(bound) = spec.bound
+            && let Some(changed) = with_bound(&source.text, Language::of(name), bound)
+        {
+            source.text = changed;
+            source.derived_name = Some(copy_name("derived", &source.path, &sources));
+        }
+        sources.push(source);
     }
     Ok(sources)
 }
 
-/// Where a changed copy belongs under `folder`. An earlier source may have the same file name.
+/// Where a changed copy of the source at `path` belongs under `folder`. If an earlier source has
+/// the same file name, the copy gets a numbered subfolder.
 pub fn copy_name(folder: &str, path: &Path, earlier: &[Source]) -> String {
     let file = path.file_name().unwrap_or_default().display();
-    match earlier.iter().any(|source| source.path.file_name() == path.file_name()) {
-        true => format!("{folder}/{}/{file}", earlier.len() + 1),
-        false => format!("{folder}/{file}"),
+    if earlier.iter().any(|source| source.path.file_name() == path.file_name()) {
+        format!("{folder}/{}/{file}", earlier.len() + 1)
+    } else {
+        format!("{folder}/{file}")
     }
 }
 
-/// The source with another `BOUND`, and with every line where it was. `None` if it defines none.
+/// The text with another value of `BOUND`, and with every line where it was. Returns `None` if the
+/// text does not define that macro.
 fn with_bound(source: &[u8], language: Language, bound: u64) -> Option<Vec<u8>> {
     let bodies = syntax::macro_bodies(source, language, BOUND);
-    let mut changed = (!bodies.is_empty()).then(|| source.to_vec())?;
+    if bodies.is_empty() {
+        return None;
+    }
+    let mut changed = source.to_vec();
     for body in bodies.into_iter().rev() {
         let continued_lines = source[body.clone()].iter().filter(|&&byte| byte == b'\n').count();
         changed.splice(body, format!(" {bound}{}", " \\\n".repeat(continued_lines)).into_bytes());

@@ -123,7 +123,7 @@ impl Symbols {
     }
 
     /// Whether it calls a function such as `strcmp`, of whose result only the sign is defined.
-    pub fn orders_text(&self) -> bool {
+    pub fn compares_strings(&self) -> bool {
         self.needs_one_of(ORDER_TEXT).is_some()
     }
 

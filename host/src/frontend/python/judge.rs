@@ -2,87 +2,92 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Build, last_lines, run_part};
+use super::build::{PythonBuild, last_lines, run_module};
 use crate::frontend::Judge;
-use crate::frontend::flow::{Flow, Goals};
+use crate::frontend::flow::Flow;
 use crate::model::coverage::{Coverage, Line};
+use crate::model::goal::GoalSet;
 
-pub struct CoveragePy<'a> {
-    pub build: &'a Build,
-    pub flow: Flow,
+pub struct CoveragePy {
+    build: Arc<PythonBuild>,
+    flow: Flow,
 }
 
-/// One file of its JSON report. A branch is its line, and the one that it leads to.
+/// One file of coverage.py's JSON report. A branch is its line, and the line that it leads to.
 #[derive(Deserialize)]
-struct Measured {
+struct FileReport {
     executed_lines: Vec<u32>,
     missing_lines: Vec<u32>,
     executed_branches: Vec<(u32, i64)>,
     missing_branches: Vec<(u32, i64)>,
 }
 
-impl Judge for CoveragePy<'_> {
-    fn tool(&self) -> &Path {
-        &self.build.interpreter.program
+impl CoveragePy {
+    pub fn new(build: Arc<PythonBuild>) -> Self {
+        Self { flow: build.flow(), build }
     }
 
+    /// coverage.py does not count, so a line or a branch has a count of 1 or 0.
+    fn lines(&self, report: FileReport) -> Vec<Line> {
+        let facts = &self.build.facts;
+        let mut lines = BTreeMap::new();
+        for (numbers, count) in [(report.executed_lines, 1), (report.missing_lines, 0)] {
+            for number in numbers.into_iter().filter(|&number| facts.counts(number)) {
+                let place = self.build.place(number);
+                let function = facts.function_at(number).into();
+                lines.insert(number, Line { place, function, count, branches: Vec::new() });
+            }
+        }
+        let taken = report.executed_branches.into_iter().map(|branch| (branch, 1));
+        let untaken = report.missing_branches.into_iter().map(|branch| (branch, 0));
+        for ((number, _), count) in BTreeMap::from_iter(taken.chain(untaken)) {
+            if let Some(line) = lines.get_mut(&number) {
+                line.branches.push(count);
+            }
+        }
+        lines.into_values().collect()
+    }
+}
+
+impl Judge for CoveragePy {
     fn flow(&self) -> &Flow {
         &self.flow
     }
 
-    /// Our own counters, which start several times sooner.
-    fn program(&self) -> PathBuf {
+    /// This uses covhound's own counters, because coverage.py takes several times as long to start.
+    fn program_for_goals(&self) -> PathBuf {
         self.build.program("probed")
     }
 
-    fn take_goals(&self, folder: &Path) -> Result<Goals> {
-        let path = folder.join("counts.json");
-        // A run that died leaves none.
-        let counts: Vec<u64> = std::fs::read(&path)
-            .ok()
-            .and_then(|json| serde_json::from_slice(&json).ok())
-            .unwrap_or_default();
+    fn take_goals(&self, counts_folder: &Path) -> Result<GoalSet> {
+        let path = counts_folder.join("counts.json");
+        // A run that died leaves no counts, or only a part of them.
+        let json = std::fs::read(&path).unwrap_or_default();
         let _ = std::fs::remove_file(path);
-        Ok(self.flow.solve(
-            &(0..).zip(counts.into_iter().map(|count| u32::from(count > 0))).collect::<Vec<_>>(),
-        ))
+        let counts: Vec<u64> = serde_json::from_slice(&json).unwrap_or_default();
+        let counts: Vec<_> = (0..).zip(counts.iter().map(|&count| u32::from(count > 0))).collect();
+        Ok(self.flow.solve(&counts))
     }
 
-    fn program_for_verdict(&self) -> PathBuf {
+    fn program_to_measure(&self) -> PathBuf {
         self.build.program("judged")
     }
 
-    fn verdict(&self, folder: &Path) -> Result<(Coverage, Vec<Line>)> {
-        let Build { interpreter, facts, .. } = self.build;
-        let finished = run_part(interpreter, &self.build.program(""), "verdict", folder)?;
-        let measured: Measured = serde_json::from_slice(&finished.stdout).with_context(|| {
+    fn measure(&self, counts_folder: &Path) -> Result<(Coverage, Vec<Line>)> {
+        let build = &self.build;
+        let finished = run_module(&build.interpreter, &build.root, "verdict", counts_folder)?;
+        let report = serde_json::from_slice(&finished.stdout).with_context(|| {
             format!(
                 "coverage.py gave no report; version 7 or later is needed:\n{}",
                 last_lines(&finished.stderr)
             )
         })?;
-        let mut lines = BTreeMap::new();
-        for (numbers, count) in [(measured.executed_lines, 1), (measured.missing_lines, 0)] {
-            for line in numbers.into_iter().filter(|&line| facts.counts(line)) {
-                let function = facts.function_at(line).into();
-                lines.insert(
-                    line,
-                    Line { place: self.build.place(line), function, count, branches: Vec::new() },
-                );
-            }
-        }
-        let taken = measured.executed_branches.into_iter().map(|branch| (branch, 1));
-        let branches: BTreeMap<_, _> =
-            taken.chain(measured.missing_branches.into_iter().map(|branch| (branch, 0))).collect();
-        for ((line, _), count) in branches {
-            lines.entry(line).and_modify(|line| line.branches.push(count));
-        }
-        let mut coverage = Coverage::default();
-        lines.values().for_each(|line| coverage.add(line));
-        Ok((coverage, lines.into_values().collect()))
+        let lines = self.lines(report);
+        Ok((Coverage::of(&lines), lines))
     }
 }

@@ -1,7 +1,20 @@
-//! A run's results for other readers: tests in C or Python, a page for people, and the formats of other tools.
+//! Writes a suite, or its results, in a form that other tools read.
+//!
+//! - [`formats`]: the list of formats, and one function for each that writes its files.
+//! - [`files`]: chooses where to write, and never replaces a file of another kind.
+//! - [`c`]: tests in plain C, for cmocka or for Unity.
+//! - [`pytest`]: tests in Python.
+//! - [`naming`]: names for exported tests that say what each checks.
+//! - [`verify`]: builds and runs exported tests once.
+//! - [`ci`]: lcov, Cobertura, SARIF and JUnit.
 
-pub mod c;
+mod c;
 pub mod ci;
+mod files;
+mod formats;
 mod naming;
-pub mod pytest;
+mod pytest;
 pub mod verify;
+
+pub use self::files::replace_same_kind;
+pub use self::formats::{ExportOptions, Exported, Format, export};

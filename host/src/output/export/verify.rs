@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::c::{Commands, Framework};
+use crate::frontend::diagnostics;
 use crate::sys::confine::{Addresses, Confinement, OnRefusal};
 use crate::sys::interpreter::Interpreter;
 use crate::sys::process::{self, Ending, Finished};
@@ -16,28 +17,32 @@ use crate::sys::temporary;
 use crate::sys::text::visible_lines;
 use crate::sys::tool::{is_secret, run_tool};
 
-/// What a bare CI job may lack, and a developer's shell has.
+/// A developer's shell has these variables, but a bare CI job may not. The tests must pass with them.
 const USUAL_VARIABLES: [(&str, &str); 3] = [("HOME", "/"), ("LANG", "C.UTF-8"), ("TZ", "JST-9")];
-/// These would change the output that is read here.
+/// Variables with these prefixes would change the output that is parsed here.
 const REPORTING_PREFIXES: [&str; 3] = ["CMOCKA_", "PYTEST_ADDOPTS", "PY_COLORS"];
 const MOST_OUTPUT: usize = 256 << 20;
 const STOPPED: &str = "the confinement stopped it";
+const NO_COMPLAINT: &str = "it ended early";
+/// Two of pytest's exit codes.
+const BAD_USAGE: i32 = 4;
+const NO_TESTS: i32 = 5;
 
 pub enum Verification {
     Passed,
     /// The tests were not run, for this reason.
     Skipped(String),
-    /// A line for each test that failed, or else for what kept them all from running.
+    /// It holds a line for each test that failed, or else for what kept them all from running.
     Failed(Vec<String>),
 }
 
-/// A confined run with the user's own environment.
-struct Trial {
+/// Runs exported tests confined, but with the user's own environment variables.
+struct ConfinedRun {
     confinement: Confinement,
     folder: tempfile::TempDir,
 }
 
-impl Trial {
+impl ConfinedRun {
     fn new() -> Result<Self> {
         let folder = temporary::build_folder()?;
         Ok(Self { confinement: Confinement::new(&[folder.path()], OnRefusal::Signal)?, folder })
@@ -57,7 +62,7 @@ impl Trial {
         Ok(command)
     }
 
-    /// A test of a whole program may sleep for a second.
+    /// The time limit grows with the tests, because a test of a whole program may sleep for a second.
     fn run(&self, command: &mut Command, tests: usize) -> Result<Finished> {
         process::run(command, &[], Duration::from_secs(120 + 2 * tests as u64), MOST_OUTPUT)
     }
@@ -79,8 +84,8 @@ impl Trial {
 }
 
 fn last_line(finished: &Finished) -> String {
-    let said = visible_lines([&finished.stdout[..], &finished.stderr].concat());
-    said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().into()
+    let text = visible_lines([&finished.stdout[..], &finished.stderr].concat());
+    text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().into()
 }
 
 fn shell(script: &str, folder: &Path) -> Result<Finished> {
@@ -91,7 +96,7 @@ fn shell(script: &str, folder: &Path) -> Result<Finished> {
 fn missing_framework(
     commands: &Commands,
     base: &Path,
-    trial: &Trial,
+    run: &ConfinedRun,
 ) -> Result<Option<&'static str>> {
     Ok(match commands.framework {
         Framework::C => None,
@@ -101,7 +106,7 @@ fn missing_framework(
             (!is_there).then_some("UNITY does not name Unity's src folder")
         }
         Framework::Cmocka => {
-            let probe = std::path::absolute(trial.folder.path().join("probe"))?;
+            let probe = std::path::absolute(run.folder.path().join("probe"))?;
             let script = format!(
                 "echo 'int main(void) {{}}' | {} -w -x c -o {} {} - -lcmocka",
                 commands.compiler,
@@ -115,39 +120,39 @@ fn missing_framework(
 
 /// `base` is the folder that the commands start from.
 pub fn of_c(commands: &Commands, base: &Path, tests: usize) -> Result<Verification> {
-    let trial = Trial::new()?;
-    if let Some(why) = missing_framework(commands, base, &trial)? {
+    let run = ConfinedRun::new()?;
+    if let Some(why) = missing_framework(commands, base, &run)? {
         return Ok(Verification::Skipped(why.into()));
     }
-    let folder = std::path::absolute(trial.folder.path())?;
+    let folder = std::path::absolute(run.folder.path())?;
     let building = commands.building(&folder);
     let built = shell(&building, base)?;
     if !built.succeeded() {
-        let said = visible_lines(&built.stderr);
-        let is_cause = |line: &&str| line.contains("error") || line.contains("undefined reference");
-        let causes = said.lines().filter(is_cause).map(|line| format!("they do not build: {line}"));
-        let causes: Vec<_> = causes.collect();
-        return Ok(trial.verdict(&built, causes));
+        let messages = visible_lines(&built.stderr);
+        let errors = diagnostics::errors(&messages);
+        let causes = errors.map(|error| format!("they do not build: {}", error.text)).collect();
+        return Ok(run.verdict(&built, causes));
     }
     let addresses =
         if building.contains("-fsanitize=") { Addresses::Sanitized } else { Addresses::Random };
-    let mut command = trial.command(Path::new("/bin/sh"), addresses)?;
+    let mut command = run.command(Path::new("/bin/sh"), addresses)?;
     command.args(["-c", &format!("exec {} 2>&1", commands.running())]).current_dir(&folder);
-    let finished = trial.run(&mut command, tests)?;
-    Ok(trial.verdict(&finished, failures_in_c(&visible_lines(&finished.stdout))))
+    let finished = run.run(&mut command, tests)?;
+    Ok(run.verdict(&finished, failures_in_c(&visible_lines(&finished.stdout))))
 }
 
-/// The runner names a failed test after the framework has said what was wrong with it.
+/// The framework first prints what was wrong, and then the runner prints the name of the test.
 fn failures_in_c(output: &str) -> Vec<String> {
-    let (mut failures, mut complaint) = (Vec::new(), "it ended early");
+    let mut failures = Vec::new();
+    let mut complaint = NO_COMPLAINT;
     for line in output.lines() {
         if let Some((_, rest)) = line.split_once("FAIL test_") {
             let (name, why) = rest.split_once(", ").unwrap_or((rest, complaint));
             let why = if why.contains("Bad system call") { STOPPED } else { why };
             failures.push(format!("test_{name}: {why}"));
-            complaint = "it ended early";
-        } else if let Some(said) = line.strip_prefix("[  ERROR   ] --- ") {
-            complaint = said;
+            complaint = NO_COMPLAINT;
+        } else if let Some(text) = line.strip_prefix("[  ERROR   ] --- ") {
+            complaint = text;
         } else if line.contains(".c:") && !line.starts_with('[') && !line.ends_with(":PASS") {
             complaint = line;
         }
@@ -157,36 +162,35 @@ fn failures_in_c(output: &str) -> Vec<String> {
 
 /// It runs with the project's own configuration of pytest, since the user's command will.
 pub fn of_python(python: &str, file: &Path, tests: usize) -> Result<Verification> {
-    let trial = Trial::new()?;
+    let run = ConfinedRun::new()?;
     let interpreter = match Interpreter::find(Some(python)) {
         Ok(interpreter) => interpreter,
         Err(error) if error.is::<crate::sys::error::Interrupted>() => return Err(error),
         Err(_) => return Ok(Verification::Skipped(format!("`{python}` does not work as Python"))),
     };
-    let mut command = trial.command(&interpreter.program, Addresses::Random)?;
+    let mut command = run.command(&interpreter.program, Addresses::Random)?;
     command.args(["-B", "-u", "-m", "pytest", "-p", "no:cacheprovider", "--verbosity=1", "-rfE"]);
     command.args(["--tb=line", "--color=no"]).arg(file).env("COLUMNS", "400");
-    let finished = trial.run(&mut command, tests)?;
+    let finished = run.run(&mut command, tests)?;
 
-    const BAD_USAGE: i32 = 4;
-    const NO_TESTS: i32 = 5;
-    let said = visible_lines(&finished.stderr);
+    let text = visible_lines(&finished.stderr);
     Ok(match finished.ending {
-        _ if said.contains("No module named pytest") => {
+        _ if text.contains("No module named pytest") => {
             Verification::Skipped(format!("`{python}` has no pytest"))
         }
         Ending::Status(status) if status.code() == Some(BAD_USAGE) => {
-            let cause = said.lines().rfind(|line| line.contains("rror")).unwrap_or_default();
+            let cause = text.lines().rfind(|line| line.contains("rror")).unwrap_or_default();
             Verification::Skipped(format!("pytest does not start in this project: {cause}"))
         }
         Ending::Status(status) if status.code() == Some(NO_TESTS) && tests == 0 => {
             Verification::Passed
         }
-        _ => trial.verdict(&finished, failures_in_python(&visible_lines(&finished.stdout))),
+        _ => run.verdict(&finished, failures_in_python(&visible_lines(&finished.stdout))),
     })
 }
 
-/// pytest ends with a line for each failure. If it was killed, its last line names the test that it had begun.
+/// pytest ends with a line for each failure. If it was killed, its last line names the test that
+/// it had begun.
 fn failures_in_python(output: &str) -> Vec<String> {
     let without_file = |line: &str| line.split_once("::").map_or(line, |(_, rest)| rest).to_owned();
     let summarised = output

@@ -10,7 +10,7 @@ pub use super::measurement::Kills;
 use super::measurement::Measurement;
 use super::plot::{AREA_HEIGHT, AREA_WIDTH, figure, polyline, stroke, tick};
 use super::statistics::{mean, median, r_squared};
-use super::table::Grid;
+use super::table::Table;
 use crate::sys::text::visible;
 
 /// The first columns of figures. A column for each of [`SIZES`] follows, and then R squared.
@@ -25,7 +25,7 @@ const COLUMNS: [&str; 5] = [
 const SIZES: [usize; 3] = [5, 10, 20];
 
 /// A row for each program and method.
-pub fn by_program(cases: &[Case]) -> Grid {
+pub fn by_program(cases: &[Case]) -> Table {
     let mut rows = vec![heading(&["program", "bound", "method"])];
     for case in cases {
         for (name, runs) in case.entrants() {
@@ -34,11 +34,11 @@ pub fn by_program(cases: &[Case]) -> Grid {
             rows.push(row);
         }
     }
-    Grid(rows)
+    Table(rows)
 }
 
 /// A row for each method, with means over the programs.
-pub fn summary(cases: &[Case]) -> Grid {
+pub fn summary(cases: &[Case]) -> Table {
     let cases = measured(cases);
     let mut rows = vec![heading(&["method"])];
     for (index, name) in entrant_names(&cases).into_iter().enumerate() {
@@ -52,7 +52,7 @@ pub fn summary(cases: &[Case]) -> Grid {
         row.extend(cells(&means));
         rows.push(row);
     }
-    Grid(rows)
+    Table(rows)
 }
 
 fn heading(labels: &[&str]) -> Vec<String> {

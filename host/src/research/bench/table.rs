@@ -154,39 +154,39 @@ fn pace_cells(executions: f64, seconds: f64, reached: bool) -> [String; PACES.le
 
 /// A table of text, whose first row is the heading. A row may have fewer cells than the heading,
 /// and its last cell then runs on through the remaining columns.
-pub struct Grid(pub Vec<Vec<String>>);
+pub struct Table(pub Vec<Vec<String>>);
 
-impl Grid {
+impl Table {
     /// A row for each program, bound and policy. Each figure is `median (least-greatest)`.
     pub fn of_cases(cases: &[Case], baseline: &str) -> Self {
         let metrics = metrics(cases).into_iter().map(|metric| metric.heading);
         let heading = LABELS.into_iter().chain(metrics).chain(PACES);
-        let mut grid = vec![heading.map(String::from).collect()];
+        let mut table = vec![heading.map(String::from).collect()];
         for Row { labels, figures, paces } in rows(cases, baseline) {
             let mut cells = labels.to_vec();
             match figures {
                 Ok(figures) => cells.extend(figures.into_iter().map(Figure::cell).chain(paces)),
                 Err(error) => cells.push(format!("failed: {error}")),
             }
-            grid.push(cells);
+            table.push(cells);
         }
-        Self(grid)
+        Self(table)
     }
 
     /// A row for each policy, over all programs.
     pub fn of_policies(cases: &[Case], baseline: &str) -> Self {
         let reaches = format!("reaches {baseline}'s branches on");
         let heading = ["policy", "mean branch %", &reaches].into_iter().chain(PACES);
-        let mut grid = vec![heading.map(String::from).collect()];
+        let mut table = vec![heading.map(String::from).collect()];
         for standing in race::standings(cases, baseline) {
             let race::Standing { policy, programs, reached, executions, seconds, branch_share } =
                 standing;
             let percent = format!("{:.2}", 100.0 * branch_share);
             let mut cells = vec![policy, percent, format!("{reached} of {programs}")];
             cells.extend(pace_cells(executions, seconds, reached == programs));
-            grid.push(cells);
+            table.push(cells);
         }
-        Self(grid)
+        Self(table)
     }
 
     /// The table of the PPO-LLM paper: for each bound and program, the median branch and line
@@ -202,7 +202,7 @@ impl Grid {
                 heading.push(format!("{} {name}", metric.heading));
             }
         }
-        let mut grid = vec![heading];
+        let mut table = vec![heading];
         for case in cases {
             let (_, first_runs) = &case.entrants()[0];
             let source_lines = first_runs[0].source_lines.to_string();
@@ -212,9 +212,9 @@ impl Grid {
                     cells.push(format!("{:.1}", median(runs.iter().filter_map(metric.of_run))));
                 }
             }
-            grid.push(cells);
+            table.push(cells);
         }
-        Self(grid)
+        Self(table)
     }
 
     /// The lines of the table, with its columns aligned by spaces.
@@ -258,7 +258,7 @@ fn escape_markdown(text: &str) -> String {
     escaped
 }
 
-/// The rows of [`Grid::of_cases`], with three columns for each metric and one for an error.
+/// The rows of [`Table::of_cases`], with three columns for each metric and one for an error.
 pub fn csv(cases: &[Case], baseline: &str) -> Result<Vec<u8>> {
     let metrics = metrics(cases);
     let mut heading = LABELS.map(String::from).to_vec();

@@ -12,7 +12,7 @@ use super::record::Judgement;
 use super::runner::{Outcome, Verdict};
 use super::score::Score;
 use super::specification::Test;
-use crate::sys::process::all_at_once;
+use crate::sys::process::concurrent_map;
 
 /// One author's draft, as a candidate for a variant's suite.
 pub struct Candidate<'a> {
@@ -90,7 +90,7 @@ fn choose_by_score<'a>(
     judge: impl Fn(&str) -> Judge<'a> + Sync,
 ) -> Result<Assembled> {
     let scored =
-        all_at_once(candidates, |candidate| judge(&candidate.author).score(candidate.tests))?;
+        concurrent_map(candidates, |candidate| judge(&candidate.author).score(candidate.tests))?;
     let mut assembled = with_winner(candidates, first_best(scored.iter().map(|(_, score)| *score)));
     for (candidate, (call, score)) in candidates.iter().zip(scored) {
         assembled.calls.push(call);

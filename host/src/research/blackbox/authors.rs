@@ -10,7 +10,7 @@ use super::panel::{Call, Panel, Task};
 use super::sandbox::{PATIENCE, Sandbox, answer_of};
 use super::specification::{Specification, Test};
 use crate::services::llm::{salvage, schema};
-use crate::sys::process::all_at_once;
+use crate::sys::process::concurrent_map;
 
 const SCRIPT: &str = include_str!("../../../runtime/python/blackbox/split_reply.py");
 /// Only so many tests of one reply are kept, since each takes a process to run.
@@ -32,7 +32,7 @@ pub fn write(
 ) -> Result<BTreeMap<Author, Draft>> {
     let authors: Vec<_> = authors.iter().collect();
     let teams: Vec<_> = authors.chunk_by(|one, next| one.architect == next.architect).collect();
-    let drafts = all_at_once(&teams, |team| write_as_team(panel, sandbox, team))?;
+    let drafts = concurrent_map(&teams, |team| write_as_team(panel, sandbox, team))?;
     Ok(drafts.into_iter().flatten().collect())
 }
 
@@ -51,7 +51,7 @@ fn write_as_team(
         plan = reply;
     }
     let can_write = calls.iter().all(|call| call.trouble.is_none());
-    all_at_once(team, |&author| {
+    concurrent_map(team, |&author| {
         let mut draft = Draft { tests: Vec::new(), calls: calls.clone() };
         if can_write {
             draft.write(panel, sandbox, author, plan.trim())?;

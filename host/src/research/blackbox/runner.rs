@@ -12,7 +12,7 @@ use super::problem::{Problem, Source};
 use super::pytest;
 use super::sandbox::{PATIENCE, Sandbox, answer_of};
 use super::specification::Test;
-use crate::sys::process::all_at_once;
+use crate::sys::process::concurrent_map;
 
 const SCRIPT: &str = include_str!("../../../runtime/python/blackbox/run_tests.py");
 /// A test's limit is on processor time, so that a busy machine cannot make it fail. A test that
@@ -98,7 +98,7 @@ impl Runner<'_> {
         }
         let batch_size = waiting.len().div_ceil(self.sandbox.jobs).max(SMALLEST_BATCH);
         let batches: Vec<_> = waiting.chunks(batch_size).collect();
-        let answers = all_at_once(&batches, |batch| self.execute(batch))?.into_iter().flatten();
+        let answers = concurrent_map(&batches, |batch| self.execute(batch))?.into_iter().flatten();
         for (&test, answer) in waiting.iter().zip(answers) {
             outcomes.insert(test.clone(), answer.outcome);
         }

@@ -20,7 +20,7 @@ use super::sandbox::Sandbox;
 use super::specification::Test;
 use crate::services::llm::SharedModel;
 use crate::sys::outdir::OutDir;
-use crate::sys::process::all_at_once;
+use crate::sys::process::concurrent_map;
 
 /// What all trials have in common.
 pub struct Study<'a> {
@@ -62,7 +62,7 @@ impl Trial<'_> {
         let drafts = authors::write(&panel, sandbox, &authors)?;
         let tests = drafts.values().flat_map(|draft| &draft.tests).collect();
         let outcomes = runner.run(tests, &earlier)?;
-        let assembled = all_at_once(variants, |&variant| {
+        let assembled = concurrent_map(variants, |&variant| {
             let candidates = variant
                 .authors()
                 .iter()

@@ -1,96 +1,122 @@
-//! Whether changed sources behave like the original: on a generated suite, and under a search for a difference.
+//! Checks whether changed sources behave like the original: first on a generated suite, and then
+//! under a search for a difference.
 
-use std::ops::Range;
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::strip::unless_refused;
+use super::reduction::Reduction;
 use crate::exec::Executor;
 use crate::exec::replay::{Observation, Replayer};
-use crate::frontend::Subject;
-use crate::frontend::c::{Build, document, plain_program, with_boundary_branches};
-use crate::frontend::flow::Goals;
-use crate::model::document::Document;
+use crate::frontend::editor::SourceEditor;
+use crate::frontend::{Subject, diagnostics};
 use crate::model::finding::FindingKind;
+use crate::model::goal::GoalSet;
 use crate::model::input::Input;
-use crate::model::language::Language;
 use crate::model::run::End;
 use crate::model::suite::StoredInput;
 use crate::search::corpus::Corpus;
 use crate::search::differential::DifferentialTester;
-use crate::search::policy::{self, Policy};
-use crate::search::{self, Search};
-use crate::sys::error::BadInput;
-use crate::sys::process::in_lanes;
+use crate::search::evaluator::Evaluator;
+use crate::search::policy::{Policy, PolicyConfig};
+use crate::search::strategies::Generators;
+use crate::search::{Search, SearchLimits};
+use crate::sys::error::{BadInput, unless_bad_input};
+use crate::sys::process::parallel_map_with;
 use crate::sys::text::quoted;
 
-/// For the search that makes the suite, and for each search for a difference.
+/// The limits of the search that makes the suite, and of each search for a difference.
 const EXECUTIONS: u64 = 40_000;
 const PATIENCE: u64 = 300_000_000;
+/// Any disturbance will do, as long as it is not 0.
 const DISTURBANCE: u8 = 0x5b;
-const SHOWN_OUTPUT: usize = 200;
+const INPUTS_TO_CHECK_STATUS: usize = 8;
+const OUTPUT_BYTES_SHOWN: usize = 200;
+const ERRORS_SHOWN: usize = 3;
 
+/// Why changed sources cannot stand for the original.
 pub enum Objection {
-    /// The compiler's message.
+    /// It holds the compiler's message.
     DoesNotBuild(String),
-    /// The counter-example, and what each version did with it.
+    /// It holds the counter-example, and what each version did with it.
     Differs { input: StoredInput, original: String, changed: String },
 }
 
+impl std::fmt::Display for Objection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::DoesNotBuild(message) => {
+                // This goes into the next prompt, which must be the same in every run. The locations
+                // would hold the random name of a temporary folder.
+                let errors = diagnostics::errors(message).take(ERRORS_SHOWN);
+                let errors: Vec<_> = errors.map(|error| error.without_location()).collect();
+                write!(f, "it does not build: {}", errors.join("; "))
+            }
+            Self::Differs { input, original, changed } => {
+                write!(
+                    f,
+                    "with {}, the original {original}, but the rewrite {changed}",
+                    input.brief()
+                )
+            }
+        }
+    }
+}
+
+/// The one function that differs. The search for a difference aims at its boundaries.
+pub struct ChangedFunction<'a> {
+    /// The index of its source.
+    pub unit: usize,
+    pub name: &'a str,
+}
+
 pub struct Comparison<'a> {
-    build: &'a Build,
-    subject: &'a Subject<'a>,
+    subject: &'a Subject,
+    editor: &'a dyn SourceEditor,
+    source_names: Vec<String>,
     jobs: usize,
     seed: u64,
     suite: Vec<Input>,
-    /// What the suite's steady inputs reach in the original.
-    pub reached: Goals,
+    /// What the suite's sound inputs reach in the original.
+    pub reached: GoalSet,
+    /// The exit status differs between two builds of the original, so it is not compared.
     status_is_junk: bool,
 }
 
-fn described(seen: &Observation) -> String {
-    let shown = |bytes: &[u8]| quoted(&bytes[..bytes.len().min(SHOWN_OUTPUT)]);
-    let stderr = Some(&seen.stderr).filter(|stderr| !stderr.is_empty());
-    let stderr =
-        stderr.map_or(String::new(), |stderr| format!(", writes {} to stderr", shown(stderr)));
-    format!("prints {}{stderr} and {}", shown(&seen.stdout), FindingKind::describe(seen.end).1)
-}
-
 impl<'a> Comparison<'a> {
-    /// Generates the suite. `sources` behave like the build's own.
+    /// Generates the suite. `reduction` must not hold any rewrite yet.
     pub fn new(
-        build: &'a Build,
         subject: &'a Subject,
-        sources: &[Document],
+        reduction: &Reduction<'a>,
         jobs: usize,
         seed: u64,
     ) -> Result<Self> {
-        let reached = subject.flow.no_goals();
-        let mut comparison =
-            Self { build, subject, jobs, seed, suite: Vec::new(), reached, status_is_junk: false };
-        let plain = comparison.search(subject, None)?;
-        let steady = plain.entries.iter().filter(|entry| !entry.doubtful);
-        steady
-            .filter_map(|entry| entry.goals.as_ref())
-            .for_each(|goals| comparison.reached.union_with(goals));
-        comparison.suite = covering(&plain);
-
-        let mut replayer = Replayer::new()?;
-        for input in comparison.suite.iter().take(8).map(Input::stored) {
-            let (one, other) = (
-                replayer.run(&subject.plain, &input, 0)?,
-                comparison.rerun(&mut replayer, &input)?,
-            );
-            comparison.status_is_junk |=
-                matches!((one.end, other.end), (End::Exit(a), End::Exit(b)) if a != b);
-        }
-        let guided = |source: &Document| {
-            let functions: Vec<_> =
-                source.outline.functions.iter().map(|function| function.bytes.clone()).collect();
-            with_boundary_branches(&source.text, Language::of(&source.name), &functions)
+        let editor = reduction.editor;
+        let mut comparison = Self {
+            subject,
+            editor,
+            source_names: reduction.sources().iter().map(|source| source.name.clone()).collect(),
+            jobs,
+            seed,
+            suite: Vec::new(),
+            reached: GoalSet::default(),
+            status_is_junk: false,
         };
-        if let Some(corpus) = comparison.search_texts(sources.iter().map(guided).collect(), None)? {
-            comparison.suite.extend(covering(&corpus));
+        let corpus = comparison.search(subject, None)?;
+        let sound = corpus.entries.iter().filter(|entry| !entry.doubtful);
+        comparison.reached = GoalSet::union_of(sound.filter_map(|entry| entry.goals.as_ref()));
+        comparison.suite = covering_inputs(&corpus);
+        comparison.status_is_junk = comparison.does_status_vary()?;
+
+        // A second search adds inputs on the boundary of every comparison in the original.
+        let mut texts = Vec::new();
+        for source in reduction.sources() {
+            let functions = source.outline.functions.iter();
+            let ranges: Vec<_> = functions.map(|function| function.bytes.clone()).collect();
+            texts.push(editor.with_boundary_branches(source, &ranges));
+        }
+        if let Some(corpus) = comparison.build_and_search(texts, None)? {
+            comparison.suite.extend(covering_inputs(&corpus));
         }
         Ok(comparison)
     }
@@ -99,97 +125,120 @@ impl<'a> Comparison<'a> {
         self.suite.len()
     }
 
-    fn search(&self, subject: &Subject, twin: Option<&mut DifferentialTester>) -> Result<Corpus> {
-        let settings = search::SearchLimits {
-            seed: self.seed,
-            executions: Some(EXECUTIONS),
-            patience: Some(PATIENCE),
-            ..search::SearchLimits::default()
-        };
-        let (mut executor, mut policy) = (
-            Executor::of(subject, self.jobs)?,
-            Policy::new(&policy::PolicyConfig::default(), self.seed, None)?,
-        );
-        let search = Search {
-            given: self.suite.clone(),
-            twin,
-            ..Search::new(subject, &mut executor, &mut policy, settings)
-        };
-        Ok(search.run(|_, _| Ok(()))?.corpus)
-    }
-
-    /// `None` if the texts do not build.
-    fn search_texts(
-        &self,
-        texts: Vec<Vec<u8>>,
-        twin: Option<&mut DifferentialTester>,
-    ) -> Result<Option<Corpus>> {
-        let build = self.build.with_texts(texts)?;
-        let subject = unless_refused(Subject::of_c(&build, self.subject.judge.tool().into()))?;
-        subject.map(|subject| self.search(&subject, twin)).transpose()
-    }
-
-    /// `changed` names a source and a function in it, at whose boundaries the search then aims.
+    /// Returns `None` if no difference from the original was found. `texts` holds one for each source.
     pub fn object_to(
         &self,
         texts: Vec<Vec<u8>>,
-        changed: Option<(usize, &str)>,
+        changed: Option<ChangedFunction>,
     ) -> Result<Option<Objection>> {
-        let build = self.build.with_texts(texts.clone())?;
-        let program = match plain_program(&build) {
-            Ok(program) => program,
+        let build = match self.editor.rebuild_plain(texts.clone()) {
+            Ok(build) => build,
             Err(error) => {
                 return Ok(Some(Objection::DoesNotBuild(error.downcast::<BadInput>()?.0)));
             }
         };
-        if let Some(objection) = self.first_difference(&program, &self.suite)? {
+        let program = build.plain_program();
+        if let Some(objection) = self.smallest_difference(&program, &self.suite)? {
             return Ok(Some(objection));
         }
 
-        let mut guided = texts.clone();
-        if let Some((unit, name)) = changed {
-            let source = document(&self.build.sources[unit].name, &texts[unit]);
-            let functions =
-                source.outline.functions.iter().filter(|function| function.name() == name);
-            let ranges: Vec<Range<usize>> =
-                functions.map(|function| function.bytes.clone()).collect();
-            guided[unit] =
-                with_boundary_branches(&source.text, Language::of(&source.name), &ranges);
+        // The changed sources are searched, and the original runs every input too. If the extra
+        // branches keep them from building, they are searched without.
+        let original = Executor::of(self.subject, self.jobs)?;
+        let mut tester = DifferentialTester::new(original, !self.status_is_junk)?;
+        let with_branches = self.with_boundary_branches(texts.clone(), changed);
+        let mut corpus = self.build_and_search(with_branches, Some(&mut tester))?;
+        if corpus.is_none() {
+            corpus = self.build_and_search(texts, Some(&mut tester))?;
         }
-        let mut twin =
-            DifferentialTester::new(Executor::of(self.subject, self.jobs)?, !self.status_is_junk)?;
-        let corpus = match self.search_texts(guided, Some(&mut twin))? {
-            Some(corpus) => Some(corpus),
-            None => self.search_texts(texts, Some(&mut twin))?,
-        };
         let Some(corpus) = corpus else {
             return Ok(Some(Objection::DoesNotBuild("it does not build with coverage".into())));
         };
-        let suspects = Executor::of(self.subject, 1)?.with_types(&twin.suspects)?;
-        let suspects = suspects.into_iter().map(|(input, _)| input);
-        self.first_difference(&program, &suspects.chain(covering(&corpus)).collect::<Vec<_>>())
+
+        let suspects = Executor::of(self.subject, 1)?.with_types(&tester.suspects)?;
+        let mut inputs: Vec<_> = suspects.into_iter().map(|(input, _)| input).collect();
+        inputs.extend(covering_inputs(&corpus));
+        self.smallest_difference(&program, &inputs)
     }
 
-    /// The original again, in another build and with another clock, to show what varies anyway.
-    fn rerun(&self, replayer: &mut Replayer, input: &StoredInput) -> Result<Observation> {
-        replayer.run(&self.subject.judge.program(), input, DISTURBANCE)
-    }
-
-    /// Of those inputs on which fresh processes differ, the smallest.
-    fn first_difference(
+    fn with_boundary_branches(
         &self,
-        program: &std::path::Path,
-        inputs: &[Input],
-    ) -> Result<Option<Objection>> {
+        mut texts: Vec<Vec<u8>>,
+        changed: Option<ChangedFunction>,
+    ) -> Vec<Vec<u8>> {
+        if let Some(ChangedFunction { unit, name }) = changed {
+            let source = self.editor.parse(&self.source_names[unit], &texts[unit]);
+            let functions = source.outline.functions.iter().filter(|each| each.name() == name);
+            let ranges: Vec<_> = functions.map(|function| function.bytes.clone()).collect();
+            texts[unit] = self.editor.with_boundary_branches(&source, &ranges);
+        }
+        texts
+    }
+
+    /// Returns `None` if the texts do not build.
+    fn build_and_search(
+        &self,
+        texts: Vec<Vec<u8>>,
+        tester: Option<&mut DifferentialTester>,
+    ) -> Result<Option<Corpus>> {
+        let Some(subject) = unless_bad_input(self.editor.rebuild(texts))? else { return Ok(None) };
+        Ok(Some(self.search(&subject, tester)?))
+    }
+
+    /// A short search with the built-in generators, which starts from the suite.
+    fn search(&self, subject: &Subject, tester: Option<&mut DifferentialTester>) -> Result<Corpus> {
+        let limits = SearchLimits {
+            executions: Some(EXECUTIONS),
+            patience: Some(PATIENCE),
+            ..SearchLimits::default()
+        };
+        let mut executor = Executor::of(subject, self.jobs)?;
+        let mut evaluator = Evaluator::new(subject, &mut executor, limits.start_budget())?;
+        if let Some(tester) = tester {
+            evaluator.compare_with(tester);
+        }
+        let search = Search {
+            subject,
+            evaluator,
+            policy: &mut Policy::new(&PolicyConfig::default(), self.seed, None)?,
+            proposers: vec![&mut Generators::default()],
+            limits,
+            seed: self.seed,
+            opening: Some(self.suite.clone()),
+            reduction_percent: 0.0,
+        }
+        .run(|_, _| Ok(()))?;
+        Ok(search.corpus)
+    }
+
+    fn does_status_vary(&self) -> Result<bool> {
+        let mut replayer = Replayer::new()?;
+        for input in self.suite.iter().take(INPUTS_TO_CHECK_STATUS).map(Input::stored) {
+            let first = replayer.run(&self.subject.plain, &input, 0)?;
+            let second = self.rerun_original(&mut replayer, &input)?;
+            if matches!((first.end, second.end), (End::Exit(a), End::Exit(b)) if a != b) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Runs the original in another build and with another clock, to show what varies anyway.
+    fn rerun_original(&self, replayer: &mut Replayer, input: &StoredInput) -> Result<Observation> {
+        replayer.run(&self.subject.judge.program_for_goals(), input, DISTURBANCE)
+    }
+
+    /// Finds the smallest input on which `program` and the original differ in fresh processes.
+    fn smallest_difference(&self, program: &Path, inputs: &[Input]) -> Result<Option<Objection>> {
         let mut inputs: Vec<_> = inputs.iter().collect();
         inputs.sort_by_key(|input| input.size());
         let mut replayers = Replayer::one_for_each_core()?;
-        // A few at a time, since each may cost a time-out.
+        // They run a few at a time, since each may have to wait for a time-out.
         for few in inputs.chunks(replayers.len()) {
-            let found = in_lanes(&mut replayers, few, |replayer, input| {
+            let objections = parallel_map_with(&mut replayers, few, |replayer, input| {
                 self.difference(replayer, program, input.stored())
             })?;
-            if let Some(objection) = found.into_iter().flatten().next() {
+            if let Some(objection) = objections.into_iter().flatten().next() {
                 return Ok(Some(objection));
             }
         }
@@ -199,42 +248,66 @@ impl<'a> Comparison<'a> {
     fn difference(
         &self,
         replayer: &mut Replayer,
-        program: &std::path::Path,
+        program: &Path,
         input: StoredInput,
     ) -> Result<Option<Objection>> {
         let original = replayer.run(&self.subject.plain, &input, 0)?;
         if matches!(original.end, End::Over(_)) {
             return Ok(None);
         }
-        let unlike = |other: &Observation| {
-            let exits = matches!((original.end, other.end), (End::Exit(_), End::Exit(_)));
-            // A failed assert prints its line, which may have moved.
-            [
-                original.end != other.end && !(exits && self.status_is_junk),
-                original.stdout != other.stdout,
-                exits && original.stderr != other.stderr,
-            ]
-        };
         let changed = replayer.run(program, &input, 0)?;
-        if unlike(&changed) == [false; 3] {
+        let mut aspects = self.differing_aspects(&original, &changed);
+        if !aspects.is_empty() {
+            let varying =
+                self.differing_aspects(&original, &self.rerun_original(replayer, &input)?);
+            aspects.retain(|aspect| !varying.contains(aspect));
+        }
+        if aspects.is_empty() {
             return Ok(None);
         }
-        let varies = unlike(&self.rerun(replayer, &input)?);
-        let differs =
-            unlike(&changed).into_iter().zip(varies).any(|(differs, varies)| differs && !varies);
-        Ok(differs.then(|| Objection::Differs {
+        Ok(Some(Objection::Differs {
             input,
-            original: described(&original),
-            changed: described(&changed),
+            original: describe(&original),
+            changed: describe(&changed),
         }))
+    }
+
+    fn differing_aspects(&self, original: &Observation, other: &Observation) -> Vec<Aspect> {
+        let both_exit = matches!((original.end, other.end), (End::Exit(_), End::Exit(_)));
+        let mut aspects = Vec::new();
+        if original.end != other.end && !(both_exit && self.status_is_junk) {
+            aspects.push(Aspect::End);
+        }
+        if original.stdout != other.stdout {
+            aspects.push(Aspect::Stdout);
+        }
+        // A failed assert prints its line number, which a rewrite may have moved.
+        if both_exit && original.stderr != other.stderr {
+            aspects.push(Aspect::Stderr);
+        }
+        aspects
     }
 }
 
-fn covering(corpus: &Corpus) -> Vec<Input> {
-    corpus
-        .entries
-        .iter()
-        .filter(|entry| entry.goals.is_some())
-        .map(|entry| entry.input.clone())
-        .collect()
+/// A way in which two runs can differ.
+#[derive(PartialEq)]
+enum Aspect {
+    End,
+    Stdout,
+    Stderr,
+}
+
+fn describe(seen: &Observation) -> String {
+    let shown = |bytes: &[u8]| quoted(&bytes[..bytes.len().min(OUTPUT_BYTES_SHOWN)]);
+    let mut text = format!("prints {}", shown(&seen.stdout));
+    if !seen.stderr.is_empty() {
+        text += &format!(", writes {} to stderr", shown(&seen.stderr));
+    }
+    let (_, end) = FindingKind::describe(seen.end);
+    format!("{text} and {end}")
+}
+
+fn covering_inputs(corpus: &Corpus) -> Vec<Input> {
+    let covering = corpus.entries.iter().filter(|entry| entry.goals.is_some());
+    covering.map(|entry| entry.input.clone()).collect()
 }

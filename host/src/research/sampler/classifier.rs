@@ -3,7 +3,7 @@
 //! The `mlbva` method trains it to predict whether two nearby inputs take different paths, which
 //! means that a boundary lies between them.
 
-use super::uniform;
+use super::points::uniform;
 use crate::sys::rng::Rng;
 
 const HIDDEN_UNITS: usize = 48;
@@ -94,7 +94,7 @@ impl Classifier {
 fn it_learns_a_band_around_a_slanted_line() {
     let mut rng = Rng::new(1);
     let sample = |_| {
-        let point = super::any_point(2, &mut rng);
+        let point = super::points::any_point(2, &mut rng);
         let is_near = (point[0] + point[1] - 0.3).abs() < 0.15;
         (point, is_near)
     };

@@ -1,46 +1,57 @@
-//! The edge of what has been reached: decisions with a way out that no input has taken, and the
-//! entries that get to them.
+//! The decisions that have been reached but have an untaken branch, and the entries that get to
+//! them. A small change to such an entry is the likeliest way to take a new branch.
 
-use crate::frontend::flow::{Flow, Goals};
+use crate::frontend::flow::Flow;
+use crate::model::goal::{Goal, GoalSet};
 use crate::sys::rng::{Rng, scramble};
 
-const WITNESSES: usize = 4;
+const SAMPLE_SIZE: usize = 4;
 
+/// A reservoir sample of the entries that took one branch.
 #[derive(Clone, Copy, Default)]
-struct Witnesses {
-    /// A fair sample of the entries that took a branch.
-    entries: [u32; WITNESSES],
-    count: u32,
+struct Sample {
+    entries: [u32; SAMPLE_SIZE],
+    /// The number of entries that took the branch.
+    count: usize,
 }
 
 #[derive(Default)]
 pub struct OpenDecisions {
-    by_branch: Vec<Witnesses>,
-    /// Taken branches beside an untaken one, in the order they were first taken.
-    branches: Vec<usize>,
+    samples_by_branch: Vec<Sample>,
+    /// The taken branches that have an untaken sibling, in the order in which they were first taken.
+    open: Vec<usize>,
 }
 
 impl OpenDecisions {
-    /// `reached` holds the goals of all entries, this one included.
-    pub fn add(&mut self, flow: &Flow, entry: usize, goals: &Goals, reached: &Goals) {
-        self.by_branch.resize(flow.branch_count(), Witnesses::default());
-        for branch in goals.ones().take_while(|&goal| goal < flow.branch_count()) {
-            let Witnesses { entries, count } = &mut self.by_branch[branch];
-            self.branches.extend((*count == 0).then_some(branch));
-            let lot = scramble((entry as u64) << 32 | branch as u64) % u64::from(*count + 1);
-            let slot = if (*count as usize) < WITNESSES { *count as usize } else { lot as usize };
-            if let Some(slot) = entries.get_mut(slot) {
-                *slot = entry as u32;
+    /// Adds the entry with this index. `reached` holds the goals of all entries, with this one's.
+    pub fn add(&mut self, flow: &Flow, entry: usize, goals: &GoalSet, reached: &GoalSet) {
+        self.samples_by_branch.resize(flow.branch_count(), Sample::default());
+        for branch in goals.branches() {
+            let sample = &mut self.samples_by_branch[branch];
+            if sample.count == 0 {
+                self.open.push(branch);
             }
-            *count += 1;
+            let slot = if sample.count < SAMPLE_SIZE {
+                sample.count
+            } else {
+                // A hash stands in for a random number, since no episode's generator is at hand.
+                let hash = scramble(((entry as u64) << 32) | branch as u64);
+                (hash % (sample.count as u64 + 1)) as usize
+            };
+            if slot < SAMPLE_SIZE {
+                sample.entries[slot] = entry as u32;
+            }
+            sample.count += 1;
         }
-        self.branches.retain(|&branch| flow.siblings(branch).any(|sibling| !reached[sibling]));
+        let is_untaken = |branch| !reached.contains(Goal::Branch(branch));
+        self.open.retain(|&branch| flow.siblings(branch).any(is_untaken));
     }
 
-    /// An entry that gets to an open decision. Recent decisions are likelier, since old ones are mostly infeasible.
+    /// Picks the index of an entry that gets to an open decision. Recent decisions are likelier,
+    /// because one that has stayed open for long is usually infeasible.
     pub fn pick(&self, rng: &mut Rng) -> Option<usize> {
-        let Witnesses { entries, count } =
-            self.by_branch[*self.branches.get(rng.late(self.branches.len()))?];
-        Some(entries[rng.below(WITNESSES.min(count as usize))] as usize)
+        let branch = *self.open.get(rng.late(self.open.len()))?;
+        let sample = &self.samples_by_branch[branch];
+        Some(sample.entries[rng.below(sample.count.min(SAMPLE_SIZE))] as usize)
     }
 }

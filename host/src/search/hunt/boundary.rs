@@ -5,7 +5,8 @@
 //! interval between them. If `a` is 0 in one and 100 in the other, and `b` is 2, then the condition
 //! `a + b <= 5` leads to 3 and 4. This needs no knowledge of the condition itself.
 
-use super::{Proposal, nearby};
+use super::nearby;
+use super::proposal::Proposal;
 use crate::exec::Request;
 use crate::exec::budget::Step;
 use crate::model::field::Field;
@@ -29,7 +30,7 @@ struct Endpoint {
 }
 
 /// An interval of numbers for some fields of an input, which may cross a boundary.
-pub struct Crossing {
+pub struct Interval {
     input: Input,
     /// These all get the same number.
     fields: Vec<Field>,
@@ -38,10 +39,10 @@ pub struct Crossing {
     target: Option<usize>,
 }
 
-impl Crossing {
+impl Interval {
     /// Picks an interval from one of the draft's numbers to some other number. Returns `None` if
     /// the draft holds no number.
-    pub fn from(mut draft: Draft, target: Option<usize>) -> Option<Self> {
+    pub fn pick(mut draft: Draft, target: Option<usize>) -> Option<Self> {
         if draft.rng.one_in(3) {
             nearby::edit(&mut draft);
         }
@@ -114,8 +115,8 @@ fn roundest_between(one: f64, other: f64) -> f64 {
 
 /// Bisects all the intervals in lockstep, so that each halving is one batch. Returns the inputs on
 /// both sides of each boundary that it found.
-pub fn close_in(
-    mut crossings: Vec<Crossing>,
+pub fn bisect(
+    mut crossings: Vec<Interval>,
     runner: &mut MutantRunner,
     evaluator: &mut Evaluator,
 ) -> Step<Vec<Proposal>> {
@@ -144,7 +145,7 @@ pub fn close_in(
             crossing.narrow(Endpoint { number, path });
         }
     }
-    Ok(crossings.iter().flat_map(Crossing::proposals).collect())
+    Ok(crossings.iter().flat_map(Interval::proposals).collect())
 }
 
 /// Runs the inputs with no mutant switched on.

@@ -52,7 +52,7 @@ pub fn edit(draft: &mut Draft) {
 
 /// Sets one or two fields to a constant or to a neighbour of it. A mutant that changes a threshold
 /// by one only shows for a number right at that threshold.
-pub fn put_beside(draft: &mut Draft, constant: Number) {
+pub fn set_near_constant(draft: &mut Draft, constant: Number) {
     let numbers = numbers(draft);
     let offset = Number::Int(draft.rng.one_of([0, 0, 1, -1]));
     for _ in 0..=draft.rng.small(2) {

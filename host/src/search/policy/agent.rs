@@ -9,7 +9,7 @@ use super::learner::Learner;
 use super::reward::{Progress, RewardWeights, YieldScale};
 use super::state::{RecentYields, Situation, paper_state, to_fixed};
 use crate::model::strategy::Strategy;
-use crate::services::device::{Board, Origin};
+use crate::services::device::{Board, TrainerConfig};
 use crate::sys::rng::Rng;
 
 /// [`PolicyKind`] describes each variant.
@@ -27,10 +27,10 @@ impl Policy {
         Ok(match config.kind {
             PolicyKind::Ppo => {
                 let weights = config.start.weights()?;
-                Self::ppo(Origin { settings: Settings::PPO, seed, weights }, board)?
+                Self::ppo(TrainerConfig { settings: Settings::PPO, seed, weights }, board)?
             }
             PolicyKind::Paper => {
-                let origin = Origin { settings: Settings::PAPER, seed, weights: None };
+                let origin = TrainerConfig { settings: Settings::PAPER, seed, weights: None };
                 let learner = Learner::new(origin, board)?;
                 Self::Paper { learner, reward_weights: config.reward_weights }
             }
@@ -52,10 +52,10 @@ impl Policy {
         let mut settings = Settings::PPO;
         settings.learning_rate = settings.learning_rate * to_fixed(share_left);
         settings.window = 16;
-        Self::ppo(Origin { settings, seed, weights }, None)
+        Self::ppo(TrainerConfig { settings, seed, weights }, None)
     }
 
-    fn ppo(origin: Origin, board: Option<Board>) -> Result<Self> {
+    fn ppo(origin: TrainerConfig, board: Option<Board>) -> Result<Self> {
         Ok(Self::Ppo {
             learner: Learner::new(origin, board)?,
             scale: YieldScale::default(),

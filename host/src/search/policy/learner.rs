@@ -4,7 +4,7 @@ use anyhow::Result;
 use policy_core::{Fixed, State, Trainer, Weights};
 use serde::{Deserialize, Serialize};
 
-use crate::services::device::{Board, Decision, Origin, Session, Traffic};
+use crate::services::device::{Board, Decision, Session, Traffic, TrainerConfig};
 
 /// Where the network runs. Both give the same results, to the bit.
 #[allow(clippy::large_enum_variant)]
@@ -51,7 +51,7 @@ impl Record {
 }
 
 impl Learner {
-    pub fn new(origin: Origin, board: Option<Board>) -> Result<Box<Self>> {
+    pub fn new(origin: TrainerConfig, board: Option<Board>) -> Result<Box<Self>> {
         let start_weights = origin.weights.clone();
         let backend = match board {
             Some(board) => Backend::Board(Session::new(board, origin)),

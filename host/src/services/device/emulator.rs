@@ -78,7 +78,7 @@ impl Machine {
             command.args(["-icount", "shift=0"]);
         }
         command.stdin(OwnedFd::from(far_end.try_clone()?)).stdout(OwnedFd::from(far_end));
-        confine::end_with_us(command.stderr(stderr.try_clone()?));
+        confine::kill_when_thread_ends(command.stderr(stderr.try_clone()?));
         let process = Group::spawn(&mut command).map_err(|error| {
             anyhow!("cannot start {QEMU}: {error}. Install it; Debian's package has that name")
         })?;

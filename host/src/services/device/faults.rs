@@ -10,7 +10,7 @@ use policy_core::link::{Description, Device, Event, Platform};
 use policy_core::{Fixed, Settings, State, Trainer, Weights};
 
 use super::link::{Link, Transport};
-use super::{Board, Decision, Origin, Session, Traffic};
+use super::{Board, Decision, Session, Traffic, TrainerConfig};
 
 const EPISODES: i32 = 10;
 
@@ -126,9 +126,9 @@ impl Transport for Line {
     }
 }
 
-fn origin() -> Origin {
+fn origin() -> TrainerConfig {
     let weights = Trainer::new(Settings::PAPER, 99).unwrap().weights().clone();
-    Origin { settings: Settings::PPO, seed: 7, weights: Some(weights) }
+    TrainerConfig { settings: Settings::PPO, seed: 7, weights: Some(weights) }
 }
 
 fn state(episode: i32) -> State {

@@ -24,4 +24,4 @@ pub use self::config::{Address, DeviceConfig, LogSink};
 pub use self::emulator::{MACHINES, Timer, has_qemu};
 pub use self::link::Traffic;
 pub use self::port::ports;
-pub use self::session::{Decision, Origin, Session};
+pub use self::session::{Decision, Session, TrainerConfig};

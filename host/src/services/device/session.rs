@@ -12,14 +12,14 @@ const MOST_RESETS_IN_A_ROW: u32 = 5;
 
 /// All that a trainer starts from.
 #[derive(Clone)]
-pub struct Origin {
+pub struct TrainerConfig {
     pub settings: Settings,
     pub seed: u64,
     /// Weights to start from, in place of the random ones that the seed gives.
     pub weights: Option<Weights>,
 }
 
-impl Origin {
+impl TrainerConfig {
     pub fn trainer(&self) -> Result<Trainer> {
         let mut trainer = Trainer::new(self.settings, self.seed)?;
         if let Some(weights) = &self.weights {
@@ -38,7 +38,7 @@ pub struct Decision {
 
 pub struct Session {
     board: Board,
-    origin: Origin,
+    origin: TrainerConfig,
     /// Whether the board holds our trainer, as far as is known.
     is_open: bool,
     /// The state at each decision. `rewards[i]` is what the decision at `states[i]` earned.
@@ -57,7 +57,7 @@ fn decision(answer: Answer) -> Result<Decision> {
 }
 
 impl Session {
-    pub fn new(board: Board, origin: Origin) -> Self {
+    pub fn new(board: Board, origin: TrainerConfig) -> Self {
         Self { board, origin, is_open: false, states: Vec::new(), rewards: Vec::new(), last: None }
     }
 
@@ -128,7 +128,7 @@ impl Session {
     /// bits as the board, so it replays all whole windows itself and uploads the result. Only the
     /// unfinished window is replayed over the slow line, however long the session has been.
     fn restore(&mut self) -> Result<bool> {
-        let Origin { settings, seed, .. } = self.origin;
+        let TrainerConfig { settings, seed, .. } = self.origin;
         let mut trainer = self.origin.trainer()?;
         let learnt = self.rewards.len() - self.rewards.len() % usize::from(settings.window);
         for (pair, reward) in self.states.windows(2).zip(&self.rewards[..learnt]) {

@@ -12,7 +12,7 @@ use rustix::fs::Mode;
 use tempfile::TempDir;
 
 use super::filter::Filter;
-use super::parent::end_with_us;
+use super::parent::kill_when_thread_ends;
 use super::restrictions::{self, Addresses};
 use super::seccomp;
 use super::supervisor::{OnRefusal, Supervisor};
@@ -84,7 +84,7 @@ impl Confinement {
     pub fn command(&self, program: &Path, addresses: Addresses) -> Result<Command> {
         let mut command = Command::new(program);
         command.arg0("subject").env_clear().current_dir(self.folder());
-        end_with_us(&mut command);
+        kill_when_thread_ends(&mut command);
 
         let mut ruleset = Some(self.ruleset.try_clone()?);
         let max_processes = self.max_processes;

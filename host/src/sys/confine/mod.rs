@@ -25,6 +25,6 @@ mod supervisor;
 
 pub use self::confinement::Confinement;
 pub use self::enforced::{Enforced, enforced};
-pub use self::parent::{end_with_us, hide_secrets, release_unused_memory};
+pub use self::parent::{hide_secrets, kill_when_thread_ends, release_unused_memory};
 pub use self::restrictions::Addresses;
 pub use self::supervisor::OnRefusal;

@@ -12,7 +12,7 @@ pub fn hide_secrets() {
 
 /// Has the kernel kill the command's process if this thread dies, even by SIGKILL.
 #[allow(unsafe_code)]
-pub fn end_with_us(command: &mut Command) {
+pub fn kill_when_thread_ends(command: &mut Command) {
     let ask = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?);
     // SAFETY: between fork and exec, `ask` makes one system call.
     unsafe { command.pre_exec(ask) };

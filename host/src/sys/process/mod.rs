@@ -14,6 +14,8 @@ mod procfs;
 
 pub use self::capture::{Ending, Finished, run, run_subject};
 pub use self::group::Group;
-pub use self::orphans::Orphanage;
-pub use self::parallel::{all_at_once, cores, in_lanes, in_parallel, share_work_among};
+pub use self::orphans::OrphanReaper;
+pub use self::parallel::{
+    concurrent_map, cores, init_thread_pool, parallel_map, parallel_map_with,
+};
 pub use self::procfs::descends_from;

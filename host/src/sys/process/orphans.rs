@@ -6,20 +6,20 @@ use super::procfs;
 
 /// While this lives, a descendant that loses its parent becomes a child of this process.
 /// Dropping it kills all such children, even one that left its process group.
-pub struct Orphanage {
+pub struct OrphanReaper {
     /// The children that this process had from the start, such as the `tee` of a shell's
     /// `>(tee log)`. They are the user's, and are left alone.
     inherited: Vec<Pid>,
 }
 
-impl Orphanage {
+impl OrphanReaper {
     pub fn open() -> Self {
         let _ = rustix::process::set_child_subreaper(Some(getpid()));
         Self { inherited: procfs::children_of(getpid()) }
     }
 }
 
-impl Drop for Orphanage {
+impl Drop for OrphanReaper {
     fn drop(&mut self) {
         // Killing a process makes orphans of its children, so each round takes one generation.
         loop {

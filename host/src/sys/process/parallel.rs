@@ -15,7 +15,7 @@ pub fn cores() -> usize {
 }
 
 /// Sets the size of rayon's global pool, which includes this thread. The first call decides.
-pub fn share_work_among(jobs: usize) {
+pub fn init_thread_pool(jobs: usize) {
     let _ = ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build_global();
 }
 
@@ -23,7 +23,7 @@ pub fn share_work_among(jobs: usize) {
 ///
 /// Items are started in order, and the results keep that order. After an error no further item is
 /// started, and the error of the earliest item that failed is returned.
-pub fn in_lanes<S: Send, T: Sync, R: Send>(
+pub fn parallel_map_with<S: Send, T: Sync, R: Send>(
     states: &mut [S],
     items: &[T],
     work: impl Fn(&mut S, &T) -> Result<R> + Sync,
@@ -45,19 +45,19 @@ pub fn in_lanes<S: Send, T: Sync, R: Send>(
 }
 
 /// Maps over `items` on every core.
-pub fn in_parallel<T: Sync, R: Send>(
+pub fn parallel_map<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    in_lanes(&mut vec![(); cores()], items, |(), item| work(item))
+    parallel_map_with(&mut vec![(); cores()], items, |(), item| work(item))
 }
 
 /// Maps over a few `items`, each on a thread of its own.
-pub fn all_at_once<T: Sync, R: Send>(
+pub fn concurrent_map<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    in_lanes(&mut vec![(); items.len()], items, |(), item| work(item))
+    parallel_map_with(&mut vec![(); items.len()], items, |(), item| work(item))
 }
 
 /// Runs `job` in a pool of `threads` threads, and waits until they have ended.
@@ -101,7 +101,7 @@ mod tests {
         let items: Vec<_> = (0..100).collect();
         let mut counts = [0; 9];
         let arrived = AtomicUsize::new(0);
-        let results = in_lanes(&mut counts, &items, |count, &item| {
+        let results = parallel_map_with(&mut counts, &items, |count, &item| {
             *count += 1;
             meet(&arrived, 9)?;
             Ok(item)
@@ -114,7 +114,8 @@ mod tests {
     fn nested_calls_all_run_at_once() {
         for _ in 0..20 {
             let arrived = AtomicUsize::new(0);
-            all_at_once(&[(); 7], |()| all_at_once(&[(); 3], |()| meet(&arrived, 21))).unwrap();
+            concurrent_map(&[(); 7], |()| concurrent_map(&[(); 3], |()| meet(&arrived, 21)))
+                .unwrap();
         }
     }
 
@@ -122,7 +123,7 @@ mod tests {
     fn the_earliest_error_is_reported_and_later_items_are_not_started() {
         let items: Vec<_> = (0..100).collect();
         let started = AtomicUsize::new(0);
-        let result: Result<Vec<()>> = in_lanes(&mut [(); 2], &items, |(), &item| {
+        let result: Result<Vec<()>> = parallel_map_with(&mut [(); 2], &items, |(), &item| {
             meet(&started, 2)?;
             if item == 0 {
                 std::thread::sleep(Duration::from_millis(20));

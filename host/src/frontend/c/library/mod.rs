@@ -1,7 +1,15 @@
 //! Sources without a `main`, as subjects.
 //!
-//! Each is compiled with a epilogue that describes its functions, and runtime/library/driver.c is their `main`.
-//! So to the search, the shrinker and `check`, a library is one more program that reads values and prints.
+//! Each source is compiled with an epilogue, which is generated C that describes its functions.
+//! runtime/library/driver.c is their `main`: it draws calls from an input's values, makes them, and
+//! prints them as C with checks. So a library can be searched like a program that reads and prints.
+//!
+//! - [`types`]: a source's types, functions and globals, from its debug information.
+//! - [`bodies`]: what the functions' bodies show about their parameters, globals and registers.
+//! - [`roles`]: what names and types say about how a function or a struct is meant to be used.
+//! - [`selection`]: which functions are tested, and whose coverage counts.
+//! - [`stubs`]: the C of stubs.
+//! - [`tables`]: the epilogue.
 
 mod bodies;
 mod roles;
@@ -12,53 +20,32 @@ mod types;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Result;
 
 use self::tables::{Line, Tables};
 use self::types::{Class, Declared, Signature, Type};
-use super::build::{Build, OLD_C_FLAGS, with_object};
+use super::compiler::{Compiler, EPILOGUES, OLD_C_FLAGS};
 use super::sources::Source;
 use super::symbols::Symbols;
-use super::{runtime, with_deep_stack};
+use super::{runtime, with_deep_stack, with_object};
+use crate::frontend::diagnostics;
+use crate::frontend::scaffolding::{Header, Part, Stub};
 use crate::model::document::words;
 use crate::model::input::{Input, InputChannels};
 use crate::model::interface::Interface;
 use crate::model::value::{Number, Scalar, Value};
 use crate::sys::error::{BadInput, bad_input};
-use crate::sys::process::in_parallel;
+use crate::sys::process::parallel_map;
 use crate::sys::rng::Rng;
 use crate::sys::tool::run_tool;
 
-/// The folder of the epilogues in a build, and what a place in one is called.
-pub const EPILOGUES: &str = "covhound-epilogues";
-pub const GENERATED: &str = "<driver>";
 /// A source's own `main` becomes a function like the others.
 const MAIN_PREFIX: &str = "main_of_";
 const RESULT_PREFIX: &str = "covhound_result_of_";
 const REGISTER_PROBE: &str = "covhound_register_";
 pub const TRACKED: [&str; 6] = ["malloc", "calloc", "realloc", "strdup", "free", "exit"];
 const OPENING_VALUES: usize = 96;
-
-/// The definition of a function or a variable that the sources need and lack.
-#[derive(Clone)]
-pub struct Stub {
-    pub name: String,
-    pub text: String,
-}
-
-/// What exported tests need to know of one source.
-#[derive(Default)]
-pub struct Part {
-    /// The files of runtime/library/ that come before it.
-    pub preludes: Vec<&'static str>,
-    pub stubs: Vec<Stub>,
-    pub callbacks: Vec<Stub>,
-    /// Those of the interface's registers that have a fixed address.
-    pub registers: Vec<String>,
-    pub macros: BTreeSet<String>,
-}
 
 pub struct Library {
     pub interface: Interface,
@@ -76,8 +63,8 @@ struct Examined {
     study: bodies::Study,
 }
 
-pub fn prelude_text(name: &str) -> &'static str {
-    runtime::text(&format!("library/{name}"))
+fn prelude(name: &'static str) -> Header {
+    Header { name, text: runtime::text(&format!("library/{name}")) }
 }
 
 impl Library {
@@ -111,19 +98,24 @@ impl Library {
     }
 }
 
-/// Turns a build into that of a library. An interface with no units is filled in from the sources.
-pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
+/// Gives each of the compiler's sources its preludes and its epilogue, and drops those that do not
+/// compile. An interface with no units is filled in from the sources.
+pub fn attach(
+    compiler: &mut Compiler,
+    mut interface: Interface,
+    notes: &mut Vec<String>,
+) -> Result<Library> {
     let is_new = interface.units.is_empty();
-    if !is_new && interface.units.len() != build.sources.len() {
+    if !is_new && interface.units.len() != compiler.sources.len() {
         return Err(bad_input!(
             "the suite tests {} sources. Name as many, in the same order",
             interface.units.len()
         ));
     }
-    let indices: Vec<_> = (0..build.sources.len()).collect();
+    let indices: Vec<_> = (0..compiler.sources.len()).collect();
     let mut examined = Vec::new();
     for (unit, result) in
-        in_parallel(&indices, |&unit| Ok(examine(build, unit, interface.units.get(unit))))?
+        parallel_map(&indices, |&unit| Ok(examine(compiler, unit, interface.units.get(unit))))?
             .into_iter()
             .enumerate()
     {
@@ -134,10 +126,10 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
                     && (!examined.is_empty() || unit + 1 < indices.len()) =>
             {
                 let message = error.to_string();
-                let cause = message.lines().find(|line| line.contains("rror")).unwrap_or_default();
-                build.notes.push(format!(
+                let cause = diagnostics::errors(&message).next().map_or("", |error| error.text);
+                notes.push(format!(
                     "{} is left out, since it does not compile here: {cause}",
-                    build.sources[unit].name
+                    compiler.sources[unit].name
                 ));
             }
             result => examined.push(result?),
@@ -146,32 +138,38 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
     let is_tracked = !examined
         .iter()
         .any(|each| TRACKED.iter().any(|name| each.symbols.defined.contains(*name)));
-    let mut missing = unlinked(build, &examined)?;
-    build.sources.clear();
+    let mut missing = unlinked(compiler, &examined)?;
+    compiler.sources.clear();
     let (mut parts, mut studies, mut all_declared) = (Vec::new(), Vec::new(), Vec::new());
     for Examined { mut source, is_neutralised, symbols, declared, study, .. } in examined {
         let has_own_macro = TRACKED.iter().any(|name| study.macros.contains(*name));
         let tracking =
             is_tracked.then_some(if has_own_macro { "relabelled.h" } else { "tracking.h" });
-        source.preludes.extend(tracking.map(|name| build.path("library").join(name)));
-        build.notes.extend(is_neutralised.then(|| {
+        source.preludes.extend(tracking.map(|name| compiler.folder.path("library").join(name)));
+        notes.extend(is_neutralised.then(|| {
             format!("inline assembly and vendor keywords in {} were emptied", source.name)
         }));
         let own = missing.extract_if(.., |name| symbols.needed.contains(name));
         parts.push(Part {
-            preludes: is_neutralised.then_some("neutral.h").into_iter().chain(tracking).collect(),
+            preludes: is_neutralised
+                .then_some("neutral.h")
+                .into_iter()
+                .chain(tracking)
+                .map(prelude)
+                .collect(),
+            is_relabelled: is_tracked && has_own_macro,
             stubs: own.map(|name| stub(&declared, name)).collect::<Result<_>>()?,
             callbacks: Vec::new(),
             registers: Vec::new(),
             macros: study.macros.clone(),
         });
-        build.sources.push(source);
+        compiler.sources.push(source);
         studies.push(study);
         all_declared.push(declared);
     }
     let stubbed: Vec<_> =
         parts.iter().flat_map(|part| &part.stubs).map(|stub| stub.name.as_str()).collect();
-    build.notes.extend(
+    notes.extend(
         (!stubbed.is_empty()).then(|| format!("stubs stand in for {}", stubbed.join(", "))),
     );
     if is_new {
@@ -181,15 +179,19 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
 
     let mut keys = BTreeSet::new();
     for (unit, (part, declared)) in parts.iter_mut().zip(&all_declared).enumerate() {
-        let (epilogue, broken) =
-            write_epilogue(build, &build.sources[unit], &format!("tables-{unit}"), |broken| {
+        let (epilogue, broken) = write_epilogue(
+            compiler,
+            &compiler.sources[unit],
+            &format!("tables-{unit}"),
+            |broken| {
                 let mut tables = Tables::new(declared, &interface, unit, broken);
                 let lines = tables.write(&part.stubs);
                 part.callbacks = tables.callbacks;
                 keys.extend(tables.keys);
                 lines
-            })?;
-        build.sources[unit].epilogue = Some(epilogue);
+            },
+        )?;
+        compiler.sources[unit].epilogue = Some(epilogue);
         part.registers = interface.units[unit].registers.difference(&broken).cloned().collect();
         for name in interface.units[unit]
             .functions
@@ -201,7 +203,7 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
                 declared.function(name).and_then(|function| tables::obstacle(declared, function));
             let obstacle =
                 obstacle.or(broken.contains(name).then_some("a call of it does not compile"));
-            build.notes.extend(
+            notes.extend(
                 obstacle
                     .map(|why| format!("{name} is reached only through its callers, since {why}")),
             );
@@ -213,17 +215,14 @@ pub fn attach(build: &mut Build, mut interface: Interface) -> Result<()> {
         .chain(interface.lengths.keys())
         .find(|key| is_new && !keys.contains(*key))
     {
-        build
-            .notes
-            .push(format!("the configuration names {key}, which fits nothing in these sources"));
+        notes.push(format!("the configuration names {key}, which fits nothing in these sources"));
     }
     let real_values = all_declared.iter().any(|declared| {
         (0..declared.types.len()).any(|id| declared.class(id) == Some(Class::Real))
     });
     let channels =
         InputChannels { values: true, real_values, stdin: true, ..InputChannels::default() };
-    build.library = Some(Arc::new(Library { interface, parts, channels }));
-    Ok(())
+    Ok(Library { interface, parts, channels })
 }
 
 fn stub(declared: &Declared, name: String) -> Result<Stub> {
@@ -245,12 +244,12 @@ fn stub(declared: &Declared, name: String) -> Result<Stub> {
 
 /// Compiles a source as it is, or else as old C or with what only its own compiler knows emptied, and studies it.
 fn examine(
-    build: &Build,
+    compiler: &Compiler,
     unit: usize,
     known: Option<&crate::model::interface::Unit>,
 ) -> Result<Examined> {
     let (mut original, object) =
-        (build.sources[unit].clone(), build.path(format!("Examined-{unit}.o")));
+        (compiler.sources[unit].clone(), compiler.folder.path(format!("Examined-{unit}.o")));
     if words(&original.text).any(|word| word == "main") {
         let stem = original
             .path
@@ -262,7 +261,7 @@ fn examine(
     }
     let compile = |source: &Source| {
         let options = ["-g", "-gdwarf-5", "-fkeep-inline-functions", "-c", "-o"];
-        build.compile_subject(build.cc_on(source).args(options).arg(&object))
+        compiler.compile(compiler.command_for(source).args(options).arg(&object))
     };
     let attempts = [
         (false, &[][..]),
@@ -274,7 +273,7 @@ fn examine(
     let mut attempts = attempts.into_iter().map(|(is_neutralised, flags)| {
         let mut source = original.clone();
         source.flags.splice(..0, flags.iter().map(|flag| flag.to_string()));
-        source.preludes.extend(is_neutralised.then(|| build.path("library/neutral.h")));
+        source.preludes.extend(is_neutralised.then(|| compiler.folder.path("library/neutral.h")));
         (source, is_neutralised)
     });
     let (source, is_neutralised) = match attempts.find(|(source, _)| compile(source).is_ok()) {
@@ -299,10 +298,12 @@ fn examine(
         .iter()
         .map(|name| format!("#ifdef {name}\n{} \"{name}\" {name}\n#endif\n", bodies::MACRO_MARK))
         .collect();
-    let epilogue = build.path(format!("{EPILOGUES}/macros-{unit}.c"));
+    let epilogue = compiler.folder.path(format!("{EPILOGUES}/macros-{unit}.c"));
     runtime::write(&epilogue, expansions.as_bytes())?;
     let preprocessed = run_tool(
-        build.cc_on(&Source { epilogue: Some(epilogue), ..source.clone() }).args(["-E", "-dD"]),
+        compiler
+            .command_for(&Source { epilogue: Some(epilogue), ..source.clone() })
+            .args(["-E", "-dD"]),
     )?
     .stdout;
     let study = with_deep_stack(|| bodies::study(&preprocessed, &declared))?;
@@ -320,7 +321,8 @@ fn examine(
                 })
                 .collect()
         };
-        let (epilogue, _) = write_epilogue(build, &source, &format!("registers-{unit}"), probes)?;
+        let (epilogue, _) =
+            write_epilogue(compiler, &source, &format!("registers-{unit}"), probes)?;
         compile(&Source { epilogue: Some(epilogue), ..source.clone() })?;
         declared = read()?.1;
     }
@@ -329,9 +331,9 @@ fn examine(
 }
 
 /// The symbols that neither the sources nor the libraries define.
-fn unlinked(build: &Build, examined: &[Examined]) -> Result<BTreeSet<String>> {
-    let mut command = build.cc();
-    command.args(examined.iter().map(|each| &each.object)).args(&build.flags);
+fn unlinked(compiler: &Compiler, examined: &[Examined]) -> Result<BTreeSet<String>> {
+    let mut command = compiler.command();
+    command.args(examined.iter().map(|each| &each.object)).args(&compiler.flags);
     command.args([
         "-lm",
         "-pthread",
@@ -339,32 +341,29 @@ fn unlinked(build: &Build, examined: &[Examined]) -> Result<BTreeSet<String>> {
         "-Wl,--warn-once,--warn-unresolved-symbols,--allow-multiple-definition",
         "-o",
     ]);
-    let said = run_tool(command.arg(build.path("Examined")))?.stderr;
-    let name = |line: &str| {
-        words(line.split_once("undefined reference to ")?.1.as_bytes()).next().map(String::from)
-    };
-    Ok(String::from_utf8_lossy(&said)
-        .lines()
-        .filter_map(name)
-        .filter(|name| name != "main")
-        .collect())
+    let finished = run_tool(command.arg(compiler.folder.path("Examined")))?;
+    let messages = String::from_utf8_lossy(&finished.stderr);
+    let undefined = diagnostics::undefined_symbols(&messages);
+    Ok(undefined.filter(|name| *name != "main").map(String::from).collect())
 }
 
 /// Writes lines to follow a source, until they compile without what has failed. Gives the file, and what that is.
 fn write_epilogue(
-    build: &Build,
+    compiler: &Compiler,
     source: &Source,
     name: &str,
     mut lines: impl FnMut(&BTreeSet<String>) -> Vec<Line>,
 ) -> Result<(PathBuf, BTreeSet<String>)> {
-    let (path, mut broken) = (build.path(format!("{EPILOGUES}/{name}.c")), BTreeSet::new());
+    let (path, mut broken) =
+        (compiler.folder.path(format!("{EPILOGUES}/{name}.c")), BTreeSet::new());
     loop {
         let (lines, known) = (lines(&broken), broken.len());
         runtime::write(
             &path,
             lines.iter().map(|(_, text)| format!("{text}\n")).collect::<String>().as_bytes(),
         )?;
-        let mut command = build.cc_on(&Source { epilogue: Some(path.clone()), ..source.clone() });
+        let mut command =
+            compiler.command_for(&Source { epilogue: Some(path.clone()), ..source.clone() });
         let finished = run_tool(command.args([
             "-fsyntax-only",
             "-ftrack-macro-expansion=0",
@@ -373,16 +372,15 @@ fn write_epilogue(
         if finished.succeeded() {
             return Ok((path, broken));
         }
-        let said = String::from_utf8_lossy(&finished.stderr);
-        let blamed = |message: &str| {
-            let number: usize =
-                message.strip_prefix(&*path.to_string_lossy())?.split(':').nth(1)?.parse().ok()?;
+        let messages = String::from_utf8_lossy(&finished.stderr);
+        let blamed = |error: diagnostics::Diagnostic| {
+            let number = error.line_in(&path.to_string_lossy())?;
             lines.get(number.checked_sub(1)?)?.0.clone()
         };
-        broken.extend(said.lines().filter(|message| message.contains("error")).filter_map(blamed));
+        broken.extend(diagnostics::errors(&messages).filter_map(blamed));
         if broken.len() == known {
             let first: Vec<_> =
-                said.lines().filter(|message| message.contains("error")).take(5).collect();
+                diagnostics::errors(&messages).map(|error| error.text).take(5).collect();
             anyhow::bail!(
                 "cannot make calls of the functions of {}:\n{}",
                 source.name,

@@ -35,7 +35,7 @@ pub(super) enum Owner {
 type Variant<'a> = (usize, &'a Edit);
 
 /// The choice between a region's original code and its mutants.
-struct Switch<'a> {
+struct MutantSwitch<'a> {
     /// The C expression that gives the number of the variant that is on.
     selector: String,
     variants: Vec<Variant<'a>>,
@@ -181,7 +181,7 @@ impl Writer<'_> {
             Some(found) if !self.is_copy => found.clone(),
             _ => Default::default(),
         };
-        let switch = Switch { selector: format!("covhound_variant({slot})"), variants };
+        let switch = MutantSwitch { selector: format!("covhound_variant({slot})"), variants };
         let point = self.unit.first_point + index;
 
         self.mark(Owner::Region(index));
@@ -241,7 +241,11 @@ impl Writer<'_> {
     ///
     /// The original comes first because gcc reports some errors only once. An error that all arms
     /// share must not be blamed on a mutant.
-    fn write_statement(&mut self, index: usize, Switch { selector, variants }: &Switch) {
+    fn write_statement(
+        &mut self,
+        index: usize,
+        MutantSwitch { selector, variants }: &MutantSwitch,
+    ) {
         let range = &self.unit.regions[index].range;
         self.put(format!("{{ if (!{selector}) {{ "));
         self.write_content(index, range.clone(), None);
@@ -257,7 +261,7 @@ impl Writer<'_> {
     fn write_expression(
         &mut self,
         index: usize,
-        Switch { selector, variants }: &Switch,
+        MutantSwitch { selector, variants }: &MutantSwitch,
         in_place: Option<&Edit>,
         opening: &str,
     ) {
@@ -282,7 +286,7 @@ impl Writer<'_> {
     /// A static variable's initialiser must be constant, so it cannot hold a switch. This writes
     /// the declaration without its `const`, and then code that runs once and copies the value of
     /// the mutant that is on over the variable.
-    fn write_static(&mut self, index: usize, Switch { selector, variants }: &Switch) {
+    fn write_static(&mut self, index: usize, MutantSwitch { selector, variants }: &MutantSwitch) {
         let Region { form, range, .. } = &self.unit.regions[index];
         let Form::Static { name, value, consts, is_local } = form else { return };
         let name = String::from_utf8_lossy(&self.unit.code[name.clone()]);

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::totals::{by_file, total};
-use super::xml::{Attribute, XmlWriter};
 use crate::model::coverage::{Coverage, Line};
 use crate::output::details::Details;
+use crate::output::xml::{Attribute, XmlWriter};
 use crate::sys::text::visible_lines;
 
 /// The names of the files are relative to `base`.

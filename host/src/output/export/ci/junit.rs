@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::xml::XmlWriter;
+use crate::output::xml::XmlWriter;
 use crate::sys::text::{visible, visible_lines};
 
 /// `tests` has each test's name, and why it failed if it did.

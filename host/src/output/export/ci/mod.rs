@@ -5,14 +5,12 @@
 //! - [`mod@sarif`]: findings and untaken branches as SARIF.
 //! - [`mod@junit`]: the results of `check` as JUnit XML.
 //! - [`totals`]: groups and sums lines for the two coverage formats.
-//! - [`xml`]: writes XML in which any text stays text.
 
 mod cobertura;
 mod junit;
 mod lcov;
 mod sarif;
 mod totals;
-pub(in crate::output) mod xml;
 
 pub use self::cobertura::cobertura;
 pub use self::junit::junit;

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::ranking::lines_by_relevance;
 use super::source_file::SourceFile;
+use crate::frontend::source_index::Position;
 use crate::model::document::Document;
-use crate::search::prompter::gaps::Position;
 
 /// What the comment that marks a cut is assumed to cost.
 const CUT_MARKER_TOKENS: u64 = 12;
@@ -115,7 +115,7 @@ fn a_cut_source_fits_and_keeps_the_gap_with_what_it_depends_on() {
         filler("z")
     );
     let gap = source.lines().position(|line| line.contains("x == LIMIT")).unwrap();
-    let listing = Listing::new(vec![crate::frontend::c::document("dir/a.c", source.as_bytes())]);
+    let listing = Listing::new(vec![crate::frontend::c_document("dir/a.c", source.as_bytes())]);
     for room in (250..4000).step_by(250) {
         let (excerpts, is_cut) = listing.excerpts(&[(0, gap)], room);
         let text = &excerpts[0].text;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::source_file::SourceFile;
+use crate::frontend::source_index::Position;
 use crate::model::document::{Fragment, words};
-use crate::search::prompter::gaps::Position;
 
 /// A line at most this far from a gap, and in the same function, is near it.
 const NEAR_DISTANCE: usize = 3;

@@ -25,7 +25,7 @@ const PADDINGS: usize = 3;
 
 /// Why an input was chosen for exploring.
 #[derive(Clone, Copy)]
-enum Origin {
+enum TrainerConfig {
     /// It has just got past one more check of a loop, and the next check is waiting.
     FollowUp,
     /// It comes from a corpus entry that has not been explored yet.
@@ -35,7 +35,7 @@ enum Origin {
     Random,
 }
 
-impl Origin {
+impl TrainerConfig {
     /// A first exploration sticks to small probes and open sites. Later ones vary more, since
     /// doing the same again would give the same result.
     fn is_first_exploration(self) -> bool {
@@ -48,7 +48,7 @@ struct Start {
     input: Input,
     /// The corpus entry that the input was made from.
     entry: Arc<CorpusEntry>,
-    origin: Origin,
+    origin: TrainerConfig,
 }
 
 /// How much one exploration may try. A subject with slow runs gets fewer of each.
@@ -139,7 +139,11 @@ impl BranchExplorer {
 
     /// Chooses an unexplored entry if there is one. Otherwise it is one that reaches an open site,
     /// the latest one, or any.
-    fn choose_entry(&mut self, evaluator: &Evaluator, rng: &mut Rng) -> (Arc<CorpusEntry>, Origin) {
+    fn choose_entry(
+        &mut self,
+        evaluator: &Evaluator,
+        rng: &mut Rng,
+    ) -> (Arc<CorpusEntry>, TrainerConfig) {
         let corpus = &evaluator.corpus;
         let unexplored = self.unexplored.pop();
         let open_site = if unexplored.is_some() || rng.one_in(2) {
@@ -150,13 +154,13 @@ impl BranchExplorer {
         let prefers_latest = !corpus.entries.is_empty() && rng.one_in(3);
 
         if let Some(index) = unexplored {
-            (Arc::clone(&corpus.entries[index]), Origin::NewEntry)
+            (Arc::clone(&corpus.entries[index]), TrainerConfig::NewEntry)
         } else if let Some((site, witness)) = open_site {
-            (witness, Origin::OpenSite(site))
+            (witness, TrainerConfig::OpenSite(site))
         } else if prefers_latest && let Some(latest) = corpus.entries.last() {
-            (Arc::clone(latest), Origin::Random)
+            (Arc::clone(latest), TrainerConfig::Random)
         } else {
-            (Arc::clone(corpus.pick(rng)), Origin::Random)
+            (Arc::clone(corpus.pick(rng)), TrainerConfig::Random)
         }
     }
 
@@ -206,7 +210,7 @@ impl BranchExplorer {
     fn find_horizon(
         &mut self,
         baseline: &Baseline,
-        origin: Origin,
+        origin: TrainerConfig,
         rng: &mut Rng,
     ) -> Option<usize> {
         let mut horizon = None;
@@ -215,9 +219,11 @@ impl BranchExplorer {
                 continue;
             };
             let is_wanted = match origin {
-                Origin::FollowUp | Origin::NewEntry => site.attempts < FRESH_SITE_ATTEMPTS,
-                Origin::OpenSite(wanted) => comparison.site == wanted,
-                Origin::Random => true,
+                TrainerConfig::FollowUp | TrainerConfig::NewEntry => {
+                    site.attempts < FRESH_SITE_ATTEMPTS
+                }
+                TrainerConfig::OpenSite(wanted) => comparison.site == wanted,
+                TrainerConfig::Random => true,
             };
             if is_wanted {
                 horizon = Some(position);
@@ -226,9 +232,9 @@ impl BranchExplorer {
         // With no open site in the trace, exploring only pays if flipping a closed one leads onto a
         // path that has one. That is the purpose of a follow-up, and otherwise a long shot.
         let explores_anyway = match origin {
-            Origin::FollowUp => true,
-            Origin::Random => rng.one_in(4),
-            Origin::NewEntry | Origin::OpenSite(_) => false,
+            TrainerConfig::FollowUp => true,
+            TrainerConfig::Random => rng.one_in(4),
+            TrainerConfig::NewEntry | TrainerConfig::OpenSite(_) => false,
         };
         if horizon.is_none() && explores_anyway {
             return baseline.trace().len().checked_sub(1);
@@ -290,7 +296,8 @@ impl BranchExplorer {
         if got_further && !is_endless && !site.has_been_passed_at(check.visit) {
             site.last_passed_visit = Some(check.visit);
             let entry = Arc::clone(&baseline.entry);
-            self.follow_up = Some(Start { input: input.clone(), entry, origin: Origin::FollowUp });
+            self.follow_up =
+                Some(Start { input: input.clone(), entry, origin: TrainerConfig::FollowUp });
         }
     }
 

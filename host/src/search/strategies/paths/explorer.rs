@@ -21,7 +21,7 @@ const RANDOM_WALK_LEN: usize = 2;
 const INPUTS_PER_GUESS: usize = 16;
 
 #[derive(Default)]
-pub struct Paths {
+pub struct StateExplorer {
     frontier: Frontier,
     answers: Answers,
     /// How many corpus entries have been absorbed.
@@ -45,7 +45,7 @@ struct RunTail {
     first_depth: u32,
 }
 
-impl Paths {
+impl StateExplorer {
     /// Runs about `batch` expansions and a few guesses.
     pub fn episode(
         &mut self,

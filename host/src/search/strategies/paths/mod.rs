@@ -1,4 +1,4 @@
-//! Paths (`pcm`): explores the subject's states breadth first, as a model checker would.
+//! StateExplorer (`pcm`): explores the subject's states breadth first, as a model checker would.
 //!
 //! Some branches need a sequence of inputs. A door controller may open only after `insert card`,
 //! `enter pin` and `confirm`, in that order. Once each command has been handled somewhere, getting
@@ -17,4 +17,4 @@ mod answers;
 mod explorer;
 mod frontier;
 
-pub use self::explorer::Paths;
+pub use self::explorer::StateExplorer;

@@ -10,4 +10,4 @@ mod nodes;
 mod statements;
 mod walker;
 
-pub use self::walker::{Site, WHOLE_FILE, walk};
+pub use self::walker::{Site, WHOLE_FILE, Walked, walk};

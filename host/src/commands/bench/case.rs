@@ -1,0 +1,179 @@
+//! Makes the runs of one case. Each run has a folder, and is skipped if that holds its measurement.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+
+use super::options::{BenchOptions, Domain, Entrant};
+use crate::commands::generate::{self, GenOptions, SearchStart};
+use crate::commands::progress::{Saved, Stage};
+use crate::exec::Executor;
+use crate::frontend::{Frontend, Subject};
+use crate::minimize;
+use crate::model::method::Method;
+use crate::model::suite::{self, BuildSpec, Suite};
+use crate::mutation::{self, AnalysisOptions};
+use crate::output::folder::{Purpose, claim};
+use crate::research::bench::kills::Kills;
+use crate::research::bench::{MEASUREMENT_FILE_NAME, Measurement};
+use crate::search::SearchLimits;
+use crate::sys::error::Interrupted;
+use crate::sys::outdir::OutDir;
+use crate::sys::{interrupt, json};
+
+pub struct CaseRunner<'a> {
+    pub options: &'a BenchOptions,
+    pub frontend: &'a dyn Frontend,
+    /// Once the model has failed, no later run would fare better.
+    pub model_failure: Option<anyhow::Error>,
+}
+
+impl CaseRunner<'_> {
+    /// Returns each entrant's name, with a measurement for each seed.
+    pub fn measure(
+        &mut self,
+        spec: &BuildSpec,
+        announce: &mut impl FnMut(&str, Stage),
+    ) -> Result<Vec<(String, Vec<Measurement>)>> {
+        let options = self.options;
+        let program = &spec.sources[0];
+        let case_folder = self.case_folder(spec)?;
+        let mut missing = Vec::new();
+        for entrant in &options.entrants {
+            for &seed in &options.seeds {
+                if Measurement::read(&run_folder(&case_folder, entrant, seed)).is_none() {
+                    missing.push((entrant, seed));
+                }
+            }
+        }
+
+        if !missing.is_empty() {
+            announce(program, Stage::Building);
+            let subject = self.frontend.build(spec, Path::new("."))?;
+            for (entrant, seed) in missing {
+                let label = format!("{program}, {}, seed {seed}", entrant.name);
+                let folder = run_folder(&case_folder, entrant, seed);
+                let run = self.options_of_run(spec, entrant, seed);
+                self.run_and_save(&subject, &run, &folder, |stage| announce(&label, stage))?;
+            }
+        }
+
+        let mut results = Vec::new();
+        for entrant in &options.entrants {
+            let read = |&seed: &u64| Measurement::read(&run_folder(&case_folder, entrant, seed));
+            let runs: Option<Vec<_>> = options.seeds.iter().map(read).collect();
+            results.push((entrant.name.clone(), runs.context("a run did not finish")?));
+        }
+        Ok(results)
+    }
+
+    /// Its name holds a hash of all that the results depend on, so that a run is reused only if none
+    /// of that has changed.
+    fn case_folder(&self, spec: &BuildSpec) -> Result<PathBuf> {
+        let options = self.options;
+        let common = &options.common;
+        let SearchLimits { time, executions, episodes, .. } = common.limits;
+        let setup = (
+            env!("CARGO_PKG_VERSION"),
+            self.frontend.version(),
+            spec,
+            (common.jobs, time, executions, episodes),
+            options.has_method_of_a_paper(),
+            common.policy.start.weights()?.map(|weights| weights.checksum()),
+            (options.search_only, options.mutation, common.goal, common.max_tests),
+            Domain::for_program(&options.domains, &spec.sources[0]),
+            common.model.as_ref().map(|model| (&model.setup, common.batch)),
+        );
+        // A source that cannot be read gets its error when it is built.
+        let source = Path::new(&spec.sources[0]);
+        let text = std::fs::read(source).unwrap_or_default();
+        let hash = Sha256::new().chain_update(format!("{setup:?}")).chain_update(text).finalize();
+        let stem = source.file_stem().unwrap_or_default().display();
+        Ok(common.out.join("runs").join(format!("{stem}-{}", hex::encode(&hash[..6]))))
+    }
+
+    fn options_of_run(&self, spec: &BuildSpec, entrant: &Entrant, seed: u64) -> GenOptions {
+        let mut run = GenOptions {
+            spec: spec.clone(),
+            method: entrant.method,
+            seed,
+            ranges: Domain::for_program(&self.options.domains, &spec.sources[0]),
+            ..self.options.common.clone()
+        };
+        run.policy.kind = entrant.policy;
+        // Beside the papers' methods, --episodes counts their prompts. So few would be no search.
+        if !entrant.method.keeps_every_input() && self.options.has_method_of_a_paper() {
+            run.limits.episodes = None;
+        }
+        run
+    }
+
+    fn must_stop(&self) -> bool {
+        interrupt::received() || self.model_failure.is_some()
+    }
+
+    /// A run that was cut short gets no measurement, so that the next `bench` makes it again.
+    fn run_and_save(
+        &mut self,
+        subject: &Subject,
+        run: &GenOptions,
+        folder: &Path,
+        mut announce: impl FnMut(Stage),
+    ) -> Result<()> {
+        if self.must_stop() {
+            return Err(Interrupted.into());
+        }
+        let out = claim(folder, Purpose::Suite)?;
+        let mut measurement = Measurement::of_source(subject.features.lines);
+        let mut observe = |stage| {
+            if let Stage::Searching(status) = stage {
+                measurement.note(status);
+            }
+            announce(stage);
+        };
+
+        let measurement = if self.options.search_only {
+            let mut executor = Executor::of(subject, run.jobs)?;
+            let start = SearchStart::default();
+            let (_, log) =
+                generate::search(subject, &mut executor, run, start, None, &mut observe)?;
+            self.model_failure = log.failure;
+            measurement.finished(&log.summary, log.coverage)
+        } else {
+            let Saved { results: report, failure } =
+                generate::run_on(subject, &out, run, &[], None, &mut observe)?;
+            self.model_failure = failure;
+            if let Some(analysis) = self.options.mutation
+                && !self.must_stop()
+            {
+                announce(Stage::Mutating);
+                measurement.kills = Some(measure_kills(subject, &out, analysis)?);
+            }
+            measurement.reported(report)
+        };
+        if !self.must_stop() {
+            out.commit(vec![out.stage(MEASUREMENT_FILE_NAME, &json::pretty(&measurement)?)?])?;
+        }
+        Ok(())
+    }
+}
+
+/// Such as `ppo-1`, `ks-llm-2` or `assisted-bandit-3`.
+fn run_folder(case_folder: &Path, entrant: &Entrant, seed: u64) -> PathBuf {
+    let mut words = Vec::new();
+    if entrant.method != Method::Search {
+        words.push(entrant.method.name());
+    }
+    if entrant.method.has_policy() {
+        words.push(entrant.policy.name());
+    }
+    case_folder.join(format!("{}-{seed}", words.join("-")))
+}
+
+fn measure_kills(subject: &Subject, out: &OutDir, analysis: AnalysisOptions) -> Result<Kills> {
+    let tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
+    let report = mutation::analyse(subject, &tests, analysis, &|_, _| {})?;
+    out.commit(vec![out.stage(mutation::report::FILE_NAME, &json::pretty(&report)?)?])?;
+    Ok(Kills::of(report, minimize::coverage_after_each(subject, &tests)?))
+}

@@ -1,0 +1,120 @@
+//! The options of `gen`, and the line that repeats a run.
+
+use std::path::{Path, PathBuf};
+
+use crate::frontend::Tools;
+use crate::model::method::{Method, Objective};
+use crate::model::suite::BuildSpec;
+use crate::research::sampler::Range;
+use crate::search::SearchLimits;
+use crate::search::policy::{PolicyConfig, PolicyKind, RewardWeights, Start};
+use crate::services::device::DeviceConfig;
+use crate::services::llm::ModelConfig;
+
+pub const DEFAULT_BATCH: usize = 10;
+
+#[derive(Clone)]
+pub struct GenOptions {
+    pub spec: BuildSpec,
+    /// The user asked for tests of functions, even if the sources have a `main`.
+    pub tests_functions: bool,
+    /// What the user should know from the reading of the project, such as a flag that was dropped.
+    pub notes: Vec<String>,
+    pub out: PathBuf,
+    /// The suites to start from.
+    pub from: Vec<PathBuf>,
+    pub tools: Tools,
+    pub jobs: usize,
+    pub seed: u64,
+    /// Only the limits that the user gave. The method adds its own.
+    pub limits: SearchLimits,
+    pub policy: PolicyConfig,
+    pub method: Method,
+    pub goal: Objective,
+    pub max_tests: Option<usize>,
+    /// The domain of a method that samples.
+    pub ranges: Vec<Range>,
+    pub model: Option<ModelConfig>,
+    /// How many tests a prompt asks for.
+    pub batch: usize,
+    pub device: Option<DeviceConfig>,
+}
+
+/// The policy that a method has unless the user names one.
+pub fn default_policy(method: Method) -> PolicyKind {
+    if method == Method::PpoLlm { PolicyKind::Paper } else { PolicyKind::Ppo }
+}
+
+impl GenOptions {
+    pub(super) fn hunts_mutants(&self) -> bool {
+        self.goal == Objective::Mutants && !self.method.keeps_every_input()
+    }
+
+    /// In a `bench` that compares methods, a model is given even to those that use none.
+    pub(super) fn model_in_use(&self) -> Option<&ModelConfig> {
+        if self.method.needs_model() { self.model.as_ref() } else { None }
+    }
+
+    /// The options with which the same sources give the same suite and trace, as a shell takes them.
+    /// `executions` is the number that the search made, and `out` is where its recording lies.
+    pub(super) fn repeat_with(&self, out: &Path, executions: u64) -> String {
+        let mut words = vec![format!("--seed {} --execs {executions}", self.seed)];
+        if self.method.keeps_every_input() {
+            words.push(format!("--method {}", self.method.name()));
+        }
+        if self.hunts_mutants() {
+            words.push("--goal mutants".into());
+        }
+        if let Some(library) = &self.spec.library {
+            for name in &library.selection.named {
+                words.extend(shlex::try_quote(name).map(|name| format!("--function {name}")));
+            }
+            if let Some((shard, shards)) = library.selection.shard {
+                words.push(format!("--shard {shard}/{shards}"));
+            }
+        }
+        if let Some(most) = self.max_tests {
+            words.push(format!("--max-tests {most}"));
+        }
+        if self.method.samples() && !self.ranges.is_empty() {
+            let ranges: Vec<_> = self.ranges.iter().map(Range::to_string).collect();
+            words.push(format!("--range={}", ranges.join(",")));
+        }
+        if self.batch != DEFAULT_BATCH {
+            words.push(format!("--batch {}", self.batch));
+        }
+        words.extend(self.policy_options());
+        words.extend(self.from.iter().filter_map(|suite| path_option("--from", suite)));
+        if self.model_in_use().is_some() {
+            words.extend(path_option("--replay", out));
+        }
+        words.join(" ")
+    }
+
+    /// The options that the policy's choices depend on, where they are not at their defaults.
+    fn policy_options(&self) -> Vec<String> {
+        let PolicyConfig { kind, reward_weights, start } = &self.policy;
+        let mut words = Vec::new();
+        if *kind != default_policy(self.method) {
+            words.push(format!("--policy {}", kind.name()));
+        }
+        // The policy is told how many episodes to expect. `merge` runs none, which no option can say.
+        if let Some(episodes @ 1..) = self.limits.episodes {
+            words.push(format!("--episodes {episodes}"));
+        }
+        if *reward_weights != RewardWeights::default() {
+            let weights = reward_weights.0.map(|weight| weight.to_string());
+            words.push(format!("--reward-weights={}", weights.join(",")));
+        }
+        match start {
+            Start::Shipped => {}
+            Start::Untrained => words.push("--untrained".into()),
+            Start::File(path, _) => words.extend(path_option("--weights", path)),
+        }
+        words
+    }
+}
+
+fn path_option(option: &str, path: &Path) -> Option<String> {
+    Some(format!("{option}={}", shlex::try_quote(&path.to_string_lossy()).ok()?))
+}

@@ -1,0 +1,72 @@
+//! The main path of covhound.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::options::GenOptions;
+use super::search::{SearchStart, search};
+use super::write::{keep_earlier_results_if_better, write_results};
+use crate::commands::progress::{Saved, Stage, start_saving_on_interrupt};
+use crate::exec::Executor;
+use crate::frontend::{self, Subject};
+use crate::minimize::minimize;
+use crate::output::folder::{Purpose, claim};
+use crate::output::import::{Imported, import};
+use crate::output::report::Report;
+use crate::search::TRACE_FILE_NAME;
+use crate::services::device::{Board, Timer};
+use crate::sys::outdir::OutDir;
+
+pub fn run(mut options: GenOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
+    // Whatever can fail quickly comes before the build, which can take long.
+    let board = connect_board(&options, &mut announce)?;
+    let frontend = frontend::find(options.spec.language(), &options.tools)?;
+    frontend.require_judge()?;
+    let imports = options.from.iter().map(|path| import(path)).collect::<Result<Vec<_>>>()?;
+    let out = claim(&options.out, Purpose::Suite)?;
+
+    // Build.
+    announce(Stage::Building);
+    let base = Path::new(".");
+    if !options.tests_functions && frontend.has_main(&options.spec, base)? {
+        options.spec.library = None;
+    }
+    let subject = frontend.build(&options.spec, base)?;
+
+    run_on(&subject, &out, &options, &imports, board, announce)
+}
+
+/// All that follows the build. `bench` calls it many times on one subject.
+pub fn run_on(
+    subject: &Subject,
+    out: &OutDir,
+    options: &GenOptions,
+    imports: &[Imported],
+    board: Option<Board>,
+    mut announce: impl FnMut(Stage),
+) -> Result<Saved<Report>> {
+    // Search.
+    let mut trace = out.stage(TRACE_FILE_NAME, b"")?;
+    let mut executor = Executor::of(subject, options.jobs)?;
+    let start = SearchStart::new(imports, board, subject, &mut executor)?;
+    start_saving_on_interrupt()?;
+    let (found, mut log) =
+        search(subject, &mut executor, options, start, Some(&mut trace), &mut announce)?;
+    let failure = keep_earlier_results_if_better(out, options, &mut log)?;
+
+    // Minimise.
+    announce(Stage::Shrinking);
+    let on_confirming = |tests| announce(Stage::Confirming { tests });
+    let minimized = minimize(subject, executor, found, options.max_tests, on_confirming)?;
+
+    // Write.
+    let report = write_results(out, subject, options, log, trace, minimized)?;
+    Ok(Saved { results: report, failure })
+}
+
+fn connect_board(options: &GenOptions, announce: &mut impl FnMut(Stage)) -> Result<Option<Board>> {
+    let Some(device) = &options.device else { return Ok(None) };
+    announce(Stage::Connecting);
+    Ok(Some(Board::connect(device, Timer::RealTime)?))
+}

@@ -1,0 +1,218 @@
+//! Puts together the search that a method calls for, and runs it.
+//!
+//! There is one loop. A method is only a choice of its proposers, its policy and its limits.
+
+use anyhow::Result;
+
+use super::model::{ModelLog, ModelSetup};
+use super::options::GenOptions;
+use crate::commands::progress::Stage;
+use crate::exec::Executor;
+use crate::exec::fit::fit_input;
+use crate::frontend::Subject;
+use crate::frontend::mutants::Sample;
+use crate::minimize::{Found, Keep};
+use crate::model::coverage::Coverage;
+use crate::model::input::Input;
+use crate::model::method::Method;
+use crate::model::strategy::Strategy;
+use crate::mutation::runner::MutantRunner;
+use crate::output::import::Imported;
+use crate::research::sampler::Sampler;
+use crate::search::evaluator::Evaluator;
+use crate::search::hunt::MutantHunter;
+use crate::search::policy::{self, Policy};
+use crate::search::proposer::Proposer;
+use crate::search::strategies::Generators;
+use crate::search::{Search, Stop, Summary};
+use crate::services::device::{Board, Traffic};
+use crate::sys::outdir::Staged;
+
+/// If there are more mutants than this, a sample is hunted.
+const MOST_HUNTED: usize = 4000;
+/// The size of the boundary-value study's suites.
+const STUDY_SUITE_SIZE: usize = 50;
+
+/// What a search starts with, beside its options.
+#[derive(Default)]
+pub struct SearchStart {
+    /// The inputs that are run first.
+    given: Vec<Input>,
+    /// A note on each imported test that could not be read.
+    notes: Vec<String>,
+    /// The board that runs the policy.
+    board: Option<Board>,
+}
+
+impl SearchStart {
+    /// Turns the tests of the imported suites into inputs of this subject.
+    pub(super) fn new(
+        imports: &[Imported],
+        board: Option<Board>,
+        subject: &Subject,
+        executor: &mut Executor,
+    ) -> Result<Self> {
+        let mut start = Self { board, ..Self::default() };
+        for imported in imports {
+            for (_, test) in &imported.tests {
+                start.given.push(fit_input(test, subject.channels, executor)?);
+            }
+            for (name, why) in &imported.skipped {
+                start.notes.push(format!("skipped {name}: {why}"));
+            }
+        }
+        Ok(start)
+    }
+}
+
+/// What the report says about a search.
+pub struct SearchLog {
+    pub summary: Summary,
+    /// The coverage as the workers saw it.
+    pub coverage: Coverage,
+    /// The failure of the model or the device, if that ended the search.
+    pub failure: Option<anyhow::Error>,
+    pub(super) forked_because: Option<String>,
+    pub(super) learner: Option<policy::Record>,
+    pub(super) device: Option<Traffic>,
+    pub(super) model: Option<ModelLog>,
+    pub(super) notes: Vec<String>,
+}
+
+/// The proposers of a method. Those that it does not have are `None`.
+struct Proposers<'a> {
+    model: Option<ModelSetup<'a>>,
+    sampler: Option<Sampler>,
+    hunter: Option<MutantHunter<'a>>,
+    generators: Option<Generators>,
+}
+
+impl<'a> Proposers<'a> {
+    fn new(
+        subject: &'a Subject,
+        executor: &mut Executor,
+        options: &GenOptions,
+        announce: &mut impl FnMut(Stage),
+    ) -> Result<Self> {
+        let method = options.method;
+        let suite_size = options.max_tests.unwrap_or(STUDY_SUITE_SIZE);
+        let mut proposers = Self { model: None, sampler: None, hunter: None, generators: None };
+        if options.hunts_mutants() {
+            announce(Stage::Mutating);
+            let sample = Sample { count: MOST_HUNTED, seed: options.seed };
+            let runner = MutantRunner::new(subject, Some(sample), options.jobs)?;
+            proposers.hunter = Some(MutantHunter::new(runner));
+        }
+        if let Some(config) = options.model_in_use() {
+            let batch_size = match method {
+                Method::OnePrompt { names_a_count: true, .. } => suite_size,
+                Method::OnePrompt { names_a_count: false, .. } => 0,
+                _ => options.batch,
+            };
+            proposers.model =
+                Some(ModelSetup::new(subject, executor, options, config, batch_size, announce)?);
+        }
+        if method.samples() {
+            proposers.sampler = Some(Sampler::new(method, suite_size, options.ranges.clone()));
+        }
+        if !method.keeps_every_input() {
+            proposers.generators = Some(Generators::default());
+        }
+        Ok(proposers)
+    }
+
+    /// The generators come last, and so get each episode that no other proposer wants.
+    fn in_order(&mut self) -> Vec<&mut dyn Proposer> {
+        let all: [Option<&mut dyn Proposer>; 4] = [
+            self.model.as_mut().map(|model| &mut model.prompter as _),
+            self.sampler.as_mut().map(|sampler| sampler as _),
+            self.hunter.as_mut().map(|hunter| hunter as _),
+            self.generators.as_mut().map(|generators| generators as _),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
+    /// The papers' methods keep each input that their model or their sampler made.
+    fn keep(&self) -> Keep {
+        match (&self.generators, &self.model, &self.sampler) {
+            (None, Some(model), _) => Keep::Each(model.inputs()),
+            (None, _, Some(sampler)) => Keep::Each(sampler.drawn.clone()),
+            _ => Keep::Fewest,
+        }
+    }
+}
+
+/// Each episode adds a line to `trace`, if one is given.
+pub fn search<'a>(
+    subject: &'a Subject,
+    executor: &mut Executor,
+    options: &GenOptions,
+    start: SearchStart,
+    mut trace: Option<&mut Staged>,
+    announce: &mut impl FnMut(Stage),
+) -> Result<(Found<'a>, SearchLog)> {
+    let SearchStart { given, mut notes, board } = start;
+    let mut proposers = Proposers::new(subject, executor, options, announce)?;
+    let mut policy = if options.method.has_policy() {
+        Policy::new(&options.policy, options.seed, board)?
+    } else {
+        // The proposers of such a method ignore the strategy, so any will do.
+        Policy::Only(Strategy::Fuzz)
+    };
+    let mut limits = options.limits.for_method(options.method);
+    let rewrite_failure = proposers.model.as_mut().and_then(|model| model.failure.take());
+    if rewrite_failure.is_some() {
+        limits.executions = Some(0);
+    }
+
+    let search = Search {
+        subject,
+        evaluator: Evaluator::new(subject, executor, limits.start_budget())?,
+        policy: &mut policy,
+        limits,
+        seed: options.seed,
+        opening: proposers.generators.is_some().then_some(given),
+        reduction_percent: proposers.model.as_ref().map_or(0.0, ModelSetup::reduction_percent),
+        proposers: proposers.in_order(),
+    };
+    let mut outcome = search.run(|episode, status| {
+        announce(Stage::Searching(status));
+        match &mut trace {
+            Some(trace) => trace.write((serde_json::to_string(episode)? + "\n").as_bytes()),
+            None => Ok(()),
+        }
+    })?;
+    if rewrite_failure.is_some() {
+        outcome.failure = rewrite_failure;
+        outcome.summary.stopped_by = Stop::ModelFailure;
+    }
+
+    let keep = proposers.keep();
+    let hunted = proposers.hunter.map(MutantHunter::finish);
+    if let Some(model) = &proposers.model {
+        notes.extend(model.notes(options.method, &outcome));
+    }
+    if let Some(total) = hunted.as_ref().map(|hunted| hunted.runner.mutants().total())
+        && total > MOST_HUNTED
+    {
+        notes.push(format!("a sample of {MOST_HUNTED} of the {total} mutants was hunted"));
+    }
+    let log = SearchLog {
+        summary: outcome.summary,
+        coverage: outcome.coverage,
+        failure: outcome.failure,
+        device: policy.learner().and_then(|learner| learner.traffic()),
+        learner: policy.learner().map_or(Ok(None), |learner| learner.record())?,
+        model: proposers.model.map(|model| model.finish(subject, executor)).transpose()?,
+        forked_because: executor.reason_to_fork().map(String::from),
+        notes,
+    };
+    let found = Found {
+        corpus: outcome.corpus,
+        failing_inputs: outcome.failing_inputs,
+        limits: outcome.limits,
+        hunted,
+        keep,
+    };
+    Ok((found, log))
+}

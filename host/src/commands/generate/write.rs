@@ -1,0 +1,132 @@
+//! Fills the output folder of `gen`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::options::GenOptions;
+use super::search::SearchLog;
+use crate::frontend::Subject;
+use crate::minimize::Minimized;
+use crate::model::coverage::Line;
+use crate::model::document::Document;
+use crate::model::suite::{self, Suite};
+use crate::mutation;
+use crate::output::details::{self, Details};
+use crate::output::html;
+use crate::output::report::{self, Context, Hunt, Report};
+use crate::search::Stop;
+use crate::services::llm::RECORDING_FILE_NAME;
+use crate::sys::error::Interrupted;
+use crate::sys::outdir::{OutDir, Staged};
+use crate::sys::{confine, interrupt, json};
+
+/// A search that was cut short still has its results saved. This fails instead if they would only
+/// replace better ones. Otherwise it returns the failure to report once they are saved.
+pub fn keep_earlier_results_if_better(
+    out: &OutDir,
+    options: &GenOptions,
+    log: &mut SearchLog,
+) -> Result<Option<anyhow::Error>> {
+    let would_only_erase =
+        log.summary.executions == 0 && out.path().join(suite::FILE_NAME).exists();
+    // The recording may be the one in this folder, and must not give way to a part of itself.
+    let replayed = options.model.as_ref().and_then(|model| model.replayed());
+    let is_partial_replay = replayed.is_some_and(|recording| {
+        log.summary.stopped_by == Stop::ModelFailure || out.holds(recording)
+    });
+    match log.failure.take() {
+        Some(error) if would_only_erase || is_partial_replay => Err(error),
+        None if would_only_erase && interrupt::received() => Err(Interrupted.into()),
+        failure => Ok(failure),
+    }
+}
+
+pub fn write_results(
+    out: &OutDir,
+    subject: &Subject,
+    options: &GenOptions,
+    log: SearchLog,
+    trace: Staged,
+    minimized: Minimized,
+) -> Result<Report> {
+    let Minimized { tests, goals, coverage, lines, kills, findings, notes } = minimized;
+    let manual_build = subject.build.manual_build();
+    let mut extra_files = manual_build.files;
+    let mut staged = vec![trace];
+    let mut model_report = None;
+    let mut savings = None;
+    if let Some(model) = log.model {
+        extra_files.extend(model.files);
+        staged.push(out.stage(RECORDING_FILE_NAME, &model.recording)?);
+        model_report = Some(model.report);
+        savings = model.savings;
+    }
+
+    let report = Report {
+        format: report::FORMAT,
+        coverage,
+        tests: tests.len(),
+        hunt: kills
+            .map(|kills| Hunt { mutants: kills.mutants, killed_by_output: kills.killed_by_output }),
+        seed: options.seed,
+        method: options.method.name(),
+        policy: options.method.has_policy().then(|| options.policy.kind.name()),
+        repeat_with: options.repeat_with(out.path(), log.summary.executions),
+        search: log.summary,
+        forked_because: log.forked_because,
+        device: log.device,
+        model: model_report,
+        reduction: savings,
+        confinement: confine::enforced(),
+        notes: [&options.notes, subject.build.notes(), &log.notes, &notes].concat(),
+        context: Context {
+            base: way_back_from(out)?,
+            compiler: manual_build.command,
+            compiler_version: manual_build.version,
+            flags: manual_build.flags,
+            extra_files: extra_files.iter().map(|(name, _)| name.clone()).collect(),
+            findings,
+        },
+        uncovered: lines.iter().filter_map(Line::gap).collect(),
+        learner: log.learner,
+    };
+    let documents = subject.build.documents()?;
+    let details = Details::new(subject, &documents, &tests, &goals, lines)?;
+    let suite = Suite { format: suite::FORMAT, subject: subject.build.spec(), tests };
+
+    // The files take their places in this order, so a new suite never lies beside an old report.
+    for (name, bytes) in &extra_files {
+        staged.push(out.stage(name, bytes)?);
+    }
+    staged.push(out.stage(details::FILE_NAME, &serde_json::to_vec(&details)?)?);
+    staged.push(out.stage(report::FILE_NAME, &json::pretty(&report)?)?);
+    staged.push(out.stage(suite::FILE_NAME, &json::pretty(&suite)?)?);
+    replace_earlier_run(out, staged, &report.context.extra_files, &documents)?;
+    Ok(report)
+}
+
+/// The path from the output folder to the current one, which the suite's paths are relative to.
+fn way_back_from(out: &OutDir) -> Result<String> {
+    let path = pathdiff::diff_paths(Path::new(".").canonicalize()?, out.path().canonicalize()?);
+    Ok(path.unwrap_or_default().to_string_lossy().into_owned())
+}
+
+/// Puts the new files in place, and removes those of an earlier run that no longer hold.
+fn replace_earlier_run(
+    out: &OutDir,
+    staged: Vec<Staged>,
+    extra_files: &[String],
+    documents: &[Document],
+) -> Result<()> {
+    let earlier = Context::load(out.path()).ok().flatten().unwrap_or_default();
+    out.commit(staged)?;
+    out.remove_stale(mutation::report::FILE_NAME);
+    out.remove_stale(html::FILE_NAME);
+    for name in earlier.extra_files.iter().filter(|name| !extra_files.contains(name)) {
+        out.remove(name);
+    }
+    // The page is made from the other files, so it comes last.
+    let page = html::page(out.path(), documents)?;
+    out.commit(vec![out.stage(html::FILE_NAME, page.as_bytes())?])
+}

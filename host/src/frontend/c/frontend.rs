@@ -1,0 +1,222 @@
+//! Implements the front-end traits for C and C++, by handing each job to the module that does it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+
+use super::build::CBuild;
+use super::folder::ProgramKind;
+use super::mutants::Plan;
+use super::prepare::{self, Prepared};
+use super::sources::Source;
+use super::toolchain::Toolchain;
+use super::{blanking, boundaries, documents, outline, runtime, scaffolding, strip, subject};
+use crate::frontend::editor::{SourceEditor, Stripped};
+use crate::frontend::mutants::{MutantSet, Sample};
+use crate::frontend::sanitizers::{SanitizedProgram, Sanitizers};
+use crate::frontend::scaffolding::Scaffolding;
+use crate::frontend::{Build, Frontend, HARNESS_FOLDER, ManualBuild, Sites, Subject, WorkerImage};
+use crate::model::document::{Document, words};
+use crate::model::language::Language;
+use crate::model::suite::BuildSpec;
+
+#[derive(Clone)]
+pub struct CFrontend {
+    toolchain: Toolchain,
+    /// The gcov that the user named, if any.
+    chosen_gcov: Option<PathBuf>,
+    /// It is looked for on first use, because replaying and exporting a suite need none.
+    found_gcov: OnceLock<PathBuf>,
+}
+
+/// A build, with what is needed to store it and to build it again.
+struct Built {
+    frontend: CFrontend,
+    requested: BuildSpec,
+    build: Arc<CBuild>,
+}
+
+impl CFrontend {
+    pub fn find(cc: Option<&str>, gcov: Option<PathBuf>) -> Result<Self> {
+        Ok(Self { toolchain: Toolchain::find(cc)?, chosen_gcov: gcov, found_gcov: OnceLock::new() })
+    }
+
+    fn gcov(&self) -> Result<PathBuf> {
+        if let Some(gcov) = self.found_gcov.get() {
+            return Ok(gcov.clone());
+        }
+        let gcov = self.toolchain.find_gcov(self.chosen_gcov.as_deref())?;
+        Ok(self.found_gcov.get_or_init(|| gcov).clone())
+    }
+
+    fn make(&self, spec: &BuildSpec, sources: Prepared, others: &[ProgramKind]) -> Result<Built> {
+        let build = Arc::new(CBuild::make(sources, others)?);
+        Ok(Built { frontend: self.clone(), requested: spec.clone(), build })
+    }
+
+    fn make_subject(&self, spec: &BuildSpec, sources: Prepared) -> Result<Subject> {
+        let gcov = self.gcov()?;
+        let built = self.make(spec, sources, &subject::PROGRAMS)?;
+        subject::assemble(Arc::clone(&built.build), Arc::new(built), gcov)
+    }
+}
+
+impl Frontend for CFrontend {
+    fn version(&self) -> String {
+        self.toolchain.version()
+    }
+
+    fn require_judge(&self) -> Result<()> {
+        self.gcov().map(drop)
+    }
+
+    fn has_main(&self, spec: &BuildSpec, base: &Path) -> Result<bool> {
+        prepare::has_main(&self.toolchain, spec, base)
+    }
+
+    fn build_plain(&self, spec: &BuildSpec, base: &Path) -> Result<Arc<dyn Build>> {
+        let sources = prepare::prepare(&self.toolchain, spec, base)?;
+        Ok(Arc::new(self.make(spec, sources, &[])?))
+    }
+
+    fn build(&self, spec: &BuildSpec, base: &Path) -> Result<Subject> {
+        self.make_subject(spec, prepare::prepare(&self.toolchain, spec, base)?)
+    }
+}
+
+impl Build for Built {
+    fn plain_program(&self) -> PathBuf {
+        self.build.compiler.folder.program(ProgramKind::Plain)
+    }
+
+    fn spec(&self) -> BuildSpec {
+        let requested = &self.requested;
+        let mut spec = BuildSpec {
+            flags: requested.flags.clone(),
+            bound: requested.bound,
+            library: self.build.library.as_ref().map(|library| library.interface.clone()),
+            ..BuildSpec::default()
+        };
+        for source in &self.build.compiler.sources {
+            spec.sources.push(source.name.clone());
+            if let Some(copy) = &source.derived_name {
+                spec.derived.insert(source.name.clone(), copy.clone());
+            }
+        }
+        for (name, flags) in requested.sources.iter().zip(&requested.own_flags) {
+            if spec.sources.contains(name) {
+                spec.own_flags.push(flags.clone());
+            }
+        }
+        spec
+    }
+
+    fn notes(&self) -> &[String] {
+        &self.build.notes
+    }
+
+    fn manual_build(&self) -> ManualBuild {
+        let compiler = &self.build.compiler;
+        let mut files = Vec::new();
+        for source in &compiler.sources {
+            if let Some(name) = &source.derived_name {
+                files.push((name.clone(), source.text.clone()));
+            }
+        }
+        // Only a subject that calls a `nondet` function or the like needs the harness.
+        let definitions = &self.build.inspection.conventions.definitions;
+        if !definitions.is_empty() {
+            for (name, text) in runtime::HARNESS {
+                files.push((format!("{HARNESS_FOLDER}/{name}"), text.as_bytes().to_vec()));
+            }
+            files.push((format!("{HARNESS_FOLDER}/subject.def"), definitions.clone()));
+        }
+        ManualBuild {
+            command: compiler.toolchain.words(),
+            version: compiler.toolchain.version(),
+            flags: self.build.manual_flags(),
+            files,
+        }
+    }
+
+    fn documents(&self) -> Result<Vec<Document>> {
+        documents::documents(&self.build.compiler)
+    }
+
+    fn sites(&self, worker: &WorkerImage) -> Result<Sites> {
+        subject::sites(&self.build.compiler, worker)
+    }
+
+    fn sanitizers(&self) -> Result<Sanitizers> {
+        let Some(path) = self.build.sanitized()? else { return Ok(Sanitizers::Unavailable) };
+        let sources = self.build.compiler.sources.iter().map(Source::file).collect();
+        Ok(Sanitizers::Built(SanitizedProgram { path, sources }))
+    }
+
+    fn mutants(&self, sample: Option<Sample>) -> Result<Box<dyn MutantSet + '_>> {
+        Ok(Box::new(Plan::new(&self.build, sample)?))
+    }
+
+    fn editor(&self) -> Option<&dyn SourceEditor> {
+        Some(self)
+    }
+
+    fn scaffolding(&self) -> Option<Scaffolding<'_>> {
+        Some(scaffolding::scaffolding(&self.build))
+    }
+}
+
+impl SourceEditor for Built {
+    fn strip(&self, originals: &[Document]) -> Result<Stripped> {
+        strip::strip(&self.build.compiler, originals)
+    }
+
+    fn parse(&self, name: &str, text: &[u8]) -> Document {
+        outline::document(name, text)
+    }
+
+    fn without_comments(&self, text: &[u8]) -> Vec<u8> {
+        blanking::without_comments(text)
+    }
+
+    fn compact(&self, text: &[u8]) -> Vec<u8> {
+        blanking::compact(text)
+    }
+
+    fn replace(&self, text: &mut Vec<u8>, range: Range<usize>, replacement: &[u8]) {
+        blanking::replace(text, range, replacement);
+    }
+
+    /// A directive or inline assembly could make the compiler read any file of the user's.
+    fn is_safe_to_compile(&self, code: &str) -> bool {
+        // `%:` and `??=` are other spellings of `#`, and `??/` is one of the backslash.
+        let is_directive = |line: &str| {
+            let line = line.trim_start_matches(|letter: char| letter <= ' ');
+            ["#", "%:", "??=", "\\"].iter().any(|start| line.starts_with(start))
+        };
+        // Two joined lines could put a forbidden word together.
+        let is_continued =
+            |line: &str| ["\\", "??/"].iter().any(|end| line.trim_end().ends_with(end));
+        let is_forbidden = |word: &str| matches!(word.trim_matches('_'), "asm" | "Pragma");
+        !code.lines().any(|line| is_directive(line) || is_continued(line))
+            && !words(code.as_bytes()).any(is_forbidden)
+    }
+
+    fn with_boundary_branches(&self, source: &Document, ranges: &[Range<usize>]) -> Vec<u8> {
+        boundaries::with_boundary_branches(&source.text, Language::of(&source.name), ranges)
+    }
+
+    fn copy_name(&self, folder: &str, unit: usize) -> String {
+        self.build.compiler.copy_name(folder, unit)
+    }
+
+    fn rebuild_plain(&self, texts: Vec<Vec<u8>>) -> Result<Arc<dyn Build>> {
+        Ok(Arc::new(self.frontend.make(&self.requested, self.build.with_texts(texts)?, &[])?))
+    }
+
+    fn rebuild(&self, texts: Vec<Vec<u8>>) -> Result<Subject> {
+        self.frontend.make_subject(&self.requested, self.build.with_texts(texts)?)
+    }
+}

@@ -1,0 +1,44 @@
+//! Reads the flow graphs of all functions in one program of a build.
+
+use anyhow::{Context, Result};
+
+use super::build::CBuild;
+use super::documents::documents;
+use super::exceptions::{self, Hidden};
+use super::folder::ProgramKind;
+use super::gcno;
+use crate::frontend::flow::Graph;
+use crate::model::language::Language;
+
+pub struct Graphs {
+    /// Each with the number that identifies its function in the `.gcda` file of its source.
+    pub functions: Vec<(u32, Graph)>,
+    /// The lines and branches of C++ that exist only for exceptions, and are not counted.
+    pub hidden: Hidden,
+}
+
+pub fn read(build: &CBuild, kind: ProgramKind) -> Result<Graphs> {
+    let compiler = &build.compiler;
+    let mut functions = Vec::new();
+    for unit in 0..compiler.sources.len() {
+        let path = compiler.folder.object(kind, unit).with_extension("gcno");
+        let graphs = std::fs::read(path)
+            .map_err(Into::into)
+            .and_then(|bytes| gcno::read_graphs(&bytes, |file| compiler.name_file(file)))
+            .context("cannot read the .gcno file of this gcc; choose another version with --cc")?;
+        for (number, mut graph) in graphs {
+            graph.unit = unit;
+            // A function that the user did not select has no goals, like one that gcc made up.
+            if let Some(library) = &build.library {
+                graph.artificial |= !library.counts(&graph.name);
+            }
+            functions.push((number, graph));
+        }
+    }
+    let hidden = if compiler.language() == Language::Cpp {
+        exceptions::hide(functions.iter_mut().map(|(_, graph)| graph), &documents(compiler)?)
+    } else {
+        Hidden::default()
+    };
+    Ok(Graphs { functions, hidden })
+}

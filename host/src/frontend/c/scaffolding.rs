@@ -1,0 +1,65 @@
+//! Gathers from a build what the exported tests need to compile with it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::build::CBuild;
+use super::library::TRACKED;
+use super::runtime;
+use super::sources::Source;
+use super::symbols::Symbols;
+use crate::frontend::scaffolding::{LibraryScaffolding, Scaffolding};
+use crate::model::document::words;
+use crate::sys::tool::run_tool;
+
+pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
+    let symbols = &build.inspection.symbols;
+    let library = build.library.as_ref().map(|library| LibraryScaffolding {
+        interface: &library.interface,
+        parts: &library.parts,
+        stub_declarations: runtime::text("library/stubs.h"),
+        replaced_functions: &TRACKED,
+        clock: virtual_clock(symbols),
+        asks_for_terminal: symbols.needed.contains("isatty"),
+        has_constructors: symbols.sections.iter().any(|name| name.starts_with(".init_array")),
+    });
+    Scaffolding {
+        sources: build.compiler.sources.iter().map(Source::file).collect(),
+        library,
+        uses_time_zone: symbols.uses_time_zone(),
+        try_compile: Box::new(|file, unit| try_compile(build, file, unit)),
+    }
+}
+
+/// The runtime's clock under libc's own names, or `None` if the sources call none of its functions.
+/// Exported tests have no objcopy step, so `hook_time` must be called `time` there.
+fn virtual_clock(symbols: &Symbols) -> Option<String> {
+    let header = runtime::text("clock.h");
+    let functions: BTreeSet<_> = words(header.as_bytes())
+        .filter_map(|word| word.strip_prefix("hook_"))
+        .filter(|name| !symbols.defined.contains(*name))
+        .collect();
+    if !functions.iter().any(|name| symbols.needed.contains(*name)) {
+        return None;
+    }
+    let mut text = header.trim_end().to_owned();
+    for name in functions {
+        text = text.replace(&format!("hook_{name}("), &format!("{name}("));
+    }
+    Some(text)
+}
+
+fn try_compile(build: &CBuild, file: &Path, unit: usize) -> Result<String> {
+    let source = &build.compiler.sources[unit];
+    let mut command = build.compiler.command();
+    command.args(["-Wall", "-Wextra", "-fdiagnostics-plain-output", "-S", "-o", "-"]);
+    // The exported file has a `#define` for each `-D` of its source.
+    command.args(source.flags.iter().filter(|flag| !flag.starts_with("-D")));
+    if let Some(folder) = source.path.parent() {
+        command.arg("-iquote").arg(folder);
+    }
+    let finished = run_tool(command.args(build.manual_flags()).arg(file))?;
+    Ok(String::from_utf8_lossy(&finished.stderr).into_owned())
+}

@@ -1,0 +1,106 @@
+//! Fills in a [`Subject`] from the programs of a build, and from what their objects show.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::build::{CBuild, Inspection};
+use super::compiler::Compiler;
+use super::dwarf::{self, LineMap};
+use super::folder::ProgramKind;
+use super::judge::Gcov;
+use super::link::counter_symbol;
+use super::{graphs, image, with_object};
+use crate::frontend::flow::Flow;
+use crate::frontend::subject::project_paths;
+use crate::frontend::{Build, Isolation, Sites, Subject, WorkerImage};
+use crate::model::input::InputChannels;
+use crate::model::language::Language;
+
+/// The programs that a subject needs beside the plain one.
+pub const PROGRAMS: [ProgramKind; 3] =
+    [ProgramKind::Trace, ProgramKind::Search, ProgramKind::Coverage];
+
+/// `build` holds all the [`PROGRAMS`], and `as_trait` is the same build as the layers above see it.
+pub fn assemble(build: Arc<CBuild>, as_trait: Arc<dyn Build>, gcov: PathBuf) -> Result<Subject> {
+    let CBuild { compiler, library, inspection, .. } = &*build;
+    let mut features = inspection.hints.features.clone();
+    let read_worker = |kind| {
+        let program = compiler.folder.program(kind);
+        with_object(&program, |file| image::read(program.clone(), file, &features))
+    };
+    let (trace, _) = read_worker(ProgramKind::Trace)?;
+    let (search, first_counters) = read_worker(ProgramKind::Search)?;
+
+    let mut functions = Vec::new();
+    for (_, mut graph) in graphs::read(&build, ProgramKind::Search)?.functions {
+        // A function that the linker dropped has no counters in the worker.
+        let first = first_counters.get(&counter_symbol(graph.unit, &graph.name));
+        graph.first_counter = first.copied().unwrap_or(usize::MAX);
+        functions.push(graph);
+    }
+
+    // tree-sitter misses some functions and invents others, so the compiler's count is used.
+    features.functions = functions.len();
+    features.complexity += features.functions + features.branches + features.loops;
+    features.language = compiler.language();
+
+    let sources = compiler.sources.iter().map(|source| source.path.as_path());
+    Ok(Subject {
+        build: as_trait,
+        judge: Box::new(Gcov::new(Arc::clone(&build), gcov)?),
+        plain: compiler.folder.program(ProgramKind::Plain),
+        flow: Flow::new(&functions, search.counter_count()),
+        sites: sites(compiler, &search)?,
+        search,
+        trace,
+        isolation: isolation(compiler.language(), inspection),
+        features,
+        channels: library.as_ref().map_or_else(|| channels(inspection), |library| library.channels),
+        seeds: library.as_ref().map_or(Vec::new(), |library| library.openings()),
+        work_before_retries: 0,
+        tests_functions: library.is_some(),
+        driver_can_crash: library.is_some(),
+        consults_chance: inspection.symbols.consults_chance(),
+        compares_strings: inspection.symbols.compares_strings(),
+        has_status: inspection.declarations.return_types.get("main") != Some(&dwarf::Type::Void),
+        project_paths: project_paths(&compiler.base, sources),
+    })
+}
+
+pub fn sites(compiler: &Compiler, worker: &WorkerImage) -> Result<Sites> {
+    let lines =
+        with_object(&worker.program, |file| LineMap::read(file, |path| compiler.name_file(path)))?;
+    // A site is the address just after a call or a fault, which may already be on the next line.
+    Ok(Box::new(move |site| lines.place(u64::from(site).checked_sub(1)?)))
+}
+
+/// The fastest way of keeping inputs apart that looks safe for this subject.
+fn isolation(language: Language, inspection: &Inspection) -> Isolation {
+    let Inspection { symbols, conventions, .. } = inspection;
+    if language == Language::Cpp {
+        Isolation::Fork { because: "C++'s library keeps state of its own".into() }
+    } else if let Some(because) = symbols.reason_to_fork() {
+        Isolation::Fork { because }
+    } else if conventions.reads_values && symbols.can_resume(&conventions.supplied) {
+        Isolation::Resume
+    } else {
+        Isolation::Reset
+    }
+}
+
+/// The ways in which a whole program takes input.
+fn channels(inspection: &Inspection) -> InputChannels {
+    let Inspection { hints, symbols, declarations, conventions } = inspection;
+    // With no names at all, tree-sitter did not find `main`, so any parameter may be in use.
+    let is_used =
+        |name: &String| hints.names_in_main.is_empty() || hints.names_in_main.contains(name);
+    InputChannels {
+        values: conventions.reads_values,
+        real_values: conventions.reads_reals,
+        stdin: symbols.reads_stdin(),
+        files: symbols.opens_files(),
+        arguments: declarations.main_parameters.iter().any(is_used),
+    }
+}

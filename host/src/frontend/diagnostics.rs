@@ -1,0 +1,199 @@
+//! Reads the messages of gcc and of the linker. No other module looks inside them.
+//!
+//! They are read as plain text, because no structured format serves every supported gcc: SARIF
+//! needs version 13 and JSON is gone from the newest. The linker has neither. Tools run with
+//! `LC_ALL=C`, so the words are always English.
+
+use crate::model::document::words;
+
+const UNDEFINED_REFERENCE: &str = "undefined reference to ";
+
+/// The words after a message's location that give its kind. `Error` is the assembler's spelling.
+const LABELS: [(&str, Kind); 6] = [
+    (": error: ", Kind::Error),
+    (": fatal error: ", Kind::Error),
+    (": Error: ", Kind::Error),
+    (": warning: ", Kind::Warning),
+    (": note: in expansion of macro", Kind::MacroCall),
+    (":   required from here", Kind::TemplateUse),
+];
+
+/// How gcc says that one name was declared in two ways.
+const CLASHES: [&str; 6] = [
+    "conflicting types for",
+    "redeclared as different kind",
+    "redefinition of",
+    "redeclaration of",
+    "static declaration of",
+    "defined as wrong kind of tag",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Error,
+    Warning,
+    UndefinedReference,
+    /// Follows an error inside a macro, and points at the macro's call.
+    MacroCall,
+    /// Precedes an error inside a template, and points at the template's use.
+    TemplateUse,
+}
+
+/// One line of a tool's messages.
+pub struct Diagnostic<'a> {
+    kind: Kind,
+    /// Such as `a.c:3:7`.
+    location: &'a str,
+    /// The words after the location and the kind.
+    pub message: &'a str,
+    /// The whole line.
+    pub text: &'a str,
+}
+
+impl<'a> Diagnostic<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        // gcc indents the source lines that it quotes, and those may hold any words.
+        if text.starts_with(' ') {
+            return None;
+        }
+        if let Some(at) = text.find(UNDEFINED_REFERENCE) {
+            let (location, message) = text.split_at(at);
+            return Some(Self { kind: Kind::UndefinedReference, location, message, text });
+        }
+        let (at, label, kind) = LABELS
+            .iter()
+            .filter_map(|&(label, kind)| Some((text.find(label)?, label, kind)))
+            .min_by_key(|(at, ..)| *at)?;
+        Some(Self { kind, location: &text[..at], message: &text[at + label.len()..], text })
+    }
+
+    /// The number of the line that it points at, if that is in the given file.
+    pub fn line_in(&self, file: &str) -> Option<usize> {
+        self.location.strip_prefix(file)?.split(':').nth(1)?.parse().ok()
+    }
+
+    /// The message without its location, which may hold the path of a temporary folder.
+    pub fn without_location(&self) -> String {
+        match self.kind {
+            Kind::Error => format!("error: {}", self.message),
+            _ => self.message.into(),
+        }
+    }
+}
+
+fn of_kinds<'a>(output: &'a str, kinds: &[Kind]) -> impl Iterator<Item = Diagnostic<'a>> {
+    output.lines().filter_map(Diagnostic::parse).filter(|each| kinds.contains(&each.kind))
+}
+
+/// The errors of the compiler, the assembler and the linker, in order.
+pub fn errors(output: &str) -> impl Iterator<Item = Diagnostic<'_>> {
+    of_kinds(output, &[Kind::Error, Kind::UndefinedReference])
+}
+
+/// The symbols that the linker found no definition of.
+pub fn undefined_symbols(output: &str) -> impl Iterator<Item = &str> {
+    of_kinds(output, &[Kind::UndefinedReference])
+        .filter_map(|each| words(&each.message.as_bytes()[UNDEFINED_REFERENCE.len()..]).next())
+}
+
+/// The names that the compiler saw declared in two ways that do not agree.
+pub fn clashing_names(output: &str) -> impl Iterator<Item = &str> {
+    of_kinds(output, &[Kind::Error])
+        .filter(|error| CLASHES.iter().any(|clash| error.message.contains(clash)))
+        .filter_map(|error| {
+            // The last word of the first quotation, since that may be `struct name`.
+            let quoted = error.message.split('\'').nth(1)?;
+            words(quoted.as_bytes()).last()
+        })
+}
+
+/// The options, such as `-Wunused-parameter`, of the warnings about any file but the given one.
+pub fn warning_options_outside(output: &str, file: &str) -> impl Iterator<Item = String> {
+    of_kinds(output, &[Kind::Warning])
+        .filter(move |warning| !warning.location.starts_with(file))
+        .filter_map(|warning| {
+            let (_, option) = warning.message.rsplit_once(" [-W")?;
+            Some(format!("-W{}", option.strip_suffix(']')?.trim_end_matches('=')))
+        })
+}
+
+/// For each error, the lines of `file` that may have caused it: its own line, the calls of macros
+/// that it came through, and for an error in another file the uses of templates that led there.
+pub fn lines_behind_errors(output: &str, file: &str) -> Vec<Vec<usize>> {
+    let mut errors: Vec<Vec<usize>> = Vec::new();
+    let mut template_uses = Vec::new();
+    for diagnostic in output.lines().filter_map(Diagnostic::parse) {
+        let line = diagnostic.line_in(file);
+        match diagnostic.kind {
+            Kind::Error => {
+                let uses = std::mem::take(&mut template_uses);
+                errors.push(line.map_or(uses, |line| vec![line]));
+            }
+            Kind::MacroCall => {
+                if let Some(lines) = errors.last_mut() {
+                    lines.extend(line);
+                }
+            }
+            Kind::TemplateUse => template_uses.extend(line),
+            Kind::Warning | Kind::UndefinedReference => {}
+        }
+    }
+    errors
+}
+
+/// Whether gcc failed because its C++ compiler is not installed.
+pub fn lacks_cpp_compiler(output: &str) -> bool {
+    output.contains("cc1plus'")
+}
+
+/// Whether the linker found a symbol defined twice.
+pub fn has_duplicate_symbol(output: &str) -> bool {
+    output.contains("multiple definition")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_are_told_from_lines_that_only_hold_the_word() {
+        let output = "a.c: In function 'on_error':\n\
+                      a.c:3:7: error: 'x' undeclared\n    3 |   puts(\"b: error: no\");\n\
+                      a.c:4:1: warning: #warning c: error: no [-Wcpp]\n\
+                      a.c:5:2: fatal error: b.h: No such file or directory\n\
+                      a.s:9: Error: no such instruction: `wfi'\n\
+                      a.c:(.text+0x5): undefined reference to `missing'\n";
+        let found: Vec<_> = errors(output).map(|error| error.without_location()).collect();
+        assert_eq!(
+            found,
+            [
+                "error: 'x' undeclared",
+                "error: b.h: No such file or directory",
+                "error: no such instruction: `wfi'",
+                "undefined reference to `missing'",
+            ]
+        );
+        assert!(undefined_symbols(output).eq(["missing"]));
+    }
+
+    #[test]
+    fn an_error_is_traced_through_macros_and_templates() {
+        let output = "m.h:2:9: error: invalid operands\n\
+                      a.c:7:3: note: in expansion of macro 'TWICE'\n\
+                      a.c:11:5:   required from here\n\
+                      t.h:4:1: error: no match\n\
+                      a.c:12:5:   required from here\n\
+                      a.c:20:1: error: expected ';'\n";
+        assert_eq!(lines_behind_errors(output, "a.c"), [[7], [11], [20]]);
+    }
+
+    #[test]
+    fn clashes_give_their_names_and_warnings_their_options() {
+        let output = "t.c:1:8: error: redefinition of 'struct world'\n\
+                      t.c:2:5: error: conflicting types for 'pause'; have 'int(int)'\n\
+                      t.c:3:5: warning: unused variable 'a' [-Wunused-variable]\n\
+                      a.c:4:5: warning: may fall through [-Wimplicit-fallthrough=]\n";
+        assert!(clashing_names(output).eq(["world", "pause"]));
+        assert!(warning_options_outside(output, "t.c").eq(["-Wimplicit-fallthrough"]));
+    }
+}

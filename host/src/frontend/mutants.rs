@@ -1,0 +1,100 @@
+//! The mutants of a subject, and the programs that run them.
+//!
+//! Building each mutant on its own is slow. So most are compiled together into a *schema*: one
+//! worker that holds thousands of mutants, and switches one on for each run.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use super::worker_image::WorkerImage;
+use crate::model::coverage::Place;
+use crate::model::mutant::Mutant;
+
+/// Asks for a random choice of the mutants in place of all.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub count: usize,
+    pub seed: u64,
+}
+
+/// How a mutant can be built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    InSchema,
+    /// No switch can stand at its place, so it needs a build of its own.
+    Alone,
+    DoesNotCompile,
+}
+
+/// What a build of a single mutant records beside its output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Instrumentation {
+    /// Nothing. It is built as its user would build it.
+    None,
+    /// The outcome of each condition. It can also stop a loop after a given number of them.
+    Path,
+}
+
+/// A program in a temporary folder, which lasts as long as this does.
+pub struct Program {
+    pub path: PathBuf,
+    pub(super) _folder: TempDir,
+}
+
+pub struct SchemaProgram {
+    pub worker: WorkerImage,
+    /// A slot is one switch in the code. It lists the mutants that the switch can turn on.
+    pub slots: Vec<Vec<usize>>,
+    pub(super) _program: Program,
+}
+
+/// A mutant is known by its index in [`Self::list`]. Where a method takes an `Option` of one,
+/// `None` means the unchanged program.
+pub trait MutantSet: Sync {
+    /// The mutants in the order of the source text.
+    fn list(&self) -> &[Mutant];
+
+    fn fit(&self, mutant: usize) -> Fit;
+
+    /// How many mutants there were before a sample was drawn.
+    fn total(&self) -> usize;
+
+    /// The places where the parser could not follow the code, and so made no mutants.
+    fn unparsed(&self) -> &[Place];
+
+    /// The unchanged text of the source that a mutant edits.
+    fn source_of(&self, mutant: usize) -> &[u8];
+
+    /// Builds the schemata, which between them hold every mutant that fits one. There is always at
+    /// least one.
+    fn build_schemata(&self) -> Result<Vec<SchemaProgram>>;
+
+    /// Returns `None` if the mutant does not compile. Build the unchanged program first: that
+    /// compiles the parts which the others share.
+    fn build_alone(
+        &self,
+        mutant: Option<usize>,
+        instrumentation: Instrumentation,
+    ) -> Result<Option<Program>>;
+
+    /// A hash of the optimised object code of the source with index `unit`, or `None` if that does
+    /// not compile. A mutant with the same hash as the original is equivalent to it.
+    fn optimised_hash(
+        &self,
+        unit: usize,
+        mutant: Option<usize>,
+        instrumentation: Instrumentation,
+    ) -> Result<Option<Vec<u8>>>;
+
+    /// The mutant's line, with the change marked.
+    fn diff(&self, mutant: usize) -> String {
+        self.list()[mutant].edit.diff(self.source_of(mutant))
+    }
+
+    /// The text that the mutant takes out.
+    fn replaced_text(&self, mutant: usize) -> &[u8] {
+        &self.source_of(mutant)[self.list()[mutant].edit.range.clone()]
+    }
+}

@@ -1,0 +1,99 @@
+//! A build under AddressSanitizer and UBSan, and how to read what it prints.
+
+use std::path::PathBuf;
+
+use super::scaffolding::SourceFile;
+use crate::model::coverage::Place;
+use crate::sys::text::visible;
+
+const UBSAN_MARK: &str = ": runtime error: ";
+const ASAN_MARK: &str = "ERROR: AddressSanitizer: ";
+
+pub enum Sanitizers {
+    /// The language has no undefined behaviour to look for.
+    NotNeeded,
+    /// The compiler cannot build with them.
+    Unavailable,
+    Built(SanitizedProgram),
+}
+
+pub struct SanitizedProgram {
+    pub path: PathBuf,
+    pub(super) sources: Vec<SourceFile>,
+}
+
+/// The first error that a sanitizer found in a run.
+#[derive(Clone)]
+pub struct SanitizerReport {
+    pub place: Option<Place>,
+    pub detail: String,
+}
+
+impl std::fmt::Display for SanitizerReport {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.detail)
+    }
+}
+
+impl SanitizedProgram {
+    /// Whether the run gave up because a hardware register of the subject has an address that
+    /// AddressSanitizer uses itself. runtime/library/driver.c prints these words.
+    pub fn clashes_with_register(&self, stderr: &str) -> bool {
+        stderr.contains("a register lies in shadow memory")
+    }
+
+    /// The error is placed at the first line of its stack trace that is in the subject's sources.
+    pub fn read_report(&self, stderr: &str) -> Option<SanitizerReport> {
+        let mut lines = stderr
+            .lines()
+            .skip_while(|line| !line.contains(UBSAN_MARK) && !line.contains(ASAN_MARK))
+            .peekable();
+        let detail = visible(detail(lines.peek()?));
+        let place = lines.find_map(|line| self.place_in(line));
+        Some(SanitizerReport { place, detail })
+    }
+
+    fn place_in(&self, line: &str) -> Option<Place> {
+        self.sources.iter().find_map(|source| {
+            let file_name = format!("/{}:", source.path.file_name()?.to_string_lossy());
+            let (_, rest) = line.split_once(&file_name)?;
+            let digits = rest.split(|letter: char| !letter.is_ascii_digit()).next()?;
+            Some(Place { file: source.name.clone(), line: digits.parse().ok()? })
+        })
+    }
+}
+
+/// What the first line of a report says went wrong, without addresses, which differ between runs.
+fn detail(heading: &str) -> String {
+    if let Some((_, message)) = heading.split_once(UBSAN_MARK) {
+        let words: Vec<_> = message.split(' ').filter(|word| !word.starts_with("0x")).collect();
+        return words.join(" ");
+    }
+    let message = heading.split_once(ASAN_MARK).map_or("", |(_, message)| message);
+    let kind = message.split([':', '(']).next().unwrap_or_default();
+    kind.split(" on ").next().unwrap_or_default().trim().into()
+}
+
+#[test]
+fn a_report_gives_the_error_without_addresses_and_the_first_line_in_the_subject() {
+    let source = SourceFile {
+        name: "src/a.c".into(),
+        path: "/p/src/a.c".into(),
+        derived_name: None,
+        flags: Vec::new(),
+    };
+    let program = SanitizedProgram { path: PathBuf::new(), sources: vec![source] };
+    let read = |stderr| program.read_report(stderr).map(|report| report.to_string());
+
+    let asan = "noise /p/src/a.c:1\n\
+                ==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60 at pc 0x1\n\
+                #0 0x2 in memcpy interceptors.c:9\n\
+                #1 0x3 in copy /p/src/a.c:12\n";
+    assert_eq!(read(asan).as_deref(), Some("src/a.c:12: heap-buffer-overflow"));
+    let ubsan = "/p/src/a.c:4:9: runtime error: load of address 0x7ffc with insufficient space";
+    assert_eq!(read(ubsan).as_deref(), Some("src/a.c:4: load of address with insufficient space"));
+    assert_eq!(read("all is well\n"), None);
+}

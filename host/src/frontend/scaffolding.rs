@@ -1,0 +1,73 @@
+//! What exported tests need around the sources in order to compile: flags, headers and stubs.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::model::interface::Interface;
+
+pub struct Scaffolding<'a> {
+    pub sources: Vec<SourceFile>,
+    /// `None` for a whole program.
+    pub library: Option<LibraryScaffolding<'a>>,
+    pub uses_time_zone: bool,
+    /// Compiles a file that includes the source with the given index, with that source's flags and
+    /// with warnings on. Returns the compiler's messages.
+    pub try_compile: Box<TryCompile<'a>>,
+}
+
+type TryCompile<'a> = dyn Fn(&Path, usize) -> Result<String> + 'a;
+
+#[derive(Clone)]
+pub struct SourceFile {
+    /// The name as the user gave it.
+    pub name: String,
+    pub path: PathBuf,
+    /// If a changed copy is built in its place, the copy's name in the output folder.
+    pub derived_name: Option<String>,
+    /// The flags of this source alone.
+    pub flags: Vec<String>,
+}
+
+pub struct LibraryScaffolding<'a> {
+    pub interface: &'a Interface,
+    /// One for each source.
+    pub parts: &'a [Part],
+    /// The declarations that the stubs' code relies on.
+    pub stub_declarations: &'static str,
+    /// The functions of libc, such as `malloc`, that the tests replace with their own.
+    pub replaced_functions: &'static [&'static str],
+    /// The code of a virtual clock, if the library sleeps or reads the time.
+    pub clock: Option<String>,
+    pub asks_for_terminal: bool,
+    pub has_constructors: bool,
+}
+
+/// What the tests of one source of a library need.
+pub struct Part {
+    /// The headers that must come before the source.
+    pub preludes: Vec<Header>,
+    /// The source has its own macro for one of the replaced functions, so those are replaced by
+    /// their assembler labels.
+    pub is_relabelled: bool,
+    pub stubs: Vec<Stub>,
+    pub callbacks: Vec<Stub>,
+    /// The hardware registers that have a fixed address.
+    pub registers: Vec<String>,
+    /// The names of the macros that the source defines.
+    pub macros: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Header {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+/// The definition of a function or a variable that the sources need and lack.
+#[derive(Clone)]
+pub struct Stub {
+    pub name: String,
+    pub text: String,
+}

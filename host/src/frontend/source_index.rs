@@ -1,0 +1,197 @@
+//! Finds the conditions and lines that are still uncovered, and quotes them from the source text.
+//! Prompts show them to a model, and coverage.json shows them to the user.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::flow::Flow;
+use crate::model::coverage::Place;
+use crate::model::document::{Condition, Document};
+use crate::model::goal::{Goal, GoalSet};
+
+const LONGEST_QUOTE: usize = 300;
+
+/// The index of a document, and a line of it, counted from 0.
+pub type Position = (usize, usize);
+
+/// Something uncovered. Prompt templates use the names of these fields.
+#[derive(Clone, Default, Serialize)]
+pub struct QuotedGap {
+    pub function: String,
+    pub line: usize,
+    pub text: String,
+    /// True for a condition that was reached but has an untaken branch. False for a stretch of
+    /// lines that never ran, of which `text` is the first.
+    pub is_condition: bool,
+    /// The number of untaken branches, or of lines.
+    pub count: usize,
+    /// The operands of the condition that have only ever had one value, where they can be told.
+    pub parts: Vec<String>,
+    /// An input that gets to the condition.
+    pub reached_by: Option<String>,
+    #[serde(skip)]
+    pub position: Position,
+    /// A branch of the condition that was taken. An input that takes it gets to the condition.
+    #[serde(skip)]
+    pub taken_branch: Option<usize>,
+}
+
+/// Maps the places that the coverage tool reports to lines of the documents. The two differ in
+/// sources that have `#line` markers.
+pub struct SourceIndex {
+    pub documents: Vec<Document>,
+    positions: HashMap<Place, Position>,
+    /// The trimmed lines of each document.
+    lines: Vec<Vec<String>>,
+}
+
+fn quote(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("{} [...]", &text[..end]),
+        None => text.into(),
+    }
+}
+
+fn is_code(trimmed_line: &str) -> bool {
+    !matches!(trimmed_line.as_bytes(), [] | [b'#', ..] | b"{" | b"}")
+}
+
+impl SourceIndex {
+    pub fn new(documents: Vec<Document>) -> Self {
+        let trimmed = |line| String::from_utf8_lossy(line).trim().to_owned();
+        let lines: Vec<Vec<_>> =
+            documents.iter().map(|document| document.lines().map(trimmed).collect()).collect();
+        let mut positions = HashMap::new();
+        for (index, document) in documents.iter().enumerate() {
+            let places: Vec<_> = document.places().collect();
+            // Line markers may give several lines the same place. The likeliest one wins: first a
+            // line of a condition, then a line of code, then any line.
+            let conditions =
+                document.outline.conditions.iter().flat_map(|condition| condition.lines.clone());
+            let code = (0..places.len()).filter(|&line| is_code(&lines[index][line]));
+            for line in conditions.chain(code).chain(0..places.len()) {
+                positions.entry(places[line].clone()).or_insert((index, line));
+            }
+        }
+        Self { documents, positions, lines }
+    }
+
+    pub fn locate(&self, place: &Place) -> Option<Position> {
+        self.positions.get(place).copied()
+    }
+
+    /// Quotes the condition that a line belongs to, or else the line itself.
+    pub fn condition_at(&self, position @ (document, line): Position) -> String {
+        match self.only_condition_at(position) {
+            Some(condition) => quote(&condition.text),
+            None => quote(&self.lines[document][line]),
+        }
+    }
+
+    /// The reached conditions that have an untaken branch, and then the lines that never ran.
+    pub fn gaps(&self, flow: &Flow, reached: &GoalSet) -> Vec<QuotedGap> {
+        let mut gaps = self.open_conditions(flow, reached);
+        gaps.extend(self.unreached_stretches(flow, reached));
+        gaps
+    }
+
+    /// With two conditions on one line, nothing tells which of them a branch belongs to.
+    fn only_condition_at(&self, (document, line): Position) -> Option<&Condition> {
+        let conditions = &self.documents[document].outline.conditions;
+        let mut here = conditions.iter().filter(|condition| condition.lines.contains(&line));
+        let first = here.next()?;
+        here.next().is_none().then_some(first)
+    }
+
+    fn gap_at(&self, position @ (document, line): Position) -> QuotedGap {
+        let function = self.documents[document].function_at(line);
+        QuotedGap {
+            function: function.map_or("", |function| function.name()).into(),
+            line: line + 1,
+            text: quote(&self.lines[document][line]),
+            position,
+            ..QuotedGap::default()
+        }
+    }
+
+    fn open_conditions(&self, flow: &Flow, reached: &GoalSet) -> Vec<QuotedGap> {
+        let mut by_position: BTreeMap<Position, Vec<Range<usize>>> = BTreeMap::new();
+        for branches in flow.decisions() {
+            if let Some(position) = self.locate(flow.place_of_branch(branches.start)) {
+                by_position.entry(position).or_default().push(branches);
+            }
+        }
+        let mut gaps = Vec::new();
+        while let Some((position @ (document, _), mut decisions)) = by_position.pop_first() {
+            // A condition such as `a && b` has a decision for each operand, perhaps on later lines.
+            if let Some(condition) = self.only_condition_at(position) {
+                for line in condition.lines.clone() {
+                    decisions.extend(by_position.remove(&(document, line)).unwrap_or_default());
+                }
+            }
+            decisions.sort_by_key(|branches| branches.start);
+            gaps.extend(self.open_condition(position, &decisions, reached));
+        }
+        gaps
+    }
+
+    /// Returns `None` unless one of the condition's decisions went some ways but not all.
+    fn open_condition(
+        &self,
+        position: Position,
+        decisions: &[Range<usize>],
+        reached: &GoalSet,
+    ) -> Option<QuotedGap> {
+        let is_taken = |branch: &usize| reached.contains(Goal::Branch(*branch));
+        let is_open = |branches: &Range<usize>| {
+            let taken = branches.clone().filter(is_taken).count();
+            taken > 0 && taken < branches.len()
+        };
+        let first_open = decisions.iter().find(|branches| is_open(branches))?;
+        let mut gap = QuotedGap {
+            is_condition: true,
+            count: decisions.iter().cloned().flatten().filter(|branch| !is_taken(branch)).count(),
+            taken_branch: first_open.clone().find(is_taken),
+            ..self.gap_at(position)
+        };
+        if let Some(condition) = self.only_condition_at(position) {
+            gap.text = quote(&condition.text);
+            // The compiler may have merged operands, and a macro may hide some. So operands are
+            // paired with decisions only if there are equally many.
+            if decisions.len() > 1 && decisions.len() == condition.parts.len() {
+                let parts = condition.parts.iter().zip(decisions);
+                let open_parts = parts.filter(|(_, branches)| is_open(branches));
+                gap.parts = open_parts.map(|(part, _)| quote(part)).collect();
+            }
+        }
+        Some(gap)
+    }
+
+    /// Neighbouring lines of one function that never ran make a single gap.
+    fn unreached_stretches(&self, flow: &Flow, reached: &GoalSet) -> Vec<QuotedGap> {
+        let mut has_run = BTreeMap::new();
+        for line in 0..flow.line_count() {
+            if let Some(position) = self.locate(flow.place_of_line(line)) {
+                has_run.insert(position, reached.contains(Goal::Line(line)));
+            }
+        }
+        let function_of = |(document, line): Position| {
+            let function = self.documents[document].function_at(line);
+            (document, function.map(|function| function.lines.start))
+        };
+        let lines = Vec::from_iter(has_run);
+        let stretches = lines.chunk_by(|&(one, one_ran), &(next, next_ran)| {
+            !one_ran && !next_ran && function_of(one) == function_of(next)
+        });
+        let mut gaps = Vec::new();
+        for stretch in stretches {
+            let (position, ran) = stretch[0];
+            if !ran {
+                gaps.push(QuotedGap { count: stretch.len(), ..self.gap_at(position) });
+            }
+        }
+        gaps
+    }
+}

@@ -1,0 +1,51 @@
+//! The inputs that could become tests, as the search's workers see them.
+
+use super::cover::Choice;
+use crate::frontend::Subject;
+use crate::model::goal::GoalSet;
+use crate::model::input::Input;
+use crate::model::run::End;
+use crate::search::corpus::Corpus;
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub input: Input,
+    /// Its coverage in the search's worker, and its kills.
+    pub goals: GoalSet,
+    /// See `CorpusEntry::doubtful`.
+    pub doubtful: bool,
+}
+
+impl Candidate {
+    /// For an input that is to be a test whatever its goals are.
+    pub fn of_input(input: Input) -> Self {
+        Self { input, goals: GoalSet::default(), doubtful: false }
+    }
+
+    pub fn choice(&self) -> Choice<'_> {
+        Choice { goals: &self.goals, tier: self.doubtful.into(), size: self.input.size() }
+    }
+}
+
+/// Of the entries that ended well, returns those that have goals, and the inputs of the others.
+pub fn from_corpus(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
+    let mut candidates = Vec::new();
+    let mut stepping_stones = Vec::new();
+    for entry in &corpus.entries {
+        // In a library an abort means that a call broke the function's contract, so that is no test.
+        let ended_well = if subject.tests_functions {
+            entry.end == End::Exit(0)
+        } else {
+            entry.end.can_be_a_test()
+        };
+        if !ended_well {
+            continue;
+        }
+        let input = entry.input.clone();
+        match entry.goals.clone() {
+            Some(goals) => candidates.push(Candidate { input, goals, doubtful: entry.doubtful }),
+            None => stepping_stones.push(input),
+        }
+    }
+    (candidates, stepping_stones)
+}

@@ -1,0 +1,107 @@
+//! Names the tests of the final suite, says what each is there for, and notes their weaknesses.
+
+use std::collections::BTreeSet;
+
+use super::confirm::{Confirmed, Rejection};
+use super::cover::Selection;
+use super::kills::KillChecker;
+use super::refusals;
+use crate::frontend::Subject;
+use crate::model::goal::{Goal, GoalCounts, GoalSet};
+use crate::model::suite::Test;
+
+/// A test lists at most this many places, and this many mutants.
+const MOST_LISTED: usize = 5;
+
+/// Returns the tests, and the goals of each. Unless the selection has an order, the tests go in the
+/// order of the lines that they alone cover, so that the suite reads like the source.
+pub fn name_tests(
+    subject: &Subject,
+    tests: Vec<Confirmed>,
+    selection: Selection,
+    kills: Option<&KillChecker>,
+) -> (Vec<Test>, Vec<GoalSet>) {
+    let counts = GoalCounts::of(tests.iter().map(|test| &test.goals));
+    let flow = subject.judge.flow();
+    let mut described = Vec::new();
+    for test in tests {
+        let unique = counts.unique_to(&test.goals);
+        let places: BTreeSet<_> =
+            unique.iter().filter_map(|goal| flow.place_of_goal(goal)).collect();
+        described.push((places, unique, test));
+    }
+    if !selection.has_order() {
+        described.sort_by(|(one, ..), (other, ..)| one.cmp(other));
+    }
+
+    let digits = described.len().to_string().len().max(2);
+    let mut named = Vec::new();
+    let mut goals = Vec::new();
+    for (places, unique, test) in described {
+        let covers = places.iter().filter(|place| !place.is_generated()).map(ToString::to_string);
+        // A kill by path is not listed, because no failing test would show it.
+        let killed = unique.iter().filter_map(|goal| match goal {
+            Goal::OutputKill(mutant) => Some(kills?.describe(mutant)),
+            _ => None,
+        });
+        named.push(Test {
+            name: format!("test-{:0digits$}", named.len() + 1),
+            covers: covers.take(MOST_LISTED).collect(),
+            kills: killed.take(MOST_LISTED).collect(),
+            fragile: test.path_varies,
+            sanitizer: test.sanitizer_report.map(|report| report.to_string()),
+            input: test.input,
+            expect: test.expect,
+        });
+        goals.push(test.goals);
+    }
+    (named, goals)
+}
+
+/// Tells the user about tests that are weaker than the rest, and about inputs that were left out.
+pub fn notes(tests: &[Test], rejections: &[Rejection]) -> Vec<String> {
+    let mut notes = Vec::new();
+    let mut note_count = |what: &str, count: usize| {
+        if count > 0 {
+            notes.push(format!("{what}: {count}"));
+        }
+    };
+    let count_tests =
+        |is_meant: fn(&Test) -> bool| tests.iter().filter(|test| is_meant(test)).count();
+
+    note_count(
+        "inputs left out because a fresh process crashed on them, or because their end depends on \
+         the run or the machine",
+        rejections.iter().filter(|rejection| **rejection == Rejection::Unsteady).count(),
+    );
+    note_count(
+        "tests that do not check stdout, because it varies",
+        count_tests(|test| test.expect.stdout.is_none() && test.sanitizer.is_none()),
+    );
+    note_count(
+        "tests that accept any exit status, because it differs between builds (does main return a \
+         value?)",
+        count_tests(|test| test.expect.any_status && test.sanitizer.is_none()),
+    );
+    note_count(
+        "tests that trip a sanitizer, and so expect only that the program ends",
+        count_tests(|test| test.sanitizer.is_some()),
+    );
+    note_count(
+        "tests that leave a value unchecked, because it varies between runs, builds or machines",
+        count_tests(|test| !test.expect.unchecked.is_empty()),
+    );
+    note_count(
+        "fragile tests, whose branches depend on uninitialised memory, the clock or the machine and \
+         may differ in another build",
+        count_tests(|test| test.fragile),
+    );
+
+    // The workers notice nearly all refusals, and can tell their places. These are the rest.
+    for rejection in BTreeSet::from_iter(rejections) {
+        if let Rejection::Refused(attempt) = rejection {
+            notes.push(refusals::note("the subject", attempt));
+        }
+    }
+    notes
+}

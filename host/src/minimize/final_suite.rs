@@ -1,0 +1,59 @@
+//! Chooses among the confirmed tests, replays them once more, and has their coverage measured.
+
+use anyhow::Result;
+
+use super::confirm::Confirmed;
+use super::cover::Selection;
+use crate::exec::replay::Replayer;
+use crate::frontend::Subject;
+use crate::model::coverage::{Coverage, Line};
+
+pub struct FinalSuite {
+    pub tests: Vec<Confirmed>,
+    pub coverage: Coverage,
+    pub lines: Vec<Line>,
+}
+
+/// A test can vary in this last replay although it passed all earlier ones. It then loses its
+/// expected output or its place, and the choice is made again.
+pub fn choose_and_replay(
+    subject: &Subject,
+    mut pool: Vec<Confirmed>,
+    selection: Selection,
+) -> Result<FinalSuite> {
+    let program = subject.judge.program_to_measure();
+    loop {
+        let choices: Vec<_> = pool.iter().map(Confirmed::choice).collect();
+        let chosen = selection.choose(&choices);
+
+        let mut replayer = Replayer::new()?;
+        let mut to_weaken = Vec::new();
+        let mut to_remove = Vec::new();
+        for &index in &chosen {
+            let test = &pool[index];
+            let seen = replayer.run(&program, &test.input, 0)?;
+            if seen.meets(&test.expect) {
+                continue;
+            }
+            // The output of a library's test holds its calls, so such a test cannot do without it.
+            if seen.ends_as(&test.expect) && !subject.tests_functions {
+                to_weaken.push(index);
+            } else {
+                to_remove.push(index);
+            }
+        }
+
+        if to_weaken.is_empty() && to_remove.is_empty() {
+            let (coverage, lines) = subject.judge.measure(replayer.counts_folder())?;
+            let tests = chosen.into_iter().map(|index| pool[index].clone()).collect();
+            return Ok(FinalSuite { tests, coverage, lines });
+        }
+        for index in to_weaken {
+            pool[index].expect.stdout = None;
+        }
+        to_remove.sort_unstable();
+        for index in to_remove.into_iter().rev() {
+            pool.remove(index);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Measures coverage by running stored inputs in fresh processes.
+
+use anyhow::Result;
+
+use crate::exec::replay::{Observation, Replayer};
+use crate::frontend::Subject;
+use crate::model::coverage::Coverage;
+use crate::model::goal::GoalSet;
+use crate::model::suite::{StoredInput, Test};
+use crate::sys::process::parallel_map_with;
+
+/// Runs an input on the judge's build. Returns what it did, and the goals that it reached.
+pub fn observe(
+    subject: &Subject,
+    replayer: &mut Replayer,
+    input: &StoredInput,
+    disturbance: u8,
+) -> Result<(Observation, GoalSet)> {
+    let seen = replayer.run(&subject.judge.program_for_goals(), input, disturbance)?;
+    Ok((seen, subject.judge.take_goals(replayer.counts_folder())?))
+}
+
+/// The coverage of all the tests, as the coverage tool counts it.
+pub fn coverage_of(subject: &Subject, tests: &[Test]) -> Result<Coverage> {
+    let mut replayer = Replayer::new()?;
+    for test in tests {
+        replayer.run(&subject.judge.program_to_measure(), &test.input, 0)?;
+    }
+    let (coverage, _) = subject.judge.measure(replayer.counts_folder())?;
+    Ok(coverage)
+}
+
+/// The coverage of the first test, then of the first two, and so on.
+pub fn coverage_after_each(subject: &Subject, tests: &[Test]) -> Result<Vec<Coverage>> {
+    let goals_of_each =
+        parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
+            let (_, goals) = observe(subject, replayer, &test.input, 0)?;
+            Ok(goals)
+        })?;
+    let mut reached = GoalSet::default();
+    let mut growth = Vec::new();
+    for goals in goals_of_each {
+        reached.union_with(&goals);
+        growth.push(subject.judge.flow().coverage(&reached));
+    }
+    Ok(growth)
+}

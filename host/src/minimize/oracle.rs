@@ -1,0 +1,97 @@
+//! Tells the shrinker whether a smaller input still does its job, by running it in the workers.
+
+use anyhow::Result;
+
+use super::kills::KillChecker;
+use super::shrink::Oracle;
+use crate::exec::{Executor, ROUND_TRIP, Request};
+use crate::model::goal::GoalSet;
+use crate::model::input::Input;
+use crate::model::run::{Limits, Read, Run};
+use crate::sys::interrupt;
+
+/// The work of sending one count back from a worker, and of solving the flow graph for it.
+const WORK_PER_COUNT: u64 = 16;
+
+pub struct WorkerOracle<'a, 'k, F> {
+    pub executor: &'a mut Executor,
+    pub limits: Limits,
+    /// Whether a run still does the job.
+    pub is_good: F,
+    /// Whether `is_good` must be given all the counts of a run.
+    pub needs_counts: bool,
+    /// Whether an input must also be sound: not doubtful, and the same in a disturbed run.
+    pub must_be_sound: bool,
+    /// The kills that an input must keep, and the checker that tells.
+    pub must_kill: Option<(GoalSet, &'a mut KillChecker<'k>)>,
+    /// The work that is left. It is counted, so that the result does not depend on the machine.
+    pub allowance: u64,
+}
+
+impl<F> WorkerOracle<'_, '_, F> {
+    fn run(&mut self, inputs: &[Input], request: Request) -> Result<Vec<Run>> {
+        let runs = self.executor.run_to_end(inputs, &request)?;
+        let work: u64 =
+            runs.iter().map(|run| run.work + WORK_PER_COUNT * run.counts.len() as u64).sum();
+        self.allowance = self.allowance.saturating_sub(ROUND_TRIP + work);
+        Ok(runs)
+    }
+
+    fn run_one(&mut self, input: &Input, request: Request) -> Result<Run> {
+        Ok(self.run(std::slice::from_ref(input), request)?.remove(0))
+    }
+
+    fn keeps_kills(&mut self, input: &Input) -> Result<bool> {
+        match &mut self.must_kill {
+            Some((wanted, checker)) if !wanted.is_empty() => {
+                let (kills, work) = checker.kills(input, wanted)?;
+                self.allowance = self.allowance.saturating_sub(work);
+                Ok(kills == *wanted)
+            }
+            _ => Ok(true),
+        }
+    }
+
+    fn is_sound_enough(&mut self, input: &Input, run: &Run) -> Result<bool> {
+        if !self.must_be_sound {
+            return Ok(true);
+        }
+        if run.doubtful {
+            return Ok(false);
+        }
+        let request = Request { output_hash: true, ..Request::plain(self.limits) };
+        let usual = self.run_one(input, request)?;
+        let disturbed = self.run_one(input, Request { disturbed: true, ..request })?;
+        Ok(usual.same_path_and_output(&disturbed))
+    }
+}
+
+impl<F: Fn(&Run) -> bool> Oracle for WorkerOracle<'_, '_, F> {
+    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+        let request = Request { counts: self.needs_counts, ..Request::plain(self.limits) };
+        let runs = self.run(candidates, request)?;
+        for (index, (input, run)) in candidates.iter().zip(&runs).enumerate() {
+            if (self.is_good)(run)
+                && self.keeps_kills(input)?
+                && self.is_sound_enough(input, run)?
+            {
+                return Ok(Some((index, run.as_read(input))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn reads(&mut self, input: &Input) -> Result<Vec<Read>> {
+        Ok(self.run_one(input, Request { reads: true, ..Request::plain(self.limits) })?.reads)
+    }
+
+    fn is_spent(&self) -> bool {
+        self.allowance == 0 || interrupt::gave_up_on_blocked_subject()
+    }
+}
+
+/// Runs one input, and gets all its counts.
+pub fn run_with_counts(executor: &mut Executor, limits: Limits, input: &Input) -> Result<Run> {
+    let request = Request { counts: true, ..Request::plain(limits) };
+    Ok(executor.run_to_end(std::slice::from_ref(input), &request)?.remove(0))
+}

@@ -1,0 +1,144 @@
+//! The steps from a corpus to a suite, in order.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::candidate::{self, Candidate};
+use super::confirm::{Confirmations, confirm};
+use super::cover::Selection;
+use super::kills::{KillChecker, KillCount};
+use super::sanitize::Sanitizer;
+use super::shrink_tests::TestShrinker;
+use super::{describe, final_suite, findings, refusals, rescue, undefined};
+use crate::exec::Executor;
+use crate::frontend::Subject;
+use crate::model::coverage::{Coverage, Line};
+use crate::model::finding::Finding;
+use crate::model::goal::GoalSet;
+use crate::model::input::Input;
+use crate::model::run::{End, Limits};
+use crate::model::suite::Test;
+use crate::search::corpus::Corpus;
+use crate::search::failures::FailingInputs;
+use crate::search::hunt::Hunted;
+use crate::sys::confine;
+
+/// What a search hands on.
+pub struct Found<'a> {
+    pub corpus: Corpus,
+    pub failing_inputs: FailingInputs,
+    /// The limits on one run, which every entry of the corpus keeps to.
+    pub limits: Limits,
+    pub hunted: Option<Hunted<'a>>,
+    pub keep: Keep,
+}
+
+/// Which inputs become tests.
+pub enum Keep {
+    /// As few as reach every goal, each of them shrunk.
+    Fewest,
+    /// Each of these that can be a test, unchanged. The papers' methods make their suites so.
+    Each(Vec<Input>),
+}
+
+pub struct Minimized {
+    pub tests: Vec<Test>,
+    /// The goals of each test, as the judge's flow graph numbers them.
+    pub goals: Vec<GoalSet>,
+    pub coverage: Coverage,
+    pub lines: Vec<Line>,
+    pub kills: Option<KillCount>,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<String>,
+}
+
+/// `on_confirming` is told the number of tests when the work in fresh processes begins.
+pub fn minimize(
+    subject: &Subject,
+    mut executor: Executor,
+    found: Found,
+    max_tests: Option<usize>,
+    on_confirming: impl FnOnce(usize),
+) -> Result<Minimized> {
+    let Found { corpus, failing_inputs, limits, hunted, keep } = found;
+    executor.clear_filter()?;
+    let (mut candidates, stepping_stones) = candidate::from_corpus(subject, corpus);
+    let mut kills = match hunted {
+        Some(hunted) => {
+            Some(KillChecker::new(hunted, subject, &mut executor, limits, &mut candidates)?)
+        }
+        None => None,
+    };
+    let sanitizer = Sanitizer::new(subject)?;
+
+    // In the workers: choose the tests, and shrink them and the failing inputs.
+    let selection = match keep {
+        Keep::Each(_) => Selection::All { most: max_tests },
+        Keep::Fewest if kills.is_some() || max_tests.is_some() => {
+            Selection::Ranked { most: max_tests }
+        }
+        Keep::Fewest if subject.tests_functions => Selection::CoverByTier,
+        Keep::Fewest => Selection::Cover,
+    };
+    let chosen = match &keep {
+        Keep::Each(inputs) => unchanged(executor.with_types(inputs)?),
+        Keep::Fewest => {
+            let defined = undefined::remove(
+                subject,
+                &mut executor,
+                limits,
+                &candidates,
+                selection,
+                &sanitizer,
+            )?;
+            let executor = &mut executor;
+            TestShrinker { subject, executor, limits, sanitizer: &sanitizer, kills: kills.as_mut() }
+                .choose_and_shrink(&defined, selection)?
+        }
+    };
+    let (refused, failed): (Vec<_>, Vec<_>) =
+        failing_inputs.into_inputs().partition(|each| matches!(each.end, End::Refused(_)));
+    let mut findings = findings::from_failures(subject, &mut executor, limits, failed)?;
+    // A fresh process starts sooner if the process that it is forked from is small.
+    drop(executor);
+    confine::release_unused_memory();
+
+    // In fresh processes: confirm the tests, choose again, and measure the suite.
+    on_confirming(chosen.len());
+    let Confirmations { mut confirmed, rejections } = confirm(subject, &sanitizer, &chosen)?;
+    if matches!(keep, Keep::Fewest) {
+        let reserves: Vec<_> =
+            candidates.into_iter().map(|each| each.input).chain(stepping_stones).collect();
+        let rescued = rescue::lost_goals(subject, &chosen, &confirmed, &reserves)?;
+        confirmed.extend(confirm(subject, &sanitizer, &rescued)?.confirmed);
+    }
+    let suite = final_suite::choose_and_replay(subject, confirmed, selection)?;
+    let kill_count =
+        kills.as_ref().map(|kills| kills.count(suite.tests.iter().map(|test| &test.goals)));
+    let (tests, goals) = describe::name_tests(subject, suite.tests, selection, kills.as_ref());
+
+    sanitizer.add_findings(&mut findings)?;
+    findings::add_calls(subject, &mut findings)?;
+    let mut notes = describe::notes(&tests, &rejections);
+    notes.extend(refusals::notes(subject, &refused, &suite.lines)?);
+    notes.extend(sanitizer.note());
+    Ok(Minimized {
+        tests,
+        goals,
+        coverage: suite.coverage,
+        lines: suite.lines,
+        kills: kill_count,
+        findings,
+        notes,
+    })
+}
+
+/// A candidate for each distinct input whose run can be a test.
+fn unchanged(runs: Vec<(Input, End)>) -> Vec<Candidate> {
+    let mut seen = HashSet::new();
+    runs.into_iter()
+        .filter(|(input, end)| end.can_be_a_test() && seen.insert(input.clone()))
+        .map(|(input, _)| Candidate::of_input(input))
+        .collect()
+}

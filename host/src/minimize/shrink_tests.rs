@@ -1,0 +1,120 @@
+//! Chooses the tests, and shrinks each for as long as it keeps the goals that are its alone.
+//!
+//! A test may lose any goal that another one reaches too. That goal then belongs to the other test
+//! alone, which must keep it when its own turn comes. So the suite as a whole loses nothing.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+
+use super::candidate::Candidate;
+use super::cover::Selection;
+use super::kills::KillChecker;
+use super::oracle::{WorkerOracle, run_with_counts};
+use super::sanitize::Sanitizer;
+use super::shrink::shrink;
+use crate::exec::Executor;
+use crate::exec::replay::Replayer;
+use crate::frontend::Subject;
+use crate::model::goal::{GoalCounts, GoalSet};
+use crate::model::run::{End, Limits, Run};
+
+/// The work that all tests share.
+const SHRINKING_WORK: u64 = 2_000_000_000;
+/// This cap keeps one huge input from taking the work of all the others.
+const LARGEST_WEIGHT: u64 = 10_000;
+
+pub struct TestShrinker<'a, 'k> {
+    pub subject: &'a Subject,
+    pub executor: &'a mut Executor,
+    pub limits: Limits,
+    pub sanitizer: &'a Sanitizer<'a>,
+    pub kills: Option<&'a mut KillChecker<'k>>,
+}
+
+/// A test's share of the work. A longer input needs more tries, and each try costs more.
+fn weight(test: &Candidate) -> u64 {
+    (8 + test.input.size() as u64).pow(2).min(LARGEST_WEIGHT)
+}
+
+impl TestShrinker<'_, '_> {
+    pub fn choose_and_shrink(
+        mut self,
+        candidates: &[Candidate],
+        selection: Selection,
+    ) -> Result<Vec<Candidate>> {
+        let choices: Vec<_> = candidates.iter().map(Candidate::choice).collect();
+        let mut chosen: Vec<_> =
+            selection.choose(&choices).into_iter().map(|index| candidates[index].clone()).collect();
+        // Doubtful tests go first, and then the largest, since the early ones can shed the most.
+        chosen.sort_by_key(|test| (!test.doubtful, Reverse(test.input.size())));
+
+        let mut all_counts = GoalCounts::of(chosen.iter().map(|test| &test.goals));
+        let sound_tests = chosen.iter().filter(|test| !test.doubtful);
+        let mut sound_counts = GoalCounts::of(sound_tests.map(|test| &test.goals));
+        let mut work_left = SHRINKING_WORK;
+        let mut weight_left: u64 = chosen.iter().map(weight).sum();
+        let mut replayer = Replayer::new()?;
+
+        for test in &mut chosen {
+            // A sound test may leave a goal only to another sound test.
+            let counts = if test.doubtful { &all_counts } else { &sound_counts };
+            let must_keep = counts.unique_to(&test.goals);
+            let allowance = work_left * weight(test) / weight_left;
+            weight_left -= weight(test);
+
+            let (smaller, work) = self.shrink_one(test, &must_keep, allowance, &mut replayer)?;
+            work_left -= work;
+            if let Some(smaller) = smaller {
+                all_counts.remove(&test.goals);
+                all_counts.add(&smaller.goals);
+                if !test.doubtful {
+                    sound_counts.remove(&test.goals);
+                    sound_counts.add(&smaller.goals);
+                }
+                *test = smaller;
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// Returns the shrunk test, unless it fails a last check, and the work that was spent.
+    fn shrink_one(
+        &mut self,
+        test: &Candidate,
+        must_keep: &GoalSet,
+        allowance: u64,
+        replayer: &mut Replayer,
+    ) -> Result<(Option<Candidate>, u64)> {
+        let subject = self.subject;
+        let must_cover = must_keep.without_kills();
+        let is_good = |run: &Run| {
+            run.end.can_be_a_test() && must_cover.is_subset(&subject.flow.solve(&run.counts))
+        };
+        let mut oracle = WorkerOracle {
+            executor: self.executor,
+            limits: self.limits,
+            is_good,
+            needs_counts: true,
+            must_be_sound: !test.doubtful,
+            must_kill: self.kills.as_deref_mut().map(|checker| (must_keep.kills(), checker)),
+            allowance,
+        };
+        let input = shrink(test.input.clone(), &mut oracle)?;
+        let work = allowance - oracle.allowance;
+
+        let run = run_with_counts(self.executor, self.limits, &input)?;
+        let mut goals = subject.flow.solve(&run.counts);
+        if let Some(checker) = &mut self.kills {
+            let (kills, _) = checker.kills(&input, &test.goals.kills())?;
+            goals.union_with(&kills);
+        }
+        // A library's test must neither abort nor be undefined, and shrinking can make it either.
+        let is_invalid_call = subject.tests_functions
+            && (run.end != End::Exit(0) || self.sanitizer.examine(replayer, &input)?.is_some());
+        if is_invalid_call || !run.end.can_be_a_test() || !must_keep.is_subset(&goals) {
+            return Ok((None, work));
+        }
+        Ok((Some(Candidate { input: run.as_read(&input), goals, doubtful: test.doubtful }), work))
+    }
+}

@@ -1,0 +1,110 @@
+//! The fast way to judge mutants: each test runs in a worker that holds thousands of them, once for
+//! each mutant that it reaches and that is still alive.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::one_by_one::Question;
+use super::result::{MutantResult, most_output};
+use super::runner::{Baseline, Checks, Effect, MutantRunner};
+use crate::exec::budget::{Budget, finished};
+use crate::exec::fit::{ImportedTest, fit_input};
+use crate::exec::{Executor, Request, hash_output};
+use crate::frontend::Subject;
+use crate::model::run::{End, Limits, Run};
+use crate::model::suite::{Exit, Expectation, Test};
+
+pub struct Judged {
+    /// One for each mutant.
+    pub results: Vec<MutantResult>,
+    /// The mutants that only a build of their own can settle.
+    pub undecided: BTreeMap<usize, Question>,
+}
+
+/// With `only_reach`, it runs no mutant, and only finds out which of them the tests reach.
+pub fn judge(
+    runner: &mut MutantRunner,
+    subject: &Subject,
+    tests: &[Test],
+    only_reach: bool,
+) -> Result<Judged> {
+    let mut executor = Executor::of(subject, 1)?;
+    let mut inputs = Vec::new();
+    for test in tests {
+        let stored = ImportedTest::Typed(test.input.clone());
+        inputs.push(fit_input(&stored, subject.channels, &mut executor)?);
+    }
+    // If a test needs little memory, a mutant that allocates without end can be stopped early.
+    let mut budget = Budget::outside_the_search();
+    let little_memory = Request::plain(Limits { heap: Limits::QUICK.heap, ..Limits::FULL });
+    let in_little_memory = finished(runner.run(&inputs, little_memory, &mut budget))?;
+    let baselines = finished(runner.baselines(inputs, Request::plain(Limits::FULL), &mut budget))?;
+
+    let results = vec![MutantResult::default(); runner.mutants().list().len()];
+    let mut judged = Judged { results, undecided: BTreeMap::new() };
+    for (index, (test, mut baseline)) in tests.iter().zip(baselines).enumerate() {
+        baseline.checks =
+            Checks { status: !test.expect.any_status, output: test.expect.stdout.is_some() };
+        for &mutant in &baseline.reached {
+            judged.results[mutant].is_reached = true;
+        }
+        if !meets(&baseline.run, &test.expect) {
+            judged.leave_to_processes(runner, test, &baseline);
+        } else if !only_reach {
+            let needs_little = in_little_memory[index].end == baseline.run.end;
+            let limits = if needs_little { Limits::QUICK } else { Limits::FULL };
+            let limits = Limits { output: most_output(test), ..limits };
+            judged.run_living_mutants(runner, index, test, &baseline, limits)?;
+        }
+    }
+    judged.undecided.retain(|&mutant, _| judged.results[mutant].by_output.is_none());
+    Ok(judged)
+}
+
+impl Judged {
+    /// For a test that fails in a worker even with no mutant on. If that is because it leaves some
+    /// values unchecked, the worker still shows which mutants it reaches. Otherwise the worker
+    /// behaves unlike a real process, and shows nothing.
+    fn leave_to_processes(&mut self, runner: &MutantRunner, test: &Test, baseline: &Baseline) {
+        let knows_reach = !test.expect.unchecked.is_empty();
+        for mutant in runner.runnable() {
+            if !knows_reach || baseline.reached.contains(&mutant) {
+                self.undecided.insert(mutant, Question::OutputAndPath);
+            }
+        }
+    }
+
+    fn run_living_mutants(
+        &mut self,
+        runner: &mut MutantRunner,
+        index: usize,
+        test: &Test,
+        baseline: &Baseline,
+        limits: Limits,
+    ) -> Result<()> {
+        let living = baseline.reached.iter().filter(|&&mutant| !self.results[mutant].is_settled());
+        let pairs: Vec<_> = living.map(|&mutant| (baseline, mutant)).collect();
+        let differences =
+            finished(runner.compare(&pairs, limits, &mut Budget::outside_the_search()))?;
+        for ((_, mutant), difference) in pairs.into_iter().zip(differences) {
+            let mut effect = difference.effect;
+            if difference.is_uncertain && effect != Effect::TimedOut {
+                effect = Effect::None;
+                self.undecided.entry(mutant).or_insert(Question::Output);
+            }
+            self.results[mutant].record(index, test, effect, difference.in_path);
+        }
+        Ok(())
+    }
+}
+
+fn meets(run: &Run, expect: &Expectation) -> bool {
+    let ends_as_expected = match (expect.exit, run.end) {
+        (Exit::Status(expected), End::Exit(status)) => expect.any_status || status == expected,
+        (Exit::Abort, End::Abort) => true,
+        _ => false,
+    };
+    ends_as_expected
+        && expect.stdout.as_ref().is_none_or(|stdout| hash_output(&stdout.0) == run.output_hash)
+}

@@ -1,0 +1,198 @@
+//! The export formats. A new one is a variant of [`Format`], and an arm of [`export`].
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::c::{self, Framework, Places};
+use super::files::{holds_other_kind, place_for_tests, refuse_other_kind, replace_same_kind};
+use super::verify::{self, Verification};
+use super::{ci, pytest};
+use crate::frontend::{self, Tools};
+use crate::model::suite::{self, Suite};
+use crate::output::details::Details;
+use crate::output::report::Context;
+use crate::output::stored::{self, StoredSuite};
+use crate::output::testcomp;
+use crate::sys::error::bad_input;
+use crate::sys::outdir;
+
+/// This many bytes tell lcov, XML and JSON apart.
+const CI_SIGNATURE_LENGTH: usize = 3;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    /// Tests in plain C
+    C,
+    /// Tests for cmocka
+    Cmocka,
+    /// Tests for Unity
+    Unity,
+    /// Tests of Python, for pytest
+    Pytest,
+    /// The zip of the Competition on Software Testing
+    Testcomp,
+    /// Coverage, for genhtml
+    Lcov,
+    /// Coverage, as Cobertura's XML
+    Cobertura,
+    /// Findings and untaken branches, for code scanning
+    Sarif,
+}
+
+pub struct ExportOptions {
+    /// The output folder of `gen`.
+    pub folder: PathBuf,
+    pub format: Format,
+    pub out: PathBuf,
+    pub cc: Option<String>,
+    pub python: Option<String>,
+    /// Whether to build and run the tests once they are written.
+    pub verifies: bool,
+}
+
+#[derive(Default)]
+pub struct Exported {
+    /// The number of tests, if the format holds tests.
+    pub tests: Option<usize>,
+    /// The command that builds and runs them, and what came of trying it.
+    pub runnable: Option<(String, Verification)>,
+}
+
+pub fn export(options: &ExportOptions) -> Result<Exported> {
+    match options.format {
+        Format::C => c_tests(options, Framework::C),
+        Format::Cmocka => c_tests(options, Framework::Cmocka),
+        Format::Unity => c_tests(options, Framework::Unity),
+        Format::Pytest => pytest_file(options),
+        Format::Testcomp => testcomp_zip(options),
+        Format::Lcov => ci_file(options, |details, _, base| ci::lcov(details, base)),
+        Format::Cobertura => ci_file(options, |details, _, base| ci::cobertura(details, base)),
+        Format::Sarif => {
+            ci_file(options, |details, context, _| ci::sarif(details, &context.findings))
+        }
+    }
+}
+
+fn runnable_tests(
+    options: &ExportOptions,
+    tests: usize,
+    command: String,
+    verify: impl FnOnce() -> Result<Verification>,
+) -> Result<Exported> {
+    let verification = if options.verifies {
+        verify()?
+    } else {
+        Verification::Skipped("--no-verify was given".into())
+    };
+    Ok(Exported { tests: Some(tests), runnable: Some((command, verification)) })
+}
+
+fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
+    let StoredSuite { suite, base } = StoredSuite::open(&options.folder)?;
+    if suite.subject.python.is_some() {
+        return Err(bad_input!("the suite tests Python. Use --format pytest"));
+    }
+    // Only the objects tell what the tests must set up, so the subject is built first.
+    let tools = Tools { cc: options.cc.clone(), ..Tools::default() };
+    let build = frontend::find_compiler(&tools)?.build_plain(&suite.subject, &base)?;
+
+    let base = base.canonicalize()?;
+    let out = place_for_tests(&options.out, "c")?;
+    let places = Places { base: &base, suite: &options.folder.canonicalize()?, out: &out };
+    let rendered = c::render_tests(&*build, &suite.tests, framework, &places)?;
+    // Either all files are written, or none is.
+    for (path, text) in &rendered.files {
+        refuse_other_kind(path, &text.as_bytes()[..c::HEADING.len()])?;
+    }
+    for (path, text) in &rendered.files {
+        outdir::replace_file(path, text.as_bytes())?;
+    }
+
+    let mut command = rendered.commands.for_user();
+    if base != Path::new(".").canonicalize()? {
+        command = format!("cd {} && {command}", shlex::try_quote(&base.to_string_lossy())?);
+    }
+    let tests = suite.tests.len();
+    runnable_tests(options, tests, command, || verify::of_c(&rendered.commands, &base, tests))
+}
+
+fn pytest_file(options: &ExportOptions) -> Result<Exported> {
+    let StoredSuite { suite, base } = StoredSuite::open(&options.folder)?;
+    if suite.subject.python.is_none() {
+        return Err(bad_input!("pytest tests Python, and this suite does not. Use --format c"));
+    }
+    let source = base.join(&suite.subject.sources[0]).canonicalize()?;
+    let mut file = place_for_tests(&options.out, "py")?;
+    if file.is_dir() {
+        file.push(pytest::file_name(&source));
+    }
+    let text = pytest::export(&suite, &source, file.parent().unwrap_or(&file))?;
+    replace_same_kind(&file, &text, pytest::HEADING.len())?;
+
+    let python = options.python.clone().unwrap_or_else(|| recorded_python(&options.folder, &base));
+    let relative = pathdiff::diff_paths(&file, Path::new(".").canonicalize()?);
+    let shown = Path::new(".").join(relative.as_ref().unwrap_or(&file));
+    let command = shlex::try_join([&python, "-m", "pytest", &shown.to_string_lossy()])?;
+    let tests = suite.tests.len();
+    runnable_tests(options, tests, command, || verify::of_python(&python, &file, tests))
+}
+
+/// The interpreter that `gen` was given, which is the one that has the file's packages.
+fn recorded_python(folder: &Path, base: &Path) -> String {
+    let context = Context::load(folder).ok().flatten().unwrap_or_default();
+    match context.compiler.into_iter().next() {
+        Some(name) if !name.contains('/') => name,
+        Some(path) if base.join(&path).exists() => {
+            std::path::absolute(base.join(path)).unwrap_or_default().to_string_lossy().into_owned()
+        }
+        _ => "python3".into(),
+    }
+}
+
+fn testcomp_zip(options: &ExportOptions) -> Result<Exported> {
+    const LIMIT: &str = "Test-Comp's format holds only the nondet values of a program in one file. \
+                         Use suite.json as it is";
+    let ExportOptions { folder, out, .. } = options;
+    let Suite { subject: spec, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
+    if spec.tests_functions() {
+        return Err(bad_input!("the suite calls functions, but {LIMIT}"));
+    }
+    for test in &tests {
+        if let Some(obstacle) = testcomp::obstacle(test) {
+            return Err(bad_input!("{} needs {obstacle}, but {LIMIT}", test.name));
+        }
+    }
+    let [source] = &spec.sources[..] else {
+        return Err(bad_input!("the suite has {} sources, but {LIMIT}", spec.sources.len()));
+    };
+
+    // With `--bound`, the tests belong to the changed copy of the source.
+    let (name, path) = match spec.derived.get(source) {
+        Some(copy) => (copy, folder.join(copy)),
+        None => (source, stored::base_folder(folder, &spec.sources).join(source)),
+    };
+    let program = std::fs::read(path).map_err(|error| {
+        bad_input!(
+            "cannot read {name}, whose hash the zip must hold: {error}. Run this where `gen` ran"
+        )
+    })?;
+    if holds_other_kind(out, b"PK") {
+        return Err(bad_input!("{} exists and is not a zip. Choose another --out", out.display()));
+    }
+    outdir::replace_file(out, &testcomp::write(&tests, name, &program)?)?;
+    Ok(Exported { tests: Some(tests.len()), runnable: None })
+}
+
+/// `render` is given coverage.json, what report.json says of the run, and the sources' base folder.
+fn ci_file(
+    options: &ExportOptions,
+    render: impl FnOnce(&Details, &Context, &Path) -> Result<String>,
+) -> Result<Exported> {
+    let details = Details::load(&options.folder)?;
+    let context = Context::load(&options.folder)?;
+    let base = Context::base_folder(context.as_ref(), &options.folder, &[]).canonicalize()?;
+    let text = render(&details, &context.unwrap_or_default(), &base)?;
+    replace_same_kind(&options.out, &text, text.len().min(CI_SIGNATURE_LENGTH))?;
+    Ok(Exported::default())
+}

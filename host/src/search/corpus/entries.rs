@@ -1,0 +1,154 @@
+//! The entries of the corpus: adding them, and picking the ones to build on.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::open_decisions::OpenDecisions;
+use super::reach::Reach;
+use crate::exec::{Executor, Filter};
+use crate::frontend::flow::Flow;
+use crate::model::goal::{GoalCounts, GoalSet};
+use crate::model::input::Input;
+use crate::model::run::{End, Read, Run};
+use crate::sys::rng::Rng;
+
+/// Once the stepping stones take about this many bytes, higher counts stop being new.
+const STEPPING_STONE_ROOM: usize = 32 << 20;
+/// After this many doubtful inputs for a goal, the search stops looking for a sound one.
+const MOST_DOUBTFUL_INPUTS: u32 = 8;
+/// Fewer steps than this cost less than starting a run does.
+const NEGLIGIBLE_STEPS: u64 = 1000;
+
+pub struct CorpusEntry {
+    pub input: Input,
+    pub end: End,
+    pub steps: u64,
+    pub reads: Vec<Read>,
+    /// The subject asked for more than the input held.
+    pub starved: bool,
+    /// It relies on something that differs between builds or runs, such as uninitialised memory.
+    /// It becomes a test only for goals that no *sound* entry, one without this flag, reaches.
+    pub doubtful: bool,
+    /// `None` for a stepping stone.
+    pub goals: Option<GoalSet>,
+}
+
+impl CorpusEntry {
+    /// An entry that has no goals yet.
+    pub fn of(input: Input, run: &Run) -> Self {
+        let Run { end, steps, starved, doubtful, .. } = *run;
+        Self { input, end, steps, reads: run.reads.clone(), starved, doubtful, goals: None }
+    }
+}
+
+/// With these, a worker tells by one weighted sum whether a run is new. See [`Flow::weights`].
+struct FilterWeights {
+    for_sound_runs: Vec<u32>,
+    for_doubtful_runs: Vec<u32>,
+}
+
+pub struct Corpus {
+    /// In the order in which they were found.
+    pub entries: Vec<Arc<CorpusEntry>>,
+    pub reach: Reach,
+    /// The indices of the entries that have goals.
+    covering: Vec<usize>,
+    /// The indices of the others.
+    stepping_stones: Vec<usize>,
+    stepping_stone_bytes: usize,
+    open_decisions: OpenDecisions,
+    /// For each goal that is not settled, how many doubtful inputs have reached it.
+    doubtful_inputs: GoalCounts,
+    /// `None` if the reached goals have changed since the weights were worked out.
+    weights: Option<FilterWeights>,
+}
+
+impl Corpus {
+    pub fn new(flow: &Flow) -> Self {
+        Self {
+            entries: Vec::new(),
+            reach: Reach::new(flow.counter_count()),
+            covering: Vec::new(),
+            stepping_stones: Vec::new(),
+            stepping_stone_bytes: 0,
+            open_decisions: OpenDecisions::default(),
+            doubtful_inputs: GoalCounts::default(),
+            weights: None,
+        }
+    }
+
+    /// Keeps an entry that reached these goals, if any of them is new.
+    pub fn add_covering(
+        &mut self,
+        flow: &Flow,
+        entry: CorpusEntry,
+        goals: GoalSet,
+        counts: &[(u32, u32)],
+    ) {
+        if entry.doubtful {
+            for goal in goals.iter() {
+                if !self.reach.settled.contains(goal)
+                    && self.doubtful_inputs.increment(goal) == MOST_DOUBTFUL_INPUTS
+                {
+                    self.reach.settled.insert(goal);
+                }
+            }
+        } else {
+            self.reach.add_counts(counts);
+        }
+        self.weights = None;
+        if self.reach.add_goals(&goals, entry.doubtful) {
+            let index = self.entries.len();
+            self.open_decisions.add(flow, index, &goals, &self.reach.any);
+            self.covering.push(index);
+            self.entries.push(Arc::new(CorpusEntry { goals: Some(goals), ..entry }));
+        }
+    }
+
+    pub fn add_stepping_stone(&mut self, entry: CorpusEntry, counts: &[(u32, u32)]) {
+        self.reach.add_counts(counts);
+        // This is a rough estimate of the memory that the entry takes.
+        self.stepping_stone_bytes += 256 + 16 * entry.input.size() + size_of_val(&entry.reads[..]);
+        if self.stepping_stone_bytes > STEPPING_STONE_ROOM {
+            self.reach.ceilings.fill(u32::MAX);
+        }
+        self.stepping_stones.push(self.entries.len());
+        self.entries.push(Arc::new(entry));
+    }
+
+    /// Tells the workers which runs are new from now on. They send back the counts of only those.
+    pub fn update_filter(&mut self, flow: &Flow, executor: &Executor) -> Result<()> {
+        let Reach { any, settled, ceilings } = &self.reach;
+        let weights = self.weights.get_or_insert_with(|| {
+            let for_sound_runs = flow.weights(settled);
+            let for_doubtful_runs =
+                if any == settled { for_sound_runs.clone() } else { flow.weights(any) };
+            FilterWeights { for_sound_runs, for_doubtful_runs }
+        });
+        executor.set_filter(&Filter {
+            weights: &weights.for_sound_runs,
+            doubtful_weights: &weights.for_doubtful_runs,
+            ceilings,
+        })
+    }
+
+    /// Picks an entry to build on. One pick in three is a stepping stone. Most of the others get to a
+    /// decision with an untaken branch. Recent entries are likelier, since they stand where the
+    /// search last advanced. Of two such picks, the one that runs faster wins.
+    pub fn pick(&self, rng: &mut Rng) -> &Arc<CorpusEntry> {
+        let wants_stone =
+            self.covering.is_empty() || (!self.stepping_stones.is_empty() && rng.one_in(3));
+        let wants_open_decision = !wants_stone && !rng.one_in(4);
+        let group = if wants_stone { &self.stepping_stones } else { &self.covering };
+        let mut pick_one = || {
+            if wants_open_decision && let Some(index) = self.open_decisions.pick(rng) {
+                return &self.entries[index];
+            }
+            &self.entries[group[rng.late(group.len())]]
+        };
+        let first = pick_one();
+        let second = pick_one();
+        if second.steps + NEGLIGIBLE_STEPS < first.steps { second } else { first }
+    }
+}

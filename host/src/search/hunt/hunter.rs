@@ -1,0 +1,352 @@
+//! The proposer that looks for inputs which kill mutants.
+//!
+//! Each proposal has one living mutant as its target, and is an edit of one of that mutant's leads.
+//! It usually runs on its target alone. If it takes a path that is seldom seen, it runs on every
+//! living mutant that it reaches.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::boundary::{self, Interval};
+use super::leads::Leads;
+use super::nearby;
+use super::proposal::Proposal;
+use super::schedule::HuntSchedule;
+use crate::exec::Request;
+use crate::exec::budget::Step;
+use crate::model::field::parse_numeral;
+use crate::model::goal::{Goal, GoalSet};
+use crate::model::input::Input;
+use crate::model::mutant::Mutant;
+use crate::model::strategy::Strategy;
+use crate::mutation::runner::{Baseline, MutantRunner};
+use crate::search::corpus::{Corpus, CorpusEntry};
+use crate::search::evaluator::Evaluator;
+use crate::search::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
+use crate::search::strategies::draft::{Draft, InputHints};
+use crate::search::strategies::{
+    boundary_values, data_types, edge_cases, error_paths, fuzz, loop_bounds,
+};
+use crate::sys::rng::Rng;
+
+const PROPOSALS_PER_BATCH: usize = 48;
+/// Beyond this many, paths share their counts of visits.
+const REMEMBERED_PATHS: u32 = 1 << 18;
+/// About how many runs of mutants may go by before those that died are taken out.
+const RUNS_BETWEEN_UPDATES: usize = 4096;
+
+pub struct MutantHunter<'a> {
+    runner: MutantRunner<'a>,
+    schedule: HuntSchedule,
+    /// All the kills that are goals.
+    wanted: GoalSet,
+    /// Those of them that no input has made yet.
+    missing: GoalSet,
+    killers: Vec<(Input, GoalSet)>,
+    /// One for each mutant.
+    leads: Vec<Leads>,
+    /// How many proposals have taken each path, by its hash.
+    visits: FxHashMap<u32, u32>,
+    /// How many entries of the corpus have been run on the mutants.
+    entries_seen: usize,
+}
+
+/// What the hunt hands on to minimisation.
+pub struct Hunted<'a> {
+    pub runner: MutantRunner<'a>,
+    /// All the kills that are goals.
+    pub wanted: GoalSet,
+    /// Each input with the kills that it was the first to make.
+    pub killers: Vec<(Input, GoalSet)>,
+}
+
+/// How the proposals of one batch are made from their leads.
+enum Tactic {
+    Edit(fn(&mut Draft)),
+    Bisect,
+}
+
+impl Tactic {
+    /// Half of the batches follow the policy's strategy. The rest make small changes or bisect,
+    /// because most mutants that survive full coverage differ only at a boundary.
+    fn choose(strategy: Strategy, rng: &mut Rng) -> Self {
+        if rng.one_in(2) {
+            return if rng.one_in(2) { Self::Edit(nearby::edit) } else { Self::Bisect };
+        }
+        match strategy {
+            Strategy::BoundaryValues => Self::Edit(boundary_values::edit),
+            Strategy::BranchExplorer => Self::Bisect,
+            Strategy::EdgeCases => Self::Edit(edge_cases::edit),
+            Strategy::ErrorPaths => Self::Edit(error_paths::edit),
+            Strategy::LoopBounds => Self::Edit(loop_bounds::edit),
+            Strategy::DataTypes => Self::Edit(data_types::edit),
+            Strategy::Paths => Self::Edit(nearby::edit),
+            Strategy::Fuzz => Self::Edit(fuzz::edit),
+        }
+    }
+}
+
+/// An input, and the mutants to run it on.
+struct Matchup<'a> {
+    baseline: &'a Baseline,
+    mutants: Vec<usize>,
+    /// Only an input with a rare path becomes a lead merely for reaching a mutant. Otherwise the
+    /// commonest path would crowd out the rest.
+    has_rare_path: bool,
+}
+
+impl Proposer for MutantHunter<'_> {
+    fn propose(&mut self, turn: Turn, evaluator: &mut Evaluator) -> Result<Proposed> {
+        let name = turn.strategy.name();
+        let missing_before = self.missing.len();
+        let batch = Batch::after(name, self.hunt(turn, evaluator))?;
+        Ok(Proposed::Ran(Batch { kills: Some(missing_before - self.missing.len()), ..batch }))
+    }
+
+    fn wants_turn(&self, is_fully_covered: bool) -> bool {
+        !self.missing.is_empty() && (is_fully_covered || self.schedule.is_due())
+    }
+
+    fn observe(&mut self, event: &SearchEvent) {
+        self.schedule.observe(event);
+    }
+
+    fn goals_left(&self) -> Option<usize> {
+        Some(self.missing.len())
+    }
+}
+
+impl<'a> MutantHunter<'a> {
+    pub fn new(mut runner: MutantRunner<'a>) -> Self {
+        runner.cut_time_outs_short();
+        let mutants = runner.mutants().list();
+        let mut wanted = GoalSet::default();
+        for mutant in runner.runnable() {
+            wanted.insert(Goal::OutputKill(mutant));
+            // For a mutant in a condition, another path shows that a test lies on its boundary.
+            if mutants[mutant].in_condition {
+                wanted.insert(Goal::PathKill(mutant));
+            }
+        }
+        Self {
+            leads: vec![Leads::default(); mutants.len()],
+            runner,
+            schedule: HuntSchedule::default(),
+            missing: wanted.clone(),
+            wanted,
+            killers: Vec::new(),
+            visits: FxHashMap::default(),
+            entries_seen: 0,
+        }
+    }
+
+    pub fn finish(self) -> Hunted<'a> {
+        Hunted { runner: self.runner, wanted: self.wanted, killers: self.killers }
+    }
+
+    fn is_alive(&self, mutant: usize) -> bool {
+        self.missing.has_kill_of(mutant)
+    }
+
+    /// Runs some new entries of the corpus on the mutants, and then batches of proposals until the
+    /// allowance is spent.
+    fn hunt(&mut self, turn: Turn, evaluator: &mut Evaluator) -> Step {
+        let Turn { strategy, allowance, mut rng, hints } = turn;
+        let work_at_end = evaluator.budget.work + allowance;
+
+        let unseen = evaluator.corpus.entries[self.entries_seen..].iter().take(PROPOSALS_PER_BATCH);
+        let entries: Vec<_> = unseen
+            .map(|entry| Proposal { input: entry.input.clone(), target: None, across: 0 })
+            .collect();
+        self.entries_seen += entries.len();
+        self.try_proposals(entries, evaluator, &mut rng)?;
+
+        loop {
+            let proposals = self.make_proposals(strategy, hints, evaluator, &mut rng)?;
+            self.try_proposals(proposals, evaluator, &mut rng)?;
+            if evaluator.budget.work >= work_at_end {
+                return Ok(());
+            }
+            // If no input has a number to bisect, nothing has run, and the loop would never end.
+            evaluator.spend_one_execution()?;
+        }
+    }
+
+    fn make_proposals(
+        &mut self,
+        strategy: Strategy,
+        hints: &InputHints,
+        evaluator: &mut Evaluator,
+        rng: &mut Rng,
+    ) -> Step<Vec<Proposal>> {
+        let starts = self.pick_starts(&evaluator.corpus, rng);
+        let tactic = Tactic::choose(strategy, rng);
+        let drafts = starts.iter().map(|(start, target)| {
+            (Draft::new(start, &evaluator.corpus, hints, Rng::new(rng.bits())), *target)
+        });
+        match tactic {
+            Tactic::Edit(edit) => {
+                Ok(drafts.map(|(draft, target)| self.edited(draft, target, edit)).collect())
+            }
+            Tactic::Bisect => {
+                let crossings =
+                    drafts.filter_map(|(draft, target)| Interval::pick(draft, target)).collect();
+                boundary::bisect(crossings, &mut self.runner, evaluator)
+            }
+        }
+    }
+
+    /// Picks the entry that each proposal of a batch starts from, and its target.
+    fn pick_starts(
+        &self,
+        corpus: &Corpus,
+        rng: &mut Rng,
+    ) -> Vec<(Arc<CorpusEntry>, Option<usize>)> {
+        let targets: Vec<_> = (0..self.leads.len())
+            .filter(|&mutant| self.is_alive(mutant) && !self.leads[mutant].is_empty())
+            .collect();
+        let mut starts = Vec::new();
+        for _ in 0..PROPOSALS_PER_BATCH {
+            let target = rng.pick(&targets).copied();
+            // One start in eight is any entry of the corpus, in case the leads are a dead end.
+            let lead = match target {
+                Some(target) if !rng.one_in(8) => self.leads[target].pick(rng),
+                _ => None,
+            };
+            starts.push((Arc::clone(lead.unwrap_or_else(|| corpus.pick(rng))), target));
+        }
+        starts
+    }
+
+    /// If the target changes a constant, half of its proposals try a value next to that constant.
+    fn edited(&self, mut draft: Draft, target: Option<usize>, edit: fn(&mut Draft)) -> Proposal {
+        let constant =
+            target.and_then(|target| parse_numeral(self.runner.mutants().replaced_text(target)));
+        match constant {
+            Some(constant) if draft.rng.one_in(2) => {
+                nearby::set_near_constant(&mut draft, constant)
+            }
+            _ => edit(&mut draft),
+        }
+        Proposal { input: draft.input, target, across: 0 }
+    }
+
+    /// Runs the proposals on the unchanged program, and then on mutants.
+    fn try_proposals(
+        &mut self,
+        mut proposals: Vec<Proposal>,
+        evaluator: &mut Evaluator,
+        rng: &mut Rng,
+    ) -> Step {
+        let mut inputs = Vec::new();
+        for proposal in &mut proposals {
+            proposal.input.make_runnable();
+            inputs.push(std::mem::take(&mut proposal.input));
+        }
+        let request = Request { reads: true, ..Request::plain(evaluator.limits) };
+        let baselines = self.runner.baselines(inputs, request, &mut evaluator.budget)?;
+
+        let mut matchups = Vec::new();
+        let mut on_new_paths = Vec::new();
+        for (baseline, proposal) in baselines.iter().zip(proposals) {
+            let visits = self.count_visit(baseline, proposal.across);
+            if visits == 1 {
+                on_new_paths.push(baseline.input.clone());
+            }
+            // The chance of running on all mutants falls with the visits to the power of 3/4.
+            let odds = visits.isqrt() * visits.isqrt().isqrt();
+            let runs_on_all = rng.below(odds as usize) < 2;
+            if baseline.run.end.can_be_a_test() && !baseline.run.doubtful {
+                let mut mutants = baseline.reached.clone();
+                if !runs_on_all {
+                    mutants.retain(|&mutant| Some(mutant) == proposal.target);
+                }
+                let has_rare_path = rng.below(visits as usize) < 2;
+                matchups.push(Matchup { baseline, mutants, has_rare_path });
+            }
+        }
+        // While many mutants live, the first inputs kill most of them. So inputs then go a few at
+        // a time, and the later ones are spared the mutants that have died.
+        let at_once = (RUNS_BETWEEN_UPDATES / self.missing.len().max(1)).max(1);
+        for matchups in matchups.chunks_mut(at_once) {
+            self.run_matchups(matchups, evaluator, rng)?;
+        }
+        // A new path may also be new coverage.
+        evaluator.try_inputs(on_new_paths)
+    }
+
+    /// Returns how often the baseline's path has been seen. An input at a boundary is counted
+    /// together with the path on its other side, so each boundary is new once.
+    fn count_visit(&mut self, baseline: &Baseline, across: u32) -> u32 {
+        let key = (baseline.run.path.hash ^ across.rotate_left(7)) % REMEMBERED_PATHS;
+        let visits = self.visits.entry(key).or_default();
+        *visits += 1;
+        *visits
+    }
+
+    fn run_matchups(
+        &mut self,
+        matchups: &mut [Matchup],
+        evaluator: &mut Evaluator,
+        rng: &mut Rng,
+    ) -> Step {
+        let mut pairs = Vec::new();
+        for matchup in &mut *matchups {
+            matchup.mutants.retain(|&mutant| self.is_alive(mutant));
+            pairs.extend(matchup.mutants.iter().map(|&mutant| (matchup.baseline, mutant)));
+        }
+        let mut differences =
+            self.runner.compare(&pairs, evaluator.limits, &mut evaluator.budget)?.into_iter();
+
+        for Matchup { baseline, mutants, has_rare_path } in &*matchups {
+            if mutants.is_empty() {
+                continue;
+            }
+            let entry = Arc::new(CorpusEntry::of(baseline.input.clone(), &baseline.run));
+            let mut kills = GoalSet::default();
+            for (&mutant, difference) in mutants.iter().zip(&mut differences) {
+                difference.add_kills(mutant, &mut kills);
+                let leads = &mut self.leads[mutant];
+                if difference.in_path {
+                    leads.diverging.offer(&entry, rng);
+                } else if *has_rare_path || leads.reaching.is_empty() {
+                    leads.reaching.offer(&entry, rng);
+                }
+            }
+            kills.intersect_with(&self.missing);
+            if !kills.is_empty() && self.is_repeatable(baseline, evaluator)? {
+                self.missing.difference_with(&kills);
+                self.offer_to_siblings(&entry, &kills, rng);
+                self.killers.push((baseline.input.clone(), kills));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a killer a lead for all mutants of each token at which it killed one by output.
+    fn offer_to_siblings(&mut self, killer: &Arc<CorpusEntry>, kills: &GoalSet, rng: &mut Rng) {
+        let same_token = |one: &Mutant, next: &Mutant| {
+            one.unit == next.unit && one.edit.range == next.edit.range
+        };
+        let mut first = 0;
+        for group in self.runner.mutants().list().chunk_by(same_token) {
+            let siblings = first..first + group.len();
+            first = siblings.end;
+            if siblings.clone().any(|mutant| kills.contains(Goal::OutputKill(mutant))) {
+                for leads in &mut self.leads[siblings] {
+                    leads.killing_siblings.offer(killer, rng);
+                }
+            }
+        }
+    }
+
+    /// A test does not check output that varies between runs, so such an input kills nothing.
+    fn is_repeatable(&mut self, baseline: &Baseline, evaluator: &mut Evaluator) -> Step<bool> {
+        let request = Request { disturbed: true, ..Request::plain(evaluator.limits) };
+        let inputs = std::slice::from_ref(&baseline.input);
+        let disturbed = self.runner.run(inputs, request, &mut evaluator.budget)?;
+        Ok(disturbed[0].same_path_and_output(&baseline.run))
+    }
+}
