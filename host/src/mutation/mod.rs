@@ -8,7 +8,7 @@
 //! - [`equivalence`]: finds survivors that no test could kill.
 //! - [`runner`]: runs inputs on the schemata. The search and minimisation use it too.
 //! - [`result`]: what a suite did to one mutant.
-//! - [`report`]: mutation.json.
+//! - [`report`]: the file mutation.json.
 
 mod analysis;
 mod equivalence;

@@ -2,9 +2,9 @@
 //!
 //! The output folder:
 //! - [`folder`]: decides whether a command may write into a folder.
-//! - [`report`]: report.json.
-//! - [`details`], [`near_misses`]: coverage.json.
-//! - [`html`]: report.html.
+//! - [`report`]: the file report.json.
+//! - [`details`], [`near_misses`]: the file coverage.json.
+//! - [`html`]: the file report.html.
 //! - [`stored`]: opens the suite of an earlier run.
 //!
 //! For other tools and for people:

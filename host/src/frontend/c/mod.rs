@@ -5,10 +5,10 @@
 //! are linked, so whatever needs the objects is a method of that.
 //!
 //! Implementations of the traits:
-//! - [`frontend`]: `Frontend`, `Build` and `SourceEditor`.
+//! - [`frontend`]: implements `Frontend`, `Build` and `SourceEditor`.
 //! - [`subject`]: fills in a `Subject` from a build.
-//! - [`judge`]: `Judge`, through gcov.
-//! - [`mutants`]: `MutantSet`.
+//! - [`judge`]: implements `Judge`, through gcov.
+//! - [`mutants`]: implements `MutantSet`.
 //! - [`scaffolding`]: what exported tests need.
 //!
 //! Building:
