@@ -1,4 +1,21 @@
-//! covhound. The modules are listed from the top layer down, and each imports only from those below.
+//! covhound turns C, C++ or Python into a small, verified, high-coverage test suite.
+//!
+//! docs/design.md explains the whole. The main path starts in `commands/generate/run.rs`.
+//!
+//! These are the layers from the top down. Each may import only from those below it.
+//!
+//! - [`cli`]: arguments and printing.
+//! - [`commands`]: what each command does.
+//! - [`research`]: the papers' experiments.
+//! - [`output`]: the report, the exporters and the importers.
+//! - [`minimize`]: turns a corpus into a suite and findings.
+//! - [`search`]: the loop, its proposers, the corpus and the policy.
+//! - [`mutation`]: runs and scores mutants.
+//! - [`exec`]: runs inputs, in workers and in fresh processes.
+//! - [`frontend`]: everything that depends on the subject's language.
+//! - [`services`]: language models, and the board that can run the policy.
+//! - [`model`]: plain data.
+//! - [`sys`]: processes, confinement, files and text.
 
 mod cli;
 mod commands;

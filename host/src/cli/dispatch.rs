@@ -107,8 +107,7 @@ fn run_mutate(arguments: Mutate) -> Result<Outcome> {
     let progress = Progress::start()?;
     let report = mutate::run(&settings, |stage| progress.show(stage))?;
     let mut outcome = Outcome::success(text::mutate::summary(&report, &settings.folder));
-    let [[killed_by_output, _], _] = report.all.rates();
-    outcome.require_share(killed_by_output, fail_under);
+    outcome.require_share(report.all.rate_by_output().of_all, fail_under);
     Ok(outcome)
 }
 

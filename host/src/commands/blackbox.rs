@@ -36,7 +36,7 @@ pub struct BlackboxOptions {
 
 /// The work, checked as far as it can be without a model.
 pub struct Plan {
-    settings: BlackboxOptions,
+    options: BlackboxOptions,
     sandbox: Sandbox,
     problems: Vec<Problem>,
     variants: Vec<Variant>,
@@ -48,17 +48,17 @@ pub struct Studied {
 }
 
 impl Plan {
-    pub fn new(settings: BlackboxOptions) -> Result<Self> {
-        let sandbox = Sandbox::new(Interpreter::find(settings.python.as_deref())?, settings.jobs)?;
-        let problems = Problem::load(&settings.file, &settings.selection, &sandbox)?;
+    pub fn new(options: BlackboxOptions) -> Result<Self> {
+        let sandbox = Sandbox::new(Interpreter::find(options.python.as_deref())?, options.jobs)?;
+        let problems = Problem::load(&options.file, &options.selection, &sandbox)?;
         if problems.iter().any(Problem::has_solution) {
             sandbox.interpreter.require_coverage()?;
         }
         let unsolved = problems.iter().find(|problem| !problem.has_solution());
         let variants =
-            Variant::all(&settings.architectures, &settings.generators, unsolved.is_none());
-        if let Some((problem, variant)) =
-            unsolved.zip(variants.iter().find(|variant| variant.runs_solution()))
+            Variant::all(&options.architectures, &options.generators, unsolved.is_none());
+        if let Some(problem) = unsolved
+            && let Some(variant) = variants.iter().find(|variant| variant.runs_solution())
         {
             return Err(bad_input!(
                 "{} runs the solution, and {} has none yet. Choose other --agents",
@@ -66,65 +66,47 @@ impl Plan {
                 visible(&problem.id)
             ));
         }
-        Ok(Self { settings, sandbox, problems, variants })
+        Ok(Self { options, sandbox, problems, variants })
     }
 
     pub fn most_calls(&self) -> u64 {
         let each: usize = self.variants.iter().map(|variant| variant.most_calls()).sum();
-        (each * self.problems.len()) as u64 * self.settings.runs
+        (each * self.problems.len()) as u64 * self.options.runs
     }
 
-    /// `announce` is given the trials that are over, and their number.
+    /// `announce` is told how many trials are over, and how many there are.
     pub fn run(
         &self,
         model: llm::ModelConfig,
         calls_at_once: usize,
         announce: impl Fn(usize, usize) + Sync,
     ) -> Result<Saved<Studied>> {
-        let Self {
-            settings: BlackboxOptions { runs, test_limit, jobs, out, .. },
-            sandbox,
-            problems,
-            variants,
-        } = self;
-        let out = claim(out, Purpose::Blackbox)?;
-        let summary_file = out.path().join(SUMMARY_FILE_NAME);
-        Summary::refuse_newer(&summary_file)?;
-        let (name, is_replay) = (model.setup.model.clone(), model.replayed().is_some());
+        let Self { options, sandbox, problems, variants } = self;
+        let out = claim(&options.out, Purpose::Blackbox)?;
+        Summary::refuse_newer(&out.path().join(SUMMARY_FILE_NAME))?;
+        let model_name = model.setup.model.clone();
+        let is_replay = model.replayed().is_some();
         let model = SharedModel::open(model, calls_at_once, &out)?;
-        let study = &Study { model: &model, sandbox, variants, out: &out, test_limit: *test_limit };
-        let trials: Vec<_> = (1..=*runs)
+        let study =
+            &Study { model: &model, sandbox, variants, out: &out, test_limit: options.test_limit };
+        let trials: Vec<_> = (1..=options.runs)
             .flat_map(|run| problems.iter().map(move |problem| Trial { study, problem, run }))
             .collect();
 
-        let (over, stop) = (AtomicUsize::new(0), OnceLock::new());
-        announce(0, trials.len());
-        // One more than the calls at a time, so that the model has work while tests run.
-        let lanes = if is_replay { *jobs } else { calls_at_once + 1 };
-        let held = parallel_map_with(&mut vec![(); lanes], &trials, |(), trial| {
-            let held = stop.get().is_none().then(|| hold_and_save(trial));
-            announce(over.fetch_add(1, Ordering::Relaxed) + 1, trials.len());
-            Ok(held.and_then(|held| held.map_err(|error| stop.set(error)).ok()))
-        })?;
-
-        let (mut records, mut unusable) = (Vec::new(), BTreeMap::new());
-        for (trial, held) in trials.iter().zip(held) {
-            match held {
-                Some(Ok(record)) => records.push(record),
-                Some(Err(why)) => drop(unusable.insert(trial.problem.id.clone(), why)),
-                None => {}
-            }
-        }
-        let failure = match stop.into_inner() {
+        // With one thread more than the calls at a time, the model has work while tests run.
+        let threads = if is_replay { options.jobs } else { calls_at_once + 1 };
+        let TrialResults { mut records, unusable, error } = run_trials(&trials, threads, announce)?;
+        let failure = match error {
             Some(error) if error.is::<Interrupted>() => None,
-            // The recording does not fit, so it and the figures stay as they were.
+            // The recording does not fit this run, so it and the figures must stay as they were.
             Some(error) if is_replay => return Err(error),
             Some(error) => Some(error),
             None => failure_among(&records, &unusable),
         };
+
         model.save(&out)?;
         records.retain(|record| !record.has_only_failures());
-        let summary = Summary::of(name, study, trials.len(), &records, unusable);
+        let summary = Summary::of(model_name, study, trials.len(), &records, unusable);
         if !records.is_empty() {
             let table = Table(summary.table()).markdown();
             out.commit(vec![
@@ -138,17 +120,64 @@ impl Plan {
     }
 }
 
-/// A trial that the server failed throughout says nothing about the agents, and replaces no file.
-fn hold_and_save(trial: &Trial) -> Result<Result<Record, String>> {
-    let held = trial.hold()?;
-    held.iter()
-        .filter(|record| !record.has_only_failures())
-        .try_for_each(|record| trial.save(record))?;
-    Ok(held)
+#[derive(Default)]
+struct TrialResults {
+    records: Vec<Record>,
+    /// The problems that cannot be tested, each with the reason.
+    unusable: BTreeMap<String, String>,
+    /// The first error. No trial starts after it, but those that are done are kept.
+    error: Option<anyhow::Error>,
+}
+
+fn run_trials(
+    trials: &[Trial],
+    threads: usize,
+    announce: impl Fn(usize, usize) + Sync,
+) -> Result<TrialResults> {
+    let done = AtomicUsize::new(0);
+    let first_error = OnceLock::new();
+    announce(0, trials.len());
+    let outcomes = parallel_map_with(&mut vec![(); threads], trials, |(), trial| {
+        let mut outcome = None;
+        if first_error.get().is_none() {
+            match run_and_save(trial) {
+                Ok(result) => outcome = Some(result),
+                Err(error) => drop(first_error.set(error)),
+            }
+        }
+        announce(done.fetch_add(1, Ordering::Relaxed) + 1, trials.len());
+        Ok(outcome)
+    })?;
+
+    let mut results = TrialResults { error: first_error.into_inner(), ..TrialResults::default() };
+    for (trial, outcome) in trials.iter().zip(outcomes) {
+        match outcome {
+            Some(Ok(record)) => results.records.push(record),
+            Some(Err(why)) => {
+                results.unusable.insert(trial.problem.id.clone(), why);
+            }
+            None => {}
+        }
+    }
+    Ok(results)
+}
+
+/// The inner error says why the problem cannot be tested.
+fn run_and_save(trial: &Trial) -> Result<Result<Record, String>> {
+    let outcome = trial.run()?;
+    // If the server failed throughout, the trial says nothing about the agents, and replaces no file.
+    if let Ok(record) = &outcome
+        && !record.has_only_failures()
+    {
+        trial.save(record)?;
+    }
+    Ok(outcome)
 }
 
 fn failure_among(records: &[Record], unusable: &BTreeMap<String, String>) -> Option<anyhow::Error> {
-    if let Some((problem, why)) = unusable.first_key_value().filter(|_| records.is_empty()) {
+    if records.is_empty()
+        && let Some((problem, why)) = unusable.first_key_value()
+    {
         return Some(bad_input!(
             "{} cannot be tested: {}. Mend that, or name an interpreter that has its packages with --python",
             visible(problem),

@@ -26,7 +26,8 @@ pub enum Unit {
 }
 
 impl Unit {
-    /// Told from the board's own timing of a known loop, since a port may lead to an emulator too.
+    /// A serial port may lead to an emulator too. So the unit is told from how long the board says
+    /// that a loop of two instructions took, measured twice.
     fn of(description: &Description) -> Self {
         let [first, second] = description.calibration;
         let per_turn = f64::from(first) / f64::from(Description::CALIBRATION_TURNS);
@@ -43,7 +44,7 @@ impl Unit {
 
 pub struct Measured {
     pub unit: Unit,
-    /// In fixed point, and in floats.
+    /// The costs of each policy, first in fixed point and then in floats.
     pub paper: [Costs; 2],
     pub ppo: [Costs; 2],
     pub board: Option<OnBoard>,
@@ -86,7 +87,7 @@ pub fn on_host() -> Result<Measured> {
 }
 
 pub fn on_device(settings: &device::DeviceConfig) -> Result<Measured> {
-    // A whole session first, so that the peak stack covers every command.
+    // A whole session comes first, so that the peak stack covers every command.
     let mut origin = TrainerConfig { settings: Settings::PPO, seed: 1, weights: None };
     origin.weights = Some(origin.trainer()?.weights().clone());
     let mut session = Session::new(Board::connect(settings, Timer::Instructions)?, origin);

@@ -15,7 +15,7 @@ use crate::frontend;
 use crate::model::suite::BuildSpec;
 use crate::output::folder::{Purpose, claim};
 use crate::output::import::Imported;
-use crate::output::report::{Context, Report};
+use crate::output::report::{Report, RunContext};
 use crate::output::stored::StoredSuite;
 use crate::sys::error::bad_input;
 
@@ -31,7 +31,7 @@ pub fn run(
         for test in suite.tests {
             tests.push((test.name, ImportedTest::Typed(test.input)));
         }
-        for finding in Context::load(folder)?.unwrap_or_default().findings {
+        for finding in RunContext::load(folder)?.unwrap_or_default().findings {
             tests.push((finding.name, ImportedTest::Typed(finding.input)));
         }
         specs.push(suite.subject);

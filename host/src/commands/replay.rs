@@ -1,4 +1,5 @@
-//! `covhound policy replay`: feeds a run's trace to a new policy, which must decide and learn as that one did.
+//! `covhound policy replay`: feeds a run's trace to a new policy, which must decide and learn as
+//! the run's own did.
 
 use std::path::{Path, PathBuf};
 
@@ -23,15 +24,16 @@ pub struct ReplayOptions {
 
 pub struct Replayed {
     pub policy: &'static str,
-    /// Those that agreed.
+    /// The number of episodes that agreed.
     pub episodes: usize,
     pub device: Option<Traffic>,
     /// The checksum of the final weights, or the first difference.
     pub verdict: Result<u32, String>,
 }
 
+/// The part of report.json that a replay needs.
 #[derive(Deserialize)]
-struct Run {
+struct RecordedRun {
     seed: u64,
     policy: Option<String>,
     episodes: usize,
@@ -39,28 +41,31 @@ struct Run {
 }
 
 #[derive(Deserialize)]
-struct Episode {
+struct RecordedEpisode {
     strategy: String,
     state: State,
     reward: Fixed,
     weights_checksum: u32,
 }
 
-pub fn run(settings: &ReplayOptions, mut announce: impl FnMut(usize, usize)) -> Result<Replayed> {
-    let report_path = settings.folder.join(report::FILE_NAME);
-    let run: Run = json::read_json(&report_path, report::FORMAT)?;
+pub fn run(options: &ReplayOptions, announce: impl FnMut(usize, usize)) -> Result<Replayed> {
+    let report_path = options.folder.join(report::FILE_NAME);
+    let run: RecordedRun = json::read_json(&report_path, report::FORMAT)?;
     let kind = PolicyKind::all().find(|kind| Some(kind.name()) == run.policy.as_deref());
     let Some((kind, network)) = kind.and_then(|kind| Some((kind, kind.network()?))) else {
         return Err(bad_input!(
             "the run in {} used no network. Replay one of --policy ppo or paper",
-            settings.folder.display()
+            options.folder.display()
         ));
     };
-    let Some(record) = run.learner.filter(|_| run.episodes > 0) else {
-        return Err(bad_input!(
-            "{} records no episode of a network, so there is nothing to replay",
-            report_path.display()
-        ));
+    let record = match run.learner {
+        Some(record) if run.episodes > 0 => record,
+        _ => {
+            return Err(bad_input!(
+                "{} records no episode of a network, so there is nothing to replay",
+                report_path.display()
+            ));
+        }
     };
     let weights = record.start().map_err(|cause| {
         bad_input!(
@@ -68,33 +73,46 @@ pub fn run(settings: &ReplayOptions, mut announce: impl FnMut(usize, usize)) -> 
             report_path.display()
         )
     })?;
-    let trace = read_trace(&settings.folder.join(search::TRACE_FILE_NAME), run.episodes)?;
+    let trace = read_trace(&options.folder.join(search::TRACE_FILE_NAME), run.episodes)?;
 
     let connect = |device| Board::connect(device, Timer::RealTime);
-    let board = settings.device.as_ref().map(connect).transpose()?;
+    let board = options.device.as_ref().map(connect).transpose()?;
     let mut learner =
         Learner::new(TrainerConfig { settings: network, seed: run.seed, weights }, board)?;
-    let (mut episodes, mut verdict) = (0, Ok(record.weights_checksum));
-    let next_states = trace.iter().skip(1).map(|next| &next.state).chain([&record.final_state]);
-    for (episode, next) in trace.iter().zip(next_states) {
-        announce(episodes, trace.len());
-        if let Some(difference) = difference(&mut learner, episode, next)? {
-            verdict = Err(format!("episode {} differs: {difference}", episodes + 1));
-            break;
-        }
-        episodes += 1;
-    }
+    let (episodes, mut verdict) = replay(&mut learner, &trace, &record, announce)?;
     if verdict.is_ok() {
         let weights = learner.weights()?;
-        match checksum_difference(record.weights_checksum, weights.checksum()) {
-            Some(difference) => verdict = Err(format!("the end differs: {difference}")),
-            None => settings.out.iter().try_for_each(|out| save_weights(&weights, out))?,
+        if let Some(difference) = checksum_difference(record.weights_checksum, weights.checksum()) {
+            verdict = Err(format!("the end differs: {difference}"));
+        } else if let Some(out) = &options.out {
+            save_weights(&weights, out)?;
         }
     }
     Ok(Replayed { policy: kind.name(), episodes, device: learner.traffic(), verdict })
 }
 
-fn difference(learner: &mut Learner, episode: &Episode, next: &State) -> Result<Option<String>> {
+/// Returns the number of episodes that agreed, and [`Replayed::verdict`].
+fn replay(
+    learner: &mut Learner,
+    trace: &[RecordedEpisode],
+    record: &Record,
+    mut announce: impl FnMut(usize, usize),
+) -> Result<(usize, Result<u32, String>)> {
+    for (index, episode) in trace.iter().enumerate() {
+        announce(index, trace.len());
+        let next_state = trace.get(index + 1).map_or(&record.final_state, |next| &next.state);
+        if let Some(difference) = difference(learner, episode, next_state)? {
+            return Ok((index, Err(format!("episode {} differs: {difference}", index + 1))));
+        }
+    }
+    Ok((trace.len(), Ok(record.weights_checksum)))
+}
+
+fn difference(
+    learner: &mut Learner,
+    episode: &RecordedEpisode,
+    next: &State,
+) -> Result<Option<String>> {
     if interrupt::must_stop() {
         return Err(Interrupted.into());
     }
@@ -112,7 +130,7 @@ fn checksum_difference(recorded: u32, now: u32) -> Option<String> {
     })
 }
 
-fn read_trace(path: &Path, episodes: usize) -> Result<Vec<Episode>> {
+fn read_trace(path: &Path, episodes: usize) -> Result<Vec<RecordedEpisode>> {
     let remedy = "Restore it, or run `covhound gen` again";
     let bytes = std::fs::read(path)
         .map_err(|error| bad_input!("cannot read {}: {error}. {remedy}", path.display()))?;

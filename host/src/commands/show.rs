@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::model::finding::Finding;
 use crate::model::suite::{self, Suite, Test};
-use crate::output::report::Context;
+use crate::output::report::RunContext;
 use crate::output::script::script;
 use crate::sys::error::bad_input;
 
@@ -23,7 +23,7 @@ pub struct Shown {
 
 pub fn run(folder: &Path, name: &str) -> Result<Shown> {
     let Suite { subject: spec, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
-    let mut context = Context::load(folder)?;
+    let mut context = RunContext::load(folder)?;
     let findings = context.as_mut().map(|context| std::mem::take(&mut context.findings));
     let is_meant = |finding: &Finding| finding.name == name && finding.input.flaw().is_none();
 

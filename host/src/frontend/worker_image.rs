@@ -5,13 +5,13 @@ use std::path::PathBuf;
 /// How a worker keeps inputs apart, from the fastest way to the safest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Isolation {
-    /// Like `Reset`, but inputs that start alike go on from one copy of the run.
+    /// Like `Reset`, but inputs that start with the same values go on from a snapshot that was taken
+    /// after those values.
     Resume,
     /// The subject's memory is restored after each input.
     Reset,
-    Fork {
-        because: String,
-    },
+    /// Each input gets a process of its own. The report gives the reason.
+    Fork { because: String },
 }
 
 /// A range of addresses in a worker.
@@ -26,12 +26,14 @@ pub struct Span {
 pub struct WorkerImage {
     pub program: PathBuf,
     pub code: Span,
-    /// Taken together, one array of 64-bit counters.
+    /// Taken together, these are one array of gcov's 64-bit counters.
     pub counters: Vec<Span>,
+    /// The subject's global variables, whose hash tells its states apart.
     pub state: Vec<Span>,
-    /// The variables of the state that hold a number, or a few.
+    /// Those of the variables that hold one number, or a few.
     pub scalars: Vec<Span>,
-    /// Small numbers and what the source compares with, in rising order. They cut the scalars' values into regions.
+    /// Small numbers and the constants that the source compares with, in rising order. Two states are
+    /// in the same region if each scalar lies between the same two thresholds in both.
     pub thresholds: Vec<i32>,
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::coverage::Place;
 use crate::sys::text::visible;
 
-/// So that a generated line of any length gives a short diff.
+/// A diff shows this many bytes on each side of a change, since a generated line can be very long.
 const CONTEXT: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl Kind {
     }
 }
 
-/// The bytes that go, and what takes their place.
+/// Replaces a range of bytes with a text.
 #[derive(Clone, Debug)]
 pub struct Edit {
     pub kind: Kind,
@@ -48,7 +48,7 @@ pub struct Mutant {
     /// The index of its source.
     pub unit: usize,
     pub place: Place,
-    /// In bytes, from 1.
+    /// Counted in bytes, from 1.
     pub column: usize,
     pub in_condition: bool,
 }
@@ -58,24 +58,23 @@ impl Edit {
         [&source[..self.range.start], self.text.as_bytes(), &source[self.range.end..]].concat()
     }
 
-    /// Its line, with the change marked as `git diff --word-diff` does.
+    /// The edit's line, with the change marked as `git diff --word-diff` does: `a [-<-]{+<=+} b`.
     pub fn diff(&self, source: &[u8]) -> String {
         let Range { start, end } = self.range;
-        let before =
-            source[start.saturating_sub(CONTEXT)..start].rsplit(|&byte| byte == b'\n').next();
-        let after =
-            source[end..source.len().min(end + CONTEXT)].split(|&byte| byte == b'\n').next();
-        let marked = |open: &str, text: &[u8], close: &str| match text {
-            [] => Vec::new(),
-            _ => [open.as_bytes(), text, close.as_bytes()].concat(),
-        };
-        let line = [
-            before.unwrap_or_default(),
-            &marked("[-", &source[start..end], "-]"),
-            &marked("{+", self.text.as_bytes(), "+}"),
-            after.unwrap_or_default(),
-        ];
-        let spaced = line.concat().into_iter().map(|byte| if byte == b'\t' { b' ' } else { byte });
-        visible(spaced.collect::<Vec<_>>().trim_ascii())
+        let is_line_end = |&byte: &u8| byte == b'\n';
+        let before = &source[start.saturating_sub(CONTEXT)..start];
+        let after = &source[end..source.len().min(end + CONTEXT)];
+
+        let mut line = before.rsplit(is_line_end).next().unwrap_or_default().to_vec();
+        if start < end {
+            line.extend([b"[-", &source[start..end], b"-]"].concat());
+        }
+        if !self.text.is_empty() {
+            line.extend(format!("{{+{}+}}", self.text).bytes());
+        }
+        line.extend(after.split(is_line_end).next().unwrap_or_default());
+        let without_tabs: Vec<_> =
+            line.iter().map(|&byte| if byte == b'\t' { b' ' } else { byte }).collect();
+        visible(without_tabs.trim_ascii())
     }
 }

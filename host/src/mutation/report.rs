@@ -41,17 +41,28 @@ impl Counts {
         self.equivalent_in_path += usize::from(result.is_equivalent_in_path);
     }
 
-    /// By output and by path, each over all mutants and over those that are not shown to be equivalent.
-    pub fn rates(&self) -> [[f64; 2]; 2] {
-        let rate = |killed: usize, of: usize| if of == 0 { 1.0 } else { killed as f64 / of as f64 };
-        [
-            (self.killed_by_output, self.equivalent_in_output),
-            (self.killed_by_path, self.equivalent_in_path),
-        ]
-        .map(|(killed, equivalent)| {
-            [rate(killed, self.mutants), rate(killed, self.mutants.saturating_sub(equivalent))]
-        })
+    pub fn rate_by_output(&self) -> KillRate {
+        self.rate(self.killed_by_output, self.equivalent_in_output)
     }
+
+    pub fn rate_by_path(&self) -> KillRate {
+        self.rate(self.killed_by_path, self.equivalent_in_path)
+    }
+
+    fn rate(&self, killed: usize, equivalent: usize) -> KillRate {
+        let share_of = |all: usize| if all == 0 { 1.0 } else { killed as f64 / all as f64 };
+        KillRate {
+            of_all: share_of(self.mutants),
+            of_killable: share_of(self.mutants.saturating_sub(equivalent)),
+        }
+    }
+}
+
+/// The share of mutants that were killed, from 0 to 1.
+pub struct KillRate {
+    pub of_all: f64,
+    /// This leaves out the mutants that were shown to be equivalent.
+    pub of_killable: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -77,7 +88,7 @@ impl Status {
 }
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct MutantEntry {
     #[serde(flatten)]
     pub place: Place,
     pub column: usize,
@@ -108,7 +119,7 @@ pub struct Report {
     pub equivalents_checked: bool,
     pub built_alone: usize,
     pub unparsed: Vec<Place>,
-    pub results: Vec<Entry>,
+    pub results: Vec<MutantEntry>,
 }
 
 impl Report {
@@ -137,7 +148,7 @@ impl Report {
             if mutant.in_condition {
                 report.in_conditions.add(result);
             }
-            report.results.push(Entry {
+            report.results.push(MutantEntry {
                 place: mutant.place.clone(),
                 column: mutant.column,
                 kind: mutant.edit.kind,

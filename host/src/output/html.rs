@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::details::{Details, Takers};
-use super::report::{self, Context};
+use super::report::{self, RunContext};
 use super::templates::render;
 use crate::model::coverage::{Coverage, Line, Place};
 use crate::model::document::Document;
@@ -32,7 +32,7 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
     let Suite { subject, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
     let details = Details::load(folder)?;
     let report: Value = json::read_json(&folder.join(report::FILE_NAME), report::FORMAT)?;
-    let findings = Context::load(folder)?.unwrap_or_default().findings;
+    let findings = RunContext::load(folder)?.unwrap_or_default().findings;
     // The page does without these two files if they are missing.
     let mutation: Option<Value> =
         json::read_json(&folder.join(mutation::report::FILE_NAME), mutation::report::FORMAT).ok();

@@ -42,7 +42,7 @@ pub struct Report {
     pub confinement: Enforced,
     pub notes: Vec<String>,
     #[serde(flatten)]
-    pub context: Context,
+    pub context: RunContext,
     pub uncovered: Vec<Gap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learner: Option<policy::Record>,
@@ -62,20 +62,21 @@ pub struct ModelReport {
     pub usage: Usage,
     pub unique_inputs: usize,
     pub repeated_inputs: usize,
-    /// The unique inputs that came with an expected output, and those where it was the real one.
+    /// The number of unique inputs that came with an expected output.
     pub predictions: usize,
+    /// The number of those for which the program really printed that.
     pub right_predictions: usize,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Size {
-    /// Those that are not blank.
+    /// Blank lines are not counted.
     pub lines: usize,
-    /// Estimated.
+    /// This is an estimate, since each model has its own tokens.
     pub tokens: u64,
 }
 
-/// What Stage I did to the sources.
+/// What `reduce` did to the sources.
 #[derive(Serialize)]
 pub struct Savings {
     pub before: Size,
@@ -85,7 +86,7 @@ pub struct Savings {
 }
 
 impl Savings {
-    /// Of the lines.
+    /// By how many percent the number of lines fell.
     pub fn percent(&self) -> f64 {
         100.0 * (1.0 - self.after.lines as f64 / self.before.lines.max(1) as f64)
     }
@@ -93,7 +94,7 @@ impl Savings {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum RewriteVerdict {
     Accepted,
     Rejected,
     /// The model gave nothing shorter.
@@ -104,39 +105,41 @@ pub enum Verdict {
 #[derive(Clone, Serialize)]
 pub struct Rewrite {
     pub function: String,
-    pub verdict: Verdict,
+    pub verdict: RewriteVerdict,
     pub lines_before: usize,
     pub lines_after: usize,
     /// Why each proposal was rejected, or why none was asked for.
     pub reasons: Vec<String>,
-    /// Branches of the original that no input took, and about which the comparison says nothing.
+    /// The number of branches of the original that no input took. The comparison says nothing
+    /// about those.
     pub branches_unchecked: usize,
 }
 
-/// The part that later commands read back.
+/// The part of the report that later commands read back.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Context {
-    /// From the output folder to the one that the suite's paths are relative to.
-    /// It is not in the suite, which must not depend on where it is written.
+pub struct RunContext {
+    /// The path from the output folder to the one that the suite's paths are relative to. It is not
+    /// in the suite, because the suite must be the same wherever it is written.
     pub base: String,
     pub compiler: Vec<String>,
     pub compiler_version: String,
-    /// What a build by hand needs after the sources.
+    /// The flags that a build without covhound needs after the sources.
     pub flags: Vec<String>,
     /// What the run wrote beside its usual files, so that the next run can remove it.
     pub extra_files: Vec<String>,
     pub findings: Vec<Finding>,
 }
 
-impl Context {
-    /// A suite may have been copied without its report.
+impl RunContext {
+    /// Returns `None` if there is no report, since a suite may have been copied without it.
     pub fn load(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(FILE_NAME);
         path.exists().then(|| json::read_json(&path, FORMAT)).transpose()
     }
 
-    /// The folder that `sources` are relative to: where it was, seen from the suite, or else the current one.
+    /// The folder that `sources` are relative to. That is the one which the report records, if all
+    /// the sources are there, and otherwise the current one.
     pub fn base_folder(context: Option<&Self>, folder: &Path, sources: &[String]) -> PathBuf {
         let recorded = context.and_then(|context| folder.join(&context.base).canonicalize().ok());
         recorded

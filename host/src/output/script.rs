@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::report::Context;
+use super::report::RunContext;
 use crate::frontend::{self, HARNESS_FOLDER};
 use crate::model::suite::{BuildSpec, StoredInput};
 
@@ -13,11 +13,11 @@ use crate::model::suite::{BuildSpec, StoredInput};
 pub fn script(
     folder: &Path,
     spec: &BuildSpec,
-    context: Option<&Context>,
+    context: Option<&RunContext>,
     input: &StoredInput,
 ) -> Result<String> {
     let folder = folder.canonicalize()?;
-    let base = Context::base_folder(context, &folder, &spec.sources).canonicalize()?;
+    let base = RunContext::base_folder(context, &folder, &spec.sources).canonicalize()?;
     let mut script = Script { base, lines: Vec::new() };
     script.add("dir=$(mktemp -d); trap 'rm -rf \"$dir\"' EXIT");
     script.add(format!("cd {}", path_word(&script.base)));
@@ -63,7 +63,7 @@ impl Script {
         &self,
         folder: &Path,
         spec: &BuildSpec,
-        context: Option<&Context>,
+        context: Option<&RunContext>,
     ) -> String {
         let mut words = match context {
             Some(context) => context.compiler.iter().map(word).collect(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::report::Context;
+use super::report::RunContext;
 use crate::model::suite::{self, Suite};
 use crate::sys::error::bad_input;
 
@@ -54,6 +54,6 @@ impl StoredSuite {
 
 /// The report only says where to look for the sources, so a damaged one is no reason to fail.
 pub fn base_folder(folder: &Path, sources: &[String]) -> PathBuf {
-    let context = Context::load(folder).ok().flatten();
-    Context::base_folder(context.as_ref(), folder, sources)
+    let context = RunContext::load(folder).ok().flatten();
+    RunContext::base_folder(context.as_ref(), folder, sources)
 }

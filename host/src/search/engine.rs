@@ -15,7 +15,7 @@ use super::corpus::Corpus;
 use super::evaluator::Evaluator;
 use super::failures::FailingInputs;
 use super::limits::{SearchLimits, Standing, Stop};
-use super::policy::{Policy, Progress, Situation};
+use super::policy::{Backlogs, Policy, Progress, Situation};
 use super::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
 use super::record::{Episode, StatsTable, Status, Summary, TRACE_FORMAT};
 use super::strategies::dictionary::Dictionary;
@@ -133,7 +133,7 @@ struct Engine<'a, 'f> {
     started: Instant,
     /// As of the end of the last episode.
     totals: Totals,
-    backlogs: [f64; 2],
+    backlogs: Backlogs,
     episodes: u64,
     work_at_last_goal: u64,
     is_out_of_budget: bool,
@@ -153,7 +153,7 @@ impl<'a, 'f> Engine<'a, 'f> {
             features,
             started,
             totals: Totals::of(&search.evaluator),
-            backlogs: [0.0; 2],
+            backlogs: Backlogs::default(),
             episodes: 0,
             work_at_last_goal: 0,
             is_out_of_budget: false,

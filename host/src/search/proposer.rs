@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::evaluator::Evaluator;
 use super::limits::Stop;
+use super::policy::Backlogs;
 use super::strategies::draft::InputHints;
 use crate::exec::budget::{Step, unless_spent};
 use crate::model::strategy::Strategy;
@@ -30,9 +31,8 @@ pub trait Proposer {
         None
     }
 
-    /// If it has the two strategies that keep a queue, how much each has waiting, from 0 to 1. The
-    /// policy sees this.
-    fn backlogs(&mut self, _evaluator: &Evaluator) -> Option<[f64; 2]> {
+    /// What its strategies have waiting, if it keeps queues. The policy sees this.
+    fn backlogs(&mut self, _evaluator: &Evaluator) -> Option<Backlogs> {
         None
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use indicatif::HumanCount;
 
 use super::phrases::{counted, note, percent};
-use crate::mutation::report::{Counts, Entry, FILE_NAME, Report, Status};
+use crate::mutation::report::{Counts, FILE_NAME, MutantEntry, Report, Status};
 use crate::sys::text::visible;
 
 pub fn summary(report: &Report, folder: &Path) -> Vec<String> {
@@ -30,7 +30,7 @@ pub fn summary(report: &Report, folder: &Path) -> Vec<String> {
     lines
 }
 
-fn survivor(entry: &Entry) -> String {
+fn survivor(entry: &MutantEntry) -> String {
     let place = visible(entry.place.to_string());
     let kind = entry.kind.name();
     let unreached = if entry.status == Status::Unreached { " (unreached)" } else { "" };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::phrases::{counted, model_usage, note, source_savings};
 use crate::commands::reduce::Reduced;
-use crate::output::report::{Rewrite, Verdict};
+use crate::output::report::{Rewrite, RewriteVerdict};
 
 pub fn summary(reduced: &Reduced, out: &Path) -> Vec<String> {
     let savings = &reduced.savings;
@@ -30,16 +30,16 @@ pub fn summary(reduced: &Reduced, out: &Path) -> Vec<String> {
 /// What became of the model's rewrite of one function.
 fn rewrite(rewrite: &Rewrite) -> Vec<String> {
     let verdict = match rewrite.verdict {
-        Verdict::Accepted => {
+        RewriteVerdict::Accepted => {
             format!("rewritten, {} to {} lines", rewrite.lines_before, rewrite.lines_after)
         }
-        Verdict::NoProposal => "left as it was; the model gave nothing shorter".into(),
-        Verdict::Rejected | Verdict::NotAsked => "left as it was".into(),
+        RewriteVerdict::NoProposal => "left as it was; the model gave nothing shorter".into(),
+        RewriteVerdict::Rejected | RewriteVerdict::NotAsked => "left as it was".into(),
     };
     let mut lines = vec![format!("  {}: {verdict}", rewrite.function)];
-    let lead = if rewrite.verdict == Verdict::NotAsked { "" } else { "rejected: " };
+    let lead = if rewrite.verdict == RewriteVerdict::NotAsked { "" } else { "rejected: " };
     lines.extend(rewrite.reasons.iter().map(|reason| format!("    {lead}{reason}")));
-    if rewrite.verdict == Verdict::Accepted && rewrite.branches_unchecked > 0 {
+    if rewrite.verdict == RewriteVerdict::Accepted && rewrite.branches_unchecked > 0 {
         lines.push(format!(
             "    branches that no input took, and where it may differ: {}",
             rewrite.branches_unchecked

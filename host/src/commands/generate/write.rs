@@ -14,7 +14,7 @@ use crate::model::suite::{self, Suite};
 use crate::mutation;
 use crate::output::details::{self, Details};
 use crate::output::html;
-use crate::output::report::{self, Context, Hunt, Report};
+use crate::output::report::{self, Hunt, Report, RunContext};
 use crate::search::Stop;
 use crate::services::llm::RECORDING_FILE_NAME;
 use crate::sys::error::Interrupted;
@@ -80,7 +80,7 @@ pub fn write_results(
         reduction: savings,
         confinement: confine::enforced(),
         notes: [&options.notes, subject.build.notes(), &log.notes, &notes].concat(),
-        context: Context {
+        context: RunContext {
             base: way_back_from(out)?,
             compiler: manual_build.command,
             compiler_version: manual_build.version,
@@ -119,7 +119,7 @@ fn replace_earlier_run(
     extra_files: &[String],
     documents: &[Document],
 ) -> Result<()> {
-    let earlier = Context::load(out.path()).ok().flatten().unwrap_or_default();
+    let earlier = RunContext::load(out.path()).ok().flatten().unwrap_or_default();
     out.commit(staged)?;
     out.remove_stale(mutation::report::FILE_NAME);
     out.remove_stale(html::FILE_NAME);

@@ -12,10 +12,11 @@ use anyhow::{Context, Result};
 
 use super::compiler::Compiler;
 use super::conventions::{ASSUMES, Conventions};
+use super::cpp;
 use super::folder::ProgramKind;
+use super::object_file::with_object;
 use super::runtime_objects::RuntimeObjects;
 use super::symbols::{COUNTERS_PREFIX, Symbols, plain_name};
-use super::{cpp, with_object};
 use crate::frontend::diagnostics;
 use crate::sys::tool::tool_output;
 

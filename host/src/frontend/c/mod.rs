@@ -22,6 +22,7 @@
 //! - [`build`], [`link`]: compiles, inspects and links.
 //!
 //! Reading what the compiler wrote:
+//! - [`object_file`]: opens an object or a program.
 //! - [`symbols`], [`dwarf`], [`image`]: symbols, debug information, and a worker's layout.
 //! - [`conventions`]: which `nondet` and KLEE functions the subject calls.
 //! - [`gcno`], [`graphs`]: gcov's files, and the flow graphs of a whole build.
@@ -29,6 +30,7 @@
 //!
 //! Reading and editing the source text:
 //! - [`syntax`], [`outline`]: constants and the parts of a file, through tree-sitter.
+//! - [`deep_stack`]: a large stack for walking deeply nested code.
 //! - [`documents`]: the sources together with the project's headers.
 //! - [`blanking`], [`strip`], [`boundaries`]: the edits that `reduce` makes.
 
@@ -38,6 +40,7 @@ mod build;
 mod compiler;
 mod conventions;
 mod cpp;
+mod deep_stack;
 mod documents;
 mod dwarf;
 mod exceptions;
@@ -51,6 +54,7 @@ mod library;
 mod link;
 mod mutants;
 mod object_cache;
+mod object_file;
 mod outline;
 mod prepare;
 mod runtime;
@@ -63,27 +67,6 @@ mod symbols;
 mod syntax;
 mod toolchain;
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
-
 pub use self::frontend::CFrontend;
 #[cfg(test)]
 pub use self::outline::document;
-
-/// Runs work that recurses over code or types, which generated sources nest deeply.
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(1 << 28).spawn_scoped(scope, work)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}
-
-/// Parses an object file or a program, and hands it to `read`.
-fn with_object<T>(path: &Path, read: impl FnOnce(&object::File) -> Result<T>) -> Result<T> {
-    let bytes = std::fs::read(path)?;
-    object::File::parse(&*bytes)
-        .map_err(Into::into)
-        .and_then(|file| read(&file))
-        .with_context(|| format!("cannot read {}", path.display()))
-}

@@ -8,8 +8,9 @@ use object::{Object, ObjectSymbol};
 
 use super::blanking::{replace, without_comments, without_line_markers};
 use super::compiler::Compiler;
+use super::cpp;
+use super::object_file::with_object;
 use super::outline::document;
-use super::{cpp, with_object};
 use crate::frontend::editor::Stripped;
 use crate::model::document::{Document, Fragment, words};
 use crate::sys::error::unless_bad_input;

@@ -11,7 +11,7 @@ use super::{ci, pytest};
 use crate::frontend::{self, Tools};
 use crate::model::suite::{self, Suite};
 use crate::output::details::Details;
-use crate::output::report::Context;
+use crate::output::report::RunContext;
 use crate::output::stored::{self, StoredSuite};
 use crate::output::testcomp;
 use crate::sys::error::bad_input;
@@ -140,7 +140,7 @@ fn pytest_file(options: &ExportOptions) -> Result<Exported> {
 
 /// The interpreter that `gen` was given, which is the one that has the file's packages.
 fn recorded_python(folder: &Path, base: &Path) -> String {
-    let context = Context::load(folder).ok().flatten().unwrap_or_default();
+    let context = RunContext::load(folder).ok().flatten().unwrap_or_default();
     match context.compiler.into_iter().next() {
         Some(name) if !name.contains('/') => name,
         Some(path) if base.join(&path).exists() => {
@@ -187,11 +187,11 @@ fn testcomp_zip(options: &ExportOptions) -> Result<Exported> {
 /// `render` is given coverage.json, what report.json says of the run, and the sources' base folder.
 fn ci_file(
     options: &ExportOptions,
-    render: impl FnOnce(&Details, &Context, &Path) -> Result<String>,
+    render: impl FnOnce(&Details, &RunContext, &Path) -> Result<String>,
 ) -> Result<Exported> {
     let details = Details::load(&options.folder)?;
-    let context = Context::load(&options.folder)?;
-    let base = Context::base_folder(context.as_ref(), &options.folder, &[]).canonicalize()?;
+    let context = RunContext::load(&options.folder)?;
+    let base = RunContext::base_folder(context.as_ref(), &options.folder, &[]).canonicalize()?;
     let text = render(&details, &context.unwrap_or_default(), &base)?;
     replace_same_kind(&options.out, &text, text.len().min(CI_SIGNATURE_LENGTH))?;
     Ok(Exported::default())

@@ -74,11 +74,12 @@ fn figures(runs: &[Measurement]) -> Vec<Option<f64>> {
 }
 
 fn figures_of_run(kills: &Kills) -> Vec<f64> {
-    // Each is two rates: of all mutants, and of those that are not equivalent.
-    let [by_output, _] = kills.all.rates();
-    let [_, by_path] = kills.in_conditions.rates();
+    let by_output = kills.all.rate_by_output();
+    let by_path = kills.in_conditions.rate_by_path();
     let by_size = SIZES.map(|size| kills.rate_after(size));
-    let rates = by_output.into_iter().chain(by_path).chain(by_size);
+    let rates = [by_output.of_all, by_output.of_killable, by_path.of_all, by_path.of_killable]
+        .into_iter()
+        .chain(by_size);
     std::iter::once(kills.tests() as f64).chain(rates.map(|rate| 100.0 * rate)).collect()
 }
 

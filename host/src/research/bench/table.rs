@@ -45,12 +45,10 @@ const MODEL_METRICS: [Metric; 4] = [
 const KILL_METRICS: [Metric; 3] = [
     Metric::new("mutants", 0, |run| Some(run.kills.as_ref()?.all.mutants as f64)),
     Metric::new("killed by output %", 1, |run| {
-        let [[by_output, _], _] = run.kills.as_ref()?.all.rates();
-        Some(100.0 * by_output)
+        Some(100.0 * run.kills.as_ref()?.all.rate_by_output().of_all)
     }),
     Metric::new("killed by path %", 1, |run| {
-        let [_, [by_path, _]] = run.kills.as_ref()?.all.rates();
-        Some(100.0 * by_path)
+        Some(100.0 * run.kills.as_ref()?.all.rate_by_path().of_all)
     }),
 ];
 /// The columns before the metrics, and those after them.

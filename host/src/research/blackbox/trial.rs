@@ -41,7 +41,7 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// Runs the trial. The inner error says why the implementation cannot be imported, which is
     /// found out before any call to the model.
-    pub fn hold(&self) -> Result<Result<Record, String>> {
+    pub fn run(&self) -> Result<Result<Record, String>> {
         let Self { study, problem, run } = *self;
         let Study { model, sandbox, variants, out, test_limit } = *study;
         let runner = Runner { sandbox, problem, limit: test_limit };

@@ -12,7 +12,7 @@ use super::reduction::Reduction;
 use crate::frontend::Subject;
 use crate::model::document::{Document, Fragment};
 use crate::model::goal::Goal;
-use crate::output::report::{Rewrite, Verdict};
+use crate::output::report::{Rewrite, RewriteVerdict};
 use crate::services::llm::{Model, Prompts, Unanswered, estimate_tokens, salvage};
 use crate::sys::interrupt;
 
@@ -54,7 +54,7 @@ impl Rewriter<'_, '_> {
             let lines = target.code.lines().count();
             let mut record = Rewrite {
                 function: target.function.name().into(),
-                verdict: Verdict::NotAsked,
+                verdict: RewriteVerdict::NotAsked,
                 lines_before: lines,
                 lines_after: lines,
                 reasons: Vec::new(),
@@ -117,8 +117,8 @@ impl Rewriter<'_, '_> {
         let mut rejected = Vec::new();
         for _ in 0..CALLS_PER_FUNCTION {
             let mut proposals = self.ask(target, &rejected)?;
-            if record.verdict == Verdict::NotAsked {
-                record.verdict = Verdict::NoProposal;
+            if record.verdict == RewriteVerdict::NotAsked {
+                record.verdict = RewriteVerdict::NoProposal;
             }
             proposals.retain(|each| {
                 length(&each.code) < length(&target.code) && seen.insert(each.code.clone())
@@ -130,11 +130,11 @@ impl Rewriter<'_, '_> {
             rejected.clear();
             for Proposal { code, .. } in proposals.into_iter().take(PROPOSALS_PER_CALL as usize) {
                 let Some(reason) = self.apply_unless_wrong(target, &code)? else {
-                    record.verdict = Verdict::Accepted;
+                    record.verdict = RewriteVerdict::Accepted;
                     record.lines_after = code.lines().count();
                     return Ok(());
                 };
-                record.verdict = Verdict::Rejected;
+                record.verdict = RewriteVerdict::Rejected;
                 record.reasons.push(reason.clone());
                 rejected.push(Rejected { code, reason });
             }

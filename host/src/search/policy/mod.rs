@@ -25,4 +25,4 @@ pub use self::config::{PolicyConfig, PolicyKind};
 pub use self::learner::{Learner, Record};
 pub use self::reward::{Progress, RewardWeights};
 pub use self::start::{Start, save_weights};
-pub use self::state::Situation;
+pub use self::state::{Backlogs, Situation};

@@ -19,8 +19,14 @@ pub struct Situation<'a> {
     pub coverage: Coverage,
     /// The episode's number over the planned number of episodes, which the paper calls `t/T`.
     pub elapsed: f64,
-    /// How much work `bce` and `pcm` have queued, in that order, each from 0 to 1.
-    pub backlogs: [f64; 2],
+    pub backlogs: Backlogs,
+}
+
+/// How much work the two strategies that keep a queue have waiting, each from 0 to 1.
+#[derive(Clone, Copy, Default)]
+pub struct Backlogs {
+    pub branch_explorer: f64,
+    pub paths: f64,
 }
 
 /// Converts to the network's number format, which has 16 bits after the point.
@@ -109,8 +115,8 @@ impl RecentYields {
         }
         let stall = f64::from(self.episodes_since_gain);
         features[STALL] = libm::log2(1.0 + stall) / Self::LOG2_LONGEST_STALL;
-        features[BRANCH_EXPLORER_BACKLOG] = situation.backlogs[0];
-        features[PATHS_BACKLOG] = situation.backlogs[1];
+        features[BRANCH_EXPLORER_BACKLOG] = situation.backlogs.branch_explorer;
+        features[PATHS_BACKLOG] = situation.backlogs.paths;
         features.map(|feature| to_fixed(feature.clamp(0.0, 1.0)))
     }
 }
@@ -122,7 +128,7 @@ fn promise_rises_with_gains_falls_with_failures_and_recovers_with_rest() {
         features: &features,
         coverage: Coverage::default(),
         elapsed: 0.0,
-        backlogs: [0.0; 2],
+        backlogs: Backlogs::default(),
     };
     let paying = Strategy::Paths;
     let failing = Strategy::Fuzz;

@@ -10,6 +10,7 @@ use super::{boundary_values, data_types, edge_cases, error_paths, fuzz, loop_bou
 use crate::exec::budget::Step;
 use crate::model::strategy::Strategy;
 use crate::search::evaluator::{Evaluator, FEWEST_TO_SHARE};
+use crate::search::policy::Backlogs;
 use crate::search::proposer::{Batch, Proposed, Proposer, Turn};
 
 const SMALLEST_BATCH: u64 = 16;
@@ -43,10 +44,13 @@ impl Proposer for Generators {
         Ok(Proposed::Ran(Batch::after(turn.strategy.name(), runs)?))
     }
 
-    fn backlogs(&mut self, evaluator: &Evaluator) -> Option<[f64; 2]> {
+    fn backlogs(&mut self, evaluator: &Evaluator) -> Option<Backlogs> {
         self.branch_explorer.absorb_corpus(evaluator);
         self.paths.absorb_corpus(evaluator);
-        Some([self.branch_explorer.backlog(), self.paths.backlog()])
+        Some(Backlogs {
+            branch_explorer: self.branch_explorer.backlog(),
+            paths: self.paths.backlog(),
+        })
     }
 }
 

@@ -8,13 +8,11 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use landlock::RulesetCreated;
-use rustix::fs::Mode;
 use tempfile::TempDir;
 
 use super::filter::Filter;
-use super::parent::kill_when_thread_ends;
+use super::fork::{Sandbox, enter_after_fork, kill_when_thread_ends};
 use super::restrictions::{self, Addresses};
-use super::seccomp;
 use super::supervisor::{OnRefusal, Supervisor};
 use crate::sys::temporary::scratch_folder;
 
@@ -80,34 +78,18 @@ impl Confinement {
 
     /// A command that runs `program` in here, under the name `subject`. Its process is killed when
     /// the thread that starts it ends.
-    #[allow(unsafe_code)]
     pub fn command(&self, program: &Path, addresses: Addresses) -> Result<Command> {
         let mut command = Command::new(program);
         command.arg0("subject").env_clear().current_dir(self.folder());
         kill_when_thread_ends(&mut command);
-
-        let mut ruleset = Some(self.ruleset.try_clone()?);
-        let max_processes = self.max_processes;
-        let filter = self.filter;
-        let supervisor = self.supervisor.as_ref().map(Supervisor::handle);
-        let enter = move || {
-            rustix::process::umask(Mode::WGRP | Mode::WOTH);
-            restrictions::limit_resources(addresses, max_processes)?;
-            restrictions::set_address_layout(addresses);
-            restrictions::drop_privileges()?;
-            let is_restricted = ruleset.take().is_some_and(|rules| rules.restrict_self().is_ok());
-            if !is_restricted {
-                return Err(std::io::ErrorKind::PermissionDenied.into());
-            }
-            match (filter, &supervisor) {
-                (Filter::Notifying(program), Some(supervisor)) => supervisor.attach(program),
-                (Filter::Killing(program), _) => seccomp::install(program),
-                _ => Ok(()),
-            }
+        let sandbox = Sandbox {
+            addresses,
+            max_processes: self.max_processes,
+            ruleset: Some(self.ruleset.try_clone()?),
+            filter: self.filter,
+            supervisor: self.supervisor.as_ref().map(Supervisor::handle),
         };
-        // SAFETY: between fork and exec, `enter` only makes system calls. It takes no lock and
-        // allocates nothing.
-        unsafe { command.pre_exec(enter) };
+        enter_after_fork(&mut command, sandbox);
         Ok(command)
     }
 }

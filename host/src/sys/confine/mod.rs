@@ -6,18 +6,20 @@
 //! - [`confinement`]: [`Confinement`], which starts processes in the sandbox.
 //! - [`enforced`](mod@enforced): which of the guarantees hold on this system.
 //! - [`filter`]: compiles the table into seccomp filters.
-//! - [`parent`]: precautions in covhound's own process.
+//! - [`fork`]: what happens just before and just after the fork of a subject.
 //! - [`restrictions`]: resource limits, privileges and Landlock's rules.
 //! - [`rules`]: decides whether one system call may go on.
 //! - [`seccomp`]: the kernel's interface for installing a filter and answering the calls it holds.
 //! - [`supervisor`]: the thread that receives those calls and applies the rules.
+//!
+//! All `unsafe` code of the crate is in [`fork`] and [`seccomp`].
 
 mod caller;
 mod calls;
 mod confinement;
 mod enforced;
 mod filter;
-mod parent;
+mod fork;
 mod restrictions;
 mod rules;
 mod seccomp;
@@ -25,6 +27,6 @@ mod supervisor;
 
 pub use self::confinement::Confinement;
 pub use self::enforced::{Enforced, enforced};
-pub use self::parent::{hide_secrets, kill_when_thread_ends, release_unused_memory};
+pub use self::fork::{hide_secrets, kill_when_thread_ends, release_unused_memory};
 pub use self::restrictions::Addresses;
 pub use self::supervisor::OnRefusal;

@@ -71,14 +71,6 @@ fn set_limit(resource: Resource, wanted: Option<u64>) -> std::io::Result<()> {
     Ok(rustix::process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
 }
 
-/// Turns address randomisation on or off for the program that this process starts next.
-#[allow(unsafe_code)]
-pub fn set_address_layout(addresses: Addresses) {
-    let personality = if addresses == Addresses::Random { 0 } else { libc::ADDR_NO_RANDOMIZE };
-    // SAFETY: this system call takes no pointers. A container may refuse it, which is harmless.
-    unsafe { libc::personality(personality as libc::c_ulong) };
-}
-
 /// Leaves the calling process with no capabilities, even under root, and keeps exec from restoring
 /// them. It allocates nothing, so it may run between fork and exec.
 pub fn drop_privileges() -> std::io::Result<()> {

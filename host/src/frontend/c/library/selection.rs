@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::MAIN_PREFIX;
 use super::bodies::Study;
+use super::described::MAIN_PREFIX;
 use crate::model::interface::Interface;
 use crate::sys::error::bad_input;
 use crate::sys::text::nearest;

@@ -3,8 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::described::{REGISTER_PROBE, RESULT_PREFIX};
 use super::types::{Class, Declared, Function, Id, Member, Type, VOID};
-use super::{REGISTER_PROBE, RESULT_PREFIX, Stub, roles, stubs};
+use super::{roles, stubs};
+use crate::frontend::scaffolding::Stub;
 use crate::model::interface::{self, Interface};
 use crate::model::literal::literal_value;
 use crate::sys::text::c_literal;

@@ -41,7 +41,7 @@ pub fn render_tests(
         ));
     }
     // The test files of a library in a folder share their support code. Others hold their own.
-    let sharing_library = scaffolding.library.as_ref().filter(|_| !places.is_one_file());
+    let sharing_library = if places.is_one_file() { None } else { scaffolding.library.as_ref() };
     let mut compiled: Vec<_> = units.iter().map(|unit| test_file(unit, places)).collect();
     if sharing_library.is_some() {
         compiled.push(places.out.join("support.c"));

@@ -1,52 +1,13 @@
-//! From gcov's counters to goals: the branches and lines that gcov would report.
-//!
-//! gcc does not count every arc of a function's flow graph. It picks a spanning tree, and counts
-//! only the arcs that are not in it. In `if (a) x(); else y();` it may count the call of the
-//! function and the `else`, and leave the other branch to be worked out as their difference.
-//!
-//! In general, the count of a tree arc is whatever flows into the subtree below it and does not flow
-//! out again. [`Flow::solve`] works that out for a run. Since each such count is linear in the
-//! counters, [`Flow::weights`] can also give one weight to each counter, so that a single weighted
-//! sum tells a worker whether a run reached anything new.
+//! Works out from a run's counts which branches and lines it reached.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
+use super::graph::{Graph, Probes};
+use super::lines::{BlockLines, LineTable};
 use crate::model::coverage::{Coverage, Place};
 use crate::model::goal::{Goal, GoalSet};
 use crate::sys::rng::scramble;
-
-#[derive(Clone, Debug)]
-pub struct Arc {
-    pub from: usize,
-    pub to: usize,
-    pub counted: bool,
-    /// gcc adds a fake arc to the exit for each call that may not return. It is not a branch.
-    pub fake: bool,
-    /// It leads to the next statement. After a call, any other arc is taken by an exception.
-    pub falls_through: bool,
-}
-
-/// One function's flow graph. Block 0 is its entry and block 1 its exit.
-#[derive(Clone, Debug, Default)]
-pub struct Graph {
-    pub name: String,
-    pub start: Option<Place>,
-    pub end_line: u32,
-    /// gcov leaves out the functions that the compiler made up.
-    pub artificial: bool,
-    /// For each block, its lines, in runs that each lie in one file.
-    pub blocks: Vec<Vec<(String, Vec<u32>)>>,
-    pub arcs: Vec<Arc>,
-    /// The translation unit, and the index of the first counter in the array of all.
-    pub unit: usize,
-    pub first_counter: usize,
-}
-
-impl Graph {
-    pub fn counters(&self) -> usize {
-        self.arcs.iter().filter(|arc| arc.counted).count()
-    }
-}
 
 const NONE: u32 = u32::MAX;
 
@@ -59,6 +20,11 @@ struct Node {
     direction: i32,
 }
 
+impl Node {
+    const ROOT: Self = Self { parent: NONE, arc: NONE, direction: 0 };
+}
+
+/// An arc that has a counter, and the nodes at its ends.
 #[derive(Clone, Copy)]
 struct Counter {
     from: u32,
@@ -76,76 +42,11 @@ pub struct Flow {
     arc_lines: Vec<u32>,
     /// For each branch, its line.
     branch_lines: Vec<u32>,
-    /// For each branch, the first and the last branch of its decision.
-    branch_groups: Vec<[u32; 2]>,
+    /// For each branch, all branches of its decision.
+    branch_groups: Vec<Range<u32>>,
     lines: Vec<Place>,
     /// The number of entries at the end of `lines` that are goals, but that no figure counts.
     extras: usize,
-}
-
-/// Counters that each stand for one goal.
-#[derive(Default)]
-pub struct Probes {
-    pub counters: usize,
-    pub decisions: Vec<(Place, Vec<u32>)>,
-    pub lines: Vec<(Place, u32)>,
-    /// These goals make for better tests, but the coverage tool does not count them.
-    pub extras: Vec<(Place, u32)>,
-}
-
-/// The lines that gcov reports, and for each block the lines that it ends or only passes through.
-#[derive(Default)]
-struct LineTable {
-    numbers: BTreeMap<(usize, Option<usize>, Place), u32>,
-    places: Vec<Place>,
-    has_ending_block: Vec<bool>,
-}
-
-#[derive(Default)]
-struct BlockLines {
-    all: Vec<u32>,
-    ended: Vec<u32>,
-}
-
-impl LineTable {
-    /// Numbers the lines of one function. `group` is set if it starts on the same line as another
-    /// function, as two instances of a template do. gcov then keeps their lines apart.
-    fn add(&mut self, graph: &Graph, group: Option<usize>) -> Vec<BlockLines> {
-        let mut blocks: Vec<BlockLines> =
-            graph.blocks.iter().map(|_| BlockLines::default()).collect();
-        for (index, runs) in graph.blocks.iter().enumerate().filter(|_| !graph.artificial) {
-            for (file, lines) in runs {
-                let mut lines = lines.clone();
-                lines.sort_unstable();
-                for line in lines {
-                    let own = |start: &Place| {
-                        start.file == *file && (start.line..=graph.end_line).contains(&line)
-                    };
-                    let group = group.filter(|_| graph.start.as_ref().is_some_and(own));
-                    let place = Place { file: file.clone(), line };
-                    let number = *self
-                        .numbers
-                        .entry((graph.unit, group, place.clone()))
-                        .or_insert_with(|| {
-                            self.places.push(place);
-                            self.has_ending_block.push(false);
-                            self.places.len() as u32 - 1
-                        });
-                    blocks[index].all.push(number);
-                }
-                // gcov takes the last block for the exit, although that is block 1.
-                if let Some(&last) = blocks[index]
-                    .all
-                    .last()
-                    .filter(|_| index != 0 && index + 1 != graph.blocks.len())
-                {
-                    blocks[index].ended.push(last);
-                    self.has_ending_block[last as usize] = true;
-                }
-            }
-        }
-        blocks
-    }
 }
 
 impl Flow {
@@ -167,7 +68,7 @@ impl Flow {
     /// node to itself, so the solver has nothing to work out.
     pub fn of_probes(Probes { counters, decisions, lines, extras }: Probes) -> Self {
         let mut flow = Self { extras: extras.len(), ..Self::empty(counters) };
-        flow.nodes.push(Node { parent: NONE, arc: NONE, direction: 0 });
+        flow.nodes.push(Node::ROOT);
         let lines = [lines, extras].concat();
 
         let mut line_numbers = BTreeMap::new();
@@ -177,11 +78,11 @@ impl Flow {
         for (place, branch_counters) in &decisions {
             let Some(&line) = line_numbers.get(place) else { continue };
             let first = flow.branch_count() as u32;
-            let last = first + branch_counters.len() as u32 - 1;
+            let end = first + branch_counters.len() as u32;
             for &counter in branch_counters {
                 flow.add_probe(counter, Goal::Branch(flow.branch_count()), line);
                 flow.branch_lines.push(line);
-                flow.branch_groups.push([first, last]);
+                flow.branch_groups.push(first..end);
             }
         }
         for (line, (place, counter)) in lines.into_iter().enumerate() {
@@ -200,106 +101,82 @@ impl Flow {
     }
 
     pub fn new(graphs: &[Graph], counter_count: usize) -> Self {
-        let mut starts = BTreeMap::new();
-        for graph in graphs.iter().filter(|graph| !graph.artificial) {
-            *starts.entry((graph.unit, &graph.start)).or_insert(0) += 1;
-        }
-        let mut table = LineTable::default();
-        let grouped = |graph: &Graph| starts.get(&(graph.unit, &graph.start)) > Some(&1);
-        let numbered = graphs.iter().enumerate();
-        let blocks: Vec<_> =
-            numbered.map(|(i, graph)| table.add(graph, grouped(graph).then_some(i))).collect();
-
+        let table = LineTable::of(graphs);
         let mut flow = Self::empty(counter_count);
-        let mut goals = Vec::new();
-        for (graph, blocks) in graphs.iter().zip(&blocks) {
-            flow.add_tree(graph, goals.len());
-            goals.extend(flow.add_goals(graph, blocks, &table));
-        }
-        for (branches, lines) in goals {
-            flow.arc_goals.extend(branches.map(|branch| Goal::Branch(branch as usize)));
-            flow.arc_goals.extend(lines.iter().map(|&line| Goal::Line(line as usize)));
-            flow.arc_goals_at.push(flow.arc_goals.len() as u32);
+        for (graph, blocks) in graphs.iter().zip(&table.blocks) {
+            flow.add_tree(graph);
+            flow.add_arcs(graph, blocks, &table);
         }
         flow.lines = table.places;
         flow
     }
 
-    /// For each arc, the branches that it is and the lines that it enters.
-    fn add_goals(
-        &mut self,
-        graph: &Graph,
-        blocks: &[BlockLines],
-        table: &LineTable,
-    ) -> Vec<(std::ops::Range<u32>, Vec<u32>)> {
+    /// Gives each arc of a function its goals: the branch that it is, and the lines that it enters.
+    fn add_arcs(&mut self, graph: &Graph, blocks: &[BlockLines], table: &LineTable) {
         let mut ways_out = vec![0; blocks.len()];
-        graph.arcs.iter().filter(|arc| !arc.fake).for_each(|arc| ways_out[arc.from] += 1);
-        let goals_of = |arc: &Arc| {
-            let (from, to) = (&blocks[arc.from], &blocks[arc.to]);
-            let first_branch = self.branch_lines.len() as u32;
-            if !arc.fake && ways_out[arc.from] > 1 {
-                self.branch_lines.extend(&from.ended);
-            }
-            let nearby = from
-                .all
-                .last()
-                .or(to.all.first())
-                .or(blocks.iter().find_map(|block| block.all.first()));
-            self.arc_lines.push(nearby.copied().unwrap_or(NONE));
-            // A line that ends some block counts as run only when such a block runs.
-            let counts =
-                |line: &u32| to.ended.contains(line) || !table.has_ending_block[*line as usize];
-            (
-                first_branch..self.branch_lines.len() as u32,
-                to.all.iter().copied().filter(counts).collect(),
-            )
-        };
-        let goals: Vec<_> = graph.arcs.iter().map(goals_of).collect();
-        // A block's arcs are listed together, so its branches are too.
-        let arcs: Vec<_> = graph
-            .arcs
-            .iter()
-            .zip(&goals)
-            .map(|(arc, (branches, _))| (arc.from, branches))
-            .collect();
-        for group in arcs.chunk_by(|one, next| one.0 == next.0) {
-            let (start, end) = (group[0].1.start, group[group.len() - 1].1.end);
-            self.branch_groups.extend((start..end).map(|_| [start, end - 1]));
+        for arc in graph.arcs.iter().filter(|arc| !arc.fake) {
+            ways_out[arc.from] += 1;
         }
-        goals
+        let any_line = blocks.iter().find_map(|block| block.all.first());
+
+        // The arcs that leave one block are listed together, so its branches are neighbours too.
+        for arcs in graph.arcs.chunk_by(|one, next| one.from == next.from) {
+            let first_branch = self.branch_count();
+            for arc in arcs {
+                let from = &blocks[arc.from];
+                let to = &blocks[arc.to];
+                if !arc.fake && ways_out[arc.from] > 1 {
+                    for &line in &from.ended {
+                        self.arc_goals.push(Goal::Branch(self.branch_count()));
+                        self.branch_lines.push(line);
+                    }
+                }
+                let lines = table.lines_run_by(to).into_iter();
+                self.arc_goals.extend(lines.map(|line| Goal::Line(line as usize)));
+                self.arc_goals_at.push(self.arc_goals.len() as u32);
+                let nearby_line = from.all.last().or(to.all.first()).or(any_line);
+                self.arc_lines.push(nearby_line.copied().unwrap_or(NONE));
+            }
+            let end = self.branch_count();
+            self.branch_groups.extend((first_branch..end).map(|_| first_branch as u32..end as u32));
+        }
     }
 
-    fn add_tree(&mut self, graph: &Graph, first_arc: usize) {
-        // Whatever enters a function leaves it, so entry and exit are one node.
+    /// Adds a function's spanning tree, which is made of the arcs that have no counter, and then its
+    /// counters. This must come before [`Self::add_arcs`].
+    fn add_tree(&mut self, graph: &Graph) {
+        let arcs = || (self.arc_lines.len() as u32..).zip(&graph.arcs);
+        // Whatever enters a function leaves it, so its entry and its exit are one node.
         let merged = |block: usize| if block == 1 { 0 } else { block };
+
         let mut neighbours = vec![Vec::new(); graph.blocks.len()];
-        for (index, arc) in graph.arcs.iter().enumerate().filter(|(_, arc)| !arc.counted) {
-            let (from, to, index) = (merged(arc.from), merged(arc.to), (first_arc + index) as u32);
-            neighbours[from].push((to, index, -1));
-            neighbours[to].push((from, index, 1));
+        for (index, arc) in arcs().filter(|(_, arc)| !arc.counted) {
+            neighbours[merged(arc.from)].push((merged(arc.to), index, -1));
+            neighbours[merged(arc.to)].push((merged(arc.from), index, 1));
         }
-        let mut node_of = vec![NONE; graph.blocks.len()];
+
+        // A depth-first walk numbers the nodes so that each comes after its parent.
+        let mut node_of_block = vec![NONE; graph.blocks.len()];
         for root in 0..graph.blocks.len() {
-            let mut pending = vec![(root, Node { parent: NONE, arc: NONE, direction: 0 })];
+            let mut pending = vec![(root, Node::ROOT)];
             while let Some((block, node)) = pending.pop() {
-                if node_of[block] == NONE {
-                    let parent = self.nodes.len() as u32;
-                    node_of[block] = parent;
-                    self.nodes.push(node);
-                    let children = neighbours[block].iter();
-                    pending.extend(
-                        children.map(|&(child, arc, direction)| {
-                            (child, Node { parent, arc, direction })
-                        }),
-                    );
+                if node_of_block[block] != NONE {
+                    continue;
+                }
+                let parent = self.nodes.len() as u32;
+                node_of_block[block] = parent;
+                self.nodes.push(node);
+                for &(child, arc, direction) in &neighbours[block] {
+                    pending.push((child, Node { parent, arc, direction }));
                 }
             }
         }
-        let counted = graph.arcs.iter().enumerate().filter(|(_, arc)| arc.counted);
-        for (slot, (index, arc)) in self.counters.iter_mut().skip(graph.first_counter).zip(counted)
-        {
-            let (from, to) = (node_of[merged(arc.from)], node_of[merged(arc.to)]);
-            *slot = Some(Counter { from, to, arc: (first_arc + index) as u32 });
+
+        let slots = self.counters.iter_mut().skip(graph.first_counter);
+        for (slot, (index, arc)) in slots.zip(arcs().filter(|(_, arc)| arc.counted)) {
+            let from = node_of_block[merged(arc.from)];
+            let to = node_of_block[merged(arc.to)];
+            *slot = Some(Counter { from, to, arc: index });
         }
     }
 
@@ -317,21 +194,22 @@ impl Flow {
         self.lines.len()
     }
 
-    /// All ways out of the decision that a branch belongs to.
-    pub fn siblings(&self, branch: usize) -> impl Iterator<Item = usize> {
-        let [first, last] = self.branch_groups[branch];
-        first as usize..=last as usize
+    /// All branches of the decision that a branch belongs to, with that one.
+    pub fn siblings(&self, branch: usize) -> Range<usize> {
+        let group = &self.branch_groups[branch];
+        group.start as usize..group.end as usize
     }
 
     /// The branches of each decision.
-    pub fn decisions(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let groups = self.branch_groups.chunk_by(|one, next| one == next);
-        groups.map(|group| group[0][0] as usize..group[0][1] as usize + 1)
+    pub fn decisions(&self) -> impl Iterator<Item = Range<usize>> {
+        let first_branches = (0..self.branch_count()).filter(|&at| self.siblings(at).start == at);
+        first_branches.map(|branch| self.siblings(branch))
     }
 
-    /// The goals that a run with these counts reached.
+    /// The goals that a run reached, given pairs of a counter and its count.
     pub fn solve(&self, counts: &[(u32, u32)]) -> GoalSet {
         let mut goals = GoalSet::with_capacity(self.branch_count(), self.line_count());
+        // The surplus of a node is what the counted arcs bring to it, less what they take away.
         let mut surplus = vec![0i32; self.nodes.len()];
         let mut add = |node: u32, count: i32| {
             surplus[node as usize] = surplus[node as usize].wrapping_add(count)
@@ -342,6 +220,7 @@ impl Flow {
             add(counter.from, (count as i32).wrapping_neg());
             self.goals_of(counter.arc).for_each(|goal| goals.insert(goal));
         }
+        // Going from the leaves up, a subtree's surplus can only leave by the arc to its parent.
         for index in (0..surplus.len()).rev() {
             let below = surplus[index];
             if below == 0 || self.nodes[index].parent == NONE {
@@ -425,6 +304,7 @@ impl Flow {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::frontend::flow::Arc;
     use crate::sys::rng::Rng;
 
     /// A random graph in which block `n` is line `n`, with a random spanning tree.
@@ -433,13 +313,16 @@ mod tests {
         let mut ends = vec![(0, 2), (blocks - 1, 1)];
         for block in 2..blocks - 1 {
             ends.push((block, block + 1));
-            ends.extend(rng.one_in(2).then(|| (block, 2 + rng.below(blocks - 2))));
+            if rng.one_in(2) {
+                ends.push((block, 2 + rng.below(blocks - 2)));
+            }
         }
         let count = ends.len();
         rng.sample(&mut ends, count);
         let mut trees: Vec<usize> = (0..blocks).map(|block| block.max(1)).collect();
         let arc = |(from, to): (usize, usize)| {
-            let (old, new) = (trees[from], trees[to]);
+            let old = trees[from];
+            let new = trees[to];
             trees.iter_mut().filter(|tree| **tree == old).for_each(|tree| *tree = new);
             Arc { from, to, counted: old == new, fake: false, falls_through: false }
         };
@@ -454,12 +337,14 @@ mod tests {
 
     /// Walks from entry to exit, and gives the counters and the true count of every arc.
     fn walk(graph: &Graph, rng: &mut Rng) -> (Vec<(u32, u32)>, Vec<u32>) {
-        let (mut taken, mut block) = (vec![0; graph.arcs.len()], 0);
+        let mut taken = vec![0; graph.arcs.len()];
+        let mut block = 0;
         while block != 1 {
             let ways: Vec<_> =
                 (0..taken.len()).filter(|&arc| graph.arcs[arc].from == block).collect();
             let arc = *rng.pick(&ways).unwrap();
-            (taken[arc], block) = (taken[arc] + 1, graph.arcs[arc].to);
+            taken[arc] += 1;
+            block = graph.arcs[arc].to;
         }
         let counted = graph.arcs.iter().zip(&taken).filter(|(arc, _)| arc.counted);
         ((0..).zip(counted.map(|(_, &count)| count)).collect(), taken)
