@@ -13,6 +13,7 @@ mod exports;
 mod findings;
 mod interruption;
 mod languages;
+mod layout;
 mod libraries;
 mod models;
 mod mutation;
@@ -24,6 +25,8 @@ mod show;
 mod sources;
 mod strategies;
 mod subjects;
+
+use std::path::{Path, PathBuf};
 
 use covhound_tests::{Project, Results};
 
@@ -53,4 +56,18 @@ fn compilers(test: &str) -> Vec<String> {
         .chain(others.split(':').filter(|cc| !cc.is_empty()))
         .map(String::from)
         .collect()
+}
+
+/// The files with this extension in a folder and all its subfolders.
+fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(files_under(&path, extension));
+        } else if path.extension().is_some_and(|found| found == extension) {
+            files.push(path);
+        }
+    }
+    files
 }
