@@ -27,6 +27,7 @@ fi
 
 [ -e /usr/include/cmocka.h ] || install_packages libcmocka-dev
 command -v clang >/dev/null || install_packages clang
+command -v clang-format >/dev/null || install_packages clang-format
 command -v g++ >/dev/null || install_packages g++
 
 python=$cache/python
@@ -41,6 +42,9 @@ export COVHOUND_TEST_PYTHON=$python/bin/python
 "$python/bin/ruff" check --no-cache
 "$python/bin/ruff" format --no-cache --check
 "$python/bin/mypy" --cache-dir "$cache/mypy"
+# The library driver is the only part of the runtime that is not formatted.
+find host/runtime -name '*.[ch]' -not -path 'host/runtime/library/*' -print0 |
+    xargs -0 clang-format --dry-run --Werror
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
 scripts/firmware.sh

@@ -1,4 +1,5 @@
-/* Virtual time: sleeps return at once, and move the clocks on. It rests on two functions that are defined below it. */
+/* Virtual time: sleeps return at once, and move the clocks on. It rests on two functions that are
+ * defined below it. */
 #include <errno.h>
 #include <poll.h>
 #include <stdint.h>
@@ -35,9 +36,12 @@ int hook_nanosleep(const struct timespec *span, struct timespec *left) {
     return 0;
 }
 
-int hook_thrd_sleep(const struct timespec *span, struct timespec *left) { return hook_nanosleep(span, left) ? -2 : 0; }
+int hook_thrd_sleep(const struct timespec *span, struct timespec *left) {
+    return hook_nanosleep(span, left) ? -2 : 0;
+}
 
-int hook_clock_nanosleep(clockid_t clock, int flags, const struct timespec *span, struct timespec *left) {
+int hook_clock_nanosleep(clockid_t clock, int flags, const struct timespec *span,
+                         struct timespec *left) {
     int64_t wait;
     if (!(flags & TIMER_ABSTIME)) return hook_nanosleep(span, left) ? errno : 0;
     wait = span->tv_sec * SECOND + span->tv_nsec - read_clock(clock);
@@ -46,10 +50,14 @@ int hook_clock_nanosleep(clockid_t clock, int flags, const struct timespec *span
 }
 
 /* With no descriptor to wait for, `select` and `poll` are sleeps. */
-int hook_select(int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *most) {
+int hook_select(int count, fd_set *reading, fd_set *writing, fd_set *failing,
+                struct timeval *most) {
     struct timespec span = {0, 0};
-    if (most) span = (struct timespec){most->tv_sec + most->tv_usec / 1000000, most->tv_usec % 1000000 * 1000};
-    if (most && (count == 0 || !(reading || writing || failing))) return hook_nanosleep(&span, NULL);
+    if (most)
+        span = (struct timespec){most->tv_sec + most->tv_usec / 1000000,
+                                 most->tv_usec % 1000000 * 1000};
+    if (most && (count == 0 || !(reading || writing || failing)))
+        return hook_nanosleep(&span, NULL);
     return pselect(count, reading, writing, failing, most ? &span : NULL, NULL);
 }
 
@@ -86,4 +94,6 @@ int hook_gettimeofday(struct timeval *result, void *zone) {
     return 0;
 }
 
-clock_t hook_clock(void) { return read_clock(CLOCK_PROCESS_CPUTIME_ID) / (SECOND / CLOCKS_PER_SEC); }
+clock_t hook_clock(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID) / (SECOND / CLOCKS_PER_SEC);
+}

@@ -11,7 +11,9 @@
 
 static struct path unshared = {.most_decisions = UINT64_MAX}, *path = &unshared;
 
-static void leave_to_parent(void) { path = &unshared; }
+static void leave_to_parent(void) {
+    path = &unshared;
+}
 
 /* Before replay.c hides the environment. */
 __attribute__((constructor(101))) static void share_path(void) {

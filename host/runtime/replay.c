@@ -1,7 +1,8 @@
 /* Surrounds a subject in a fresh process. The subject's calls to NAME go to hook_NAME.
  *
- * COVHOUND_DISTURB, a number from 1 to 255, stands for another day on another machine. It shifts the clocks, fills
- * unused stack with that byte and changes what variation.c lists, so that a result which depends on any of them shows it. */
+ * COVHOUND_DISTURB, a number from 1 to 255, stands for another day on another machine. It shifts
+ * the clocks, fills unused stack with that byte and changes what variation.c lists, so that a
+ * result which depends on any of them shows it. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <signal.h>
@@ -22,7 +23,8 @@ static char **first_environment, *test_environment[MAX_VARIABLES + 2];
 
 #include "variation.c"
 
-/* A library's clocks start at a whole second, and move only by being read and by sleeps, as in its exported tests. */
+/* A library's clocks start at a whole second, and move only by being read and by sleeps, as in its
+ * exported tests. */
 static int64_t read_library_clock(clockid_t clock) {
     static int64_t start, reads;
     if (!start) start = time(NULL) * SECOND;
@@ -41,16 +43,24 @@ static int64_t read_clock(clockid_t clock) {
 
 static void pass_time(int64_t nanoseconds) {
     slept += nanoseconds;
-    /* Only a run that confirms a new test is disturbed, so a stored test that sleeps longer can still be checked. */
+    /* Only a run that confirms a new test is disturbed, so a stored test that sleeps longer can
+     * still be checked. */
     if (disturbance && !covhound_tests_functions && slept > LONGEST_SLEEP) raise(SIGKILL);
 }
 
 /* C++'s clocks read the time inside their library, past the hooks. */
-int64_t hook__ZNSt6chrono3_V212system_clock3nowEv(void) { return read_clock(CLOCK_REALTIME); }
-int64_t hook__ZNSt6chrono3_V212steady_clock3nowEv(void) { return read_clock(CLOCK_MONOTONIC); }
+int64_t hook__ZNSt6chrono3_V212system_clock3nowEv(void) {
+    return read_clock(CLOCK_REALTIME);
+}
+int64_t hook__ZNSt6chrono3_V212steady_clock3nowEv(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
 
-/* The subject sees only its test's environment, but libgcov reads its folder from there when it writes. */
-__attribute__((destructor(101))) static void restore_environment(void) { environ = first_environment; }
+/* The subject sees only its test's environment, but libgcov reads its folder from there when it
+ * writes. */
+__attribute__((destructor(101))) static void restore_environment(void) {
+    environ = first_environment;
+}
 
 static void keep_counts(void) {
     restore_environment();
@@ -80,7 +90,8 @@ static void enter_test_environment(void) {
     size_t count = 0;
     if (covhound_uses_time_zone) test_environment[count++] = TIME_ZONE;
     for (char **entry = environ; *entry && count <= MAX_VARIABLES; entry++)
-        if (starts_with(*entry, VARIABLE_PREFIX)) test_environment[count++] = *entry + strlen(VARIABLE_PREFIX);
+        if (starts_with(*entry, VARIABLE_PREFIX))
+            test_environment[count++] = *entry + strlen(VARIABLE_PREFIX);
     first_environment = environ;
     environ = test_environment;
 }
@@ -90,7 +101,8 @@ __attribute__((constructor(102))) static void read_environment(void) {
     disturbance = text ? atoi(text) : 0;
     start_variation();
     enter_test_environment();
-    /* Each unit is 41 days, 5 hours, 7 minutes and 11 seconds, so that every field of a date moves. */
+    /* Each unit is 41 days, 5 hours, 7 minutes and 11 seconds, so that every field of a date moves.
+     */
     calendar_shift = disturbance % 23 * ((((41 * 24 + 5) * 60 + 7) * 60 + 11) * SECOND);
 }
 

@@ -2,7 +2,8 @@
 
 enum { MAX_VARIABLES = 16 };
 
-/* An exported test of a whole program really sleeps, so an input may not sleep for longer than this. */
+/* An exported test of a whole program really sleeps, so an input may not sleep for longer than
+ * this. */
 #define LONGEST_SLEEP SECOND
 #define TIME_ZONE "TZ=UTC0"
 

@@ -29,7 +29,9 @@ static const char *next_value(void) {
     return line;
 }
 
-int covhound_has_value(void) { return values && ungetc(getc(values), values) != EOF; }
+int covhound_has_value(void) {
+    return values && ungetc(getc(values), values) != EOF;
+}
 
 long long covhound_integer(int kind, void *caller) {
     (void)kind, (void)caller;
@@ -58,7 +60,9 @@ void covhound_object(void *object, size_t size, int element_kind, int is_integer
     }
 }
 
-void covhound_assumption_failed(void) { exit(0); }
+void covhound_assumption_failed(void) {
+    exit(0);
+}
 
 void covhound_error_reached(void *caller) {
     (void)caller;

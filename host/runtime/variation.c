@@ -1,5 +1,6 @@
-/* What differs from one machine, user or run to the next. A disturbed run gets other answers than a calm one, so
- * that no test comes to expect something that follows from them. It is a part of replay.c. */
+/* What differs from one machine, user or run to the next. A disturbed run gets other answers than a
+ * calm one, so that no test comes to expect something that follows from them. It is a part of
+ * replay.c. */
 #include <dirent.h>
 #include <locale.h>
 #include <pwd.h>
@@ -20,22 +21,27 @@ static const char *consulted_mark;
 static bool has_consulted_chance;
 static int order_size;
 
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 static void start_variation(void) {
     const char *order = getenv("COVHOUND_ORDER_SIZE");
     order_size = order ? atoi(order) : 0;
     consulted_mark = getenv("COVHOUND_CONSULTED");
     if (!disturbance) return;
-    /* A runner may pass descriptors on, and what the heap held before decides how a block is aligned. */
-    for (int left = 1 + disturbance % 3; left > 0; left--) open("/dev/null", O_RDWR);
+    /* A runner may pass descriptors on, and what the heap held before decides how a block is
+     * aligned. */
+    for (int left = 1 + disturbance % 3; left > 0; left--)
+        open("/dev/null", O_RDWR);
     umask(disturbance % 2 ? 077 : 002);
     static void *volatile padding;
     padding = malloc(24 + 16 * (disturbance % 8));
     (void)padding;
 }
 
-/* Says whether this run is disturbed. If so, it asks covhound for more such runs, since one says little. */
+/* Says whether this run is disturbed. If so, it asks covhound for more such runs, since one says
+ * little. */
 bool covhound_varies(void) {
     if (!disturbance) return false;
     int error = errno;
@@ -45,7 +51,9 @@ bool covhound_varies(void) {
     return true;
 }
 
-static void consult_chance(void) { has_consulted_chance = covhound_varies(); }
+static void consult_chance(void) {
+    has_consulted_chance = covhound_varies();
+}
 
 /* The user */
 
@@ -54,12 +62,24 @@ static uid_t other_id(void) {
     return ids[disturbance % COUNT(ids)];
 }
 
-uid_t hook_getuid(void) { return covhound_varies() ? other_id() : getuid(); }
-uid_t hook_geteuid(void) { return hook_getuid(); }
-gid_t hook_getgid(void) { return covhound_varies() ? other_id() : getgid(); }
-gid_t hook_getegid(void) { return hook_getgid(); }
-int hook_getgroups(int room, gid_t *groups) { return covhound_varies() ? disturbance % 2 : getgroups(room, groups); }
-char *hook_getlogin(void) { return covhound_varies() ? (disturbance % 2 ? "somebody" : NULL) : getlogin(); }
+uid_t hook_getuid(void) {
+    return covhound_varies() ? other_id() : getuid();
+}
+uid_t hook_geteuid(void) {
+    return hook_getuid();
+}
+gid_t hook_getgid(void) {
+    return covhound_varies() ? other_id() : getgid();
+}
+gid_t hook_getegid(void) {
+    return hook_getgid();
+}
+int hook_getgroups(int room, gid_t *groups) {
+    return covhound_varies() ? disturbance % 2 : getgroups(room, groups);
+}
+char *hook_getlogin(void) {
+    return covhound_varies() ? (disturbance % 2 ? "somebody" : NULL) : getlogin();
+}
 
 struct passwd *hook_getpwuid(uid_t user) {
     static struct passwd other = {"somebody", "x", 0, 0, "", "/home/somebody", "/bin/ksh"};
@@ -76,34 +96,50 @@ static int other_cores(void) {
 }
 
 /* From a sixteenth of an amount to sixteen times as much. */
-static unsigned long scaled(unsigned long amount) { return amount / 16 * other_cores() + disturbance; }
+static unsigned long scaled(unsigned long amount) {
+    return amount / 16 * other_cores() + disturbance;
+}
 
-int hook_get_nprocs(void) { return covhound_varies() ? other_cores() : get_nprocs(); }
-int hook_get_nprocs_conf(void) { return covhound_varies() ? other_cores() : get_nprocs_conf(); }
-unsigned hook__ZNSt6thread20hardware_concurrencyEv(void) { return hook_get_nprocs(); }
-int hook_sched_getcpu(void) { return covhound_varies() ? other_cores() - 1 : sched_getcpu(); }
-long hook_get_phys_pages(void) { return covhound_varies() ? (long)scaled(get_phys_pages()) : get_phys_pages(); }
+int hook_get_nprocs(void) {
+    return covhound_varies() ? other_cores() : get_nprocs();
+}
+int hook_get_nprocs_conf(void) {
+    return covhound_varies() ? other_cores() : get_nprocs_conf();
+}
+unsigned hook__ZNSt6thread20hardware_concurrencyEv(void) {
+    return hook_get_nprocs();
+}
+int hook_sched_getcpu(void) {
+    return covhound_varies() ? other_cores() - 1 : sched_getcpu();
+}
+long hook_get_phys_pages(void) {
+    return covhound_varies() ? (long)scaled(get_phys_pages()) : get_phys_pages();
+}
 
 int hook_sched_getaffinity(pid_t process, size_t size, cpu_set_t *cores) {
     int status = sched_getaffinity(process, size, cores);
     if (status != 0 || !covhound_varies()) return status;
     CPU_ZERO_S(size, cores);
-    for (int core = 0; core < other_cores(); core++) CPU_SET_S(core, size, cores);
+    for (int core = 0; core < other_cores(); core++)
+        CPU_SET_S(core, size, cores);
     return 0;
 }
 
 long hook_sysconf(int name) {
     long value = sysconf(name);
-    if (name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF) return covhound_varies() ? other_cores() : value;
+    if (name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF)
+        return covhound_varies() ? other_cores() : value;
     bool is_cache = name >= _SC_LEVEL1_ICACHE_SIZE && name <= _SC_LEVEL4_CACHE_LINESIZE;
     bool is_memory = name == _SC_PHYS_PAGES || name == _SC_AVPHYS_PAGES;
     bool is_limit = name == _SC_OPEN_MAX || name == _SC_CHILD_MAX || name == _SC_ARG_MAX;
-    return (is_cache || is_memory || is_limit) && covhound_varies() ? (long)scaled(labs(value)) : value;
+    return (is_cache || is_memory || is_limit) && covhound_varies() ? (long)scaled(labs(value))
+                                                                    : value;
 }
 
 int hook_getrlimit(int resource, struct rlimit *limit) {
     int status = getrlimit(resource, limit);
-    if (status == 0 && covhound_varies()) limit->rlim_cur = limit->rlim_max = scaled(limit->rlim_cur);
+    if (status == 0 && covhound_varies())
+        limit->rlim_cur = limit->rlim_max = scaled(limit->rlim_cur);
     return status;
 }
 
@@ -137,7 +173,8 @@ int hook_uname(struct utsname *names) {
 
 int hook_gethostname(char *name, size_t room) {
     if (!covhound_varies()) return gethostname(name, room);
-    if (snprintf(name, room, "%.*s", disturbance, "host-with-a-long-name.example.org") < (int)room) return 0;
+    if (snprintf(name, room, "%.*s", disturbance, "host-with-a-long-name.example.org") < (int)room)
+        return 0;
     errno = ENAMETOOLONG;
     return -1;
 }
@@ -157,7 +194,9 @@ pid_t hook_getpid(void) {
     return getpid();
 }
 
-pid_t hook_getppid(void) { return getppid() + (covhound_varies() ? disturbance : 0); }
+pid_t hook_getppid(void) {
+    return getppid() + (covhound_varies() ? disturbance : 0);
+}
 
 clock_t hook_times(struct tms *spent) {
     clock_t now = times(spent);
@@ -173,7 +212,8 @@ int hook_getrusage(int whose, struct rusage *spent) {
     return 0;
 }
 
-/* Chance. Twenty runs seldom meet an outcome that has one chance in a hundred, so three of them get extremes. */
+/* Chance. Twenty runs seldom meet an outcome that has one chance in a hundred, so three of them get
+ * extremes. */
 
 enum { ALL_LOW = 1, ALL_HIGH, HIGHEST_REMAINDERS };
 /* After this many, a loop that draws until it gets a new number can end. */
@@ -183,7 +223,8 @@ static bool is_seeded_by_chance;
 
 static uint32_t or_extreme(uint32_t drawn, uint32_t most) {
     static int draws;
-    if (!covhound_varies() || disturbance > HIGHEST_REMAINDERS || ++draws > MOST_EXTREME_DRAWS) return drawn;
+    if (!covhound_varies() || disturbance > HIGHEST_REMAINDERS || ++draws > MOST_EXTREME_DRAWS)
+        return drawn;
     /* This is one less than a multiple of 1,000 and of every number up to 16. */
     return disturbance == ALL_LOW ? 0 : disturbance == ALL_HIGH ? most : 720720u * 2000 - 1;
 }
@@ -193,18 +234,30 @@ void hook_srand(unsigned seed) {
     srand(seed);
 }
 
-void hook_srandom(unsigned seed) { hook_srand(seed); }
-int hook_rand(void) { return is_seeded_by_chance ? (int)or_extreme(rand(), RAND_MAX) : rand(); }
-long hook_random(void) { return hook_rand(); }
-int hook_rand_r(unsigned *seed) { return has_consulted_chance ? (int)or_extreme(rand_r(seed), RAND_MAX) : rand_r(seed); }
+void hook_srandom(unsigned seed) {
+    hook_srand(seed);
+}
+int hook_rand(void) {
+    return is_seeded_by_chance ? (int)or_extreme(rand(), RAND_MAX) : rand();
+}
+long hook_random(void) {
+    return hook_rand();
+}
+int hook_rand_r(unsigned *seed) {
+    return has_consulted_chance ? (int)or_extreme(rand_r(seed), RAND_MAX) : rand_r(seed);
+}
 
 void hook_srand48(long seed) {
     is_seeded_by_chance = has_consulted_chance;
     srand48(seed);
 }
 
-long hook_lrand48(void) { return is_seeded_by_chance ? or_extreme(lrand48(), INT32_MAX) : lrand48(); }
-double hook_drand48(void) { return is_seeded_by_chance ? hook_lrand48() / (INT32_MAX + 1.0) : drand48(); }
+long hook_lrand48(void) {
+    return is_seeded_by_chance ? or_extreme(lrand48(), INT32_MAX) : lrand48();
+}
+double hook_drand48(void) {
+    return is_seeded_by_chance ? hook_lrand48() / (INT32_MAX + 1.0) : drand48();
+}
 
 ssize_t hook_getrandom(void *bytes, size_t size, unsigned flags) {
     ssize_t given = getrandom(bytes, size, flags);
@@ -214,8 +267,12 @@ ssize_t hook_getrandom(void *bytes, size_t size, unsigned flags) {
     return given;
 }
 
-int hook_getentropy(void *bytes, size_t size) { return hook_getrandom(bytes, size, 0) < 0 ? -1 : 0; }
-void hook_arc4random_buf(void *bytes, size_t size) { hook_getrandom(bytes, size, 0); }
+int hook_getentropy(void *bytes, size_t size) {
+    return hook_getrandom(bytes, size, 0) < 0 ? -1 : 0;
+}
+void hook_arc4random_buf(void *bytes, size_t size) {
+    hook_getrandom(bytes, size, 0);
+}
 
 uint32_t hook_arc4random(void) {
     uint32_t drawn = 0;
@@ -224,17 +281,24 @@ uint32_t hook_arc4random(void) {
 }
 
 /* This is how std::random_device draws. */
-unsigned hook__ZNSt13random_device9_M_getvalEv(void) { return hook_arc4random(); }
+unsigned hook__ZNSt13random_device9_M_getvalEv(void) {
+    return hook_arc4random();
+}
 
-uint32_t hook_arc4random_uniform(uint32_t bound) { return bound ? hook_arc4random() % bound : 0; }
+uint32_t hook_arc4random_uniform(uint32_t bound) {
+    return bound ? hook_arc4random() % bound : 0;
+}
 
 /* The machine's own files */
 
-/* Gives the path to use for `path`. On another machine such a file may be missing, or hold something else. */
+/* Gives the path to use for `path`. On another machine such a file may be missing, or hold
+ * something else. */
 static const char *varied_path(const char *path) {
-    static const char *const everywhere[] = {"/dev/null", "/dev/zero", "/dev/std", "/dev/fd/", "/proc/self/fd/"};
-    static const char *const machines_own[] = {"/bin",  "/boot",    "/dev/",     "/etc",           "/proc",  "/run",    "/sbin",
-                                               "/sys",  "/usr/bin", "/usr/sbin", "/usr/local/bin", "/var/l", "/var/run"};
+    static const char *const everywhere[] = {"/dev/null", "/dev/zero", "/dev/std", "/dev/fd/",
+                                             "/proc/self/fd/"};
+    static const char *const machines_own[] = {
+        "/bin", "/boot",    "/dev/",     "/etc",           "/proc",  "/run",    "/sbin",
+        "/sys", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/var/l", "/var/run"};
     if (!disturbance || !path) return path;
     if (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random")) {
         consult_chance();
@@ -249,7 +313,9 @@ static const char *varied_path(const char *path) {
 }
 
 /* Root may use a file that its mode forbids to others. */
-static bool is_allowed_to_root(void) { return errno == EACCES && covhound_varies(); }
+static bool is_allowed_to_root(void) {
+    return errno == EACCES && covhound_varies();
+}
 
 FILE *hook_fopen(const char *path, const char *mode) {
     FILE *file = fopen(varied_path(path), mode);
@@ -270,9 +336,12 @@ int hook_access(const char *path, int mode) {
     return -1;
 }
 
-ssize_t hook_readlink(const char *path, char *to, size_t room) { return readlink(varied_path(path), to, room); }
+ssize_t hook_readlink(const char *path, char *to, size_t room) {
+    return readlink(varied_path(path), to, room);
+}
 
-/* The order of a folder's entries depends on the file system. A disturbed run gets them sorted, up or down. */
+/* The order of a folder's entries depends on the file system. A disturbed run gets them sorted, up
+ * or down. */
 static struct listing {
     DIR *folder;
     struct dirent **sorted;
@@ -317,8 +386,8 @@ int hook_closedir(DIR *folder) {
     return closedir(folder);
 }
 
-/* Even a test's own file has another owner, date and place on the disk each time. Few callers look at those,
- * so this asks for no more runs. */
+/* Even a test's own file has another owner, date and place on the disk each time. Few callers look
+ * at those, so this asks for no more runs. */
 static int varied_status(int result, struct stat *status) {
     if (result != 0 || !disturbance) return result;
     status->st_uid = status->st_gid = other_id();
@@ -330,19 +399,43 @@ static int varied_status(int result, struct stat *status) {
     return 0;
 }
 
-int hook_stat(const char *path, struct stat *status) { return varied_status(stat(varied_path(path), status), status); }
-int hook_lstat(const char *path, struct stat *status) { return varied_status(lstat(varied_path(path), status), status); }
-int hook_fstat(int descriptor, struct stat *status) { return varied_status(fstat(descriptor, status), status); }
+int hook_stat(const char *path, struct stat *status) {
+    return varied_status(stat(varied_path(path), status), status);
+}
+int hook_lstat(const char *path, struct stat *status) {
+    return varied_status(lstat(varied_path(path), status), status);
+}
+int hook_fstat(int descriptor, struct stat *status) {
+    return varied_status(fstat(descriptor, status), status);
+}
 
 /* C fixes only the sign of a comparison's result. COVHOUND_ORDER_SIZE gives it another size. */
 
-static int sized(int order) { return !order_size || !order ? order : order < 0 ? -order_size : order_size; }
+static int sized(int order) {
+    return !order_size || !order ? order : order < 0 ? -order_size : order_size;
+}
 
-int hook_strcmp(const char *left, const char *right) { return sized(strcmp(left, right)); }
-int hook_strcoll(const char *left, const char *right) { return sized(strcoll(left, right)); }
-int hook_strcasecmp(const char *left, const char *right) { return sized(strcasecmp(left, right)); }
-int hook_strncmp(const char *left, const char *right, size_t most) { return sized(strncmp(left, right, most)); }
-int hook_strncasecmp(const char *left, const char *right, size_t most) { return sized(strncasecmp(left, right, most)); }
-int hook_memcmp(const void *left, const void *right, size_t size) { return sized(memcmp(left, right, size)); }
-int hook_wcscmp(const wchar_t *left, const wchar_t *right) { return sized(wcscmp(left, right)); }
-int hook_wcsncmp(const wchar_t *left, const wchar_t *right, size_t most) { return sized(wcsncmp(left, right, most)); }
+int hook_strcmp(const char *left, const char *right) {
+    return sized(strcmp(left, right));
+}
+int hook_strcoll(const char *left, const char *right) {
+    return sized(strcoll(left, right));
+}
+int hook_strcasecmp(const char *left, const char *right) {
+    return sized(strcasecmp(left, right));
+}
+int hook_strncmp(const char *left, const char *right, size_t most) {
+    return sized(strncmp(left, right, most));
+}
+int hook_strncasecmp(const char *left, const char *right, size_t most) {
+    return sized(strncasecmp(left, right, most));
+}
+int hook_memcmp(const void *left, const void *right, size_t size) {
+    return sized(memcmp(left, right, size));
+}
+int hook_wcscmp(const wchar_t *left, const wchar_t *right) {
+    return sized(wcscmp(left, right));
+}
+int hook_wcsncmp(const wchar_t *left, const wchar_t *right, size_t most) {
+    return sized(wcsncmp(left, right, most));
+}

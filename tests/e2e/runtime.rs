@@ -1,17 +1,34 @@
 //! The C that is built into every subject is clean C, and is compiled once.
 
 use std::fs::File;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::SystemTime;
 
 use covhound_tests::{Ran, repository};
 
+/// The C files of the runtime that are compiled on their own, so that a new one is checked too.
+/// conventions.c needs a file that `gen` writes, and the library driver is not held to this rule.
+fn translation_units() -> Vec<PathBuf> {
+    let runtime = repository().join("host/runtime");
+    let mut files = crate::files_under(&runtime, "c");
+    files.retain(|file| {
+        !file.starts_with(runtime.join("library")) && !file.ends_with("conventions.c")
+    });
+    let all_text: String =
+        files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    files.retain(|file| {
+        !all_text.contains(&format!("#include \"{}\"", file.file_name().unwrap().display()))
+    });
+    files
+}
+
 #[test]
 fn the_runtime_builds_without_a_warning() {
     let harnesses =
         ["typed_values.c", "klee_objects.c"].map(|subject| crate::generate(subject, "--execs 1").0);
-    let runtime = ["worker/worker.c", "replay.c", "schedule.c", "values.c"]
-        .map(|file| repository().join("host/runtime").join(file));
+    let runtime = translation_units();
+    assert!(runtime.iter().any(|file| file.ends_with("worker/worker.c")));
     let conventions = harnesses.each_ref().map(|project| project.path("out/harness/conventions.c"));
     for cc in crate::compilers("the runtime's warnings") {
         for file in runtime.iter().chain(&conventions) {

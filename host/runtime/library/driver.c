@@ -48,7 +48,7 @@ static bool is_passed_on(type *its) { return its->kind == COVHOUND_STRUCT || its
 #include "arguments.c"
 #include "calls.c"
 
-/* AddressSanitizer keeps its records of low memory there. sanitize.rs looks for the words that this prints. */
+/* AddressSanitizer keeps its records of low memory there. frontend/sanitizers.rs looks for the words that this prints. */
 static bool is_kept_by_sanitizer(uintptr_t page) {
     extern void __asan_get_shadow_mapping(size_t *scale, size_t *offset) __attribute__((weak));
     if (!__asan_get_shadow_mapping) return false;

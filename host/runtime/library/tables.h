@@ -1,4 +1,4 @@
-/* How a unit describes its functions to the driver. subject/c/library/tables.rs writes these. */
+/* How a unit describes its functions to the driver. frontend/c/library/tables.rs writes these. */
 #include "stubs.h"
 
 enum {

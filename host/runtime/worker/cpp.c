@@ -1,19 +1,21 @@
-/* What a subject in C++ asks of its library. The names are mangled, and weak so that C links without it. */
+/* What a subject in C++ asks of its library. The names are mangled, and weak so that C links
+ * without it. */
 
 #define WEAK __attribute__((weak))
 extern char _ZSt3cin[] WEAK;
 
 /* std::cin reads through stdin, whose position tells what it took. */
-#define EXTRACTOR(name, want, format)                                                         \
-    void *name(void *stream, void *to, int delimiter) WEAK;                                   \
-    void *hook_##name(void *stream, void *to, int delimiter) {                                \
-        if (stream != _ZSt3cin) return name(stream, to, delimiter);                           \
+#define EXTRACTOR(name, want, format) \
+    void *name(void *stream, void *to, int delimiter) WEAK; \
+    void *hook_##name(void *stream, void *to, int delimiter) { \
+        if (stream != _ZSt3cin) return name(stream, to, delimiter); \
         struct source source = begin_read(stdin, -1, want, want == WANT_LINE ? 120 : 1, CALLER); \
-        if (source.read && want == WANT_FORMAT) source.read->detail = note(format, strlen(format)); \
-        size_t start = position(&source);                                                     \
-        void *result = name(stream, to, delimiter);                                           \
-        end_read(&source, feof_unlocked(stdin) || position(&source) == start);                \
-        return result;                                                                        \
+        if (source.read && want == WANT_FORMAT) \
+            source.read->detail = note(format, strlen(format)); \
+        size_t start = position(&source); \
+        void *result = name(stream, to, delimiter); \
+        end_read(&source, feof_unlocked(stdin) || position(&source) == start); \
+        return result; \
     }
 EXTRACTOR(_ZNSirsERb, WANT_FORMAT, "%d")
 EXTRACTOR(_ZNSirsERs, WANT_FORMAT, "%d")
@@ -30,19 +32,27 @@ EXTRACTOR(_ZNSirsERe, WANT_FORMAT, "%f")
 EXTRACTOR(_ZNSi3getEv, WANT_BYTES, "")
 EXTRACTOR(_ZNSi3getERc, WANT_BYTES, "")
 EXTRACTOR(_ZStrsIcSt11char_traitsIcEERSt13basic_istreamIT_T0_ES6_RS3_, WANT_FORMAT, " %c")
-EXTRACTOR(_ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE, WANT_FORMAT, "%s")
-EXTRACTOR(_ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE, WANT_LINE, "")
-EXTRACTOR(_ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_, WANT_LINE, "")
+EXTRACTOR(
+    _ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE,
+    WANT_FORMAT, "%s")
+EXTRACTOR(
+    _ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE,
+    WANT_LINE, "")
+EXTRACTOR(
+    _ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_,
+    WANT_LINE, "")
 
 /* A buffer of std::cin's own would hide how far it has read. */
-bool hook__ZNSt8ios_base15sync_with_stdioEb(void) { return true; }
+bool hook__ZNSt8ios_base15sync_with_stdioEb(void) {
+    return true;
+}
 
 /* The library frees blocks too, so they stay in its heap, and only their size is checked. */
-#define OPERATOR_NEW(name)                                                                    \
-    void *name(size_t size) WEAK;                                                             \
-    void *hook_##name(size_t size) {                                                          \
-        if (size > W->command.max_heap) finish(TOO_MUCH_MEMORY, 0, subject_frame());          \
-        return name(size);                                                                    \
+#define OPERATOR_NEW(name) \
+    void *name(size_t size) WEAK; \
+    void *hook_##name(size_t size) { \
+        if (size > W->command.max_heap) finish(TOO_MUCH_MEMORY, 0, subject_frame()); \
+        return name(size); \
     }
 OPERATOR_NEW(_Znwm)
 OPERATOR_NEW(_Znam)
@@ -61,10 +71,17 @@ static bool same_text(struct string left, struct string right, void *caller) {
 
 /* The tracing build gets these in place of the library's templates. */
 #define STRING(side) *(const struct string *)side
-#define TEXT(side) (struct string){side, strlen(side)}
-#define EQUALITY(sides, LEFT, RIGHT)                                                                                   \
-    bool covhound_eq_##sides(const void *left, const void *right) { return same_text(LEFT(left), RIGHT(right), CALLER); } \
-    bool covhound_ne_##sides(const void *left, const void *right) { return !same_text(LEFT(left), RIGHT(right), CALLER); }
+#define TEXT(side) \
+    (struct string) { \
+        side, strlen(side) \
+    }
+#define EQUALITY(sides, LEFT, RIGHT) \
+    bool covhound_eq_##sides(const void *left, const void *right) { \
+        return same_text(LEFT(left), RIGHT(right), CALLER); \
+    } \
+    bool covhound_ne_##sides(const void *left, const void *right) { \
+        return !same_text(LEFT(left), RIGHT(right), CALLER); \
+    }
 EQUALITY(string_string, STRING, STRING)
 EQUALITY(string_text, STRING, TEXT)
 EQUALITY(text_string, TEXT, STRING)

@@ -2,7 +2,8 @@
 
 static void write_file(const char *name, struct blob content) {
     int file = openat(W->folder, name, O_WRONLY | O_CREAT | O_TRUNC, 0644);
-    if (file < 0 || write(file, content.bytes, content.size) != (ssize_t)content.size) give_up("writing an input file");
+    if (file < 0 || write(file, content.bytes, content.size) != (ssize_t)content.size)
+        give_up("writing an input file");
     close(file);
     RUN->record.effort += 8000;
     RUN->touched_folder = true;
@@ -11,7 +12,8 @@ static void write_file(const char *name, struct blob content) {
 static void empty_folder(int parent, const char *name) {
     /* Changing a mode is a guarded call, and so a slow one. */
     struct stat status;
-    if (fstatat(parent, name, &status, 0) == 0 && (status.st_mode & 0700) != 0700) fchmodat(parent, name, 0700, 0);
+    if (fstatat(parent, name, &status, 0) == 0 && (status.st_mode & 0700) != 0700)
+        fchmodat(parent, name, 0700, 0);
     DIR *folder = fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
     if (!folder) return;
     for (struct dirent *entry; (entry = readdir(folder));) {
@@ -26,13 +28,17 @@ static void empty_folder(int parent, const char *name) {
 static void close_files(void) {
     while (RUN->open_count) {
         struct open_file file = W->open[--RUN->open_count];
-        if (file.stream) __fpurge(file.stream), fclose(file.stream);
-        else close(file.descriptor);
+        if (file.stream)
+            __fpurge(file.stream), fclose(file.stream);
+        else
+            close(file.descriptor);
     }
     if (RUN->touched_folder) empty_folder(W->folder, ".");
 }
 
-static bool leaves_folder(const char *path) { return path[0] == '/' || strstr(path, ".."); }
+static bool leaves_folder(const char *path) {
+    return path[0] == '/' || strstr(path, "..");
+}
 
 static int file_channel(const char *path) {
     for (int i = 0; i < RUN->file_count; i++)
@@ -77,9 +83,13 @@ static FILE *opened(FILE *stream, const char *path, const char *mode, void *call
     return stream;
 }
 
-static bool is_virtual(FILE *stream) { return !asked(FORK) && (stream == W->in || stream == W->out || stream == W->err); }
+static bool is_virtual(FILE *stream) {
+    return !asked(FORK) && (stream == W->in || stream == W->out || stream == W->err);
+}
 
-FILE *hook_fopen(const char *path, const char *mode) { return opened(fopen(path, mode), path, mode, CALLER); }
+FILE *hook_fopen(const char *path, const char *mode) {
+    return opened(fopen(path, mode), path, mode, CALLER);
+}
 
 FILE *hook_freopen(const char *path, const char *mode, FILE *stream) {
     if (!is_virtual(stream)) {
@@ -109,7 +119,9 @@ int hook_close(int descriptor) {
     struct open_file *file = tracked(NULL, descriptor);
     if (file && !file->stream) forget(file);
     /* The other descriptors of this process are the worker's. */
-    return file || asked(FORK) ? close(descriptor) : descriptor >= 0 && descriptor <= 2 ? 0 : close(-1);
+    return file || asked(FORK)                  ? close(descriptor)
+           : descriptor >= 0 && descriptor <= 2 ? 0
+                                                : close(-1);
 }
 
 int hook_stat(const char *path, struct stat *result) {

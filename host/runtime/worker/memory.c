@@ -4,19 +4,25 @@ extern char __data_start[], _end[];
 
 enum { PAGE = 4096, FIRST_STACK = 8 * KIB, FIRST_HEAP = 64 * KIB };
 
-static char *page_end(const void *address) { return (char *)(((uintptr_t)address + PAGE - 1) & -PAGE); }
+static char *page_end(const void *address) {
+    return (char *)(((uintptr_t)address + PAGE - 1) & -PAGE);
+}
 
-static size_t image_size(void) { return page_end(_end) - __data_start; }
+static size_t image_size(void) {
+    return page_end(_end) - __data_start;
+}
 
 static size_t doubled_to_hold(size_t size, size_t needed) {
-    while (size < needed) size *= 2;
+    while (size < needed)
+        size *= 2;
     return size;
 }
 
 /* How much of the image is copied back. A long tail of zeros is dropped page by page instead. */
 static size_t copied_image_size(void) {
     const char *last = page_end(_end);
-    while (last > __data_start && !last[-1]) last--;
+    while (last > __data_start && !last[-1])
+        last--;
     extern char __bss_start[];
     size_t filled = page_end(last > __bss_start ? last : __bss_start) - __data_start;
     return image_size() - filled > COPIED_IMAGE ? filled : image_size();
@@ -57,14 +63,17 @@ static void release_stack_and_heap(void) {
     memset(W->free_blocks, 0, sizeof W->free_blocks);
 }
 
-static void fill_stack(void) { memset((char *)STACK_TOP - W->stack_mapped, stack_filler(), W->stack_mapped); }
+static void fill_stack(void) {
+    memset((char *)STACK_TOP - W->stack_mapped, stack_filler(), W->stack_mapped);
+}
 
 /* The stack grows by faults, so that only the part in use needs clearing. */
 static bool grow_stack(const void *fault) {
     size_t depth = STACK_TOP - (uintptr_t)fault;
     if (depth <= W->stack_mapped || depth > STACK_ROOM) return false;
     size_t size = doubled_to_hold(W->stack_mapped, depth), old = W->stack_mapped;
-    /* Recursion touches every page and is slow, so it has a quick limit. One large array has not. */
+    /* Recursion touches every page and is slow, so it has a quick limit. One large array has not.
+     */
     bool recurses = old > KEPT_STACK && depth < old + 2 * PAGE;
     if (recurses && size > W->command.max_heap / 8) finish(TOO_MUCH_MEMORY, 0, NULL);
     char *top = size + (char *)map(STACK_TOP - size, size - old, PROT_READ | PROT_WRITE);
@@ -82,12 +91,18 @@ struct block {
 };
 enum { IN_USE = 0x0a110c8d };
 
-static bool in_heap(const void *pointer) { return (uintptr_t)pointer - HEAP_ADDRESS < HEAP_ROOM; }
+static bool in_heap(const void *pointer) {
+    return (uintptr_t)pointer - HEAP_ADDRESS < HEAP_ROOM;
+}
 
 /* Where libc's own records would start behind a block. A shorter overflow is harmless there too. */
-static size_t guard_offset(size_t size) { return size < 24 ? 24 : ((size + 7) & -16) + 8; }
+static size_t guard_offset(size_t size) {
+    return size < 24 ? 24 : ((size + 7) & -16) + 8;
+}
 
-static uint32_t *guard(struct block *block) { return (uint32_t *)((char *)(block + 1) + guard_offset(block->size)); }
+static uint32_t *guard(struct block *block) {
+    return (uint32_t *)((char *)(block + 1) + guard_offset(block->size));
+}
 
 /* Four classes to each power of two, so that a block wastes at most a quarter of itself. */
 static unsigned size_class(size_t asked_size, size_t *rounded) {
@@ -101,7 +116,8 @@ static unsigned size_class(size_t asked_size, size_t *rounded) {
 static void *allocate(size_t size, size_t alignment, void *caller) {
     /* A real process may grant one huge block that is never filled. */
     if (size > W->command.max_heap && RUN->mutant) doubt();
-    if (size > W->command.max_heap || alignment > W->command.max_heap) finish(TOO_MUCH_MEMORY, 0, caller);
+    if (size > W->command.max_heap || alignment > W->command.max_heap)
+        finish(TOO_MUCH_MEMORY, 0, caller);
     size_t rounded;
     struct block **reusable = &W->free_blocks[size_class(size, &rounded)], *block = *reusable;
     if (block && alignment <= sizeof *block) {
@@ -126,7 +142,8 @@ static void *allocate(size_t size, size_t alignment, void *caller) {
 /* A double free or an overflow is a crash here, although libc only sometimes notices. */
 static struct block *live_block(void *pointer, void *caller) {
     struct block *block = (struct block *)pointer - 1;
-    if (block->mark != IN_USE || block->size > RUN->heap_used || *guard(block) != IN_USE) finish(CRASHED, SIGABRT, caller);
+    if (block->mark != IN_USE || block->size > RUN->heap_used || *guard(block) != IN_USE)
+        finish(CRASHED, SIGABRT, caller);
     return block;
 }
 
@@ -148,7 +165,8 @@ static void *reallocate(void *pointer, size_t size, void *caller) {
     if (!in_heap(pointer)) return realloc(pointer, size);
     struct block *block = live_block(pointer, caller);
     size_t rounded;
-    if (size && size <= W->command.max_heap && size_class(size, &rounded) == size_class(block->size, &rounded)) {
+    if (size && size <= W->command.max_heap &&
+        size_class(size, &rounded) == size_class(block->size, &rounded)) {
         block->size = size;
         *guard(block) = IN_USE;
         return pointer;
@@ -170,14 +188,30 @@ static char *copy_text(const char *text, size_t length, void *caller) {
     return copy;
 }
 
-void *hook_malloc(size_t size) { return allocate(size, 16, CALLER); }
-void hook_free(void *pointer) { release(pointer, CALLER); }
-void *hook_realloc(void *pointer, size_t size) { return reallocate(pointer, size, CALLER); }
-void *hook_reallocarray(void *pointer, size_t count, size_t size) { return reallocate(pointer, product(count, size), CALLER); }
-void *hook_calloc(size_t count, size_t size) { return memset(allocate(product(count, size), 16, CALLER), 0, count * size); }
-void *hook_aligned_alloc(size_t alignment, size_t size) { return allocate(size, alignment > 16 ? alignment : 16, CALLER); }
-char *hook_strdup(const char *text) { return copy_text(text, strlen(text), CALLER); }
-char *hook_strndup(const char *text, size_t most) { return copy_text(text, strnlen(text, most), CALLER); }
+void *hook_malloc(size_t size) {
+    return allocate(size, 16, CALLER);
+}
+void hook_free(void *pointer) {
+    release(pointer, CALLER);
+}
+void *hook_realloc(void *pointer, size_t size) {
+    return reallocate(pointer, size, CALLER);
+}
+void *hook_reallocarray(void *pointer, size_t count, size_t size) {
+    return reallocate(pointer, product(count, size), CALLER);
+}
+void *hook_calloc(size_t count, size_t size) {
+    return memset(allocate(product(count, size), 16, CALLER), 0, count * size);
+}
+void *hook_aligned_alloc(size_t alignment, size_t size) {
+    return allocate(size, alignment > 16 ? alignment : 16, CALLER);
+}
+char *hook_strdup(const char *text) {
+    return copy_text(text, strlen(text), CALLER);
+}
+char *hook_strndup(const char *text, size_t most) {
+    return copy_text(text, strnlen(text, most), CALLER);
+}
 
 int hook_posix_memalign(void **result, size_t alignment, size_t size) {
     if (alignment < sizeof(void *) || alignment & (alignment - 1)) return EINVAL;
@@ -196,7 +230,8 @@ int hook_asprintf(char **result, const char *format, ...) {
     return length;
 }
 
-void *hook_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
+void *hook_mmap(void *address, size_t size, int protection, int flags, int descriptor,
+                off_t offset) {
     if (size > W->command.max_heap - RUN->mapped_by_subject) finish(TOO_MUCH_MEMORY, 0, CALLER);
     RUN->mapped_by_subject += size;
     return mmap(address, size, protection, flags, descriptor, offset);

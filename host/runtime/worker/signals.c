@@ -36,19 +36,25 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     if (RUN->unwinding) _longjmp(W->unwound, 1);
     /* The subject broke something that the worker needs. covhound starts another. */
     if (!W->running) _exit(71);
-    const void *place = in_subject(interrupted_at(context)) ? interrupted_at(context) : subject_frame();
+    const void *place =
+        in_subject(interrupted_at(context)) ? interrupted_at(context) : subject_frame();
     /* libc aborts when its own memory is damaged. */
     if (number == SIGABRT && !RUN->touched_signals) W->results->retiring = true;
-    finish(number == SIGABRT ? ABORTED : number == SIGXFSZ ? TOO_MUCH_OUTPUT : CRASHED, number == SIGABRT ? 0 : number, place);
+    finish(number == SIGABRT   ? ABORTED
+           : number == SIGXFSZ ? TOO_MUCH_OUTPUT
+                               : CRASHED,
+           number == SIGABRT ? 0 : number, place);
 }
 
-/* covhound sends SIGSYS when the confinement has refused a call of the subject, or of a program that it started. */
+/* covhound sends SIGSYS when the confinement has refused a call of the subject, or of a program
+ * that it started. */
 static void on_refusal(int number, siginfo_t *info, void *context) {
     enum { MOST_REFUSALS = 16 };
     (void)number, (void)info, (void)context;
     if (!W->running || RUN->unwinding) return;
     if (RUN->refusals++ == 0) RUN->refused_at = subject_frame();
-    /* Leaving libc in the middle of a call would cost a new worker, so the run goes on unless it keeps trying. */
+    /* Leaving libc in the middle of a call would cost a new worker, so the run goes on unless it
+     * keeps trying. */
     if (!asked(FORK) && RUN->refusals < MOST_REFUSALS) return;
     if (!asked(FORK)) W->results->retiring = true;
     finish(REFUSED, LEFT_CONFINEMENT, RUN->refused_at);
@@ -60,10 +66,10 @@ static void on_tick(int number, siginfo_t *info, void *context) {
     bool safe = asked(FORK) || in_subject(interrupted_at(context));
     if (++RUN->ticks < PATIENT_TICKS && !safe) return;
     int error = errno;
-    enum end end = count_steps() > W->command.max_steps                       ? TOO_MANY_STEPS
+    enum end end = count_steps() > W->command.max_steps                     ? TOO_MANY_STEPS
                    : asked(FORK) && captured_size() > W->command.max_output ? TOO_MUCH_OUTPUT
-                   : RUN->ticks > WATCHDOG_TICKS                              ? BLOCKED
-                                                                              : EXITED;
+                   : RUN->ticks > WATCHDOG_TICKS                            ? BLOCKED
+                                                                            : EXITED;
     errno = error;
     if (end == EXITED) return;
     if (!safe) W->results->retiring = true;
@@ -75,11 +81,14 @@ static void set_up_signals(void) {
     /* Handlers leave by a jump, so none may leave a signal blocked. */
     struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
     for (int number = 1; number < 32; number++) {
-        bool fault = number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
-                     number == SIGTRAP || number == SIGABRT || number == SIGXFSZ;
+        bool fault = number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
+                     number == SIGILL || number == SIGTRAP || number == SIGABRT ||
+                     number == SIGXFSZ;
         action.sa_sigaction = on_fault;
-        if (fault) sigaction(number, &action, NULL);
-        else signal(number, SIG_DFL);
+        if (fault)
+            sigaction(number, &action, NULL);
+        else
+            signal(number, SIG_DFL);
     }
     action.sa_sigaction = on_refusal;
     sigaction(SIGSYS, &action, NULL);

@@ -18,7 +18,14 @@
 #define STACK_ROOM (8 * MIB)
 
 enum { SOCKET = 3 };
-enum { MAX_ARGUMENTS = 256, MAX_FILES = 16, MAX_OPEN = 64, MAX_EXIT_HANDLERS = 32, SIZE_CLASSES = 128, MAX_PLACES = 256 };
+enum {
+    MAX_ARGUMENTS = 256,
+    MAX_FILES = 16,
+    MAX_OPEN = 64,
+    MAX_EXIT_HANDLERS = 32,
+    SIZE_CLASSES = 128,
+    MAX_PLACES = 256
+};
 
 struct blob {
     char *bytes;
@@ -52,7 +59,8 @@ struct run {
     char *strtok_rest;
     struct comparison *undecided;
     volatile uint32_t ticks;
-    bool touched_folder, touched_signals, touched_rand, touched_stdin, started_getopt, ran_destructors, unwinding, may_wait;
+    bool touched_folder, touched_signals, touched_rand, touched_stdin, started_getopt,
+        ran_destructors, unwinding, may_wait;
 };
 
 enum { MAX_SNAPSHOTS = 16 };
@@ -120,18 +128,31 @@ struct worker {
 /* Ends the current input. `place` is an address in the subject's code, or NULL. */
 NORETURN static void finish(enum end end, int code, const void *place);
 
-static bool asked(uint32_t flag) { return W->command.flags & flag; }
+static bool asked(uint32_t flag) {
+    return W->command.flags & flag;
+}
 
-static const void *in_batch(uint32_t offset) { return W->batch + offset; }
+static const void *in_batch(uint32_t offset) {
+    return W->batch + offset;
+}
 
-static bool in_subject(const void *address) { return (uintptr_t)address - W->code.start < W->code.size; }
+static bool in_subject(const void *address) {
+    return (uintptr_t)address - W->code.start < W->code.size;
+}
 
 /* The input leans on something that a test should not: it is kept only if no other will do. */
-static void doubt(void) { RUN->record.flags |= DOUBTFUL; }
+static void doubt(void) {
+    RUN->record.flags |= DOUBTFUL;
+}
 
-/* What unused memory holds. As in a real process, the stack starts as junk and the heap as zeros. */
-static int stack_filler(void) { return asked(DISTURB) ? 0 : 0x5b; }
-static int heap_filler(void) { return asked(DISTURB) ? 0xa5 : 0; }
+/* What unused memory holds. As in a real process, the stack starts as junk and the heap as zeros.
+ */
+static int stack_filler(void) {
+    return asked(DISTURB) ? 0 : 0x5b;
+}
+static int heap_filler(void) {
+    return asked(DISTURB) ? 0xa5 : 0;
+}
 
 /* The worker cannot go on, through no fault of the subject. Its socket carries the reason. */
 NORETURN static void give_up(const char *what) {

@@ -11,7 +11,8 @@ static ssize_t give_stdin(void *unused, char *to, size_t room) {
 static void hash_output(const char *bytes, size_t size) {
     if (!asked(WANT_OUTPUT)) return;
     uint32_t hash = RUN->record.output_hash;
-    for (size_t i = 0; i < size; i++) hash = (hash ^ (uint8_t)bytes[i]) * 16777619 + 1;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ (uint8_t)bytes[i]) * 16777619 + 1;
     RUN->record.output_hash = hash;
 }
 
@@ -55,7 +56,8 @@ static void connect_streams(void) {
     /* No stdin is longer than a pipe holds. */
     int ends[2];
     struct blob text = RUN->stdin_text;
-    if (pipe2(ends, O_NONBLOCK) || write(ends[1], text.bytes, text.size) != (ssize_t)text.size) give_up("filling stdin");
+    if (pipe2(ends, O_NONBLOCK) || write(ends[1], text.bytes, text.size) != (ssize_t)text.size)
+        give_up("filling stdin");
     W->captured_output = memfd_create("stdout", MFD_CLOEXEC);
     if (dup2(ends[0], 0) < 0 || dup2(W->captured_output, 1) < 0) give_up("dup2");
     close(ends[0]), close(ends[1]);
@@ -72,7 +74,8 @@ static void read_captured_output(void) {
     if (!asked(WANT_OUTPUT) || RUN->output_size > W->command.max_output) return;
     ssize_t size;
     char chunk[1024];
-    for (off_t at = 0; (size = pread(W->captured_output, chunk, sizeof chunk, at)) > 0; at += size) hash_output(chunk, size);
+    for (off_t at = 0; (size = pread(W->captured_output, chunk, sizeof chunk, at)) > 0; at += size)
+        hash_output(chunk, size);
 }
 
 /* Where the subject reads from: a stream, or a descriptor if the stream is NULL. */
@@ -83,13 +86,18 @@ struct source {
     void *caller;
 };
 
-static bool is_stdin(const struct source *source) { return source->stream ? source->stream == W->in : source->descriptor == 0; }
+static bool is_stdin(const struct source *source) {
+    return source->stream ? source->stream == W->in : source->descriptor == 0;
+}
 
 static size_t position(const struct source *source) {
-    if (!is_stdin(source)) return source->stream ? ftell(source->stream) : lseek(source->descriptor, 0, SEEK_CUR);
+    if (!is_stdin(source))
+        return source->stream ? ftell(source->stream) : lseek(source->descriptor, 0, SEEK_CUR);
     int in_pipe = 0;
-    if (asked(FORK) && ioctl(0, FIONREAD, &in_pipe) == 0) RUN->stdin_given = RUN->stdin_text.size - in_pipe;
-    return RUN->stdin_given - (source->stream ? source->stream->_IO_read_end - source->stream->_IO_read_ptr : 0);
+    if (asked(FORK) && ioctl(0, FIONREAD, &in_pipe) == 0)
+        RUN->stdin_given = RUN->stdin_text.size - in_pipe;
+    return RUN->stdin_given -
+           (source->stream ? source->stream->_IO_read_end - source->stream->_IO_read_ptr : 0);
 }
 
 static size_t stdin_used(void) {
@@ -97,7 +105,8 @@ static size_t stdin_used(void) {
     return asked(FORK) ? RUN->stdin_text.size : position(&(struct source){.stream = W->in});
 }
 
-static struct source begin_read(FILE *stream, int descriptor, enum want want, uint32_t detail, void *caller) {
+static struct source begin_read(FILE *stream, int descriptor, enum want want, uint32_t detail,
+                                void *caller) {
     struct source source = {stream, descriptor, NULL, caller};
     RUN->record.effort += want == WANT_FORMAT ? 120 : 10;
     RUN->touched_stdin |= is_stdin(&source) && in_subject(caller);
@@ -112,7 +121,8 @@ static void end_read(const struct source *source, bool at_end) {
     if (source->read) source->read->end = position(source);
     if (!at_end) return;
     RUN->record.flags |= STARVED;
-    if (++RUN->reads_past_end > W->command.max_reads_past_end) finish(ENDLESS_READS, 0, source->caller);
+    if (++RUN->reads_past_end > W->command.max_reads_past_end)
+        finish(ENDLESS_READS, 0, source->caller);
 }
 
 static int scan(FILE *stream, const char *format, va_list targets, void *caller) {
@@ -121,22 +131,31 @@ static int scan(FILE *stream, const char *format, va_list targets, void *caller)
     int matched = vfscanf(stream, format, targets);
     /* A program that reads on after a failure is computing with a variable that nothing set. */
     if (matched == EOF && RUN->failed_scans++) doubt();
-    /* A word that matches nothing stays in the stream, and stalls a careless loop like its end does. */
+    /* A word that matches nothing stays in the stream, and stalls a careless loop like its end
+     * does. */
     end_read(&source, matched == 0 || feof_unlocked(stream));
     return matched;
 }
 
-#define SCAN(stream)                                     \
-    va_list targets;                                     \
-    va_start(targets, format);                           \
+#define SCAN(stream) \
+    va_list targets; \
+    va_start(targets, format); \
     int matched = scan(stream, format, targets, CALLER); \
-    va_end(targets);                                     \
+    va_end(targets); \
     return matched;
 
-int hook_scanf(const char *format, ...) { SCAN(stdin) }
-int hook_fscanf(FILE *stream, const char *format, ...) { SCAN(stream) }
-int hook_vscanf(const char *format, va_list targets) { return scan(stdin, format, targets, CALLER); }
-int hook_vfscanf(FILE *stream, const char *format, va_list targets) { return scan(stream, format, targets, CALLER); }
+int hook_scanf(const char *format, ...) {
+    SCAN(stdin)
+}
+int hook_fscanf(FILE *stream, const char *format, ...) {
+    SCAN(stream)
+}
+int hook_vscanf(const char *format, va_list targets) {
+    return scan(stdin, format, targets, CALLER);
+}
+int hook_vfscanf(FILE *stream, const char *format, va_list targets) {
+    return scan(stream, format, targets, CALLER);
+}
 
 static int read_byte(FILE *stream, void *caller) {
     struct source source = begin_read(stream, -1, WANT_BYTES, 1, caller);
@@ -145,9 +164,15 @@ static int read_byte(FILE *stream, void *caller) {
     return byte;
 }
 
-int hook_getchar(void) { return read_byte(stdin, CALLER); }
-int hook_getc(FILE *stream) { return read_byte(stream, CALLER); }
-int hook_fgetc(FILE *stream) { return read_byte(stream, CALLER); }
+int hook_getchar(void) {
+    return read_byte(stdin, CALLER);
+}
+int hook_getc(FILE *stream) {
+    return read_byte(stream, CALLER);
+}
+int hook_fgetc(FILE *stream) {
+    return read_byte(stream, CALLER);
+}
 
 char *hook_fgets(char *line, int room, FILE *stream) {
     struct source source = begin_read(stream, -1, WANT_LINE, room, CALLER);
@@ -165,7 +190,8 @@ size_t hook_fread(void *to, size_t size, size_t count, FILE *stream) {
 
 ssize_t hook_read(int descriptor, void *to, size_t room) {
     struct source source = begin_read(NULL, descriptor, WANT_BYTES, room, CALLER);
-    ssize_t given = descriptor == 0 && !asked(FORK) ? give_stdin(NULL, to, room) : read(descriptor, to, room);
+    ssize_t given =
+        descriptor == 0 && !asked(FORK) ? give_stdin(NULL, to, room) : read(descriptor, to, room);
     end_read(&source, given == 0 && room);
     return given;
 }
@@ -185,17 +211,30 @@ static ssize_t read_until(char **line, size_t *room, int delimiter, FILE *stream
     return length ? (ssize_t)length : -1;
 }
 
-ssize_t hook_getline(char **line, size_t *room, FILE *stream) { return read_until(line, room, '\n', stream, CALLER); }
-ssize_t hook_getdelim(char **line, size_t *room, int delimiter, FILE *stream) { return read_until(line, room, delimiter, stream, CALLER); }
-
-ssize_t hook_write(int descriptor, const void *bytes, size_t size) {
-    return descriptor == 1 && !asked(FORK) ? take_stdout(NULL, bytes, size) : write(descriptor, bytes, size);
+ssize_t hook_getline(char **line, size_t *room, FILE *stream) {
+    return read_until(line, room, '\n', stream, CALLER);
+}
+ssize_t hook_getdelim(char **line, size_t *room, int delimiter, FILE *stream) {
+    return read_until(line, room, delimiter, stream, CALLER);
 }
 
-int hook_fileno(FILE *stream) { return !is_virtual(stream) ? fileno(stream) : stream == W->in ? 0 : stream == W->out ? 1 : 2; }
+ssize_t hook_write(int descriptor, const void *bytes, size_t size) {
+    return descriptor == 1 && !asked(FORK) ? take_stdout(NULL, bytes, size)
+                                           : write(descriptor, bytes, size);
+}
+
+int hook_fileno(FILE *stream) {
+    return !is_virtual(stream) ? fileno(stream) : stream == W->in ? 0 : stream == W->out ? 1 : 2;
+}
 
 /* In one process a buffer of the subject's would outlive its input. Buffering changes a branch
  * only where streams and descriptors are mixed, and such a subject is forked. */
-int hook_setvbuf(FILE *stream, char *buffer, int mode, size_t size) { return asked(FORK) ? setvbuf(stream, buffer, mode, size) : 0; }
-void hook_setbuf(FILE *stream, char *buffer) { hook_setvbuf(stream, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ); }
-void hook_setlinebuf(FILE *stream) { hook_setvbuf(stream, NULL, _IOLBF, 0); }
+int hook_setvbuf(FILE *stream, char *buffer, int mode, size_t size) {
+    return asked(FORK) ? setvbuf(stream, buffer, mode, size) : 0;
+}
+void hook_setbuf(FILE *stream, char *buffer) {
+    hook_setvbuf(stream, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ);
+}
+void hook_setlinebuf(FILE *stream) {
+    hook_setvbuf(stream, NULL, _IOLBF, 0);
+}

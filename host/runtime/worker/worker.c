@@ -72,7 +72,8 @@ static void on_real_exit(int status, void *unused) {
 
 /* Waits on the subject's stack. Each input jumps here, so each starts with the same registers. */
 static void launcher(void) {
-    /* Junk will cover the return address, so an exception that looks for its handler must stop here. */
+    /* Junk will cover the return address, so an exception that looks for its handler must stop
+     * here. */
 #if defined __x86_64__
     __asm__ volatile(".cfi_undefined rip");
 #else
@@ -80,7 +81,8 @@ static void launcher(void) {
 #endif
     if (!_setjmp(W->launch)) _longjmp(W->back, FINISHED);
     W->running = true;
-    for (hook_function **each = __start_covhound_init; each != __stop_covhound_init; each++) (*each)();
+    for (hook_function **each = __start_covhound_init; each != __stop_covhound_init; each++)
+        (*each)();
     hook_exit(covhound_own_main(RUN->argument_count, W->arguments, environ));
 }
 
@@ -88,7 +90,8 @@ static void set_up_launcher(void) {
     ucontext_t context;
     getcontext(&context);
     /* Room above main, so that a small overflow meets memory here as it would in a real process. */
-    context.uc_stack = (stack_t){.ss_sp = (char *)STACK_TOP - FIRST_STACK, .ss_size = FIRST_STACK - 512};
+    context.uc_stack =
+        (stack_t){.ss_sp = (char *)STACK_TOP - FIRST_STACK, .ss_size = FIRST_STACK - 512};
     makecontext(&context, launcher, 0);
     if (!_setjmp(W->back)) setcontext(&context);
 }
@@ -110,7 +113,8 @@ static void load_input(uint32_t index) {
     char *at = mempcpy((char *)INPUT_ADDRESS, name, sizeof name);
     memcpy(at, input + 1, input->size);
 
-    *RUN = (struct run){.known_reads = input->known_reads, .value_count = input->values, .mutant = input->mutant};
+    *RUN = (struct run){
+        .known_reads = input->known_reads, .value_count = input->values, .mutant = input->mutant};
     RUN->path.most_decisions = input->most_decisions ? input->most_decisions : UINT64_MAX;
     if (W->reached_size) memset(W->reached, 0, W->reached_size), W->reached_size = 0;
     RUN->values = (const uint64_t *)at;
@@ -118,7 +122,8 @@ static void load_input(uint32_t index) {
     at += 9 * (size_t)input->values;
     RUN->stdin_text = take_blob(&at);
     W->arguments[RUN->argument_count++] = (char *)INPUT_ADDRESS;
-    for (uint32_t i = 0; i < input->arguments; i++) W->arguments[RUN->argument_count++] = take_blob(&at).bytes;
+    for (uint32_t i = 0; i < input->arguments; i++)
+        W->arguments[RUN->argument_count++] = take_blob(&at).bytes;
     /* As in a real process, the environment follows the arguments. */
     char **entry = &W->arguments[RUN->argument_count];
     *entry++ = NULL;
@@ -152,8 +157,10 @@ NORETURN static void start(uint32_t index) {
 
 static void run_in_process(uint32_t index) {
     switch (_setjmp(W->back)) {
-    case 0: start(index);
-    case PAUSED: save_and_go_on();
+    case 0:
+        start(index);
+    case PAUSED:
+        save_and_go_on();
     }
     write_record(RUN->record.end, RUN->record.code, (void *)(uintptr_t)RUN->record.place);
     if (W->results->retiring) _exit(0);
@@ -177,11 +184,14 @@ static void run_forked(void) {
         launch();
     }
     siginfo_t ended;
-    while (waitid(P_PID, child, &ended, WEXITED | WNOWAIT) && errno == EINTR) {}
+    while (waitid(P_PID, child, &ended, WEXITED | WNOWAIT) && errno == EINTR) {
+    }
     kill(-child, SIGKILL);
-    while (waitpid(-child, NULL, 0) > 0 || waitpid(-1, NULL, WNOHANG) > 0) {}
+    while (waitpid(-child, NULL, 0) > 0 || waitpid(-1, NULL, WNOHANG) > 0) {
+    }
     W->results->retiring = false;
-    if (W->results->done == done) publish_killed(ended.si_code == CLD_EXITED ? EXITED : CRASHED, ended.si_status, 0);
+    if (W->results->done == done)
+        publish_killed(ended.si_code == CLD_EXITED ? EXITED : CRASHED, ended.si_status, 0);
     empty_folder(W->folder, ".");
 }
 
@@ -208,7 +218,8 @@ static void set_up(void) {
     int null = open("/dev/null", O_RDWR);
     W->folder = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (null < 0 || W->folder < 0) give_up("opening /dev/null and the working folder");
-    for (int descriptor = 0; descriptor <= 2; descriptor++) dup2(null, descriptor);
+    for (int descriptor = 0; descriptor <= 2; descriptor++)
+        dup2(null, descriptor);
     close(null);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     on_exit(on_real_exit, NULL);
@@ -219,7 +230,8 @@ static void set_up(void) {
     set_up_launcher();
     create_ticker();
     remember_image();
-    if (W->image_copy.size <= 4 * COPIED_IMAGE) W->snapshots = map(0, MAX_SNAPSHOTS * snapshot_size(), PROT_READ | PROT_WRITE);
+    if (W->image_copy.size <= 4 * COPIED_IMAGE)
+        W->snapshots = map(0, MAX_SNAPSHOTS * snapshot_size(), PROT_READ | PROT_WRITE);
 }
 
 int main(void) {
@@ -229,14 +241,17 @@ int main(void) {
 #endif
     set_up();
     char ready = '.';
-    while (write(SOCKET, &ready, 1) == 1 && read(SOCKET, &W->command, sizeof W->command) == sizeof W->command) {
+    while (write(SOCKET, &ready, 1) == 1 &&
+           read(SOCKET, &W->command, sizeof W->command) == sizeof W->command) {
         W->snapshot_count = 0;
         if (!asked(FORK)) set_ticker(TICK_NANOSECONDS);
         for (uint32_t index = W->command.first; index < W->command.end; index++) {
             if (W->results_room - W->results->size < W->layout->largest_record) break;
             load_input(index);
-            if (asked(FORK)) run_forked();
-            else run_in_process(index);
+            if (asked(FORK))
+                run_forked();
+            else
+                run_in_process(index);
         }
         set_ticker(0);
     }
