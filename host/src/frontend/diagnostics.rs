@@ -1,4 +1,4 @@
-//! Reads the messages of gcc and of the linker. No other module looks inside them.
+//! Reads the messages of gcc and of the linker.
 //!
 //! They are read as plain text, because no structured format serves every supported gcc: SARIF
 //! needs version 13 and JSON is gone from the newest. The linker has neither. Tools run with
@@ -9,9 +9,10 @@ use crate::model::document::words;
 const UNDEFINED_REFERENCE: &str = "undefined reference to ";
 
 /// The words after a message's location that give its kind. `Error` is the assembler's spelling.
-const LABELS: [(&str, Kind); 6] = [
+const LABELS: [(&str, Kind); 7] = [
     (": error: ", Kind::Error),
     (": fatal error: ", Kind::Error),
+    (": internal compiler error: ", Kind::Error),
     (": Error: ", Kind::Error),
     (": warning: ", Kind::Warning),
     (": note: in expansion of macro", Kind::MacroCall),

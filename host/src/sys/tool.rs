@@ -19,6 +19,8 @@ pub fn is_secret(name: &OsStr) -> bool {
 /// parses some of them.
 pub fn run_tool(command: &mut Command) -> Result<Finished> {
     command.env("LC_ALL", "C").env_remove("LANGUAGE");
+    // This turns colours off even if the user's flags ask for them. They would hide "error:".
+    command.env("GCC_COLORS", "");
     // A source could read the compiler's environment, as by including /proc/self/environ.
     for (name, _) in std::env::vars_os() {
         if is_secret(&name) {

@@ -60,6 +60,10 @@ fn a_source_that_does_not_compile_is_named_and_the_others_go_on() {
     let notes = results.report["notes"].to_string();
     assert!(notes.contains("broken.c is left out") && notes.contains("only_on_the_target.h"));
     assert!(notes.contains("sum is reached only through its callers"), "{notes}");
+
+    // Many projects' flags ask for coloured messages, which must not hide the cause.
+    let coloured = project.run("gen broken.c sound.c --execs 10 -- -fdiagnostics-color=always");
+    assert!(coloured.success().stdout.contains("only_on_the_target.h"));
 }
 
 #[test]

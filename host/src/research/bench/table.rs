@@ -6,6 +6,7 @@ use super::case::{Case, entrant_names, measured};
 use super::measurement::Measurement;
 use super::race;
 use super::statistics::{median, spread};
+use crate::frontend::diagnostics;
 use crate::sys::text::visible;
 
 /// A column of figures.
@@ -140,7 +141,7 @@ fn rows(cases: &[Case], baseline: &str) -> Vec<Row> {
 
 /// The most telling line of an error: the compiler's first, or else the first of all.
 fn cause(error: &str) -> String {
-    let line = error.lines().find(|line| line.contains("error:")).or(error.lines().next());
+    let line = diagnostics::errors(error).next().map(|first| first.text).or(error.lines().next());
     visible(line.unwrap_or_default())
 }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::frontend::editor::SourceEditor;
+use crate::frontend::SourceEditor;
 use crate::model::document::{Document, Fragment, filled_lines};
 use crate::services::llm::{Object, Prompts, Question, schema};
 

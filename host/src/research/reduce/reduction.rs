@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::frontend::editor::{SourceEditor, Stripped};
+use crate::frontend::{SourceEditor, Stripped};
 use crate::model::document::{Document, filled_lines};
 use crate::output::report::{Rewrite, Savings, Size};
 use crate::services::llm::estimate_tokens;
