@@ -6,6 +6,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde::Serialize;
 use tempfile::TempDir;
 
 use super::worker_image::WorkerImage;
@@ -13,7 +14,7 @@ use crate::model::coverage::Place;
 use crate::model::mutant::Mutant;
 
 /// Asks for a random choice of the mutants in place of all.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Sample {
     pub count: usize,
     pub seed: u64,

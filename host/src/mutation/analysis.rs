@@ -1,6 +1,7 @@
 //! Judges a suite by the mutants that it kills.
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::one_by_one::{self, Question};
 use super::report::Report;
@@ -14,7 +15,7 @@ use crate::sys::error::bad_input;
 use crate::sys::process::{cores, parallel_map_with};
 use crate::sys::text::visible;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct AnalysisOptions {
     pub sample: Option<Sample>,
     /// Build and run each mutant on its own. That is slow, and serves to check the schemata.

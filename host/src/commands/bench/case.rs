@@ -11,13 +11,12 @@ use crate::commands::progress::{Saved, Stage};
 use crate::exec::Executor;
 use crate::frontend::{Frontend, Subject};
 use crate::minimize;
-use crate::model::method::Method;
+use crate::model::method::{Method, Objective};
 use crate::model::suite::{self, BuildSpec, Suite};
 use crate::mutation::{self, AnalysisOptions};
 use crate::output::folder::{Purpose, claim};
 use crate::research::bench::kills::Kills;
 use crate::research::bench::{MEASUREMENT_FILE_NAME, Measurement};
-use crate::search::SearchLimits;
 use crate::sys::error::Interrupted;
 use crate::sys::outdir::OutDir;
 use crate::sys::{interrupt, json};
@@ -68,27 +67,34 @@ impl CaseRunner<'_> {
         Ok(results)
     }
 
-    /// Its name holds a hash of all that the results depend on, so that a run is reused only if none
-    /// of that has changed.
+    /// Its name holds a hash of the source and of the options that the results depend on, so that a
+    /// run is reused only if those are unchanged. The options are hashed as JSON, in which renaming
+    /// a type changes nothing.
     fn case_folder(&self, spec: &BuildSpec) -> Result<PathBuf> {
         let options = self.options;
         let common = &options.common;
-        let SearchLimits { time, executions, episodes, .. } = common.limits;
-        let setup = (
-            env!("CARGO_PKG_VERSION"),
-            self.frontend.version(),
-            spec,
-            (common.jobs, time, executions, episodes),
-            options.has_method_of_a_paper(),
-            common.policy.start.weights()?.map(|weights| weights.checksum()),
-            (options.search_only, options.mutation, common.goal, common.max_tests),
-            Domain::for_program(&options.domains, &spec.sources[0]),
-            common.model.as_ref().map(|model| (&model.setup, common.batch)),
-        );
+        let ranges = Domain::for_program(&options.domains, &spec.sources[0]);
+        let setup = serde_json::json!({
+            "covhound": env!("CARGO_PKG_VERSION"),
+            "compiler": self.frontend.version(),
+            "subject": spec,
+            "jobs": common.jobs,
+            "time": common.limits.time,
+            "executions": common.limits.executions,
+            "episodes": common.limits.episodes,
+            "has_method_of_a_paper": options.has_method_of_a_paper(),
+            "weights": common.policy.start.weights()?.map(|weights| weights.checksum()),
+            "search_only": options.search_only,
+            "mutation": options.mutation,
+            "hunts_mutants": common.goal == Objective::Mutants,
+            "max_tests": common.max_tests,
+            "ranges": ranges.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "model": common.model.as_ref().map(|model| (&model.setup, common.batch)),
+        });
         // A source that cannot be read gets its error when it is built.
         let source = Path::new(&spec.sources[0]);
         let text = std::fs::read(source).unwrap_or_default();
-        let hash = Sha256::new().chain_update(format!("{setup:?}")).chain_update(text).finalize();
+        let hash = Sha256::new().chain_update(setup.to_string()).chain_update(text).finalize();
         let stem = source.file_stem().unwrap_or_default().display();
         Ok(common.out.join("runs").join(format!("{stem}-{}", hex::encode(&hash[..6]))))
     }
