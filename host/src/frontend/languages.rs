@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::c::CFrontend;
+use super::interface::Frontend;
 use super::python::PythonFrontend;
-use super::traits::Frontend;
 use crate::model::language::Language;
 
 /// The tools that the user named. Each front end has a default for those that are `None`.

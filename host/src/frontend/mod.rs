@@ -4,11 +4,12 @@
 //! `python` are private, so no other folder can import them.
 //!
 //! The interface:
-//! - [`traits`]: [`Frontend`], the [`Build`] that it returns, and the [`Judge`] of coverage.
-//! - [`subject`]: [`Subject`], a build with everything that a search needs.
+//! - [`interface`]: [`Frontend`], which builds sources into a subject.
+//! - [`subject`]: [`Subject`], which has everything that a search needs, and its [`Build`].
+//! - [`judge`]: [`Judge`], which measures coverage.
 //! - [`worker_image`]: what the executor must know about a worker.
 //! - [`flow`]: turns the counters of a run into the branches and lines that it reached.
-//! - [`mutants`], [`editor`], [`sanitizers`], [`scaffolding`]: what only some languages offer.
+//! - [`mutants`], [`sanitizers`], [`scaffolding`]: what only some languages offer.
 //!
 //! The languages:
 //! - [`languages`]: picks the front end for a language.
@@ -23,8 +24,9 @@
 
 mod c;
 pub mod diagnostics;
-pub mod editor;
 pub mod flow;
+mod interface;
+mod judge;
 mod languages;
 pub mod mutants;
 pub mod project;
@@ -34,12 +36,13 @@ pub mod scaffolding;
 mod source;
 pub mod source_index;
 mod subject;
-mod traits;
 mod worker_image;
 
 #[cfg(test)]
 pub use self::c::document as c_document;
+pub use self::interface::Frontend;
+pub use self::judge::Judge;
 pub use self::languages::{Tools, find, find_compiler, script_interpreter};
-pub use self::subject::Subject;
-pub use self::traits::{Build, Frontend, HARNESS_FOLDER, Judge, ManualBuild, Sites};
+pub use self::scaffolding::{HARNESS_FOLDER, ManualBuild};
+pub use self::subject::{Build, Sites, SourceEditor, Stripped, Subject};
 pub use self::worker_image::{Isolation, Span, WorkerImage};

@@ -1,4 +1,4 @@
-//! What exported tests need around the sources in order to compile: flags, headers and stubs.
+//! What is needed around the sources to build them without covhound: flags, headers and stubs.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,21 @@ use anyhow::Result;
 
 use crate::model::interface::Interface;
 
+/// The folder of [`ManualBuild::files`] that holds the harness, which supplies a test's values.
+pub const HARNESS_FOLDER: &str = "harness";
+
+/// What somebody needs to build the subject without covhound.
+pub struct ManualBuild {
+    /// The words that start the compiler or the interpreter.
+    pub command: Vec<String>,
+    pub version: String,
+    /// These follow the sources on the command line.
+    pub flags: Vec<String>,
+    /// Changed copies of sources and the harness, each with its name in the output folder.
+    pub files: Vec<(String, Vec<u8>)>,
+}
+
+/// What exported tests need in order to compile with the sources.
 pub struct Scaffolding<'a> {
     pub sources: Vec<SourceFile>,
     /// `None` for a whole program.

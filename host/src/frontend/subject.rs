@@ -1,16 +1,26 @@
 //! The subject: the code under test, built in every form that a search and a replay need.
+//!
+//! A [`Subject`] is mostly data. What is costly or seldom needed, it leaves to its [`Build`].
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::Result;
+
 use super::flow::Flow;
-use super::traits::{Build, Judge, Sites};
+use super::judge::Judge;
+use super::mutants::{MutantSet, Sample};
+use super::sanitizers::Sanitizers;
+use super::scaffolding::{ManualBuild, Scaffolding};
 use super::worker_image::{Isolation, WorkerImage};
 use crate::model::coverage::Place;
+use crate::model::document::Document;
 use crate::model::features::SourceFeatures;
 use crate::model::input::{Input, InputChannels};
 use crate::model::run::{End, Limit};
+use crate::model::suite::BuildSpec;
 
 pub struct Subject {
     pub build: Arc<dyn Build>,
@@ -65,6 +75,86 @@ impl Subject {
     pub fn place_of_site(&self, site: u32) -> Option<Place> {
         (self.sites)(site)
     }
+}
+
+/// Sources that have been built. Their programs lie in a temporary folder as long as this lives.
+pub trait Build: Send + Sync {
+    /// The program as its user would build it.
+    fn plain_program(&self) -> PathBuf;
+
+    /// What a suite stores so that it can be built again: the spec that was asked for, without
+    /// sources that had to be left out, and with what was learnt about the functions.
+    fn spec(&self) -> BuildSpec;
+
+    /// What the user should know about the build, such as a flag that had to be added.
+    fn notes(&self) -> &[String];
+
+    fn manual_build(&self) -> ManualBuild;
+
+    /// The sources in their order, followed by the project's own headers that they include.
+    fn documents(&self) -> Result<Vec<Document>>;
+
+    /// Returns a function that finds the source line of a site in one of this build's workers.
+    fn sites(&self, worker: &WorkerImage) -> Result<Sites>;
+
+    /// Builds the program with checks for undefined behaviour, or reuses that build.
+    fn sanitizers(&self) -> Result<Sanitizers>;
+
+    /// Lists all mutants, or a sample of them. Fails for a language that has none.
+    fn mutants(&self, sample: Option<Sample>) -> Result<Box<dyn MutantSet + '_>>;
+
+    /// `None` for a language whose sources covhound cannot rewrite.
+    fn editor(&self) -> Option<&dyn SourceEditor>;
+
+    /// `None` for a language whose exported tests are not compiled together with the sources.
+    fn scaffolding(&self) -> Option<Scaffolding<'_>>;
+}
+
+/// Finds the source line of a site. A site is a worker's number for a place in the code, such as
+/// the address of a comparison or of a crash.
+pub type Sites = Box<dyn Fn(u32) -> Option<Place> + Send + Sync>;
+
+/// Changes a build's source text, and builds the result. `reduce` needs this.
+pub trait SourceEditor: Sync {
+    /// Removes comments and unreachable functions from the build's documents.
+    fn strip(&self, originals: &[Document]) -> Result<Stripped>;
+
+    fn parse(&self, name: &str, text: &[u8]) -> Document;
+
+    fn without_comments(&self, text: &[u8]) -> Vec<u8>;
+
+    /// Removes the blank lines that stripping leaves behind.
+    fn compact(&self, text: &[u8]) -> Vec<u8>;
+
+    /// Replaces a range of the text with one of no more lines. Later lines keep their numbers.
+    fn replace(&self, text: &mut Vec<u8>, range: Range<usize>, replacement: &[u8]);
+
+    /// Whether code from a model is safe to hand to the compiler, which is not confined.
+    fn is_safe_to_compile(&self, code: &str) -> bool;
+
+    /// Adds a branch at the boundary of each `<`, `<=`, `>` and `>=` in the given byte ranges, so
+    /// that a search for coverage tries the values at which an off-by-one error shows.
+    fn with_boundary_branches(&self, source: &Document, ranges: &[Range<usize>]) -> Vec<u8>;
+
+    /// Where a changed copy of the source with index `unit` belongs under `folder`.
+    fn copy_name(&self, folder: &str, unit: usize) -> String;
+
+    /// Builds the plain program from other texts, one for each source.
+    fn rebuild_plain(&self, texts: Vec<Vec<u8>>) -> Result<Arc<dyn Build>>;
+
+    /// Builds a whole subject from other texts, one for each source.
+    fn rebuild(&self, texts: Vec<Vec<u8>>) -> Result<Subject>;
+}
+
+/// The documents without what cannot affect the program's behaviour.
+pub struct Stripped {
+    /// The sources and then the headers. Each remaining line keeps its number.
+    pub documents: Vec<Document>,
+    /// How many of the documents are sources.
+    pub source_count: usize,
+    pub removed_functions: Vec<String>,
+    /// The program can see its own line numbers, so even blank lines must stay.
+    pub needs_line_numbers: bool,
 }
 
 /// The base folder, each source, and each source's folder. A path as short as `/tmp` or `/app` is

@@ -134,7 +134,8 @@ struct FailureShrinker<'a> {
 }
 
 impl FailureShrinker<'_> {
-    /// Returns `None` if the input met only a quick limit, and ends well under the full ones.
+    /// Returns `None` if the input met only a quick limit, and was not shown to crash or to meet a
+    /// limit under the full ones.
     fn shrink(&mut self, failure: Failure, under_full_limits: bool) -> Result<Option<Failure>> {
         // Each try of an input that blocks would have to wait for the watchdog.
         if failure.end == End::Over(Limit::Waiting) {

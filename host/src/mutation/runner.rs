@@ -56,7 +56,8 @@ pub enum Effect {
 pub struct Difference {
     pub effect: Effect,
     pub in_path: bool,
-    /// It indexed out of bounds or asked for a huge block, so a real process might do otherwise.
+    /// A real process might do otherwise, because the mutant indexed out of bounds, asked for a huge
+    /// block, or met a limit of the worker or the confinement.
     pub is_uncertain: bool,
 }
 

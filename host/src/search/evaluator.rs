@@ -1,5 +1,5 @@
-//! Runs the inputs that proposers make. Every run of the subject passes through here, so that it is
-//! counted, and so that whatever it found reaches the corpus or the failing inputs.
+//! Runs the inputs that proposers make. It counts each run against the budget, and hands whatever
+//! the run found to the corpus or the failing inputs.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;

@@ -11,7 +11,7 @@ from . import probes
 from .subject import Subject
 from .world import LONGEST_SLEEP, VirtualTime
 
-# The codes of a refused run, as model/run.rs numbers them.
+# The codes of a refused run, as exec/wire/decode.rs numbers them.
 LEFT_CONFINEMENT, SLEPT_LONG, CHANGED_PROCESS = 0, 1, 2
 CHANGES = ("os.remove", "os.rmdir", "os.mkdir", "os.rename", "os.link", "os.symlink", "os.truncate", "os.utime")
 WITH_PATHS = frozenset((*CHANGES, "os.chmod", "os.chown", "shutil.rmtree", "shutil.move", "sqlite3.connect"))

@@ -24,7 +24,7 @@ use crate::search::hunt::MutantHunter;
 use crate::search::policy::{self, Policy};
 use crate::search::proposer::Proposer;
 use crate::search::strategies::Generators;
-use crate::search::{Search, Stop, Summary};
+use crate::search::{Search, SearchOutcome, Stop, Summary};
 use crate::services::device::{Board, Traffic};
 use crate::sys::outdir::Staged;
 
@@ -132,6 +132,17 @@ impl<'a> Proposers<'a> {
         all.into_iter().flatten().collect()
     }
 
+    fn notes(&self, method: Method, outcome: &SearchOutcome) -> Vec<String> {
+        let mut notes =
+            self.model.as_ref().map_or(Vec::new(), |model| model.notes(method, outcome));
+        if let Some(total) = self.hunter.as_ref().map(MutantHunter::mutants_before_sampling)
+            && total > MOST_HUNTED
+        {
+            notes.push(format!("a sample of {MOST_HUNTED} of the {total} mutants was hunted"));
+        }
+        notes
+    }
+
     /// The papers' methods keep each input that their model or their sampler made.
     fn keep(&self) -> Keep {
         match (&self.generators, &self.model, &self.sampler) {
@@ -160,6 +171,7 @@ pub fn search<'a>(
         Policy::Only(Strategy::Fuzz)
     };
     let mut limits = options.limits.for_method(options.method);
+    // If the model has already failed, the search runs nothing, and the report gives the failure.
     let rewrite_failure = proposers.model.as_mut().and_then(|model| model.failure.take());
     if rewrite_failure.is_some() {
         limits.executions = Some(0);
@@ -187,16 +199,8 @@ pub fn search<'a>(
         outcome.summary.stopped_by = Stop::ModelFailure;
     }
 
+    notes.extend(proposers.notes(options.method, &outcome));
     let keep = proposers.keep();
-    let hunted = proposers.hunter.map(MutantHunter::finish);
-    if let Some(model) = &proposers.model {
-        notes.extend(model.notes(options.method, &outcome));
-    }
-    if let Some(total) = hunted.as_ref().map(|hunted| hunted.runner.mutants().total())
-        && total > MOST_HUNTED
-    {
-        notes.push(format!("a sample of {MOST_HUNTED} of the {total} mutants was hunted"));
-    }
     let log = SearchLog {
         summary: outcome.summary,
         coverage: outcome.coverage,
@@ -211,7 +215,7 @@ pub fn search<'a>(
         corpus: outcome.corpus,
         failing_inputs: outcome.failing_inputs,
         limits: outcome.limits,
-        hunted,
+        hunted: proposers.hunter.map(MutantHunter::finish),
         keep,
     };
     Ok((found, log))

@@ -13,11 +13,13 @@ use super::prepare::{self, Prepared};
 use super::sources::Source;
 use super::toolchain::Toolchain;
 use super::{blanking, boundaries, documents, outline, runtime, scaffolding, strip, subject};
-use crate::frontend::editor::{SourceEditor, Stripped};
 use crate::frontend::mutants::{MutantSet, Sample};
 use crate::frontend::sanitizers::{SanitizedProgram, Sanitizers};
 use crate::frontend::scaffolding::Scaffolding;
-use crate::frontend::{Build, Frontend, HARNESS_FOLDER, ManualBuild, Sites, Subject, WorkerImage};
+use crate::frontend::{
+    Build, Frontend, HARNESS_FOLDER, ManualBuild, Sites, SourceEditor, Stripped, Subject,
+    WorkerImage,
+};
 use crate::model::document::{Document, words};
 use crate::model::language::Language;
 use crate::model::suite::BuildSpec;

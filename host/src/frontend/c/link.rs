@@ -126,7 +126,7 @@ fn rewrite_object(
     // The runtime's assume functions replace the subject's own.
     command.args(ASSUMES.map(|name| format!("--weaken-symbol={name}")));
 
-    // objcopy fails on an empty list, so it starts with a symbol that no object has.
+    // The list starts with a symbol that no object has, so that objcopy never gets an empty file.
     let mut list = String::from("covhound_none covhound_nothing\n");
     for (new, old) in renames {
         writeln!(list, "{old} {new}")?;

@@ -16,7 +16,7 @@ use crate::model::suite::BuildSpec;
 use crate::sys::error::bad_input;
 use crate::sys::tool::run_tool;
 
-/// Sources that are known to compile.
+/// Sources with the flags and the driver that they need, ready to be built.
 pub struct Prepared {
     pub compiler: Compiler,
     /// `None` for a whole program.

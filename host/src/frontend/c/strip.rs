@@ -11,7 +11,7 @@ use super::compiler::Compiler;
 use super::cpp;
 use super::object_file::with_object;
 use super::outline::document;
-use crate::frontend::editor::Stripped;
+use crate::frontend::Stripped;
 use crate::model::document::{Document, Fragment, words};
 use crate::sys::error::unless_bad_input;
 

@@ -7,11 +7,12 @@ use anyhow::Result;
 
 use super::build::PythonBuild;
 use super::judge::CoveragePy;
-use crate::frontend::editor::SourceEditor;
 use crate::frontend::mutants::{MutantSet, Sample};
 use crate::frontend::sanitizers::Sanitizers;
 use crate::frontend::scaffolding::Scaffolding;
-use crate::frontend::{Build, Frontend, Isolation, ManualBuild, Sites, Span, Subject, WorkerImage};
+use crate::frontend::{
+    Build, Frontend, Isolation, ManualBuild, Sites, SourceEditor, Span, Subject, WorkerImage,
+};
 use crate::model::coverage::Place;
 use crate::model::document::Document;
 use crate::model::input::InputChannels;

@@ -101,7 +101,7 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
     let out = place_for_tests(&options.out, "c")?;
     let places = Places { base: &base, suite: &options.folder.canonicalize()?, out: &out };
     let rendered = c::render_tests(&*build, &suite.tests, framework, &places)?;
-    // Either all files are written, or none is.
+    // Every file is checked before the first is written.
     for (path, text) in &rendered.files {
         refuse_other_kind(path, &text.as_bytes()[..c::HEADING.len()])?;
     }

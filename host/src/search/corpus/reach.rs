@@ -2,7 +2,7 @@
 
 use crate::model::goal::GoalSet;
 
-/// Each count below this is new when it is first seen. From here on, only each doubling is.
+/// Below this, any count above a counter's highest so far is new. From here on, only a doubling is.
 const EXACT_COUNTS: u32 = 12;
 
 #[derive(Clone)]

@@ -142,6 +142,10 @@ impl<'a> MutantHunter<'a> {
         }
     }
 
+    pub fn mutants_before_sampling(&self) -> usize {
+        self.runner.mutants().total()
+    }
+
     pub fn finish(self) -> Hunted<'a> {
         Hunted { runner: self.runner, wanted: self.wanted, killers: self.killers }
     }
@@ -259,10 +263,8 @@ impl<'a> MutantHunter<'a> {
             let odds = visits.isqrt() * visits.isqrt().isqrt();
             let runs_on_all = rng.below(odds as usize) < 2;
             if baseline.run.end.can_be_a_test() && !baseline.run.doubtful {
-                let mut mutants = baseline.reached.clone();
-                if !runs_on_all {
-                    mutants.retain(|&mutant| Some(mutant) == proposal.target);
-                }
+                let is_chosen = |mutant: &usize| runs_on_all || Some(*mutant) == proposal.target;
+                let mutants = baseline.reached.iter().copied().filter(is_chosen).collect();
                 let has_rare_path = rng.below(visits as usize) < 2;
                 matchups.push(Matchup { baseline, mutants, has_rare_path });
             }

@@ -5,7 +5,9 @@
 //! switch picks one copy at run time. So a mutant means the same in a schema as it does alone, down
 //! to precedence and the order of evaluation.
 //!
-//! - [`plan`]: lists the mutants, and builds them.
+//! - [`plan`]: the mutants of a build, and how each can be built.
+//! - [`listing`]: makes that plan.
+//! - [`programs`]: implements `MutantSet`, which builds the mutants.
 //! - [`region`]: the parts of a source that can be copied.
 //! - [`walk`]: finds the regions and the edits in a syntax tree.
 //! - [`operators`], [`constants`], [`scope`]: what a token, a constant or a variable can become.
@@ -13,9 +15,11 @@
 //! - [`probe`]: asks the compiler which copies and switches compile.
 
 mod constants;
+mod listing;
 mod operators;
 mod plan;
 mod probe;
+mod programs;
 mod region;
 mod schema;
 mod scope;

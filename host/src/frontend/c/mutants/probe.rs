@@ -163,8 +163,8 @@ fn remove_switches(regions: &mut [Region], mut blamed: BTreeSet<usize>) -> bool 
     loop {
         let mut suspects: Vec<_> = blamed.iter().copied().filter(|&at| at != WHOLE_FILE).collect();
         if blamed.contains(&WHOLE_FILE) {
-            // Where a variable is declared twice, the error is at the declaration that kept its
-            // `const`, which lies in no region.
+            // A variable that is declared twice may have lost its `const` in only one place, and
+            // the error can then be at the other.
             let is_static = |&at: &usize| matches!(regions[at].form, Form::Static { .. });
             suspects.extend((0..regions.len()).filter(is_static));
             if suspects.is_empty() {

@@ -1,0 +1,109 @@
+//! Builds the programs that run mutants.
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+
+use super::plan::Plan;
+use super::schema::Schema;
+use crate::frontend::c::deep_stack::with_deep_stack;
+use crate::frontend::c::folder::ProgramKind;
+use crate::frontend::c::image;
+use crate::frontend::c::object_file::with_object;
+use crate::frontend::mutants::{Fit, Instrumentation, MutantSet, Program, SchemaProgram};
+use crate::model::coverage::Place;
+use crate::model::features::SourceFeatures;
+use crate::model::mutant::Mutant;
+use crate::sys::error::unless_bad_input;
+use crate::sys::process::parallel_map;
+use crate::sys::tool::run_tool;
+
+impl MutantSet for Plan<'_> {
+    fn list(&self) -> &[Mutant] {
+        &self.mutants
+    }
+
+    fn fit(&self, mutant: usize) -> Fit {
+        self.fits[mutant]
+    }
+
+    fn total(&self) -> usize {
+        self.total
+    }
+
+    fn unparsed(&self) -> &[Place] {
+        &self.unparsed
+    }
+
+    fn source_of(&self, mutant: usize) -> &[u8] {
+        &self.build.compiler.sources[self.mutants[mutant].unit].text
+    }
+
+    fn build_schemata(&self) -> Result<Vec<SchemaProgram>> {
+        parallel_map(&self.schemas(), |schema| self.build_schema(schema))
+    }
+
+    fn build_alone(
+        &self,
+        mutant: Option<usize>,
+        instrumentation: Instrumentation,
+    ) -> Result<Option<Program>> {
+        let kind = match instrumentation {
+            Instrumentation::None => ProgramKind::Plain,
+            Instrumentation::Path => ProgramKind::PathLogging,
+        };
+        if mutant.is_none() {
+            self.build.runtime().compile_missing(kind)?;
+        }
+        let texts = self.texts_alone(mutant, instrumentation)?;
+        unless_bad_input(self.build.build_mutated(texts, kind))
+    }
+
+    fn optimised_hash(
+        &self,
+        unit: usize,
+        mutant: Option<usize>,
+        instrumentation: Instrumentation,
+    ) -> Result<Option<Vec<u8>>> {
+        let text = self.texts_alone(mutant, instrumentation)?.swap_remove(unit);
+        let mut compilation = self.build.compiler.command_for_text(unit, &text)?;
+        let object = compilation.folder.path().join("optimised.o");
+        compilation.command.args(["-O2", "-c", "-o"]).arg(&object);
+        // A test may call any function of a library, even a static one that nothing else calls.
+        if self.build.library.is_some() {
+            compilation.command.args(["-fkeep-static-functions", "-fkeep-inline-functions"]);
+        }
+        if !run_tool(&mut compilation.command)?.succeeded() {
+            return Ok(None);
+        }
+        Ok(Some(Sha256::digest(std::fs::read(object)?).to_vec()))
+    }
+}
+
+impl Plan<'_> {
+    fn build_schema(&self, schema: &Schema) -> Result<SchemaProgram> {
+        let texts = with_deep_stack(|| self.texts_of_schema(schema))?;
+        let program = self.build.build_mutated(texts, ProgramKind::Search)?;
+        let (worker, _) = with_object(&program.path, |file| {
+            image::read(program.path.clone(), file, &SourceFeatures::default())
+        })?;
+        Ok(SchemaProgram { worker, slots: schema.slots.clone(), _program: program })
+    }
+
+    /// The text of each source, with one mutant's edit made in it or with none.
+    fn texts_alone(
+        &self,
+        mutant: Option<usize>,
+        instrumentation: Instrumentation,
+    ) -> Result<Vec<Vec<u8>>> {
+        if instrumentation == Instrumentation::Path {
+            return with_deep_stack(|| self.texts_with_path(mutant));
+        }
+        let sources = &self.build.compiler.sources;
+        let mut texts: Vec<_> = sources.iter().map(|source| source.text.clone()).collect();
+        if let Some(mutant) = mutant {
+            let Mutant { edit, unit, .. } = &self.mutants[mutant];
+            texts[*unit] = edit.applied_to(&texts[*unit]);
+        }
+        Ok(texts)
+    }
+}
