@@ -1,15 +1,19 @@
-/* What a subject in C++ asks of its library. The names are mangled, and weak so that C links
- * without it. */
+/* The hooks for C++'s standard library. Its names are written mangled, and `c++filt` spells them
+ * out. They are declared weak, so that a subject in C links without that library. */
 
 #define WEAK __attribute__((weak))
-extern char _ZSt3cin[] WEAK;
+extern char _ZSt3cin[] WEAK; /* This is std::cin. */
 
-/* std::cin reads through stdin, whose position tells what it took. */
+/* Hooks a function that reads from an istream, and logs a read from std::cin as if scanf had made
+ * it with `format`. std::cin reads through stdin, whose position tells how much it took.
+ *
+ * One signature serves them all, since a function ignores the registers of arguments it lacks. */
 #define EXTRACTOR(name, want, format) \
     void *name(void *stream, void *to, int delimiter) WEAK; \
     void *hook_##name(void *stream, void *to, int delimiter) { \
         if (stream != _ZSt3cin) return name(stream, to, delimiter); \
-        struct source source = begin_read(stdin, -1, want, want == WANT_LINE ? 120 : 1, CALLER); \
+        uint32_t room = want == WANT_LINE ? FIRST_LINE_ROOM : 1; \
+        struct source source = begin_read(stdin, NO_DESCRIPTOR, want, room, CALLER); \
         if (source.read && want == WANT_FORMAT) \
             source.read->detail = note(format, strlen(format)); \
         size_t start = position(&source); \
@@ -17,6 +21,8 @@ extern char _ZSt3cin[] WEAK;
         end_read(&source, feof_unlocked(stdin) || position(&source) == start); \
         return result; \
     }
+
+/* These are operator>> for bool, the integers, and the floating-point types. */
 EXTRACTOR(_ZNSirsERb, WANT_FORMAT, "%d")
 EXTRACTOR(_ZNSirsERs, WANT_FORMAT, "%d")
 EXTRACTOR(_ZNSirsERt, WANT_FORMAT, "%d")
@@ -29,12 +35,15 @@ EXTRACTOR(_ZNSirsERy, WANT_FORMAT, "%d")
 EXTRACTOR(_ZNSirsERf, WANT_FORMAT, "%f")
 EXTRACTOR(_ZNSirsERd, WANT_FORMAT, "%f")
 EXTRACTOR(_ZNSirsERe, WANT_FORMAT, "%f")
+/* These are get() and get(char &). */
 EXTRACTOR(_ZNSi3getEv, WANT_BYTES, "")
 EXTRACTOR(_ZNSi3getERc, WANT_BYTES, "")
+/* These are operator>> for char and for std::string. */
 EXTRACTOR(_ZStrsIcSt11char_traitsIcEERSt13basic_istreamIT_T0_ES6_RS3_, WANT_FORMAT, " %c")
 EXTRACTOR(
     _ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE,
     WANT_FORMAT, "%s")
+/* These are std::getline without and with a delimiter. */
 EXTRACTOR(
     _ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE,
     WANT_LINE, "")
@@ -42,12 +51,14 @@ EXTRACTOR(
     _ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_,
     WANT_LINE, "")
 
-/* A buffer of std::cin's own would hide how far it has read. */
+/* sync_with_stdio(false) is ignored. It would give std::cin a buffer of its own, which would hide
+ * how far it has read. */
 bool hook__ZNSt8ios_base15sync_with_stdioEb(void) {
     return true;
 }
 
-/* The library frees blocks too, so they stay in its heap, and only their size is checked. */
+/* Hooks operator new and new[]. The standard library deletes some of these blocks itself, without
+ * any hook, so they must come from libc's heap. Only their size is checked. */
 #define OPERATOR_NEW(name) \
     void *name(size_t size) WEAK; \
     void *hook_##name(size_t size) { \
@@ -57,7 +68,7 @@ bool hook__ZNSt8ios_base15sync_with_stdioEb(void) {
 OPERATOR_NEW(_Znwm)
 OPERATOR_NEW(_Znam)
 
-/* The start of a std::string. */
+/* The first two fields of libstdc++'s std::string. */
 struct string {
     const char *text;
     size_t size;
@@ -69,7 +80,8 @@ static bool same_text(struct string left, struct string right, void *caller) {
     return equal;
 }
 
-/* The tracing build gets these in place of the library's templates. */
+/* The tracing build calls these in place of the library's == and != of strings, as
+ * host/src/frontend/c/cpp.rs arranges. Each operand is a std::string or a C string. */
 #define STRING(side) *(const struct string *)side
 #define TEXT(side) \
     (struct string) { \

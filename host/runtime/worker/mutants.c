@@ -1,9 +1,15 @@
-/* Turns one mutant on, and notes the path. With none on, it notes which slots the run reaches. */
+/* The worker's side of ../mutants.h, for a subject that has many mutants compiled into it. */
 
+/* A run without a mutant records which slots it reaches. Its input can kill no mutant elsewhere. */
 unsigned covhound_variant(unsigned slot) {
-    if (RUN->mutant) return RUN->mutant >> 16 == slot ? RUN->mutant & 0xffff : 0;
-    W->reached[slot / 8] |= 1 << slot % 8;
-    if (RUN->record.reached <= slot / 8) W->reached_size = RUN->record.reached = slot / 8 + 1;
+    if (RUN->mutant)
+        return RUN->mutant >> MUTANT_SLOT_SHIFT == slot ? RUN->mutant & MUTANT_VARIANT_MASK : 0;
+    unsigned byte = slot / CHAR_BIT;
+    W->reached[byte] |= 1 << (slot % CHAR_BIT);
+    if (RUN->record.reached <= byte) {
+        RUN->record.reached = byte + 1;
+        W->reached_size = RUN->record.reached;
+    }
     return 0;
 }
 

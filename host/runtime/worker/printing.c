@@ -1,4 +1,5 @@
-/* Most runs need only the size of their output, and printf is the slowest part of many subjects. */
+/* The hooks for printf and puts. Formatting is the slowest part of many subjects, and most runs
+ * need only the size of their output. So these measure the text without making it, if they can. */
 
 static bool only_size_matters(FILE *stream) {
     return stream == W->out && !asked(FORK | WANT_OUTPUT);
@@ -10,37 +11,47 @@ static int count_output(size_t size, void *caller) {
     return size;
 }
 
+/* The number of characters in a number, with its sign. */
 static size_t decimal_size(long number) {
     size_t size = 1 + (number < 0);
-    while (number /= 10)
+    while (true) {
+        number /= 10;
+        if (number == 0) break;
         size++;
-    return size;
-}
-
-/* What printf would return, or -1 for a format with more than the commonest conversions. */
-static ssize_t printed_size(const char *format, va_list arguments) {
-    size_t size = 0;
-    for (const char *at = format, *text; *at; at++) {
-        if (*at != '%')
-            size++;
-        else if (*++at == 'd')
-            size += decimal_size(va_arg(arguments, int));
-        else if (*at == 'u')
-            size += decimal_size(va_arg(arguments, unsigned));
-        else if (*at == 'l' && *++at == 'd')
-            size += decimal_size(va_arg(arguments, long));
-        else if (at[-1] == 'l')
-            return -1;
-        else if (*at == 'c')
-            size++, (void)va_arg(arguments, int);
-        else if (*at == 's' && (text = va_arg(arguments, const char *)))
-            size += strlen(text);
-        else
-            return -1;
     }
     return size;
 }
 
+/* What printf would return, or -1 if the format uses anything beyond %d, %u, %ld, %c and %s. */
+static ssize_t printed_size(const char *format, va_list arguments) {
+    size_t size = 0;
+    for (const char *at = format; *at; at++) {
+        /* The tests step `at` past the '%', and past an 'l', to the letter of the conversion. */
+        if (*at != '%') {
+            size++;
+        } else if (*++at == 'd') {
+            size += decimal_size(va_arg(arguments, int));
+        } else if (*at == 'u') {
+            size += decimal_size(va_arg(arguments, unsigned));
+        } else if (*at == 'l' && *++at == 'd') {
+            size += decimal_size(va_arg(arguments, long));
+        } else if (at[-1] == 'l') {
+            return -1;
+        } else if (*at == 'c') {
+            size++;
+            (void)va_arg(arguments, int);
+        } else if (*at == 's') {
+            const char *text = va_arg(arguments, const char *);
+            if (!text) return -1;
+            size += strlen(text);
+        } else {
+            return -1;
+        }
+    }
+    return size;
+}
+
+/* The body of a hook like printf. It is a macro because only the hook itself can use va_start. */
 #define PRINT(stream) \
     va_list arguments; \
     va_start(arguments, format); \
@@ -55,9 +66,11 @@ static ssize_t printed_size(const char *format, va_list arguments) {
 int hook_printf(const char *format, ...) {
     PRINT(stdout)
 }
+
 int hook_fprintf(FILE *stream, const char *format, ...) {
     PRINT(stream)
 }
+
 int hook_puts(const char *text) {
     return only_size_matters(stdout) ? count_output(strlen(text) + 1, CALLER) : puts(text);
 }

@@ -1,29 +1,44 @@
-/* The log of what the subject asked for, and the answers to the value conventions. */
+/* The log of reads, which tells the search what the subject asked for and in what state it was.
+ * This file also hands out the input's values, as ../conventions.h declares. */
 
+enum { EFFORT_PER_LOGGED_READ = 50, EFFORT_PER_SCALAR = 10, HASHED_BYTES_PER_EFFORT = 4 };
+
+/* Linux maps shared libraries near the top of the address space, which has 47 bits on x86-64 and 48
+ * on AArch64. These are the bits of such an address above LIBRARY_SHIFT. */
+enum { LIBRARY_SHIFT = 44, X86_64_LIBRARIES = 0x7, AARCH64_LIBRARIES = 0xf };
+
+/* Adds a word to a hash. */
 static uint64_t mix(uint64_t hash, uint64_t word) {
     /* Where libc lies can differ between workers, so all pointers into it hash alike. */
-    if (word >> 44 == 7 || word >> 44 == 15) word = 1;
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 29;
+    uint64_t top_bits = word >> LIBRARY_SHIFT;
+    if (top_bits == X86_64_LIBRARIES || top_bits == AARCH64_LIBRARIES) word = 1;
+    hash = (hash ^ word) * GOLDEN_MULTIPLIER;
+    return hash ^ (hash >> MIXING_SHIFT);
 }
 
 static uint64_t hash_globals(uint64_t hash) {
     const struct span *spans = in_batch(W->layout->state_spans_at);
     for (uint32_t i = 0; i < W->layout->state_spans; i++) {
-        const char *at = (const char *)spans[i].start, *end = at + spans[i].size;
-        for (uint64_t word; at + 8 <= end; at += 8)
-            hash = mix(hash, (memcpy(&word, at, 8), word));
+        const char *at = (const char *)spans[i].start;
+        const char *end = at + spans[i].size;
+        for (; at + sizeof(uint64_t) <= end; at += sizeof(uint64_t)) {
+            uint64_t word;
+            memcpy(&word, at, sizeof word);
+            hash = mix(hash, word);
+        }
         for (; at < end; at++)
             hash = mix(hash, (uint8_t)*at);
-        RUN->record.effort += spans[i].size / 4;
+        RUN->record.effort += spans[i].size / HASHED_BYTES_PER_EFFORT;
     }
     return hash;
 }
 
-/* Even between two thresholds, and odd at one. */
+/* Where a number lies among the thresholds. If those are 10 and 20, then a number below 10 is in
+ * band 0, 10 is in band 1, 11 to 19 are in band 2, 20 is in band 3, and the rest are in band 4. */
 static uint32_t band_of(int32_t number) {
     const int32_t *thresholds = in_batch(W->layout->thresholds_at);
-    uint32_t low = 0, high = W->layout->thresholds;
+    uint32_t low = 0;
+    uint32_t high = W->layout->thresholds;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (thresholds[middle] == number) return 2 * middle + 1;
@@ -35,34 +50,50 @@ static uint32_t band_of(int32_t number) {
     return 2 * low;
 }
 
+/* Hashes the band of each scalar global. This is coarser than hash_globals: states that differ only
+ * in ways that the source's constants cannot tell apart are in the same region. */
 static uint32_t hash_region(uint64_t hash) {
     const struct span *spans = in_batch(W->layout->scalar_spans_at);
     for (uint32_t i = 0; i < W->layout->scalar_spans; i++) {
-        const char *at = (const char *)spans[i].start, *end = at + spans[i].size;
-        for (int32_t word; at + 4 <= end; at += 4)
-            hash = mix(hash, band_of((memcpy(&word, at, 4), word)));
+        const char *at = (const char *)spans[i].start;
+        const char *end = at + spans[i].size;
+        for (; at + sizeof(int32_t) <= end; at += sizeof(int32_t)) {
+            int32_t word;
+            memcpy(&word, at, sizeof word);
+            hash = mix(hash, band_of(word));
+        }
         for (; at < end; at++)
             hash = mix(hash, band_of(*at));
     }
-    RUN->record.effort += 10 * W->layout->scalar_spans;
+    RUN->record.effort += EFFORT_PER_SCALAR * W->layout->scalar_spans;
     return hash;
 }
 
-/* Opens a log entry, if one is wanted. The caller sets its end once the read is done. */
+/* Returns a new entry of the log, or NULL if none is wanted or the log is full. The caller sets the
+ * entry's end once the read is done. */
 static struct read *log_read(int channel, enum want want, uint32_t detail, size_t start,
                              void *caller) {
-    if (!asked(WANT_READS) || RUN->reads_seen++ < RUN->known_reads ||
-        RUN->record.reads == MAX_READS)
-        return NULL;
+    if (!asked(WANT_READS)) return NULL;
+    uint32_t earlier_reads = RUN->reads_seen++;
+    if (earlier_reads < RUN->known_reads || RUN->record.reads == MAX_READS) return NULL;
     struct read *read = &W->reads[RUN->record.reads++];
-    *read = (struct read){hash_globals((uintptr_t)caller), (uintptr_t)caller, start, start, detail,
-                          hash_region((uintptr_t)caller),  channel,           want};
-    RUN->record.effort += 50;
+    *read = (struct read){
+        .state = hash_globals((uintptr_t)caller),
+        .site = (uintptr_t)caller,
+        .start = start,
+        .end = start,
+        .detail = detail,
+        .region = hash_region((uintptr_t)caller),
+        .channel = channel,
+        .want = want,
+    };
+    RUN->record.effort += EFFORT_PER_LOGGED_READ;
     return read;
 }
 
 NORETURN void hook_exit(int status);
 
+/* Returns the bits of the input's next value. If there is none, the subject exits with 0. */
 static uint64_t next_value(int kind, bool *is_real, void *caller) {
     pause_if_planned(kind);
     uint32_t index = RUN->values_read;
@@ -77,32 +108,41 @@ static uint64_t next_value(int kind, bool *is_real, void *caller) {
     return RUN->values[index];
 }
 
-/* A value proposed for one type may be asked for as another. input.rs converts the same way. */
+union value {
+    uint64_t bits;
+    double real;
+};
+
+/* A real that is this large, or is not a number, is read as the integer 0. */
+#define HUGE_REAL 1e18
+
+/* A value that was proposed for one type may be asked for as another. These two functions must
+ * convert it just as host/src/model/value.rs does. */
 long long covhound_integer(int kind, void *caller) {
     bool is_real;
-    union {
-        uint64_t bits;
-        double real;
-    } value = {next_value(kind, &is_real, caller)};
-    long long integer = !is_real                                  ? (long long)value.bits
-                        : value.real > -1e18 && value.real < 1e18 ? (long long)value.real
-                                                                  : 0;
+    union value value = {.bits = next_value(kind, &is_real, caller)};
+    long long integer;
+    if (!is_real)
+        integer = (long long)value.bits;
+    else if (value.real > -HUGE_REAL && value.real < HUGE_REAL)
+        integer = (long long)value.real;
+    else
+        integer = 0;
     return (kind & KIND_CLASS) == KIND_BOOL ? integer & 1 : integer;
 }
 
 double covhound_real(int kind, void *caller) {
     bool is_real;
-    union {
-        uint64_t bits;
-        double real;
-    } value = {next_value(kind, &is_real, caller)};
+    union value value = {.bits = next_value(kind, &is_real, caller)};
     double real = is_real ? value.real : (double)(int64_t)value.bits;
     return (kind & KIND_SIZE) == sizeof(float) ? (float)real : real;
 }
 
+/* Fills an object with one value for each of its elements. */
 void covhound_object(void *object, size_t size, int element_kind, int is_integer, void *caller) {
     size_t step = element_kind & KIND_SIZE;
-    /* In a fresh process an object is read whole or not at all, so a part of one is no value. */
+    /* A fresh process reads an object whole or not at all. So if too few values are left for this
+     * one, they are dropped, and the run ends at its first element. */
     if (size / step > RUN->value_count - RUN->values_read) RUN->value_count = RUN->values_read;
     for (size_t at = 0; at < size; at += step) {
         int kind = element_kind | (is_integer ? 0 : at ? KIND_INSIDE_OBJECT : KIND_OPENS_OBJECT);

@@ -1,17 +1,25 @@
-/* Reads gcov's counters and writes an input's record. */
+/* Scans gcov's counters after a run, and writes the run's record to the results. */
 
-/* A run of adjacent counters, the first of which has the index `first`. */
+enum { EFFORT_PER_COMPARISON = 50 };
+
+/* A cursor over the spans of counters, which starts as all zeros. The current span has `size`
+ * counters, and `first` is the number of its first one among all the subject's counters. */
 struct counters {
     const uint64_t *counts;
     size_t size, first, next_span;
 };
 
+/* Moves to the next span, or returns false if there is none. */
 static bool next_counters(struct counters *part) {
     if (part->next_span == W->layout->counter_spans) return false;
-    struct span span =
-        ((const struct span *)in_batch(W->layout->counter_spans_at))[part->next_span];
-    *part = (struct counters){(const uint64_t *)span.start, span.size / 8, part->first + part->size,
-                              part->next_span + 1};
+    const struct span *spans = in_batch(W->layout->counter_spans_at);
+    struct span span = spans[part->next_span];
+    *part = (struct counters){
+        .counts = (const uint64_t *)span.start,
+        .size = span.size / sizeof *part->counts,
+        .first = part->first + part->size,
+        .next_span = part->next_span + 1,
+    };
     return true;
 }
 
@@ -23,7 +31,8 @@ static uint64_t count_steps(void) {
     return steps;
 }
 
-/* The first counter that has about as many steps as any: the same wherever a tick cut the loop. */
+/* The counter that locates a hang: the first that is within an eighth of the highest. Which of a
+ * loop's counters is the very highest depends on where the tick interrupted it. */
 static uint32_t hot_counter(void) {
     uint64_t most = 0;
     for (struct counters part = {0}; next_counters(&part);)
@@ -35,12 +44,14 @@ static uint32_t hot_counter(void) {
     return 0;
 }
 
-/* The hot loop: one vectorised pass. Says whether any count is above its ceiling. */
+/* Sets the record's steps and signature, and returns whether any count is above its ceiling. This
+ * follows every run, so it is one pass without branches, which gcc can vectorise. */
 static bool weigh_counters(struct record *record) {
     const uint32_t *weights =
         in_batch(record->flags & DOUBTFUL ? W->layout->doubtful_weights_at : W->layout->weights_at);
     const uint32_t *ceilings = in_batch(W->layout->ceilings_at);
-    uint32_t signature = 0, above = 0;
+    uint32_t signature = 0;
+    uint32_t above = 0;
     uint64_t steps = 0;
     for (struct counters part = {0}; next_counters(&part);)
         for (size_t i = 0; i < part.size; i++) {
@@ -54,12 +65,14 @@ static bool weigh_counters(struct record *record) {
     return above;
 }
 
+/* Lists all counts that are not zero, or else only those above their ceiling. Returns how many. */
 static uint32_t list_counts(struct count *list, bool all) {
     const uint32_t *ceilings = in_batch(W->layout->ceilings_at);
     uint32_t listed = 0;
     for (struct counters part = {0}; next_counters(&part);)
         for (size_t i = 0; i < part.size; i++) {
-            list[listed] = (struct count){part.first + i, part.counts[i]};
+            /* To avoid a branch, every count is written, and the next overwrites one not wanted. */
+            list[listed] = (struct count){.counter = part.first + i, .count = part.counts[i]};
             listed += part.counts[i] > (all ? 0 : ceilings[part.first + i]);
         }
     return listed;
@@ -73,20 +86,23 @@ static char *next_record(void) {
     return (char *)(W->results + 1) + W->results->size;
 }
 
+/* Completes the next record, whose logs are in place and stop at `end`. `done` changes last, so
+ * that a worker which dies here leaves no half-written record to be read. */
 static void publish(struct record *record, const char *end) {
-    record->size = (end - next_record() + 7) & -8;
+    record->size = ROUND_UP(end - next_record(), RECORD_ALIGNMENT);
     memcpy(next_record(), record, sizeof *record);
     W->results->size += record->size;
     __atomic_store_n(&W->results->done, W->results->done + 1, __ATOMIC_RELEASE);
 }
 
-/* How far a killed input got depends on the moment of a tick, so its record tells none of that. */
+/* Publishes a record without counts or logs. How far a killed input got depends on the moment of a
+ * tick, and nothing that the search sees may depend on timing. */
 static void publish_killed(enum end end, int code, uint32_t place) {
     uint8_t flags = RUN->may_wait ? GUESSED : RUN->record.flags & GUESSED;
-    publish(
-        &(struct record){
-            .end = end, .code = code, .flags = flags, .place = place, .stdin_used = UINT32_MAX},
-        next_record() + sizeof(struct record));
+    char *no_logs = next_record() + sizeof(struct record);
+    struct record record = {
+        .end = end, .code = code, .flags = flags, .place = place, .stdin_used = UINT32_MAX};
+    publish(&record, no_logs);
 }
 
 static void write_record(enum end end, int code, const void *place) {
@@ -95,21 +111,35 @@ static void write_record(enum end end, int code, const void *place) {
     if (asked(FORK)) read_captured_output();
     /* Whatever follows a refusal, even a crash or a hang, says nothing about the subject. */
     if (RUN->refusals) {
-        end = REFUSED, code = LEFT_CONFINEMENT, place = RUN->refused_at;
-        if (record->steps > W->command.max_steps)
-            return publish_killed(end, code, (uintptr_t)place);
+        end = REFUSED;
+        code = LEFT_CONFINEMENT;
+        place = RUN->refused_at;
+        if (record->steps > W->command.max_steps) {
+            publish_killed(end, code, (uintptr_t)place);
+            return;
+        }
     } else if (RUN->overslept_at && end == EXITED) {
-        end = REFUSED, code = SLEPT_LONG, place = RUN->overslept_at;
+        end = REFUSED;
+        code = SLEPT_LONG;
+        place = RUN->overslept_at;
     }
-    /* The verdict is a fact about the counts, whether or not a tick came in time to see it. */
-    if (record->steps > W->command.max_steps)
-        return publish_killed(TOO_MANY_STEPS, 0, hot_counter());
+    /* A run over the limit is a hang even if it ended before a tick came to stop it. */
+    if (record->steps > W->command.max_steps) {
+        publish_killed(TOO_MANY_STEPS, 0, hot_counter());
+        return;
+    }
     if (RUN->output_size > W->command.max_output && end != REFUSED) end = TOO_MUCH_OUTPUT;
-    if (end == BLOCKED || end == TOO_MUCH_OUTPUT) return publish_killed(end, 0, (uintptr_t)place);
+    if (end == BLOCKED || end == TOO_MUCH_OUTPUT) {
+        publish_killed(end, 0, (uintptr_t)place);
+        return;
+    }
 
-    record->end = end, record->code = code, record->place = (uintptr_t)place;
-    record->effort += RUN->output_size + 50 * record->comparisons;
+    record->end = end;
+    record->code = code;
+    record->place = (uintptr_t)place;
+    record->effort += RUN->output_size + EFFORT_PER_COMPARISON * record->comparisons;
     char *at = next_record() + sizeof *record;
+    /* Only these two ends leave gcov's counts behind when the test runs in a fresh process. */
     if (end == EXITED || end == ABORTED) {
         if (record->signature || asked(WANT_COUNTERS)) record->flags |= ALL_COUNTERS;
         bool all = record->flags & ALL_COUNTERS;
@@ -118,11 +148,14 @@ static void write_record(enum end end, int code, const void *place) {
     }
     record->kinds = RUN->values_read;
     record->stdin_used = stdin_used();
-    record->path = RUN->path.hash, record->decisions = RUN->path.decisions;
+    record->path = RUN->path.hash;
+    record->decisions = RUN->path.decisions;
+
     at += record->counts * sizeof(struct count);
     at = append(at, W->reads, record->reads * sizeof(struct read));
     at = append(at, W->comparisons, record->comparisons * sizeof(struct comparison));
     at = append(at, W->kinds, record->kinds);
     at = append(at, W->reached, record->reached);
-    publish(record, append(at, W->notes, record->notes));
+    at = append(at, W->notes, record->notes);
+    publish(record, at);
 }

@@ -1,10 +1,16 @@
-/* Inputs that start with the same values need not each run that start.
+/* Snapshots save inputs that begin with the same values from each running that beginning.
  *
- * covhound sorts such a batch and says how many values each input shares with the one before it.
- * A run pauses where later inputs will part from it, and they go on from a copy made there. */
+ * covhound sorts such a batch, and says how many values each input shares with the one before it.
+ * A run pauses wherever a later input will differ from it, and is copied. With the inputs 1 2 3,
+ * 1 2 4 and 1 5, the first pauses after one value and after two. The second resumes from the later
+ * copy, and the third from the earlier. So the snapshots form a stack, with the deepest on top. */
+
+/* A subject whose globals take more than this gets no snapshots. */
+enum { LARGEST_SNAPSHOT_IMAGE = 4 * COPIED_IMAGE };
+enum { CACHE_LINE = 64 };
 
 static size_t snapshot_size(void) {
-    return (sizeof(struct snapshot) + W->image_copy.size + 63) & -64;
+    return ROUND_UP(sizeof(struct snapshot) + W->image_copy.size, CACHE_LINE);
 }
 
 static struct snapshot *snapshot_at(int level) {
@@ -12,16 +18,22 @@ static struct snapshot *snapshot_at(int level) {
 }
 
 static const struct input *input_at(uint32_t index) {
-    return in_batch(((const uint32_t *)in_batch(W->command.inputs_at))[index]);
+    const uint32_t *offsets = in_batch(W->command.inputs_at);
+    return in_batch(offsets[index]);
 }
 
-/* The snapshot that this input can go on from, if any. Also plans where it will pause. */
+/* Returns the snapshot that this input can resume from, or NULL, and plans where it will pause. */
 static struct snapshot *plan_snapshots(uint32_t index) {
+    /* A snapshot is of no more use once it has read a value that this input does not share. */
     while (W->snapshot_count &&
            snapshot_at(W->snapshot_count - 1)->run.values_read > input_at(index)->shared_values)
         W->snapshot_count--;
     struct snapshot *start = W->snapshot_count ? snapshot_at(W->snapshot_count - 1) : NULL;
-    uint32_t depth = start ? start->run.values_read : 0, shared = UINT32_MAX;
+    uint32_t depth = start ? start->run.values_read : 0;
+
+    /* What a later input shares with this one is the least that any neighbours between them share.
+     * Each new minimum is therefore a place to pause. */
+    uint32_t shared = UINT32_MAX;
     W->pause_count = 0;
     for (uint32_t later = index + 1;
          later < W->command.end && input_at(later)->shared_values > depth; later++) {
@@ -39,9 +51,13 @@ static bool fits_a_snapshot(void) {
            W->image_copy.size == image_size() && !__fpending(W->out);
 }
 
+/* Runs before each value is read. A pause leaves the subject's stack, so that it can be copied. The
+ * call returns once for this run, and once more for each run that resumes from the copy. */
 static void pause_if_planned(int kind) {
     if (!W->pause_count || W->pauses[W->pause_count - 1] != RUN->values_read) return;
     W->pause_count--;
+    /* covhound_object has already checked that this input has enough values for the whole object,
+     * and that need not hold for an input that resumes. */
     if (kind & (KIND_OPENS_OBJECT | KIND_INSIDE_OBJECT) || !fits_a_snapshot()) return;
     if (!_setjmp(snapshot_at(W->snapshot_count)->registers)) {
         W->running = false;
@@ -60,11 +76,15 @@ NORETURN static void save_and_go_on(void) {
 }
 
 NORETURN static void resume(struct snapshot *snapshot) {
+    /* The progress of the run comes from the snapshot, but the input is the one just loaded. */
     struct run loaded = *RUN;
     *RUN = snapshot->run;
-    RUN->values = loaded.values, RUN->value_is_real = loaded.value_is_real,
+    RUN->values = loaded.values;
+    RUN->value_is_real = loaded.value_is_real;
     RUN->value_count = loaded.value_count;
-    RUN->stdin_text = loaded.stdin_text, RUN->known_reads = loaded.known_reads;
+    RUN->stdin_text = loaded.stdin_text;
+    RUN->known_reads = loaded.known_reads;
+
     char *bottom = (char *)STACK_TOP - snapshot->stack_size;
     if (W->stack_mapped < snapshot->stack_size) grow_stack(bottom);
     memset((char *)STACK_TOP - W->stack_mapped, stack_filler(),

@@ -1,11 +1,17 @@
-/* All that a worker remembers.
+/* A worker's state, and the small helpers that all its parts use.
  *
- * It lies at fixed addresses far from the program's image. So the whole image can be restored
- * between inputs, an index out of bounds finds nothing of ours, and every pointer that the subject
- * sees is the same in every worker. For that reason the runtime has no writable globals. */
+ * The state lies at fixed addresses far from the program's image, by which we mean its writable
+ * globals. So the whole image can be restored between inputs, an index out of bounds finds nothing
+ * of ours, and every pointer that the subject sees is the same in every worker. For that reason the
+ * worker must have no writable globals: what it needs to remember goes into `struct worker`. */
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
+
+/* `unit` must be a power of two. */
+#define ROUND_UP(number, unit) (((number) + (unit)-1) & -(unit))
+/* This evaluates an argument twice. */
+#define SMALLER(one, other) ((one) < (other) ? (one) : (other))
 
 #define WORKER_ADDRESS 0x2000000000
 #define INPUT_ADDRESS 0x2100000000
@@ -17,7 +23,12 @@
 #define HEAP_ROOM (320 * MIB)
 #define STACK_ROOM (8 * MIB)
 
+/* The socket moves to this descriptor, out of the way of the subject's standard streams. */
 enum { SOCKET = 3 };
+
+/* The exit statuses of a worker that cannot go on. */
+enum { STATUS_GAVE_UP = 70, STATUS_DAMAGED = 71 };
+
 enum {
     MAX_ARGUMENTS = 256,
     MAX_FILES = 16,
@@ -33,37 +44,53 @@ struct blob {
 };
 
 struct open_file {
-    FILE *stream; /* NULL for a bare descriptor */
+    FILE *stream; /* This is NULL for a bare descriptor. */
     int descriptor, channel;
 };
 
-/* The part that is zero at the start of each input. */
+/* The channel of a file or a variable that is not part of the input. */
+enum { NO_CHANNEL = -1 };
+enum { NO_DESCRIPTOR = -1 };
+
+/* The state of the current input. It starts afresh for each, and a snapshot copies it whole. */
 struct run {
     struct record record;
     struct path path;
-    uint32_t mutant, places;
+    uint32_t mutant;
+    uint32_t places; /* covhound_place has placed this many objects. */
     uint32_t known_reads, reads_seen, reads_past_end, failed_scans;
+
     const uint64_t *values;
     const uint8_t *value_is_real;
     uint32_t value_count, values_read;
     struct blob stdin_text;
-    size_t stdin_given, output_size;
+    size_t stdin_given; /* This includes what stdio has buffered and the subject has yet to read. */
+    size_t output_size;
+
+    /* These are the lengths of arrays in `struct worker`. */
     int argument_count, variable_count, file_count, open_count, exit_handler_count;
     size_t heap_used, mapped_by_subject;
     int64_t slept, clock_reads;
-    size_t stdin_at_call;
+    size_t stdin_at_call; /* Here stdin stood when the driver began its latest call. */
+
     /* How often the confinement has refused a call, and where the subject was the first time. */
     volatile int refusals;
     const void *volatile refused_at;
-    const void *overslept_at;
+    const void *overslept_at; /* Here the subject's sleeps came to more than LONGEST_SLEEP. */
     char *strtok_rest;
-    struct comparison *undecided;
+    struct comparison *undecided; /* This comparison is logged, but its outcome is still to come. */
     volatile uint32_t ticks;
-    bool touched_folder, touched_signals, touched_rand, touched_stdin, started_getopt,
-        ran_destructors, unwinding, may_wait;
+
+    /* What the subject has touched is reset after the run. */
+    bool touched_folder, touched_signals, touched_rand;
+    bool touched_stdin; /* The driver's latest call has read from stdin. */
+    bool started_getopt, ran_destructors;
+    bool unwinding; /* subject_frame is walking the stack, which may fault. */
+    bool may_wait;  /* The subject may be polling a hardware register, so a hang is no finding. */
 };
 
 enum { MAX_SNAPSHOTS = 16 };
+
 /* Beyond these sizes it is cheaper to hand pages back than to clear or copy them. */
 enum { KEPT_STACK = 64 * KIB, KEPT_HEAP = 4 * MIB, COPIED_IMAGE = 1 * MIB };
 
@@ -72,38 +99,43 @@ struct snapshot {
     struct run run;
     jmp_buf registers;
     size_t stack_size;
-    char stack[KEPT_STACK], image[];
+    char stack[KEPT_STACK];
+    char image[];
 };
 
-/* Why the subject's stack was left. */
+/* What a jump to `W->back` passes, to say why the subject's stack was left. */
 enum { FINISHED = 1, PAUSED };
 
 struct worker {
     struct run run;
-    volatile bool running;
+    volatile bool running; /* A signal that comes while this is false is not the subject's. */
     struct command command;
     const char *batch;
     const struct layout *layout;
-    struct span code; /* the layout's, one load nearer */
+    struct span code; /* This copy of the layout's field saves a load at every comparison. */
     struct results *results;
     size_t results_room;
-    pid_t process;
+    pid_t process; /* This process runs the input. Any other is one that the subject forked. */
     timer_t ticker;
-    jmp_buf launch, back, unwound;
+    jmp_buf launch;  /* This leads onto the subject's stack, to start an input. */
+    jmp_buf back;    /* This leads back to the worker's own stack. */
+    jmp_buf unwound; /* This leads out of a fault in subject_frame. */
 
     struct blob image_copy;
     size_t input_size, stack_mapped, heap_mapped;
     FILE *in, *out, *err;
-    int folder, captured_output;
-    uint8_t *visits; /* for each comparison site */
+    int folder, captured_output; /* Both are descriptors. */
+    uint8_t *visits;             /* This counts the run's visits to each comparison site. */
 
     char *scratch;
     uint32_t places_mapped;
 
     char *snapshots;
     int snapshot_count, pause_count;
-    uint32_t pauses[MAX_SNAPSHOTS]; /* counts of values read, the next one last */
+    /* The run pauses when it has read this many values. The next pause is the last entry. */
+    uint32_t pauses[MAX_SNAPSHOTS];
 
+    /* This holds argv and then environ. The four more are argv[0], the time zone and two NULLs. */
     char *arguments[MAX_ARGUMENTS + MAX_VARIABLES + 4];
     struct blob variables[MAX_VARIABLES];
     struct blob file_names[MAX_FILES];
@@ -111,25 +143,30 @@ struct worker {
     void (*exit_handlers[MAX_EXIT_HANDLERS])(void);
     struct block *free_blocks[SIZE_CLASSES];
 
+    /* These logs are appended to the run's record, which holds their lengths. */
     struct read reads[MAX_READS];
     struct comparison comparisons[MAX_COMPARISONS];
-    uint8_t kinds[MAX_VALUES], reached[MAX_SLOTS / 8];
-    size_t reached_size;
+    uint8_t kinds[MAX_VALUES];
+    uint8_t reached[MAX_SLOTS / CHAR_BIT];
+    size_t reached_size; /* This much of `reached` must be cleared for the next run. */
     char notes[MAX_NOTES];
+
     char stdin_buffer[4096], stdout_buffer[4096];
     char signal_stack[256 * KIB];
 };
 
 #define W ((struct worker *)WORKER_ADDRESS)
 #define RUN (&W->run)
+/* In a hook, this is the place in the subject that called it. */
 #define CALLER __builtin_return_address(0)
 #define NORETURN __attribute__((noreturn))
 
 /* Ends the current input. `place` is an address in the subject's code, or NULL. */
 NORETURN static void finish(enum end end, int code, const void *place);
 
-static bool asked(uint32_t flag) {
-    return W->command.flags & flag;
+/* Whether the current command has any of these flags. */
+static bool asked(uint32_t flags) {
+    return W->command.flags & flags;
 }
 
 static const void *in_batch(uint32_t offset) {
@@ -140,26 +177,31 @@ static bool in_subject(const void *address) {
     return (uintptr_t)address - W->code.start < W->code.size;
 }
 
-/* The input leans on something that a test should not: it is kept only if no other will do. */
+/* Marks the input as relying on something that a test should not, such as undefined behaviour.
+ * covhound keeps such an input only if no other covers the same code. */
 static void doubt(void) {
     RUN->record.flags |= DOUBTFUL;
 }
 
 /* What unused memory holds. As in a real process, the stack starts as junk and the heap as zeros.
- */
+ * A disturbed run has it the other way round, which exposes a read of uninitialised memory. */
+enum { STACK_JUNK = 0x5b, HEAP_JUNK = 0xa5 };
+
 static int stack_filler(void) {
-    return asked(DISTURB) ? 0 : 0x5b;
-}
-static int heap_filler(void) {
-    return asked(DISTURB) ? 0xa5 : 0;
+    return asked(DISTURB) ? 0 : STACK_JUNK;
 }
 
-/* The worker cannot go on, through no fault of the subject. Its socket carries the reason. */
+static int heap_filler(void) {
+    return asked(DISTURB) ? HEAP_JUNK : 0;
+}
+
+/* Ends a worker that cannot go on through no fault of the subject, and tells covhound why. */
 NORETURN static void give_up(const char *what) {
     dprintf(SOCKET, "!%s: %s", what, strerror(errno));
-    _exit(70);
+    _exit(STATUS_GAVE_UP);
 }
 
+/* Maps fresh zeros in place of whatever is at `address`, or anywhere if that is 0. */
 static void *map(uintptr_t address, size_t size, int protection) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0);
     void *mapped = mmap((void *)address, size, protection, flags, -1, 0);
@@ -167,7 +209,7 @@ static void *map(uintptr_t address, size_t size, int protection) {
     return mapped;
 }
 
-/* Copies bytes into the record's notes and returns where, or -1 if they are full. */
+/* Adds bytes and a NUL to the record's notes. Returns their offset, or -1 if they do not fit. */
 static int64_t note(const void *bytes, size_t size) {
     uint32_t at = RUN->record.notes;
     if (size + 1 > MAX_NOTES - at) return -1;
