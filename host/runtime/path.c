@@ -1,4 +1,5 @@
-/* Keeps a fresh process's path in the file that COVHOUND_PATH names, where it outlives any end. */
+/* Records the path of a fresh process (see path.h) in the file that COVHOUND_PATH names. The file
+ * is mapped into memory, so covhound can read the path however the process ends. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -9,13 +10,15 @@
 
 #include "path.h"
 
-static struct path unshared = {.most_decisions = UINT64_MAX}, *path = &unshared;
+/* Decisions go here, where nobody reads them, before the file is mapped and in a forked child. */
+static struct path unshared = {.most_decisions = UINT64_MAX};
+static struct path *path = &unshared;
 
 static void leave_to_parent(void) {
     path = &unshared;
 }
 
-/* Before replay.c hides the environment. */
+/* This must run before replay.c hides the environment, which it does at priority 102. */
 __attribute__((constructor(101))) static void share_path(void) {
     const char *name = getenv("COVHOUND_PATH");
     int file = name ? open(name, O_RDWR) : -1;

@@ -1,8 +1,10 @@
-/* Surrounds a subject in a fresh process. The subject's calls to NAME go to hook_NAME.
+/* The runtime of a subject that runs one test in a fresh process. It gives the subject the test's
+ * environment, makes its sleeps return at once, and saves gcov's counts if it aborts. The build
+ * sends the subject's calls of NAME to hook_NAME, wherever such a function exists.
  *
- * COVHOUND_DISTURB, a number from 1 to 255, stands for another day on another machine. It shifts
- * the clocks, fills unused stack with that byte and changes what variation.c lists, so that a
- * result which depends on any of them shows it. */
+ * A run is disturbed if COVHOUND_DISTURB holds a number from 1 to 255, which stands for another day
+ * on another machine. It shifts the clocks, fills unused stack with that byte and changes what
+ * variation.c lists. That exposes a result which depends on any of those. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <signal.h>
@@ -15,21 +17,31 @@
 
 #define VARIABLE_PREFIX "COVHOUND_ENV_"
 
+/* This is NULL in a build without gcov. */
 void __gcov_dump(void) __attribute__((weak));
 
+/* The number in COVHOUND_DISTURB, or 0 if the run is not disturbed. */
 static int disturbance;
+/* Both are in nanoseconds. */
 static int64_t calendar_shift, slept;
-static char **first_environment, *test_environment[MAX_VARIABLES + 2];
+static char **first_environment;
+/* The two more entries are for the time zone and the final NULL. */
+static char *test_environment[MAX_VARIABLES + 2];
 
 #include "variation.c"
 
 /* A library's clocks start at a whole second, and move only by being read and by sleeps, as in its
  * exported tests. */
 static int64_t read_library_clock(clockid_t clock) {
+    enum { UPTIME_SECONDS_PER_DISTURBANCE = 977 };
     static int64_t start, reads;
     if (!start) start = time(NULL) * SECOND;
-    int64_t creep = ++reads * (disturbance ? 170001 : 100000);
-    return creep + (clock == CLOCK_REALTIME ? start : (1 + 977 * disturbance) * SECOND);
+    reads++;
+    int64_t elapsed = reads * (disturbance ? DISTURBED_CLOCK_STEP : CLOCK_STEP);
+    int64_t origin = clock == CLOCK_REALTIME
+                         ? start
+                         : (1 + UPTIME_SECONDS_PER_DISTURBANCE * disturbance) * SECOND;
+    return elapsed + origin;
 }
 
 static int64_t read_clock(clockid_t clock) {
@@ -43,25 +55,28 @@ static int64_t read_clock(clockid_t clock) {
 
 static void pass_time(int64_t nanoseconds) {
     slept += nanoseconds;
-    /* Only a run that confirms a new test is disturbed, so a stored test that sleeps longer can
-     * still be checked. */
+    /* A new test must not sleep for long, but a stored one that does can still be checked. The
+     * disturbance tells them apart, since only the runs that confirm a new test have one. */
     if (disturbance && !covhound_tests_functions && slept > LONGEST_SLEEP) raise(SIGKILL);
 }
 
-/* C++'s clocks read the time inside their library, past the hooks. */
+/* These are now() of std::chrono's system_clock and steady_clock. They read the time inside the C++
+ * library, where the hooks of clock.h do not reach. */
 int64_t hook__ZNSt6chrono3_V212system_clock3nowEv(void) {
     return read_clock(CLOCK_REALTIME);
 }
+
 int64_t hook__ZNSt6chrono3_V212steady_clock3nowEv(void) {
     return read_clock(CLOCK_MONOTONIC);
 }
 
-/* The subject sees only its test's environment, but libgcov reads its folder from there when it
- * writes. */
+/* The subject sees only its test's environment. libgcov needs the real one back when it writes the
+ * counts, since GCOV_PREFIX there names the folder for them. */
 __attribute__((destructor(101))) static void restore_environment(void) {
     environ = first_environment;
 }
 
+/* libgcov writes its counts by itself only at a normal exit. */
 static void keep_counts(void) {
     restore_environment();
     if (__gcov_dump) __gcov_dump();
@@ -80,8 +95,10 @@ void hook__exit(int status) {
 }
 
 __attribute__((noinline)) static void fill_stack(int byte) {
-    char unused[1 << 16];
+    enum { FILLED_STACK = 64 * 1024 };
+    char unused[FILLED_STACK];
     memset(unused, byte, sizeof unused);
+    /* Without this, gcc would drop the writes to an array that nothing reads. */
     __asm__ volatile("" : : "r"(unused) : "memory");
 }
 
@@ -101,9 +118,10 @@ __attribute__((constructor(102))) static void read_environment(void) {
     disturbance = text ? atoi(text) : 0;
     start_variation();
     enter_test_environment();
-    /* Each unit is 41 days, 5 hours, 7 minutes and 11 seconds, so that every field of a date moves.
-     */
-    calendar_shift = disturbance % 23 * ((((41 * 24 + 5) * 60 + 7) * 60 + 11) * SECOND);
+    /* The date moves by up to 22 steps. A step is 41 days, 5 hours, 7 minutes and 11 seconds, so
+     * that every field of the date changes. */
+    enum { CALENDAR_STEPS = 23, STEP_SECONDS = ((41 * 24 + 5) * 60 + 7) * 60 + 11 };
+    calendar_shift = disturbance % CALENDAR_STEPS * (STEP_SECONDS * SECOND);
 }
 
 /* An uninitialised local holds what the last call before main left on the stack. Here that is a

@@ -1,9 +1,10 @@
-/* The order in which threads and child processes get to run is not fixed, but is nearly always the
- * same on one machine. A disturbed run forces an order, so that output which depends on it shows as
- * varying.
+/* Forces an order on the threads and child processes of a disturbed run (see replay.c).
  *
- * These functions stand in for libc's in the whole process, so they also see the threads of C++ and
- * OpenMP. */
+ * Their order is not fixed, but on one machine it is nearly always the same. Forcing other orders
+ * makes output that depends on it vary, so that no test comes to expect it.
+ *
+ * These functions are not hooks. They replace libc's in the whole process, so that they also see
+ * the threads that C++ and OpenMP start. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,9 +14,10 @@
 #include <threads.h>
 #include <unistd.h>
 
+/* variation.c defines this. */
 bool covhound_varies(void);
 
-/* Later ones are left alone, so that a run does not take long. */
+/* Only the first few children are ordered, so that the delays do not add up to a long run. */
 enum { MOST_ORDERED = 6, TURN_MICROSECONDS = 2000 };
 
 /* With an odd disturbance each child runs before its parent goes on. With an even one the children
@@ -39,11 +41,12 @@ static void hold_child(int child) {
 static void hold_after_fork(void) {
     hold_parent(next_child());
 }
+
 static void hold_forked(void) {
     hold_child(next_child());
 }
 
-/* Before replay.c hides the environment. */
+/* This must run before replay.c hides the environment, which it does at priority 102. */
 __attribute__((constructor(101))) static void choose_order(void) {
     const char *disturbance = getenv("COVHOUND_DISTURB");
     if (!disturbance) return;
@@ -51,6 +54,7 @@ __attribute__((constructor(101))) static void choose_order(void) {
     pthread_atfork(NULL, hold_after_fork, hold_forked);
 }
 
+/* What a new thread is to run, and its number among the children. */
 struct start {
     void *(*function)(void *);
     void *argument;
@@ -70,7 +74,7 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     struct start *start = malloc(sizeof *start);
     if (!start) return EAGAIN;
     int child = next_child();
-    *start = (struct start){function, argument, child};
+    *start = (struct start){.function = function, .argument = argument, .child = child};
     int error = create(thread, attributes, start_in_turn, start);
     hold_parent(child);
     return error;
@@ -78,7 +82,8 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
 
 /* In glibc a C11 thread is a POSIX thread whose result is read as an int. */
 int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
-    return pthread_create(thread, NULL, (void *(*)(void *))(void (*)(void))function, argument)
-               ? thrd_error
-               : thrd_success;
+    /* The cast through void (*)(void) tells gcc that the change of type is meant. */
+    void *(*posix_function)(void *) = (void *(*)(void *))(void (*)(void))function;
+    int error = pthread_create(thread, NULL, posix_function, argument);
+    return error ? thrd_error : thrd_success;
 }

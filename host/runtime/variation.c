@@ -1,6 +1,8 @@
-/* What differs from one machine, user or run to the next. A disturbed run gets other answers than a
- * calm one, so that no test comes to expect something that follows from them. It is a part of
- * replay.c. */
+/* Hooks for what differs from one machine, user or run to the next. This is a part of replay.c.
+ *
+ * An undisturbed run gets libc's answers. A disturbed run gets made-up ones, so that output which
+ * depends on them varies, and no test comes to expect it. The made-up numbers are arbitrary: they
+ * only have to be plausible, and to change with `disturbance`. */
 #include <dirent.h>
 #include <locale.h>
 #include <pwd.h>
@@ -17,8 +19,11 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+/* The file to create once the subject has asked for something that varies. */
 static const char *consulted_mark;
+/* Whether a disturbed run has read something that could be a seed, such as the time or its id. */
 static bool has_consulted_chance;
+/* The magnitude that strcmp and its like are to return, or 0 to leave it to libc. */
 static int order_size;
 
 static bool starts_with(const char *text, const char *start) {
@@ -30,18 +35,19 @@ static void start_variation(void) {
     order_size = order ? atoi(order) : 0;
     consulted_mark = getenv("COVHOUND_CONSULTED");
     if (!disturbance) return;
-    /* A runner may pass descriptors on, and what the heap held before decides how a block is
-     * aligned. */
+    /* A test runner may leave descriptors open, which changes the numbers that new ones get. */
     for (int left = 1 + disturbance % 3; left > 0; left--)
         open("/dev/null", O_RDWR);
     umask(disturbance % 2 ? 077 : 002);
+    /* Earlier allocations decide the address and the alignment of the subject's blocks. Each of
+     * these sizes takes a chunk of another size from glibc. */
     static void *volatile padding;
     padding = malloc(24 + 16 * (disturbance % 8));
     (void)padding;
 }
 
-/* Says whether this run is disturbed. If so, it asks covhound for more such runs, since one says
- * little. */
+/* A hook calls this to learn whether it should make up its answer. If so, the mark is created. That
+ * asks covhound for more disturbed runs, since a single one may match the undisturbed by luck. */
 bool covhound_varies(void) {
     if (!disturbance) return false;
     int error = errno;
@@ -55,7 +61,7 @@ static void consult_chance(void) {
     has_consulted_chance = covhound_varies();
 }
 
-/* The user */
+/* ---- The user ---- */
 
 static uid_t other_id(void) {
     static const uid_t ids[] = {0, 1000, 65534, 1, 501};
@@ -65,37 +71,51 @@ static uid_t other_id(void) {
 uid_t hook_getuid(void) {
     return covhound_varies() ? other_id() : getuid();
 }
+
 uid_t hook_geteuid(void) {
     return hook_getuid();
 }
+
 gid_t hook_getgid(void) {
     return covhound_varies() ? other_id() : getgid();
 }
+
 gid_t hook_getegid(void) {
     return hook_getgid();
 }
+
 int hook_getgroups(int room, gid_t *groups) {
     return covhound_varies() ? disturbance % 2 : getgroups(room, groups);
 }
+
 char *hook_getlogin(void) {
     return covhound_varies() ? (disturbance % 2 ? "somebody" : NULL) : getlogin();
 }
 
 struct passwd *hook_getpwuid(uid_t user) {
-    static struct passwd other = {"somebody", "x", 0, 0, "", "/home/somebody", "/bin/ksh"};
+    static struct passwd other = {
+        .pw_name = "somebody",
+        .pw_passwd = "x",
+        .pw_uid = 0,
+        .pw_gid = 0,
+        .pw_gecos = "",
+        .pw_dir = "/home/somebody",
+        .pw_shell = "/bin/ksh",
+    };
     if (!covhound_varies()) return getpwuid(user);
-    other.pw_uid = other.pw_gid = user;
+    other.pw_gid = user;
+    other.pw_uid = user;
     return &other;
 }
 
-/* The machine */
+/* ---- The machine ---- */
 
 static int other_cores(void) {
     static const int cores[] = {1, 2, 3, 4, 8, 16, 64, 256};
     return cores[disturbance % COUNT(cores)];
 }
 
-/* From a sixteenth of an amount to sixteen times as much. */
+/* What another machine has in place of `amount`: from a sixteenth to sixteen times as much. */
 static unsigned long scaled(unsigned long amount) {
     return amount / 16 * other_cores() + disturbance;
 }
@@ -103,15 +123,20 @@ static unsigned long scaled(unsigned long amount) {
 int hook_get_nprocs(void) {
     return covhound_varies() ? other_cores() : get_nprocs();
 }
+
 int hook_get_nprocs_conf(void) {
     return covhound_varies() ? other_cores() : get_nprocs_conf();
 }
+
+/* This is std::thread::hardware_concurrency. */
 unsigned hook__ZNSt6thread20hardware_concurrencyEv(void) {
     return hook_get_nprocs();
 }
+
 int hook_sched_getcpu(void) {
     return covhound_varies() ? other_cores() - 1 : sched_getcpu();
 }
+
 long hook_get_phys_pages(void) {
     return covhound_varies() ? (long)scaled(get_phys_pages()) : get_phys_pages();
 }
@@ -132,14 +157,16 @@ long hook_sysconf(int name) {
     bool is_cache = name >= _SC_LEVEL1_ICACHE_SIZE && name <= _SC_LEVEL4_CACHE_LINESIZE;
     bool is_memory = name == _SC_PHYS_PAGES || name == _SC_AVPHYS_PAGES;
     bool is_limit = name == _SC_OPEN_MAX || name == _SC_CHILD_MAX || name == _SC_ARG_MAX;
-    return (is_cache || is_memory || is_limit) && covhound_varies() ? (long)scaled(labs(value))
-                                                                    : value;
+    if ((is_cache || is_memory || is_limit) && covhound_varies()) return scaled(labs(value));
+    return value;
 }
 
 int hook_getrlimit(int resource, struct rlimit *limit) {
     int status = getrlimit(resource, limit);
-    if (status == 0 && covhound_varies())
-        limit->rlim_cur = limit->rlim_max = scaled(limit->rlim_cur);
+    if (status == 0 && covhound_varies()) {
+        limit->rlim_max = scaled(limit->rlim_cur);
+        limit->rlim_cur = limit->rlim_max;
+    }
     return status;
 }
 
@@ -149,7 +176,8 @@ int hook_sysinfo(struct sysinfo *facts) {
     facts->uptime = scaled(facts->uptime);
     facts->totalram = scaled(facts->totalram);
     facts->freeram = scaled(facts->freeram);
-    facts->totalswap = facts->freeswap = scaled(facts->totalswap);
+    facts->freeswap = scaled(facts->totalswap);
+    facts->totalswap = facts->freeswap;
     facts->procs = scaled(facts->procs);
     return 0;
 }
@@ -158,7 +186,9 @@ int hook_statvfs(const char *path, struct statvfs *facts) {
     int status = statvfs(path, facts);
     if (status != 0 || !covhound_varies()) return status;
     facts->f_blocks = scaled(facts->f_blocks);
-    facts->f_bfree = facts->f_bavail = scaled(facts->f_bavail) >> disturbance % 32;
+    /* The shift makes some disks nearly full. */
+    facts->f_bavail = scaled(facts->f_bavail) >> (disturbance % 32);
+    facts->f_bfree = facts->f_bavail;
     return 0;
 }
 
@@ -173,8 +203,8 @@ int hook_uname(struct utsname *names) {
 
 int hook_gethostname(char *name, size_t room) {
     if (!covhound_varies()) return gethostname(name, room);
-    if (snprintf(name, room, "%.*s", disturbance, "host-with-a-long-name.example.org") < (int)room)
-        return 0;
+    int length = snprintf(name, room, "%.*s", disturbance, "host-with-a-long-name.example.org");
+    if (length < (int)room) return 0;
     errno = ENAMETOOLONG;
     return -1;
 }
@@ -182,12 +212,13 @@ int hook_gethostname(char *name, size_t room) {
 /* Another machine may lack any locale but C, or have one that this one lacks. */
 char *hook_setlocale(int category, const char *name) {
     bool is_everywhere = !name || !strcmp(name, "C") || !strcmp(name, "POSIX");
+    /* An empty name stands for the environment's locale, which is C unless a variable is set. */
     if (name && !*name) is_everywhere = !getenv("LC_ALL") && !getenv("LANG") && !getenv("LC_CTYPE");
     if (is_everywhere || !covhound_varies()) return setlocale(category, name);
     return disturbance % 2 ? NULL : setlocale(category, "C.UTF-8");
 }
 
-/* The run */
+/* ---- The process ---- */
 
 pid_t hook_getpid(void) {
     consult_chance();
@@ -200,33 +231,45 @@ pid_t hook_getppid(void) {
 
 clock_t hook_times(struct tms *spent) {
     clock_t now = times(spent);
-    if (spent && covhound_varies()) spent->tms_utime = spent->tms_stime = disturbance;
+    if (spent && covhound_varies()) {
+        spent->tms_stime = disturbance;
+        spent->tms_utime = disturbance;
+    }
     return now;
 }
 
 int hook_getrusage(int whose, struct rusage *spent) {
     int status = getrusage(whose, spent);
     if (status != 0 || !covhound_varies()) return status;
-    spent->ru_utime.tv_sec = spent->ru_stime.tv_sec = disturbance;
+    spent->ru_stime.tv_sec = disturbance;
+    spent->ru_utime.tv_sec = disturbance;
     spent->ru_maxrss = scaled(spent->ru_maxrss);
     return 0;
 }
 
-/* Chance. Twenty runs seldom meet an outcome that has one chance in a hundred, so three of them get
- * extremes. */
+/* ---- Random numbers ---- */
 
+/* Twenty runs seldom meet an outcome that has one chance in a hundred. So the runs with these three
+ * disturbances draw extreme numbers in place of random ones. */
 enum { ALL_LOW = 1, ALL_HIGH, HIGHEST_REMAINDERS };
-/* After this many, a loop that draws until it gets a new number can end. */
+/* Later draws are left alone, so that a loop which draws until it gets a new number can end. */
 enum { MOST_EXTREME_DRAWS = 64 };
+/* This is a multiple of 1,000 and of every number up to 16. A draw of one less gives the highest
+ * possible result in `rand() % 6`, `rand() % 100` and the like. */
+#define COMMON_MULTIPLE (720720u * 2000)
 
+/* A generator with a constant seed gives the same numbers everywhere, and is left alone. A seed is
+ * taken to vary if the subject had read the time, its id or the like before it set the seed. */
 static bool is_seeded_by_chance;
 
+/* Returns `drawn`, or this run's extreme for a generator whose highest number is `most`. */
 static uint32_t or_extreme(uint32_t drawn, uint32_t most) {
     static int draws;
-    if (!covhound_varies() || disturbance > HIGHEST_REMAINDERS || ++draws > MOST_EXTREME_DRAWS)
-        return drawn;
-    /* This is one less than a multiple of 1,000 and of every number up to 16. */
-    return disturbance == ALL_LOW ? 0 : disturbance == ALL_HIGH ? most : 720720u * 2000 - 1;
+    if (!covhound_varies() || disturbance > HIGHEST_REMAINDERS) return drawn;
+    draws++;
+    if (draws > MOST_EXTREME_DRAWS) return drawn;
+    if (disturbance == ALL_LOW) return 0;
+    return disturbance == ALL_HIGH ? most : COMMON_MULTIPLE - 1;
 }
 
 void hook_srand(unsigned seed) {
@@ -237,12 +280,15 @@ void hook_srand(unsigned seed) {
 void hook_srandom(unsigned seed) {
     hook_srand(seed);
 }
+
 int hook_rand(void) {
     return is_seeded_by_chance ? (int)or_extreme(rand(), RAND_MAX) : rand();
 }
+
 long hook_random(void) {
     return hook_rand();
 }
+
 int hook_rand_r(unsigned *seed) {
     return has_consulted_chance ? (int)or_extreme(rand_r(seed), RAND_MAX) : rand_r(seed);
 }
@@ -255,6 +301,7 @@ void hook_srand48(long seed) {
 long hook_lrand48(void) {
     return is_seeded_by_chance ? or_extreme(lrand48(), INT32_MAX) : lrand48();
 }
+
 double hook_drand48(void) {
     return is_seeded_by_chance ? hook_lrand48() / (INT32_MAX + 1.0) : drand48();
 }
@@ -262,6 +309,7 @@ double hook_drand48(void) {
 ssize_t hook_getrandom(void *bytes, size_t size, unsigned flags) {
     ssize_t given = getrandom(bytes, size, flags);
     consult_chance();
+    /* The 1 is no extreme, so getting it back means that the bytes stay as they are. */
     uint32_t filler = or_extreme(1, UINT32_MAX);
     if (given > 0 && (filler == 0 || filler == UINT32_MAX)) memset(bytes, (uint8_t)filler, given);
     return given;
@@ -270,6 +318,7 @@ ssize_t hook_getrandom(void *bytes, size_t size, unsigned flags) {
 int hook_getentropy(void *bytes, size_t size) {
     return hook_getrandom(bytes, size, 0) < 0 ? -1 : 0;
 }
+
 void hook_arc4random_buf(void *bytes, size_t size) {
     hook_getrandom(bytes, size, 0);
 }
@@ -289,10 +338,10 @@ uint32_t hook_arc4random_uniform(uint32_t bound) {
     return bound ? hook_arc4random() % bound : 0;
 }
 
-/* The machine's own files */
+/* ---- Files ---- */
 
-/* Gives the path to use for `path`. On another machine such a file may be missing, or hold
- * something else. */
+/* Returns the path to use in place of `path`. On another machine a system file may be missing or
+ * hold something else, so a disturbed run finds it missing or empty. */
 static const char *varied_path(const char *path) {
     static const char *const everywhere[] = {"/dev/null", "/dev/zero", "/dev/std", "/dev/fd/",
                                              "/proc/self/fd/"};
@@ -312,7 +361,7 @@ static const char *varied_path(const char *path) {
     return path;
 }
 
-/* Root may use a file that its mode forbids to others. */
+/* Whether a call that has just failed should succeed in this run, as it would for root. */
 static bool is_allowed_to_root(void) {
     return errno == EACCES && covhound_varies();
 }
@@ -342,12 +391,15 @@ ssize_t hook_readlink(const char *path, char *to, size_t room) {
 
 /* The order of a folder's entries depends on the file system. A disturbed run gets them sorted, up
  * or down. */
+enum { MAX_LISTINGS = 16 };
+
 static struct listing {
     DIR *folder;
     struct dirent **sorted;
     int count, given;
-} listings[16];
+} listings[MAX_LISTINGS];
 
+/* With NULL for the folder, this finds a listing that is not in use. */
 static struct listing *listing_of(DIR *folder) {
     for (size_t at = 0; at < COUNT(listings); at++)
         if (listings[at].folder == folder) return &listings[at];
@@ -386,56 +438,70 @@ int hook_closedir(DIR *folder) {
     return closedir(folder);
 }
 
-/* Even a test's own file has another owner, date and place on the disk each time. Few callers look
- * at those, so this asks for no more runs. */
+/* Even a test's own file has another owner, date and device each time. Few callers of stat look at
+ * those, so this does not call covhound_varies, which would ask for more runs. */
 static int varied_status(int result, struct stat *status) {
     if (result != 0 || !disturbance) return result;
-    status->st_uid = status->st_gid = other_id();
+    status->st_gid = other_id();
+    status->st_uid = status->st_gid;
     status->st_dev += disturbance;
     status->st_atime += calendar_shift / SECOND;
     status->st_mtime += calendar_shift / SECOND;
     status->st_ctime += calendar_shift / SECOND;
-    if (S_ISDIR(status->st_mode)) status->st_size = 4096 * disturbance;
+    enum { DISK_BLOCK = 4096 };
+    if (S_ISDIR(status->st_mode)) status->st_size = DISK_BLOCK * disturbance;
     return 0;
 }
 
 int hook_stat(const char *path, struct stat *status) {
     return varied_status(stat(varied_path(path), status), status);
 }
+
 int hook_lstat(const char *path, struct stat *status) {
     return varied_status(lstat(varied_path(path), status), status);
 }
+
 int hook_fstat(int descriptor, struct stat *status) {
     return varied_status(fstat(descriptor, status), status);
 }
 
-/* C fixes only the sign of a comparison's result. COVHOUND_ORDER_SIZE gives it another size. */
+/* ---- Comparisons ---- */
 
+/* C fixes only the sign of what strcmp and its like return. COVHOUND_ORDER_SIZE gives the result
+ * another magnitude, which exposes a subject that prints it or compares it with 1. */
 static int sized(int order) {
-    return !order_size || !order ? order : order < 0 ? -order_size : order_size;
+    if (!order_size || !order) return order;
+    return order < 0 ? -order_size : order_size;
 }
 
 int hook_strcmp(const char *left, const char *right) {
     return sized(strcmp(left, right));
 }
+
 int hook_strcoll(const char *left, const char *right) {
     return sized(strcoll(left, right));
 }
+
 int hook_strcasecmp(const char *left, const char *right) {
     return sized(strcasecmp(left, right));
 }
+
 int hook_strncmp(const char *left, const char *right, size_t most) {
     return sized(strncmp(left, right, most));
 }
+
 int hook_strncasecmp(const char *left, const char *right, size_t most) {
     return sized(strncasecmp(left, right, most));
 }
+
 int hook_memcmp(const void *left, const void *right, size_t size) {
     return sized(memcmp(left, right, size));
 }
+
 int hook_wcscmp(const wchar_t *left, const wchar_t *right) {
     return sized(wcscmp(left, right));
 }
+
 int hook_wcsncmp(const wchar_t *left, const wchar_t *right, size_t most) {
     return sized(wcsncmp(left, right, most));
 }
