@@ -12,7 +12,7 @@
 //! - [`search`]: the loop, its proposers, the corpus and the policy.
 //! - [`mutation`]: runs and scores mutants.
 //! - [`exec`]: runs inputs, in workers and in fresh processes.
-//! - [`frontend`]: everything that depends on the subject's language.
+//! - [`frontend`]: builds, measures and parses the subject, in each language.
 //! - [`services`]: language models, and the board that can run the policy.
 //! - [`model`]: plain data.
 //! - [`sys`]: processes, confinement, files and text.
