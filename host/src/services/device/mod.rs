@@ -7,7 +7,7 @@
 //! - [`link`]: one request and its reply, over an unreliable line.
 //! - [`port`] and [`emulator`]: the two kinds of line.
 //! - [`image`]: the firmware's ELF file.
-//! - `faults`: tests of sessions over a line that spoils frames.
+//! - [`faults`]: tests of sessions over a line that spoils frames.
 
 mod board;
 mod config;
