@@ -30,12 +30,13 @@ pub struct Executor {
 
 impl Executor {
     pub fn of(subject: &Subject, jobs: usize) -> Result<Self> {
-        Self::of_images([&subject.search, &subject.trace], subject.isolation.clone(), jobs)
+        Self::of_images(&subject.search, &subject.trace, subject.isolation.clone(), jobs)
     }
 
-    /// Takes the program for plain runs, and the one that logs comparisons.
+    /// `search` is the program for plain runs, and `trace` the one that logs comparisons.
     pub fn of_images(
-        [search, trace]: [&WorkerImage; 2],
+        search: &WorkerImage,
+        trace: &WorkerImage,
         isolation: Isolation,
         jobs: usize,
     ) -> Result<Self> {
@@ -171,5 +172,10 @@ impl Executor {
             Some(runs) if !interrupt::must_stop() => Ok(runs),
             _ => Err(Interrupted.into()),
         }
+    }
+
+    /// Like [`Self::run_to_end`], for a single input.
+    pub fn run_one(&mut self, input: &Input, request: &Request) -> Result<Run> {
+        Ok(self.run_to_end(std::slice::from_ref(input), request)?.remove(0))
     }
 }

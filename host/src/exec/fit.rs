@@ -99,7 +99,7 @@ fn with_values(mut input: Input, untyped: &[Untyped], executor: &mut Executor) -
     for _ in 0..MAX_RUNS {
         let mut tried = Input { values: values(untyped, &types), ..input.clone() };
         tried.make_runnable();
-        let run = executor.run_to_end(std::slice::from_ref(&tried), &request)?.remove(0);
+        let run = executor.run_one(&tried, &request)?;
         input.values = run.as_read(&tried).values;
         let asked: Vec<_> = input.values.iter().map(|value| value.scalar).collect();
         if types.starts_with(&asked) || run.types.is_none() {

@@ -192,7 +192,7 @@ impl FailureShrinker<'_> {
             return Ok(None);
         }
         let request = Request::plain(Limits::FULL);
-        let run = self.executor.run_to_end(std::slice::from_ref(input), &request)?.remove(0);
+        let run = self.executor.run_one(input, &request)?;
         self.confirming_work += run.work;
         if !matches!(run.end, End::Over(_) | End::Crash { .. }) {
             return Ok(None);

@@ -1,6 +1,7 @@
 //! Finds out which mutants an input kills, so that kills can be goals of the suite.
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::candidate::Candidate;
 use crate::exec::budget::{Budget, finished};
@@ -19,6 +20,8 @@ use crate::sys::text::visible;
 const COMPARING_WORK: u64 = 4_000_000_000;
 const SMALLEST_SAMPLE: usize = 64;
 
+/// What the final suite kills, as the workers saw it. This is the `hunt` of report.json.
+#[derive(Serialize)]
 pub struct KillCount {
     /// The number of mutants that were hunted.
     pub mutants: usize,

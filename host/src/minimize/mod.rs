@@ -42,5 +42,6 @@ mod shrink_tests;
 mod undefined;
 
 pub use self::confirm::expect_anew;
+pub use self::kills::KillCount;
 pub use self::measure::{coverage_after_each, coverage_of};
 pub use self::pipeline::{Found, Keep, Minimized, minimize};

@@ -93,5 +93,5 @@ impl<F: Fn(&Run) -> bool> Oracle for WorkerOracle<'_, '_, F> {
 /// Runs one input, and gets all its counts.
 pub fn run_with_counts(executor: &mut Executor, limits: Limits, input: &Input) -> Result<Run> {
     let request = Request { counts: true, ..Request::plain(limits) };
-    Ok(executor.run_to_end(std::slice::from_ref(input), &request)?.remove(0))
+    executor.run_one(input, &request)
 }

@@ -111,7 +111,9 @@ pub fn minimize(
         let reserves: Vec<_> =
             candidates.into_iter().map(|each| each.input).chain(stepping_stones).collect();
         let rescued = rescue::lost_goals(subject, &chosen, &confirmed, &reserves)?;
-        confirmed.extend(confirm(subject, &sanitizer, &rescued)?.confirmed);
+        if !rescued.is_empty() {
+            confirmed.extend(confirm(subject, &sanitizer, &rescued)?.confirmed);
+        }
     }
     let suite = final_suite::choose_and_replay(subject, confirmed, selection)?;
     let kill_count =

@@ -119,6 +119,5 @@ impl<'a> Sanitizer<'a> {
 
 /// If covhound had to guess at an argument, the input is more likely at fault than the code.
 fn has_guessed_argument(executor: &mut Executor, input: &Input) -> Result<bool> {
-    let runs = executor.run_to_end(std::slice::from_ref(input), &Request::plain(Limits::QUICK))?;
-    Ok(runs[0].guessed)
+    Ok(executor.run_one(input, &Request::plain(Limits::QUICK))?.guessed)
 }

@@ -32,7 +32,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn of(lines: &[Line]) -> Self {
+    pub fn of<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Self {
         let mut coverage = Self::default();
         for line in lines {
             coverage.add(line);

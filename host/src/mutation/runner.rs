@@ -145,7 +145,8 @@ impl<'a> MutantRunner<'a> {
                     locations[mutant] = Some(Location { schema: schemata.len(), switch });
                 }
             }
-            let executor = Executor::of_images([&schema.worker; 2], isolation.clone(), jobs)?;
+            let executor =
+                Executor::of_images(&schema.worker, &schema.worker, isolation.clone(), jobs)?;
             executor.clear_filter()?;
             schemata.push(SchemaWorkers { executor, schema });
         }

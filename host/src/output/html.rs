@@ -136,8 +136,7 @@ fn listing(document: &Document, details: &Details) -> Value {
 
 impl<'a> Row<'a> {
     fn add_coverage(&mut self, line: &Line, takers: &'a [Takers]) {
-        let mut coverage = Coverage::default();
-        coverage.add(line);
+        let coverage = Coverage::of([line]);
         self.state = if line.count == 0 {
             "missed"
         } else if coverage.is_full() {

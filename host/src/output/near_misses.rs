@@ -76,7 +76,7 @@ pub fn find(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Nea
     for test in tests {
         let stored = ImportedTest::Typed(test.input.clone());
         let input = fit_input(&stored, subject.channels, &mut executor)?;
-        for comparison in executor.run_to_end(&[input], &request)?.remove(0).comparisons {
+        for comparison in executor.run_one(&input, &request)?.comparisons {
             let Some(sides) = Sides::of(&comparison) else { continue };
             let history = by_site.entry(comparison.site).or_insert_with(|| History {
                 first: comparison.clone(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::minimize::KillCount;
 use crate::model::coverage::{Coverage, Gap};
 use crate::model::finding::Finding;
 use crate::search::{Summary, policy};
@@ -22,7 +23,7 @@ pub struct Report {
     pub coverage: Coverage,
     pub tests: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub hunt: Option<Hunt>,
+    pub hunt: Option<KillCount>,
     pub seed: u64,
     pub method: &'static str,
     pub policy: Option<&'static str>,
@@ -46,13 +47,6 @@ pub struct Report {
     pub uncovered: Vec<Gap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learner: Option<policy::Record>,
-}
-
-/// What the final suite kills, as the workers saw it.
-#[derive(Serialize)]
-pub struct Hunt {
-    pub mutants: usize,
-    pub killed_by_output: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

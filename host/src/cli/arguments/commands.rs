@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use super::groups::{
     BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, JobsArgs, ModelArgs, MutationArgs, PromptArgs,
-    SubjectArgs, WeightsArgs,
+    SubjectArgs, ToolArgs, WeightsArgs,
 };
 use super::values;
 use crate::commands::export::Format;
@@ -132,12 +132,8 @@ pub struct Check {
     /// Exit with 1 if the suite takes less than this share of the branches
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub fail_under: Option<f64>,
-    /// The gcc to build with [default: gcc]
-    #[arg(long, env = "CC", value_name = "COMMAND")]
-    pub cc: Option<String>,
-    /// The interpreter for a Python file [default: python3]
-    #[arg(long, value_name = "COMMAND")]
-    pub python: Option<String>,
+    #[command(flatten)]
+    pub tools: ToolArgs,
 }
 
 #[derive(Args)]
@@ -151,12 +147,8 @@ pub struct Merge {
     /// Exit with 1 if the suite takes less than this share of the branches
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub fail_under: Option<f64>,
-    /// The gcc to build with [default: gcc]
-    #[arg(long, env = "CC", value_name = "COMMAND")]
-    pub cc: Option<String>,
-    /// The interpreter for a Python file [default: python3]
-    #[arg(long, value_name = "COMMAND")]
-    pub python: Option<String>,
+    #[command(flatten)]
+    pub tools: ToolArgs,
 }
 
 #[derive(Args)]

@@ -157,3 +157,13 @@ pub struct DeviceArgs {
     #[arg(long, value_name = "ELF", requires = "device")]
     pub firmware: Option<PathBuf>,
 }
+
+#[derive(Args)]
+pub struct ToolArgs {
+    /// The gcc to build with [default: gcc]
+    #[arg(long, env = "CC", value_name = "COMMAND")]
+    pub cc: Option<String>,
+    /// The interpreter for a Python file [default: python3]
+    #[arg(long, value_name = "COMMAND")]
+    pub python: Option<String>,
+}

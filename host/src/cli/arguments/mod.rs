@@ -14,5 +14,5 @@ pub use self::commands::{
 };
 pub use self::groups::{
     BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, ModelArgs, MutationArgs, PromptArgs, SubjectArgs,
-    WeightsArgs,
+    ToolArgs, WeightsArgs,
 };

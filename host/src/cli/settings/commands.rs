@@ -28,7 +28,7 @@ impl Check {
         CheckOptions {
             folder: self.folder.clone(),
             program: self.program.clone(),
-            tools: Tools { cc: self.cc.clone(), gcov: None, python: self.python.clone() },
+            tools: self.tools.tools(),
             update: self.update,
             measures_coverage: self.fail_under.is_some(),
         }

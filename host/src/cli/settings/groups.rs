@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::cli::arguments::{
-    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, SubjectArgs, WeightsArgs,
+    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, SubjectArgs, ToolArgs, WeightsArgs,
 };
 use crate::commands::generate::GenOptions;
 use crate::frontend::Tools;
@@ -28,6 +28,12 @@ pub fn jobs_or_default(jobs: Option<u8>) -> usize {
 impl BuildArgs {
     pub(super) fn tools(&self) -> Tools {
         Tools { cc: self.cc.clone(), gcov: self.gcov.clone(), python: None }
+    }
+}
+
+impl ToolArgs {
+    pub(super) fn tools(&self) -> Tools {
+        Tools { cc: self.cc.clone(), gcov: None, python: self.python.clone() }
     }
 }
 

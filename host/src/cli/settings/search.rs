@@ -113,9 +113,7 @@ impl Gen {
 
 impl Merge {
     pub fn settings(&self) -> GenOptions {
-        let jobs = jobs_or_default(None);
-        let tools = Tools { cc: self.cc.clone(), gcov: None, python: self.python.clone() };
-        default_settings(self.out.clone(), tools, jobs)
+        default_settings(self.out.clone(), self.tools.tools(), jobs_or_default(None))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::model::suite::{self, Suite};
 use crate::mutation;
 use crate::output::details::{self, Details};
 use crate::output::html;
-use crate::output::report::{self, Hunt, Report, RunContext};
+use crate::output::report::{self, Report, RunContext};
 use crate::search::Stop;
 use crate::services::llm::RECORDING_FILE_NAME;
 use crate::sys::error::Interrupted;
@@ -67,8 +67,7 @@ pub fn write_results(
         format: report::FORMAT,
         coverage,
         tests: tests.len(),
-        hunt: kills
-            .map(|kills| Hunt { mutants: kills.mutants, killed_by_output: kills.killed_by_output }),
+        hunt: kills,
         seed: options.seed,
         method: options.method.name(),
         policy: options.method.has_policy().then(|| options.policy.kind.name()),

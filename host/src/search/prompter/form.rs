@@ -157,7 +157,7 @@ fn learn_stdin(
 ) -> Result<Stdin> {
     let probe = Input { stdin: b"3\n".repeat(2 * MAX_FIELDS), ..Input::default() };
     let request = Request { reads: true, ..Request::plain(Limits::QUICK) };
-    let mut reads = executor.run_to_end(&[probe], &request)?.remove(0).reads;
+    let mut reads = executor.run_one(&probe, &request)?.reads;
     reads.retain(|read| read.channel == Channel::Stdin);
     if reads.is_empty() {
         return Ok(Stdin::Text);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::totals::{by_file, total};
+use super::grouping::by_file;
 use crate::model::coverage::{Coverage, Line};
 use crate::output::details::Details;
 use crate::output::xml::{Attribute, XmlWriter};
@@ -12,7 +12,7 @@ use crate::sys::text::visible_lines;
 
 /// The names of the files are relative to `base`.
 pub fn cobertura(details: &Details, base: &Path) -> Result<String> {
-    let coverage = total(&details.lines);
+    let coverage = Coverage::of(&details.lines);
     let mut summary = rates(coverage);
     summary.extend([
         ("lines-covered", coverage.lines_run.to_string()),
@@ -42,7 +42,7 @@ pub fn cobertura(details: &Details, base: &Path) -> Result<String> {
 fn write_class(xml: &mut XmlWriter, lines: &[Line]) -> Result<()> {
     let file = visible_lines(&lines[0].place.file);
     let mut class = vec![("name", file.clone()), ("filename", file)];
-    class.extend(rates(total(lines)));
+    class.extend(rates(Coverage::of(lines)));
 
     xml.new_line(2)?.open("class", &class)?.empty("methods", &[])?.open("lines", &[])?;
     for line in lines {
@@ -61,7 +61,7 @@ fn rates(coverage: Coverage) -> Vec<Attribute> {
 }
 
 fn line_attributes(line: &Line) -> Vec<Attribute> {
-    let Coverage { branches_taken, branches, .. } = total(std::slice::from_ref(line));
+    let Coverage { branches_taken, branches, .. } = Coverage::of([line]);
     let mut attributes = vec![
         ("number", line.place.line.to_string()),
         ("hits", line.count.to_string()),

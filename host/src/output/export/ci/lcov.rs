@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::totals::{by_file, total};
-use crate::model::coverage::Line;
+use super::grouping::by_file;
+use crate::model::coverage::{Coverage, Line};
 use crate::output::details::Details;
 use crate::sys::text::visible;
 
@@ -53,7 +53,7 @@ fn write_branches(text: &mut String, lines: &[Line]) -> fmt::Result {
             }
         }
     }
-    let coverage = total(lines);
+    let coverage = Coverage::of(lines);
     writeln!(text, "BRF:{}\nBRH:{}", coverage.branches, coverage.branches_taken)
 }
 
@@ -61,6 +61,6 @@ fn write_lines(text: &mut String, lines: &[Line]) -> fmt::Result {
     for line in lines {
         writeln!(text, "DA:{},{}", line.place.line, line.count)?;
     }
-    let coverage = total(lines);
+    let coverage = Coverage::of(lines);
     writeln!(text, "LF:{}\nLH:{}", coverage.lines, coverage.lines_run)
 }

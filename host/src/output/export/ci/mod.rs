@@ -4,13 +4,13 @@
 //! - [`mod@cobertura`]: line and branch coverage as Cobertura XML.
 //! - [`mod@sarif`]: findings and untaken branches as SARIF.
 //! - [`mod@junit`]: the results of `check` as JUnit XML.
-//! - [`totals`]: groups and sums lines for the two coverage formats.
+//! - [`grouping`]: groups lines by file for the two coverage formats.
 
 mod cobertura;
+mod grouping;
 mod junit;
 mod lcov;
 mod sarif;
-mod totals;
 
 pub use self::cobertura::cobertura;
 pub use self::junit::junit;
