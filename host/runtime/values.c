@@ -29,10 +29,6 @@ static const char *next_value(void) {
     return line;
 }
 
-int covhound_has_value(void) {
-    return values && ungetc(getc(values), values) != EOF;
-}
-
 long long covhound_integer(int kind, void *caller) {
     (void)kind, (void)caller;
     return (long long)strtoull(next_value(), NULL, 10);

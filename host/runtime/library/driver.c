@@ -1,117 +1,128 @@
-/* The `main` of a library under test. It draws a sequence of calls and their arguments from the values and stdin,
- * and prints a transcript: the C statements that make those calls, and checks of what they did.
+/* The `main` of a library under test. It carries out the steps of one test, and reports what its
+ * checks find. It decides nothing: covhound has chosen the calls and their arguments, and compares
+ * the report with what it expects.
  *
- * A lesser number is always the plainer choice, since that is the way that shrinking goes. */
+ * It is one translation unit, in which each part builds on those above it:
+ *
+ * - platform.h: what it needs of a worker or of a fresh process.
+ * - program.h: the instructions of a test.
+ * - state.c: its own memory, and the test's variables.
+ * - events.c: what it tells the search about a run.
+ * - calling.c: one call of the library.
+ * - doubles/: stubs, their storage, the heap and streams. Exported tests get the same files,
+ *   without the parts under COVHOUND_DRIVER, so a test meets the same behaviour in both.
+ * - report.c: the lines of the report.
+ * - machine.c: what each instruction does. */
 #define _GNU_SOURCE
 #include <errno.h>
-#include <math.h>
+#include <limits.h>
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "doubles/stubs.h"
 #include "platform.h"
-#include "tables.h"
+#include "program.h"
 
-typedef const struct covhound_type type;
-typedef const struct covhound_slot slot;
-typedef const struct covhound_function function;
+#include "state.c"
 
-/* The exit status of a run that says nothing about the library. */
-enum { REJECTED = 97 };
-enum { MOST_CALLS = 40, MOST_PARAMETERS = 32, MOST_GLOBALS = 512 };
-/* What the arguments of a function that looks at addresses are aligned to. */
-enum { EXACT_ALIGNMENT = 64 };
+#include "events.c"
 
-extern const struct covhound_unit *const __start_covhound_units[], *const __stop_covhound_units[];
+#include "calling.c"
 
-/* A test calls the functions of one unit. */
-static const struct covhound_unit *unit;
+/* These are what doubles/ needs beside reserve_zeros and cut_call_short. */
+#define COVHOUND_DRIVER
+#define give_up covhound_reject
+#define system_release covhound_release
 
-static type *type_at(int index) { return &unit->types[index]; }
-static bool is_scalar(type *its) { return its->kind >= COVHOUND_BOOL && its->kind <= COVHOUND_REAL; }
-static bool is_byte(type *its) { return its->size == 1 && (its->kind == COVHOUND_SIGNED || its->kind == COVHOUND_UNSIGNED); }
-/* One call can hand it on to the next. */
-static bool is_passed_on(type *its) { return its->kind == COVHOUND_STRUCT || its->kind == COVHOUND_UNION || its->flags & COVHOUND_HANDLED; }
-
-/* One translation unit, each part building on those above it. */
-#include "text.c"
-#include "objects.c"
-#include "scalars.c"
-#include "stubs.c"
-#include "checks.c"
-#include "arguments.c"
-#include "calls.c"
-
-/* AddressSanitizer keeps its records of low memory there. frontend/sanitizers.rs looks for the words that this prints. */
-static bool is_kept_by_sanitizer(uintptr_t page) {
-    extern void __asan_get_shadow_mapping(size_t *scale, size_t *offset) __attribute__((weak));
-    if (!__asan_get_shadow_mapping) return false;
-    size_t scale, offset;
-    __asan_get_shadow_mapping(&scale, &offset);
-    bool is_kept = page - offset < offset >> scale;
-    if (is_kept) fputs("a register lies in shadow memory\n", stderr);
-    return is_kept;
+static void *system_allocate(size_t size, void *caller) {
+    /* Whether a larger block is granted depends on the machine, so no test may rely on one. */
+    enum { LARGEST_BLOCK = 16 << 20 };
+    if (size > LARGEST_BLOCK) covhound_reject("the code under test asks for a huge block");
+    return covhound_allocate(size, caller);
 }
 
-static void map_registers(const struct covhound_unit *of) {
-    for (slot *global = of->slots + of->first_global; global < of->slots + of->first_global + of->global_count; global++) {
-        if (!(global->flags & COVHOUND_REGISTER)) continue;
-        uintptr_t start = (uintptr_t)global->address, end = start + of->types[global->type].size;
-        for (uintptr_t page = start & -4096; page < end; page += 4096) {
-            void *mapped = mmap((void *)page, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-            /* A worker has the page from an earlier run, and a sanitizer has mapped the gap above its own memory. */
-            if ((mapped != (void *)page && errno != EEXIST) || is_kept_by_sanitizer(page)) covhound_reject();
-            memset((void *)page, 0, 4096);
+#include "doubles/blocks.c"
+#include "doubles/storage.c"
+#include "doubles/streams.c"
+#include "doubles/stubs.c"
+
+#include "report.c"
+
+#include "machine.c"
+
+static void map_registers(void) {
+    enum { PAGE_SIZE = 4096 };
+    for (const struct covhound_register *each = covhound_registers; each->size; each++) {
+        if (!covhound_symbols[each->symbol]) continue;
+        uintptr_t start = (uintptr_t)symbol(each->symbol);
+        for (uintptr_t page = start & -PAGE_SIZE; page < start + each->size; page += PAGE_SIZE)
+            covhound_map_page(page);
+    }
+}
+
+static void begin(const struct instruction *first) {
+    is_observed = first->small & IS_OBSERVED;
+    wants_events = covhound_wants_events();
+    if (first->small & IS_DOUBTFUL) covhound_doubt();
+    if (first->small & IS_GUESSED) covhound_guess();
+    if (first->small & PASSES_NULL) covhound_passes_null();
+    if (first->small & MAY_WAIT) covhound_may_wait();
+    variable_count = first->index;
+    variables = reserve_zeros((variable_count + 1) * sizeof *variables);
+    map_registers();
+}
+
+static const struct instruction *after(const struct instruction *at) {
+    bool has_blob = at->operation == BLOB || at->operation == LITERAL;
+    return at + 1 + (has_blob ? at->index / sizeof *at + 1 : 0);
+}
+
+/* Carries out the instructions of one step. Returns false if it has to be skipped. */
+static bool run_step(const struct instruction *at, const struct instruction *end,
+                     bool is_recorded) {
+    for (; at < end; at = after(at)) {
+        if (at->operation < CALL) {
+            if (!move_value(at)) return false;
+        } else if (at->operation == CALL) {
+            /* What follows a call that did not return would not be reached by its caller either. */
+            if (ending != RETURNED && !is_recorded) return false;
+            call(at, is_recorded);
+        } else if (at->operation <= CLOSE) {
+            if (!track_handle(at)) return false;
+        } else if (at->operation <= GIVE_STDIN) {
+            script(at);
+        } else {
+            observe(at);
         }
     }
+    return true;
 }
 
-static function *choose_function(void) {
-    if (unit) return &unit->functions[choose(unit->function_count, &unit)];
-    int count = 0;
-    for (const struct covhound_unit *const *each = __start_covhound_units; each < __stop_covhound_units; each++) {
-        count += (*each)->function_count;
-        map_registers(*each);
+int main(void) {
+    const struct instruction *first = covhound_program();
+    /* An input without a test has no instructions at all. */
+    if (!first) covhound_finish();
+    begin(first);
+
+    const struct instruction *step = first + 1;
+    while (step->operation == STEP) {
+        const struct instruction *next = (const void *)((const char *)first + step->wide);
+        bool is_action = step->small == ACTION;
+        current_step = step->index;
+        stack_size = argument_count = 0;
+        made_in_step = NULL;
+        if (is_action) covhound_note_outcome(current_step, DONE);
+
+        if (!run_step(step + 1, next, first->small & IS_RECORDED)) {
+            if (made_in_step) *made_in_step = (struct variable){0};
+            if (is_action) covhound_note_outcome(current_step, UNUSED);
+            /* A check always has its line. A skipped step gets one that no test expects. */
+            if (is_observed && step->small != NO_LINE) report_letter(is_action ? '!' : '?');
+        }
+        step = next;
     }
-    int index = choose(count, &unit);
-    for (const struct covhound_unit *const *each = __start_covhound_units; index >= (unit = *each)->function_count; each++)
-        index -= unit->function_count;
-    return &unit->functions[index];
-}
-
-/* A module that has a function to set it up is mostly set up first. */
-static void set_up_module(function *first) {
-    for (function *each = unit->functions; each < unit->functions + unit->function_count; each++) {
-        if (!(each->flags & COVHOUND_SETS_UP) || first->flags & (COVHOUND_SETS_UP | COVHOUND_ENDLESS)) continue;
-        if (choose(8, each) == 7) covhound_guess();
-        else call(each, NULL, 0);
-        return;
-    }
-}
-
-/* Whether it could pass something on to another call, or take something from one. */
-static bool can_be_in_sequence(function *callee) {
-    bool has_objects = false;
-    for (struct object *object = objects; object < objects + object_count; object++) has_objects |= object->is_offered && object->address;
-    bool has_pointer = type_at(callee->result)->kind == COVHOUND_POINTER;
-    for (int i = 0; i < callee->count; i++) has_pointer |= type_at(unit->slots[callee->first + i].type)->kind == COVHOUND_POINTER;
-    return callee->flags & COVHOUND_HAS_STATE || (has_objects && has_pointer);
-}
-
-/* With an argument it tells of each call before it makes it, which shows how a crash came about. */
-int main(int argument_count, char **arguments) {
-    (void)arguments;
-    is_observed = covhound_is_observed();
-    announces = argument_count > 1;
-    function *next = choose_function();
-    set_up_module(next);
-    for (int calls = 1; call(next, NULL, 0) && can_be_in_sequence(next) && calls < MOST_CALLS && choose(8, &announces) == 1; calls++)
-        if (!can_be_in_sequence(next = choose_function())) break;
     covhound_finish();
 }

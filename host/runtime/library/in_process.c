@@ -1,17 +1,21 @@
-/* The driver in a fresh process. */
+/* The driver in a fresh process, with its side of platform.h. The test comes in the file that
+ * COVHOUND_PROGRAM names, and the report goes to what was stdout at the start. */
 #include "driver.c"
 
 #include <fcntl.h>
 #include <stdio_ext.h>
-#include <sys/ioctl.h>
+#include <sys/mman.h>
 
-/* Out of the way of the descriptors that a function opens or is given. */
+/* The driver's descriptors are out of the way of those that a function opens or is given. */
 enum { FIRST_OWN_DESCRIPTOR = 200 };
+/* This is the exit status of a run that says nothing about the library. */
+enum { REJECTED = 97 };
+enum { PAGE = 4096 };
 
-static int junk, transcript, call_output;
-/* The driver draws its text from these bytes, and each call finds the rest of them on stdin. */
-static char input[1 << 16];
-static size_t input_size, input_used, input_at_call;
+static int junk;
+static int call_output;
+static FILE *report_file;
+static const void *program;
 
 static int moved_aside(int descriptor) {
     int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_OWN_DESCRIPTOR);
@@ -19,87 +23,165 @@ static int moved_aside(int descriptor) {
     return moved;
 }
 
-/* Before replay.c hides the environment. Descriptor 1 is the library's from here on, so nothing that it writes
- * can get into the transcript. */
+static void load_program(const char *path) {
+    int file = path ? open(path, O_RDONLY) : -1;
+    off_t size = file < 0 ? 0 : lseek(file, 0, SEEK_END);
+    if (size > 0) program = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (file >= 0) close(file);
+}
+
+/* This runs before replay.c hides the environment. Descriptor 1 is the library's from here on, so
+ * nothing that it writes can get into the report. */
 __attribute__((constructor(101))) static void set_up(void) {
-    const char *text = getenv("COVHOUND_DISTURB");
-    junk = text ? atoi(text) : 0;
-    for (ssize_t size; (size = read(0, input + input_size, sizeof input - input_size)) > 0;) input_size += size;
+    const char *disturbance = getenv("COVHOUND_DISTURB");
+    junk = disturbance ? atoi(disturbance) : 0;
+    load_program(getenv("COVHOUND_PROGRAM"));
     call_output = moved_aside(memfd_create("stdout", 0));
-    transcript = moved_aside(1);
-    dup2(call_output, 1);
+    report_file = fdopen(moved_aside(STDOUT_FILENO), "w");
+    dup2(call_output, STDOUT_FILENO);
 }
 
-int covhound_is_observed(void) { return 1; }
-
-void covhound_write(const char *text) {
-    for (ssize_t written; *text && (written = write(transcript, text, strlen(text))) > 0;) text += written;
+const void *covhound_program(void) {
+    return program;
 }
 
-void *covhound_scratch(void) { return malloc(SCRATCH_ROOM); }
-int covhound_next_byte(void) { return input_used < input_size ? (unsigned char)input[input_used++] : EOF; }
-
-FILE *covhound_begin_call(cookie_write_function_t *keep_output) {
-    (void)keep_output;
-    int ends[2];
-    input_at_call = input_used;
-    if (pipe(ends) || write(ends[1], input + input_used, input_size - input_used) < 0) covhound_reject();
-    close(ends[1]);
-    if (ends[0] != 0) dup2(ends[0], 0), close(ends[0]);
-    __fpurge(stdin);
-    clearerr(stdin);
-
-    fflush(stdout);
-    if (ftruncate(call_output, 0) || lseek(call_output, 0, SEEK_SET)) covhound_reject();
-    return stdout;
+void covhound_report(const char *text, size_t size) {
+    fwrite(text, 1, size, report_file);
 }
 
-struct stdin_use covhound_end_call(FILE *output, cookie_write_function_t *keep_output) {
-    fflush(output);
-    char chunk[1024];
-    ssize_t size;
-    for (off_t at = 0; (size = pread(call_output, chunk, sizeof chunk, at)) > 0; at += size) keep_output(NULL, chunk, size);
-
-    int in_pipe = 0;
-    ioctl(0, FIONREAD, &in_pipe);
-    size_t given = input_size - input_at_call, unread = in_pipe + (stdin->_IO_read_end - stdin->_IO_read_ptr);
-    if ((size_t)in_pipe >= given || unread > given) return (struct stdin_use){"", 0, 0};
-    if (input_used < input_size - unread) input_used = input_size - unread;
-    return (struct stdin_use){input + input_at_call, given, given - unread};
+char *covhound_scratch(void) {
+    return mmap(NULL, SCRATCH_ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-/* Where a compiler puts a test's variables is its own affair. So a disturbed run gives each argument no more than
- * the alignment that it needs, and lays them out from the top down, where a calm run goes up. They lie among junk,
- * which shows a read that is too far out of bounds for a sanitizer to notice. */
-void *covhound_place(size_t size, size_t alignment) {
-    enum { ROOM = 32 << 20, GAP = 4 * EXACT_ALIGNMENT, JUNK_AROUND = 1 << 16 };
+/* Where a compiler puts a test's variables is its own affair. So a disturbed run gives each no more
+ * than the alignment that it needs, and lays them out from the top down, where a calm run goes up.
+ * They lie among junk, which shows a read that is too far out of bounds for a sanitizer to notice.
+ */
+static void *place_among_junk(size_t size, size_t alignment) {
+    enum { ROOM = 64 << 20, GAP = 256, JUNK_AROUND = 1 << 14 };
     static char *bottom, *next, *junk_from;
-    if (!junk) {
-        void *block = NULL;
-        if (posix_memalign(&block, alignment < 16 ? 16 : alignment, size)) covhound_reject();
-        return memset(block, 0, size);
-    }
     if (!bottom) {
         bottom = mmap(NULL, ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         junk_from = bottom + ROOM;
         next = junk_from - JUNK_AROUND;
     }
-    if ((size_t)(next - bottom) < size + 2 * GAP + JUNK_AROUND) covhound_reject();
+    if ((size_t)(next - bottom) < size + 2 * GAP + JUNK_AROUND)
+        covhound_reject("the test needs too much memory");
     next = (char *)((uintptr_t)(next - size - GAP) & -(uintptr_t)GAP);
     memset(next - JUNK_AROUND, junk, junk_from - (next - JUNK_AROUND));
     junk_from = next - JUNK_AROUND;
     return memset(next + alignment * (junk % 2 ? 1 : 3), 0, size);
 }
 
-void *covhound_allocate(size_t size, void *caller) { return (void)caller, malloc(size); }
-void covhound_release(void *block, void *caller) { (void)caller, free(block); }
-int covhound_junk(void) { return junk; }
+void *covhound_place(size_t size, size_t alignment) {
+    enum { LEAST_ALIGNMENT = 16 };
+    void *block = NULL;
+    if (junk) return place_among_junk(size, alignment);
+    if (posix_memalign(&block, alignment < LEAST_ALIGNMENT ? LEAST_ALIGNMENT : alignment, size))
+        covhound_reject("the test needs too much memory");
+    return memset(block, 0, size);
+}
+
+/* AddressSanitizer keeps its records of low memory there. frontend/sanitizers.rs looks for the
+ * words with which such a run is rejected. */
+static bool is_kept_by_sanitizer(uintptr_t page) {
+    extern void __asan_get_shadow_mapping(size_t * scale, size_t * offset) __attribute__((weak));
+    size_t scale, offset;
+    if (!__asan_get_shadow_mapping) return false;
+    __asan_get_shadow_mapping(&scale, &offset);
+    return page - offset < offset >> scale;
+}
+
+void covhound_map_page(uintptr_t page) {
+    if (is_kept_by_sanitizer(page)) covhound_reject("a register lies in shadow memory");
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+    void *mapped = mmap((void *)page, PAGE, PROT_READ | PROT_WRITE, flags, -1, 0);
+    /* Registers share pages, and a sanitizer has mapped the gap above its own memory. */
+    if (mapped != (void *)page && errno != EEXIST) covhound_reject("a register cannot be mapped");
+}
+
+void *covhound_allocate(size_t size, void *caller) {
+    (void)caller;
+    return malloc(size);
+}
+
+void covhound_release(void *block, void *caller) {
+    (void)caller;
+    free(block);
+}
+
+int covhound_junk(void) {
+    return junk;
+}
+
+void covhound_give_stdin(const char *bytes, size_t size) {
+    enum { READ_END, WRITE_END };
+    int ends[2];
+    if (pipe(ends) || write(ends[WRITE_END], bytes, size) < 0) covhound_reject("no pipe for stdin");
+    close(ends[WRITE_END]);
+    if (ends[READ_END] != STDIN_FILENO) {
+        dup2(ends[READ_END], STDIN_FILENO);
+        close(ends[READ_END]);
+    }
+    __fpurge(stdin);
+    clearerr(stdin);
+}
+
+void covhound_begin_capture(void) {
+    /* If the call crashes, the report shows how far the test got. */
+    fflush(report_file);
+    fflush(stdout);
+    if (lseek(call_output, 0, SEEK_CUR) == 0) return;
+    if (ftruncate(call_output, 0) || lseek(call_output, 0, SEEK_SET))
+        covhound_reject("the output cannot be captured");
+}
+
+size_t covhound_end_capture(char *to, size_t room) {
+    fflush(stdout);
+    off_t size = lseek(call_output, 0, SEEK_CUR);
+    if (size > 0 && pread(call_output, to, room, 0) < 0)
+        covhound_reject("the output cannot be captured");
+    return size > 0 ? size : 0;
+}
+
+/* Only the search has a use for what the next functions are told. */
+
+void covhound_adopt_stream(FILE *stream) {
+    (void)stream;
+}
+
+void covhound_note_outcome(unsigned step, int outcome) {
+    (void)step;
+    (void)outcome;
+}
+
+bool covhound_wants_events(void) {
+    return false;
+}
+
+void covhound_note_event(int kind, unsigned step, uint32_t which, const uint64_t numbers[3],
+                         const void *bytes, size_t size) {
+    (void)kind, (void)step, (void)which, (void)numbers, (void)bytes, (void)size;
+}
+
 void covhound_doubt(void) {}
 void covhound_guess(void) {}
+void covhound_passes_null(void) {}
 void covhound_may_wait(void) {}
-void covhound_finish(void) { exit(0); }
 
-void covhound_reject(void) {
-    covhound_write("/* The arguments no longer fit. */\n");
+void covhound_halt(void *place) {
+    (void)place;
+    fputs("an assertion failed\n", stderr);
+    abort();
+}
+
+void covhound_reject(const char *why) {
+    fflush(report_file);
+    fprintf(stderr, "%s\n", why);
     _exit(REJECTED);
+}
+
+void covhound_finish(void) {
+    fflush(report_file);
+    exit(0);
 }

@@ -1,10 +1,11 @@
-/* Empties inline assembly and the keywords of embedded compilers. libc's headers need their own, so they come first. */
+/* Empties inline assembly and the keywords of embedded compilers. libc's headers need their own, so
+ * they come first. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#define asm(...) __asm__ ("")
-#define __asm(...) __asm__ ("")
-#define __asm__(...) __asm__ ("")
+#define asm(...) __asm__("")
+#define __asm(...) __asm__("")
+#define __asm__(...) __asm__("")
 #define volatile(...) ("")
 #define __volatile(...) ("")
 #define __volatile__(...) ("")

@@ -1,4 +1,5 @@
-/* The code under test gets these in place of libc's, so that a test can count blocks, fail an allocation and outlive an exit. */
+/* The code under test gets these in place of libc's, so that a test can count blocks, fail an
+ * allocation and outlive an exit. */
 void *tracked_malloc(__SIZE_TYPE__ size);
 void *tracked_calloc(__SIZE_TYPE__ count, __SIZE_TYPE__ size);
 void *tracked_realloc(void *block, __SIZE_TYPE__ size);

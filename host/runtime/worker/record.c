@@ -139,8 +139,9 @@ static void write_record(enum end end, int code, const void *place) {
     record->place = (uintptr_t)place;
     record->effort += RUN->output_size + EFFORT_PER_COMPARISON * record->comparisons;
     char *at = next_record() + sizeof *record;
-    /* Only these two ends leave gcov's counts behind when the test runs in a fresh process. */
-    if (end == EXITED || end == ABORTED) {
+    /* Only these two ends leave gcov's counts behind when the test runs in a fresh process. A run
+     * of a library that aborts is no test, so what it reached must not count either. */
+    if (end == EXITED || (end == ABORTED && !RUN->program)) {
         if (record->signature || asked(WANT_COUNTERS)) record->flags |= ALL_COUNTERS;
         bool all = record->flags & ALL_COUNTERS;
         if (all || (above_ceiling && !(record->flags & DOUBTFUL)))

@@ -7,6 +7,9 @@ enum { TICK_NANOSECONDS = 1000000 };
 enum { PATIENT_TICKS = 20 };
 /* A run that lasts for this many ticks without using up its steps is taken to be blocked. */
 enum { WATCHDOG_TICKS = 1500 };
+/* A fault below this address comes from following a null pointer. */
+enum { NEAR_NULL = 1 << 17 };
+
 /* The real-time signals start at this number. */
 enum { END_OF_STANDARD_SIGNALS = 32 };
 
@@ -49,6 +52,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     /* The subject's own aborts raise no signal unless it has set a handler. So this one comes from
      * libc, which aborts when it finds its own memory damaged. */
     if (number == SIGABRT && !RUN->touched_signals) W->results->retiring = true;
+    if (RUN->passes_null && (uintptr_t)info->si_addr < NEAR_NULL) RUN->record.flags |= GUESSED;
     int code = number == SIGABRT ? 0 : number;
     enum end end = number == SIGABRT ? ABORTED : number == SIGXFSZ ? TOO_MUCH_OUTPUT : CRASHED;
     finish(end, code, place);

@@ -35,7 +35,8 @@ enum {
     MAX_OPEN = 64,
     MAX_EXIT_HANDLERS = 32,
     SIZE_CLASSES = 128,
-    MAX_PLACES = 256
+    PLACE_CLASS_COUNT = 3,
+    MAX_PAGES = 1024
 };
 
 struct blob {
@@ -57,7 +58,9 @@ struct run {
     struct record record;
     struct path path;
     uint32_t mutant;
-    uint32_t places; /* covhound_place has placed this many objects. */
+    const void *program;                /* This is the test of a library, or NULL. */
+    uint32_t places[PLACE_CLASS_COUNT]; /* covhound_place has used this many pieces of each size. */
+    uint32_t pages_cleared;             /* This many of the pages of registers have been cleared. */
     uint32_t known_reads, reads_seen, reads_past_end, failed_scans;
 
     const uint64_t *values;
@@ -71,7 +74,7 @@ struct run {
     int argument_count, variable_count, file_count, open_count, exit_handler_count;
     size_t heap_used, mapped_by_subject;
     int64_t slept, clock_reads;
-    size_t stdin_at_call; /* Here stdin stood when the driver began its latest call. */
+    size_t captured_size; /* The driver's current call has printed this many bytes. */
 
     /* How often the confinement has refused a call, and where the subject was the first time. */
     volatile int refusals;
@@ -83,7 +86,8 @@ struct run {
 
     /* What the subject has touched is reset after the run. */
     bool touched_folder, touched_signals, touched_rand;
-    bool touched_stdin; /* The driver's latest call has read from stdin. */
+    bool is_capturing; /* What the subject prints goes to `captured`, and is not hashed. */
+    bool passes_null;  /* The test passes a null pointer, so a crash near that is no finding. */
     bool started_getopt, ran_destructors;
     bool unwinding; /* subject_frame is walking the stack, which may fault. */
     bool may_wait;  /* The subject may be polling a hardware register, so a hang is no finding. */
@@ -128,7 +132,9 @@ struct worker {
     uint8_t *visits;             /* This counts the run's visits to each comparison site. */
 
     char *scratch;
-    uint32_t places_mapped;
+    uint32_t places_mapped[PLACE_CLASS_COUNT];
+    uint32_t page_count;
+    uintptr_t pages[MAX_PAGES]; /* These have been mapped for registers. */
 
     char *snapshots;
     int snapshot_count, pause_count;
@@ -151,7 +157,7 @@ struct worker {
     size_t reached_size; /* This much of `reached` must be cleared for the next run. */
     char notes[MAX_NOTES];
 
-    char stdin_buffer[4096], stdout_buffer[4096];
+    char stdin_buffer[4096], stdout_buffer[4096], captured[4096];
     char signal_stack[256 * KIB];
 };
 

@@ -34,7 +34,13 @@ static ssize_t take_stdout(void *unused, const char *bytes, size_t size) {
     (void)unused;
     RUN->output_size += size;
     if (RUN->output_size > W->command.max_output) finish(TOO_MUCH_OUTPUT, 0, subject_frame());
-    hash_output(bytes, size);
+    if (!RUN->is_capturing) {
+        hash_output(bytes, size);
+        return size;
+    }
+    if (RUN->captured_size + size <= sizeof W->captured)
+        memcpy(W->captured + RUN->captured_size, bytes, size);
+    RUN->captured_size += size;
     return size;
 }
 
@@ -59,6 +65,19 @@ static void set_up_streams(void) {
     W->err = virtual_stream("w", (cookie_io_functions_t){.write = take_stderr}, NULL);
 }
 
+/* No stdin is longer than a pipe holds, so it can all be written before the subject reads it. */
+static void fill_stdin_pipe(void) {
+    enum { READ_END, WRITE_END };
+    int ends[2];
+    struct blob text = RUN->stdin_text;
+    if (pipe2(ends, O_NONBLOCK) ||
+        write(ends[WRITE_END], text.bytes, text.size) != (ssize_t)text.size)
+        give_up("filling stdin");
+    if (dup2(ends[READ_END], STDIN_FILENO) < 0) give_up("dup2");
+    close(ends[READ_END]);
+    close(ends[WRITE_END]);
+}
+
 static void connect_streams(void) {
     if (!asked(FORK)) {
         stdin = W->in;
@@ -71,18 +90,9 @@ static void connect_streams(void) {
         clearerr_unlocked(stdout);
         return;
     }
-    /* No stdin is longer than a pipe holds, so it can all be written before the subject starts. */
-    enum { READ_END, WRITE_END };
-    int ends[2];
-    struct blob text = RUN->stdin_text;
-    if (pipe2(ends, O_NONBLOCK) ||
-        write(ends[WRITE_END], text.bytes, text.size) != (ssize_t)text.size)
-        give_up("filling stdin");
+    fill_stdin_pipe();
     W->captured_output = memfd_create("stdout", MFD_CLOEXEC);
-    if (dup2(ends[READ_END], STDIN_FILENO) < 0 || dup2(W->captured_output, STDOUT_FILENO) < 0)
-        give_up("dup2");
-    close(ends[READ_END]);
-    close(ends[WRITE_END]);
+    if (dup2(W->captured_output, STDOUT_FILENO) < 0) give_up("dup2");
     W->in = stdin;
 }
 
@@ -140,7 +150,6 @@ static struct source begin_read(FILE *stream, int descriptor, enum want want, ui
     struct source source = {
         .stream = stream, .descriptor = descriptor, .read = NULL, .caller = caller};
     RUN->record.effort += want == WANT_FORMAT ? EFFORT_PER_SCAN : EFFORT_PER_READ;
-    RUN->touched_stdin |= is_stdin(&source) && in_subject(caller);
     if (!asked(WANT_READS)) return source;
     struct open_file *file = tracked(stream, descriptor);
     int channel = file ? file->channel : is_stdin(&source) ? CHANNEL_STDIN : NO_CHANNEL;

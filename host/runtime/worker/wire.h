@@ -62,6 +62,7 @@ struct command {
  * - 8 bytes for each value;
  * - a byte for each value, which is 1 if the value is a double;
  * - blobs: stdin, each argument, each variable as NAME=value, and each file's name and content.
+ * - for a test of a library, padding to a multiple of 8 bytes and then its instructions.
  * A blob is a uint32_t size, that many bytes, and a NUL. */
 struct input {
     uint32_t size, values, arguments;
@@ -108,7 +109,8 @@ enum {
     DOUBTFUL = 1,     /* The run relied on something that a test should not. See `doubt`. */
     STARVED = 2,      /* The subject wanted more input than there was. */
     ALL_COUNTERS = 4, /* All counts but zeros are listed, not just those above their ceiling. */
-    GUESSED = 8       /* The driver guessed at an argument, so a crash or a hang is no finding. */
+    GUESSED = 8,      /* An argument was a guess, so a crash or a hang is no finding. */
+    HAS_OUTCOMES = 16 /* In place of the kinds of values, it lists what became of each step. */
 };
 
 enum { RECORD_ALIGNMENT = 8 };
@@ -144,7 +146,7 @@ enum {
 };
 
 /* What a read asks for. */
-enum want { WANT_VALUE, WANT_FORMAT, WANT_LINE, WANT_BYTES, WANT_FILE, WANT_VARIABLE };
+enum want { WANT_VALUE, WANT_FORMAT, WANT_LINE, WANT_BYTES, WANT_FILE, WANT_VARIABLE, WANT_EVENT };
 
 /* The call at `site` took the part of its channel from `start` up to `end`. */
 struct read {

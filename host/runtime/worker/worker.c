@@ -193,6 +193,8 @@ static void load_input(uint32_t index) {
         W->file_names[RUN->file_count] = take_blob(&at);
         write_file(W->file_names[RUN->file_count].bytes, take_blob(&at));
     }
+    char *program = (char *)ROUND_UP((uintptr_t)at, sizeof(uint64_t));
+    if (program < (char *)INPUT_ADDRESS + W->input_size) RUN->program = program;
     if (asked(WANT_COMPARISONS)) memset(W->visits, 0, visits_size());
 }
 

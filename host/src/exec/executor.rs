@@ -1,6 +1,8 @@
 //! Runs batches of inputs in the workers, and charges each run with its work.
 
+use super::program;
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::cost::CostModel;
 use super::pool::Pool;
@@ -66,6 +68,11 @@ impl Executor {
                 because: "an input left state behind that changed a later one".into(),
             },
         };
+        self.replace_workers();
+    }
+
+    /// Starts new workers, which is enough to get rid of what one input has left behind.
+    pub fn replace_workers(&mut self) {
         self.search.replace_workers();
         self.trace.replace_workers();
     }
@@ -86,10 +93,13 @@ impl Executor {
         request: &Request,
         abandon: Abandon,
     ) -> Result<Option<Vec<Run>>> {
-        if wire::largest_encoding(inputs) > wire::INPUT_ROOM {
+        let programs = &programs(inputs, request);
+        let fork = self.reason_to_fork().is_some();
+        let batch = Batch { inputs, programs, request, fork, abandon };
+        let size: usize = (0..inputs.len()).map(|index| batch.largest_encoding(index)).sum();
+        if size > wire::INPUT_ROOM && inputs.len() > 1 {
             return self.run_in_halves(inputs, request, abandon);
         }
-        let batch = Batch { inputs, request, fork: self.reason_to_fork().is_some(), abandon };
         let resume = self.should_resume(request);
         let pool = self.pool_for(request);
         let shares = schedule::shares(inputs, request, resume, pool.max_shares(inputs.len()));
@@ -161,7 +171,8 @@ impl Executor {
         let request = Request { counts: true, ..Request::plain(Limits::FULL) };
         let runs = self.run_to_end(inputs, &request)?;
         let typed = inputs.iter().zip(runs).map(|(input, run)| {
-            (Input { values: run.as_read(input).values, ..input.clone() }, run.end)
+            let Input { values, calls, .. } = run.as_read(input);
+            (Input { values, calls, ..input.clone() }, run.end)
         });
         Ok(typed.collect())
     }
@@ -178,4 +189,22 @@ impl Executor {
     pub fn run_one(&mut self, input: &Input, request: &Request) -> Result<Run> {
         Ok(self.run_to_end(std::slice::from_ref(input), request)?.remove(0))
     }
+}
+
+/// The instructions of each input's calls. A test that has no checks yet gets probes if its output
+/// is wanted, since their report is then its output.
+fn programs(inputs: &[Input], request: &Request) -> Vec<Vec<u8>> {
+    /// Another thread is not worth waking for fewer inputs than this.
+    const FEWEST_TO_SHARE: usize = 32;
+    let encode = |input: &Input| match &input.calls {
+        Some(case) if request.output_hash && !case.is_recorded => {
+            program::encode(&case.with_probes(), request.reads)
+        }
+        Some(case) => program::encode(case, request.reads),
+        None => Vec::new(),
+    };
+    if inputs.iter().all(|input| input.calls.is_none()) {
+        return vec![Vec::new(); inputs.len()];
+    }
+    inputs.par_iter().with_min_len(FEWEST_TO_SHARE).map(encode).collect()
 }

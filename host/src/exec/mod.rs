@@ -6,6 +6,7 @@
 //! - [`executor`]: [`Executor`], which runs batches. Start here.
 //! - [`fit`]: gives an imported test the types that the subject asks for.
 //! - [`pool`]: the workers of one build, which run the shares of a batch in parallel.
+//! - [`program`]: a test of a library as instructions for its driver.
 //! - [`replay`]: runs a stored test in a fresh process.
 //! - [`request`]: the limits to run a batch under, and what to report of each run.
 //! - [`runner`]: runs one share, and replaces its worker whenever that dies.
@@ -19,6 +20,7 @@ mod cost;
 mod executor;
 pub mod fit;
 mod pool;
+pub mod program;
 pub mod replay;
 mod request;
 mod runner;

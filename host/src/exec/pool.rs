@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::request::Filter;
 use super::runner::{Batch, Program, Runner};
 use super::schedule::Slot;
-use super::wire;
+
 use crate::frontend::WorkerImage;
 use crate::model::run::Run;
 
@@ -100,7 +100,7 @@ impl Pool {
         let mut next = self.program.layout.inputs_at;
         for share in shares {
             offsets.push(next);
-            next += wire::largest_encoding(share.iter().map(|slot| &batch.inputs[slot.input]));
+            next += share.iter().map(|slot| batch.largest_encoding(slot.input)).sum::<usize>();
         }
         offsets
     }

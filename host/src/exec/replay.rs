@@ -1,5 +1,6 @@
 //! Runs a stored test the way that the suite promises: in a new process, in an empty folder.
 
+use super::program;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -18,6 +19,7 @@ use crate::sys::process::{self, Ending};
 use crate::sys::temporary;
 
 const PATH_FILE_NAME: &str = "path";
+const PROGRAM_FILE_NAME: &str = "program";
 
 /// What a test did in a fresh process.
 pub struct Observation {
@@ -195,6 +197,11 @@ impl Replayer {
         let folder = command.get_current_dir().unwrap_or(self.confinement.folder());
         self.write_files(input, folder, &values_file)
             .context("cannot write a test's files to its scratch folder")?;
+        if let Some(case) = &input.bound {
+            let program_file = self.side_folder.path().join(PROGRAM_FILE_NAME);
+            std::fs::write(&program_file, program::encode(case, false))?;
+            command.env("COVHOUND_PROGRAM", program_file);
+        }
         command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
         for (name, value) in &input.env {
             command.env(format!("COVHOUND_ENV_{name}"), OsStr::from_bytes(&value.0));

@@ -22,10 +22,19 @@ const RESULTS_ROOM: usize = 4 << 20;
 /// Inputs, and how to run them.
 pub struct Batch<'a> {
     pub inputs: &'a [Input],
+    /// For each input, the instructions of its calls. They are empty if it has none.
+    pub programs: &'a [Vec<u8>],
     pub request: &'a Request<'a>,
     /// Whether each input gets a process of its own.
     pub fork: bool,
     pub abandon: Abandon<'a>,
+}
+
+impl Batch<'_> {
+    /// The most bytes that one of its inputs takes in the shared memory.
+    pub fn largest_encoding(&self, index: usize) -> usize {
+        wire::largest_encoding(&self.inputs[index], &self.programs[index])
+    }
 }
 
 /// A worker's executable, and the shared memory that all its processes read.
@@ -88,7 +97,7 @@ impl Runner {
         share: &[Slot],
         offset: usize,
     ) -> Result<Option<Vec<Run>>> {
-        wire::encode_inputs(batch.inputs, share, offset, &mut self.buffer);
+        wire::encode_inputs(batch.inputs, batch.programs, share, offset, &mut self.buffer);
         program.memory.write_all_at(&self.buffer, offset as u64)?;
         let mut runs = Vec::with_capacity(share.len());
         while runs.len() < share.len() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::model::interface::Interface;
+use crate::model::api::Api;
 
 /// The folder of [`ManualBuild::files`] that holds the harness, which supplies a test's values.
 pub const HARNESS_FOLDER: &str = "harness";
@@ -46,11 +46,17 @@ pub struct SourceFile {
 }
 
 pub struct LibraryScaffolding<'a> {
-    pub interface: &'a Interface,
-    /// One for each source.
+    pub api: &'a Api,
+    /// One for each source and each support file.
     pub parts: &'a [Part],
+    /// What a public test includes.
+    pub headers: &'a [Include],
+    /// The functions that the library or a stub defines although libc has one of that name.
+    pub shadowing_libc: &'a BTreeSet<String>,
     /// The declarations that the stubs' code relies on.
     pub stub_declarations: &'static str,
+    /// The code behind those, which also keeps the heap and the streams of a test.
+    pub doubles: String,
     /// The functions of libc, such as `malloc`, that the tests replace with their own.
     pub replaced_functions: &'static [&'static str],
     /// The code of a virtual clock, if the library sleeps or reads the time.
@@ -85,4 +91,25 @@ pub struct Header {
 pub struct Stub {
     pub name: String,
     pub text: String,
+}
+
+/// What an `#include` names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Include {
+    /// A header of the project, by its absolute path.
+    Project(PathBuf),
+    System(String),
+}
+
+impl Include {
+    /// The directive, for a file that lies in `folder` if one is given.
+    pub fn directive(&self, folder: Option<&Path>) -> String {
+        match self {
+            Self::System(name) => format!("#include <{name}>"),
+            Self::Project(path) => {
+                let relative = folder.and_then(|folder| pathdiff::diff_paths(path, folder));
+                format!("#include \"{}\"", relative.as_ref().unwrap_or(path).display())
+            }
+        }
+    }
 }

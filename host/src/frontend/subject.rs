@@ -2,6 +2,7 @@
 //!
 //! A [`Subject`] is mostly data. What is costly or seldom needed, it leaves to its [`Build`].
 
+use crate::model::api::Api;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -40,13 +41,15 @@ pub struct Subject {
 
     pub features: SourceFeatures,
     pub channels: InputChannels,
+    /// What a C library offers its callers. Its inputs are then tests that call those functions.
+    pub api: Option<Arc<Api>>,
     /// Inputs that every search starts from.
     pub seeds: Vec<Input>,
     /// The search does this much work before it first retries an input under the full limits. It
     /// is above 0 where a single such run would otherwise use up a short search.
     pub work_before_retries: u64,
 
-    /// Its programs are drivers, which call functions and print each call with its checks.
+    /// Its programs are drivers, which call functions and report what those did.
     pub tests_functions: bool,
     /// The driver runs in the subject's address space with no protection. A crash that is not in
     /// the subject's own lines is then the driver's fault, and is not reported.
@@ -88,6 +91,11 @@ pub trait Build: Send + Sync {
 
     /// What the user should know about the build, such as a flag that had to be added.
     fn notes(&self) -> &[String];
+
+    /// `None` unless it is a C library.
+    fn api(&self) -> Option<&Arc<Api>> {
+        None
+    }
 
     fn manual_build(&self) -> ManualBuild;
 

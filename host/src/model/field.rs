@@ -1,5 +1,6 @@
 //! The numbers in an input, wherever they lie: a value, a numeral in text, raw bytes, or a length.
 
+use super::calls::{Leaf, TestCase};
 use std::ops::Range;
 
 use super::input::{Channel, Input, MAX_ARGUMENTS, MAX_TEXT};
@@ -21,6 +22,8 @@ pub enum Field {
     },
     Length(Channel),
     ArgumentCount,
+    /// A number in a test of a C library.
+    Leaf(Leaf),
 }
 
 /// Where the decimal numerals of a text lie, each with its sign, fraction and exponent.
@@ -75,7 +78,9 @@ impl Field {
     pub fn numbers(input: &Input) -> impl Iterator<Item = (Self, Number)> {
         let values =
             input.values.iter().enumerate().map(|(at, value)| (Self::Value(at), value.number()));
-        values.chain(input.text_channels().flat_map(move |channel| {
+        let leaves = input.calls.as_ref().map_or(Vec::new(), TestCase::numbers);
+        let leaves = leaves.into_iter().map(|(leaf, number)| (Self::Leaf(leaf), number));
+        values.chain(leaves).chain(input.text_channels().flat_map(move |channel| {
             let text = input.text(channel);
             let parsed = numerals(text).map(|numeral| parse_numeral(&text[numeral])).enumerate();
             parsed.filter_map(move |(nth, number)| Some((Self::Numeral(channel, nth), number?)))
@@ -99,6 +104,7 @@ impl Field {
                     raw.iter().rfold(0, join)
                 }))
             }
+            Self::Leaf(leaf) => input.calls.as_ref()?.number(leaf),
             Self::Length(channel) => Some(Number::Int(input.len(channel) as i128)),
             Self::ArgumentCount => Some(Number::Int(input.arguments.len() as i128)),
         }
@@ -110,6 +116,11 @@ impl Field {
             Self::Value(at) => {
                 if let Some(value) = input.values.get_mut(at) {
                     value.set(number);
+                }
+            }
+            Self::Leaf(leaf) => {
+                if let Some(case) = &mut input.calls {
+                    case.set_number(leaf, number);
                 }
             }
             Self::Numeral(..) => self.spell(input, number.to_string().as_bytes()),
@@ -147,6 +158,7 @@ impl Field {
     pub fn scalar(self, input: &Input) -> Scalar {
         match self {
             Self::Value(at) => input.values.get(at).map_or(Scalar::INT, |value| value.scalar),
+            Self::Leaf(leaf) => input.calls.as_ref().map_or(Scalar::INT, |case| case.scalar(leaf)),
             Self::Numeral(..) => Scalar::LONG,
             Self::Raw { bytes, .. } => Scalar::Int { bytes, signed: false },
             Self::Length(_) => Scalar::Int { bytes: 2, signed: false },

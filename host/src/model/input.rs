@@ -1,5 +1,6 @@
 //! An input as typed data. Generators, the shrinker and the suite work on this, in any language.
 
+use super::calls::{Leaf, TestCase};
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
@@ -43,6 +44,8 @@ pub enum Channel {
     Argument(u8),
     File(u8),
     Variable(u8),
+    /// A string or a buffer in a test of a C library.
+    Buffer(Leaf),
 }
 
 impl Channel {
@@ -85,12 +88,14 @@ impl Variable {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
-    /// The answers to `__VERIFIER_nondet_*` and its like, or what a library's driver draws on.
+    /// The answers to `__VERIFIER_nondet_*` and its like, or what Python's driver draws on.
     pub values: Vec<Value>,
     pub stdin: Vec<u8>,
     pub arguments: Vec<Vec<u8>>,
     pub files: Vec<File>,
     pub variables: Vec<Variable>,
+    /// The steps of a test of a C library.
+    pub calls: Option<TestCase>,
 }
 
 /// A copy of a part of a channel.
@@ -125,11 +130,27 @@ fn within(range: Range<usize>, len: usize) -> Range<usize> {
 }
 
 impl Input {
+    pub fn of_calls(case: TestCase) -> Self {
+        Self { calls: Some(case), ..Self::default() }
+    }
+
+    /// Whether it is a test that a caller with only the library's headers could not write.
+    pub fn is_white_box(&self) -> bool {
+        self.calls.as_ref().is_some_and(|case| case.validity().is_white_box)
+    }
+
+    /// Whether a channel is a buffer that holds something else than text.
+    pub fn is_binary(&self, channel: Channel) -> bool {
+        let is_readable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        matches!(channel, Channel::Buffer(_)) && !self.text(channel).iter().all(is_readable)
+    }
+
     /// A channel's bytes. There are none for the values, or for a text that the input lacks.
     pub fn text(&self, channel: Channel) -> &[u8] {
         match channel {
             Channel::Values => &[],
             Channel::Stdin => &self.stdin,
+            Channel::Buffer(leaf) => self.calls.as_ref().map_or(&[], |case| case.text(leaf)),
             Channel::Argument(index) => self.arguments.get(usize::from(index)).map_or(&[], |a| a),
             Channel::File(index) => self.files.get(usize::from(index)).map_or(&[], |f| &f.content),
             Channel::Variable(index) => {
@@ -142,6 +163,7 @@ impl Input {
         match channel {
             Channel::Values => None,
             Channel::Stdin => Some(&mut self.stdin),
+            Channel::Buffer(leaf) => self.calls.as_mut()?.text_mut(leaf),
             Channel::Argument(index) => self.arguments.get_mut(usize::from(index)),
             Channel::File(index) => self.files.get_mut(usize::from(index)).map(|f| &mut f.content),
             Channel::Variable(index) => {
@@ -154,7 +176,9 @@ impl Input {
         let arguments = (0..self.arguments.len() as u8).map(Channel::Argument);
         let files = (0..self.files.len() as u8).map(Channel::File);
         let variables = (0..self.variables.len() as u8).map(Channel::Variable);
-        [Channel::Stdin].into_iter().chain(arguments).chain(files).chain(variables)
+        let buffers = self.calls.as_ref().map_or(Vec::new(), TestCase::texts);
+        let buffers = buffers.into_iter().map(Channel::Buffer);
+        [Channel::Stdin].into_iter().chain(arguments).chain(files).chain(variables).chain(buffers)
     }
 
     /// Does nothing if a test may not set a variable of this name, or has no room for another.
@@ -176,10 +200,14 @@ impl Input {
         if channel == Channel::Values { self.values.len() } else { self.text(channel).len() }
     }
 
-    /// The number of values, bytes, arguments, files and variables, together.
+    /// The number of values, bytes, arguments, files and variables, and the size of any calls.
     pub fn size(&self) -> usize {
-        let text: usize = self.text_channels().map(|channel| self.len(channel)).sum();
-        self.values.len() + text + self.arguments.len() + self.files.len() + self.variables.len()
+        let arguments = self.arguments.iter().map(Vec::len);
+        let files = self.files.iter().map(|file| file.content.len());
+        let variables = self.variables.iter().map(|variable| variable.value.len());
+        let others: usize = arguments.chain(files).chain(variables).map(|len| 1 + len).sum();
+        let calls = self.calls.as_ref().map_or(0, TestCase::size);
+        self.values.len() + self.stdin.len() + others + calls
     }
 
     /// The part of `range` that exists.
@@ -223,7 +251,8 @@ impl Input {
 
     /// Cuts away whatever could not be passed to a process.
     pub fn make_runnable(&mut self) {
-        self.values.truncate(MAX_VALUES);
+        // A test of a C library reads no values, though an edit that knows no better may add some.
+        self.values.truncate(if self.calls.is_some() { 0 } else { MAX_VALUES });
         self.stdin.truncate(MAX_TEXT);
         self.arguments.truncate(MAX_ARGUMENTS);
         self.variables.truncate(MAX_VARIABLES);
@@ -231,6 +260,9 @@ impl Input {
         for string in self.arguments.iter_mut().chain(values) {
             let end = string.iter().position(|&byte| byte == 0).unwrap_or(string.len());
             string.truncate(end.min(MAX_ARGUMENT));
+        }
+        if let Some(case) = &mut self.calls {
+            case.make_runnable();
         }
         self.files.truncate(MAX_FILES);
         for file in &mut self.files {
@@ -247,6 +279,9 @@ impl Input {
         }
         (self.values.len(), &self.stdin, &self.arguments, &self.files).hash(&mut hasher);
         Variable::hash_slice(&self.variables, &mut hasher);
+        if let Some(case) = &self.calls {
+            case.hash(&mut hasher);
+        }
         scramble(hasher.finish())
     }
 }

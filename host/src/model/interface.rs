@@ -1,9 +1,11 @@
-//! How a library's functions are called. A suite stores this, so that its values keep their meaning
-//! when the code changes.
+//! What the user and a stored suite say about a C library. All else is inferred from its sources
+//! each time that they are built.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+
+use super::api::StubBehaviour;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -12,9 +14,6 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Interface {
-    /// Which rules its transcripts follow. See [`Self::REVISION`].
-    #[serde(skip_serializing_if = "is_default")]
-    pub revision: u8,
     /// How many pointers deep an argument is built.
     pub depth: u8,
     /// The least and the greatest value of a `function.parameter`, a `struct.member` or a global.
@@ -24,11 +23,36 @@ pub struct Interface {
     /// its length.
     #[serde(skip_serializing_if = "is_default")]
     pub lengths: BTreeMap<String, String>,
+    /// For a `void *` parameter, member or global, the type that it points to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub types: BTreeMap<String, String>,
+    /// The user's own files that help to test the library, and are not measured.
+    #[serde(skip_serializing_if = "is_default")]
+    pub support: Vec<String>,
+    /// The macros and functions that check preconditions.
+    #[serde(skip_serializing_if = "is_default")]
+    pub assertions: BTreeSet<String>,
+    /// The missing functions and the callbacks that allocate or free memory.
+    #[serde(skip_serializing_if = "is_default")]
+    pub allocators: BTreeSet<String>,
+    /// The functions of libc that get stubs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stubbed: BTreeSet<String>,
+    /// No test is white-box.
+    #[serde(skip_serializing_if = "is_default")]
+    pub public_only: bool,
+
     /// The functions whose coverage counts, or `None` if all do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counted: Option<BTreeSet<String>>,
+    /// How each stub behaved when the suite was made.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stubs: BTreeMap<String, StubBehaviour>,
     /// One for each source. There are none until the sources have been analysed.
     pub units: Vec<Unit>,
+    /// The suite has format 1, whose stubs knew fewer ways to behave. See `Suite::load`.
+    #[serde(skip)]
+    pub has_plain_stubs: bool,
     #[serde(skip)]
     pub selection: Selection,
 }
@@ -44,79 +68,49 @@ pub struct Selection {
     pub shard: Option<(usize, usize)>,
 }
 
-/// One translation unit.
+/// What a suite stores about one source.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Unit {
-    /// A test's first value picks one of all units' functions, in this order.
-    pub functions: Vec<Function>,
-    /// The globals that its own functions write.
-    #[serde(skip_serializing_if = "is_default")]
-    pub written: BTreeSet<String>,
-    /// Expressions for memory at fixed addresses.
+    /// The expressions by which tests name memory at fixed addresses. They stay valid even if the
+    /// source stops using a register.
     #[serde(skip_serializing_if = "is_default")]
     pub registers: BTreeSet<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub allocates: bool,
+    /// In format 1, a test's first value picks one of all units' functions, in this order. That
+    /// tells which source's static functions the test means.
+    #[serde(skip_serializing)]
+    pub functions: Vec<ListedFunction>,
 }
 
-/// What a function's body shows, with the bodies of those that it calls.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Function {
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct ListedFunction {
     pub name: String,
-    /// The parameters that it tests for null.
-    #[serde(skip_serializing_if = "is_default")]
-    pub nullable: BTreeSet<String>,
-    /// The parameters that it treats as arrays.
-    #[serde(skip_serializing_if = "is_default")]
-    pub indexed: BTreeSet<String>,
-    /// For a parameter that is declared as an array, what stands in its brackets.
-    #[serde(skip_serializing_if = "is_default")]
-    pub sizes: BTreeMap<String, String>,
-    /// The globals and registers that it reads.
-    #[serde(skip_serializing_if = "is_default")]
-    pub reads: BTreeSet<String>,
-    /// It is static and has a caller, which knows better than the driver which arguments are valid.
-    #[serde(skip_serializing_if = "is_default")]
-    pub is_internal: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub is_endless: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub returns_comparison: bool,
-    /// It names a global, a register or a static local, or calls a function that the source lacks.
-    #[serde(skip_serializing_if = "is_default")]
-    pub has_state: bool,
-    /// It turns a pointer into a number, as a test of alignment does.
-    #[serde(skip_serializing_if = "is_default")]
-    pub inspects_addresses: bool,
-    /// It uses the content of a register as a pointer.
-    #[serde(skip_serializing_if = "is_default")]
-    pub follows_register: bool,
 }
 
 impl Interface {
     pub const DEFAULT_DEPTH: u8 = 3;
-    /// The revision of new suites. A stored suite keeps its own, so its transcripts stay valid.
-    ///
-    /// From revision 1 on, a transcript says what a call read from stdin, and checks neither the
-    /// inside of libc's objects nor the bytes of an address in a union.
-    pub const REVISION: u8 = 1;
+
+    /// The interface of a library about which the user has said nothing.
+    pub fn unconfigured() -> Self {
+        Self { depth: Self::DEFAULT_DEPTH, ..Self::default() }
+    }
+
+    /// Whether it comes from a suite, and not from the options of `gen`.
+    pub fn is_stored(&self) -> bool {
+        !self.units.is_empty()
+    }
 
     /// Whether this function's coverage counts.
     pub fn counts(&self, function: &str) -> bool {
         self.counted.as_ref().is_none_or(|counted| counted.contains(function))
     }
 
-    /// Every function, after the index of its unit.
-    pub fn functions(&self) -> impl Iterator<Item = (usize, &Function)> {
-        let units = self.units.iter().enumerate();
-        units.flat_map(|(index, unit)| unit.functions.iter().map(move |function| (index, function)))
-    }
-
-    /// The unit whose functions a test with this first value calls.
+    /// The unit whose functions a test of format 1 with this first value calls.
     pub fn unit_of(&self, first_value: &str) -> Option<usize> {
-        let index = first_value.parse::<usize>().ok()?.checked_rem(self.functions().count())?;
-        Some(self.functions().nth(index)?.0)
+        let units = self.units.iter().enumerate();
+        let of_functions: Vec<_> =
+            units.flat_map(|(index, unit)| vec![index; unit.functions.len()]).collect();
+        let index = first_value.parse::<usize>().ok()?.checked_rem(of_functions.len())?;
+        Some(of_functions[index])
     }
 }

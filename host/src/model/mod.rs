@@ -1,5 +1,7 @@
 //! Plain data that every layer above shares. Nothing here runs a subject.
 //!
+//! - [`api`]: what a C library offers its callers.
+//! - [`calls`]: a test of a C library, as steps that make values, call functions and check results.
 //! - [`coverage`]: places in the sources, and the coverage figures for them.
 //! - [`document`]: a source file's text, and where its functions and conditions lie.
 //! - [`features`]: the size and the constants of a subject's source.
@@ -7,7 +9,7 @@
 //! - [`finding`]: an input on which the subject crashes, aborts, hangs or passes a limit.
 //! - [`goal`]: one notion of a goal: a branch, a line or a killed mutant, and sets of them.
 //! - [`input`]: an input as typed data, which the search and the shrinker edit.
-//! - [`interface`]: how a library's functions are called.
+//! - [`interface`]: what the user and a stored suite say about a library.
 //! - [`language`]: the languages of subjects, and which one a file is in.
 //! - [`literal`]: the values of C's literals.
 //! - [`method`]: the ways to make a suite that `--method` chooses among.
@@ -16,9 +18,11 @@
 //! - [`stored_input`]: an input in the form that suite.json holds.
 //! - [`strategy`]: the eight ways to propose inputs.
 //! - [`suite`]: suite.json, with its tests and their expectations.
-//! - [`transcript`]: the calls and checks that a test of a library prints.
+//! - [`transcript`]: the calls and checks that a test of Python functions prints.
 //! - [`value`]: one typed value that a subject asked for.
 
+pub mod api;
+pub mod calls;
 pub mod coverage;
 pub mod document;
 pub mod features;

@@ -1,5 +1,6 @@
 //! What one run of a subject showed. A subject's crash is a value here, never an error.
 
+use super::calls::{Event, StepOutcome};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -220,7 +221,7 @@ pub struct Run {
     pub work: u64,
     /// It did something that a test should not rely on, such as an index out of bounds.
     pub doubtful: bool,
-    /// A library's driver had to guess at an argument, which a real caller might never pass. A bad
+    /// An argument of a library's function was a guess, which a real caller might never pass. A bad
     /// end is then no finding.
     pub guessed: bool,
     /// It asked for more than the input held.
@@ -234,6 +235,10 @@ pub struct Run {
     pub has_all_counts: bool,
     /// The types that its values were read as. They are left out if the run showed nothing new.
     pub types: Option<Vec<(Scalar, Part)>>,
+    /// For a test of a C library, what became of each step. It is left out when `types` would be.
+    pub outcomes: Option<Vec<StepOutcome>>,
+    /// For such a test, what the library asked of its stubs. They come with the log of reads.
+    pub events: Vec<Event>,
     pub values_read: usize,
     pub stdin_used: u32,
     /// A hash of its stdout, if the request asked for one.
@@ -260,6 +265,8 @@ impl Run {
             counts: Vec::new(),
             has_all_counts: false,
             types: None,
+            outcomes: None,
+            events: Vec::new(),
             values_read: 0,
             stdin_used: 0,
             output_hash: 0,
@@ -280,9 +287,22 @@ impl Run {
         self.same_path(other) && self.output_hash == other.output_hash
     }
 
-    /// The input as the subject saw it: with the types it asked for, and without the unread tail.
+    /// The input as the subject saw it: with the types it asked for, without the unread tail, and
+    /// without the steps that were skipped.
     pub fn as_read(&self, input: &Input) -> Input {
+        let mut read = self.consumed(input);
+        if let (Some(case), Some(outcomes)) = (&mut read.calls, &self.outcomes) {
+            *case = case.as_run(outcomes);
+        }
+        read
+    }
+
+    /// Like [`Self::as_read`], but no step is dropped, so each field stays where it was.
+    pub fn consumed(&self, input: &Input) -> Input {
         let mut read = input.clone();
+        if self.outcomes.is_some() {
+            read.stdin.truncate(self.stdin_used as usize + 1);
+        }
         if let Some(types) = &self.types {
             let typed = input.values.iter().zip(types);
             read.values =

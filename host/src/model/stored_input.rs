@@ -1,5 +1,6 @@
 //! An input in the form that suite.json holds, where values are text and have no types.
 
+use super::calls::{TestCase, named};
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,15 @@ pub struct StoredInput {
     pub files: BTreeMap<String, Text>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, Text>,
+    /// The index of the source with which the steps are compiled, if its private names are used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compiled_with: Option<usize>,
+    /// The steps of a test of a C library.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "named::one_to_a_line")]
+    pub steps: Vec<named::Step>,
+    /// Those steps once they have been bound to a build. Only then can they be run.
+    #[serde(skip)]
+    pub bound: Option<TestCase>,
 }
 
 impl Input {
@@ -39,7 +49,9 @@ impl Input {
             args: self.arguments.iter().cloned().map(Text).collect(),
             files: files.collect(),
             env: variables.collect(),
+            ..StoredInput::default()
         }
+        .with_calls(self.calls.clone())
     }
 }
 
@@ -62,12 +74,29 @@ fn is_valid_value(value: &str) -> bool {
 }
 
 impl StoredInput {
+    /// The same input with other steps, in both their forms.
+    pub fn with_calls(self, mut bound: Option<TestCase>) -> Self {
+        if let Some(case) = &mut bound {
+            case.settle_unit();
+        }
+        Self {
+            compiled_with: bound.as_ref().and_then(|case| case.unit),
+            steps: bound.as_ref().map_or(Vec::new(), TestCase::named),
+            bound,
+            ..self
+        }
+    }
     /// A label and a value for each part that is in use, safe to print.
     pub fn parts(&self) -> Vec<(String, String)> {
         let mut parts = Vec::new();
         if !self.args.is_empty() {
             let words: Vec<_> = self.args.iter().map(|argument| quoted(&argument.0)).collect();
             parts.push(("args".into(), words.join(" ")));
+        }
+        if let Some(named::Step::Call { function, .. }) =
+            self.steps.iter().rfind(|step| matches!(step, named::Step::Call { .. }))
+        {
+            parts.push(("calls".into(), visible(function)));
         }
         if !self.values.is_empty() {
             parts.push(("values".into(), self.values.join(" ")));

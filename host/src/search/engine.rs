@@ -5,6 +5,8 @@
 //! keeps what is new -> reward -> policy learns
 //! ```
 
+use super::strategies::calls;
+use super::strategies::catalog::Catalog;
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
@@ -149,6 +151,7 @@ impl<'a, 'f> Engine<'a, 'f> {
             hints: InputHints {
                 channels: subject.channels,
                 dictionary: Dictionary::new(&subject.features),
+                catalog: subject.api.as_ref().map(Catalog::new),
             },
             features,
             started,
@@ -202,7 +205,8 @@ impl<'a, 'f> Engine<'a, 'f> {
         let rng = Rng::new(*seed).stream(0);
         let runs = evaluator
             .try_inputs([given, subject.seeds.clone()].concat())
-            .and_then(|()| opening::open(evaluator, &self.hints, &rng));
+            .and_then(|()| opening::open(evaluator, &self.hints, &rng))
+            .and_then(|()| calls::open(evaluator, &self.hints, &rng));
         let batch = Batch::after("opening", runs)?;
         self.is_out_of_budget = batch.is_cut_short;
         self.measure_progress(&batch, None);

@@ -14,7 +14,7 @@ use crate::exec::budget::{Budget, Halt, Step, unless_spent};
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
 use crate::frontend::flow::Flow;
-use crate::model::coverage::Coverage;
+use crate::model::coverage::{Coverage, Place};
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit, Limits, Run};
@@ -29,6 +29,11 @@ const STEPPING_STONES_PER_BATCH: usize = 4;
 const LONGEST_CHECK_INTERVAL: u64 = 200_000_000;
 /// One part in this many of the work may go to retrying inputs under the full limits.
 const RETRY_SHARE: u64 = 20;
+
+/// A library gets a process for each input only when its inputs have affected later ones this often,
+/// and once more for every so many runs.
+const FREE_LEAKS: u64 = 8;
+const RUNS_PER_LEAK: u64 = 200;
 
 /// A run that belongs in the corpus.
 struct Discovery<'a> {
@@ -51,6 +56,7 @@ pub struct Evaluator<'a> {
     /// The number of those that had not been tried lately.
     pub unique: u64,
 
+    subject: &'a Subject,
     flow: &'a Flow,
     executor: &'a mut Executor,
     differential: Option<&'a mut DifferentialTester>,
@@ -59,6 +65,8 @@ pub struct Evaluator<'a> {
     /// A hash table of the inputs tried lately. A new one overwrites an old, so it never grows.
     tried: Vec<u32>,
     work_at_next_isolation_check: u64,
+    /// How often an input has been seen to affect a later one.
+    leaks: u64,
     work_before_retries: u64,
     work_spent_on_retries: u64,
     /// The fingerprints of the inputs that have been retried under the full limits.
@@ -78,12 +86,14 @@ impl<'a> Evaluator<'a> {
             ignores_end_of_input: false,
             proposed: 0,
             unique: 0,
+            subject,
             flow,
             executor,
             differential: None,
             arc_lengths: flow.lengths(),
             tried: vec![0; REMEMBERED_INPUTS],
             work_at_next_isolation_check: 0,
+            leaks: 0,
             work_before_retries: subject.work_before_retries,
             work_spent_on_retries: 0,
             retried: BTreeSet::new(),
@@ -136,6 +146,16 @@ impl<'a> Evaluator<'a> {
         Ok(runs.iter().map(hash).collect())
     }
 
+    /// Runs the inputs only to see how they end. Nothing joins the corpus this way.
+    pub fn experiment(&mut self, inputs: &[Input]) -> Step<Vec<Run>> {
+        self.execute_all(inputs, &Request { counts: true, ..Request::plain(self.limits) })
+    }
+
+    /// The source line at which a run ended.
+    pub fn place_of(&self, end: End, place: u32) -> Option<Place> {
+        self.subject.place(end, place)
+    }
+
     /// Runs the empty input and ignores the result, for a proposer that has nothing else to run.
     pub fn spend_one_execution(&mut self) -> Step {
         self.execute_all(&[Input::default()], &Request::plain(self.limits))?;
@@ -144,7 +164,13 @@ impl<'a> Evaluator<'a> {
 
     /// Keeps an input for the strategies to build on, however its run ended.
     pub fn keep_as_start(&mut self, input: &Input, run: Run) {
-        self.corpus.add_stepping_stone(CorpusEntry::of(run.as_read(input), &run), &[]);
+        let mut entry = CorpusEntry::of(run.as_read(input), &run);
+        if entry.input.calls != input.calls {
+            // The logs count steps that are gone.
+            entry.outcomes.clear();
+            entry.events.clear();
+        }
+        self.corpus.add_stepping_stone(entry, &[]);
     }
 
     /// Makes the inputs runnable, charges for making them, and says of each whether it is new.
@@ -277,7 +303,11 @@ impl<'a> Evaluator<'a> {
         if let Some((input, run)) = suspect
             && unless_spent(self.depends_on_earlier_inputs(input, run, request))? == Some(true)
         {
-            return Ok(false);
+            if input.calls.is_none() || !self.can_afford_another_leak() {
+                return Ok(false);
+            }
+            // The runs that did not repeat are marked as doubtful below, and the rest are sound.
+            self.executor.replace_workers();
         }
 
         if !discoveries.is_empty() {
@@ -298,8 +328,11 @@ impl<'a> Evaluator<'a> {
     ) {
         let Discovery { run, goals, .. } = discovery;
         let mut entry = CorpusEntry::of(input, run);
-        entry.reads = repeat.map_or(Vec::new(), |repeat| repeat.reads.clone());
+        entry.reads.clear();
+        entry.outcomes.clear();
+        entry.events.clear();
         if let Some(repeat) = repeat {
+            entry.take_logs_from(repeat);
             entry.doubtful |= !run.same_path(repeat)
                 || disturbed.is_some_and(|disturbed| !disturbed.same_path_and_output(repeat));
         }
@@ -346,6 +379,14 @@ impl<'a> Evaluator<'a> {
         }
         let second = self.execute_all(batch, &request)?.remove(0);
         Ok(first.same_path(&second))
+    }
+
+    /// A whole program that leaks state does so through libc, and will again. In a library the cause
+    /// is more often one wild write by a test with a bad argument. New workers mend that, and cost
+    /// far less than a process for each input unless it keeps happening.
+    fn can_afford_another_leak(&mut self) -> bool {
+        self.leaks += 1;
+        self.leaks <= FREE_LEAKS + self.budget.executions / RUNS_PER_LEAK
     }
 
     /// The quick limits may cut off a run that would have ended well. So a small share of the search

@@ -15,36 +15,50 @@ pub struct FailingInput {
     pub place: u32,
     /// An input that met only a quick limit may end well when it is given more room.
     pub under_full_limits: bool,
+    /// An argument was a guess, so the failure is more likely covhound's fault than the code's.
+    pub is_guessed: bool,
 }
 
 /// Keeps the best input for each way of ending and each place.
 #[derive(Default)]
-pub struct FailingInputs(BTreeMap<(End, u32), FailingInput>);
+pub struct FailingInputs {
+    best: BTreeMap<(End, u32, bool), FailingInput>,
+    /// The first test of a C library that failed in each way and place, until it is looked into.
+    unexplained: Vec<(Input, End, u32)>,
+}
 
 impl FailingInputs {
     /// Does nothing for a run that ended well.
     pub fn record(&mut self, input: &Input, run: &Run, limits: &Limits) {
-        // If covhound had to guess an argument, a crash is more likely its fault than the code's.
-        // The user should still hear of anything that the confinement refused.
-        let is_excused = run.guessed && !matches!(run.end, End::Refused(_));
-        if is_excused || matches!(run.end, End::Exit(_) | End::Unfit) {
+        // The user should hear of anything that the confinement refused, whatever the arguments.
+        let is_guessed = run.guessed && !matches!(run.end, End::Refused(_));
+        if matches!(run.end, End::Exit(_) | End::Unfit) || (is_guessed && input.is_white_box()) {
             return;
         }
         let Run { end, place, .. } = *run;
         let under_full_limits = *limits == Limits::FULL;
-        let is_better = match self.0.get(&(end, place)) {
+        let key = (end, place, is_guessed);
+        let is_better = match self.best.get(&key) {
             Some(known) if known.under_full_limits != under_full_limits => under_full_limits,
             Some(known) => input.size() < known.input.size(),
-            None => self.0.len() < MOST_PLACES,
+            None => self.best.len() < MOST_PLACES,
         };
         if is_better {
             let input = run.as_read(input);
-            self.0.insert((end, place), FailingInput { input, end, place, under_full_limits });
+            if input.calls.is_some() && !self.best.contains_key(&key) {
+                self.unexplained.push((input.clone(), end, place));
+            }
+            self.best
+                .insert(key, FailingInput { input, end, place, under_full_limits, is_guessed });
         }
+    }
+
+    pub fn next_unexplained(&mut self) -> Option<(Input, End, u32)> {
+        self.unexplained.pop()
     }
 
     /// The inputs, ordered by their end and then by their place.
     pub fn into_inputs(self) -> impl Iterator<Item = FailingInput> {
-        self.0.into_values()
+        self.best.into_values()
     }
 }

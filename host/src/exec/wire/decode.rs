@@ -3,6 +3,8 @@
 //! The subject shares its process with the writer of these bytes, and may have overwritten any of
 //! them. So no size or offset is trusted, and no content makes the decoder panic.
 
+use super::events::{decode_event, decode_outcome};
+use crate::model::calls::Event;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -18,6 +20,10 @@ const DOUBTFUL: u8 = 1;
 const STARVED: u8 = 2;
 const ALL_COUNTERS: u8 = 4;
 const GUESSED: u8 = 8;
+const HAS_OUTCOMES: u8 = 16;
+
+/// What a read asks for if it is an event.
+const WANT_EVENT: u16 = 6;
 
 // The channel of a read.
 const CHANNEL_VALUES: u16 = 0;
@@ -209,14 +215,21 @@ impl Decoder {
         let notes = reader.take(record.notes as usize)?;
 
         let mut run = record.to_run();
-        if record.needs_types() {
+        if record.needs_types() && record.has(HAS_OUTCOMES) {
+            run.outcomes = Some(kinds.iter().copied().map(decode_outcome).collect());
+        } else if record.needs_types() {
             run.types = Some(kinds.iter().map(|&kind| decode_kind(kind)).collect());
         }
         run.slots_reached = reached.into();
         run.counts.reserve(counts.len());
         run.counts.extend(counts.filter_map(|mut count| count.u32().zip(count.u32())));
         run.reads.reserve(reads.len());
-        run.reads.extend(reads.filter_map(|read| self.decode_read(read, notes)));
+        for read in reads {
+            match event_in(Reader(read.0), notes) {
+                Some(event) => run.events.push(event),
+                None => run.reads.extend(self.decode_read(read, notes)),
+            }
+        }
         run.comparisons
             .extend(comparisons.iter().map(|comparison| decode_comparison(comparison, notes)));
         *records = records.get((record.size as usize).max(RECORD_SIZE)..)?;
@@ -245,7 +258,8 @@ impl Decoder {
             2 => Want::Line { room: detail },
             3 => Want::Bytes(detail),
             4 => Want::File(note()?.into()),
-            _ => Want::Variable(note()?.into()),
+            5 => Want::Variable(note()?.into()),
+            _ => return None,
         };
         Some(Read { want, channel, start, end: end.max(start), site, state, region })
     }
@@ -262,6 +276,17 @@ impl Decoder {
         }
         tokens
     }
+}
+
+/// The event in a `struct read`, if it holds one.
+fn event_in(mut reader: Reader, notes: &[u8]) -> Option<Event> {
+    let _state = reader.u64()?;
+    let [which, step, size, detail, _region] = [(); 5].map(|()| reader.u32().unwrap_or_default());
+    let kind = reader.u16()?;
+    if reader.u16()? != WANT_EVENT {
+        return None;
+    }
+    decode_event(kind, step, which, size, notes.get(detail as usize..)?)
 }
 
 /// Decodes a `struct comparison`. Having no way to fail makes this several times quicker, and a

@@ -89,37 +89,41 @@ impl Layout {
     }
 }
 
-/// An upper bound on the bytes that [`encode_inputs`] makes of these inputs. It keeps whatever
-/// follows them aligned.
-pub fn largest_encoding<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> usize {
+/// An upper bound on the bytes that [`encode_inputs`] makes of an input and its instructions. It
+/// keeps whatever follows them aligned.
+pub fn largest_encoding(input: &Input, program: &[u8]) -> usize {
     /// An input's offset, its header, its padding and an empty stdin, with some to spare.
     const FIXED: usize = 72;
     /// A value takes 8 bytes and a flag. A byte of text or an empty blob takes less.
     const PER_ITEM: usize = 9;
     /// The name of a file or a variable, which `Input::size` does not count.
     const PER_NAME: usize = 256;
-    let sizes = inputs.into_iter().map(|input| {
-        let names = input.files.len() + input.variables.len();
-        (FIXED + PER_ITEM * input.size() + PER_NAME * names).next_multiple_of(INPUT_ALIGNMENT)
-    });
-    sizes.sum()
+    let names = input.files.len() + input.variables.len();
+    (FIXED + PER_ITEM * input.size() + PER_NAME * names + program.len())
+        .next_multiple_of(INPUT_ALIGNMENT)
 }
 
 /// Fills `bytes` with an offset for each slot, and then with the slots' inputs. The offsets hold
 /// once the bytes are written to the shared memory at `inputs_at`.
-pub fn encode_inputs(inputs: &[Input], slots: &[Slot], inputs_at: usize, bytes: &mut Vec<u8>) {
+pub fn encode_inputs(
+    inputs: &[Input],
+    programs: &[Vec<u8>],
+    slots: &[Slot],
+    inputs_at: usize,
+    bytes: &mut Vec<u8>,
+) {
     bytes.clear();
     bytes.resize(WORD * slots.len(), 0);
     for (index, slot) in slots.iter().enumerate() {
         let start = bytes.len().next_multiple_of(INPUT_ALIGNMENT);
         bytes.resize(start, 0);
         set_word(bytes, WORD * index, inputs_at + start);
-        put_input(bytes, &inputs[slot.input], slot);
+        put_input(bytes, &inputs[slot.input], &programs[slot.input], slot);
     }
 }
 
 /// Appends a `struct input` and its body.
-fn put_input(bytes: &mut Vec<u8>, input: &Input, slot: &Slot) {
+fn put_input(bytes: &mut Vec<u8>, input: &Input, program: &[u8], slot: &Slot) {
     // The first word is the size of the body, which is filled in at the end.
     let size_at = bytes.len();
     put_words(bytes, [0, input.values.len(), input.arguments.len()]);
@@ -141,6 +145,10 @@ fn put_input(bytes: &mut Vec<u8>, input: &Input, slot: &Slot) {
     for file in &input.files {
         put_blob(bytes, file.name.as_bytes());
         put_blob(bytes, &file.content);
+    }
+    if !program.is_empty() {
+        bytes.resize(bytes.len().next_multiple_of(INPUT_ALIGNMENT), 0);
+        bytes.extend_from_slice(program);
     }
     let size = bytes.len() - body_at;
     set_word(bytes, size_at, size);

@@ -1,7 +1,10 @@
 //! Compiles the sources, inspects their objects, and links the programs.
 
+use super::sources::Source;
+use crate::sys::tool::run_tool;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
@@ -10,7 +13,7 @@ use super::compiler::{Compiler, WORKER_FLAGS};
 use super::conventions::Conventions;
 use super::dwarf::Declarations;
 use super::folder::ProgramKind;
-use super::library::Library;
+use super::library::{Library, end_spins};
 use super::link::link;
 use super::object_file::with_object;
 use super::prepare::Prepared;
@@ -59,6 +62,12 @@ impl CBuild {
 
     pub fn runtime(&self) -> RuntimeObjects<'_> {
         RuntimeObjects { compiler: &self.compiler, is_library: self.library.is_some() }
+    }
+
+    /// The sources without a library's support files.
+    pub fn measured_sources(&self) -> &[Source] {
+        let support = self.library.as_ref().map_or(0, |library| library.interface.support.len());
+        &self.compiler.sources[..self.compiler.sources.len() - support]
     }
 
     /// The flags that a build without covhound needs after the sources.
@@ -153,25 +162,56 @@ fn instrumentation_flags(kind: ProgramKind) -> &'static [&'static str] {
 }
 
 fn compile_unit(runtime: RuntimeObjects, kind: ProgramKind, unit: usize) -> Result<()> {
+    let compiler = runtime.compiler;
+    let source = &compiler.sources[unit];
+    if kind.is_worker() && source.has_spins && compile_without_spins(runtime, kind, unit)? {
+        return Ok(());
+    }
+    compiler.compile(&mut with_kind(compiler.command_for(source), runtime, kind, unit))?;
+    Ok(())
+}
+
+/// Returns false if the changed code does not compile. The worker's timer then ends its loops.
+fn compile_without_spins(runtime: RuntimeObjects, kind: ProgramKind, unit: usize) -> Result<bool> {
+    let compiler = runtime.compiler;
+    let source = &compiler.sources[unit];
+    let code = compiler.compile(compiler.command_for(source).args(WORKER_FLAGS).arg("-E"))?;
+    let Some(code) = end_spins(&code) else { return Ok(false) };
+    let path = compiler.folder.object(kind, unit).with_extension("i");
+    std::fs::write(&path, code)?;
+    let mut command = compiler.command_with_flags_of(source);
+    command.arg(path);
+    Ok(run_tool(&mut with_kind(command, runtime, kind, unit))?.succeeded())
+}
+
+/// Adds to a command what makes it compile a source for one kind of program.
+fn with_kind(
+    mut command: Command,
+    runtime: RuntimeObjects,
+    kind: ProgramKind,
+    unit: usize,
+) -> Command {
     let RuntimeObjects { compiler, is_library } = runtime;
-    let mut command = compiler.command_for(&compiler.sources[unit]);
     command.args(instrumentation_flags(kind));
     command.arg("-c").arg("-o").arg(compiler.folder.object(kind, unit));
     if kind.is_worker() {
         command.args(WORKER_FLAGS);
     }
-    // A library's tests must pass under UBSan, so the search should prefer inputs with no overflow.
+
+    // A library's tests must pass under UBSan, so the search should prefer inputs that do.
     if kind == ProgramKind::Search && is_library {
-        command.args(["-fsanitize=signed-integer-overflow", "-fsanitize-recover=all"]);
+        command
+            .arg("-fsanitize=signed-integer-overflow,shift,nonnull-attribute,float-cast-overflow");
+        command.arg("-fsanitize-recover=all");
     }
+
     // A test is confirmed on this build and on the plain one. Output that holds `__FILE__`,
     // `__DATE__` or `__VERSION__` must differ between the two, so that no test comes to expect it.
     if kind == ProgramKind::Coverage {
         command.arg("-fmacro-prefix-map=/=/elsewhere/").env("SOURCE_DATE_EPOCH", "1912345678");
         command.args(["-U__VERSION__", "-D__VERSION__=\"another compiler\""]);
     }
-    compiler.compile(&mut command)?;
-    Ok(())
+    command
 }
 
 fn inspect(compiler: &Compiler, is_library: bool) -> Result<Inspection> {

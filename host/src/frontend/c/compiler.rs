@@ -144,11 +144,17 @@ impl Compiler {
         command
     }
 
-    /// gcc with a source and its flags. The caller adds what to make of it.
-    pub fn command_for(&self, source: &Source) -> Command {
+    /// gcc with a source's flags, and with no file to compile yet.
+    pub fn command_with_flags_of(&self, source: &Source) -> Command {
         let mut command = self.command();
         command.arg("-I").arg(self.folder.path("include"));
         command.args(&source.flags).args(&self.flags).args(OVERRIDING_FLAGS);
+        command
+    }
+
+    /// gcc with a source and its flags. The caller adds what to make of it.
+    pub fn command_for(&self, source: &Source) -> Command {
+        let mut command = self.command_with_flags_of(source);
         for prelude in &source.preludes {
             command.arg("-include").arg(prelude);
         }

@@ -1,5 +1,6 @@
 //! Implements the front-end traits for C and C++, by handing each job to the module that does it.
 
+use crate::model::api::Api;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -101,7 +102,7 @@ impl Build for Built {
             library: self.build.library.as_ref().map(|library| library.interface.clone()),
             ..BuildSpec::default()
         };
-        for source in &self.build.compiler.sources {
+        for source in self.build.measured_sources() {
             spec.sources.push(source.name.clone());
             if let Some(copy) = &source.derived_name {
                 spec.derived.insert(source.name.clone(), copy.clone());
@@ -117,6 +118,10 @@ impl Build for Built {
 
     fn notes(&self) -> &[String] {
         &self.build.notes
+    }
+
+    fn api(&self) -> Option<&Arc<Api>> {
+        self.build.library.as_ref().map(|library| &library.api)
     }
 
     fn manual_build(&self) -> ManualBuild {

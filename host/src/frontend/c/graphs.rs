@@ -30,7 +30,7 @@ pub fn read(build: &CBuild, kind: ProgramKind) -> Result<Graphs> {
             graph.unit = unit;
             // A function that the user did not select has no goals, like one that gcc made up.
             if let Some(library) = &build.library {
-                graph.artificial |= !library.counts(&graph.name);
+                graph.artificial |= !library.counts(unit, &graph.name);
             }
             functions.push((number, graph));
         }

@@ -101,7 +101,7 @@ impl Gcov {
         for line in &file.lines {
             let place = Place { file: name.clone(), line: line.line_number };
             if let Some(library) = &self.build.library
-                && (place.is_generated() || !library.counts(&line.function_name))
+                && (place.is_generated() || !library.counts(unit, &line.function_name))
             {
                 continue;
             }

@@ -56,7 +56,7 @@ pub fn prepare(toolchain: &Toolchain, spec: &BuildSpec, base: &Path) -> Result<P
 /// Whether any source has a `main` that `#if` leaves in.
 pub fn has_main(toolchain: &Toolchain, spec: &BuildSpec, base: &Path) -> Result<bool> {
     let compiler = load(toolchain, spec, base)?;
-    for source in &compiler.sources {
+    for source in &compiler.sources[..spec.sources.len()] {
         let preprocessed = run_tool(compiler.command_for(source).args(["-E", "-P"]))?;
         // A source that does not preprocess is read as it is. Its error comes when it is built.
         let text = if preprocessed.succeeded() {

@@ -17,9 +17,12 @@ use crate::sys::tool::run_tool;
 pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
     let symbols = &build.inspection.symbols;
     let library = build.library.as_ref().map(|library| LibraryScaffolding {
-        interface: &library.interface,
+        api: &library.api,
+        headers: &library.headers,
+        shadowing_libc: &library.shadowing_libc,
+        doubles: doubles(),
         parts: &library.parts,
-        stub_declarations: runtime::text("library/stubs.h"),
+        stub_declarations: runtime::text("library/doubles/stubs.h"),
         replaced_functions: &TRACKED,
         clock: virtual_clock(symbols),
         asks_for_terminal: symbols.needed.contains("isatty"),
@@ -31,6 +34,23 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
         uses_time_zone: symbols.uses_time_zone(),
         try_compile: Box::new(|file, unit| try_compile(build, file, unit)),
     }
+}
+
+/// The code that the driver has for stubs, the heap and streams, without what only the search needs.
+fn doubles() -> String {
+    let mut text = String::new();
+    for name in ["blocks.c", "storage.c", "streams.c", "stubs.c"] {
+        let mut is_drivers = false;
+        for line in runtime::text(&format!("library/doubles/{name}")).split_inclusive('\n') {
+            is_drivers |= line.starts_with("#ifdef COVHOUND_DRIVER");
+            if !is_drivers {
+                text += line;
+            }
+            is_drivers &= !line.starts_with("#endif");
+        }
+        text.push('\n');
+    }
+    text.trim_end().into()
 }
 
 /// The runtime's clock under libc's own names, or `None` if the sources call none of its functions.

@@ -13,7 +13,7 @@ use crate::sys::error::bad_input;
 
 pub const BOUND: &str = "BOUND";
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Source {
     /// The name as the user gave it.
     pub name: String,
@@ -29,6 +29,8 @@ pub struct Source {
     /// Generated C that follows it in the same translation unit, and so can see its static
     /// functions. Only the sources of a library have one.
     pub epilogue: Option<PathBuf>,
+    /// It is a library's, and has a loop that only spins. The workers' builds end such a loop.
+    pub has_spins: bool,
 }
 
 impl Source {
@@ -42,7 +44,7 @@ impl Source {
     }
 }
 
-/// Reads the sources of a spec, whose paths are relative to `base`.
+/// Reads the sources of a spec, and then a library's support files. The paths are relative to `base`.
 pub fn load(spec: &BuildSpec, base: &Path) -> Result<Vec<Source>> {
     let is_source = |flag: &&String| flag.ends_with(".c") && !flag.starts_with('-');
     if let Some(flag) = spec.flags.iter().find(is_source) {
@@ -51,7 +53,10 @@ pub fn load(spec: &BuildSpec, base: &Path) -> Result<Vec<Source>> {
         ));
     }
     let mut sources: Vec<Source> = Vec::new();
-    for (unit, name) in spec.sources.iter().enumerate() {
+    let support = spec.library.iter().flat_map(|library| &library.support);
+    for (unit, name) in spec.sources.iter().chain(support).enumerate() {
+        // A support file includes the library's headers, so it gets the flags of the first source.
+        let flags = spec.own_flags.get(if unit < spec.sources.len() { unit } else { 0 });
         if Language::of(name) == Language::Python {
             return Err(bad_input!(
                 "{name} is Python, and this works on C and C++ only. Use `covhound gen {name}`"
@@ -65,10 +70,8 @@ pub fn load(spec: &BuildSpec, base: &Path) -> Result<Vec<Source>> {
             name: name.clone(),
             path,
             text,
-            derived_name: None,
-            flags: spec.own_flags.get(unit).cloned().unwrap_or_default(),
-            preludes: Vec::new(),
-            epilogue: None,
+            flags: flags.cloned().unwrap_or_default(),
+            ..Source::default()
         };
         if let Some(bound) = spec.bound
             && let Some(changed) = with_bound(&source.text, Language::of(name), bound)

@@ -58,8 +58,9 @@ pub fn assemble(build: Arc<CBuild>, as_trait: Arc<dyn Build>, gcov: PathBuf) -> 
         trace,
         isolation: isolation(compiler.language(), inspection),
         features,
-        channels: library.as_ref().map_or_else(|| channels(inspection), |library| library.channels),
-        seeds: library.as_ref().map_or(Vec::new(), |library| library.openings()),
+        channels: channels(inspection),
+        api: library.as_ref().map(|library| Arc::clone(&library.api)),
+        seeds: Vec::new(),
         work_before_retries: 0,
         tests_functions: library.is_some(),
         driver_can_crash: library.is_some(),
@@ -91,7 +92,7 @@ fn isolation(language: Language, inspection: &Inspection) -> Isolation {
     }
 }
 
-/// The ways in which a whole program takes input.
+/// The ways in which the subject takes input, beside the arguments of a library's functions.
 fn channels(inspection: &Inspection) -> InputChannels {
     let Inspection { hints, symbols, declarations, conventions } = inspection;
     // With no names at all, tree-sitter did not find `main`, so any parameter may be in use.

@@ -13,6 +13,8 @@ pub struct Symbols {
     pub defined: BTreeSet<String>,
     /// The symbols that it leaves undefined.
     pub needed: BTreeSet<String>,
+    /// Those of them that may stay undefined.
+    pub weak: BTreeSet<String>,
     /// The symbols of its coverage counters.
     pub counters: Vec<String>,
     /// The names of its sections.
@@ -77,6 +79,7 @@ impl Symbols {
             if name.starts_with(COUNTERS_PREFIX) {
                 symbols.counters.push(name);
             } else if symbol.is_undefined() {
+                symbols.weak.extend(symbol.is_weak().then(|| name.clone()));
                 symbols.needed.insert(name);
             } else if symbol.is_global() {
                 symbols.defined.insert(name);

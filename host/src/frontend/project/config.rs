@@ -1,6 +1,6 @@
 //! Reads covhound.toml, in which a project says how its functions are to be built and called.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -11,14 +11,26 @@ use crate::sys::error::bad_input;
 use crate::sys::text::{nearest, without_byte_order_mark};
 
 const FILE_NAME: &str = "covhound.toml";
-const KEYS: [&str; 6] = ["flags", "exclude", "exclude_files", "depth", "ranges", "lengths"];
+const KEYS: [&str; 11] = [
+    "flags",
+    "exclude",
+    "exclude_files",
+    "depth",
+    "ranges",
+    "lengths",
+    "support",
+    "types",
+    "assertions",
+    "allocators",
+    "stubs",
+];
 const MAX_DEPTH: u8 = 8;
 
 /// TOML reads `f.x = ...` as a table, and `"f.x" = ...` as one key.
 #[derive(Deserialize)]
 #[serde(
     untagged,
-    expecting = "expected [least, most] for a range, or a name in quotes for a length"
+    expecting = "expected [least, most] for a range, or a name in quotes for a length or a type"
 )]
 enum Dotted<T> {
     Whole(T),
@@ -34,6 +46,11 @@ pub struct Config {
     depth: Option<u8>,
     ranges: BTreeMap<String, Dotted<[f64; 2]>>,
     lengths: BTreeMap<String, Dotted<String>>,
+    support: Vec<String>,
+    types: BTreeMap<String, Dotted<String>>,
+    assertions: BTreeSet<String>,
+    allocators: BTreeSet<String>,
+    stubs: BTreeSet<String>,
 }
 
 /// A table with one `f.x` key for each entry, however the user spelled it.
@@ -107,6 +124,11 @@ impl Config {
             depth: self.depth.unwrap_or(Interface::DEFAULT_DEPTH),
             ranges: flattened(&self.ranges),
             lengths: flattened(&self.lengths),
+            types: flattened(&self.types),
+            support: self.support.clone(),
+            assertions: self.assertions.clone(),
+            allocators: self.allocators.clone(),
+            stubbed: self.stubs.clone(),
             ..Interface::default()
         };
         interface.selection.excluded = self.exclude.clone();

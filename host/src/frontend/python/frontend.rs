@@ -84,6 +84,7 @@ impl Frontend for PythonFrontend {
             },
             seeds: facts.openings(),
             work_before_retries: WORK_OF_A_LONG_RUN,
+            api: None,
             tests_functions: !facts.is_script(),
             driver_can_crash: false,
             consults_chance: facts.consults_chance,

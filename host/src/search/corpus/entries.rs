@@ -1,5 +1,8 @@
 //! The entries of the corpus: adding them, and picking the ones to build on.
 
+use super::entry::CorpusEntry;
+use super::examples::Examples;
+use crate::model::api::Constraints;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,8 +12,7 @@ use super::reach::Reach;
 use crate::exec::{Executor, Filter};
 use crate::frontend::flow::Flow;
 use crate::model::goal::{GoalCounts, GoalSet};
-use crate::model::input::Input;
-use crate::model::run::{End, Read, Run};
+
 use crate::sys::rng::Rng;
 
 /// Once the stepping stones take about this many bytes, higher counts stop being new.
@@ -19,28 +21,6 @@ const STEPPING_STONE_ROOM: usize = 32 << 20;
 const MOST_DOUBTFUL_INPUTS: u32 = 8;
 /// Fewer steps than this cost less than starting a run does.
 const NEGLIGIBLE_STEPS: u64 = 1000;
-
-pub struct CorpusEntry {
-    pub input: Input,
-    pub end: End,
-    pub steps: u64,
-    pub reads: Vec<Read>,
-    /// The subject asked for more than the input held.
-    pub starved: bool,
-    /// It relies on something that differs between builds or runs, such as uninitialised memory.
-    /// It becomes a test only for goals that no *sound* entry, one without this flag, reaches.
-    pub doubtful: bool,
-    /// `None` for a stepping stone.
-    pub goals: Option<GoalSet>,
-}
-
-impl CorpusEntry {
-    /// An entry that has no goals yet.
-    pub fn of(input: Input, run: &Run) -> Self {
-        let Run { end, steps, starved, doubtful, .. } = *run;
-        Self { input, end, steps, reads: run.reads.clone(), starved, doubtful, goals: None }
-    }
-}
 
 /// With these, a worker tells by one weighted sum whether a run is new. See [`Flow::weights`].
 struct FilterWeights {
@@ -52,7 +32,12 @@ pub struct Corpus {
     /// In the order in which they were found.
     pub entries: Vec<Arc<CorpusEntry>>,
     pub reach: Reach,
-    /// The indices of the entries that have goals.
+    pub examples: Examples,
+    /// The rules about a library's arguments that crashes have taught.
+    pub constraints: Constraints,
+    /// The indices of a library's white-box tests. Only the edits for such tests build on them.
+    white_box: Vec<usize>,
+    /// The indices of the other entries that have goals.
     covering: Vec<usize>,
     /// The indices of the others.
     stepping_stones: Vec<usize>,
@@ -69,6 +54,9 @@ impl Corpus {
         Self {
             entries: Vec::new(),
             reach: Reach::new(flow.counter_count()),
+            examples: Examples::default(),
+            constraints: Constraints::default(),
+            white_box: Vec::new(),
             covering: Vec::new(),
             stepping_stones: Vec::new(),
             stepping_stone_bytes: 0,
@@ -86,7 +74,7 @@ impl Corpus {
         goals: GoalSet,
         counts: &[(u32, u32)],
     ) {
-        if entry.doubtful {
+        if entry.doubtful && !entry.is_white_box {
             for goal in goals.iter() {
                 if !self.reach.settled.contains(goal)
                     && self.doubtful_inputs.increment(goal) == MOST_DOUBTFUL_INPUTS
@@ -94,16 +82,31 @@ impl Corpus {
                     self.reach.settled.insert(goal);
                 }
             }
-        } else {
+        } else if !entry.doubtful {
             self.reach.add_counts(counts);
         }
         self.weights = None;
         if self.reach.add_goals(&goals, entry.doubtful) {
             let index = self.entries.len();
-            self.open_decisions.add(flow, index, &goals, &self.reach.any);
-            self.covering.push(index);
-            self.entries.push(Arc::new(CorpusEntry { goals: Some(goals), ..entry }));
+            if entry.is_white_box {
+                self.white_box.push(index);
+            } else {
+                // A decision of a library stays open until a public test has taken all its branches.
+                let reached =
+                    if entry.input.calls.is_some() { &self.reach.settled } else { &self.reach.any };
+                self.open_decisions.add(flow, index, &goals, reached);
+                self.covering.push(index);
+            }
+            self.push(CorpusEntry { goals: Some(goals), ..entry });
         }
+    }
+
+    fn push(&mut self, entry: CorpusEntry) {
+        let entry = Arc::new(entry);
+        if !entry.doubtful {
+            self.examples.add(&entry);
+        }
+        self.entries.push(entry);
     }
 
     pub fn add_stepping_stone(&mut self, entry: CorpusEntry, counts: &[(u32, u32)]) {
@@ -114,7 +117,7 @@ impl Corpus {
             self.reach.ceilings.fill(u32::MAX);
         }
         self.stepping_stones.push(self.entries.len());
-        self.entries.push(Arc::new(entry));
+        self.push(entry);
     }
 
     /// Tells the workers which runs are new from now on. They send back the counts of only those.
@@ -131,6 +134,10 @@ impl Corpus {
             doubtful_weights: &weights.for_doubtful_runs,
             ceilings,
         })
+    }
+
+    pub fn pick_white_box(&self, rng: &mut Rng) -> Option<&Arc<CorpusEntry>> {
+        Some(&self.entries[*self.white_box.get(rng.late(self.white_box.len()))?])
     }
 
     /// Picks an entry to build on. One pick in three is a stepping stone. Most of the others get to a

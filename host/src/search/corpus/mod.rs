@@ -5,11 +5,16 @@
 //! loop more often than any input before it.
 //!
 //! - [`entries`]: adds entries, and picks the ones to build on.
+//! - [`entry`]: one input, with what its run showed.
+//! - [`examples`]: the calls of a library that have succeeded.
 //! - [`reach`]: what has been reached, and so what counts as new.
 //! - [`open_decisions`]: the decisions with an untaken branch, and the entries that get to them.
 
 mod entries;
+mod entry;
+mod examples;
 mod open_decisions;
 mod reach;
 
-pub use self::entries::{Corpus, CorpusEntry};
+pub use self::entries::Corpus;
+pub use self::entry::CorpusEntry;

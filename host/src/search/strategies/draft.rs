@@ -5,6 +5,7 @@
 //! change whole numbers, words and loop iterations, so that most edited inputs still parse. An
 //! *answer* is a piece of input that satisfies one read, such as `"12 7\n"` for `scanf("%d %d")`.
 
+use super::catalog::Catalog;
 use std::ops::Range;
 
 use super::dictionary::{Dictionary, starts_with_greedy_token};
@@ -26,6 +27,8 @@ const ITERATION_LOOKAHEAD: usize = 256;
 pub struct InputHints {
     pub channels: InputChannels,
     pub dictionary: Dictionary,
+    /// Present for a C library.
+    pub catalog: Option<Catalog>,
 }
 
 pub struct Draft<'a> {
@@ -96,6 +99,14 @@ impl<'a> Draft<'a> {
     /// Picks a channel, usually one that the parent read from. Arguments get a share of their own,
     /// because the subject's use of `argv` does not show in the log of reads.
     pub fn pick_channel(&mut self) -> Channel {
+        if let Some(case) = &self.input.calls
+            && (self.parent.reads.is_empty() || self.rng.one_in(2))
+        {
+            let texts = case.texts();
+            return texts
+                .get(self.rng.late(texts.len()))
+                .map_or(Channel::Values, |&leaf| Channel::Buffer(leaf));
+        }
         let channels = self.hints.channels;
         let argument_count = self.input.arguments.len();
         let read_channel = match self.pick_read() {
@@ -116,10 +127,19 @@ impl<'a> Draft<'a> {
     /// Picks a value, a numeral, or a few raw bytes. The field may not exist if the input is short.
     pub fn pick_field(&mut self) -> Field {
         let channel = self.pick_channel();
+        if let Some(case) = &self.input.calls
+            && (channel == Channel::Values || self.rng.one_in(2))
+        {
+            let numbers = case.numbers();
+            if let Some(&(leaf, _)) = numbers.get(self.rng.late(numbers.len())) {
+                return Field::Leaf(leaf);
+            }
+        }
         if channel == Channel::Values {
             return Field::Value(self.rng.late(self.input.values.len()));
         }
-        let is_binary = matches!(self.parent.reads.last(), Some(Read { want: Want::Bytes(_), .. }));
+        let is_binary = self.input.is_binary(channel)
+            || matches!(self.parent.reads.last(), Some(Read { want: Want::Bytes(_), .. }));
         let raw_odds = if is_binary { 2 } else { 8 };
         let numeral_count = numerals(self.input.text(channel)).count();
         if numeral_count > 0 && !self.rng.one_in(raw_odds) {
@@ -215,7 +235,7 @@ impl Draft<'_> {
 
     /// Adds one thing to the input: an answer to a read, or an argument.
     pub fn grow(&mut self) {
-        let InputHints { channels, dictionary } = self.hints;
+        let InputHints { channels, dictionary, .. } = self.hints;
         let read = if self.rng.one_in(2) { self.parent.reads.last() } else { self.pick_read() };
         if let Some(read) = read
             && !(channels.arguments && self.rng.one_in(3))
@@ -228,7 +248,9 @@ impl Draft<'_> {
             // The parent read nothing, so what the subject would ask for has to be guessed.
             let channel = self.pick_channel();
             let want = match channel {
+                Channel::Values if self.input.calls.is_some() => return,
                 Channel::Values => Want::Value(Scalar::INT),
+                Channel::Buffer(_) => Want::Bytes(1),
                 _ => Want::Line { room: 80 },
             };
             self.input.append(channel, &dictionary.answer(&want, &mut self.rng));

@@ -4,6 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::branch_explorer::BranchExplorer;
+use super::calls::{self, CallSearch};
 use super::draft::Draft;
 use super::paths::StateExplorer;
 use super::{boundary_values, data_types, edge_cases, error_paths, fuzz, loop_bounds};
@@ -23,6 +24,7 @@ const FIRST_WORK_PER_RUN: u64 = 10_000;
 pub struct Generators {
     branch_explorer: BranchExplorer,
     paths: StateExplorer,
+    calls: CallSearch,
     /// What one run of each strategy has cost lately. Batches are sized by it, so that episodes of
     /// different strategies take about the same work.
     work_per_run: [u64; Strategy::ALL.len()],
@@ -33,6 +35,7 @@ impl Default for Generators {
         Self {
             branch_explorer: BranchExplorer::default(),
             paths: StateExplorer::default(),
+            calls: CallSearch::default(),
             work_per_run: [FIRST_WORK_PER_RUN; Strategy::ALL.len()],
         }
     }
@@ -46,7 +49,9 @@ impl Proposer for Generators {
 
     fn backlogs(&mut self, evaluator: &Evaluator) -> Option<Backlogs> {
         self.branch_explorer.absorb_corpus(evaluator);
-        self.paths.absorb_corpus(evaluator);
+        if evaluator.corpus.entries.last().is_none_or(|entry| entry.input.calls.is_none()) {
+            self.paths.absorb_corpus(evaluator);
+        }
         Some(Backlogs {
             branch_explorer: self.branch_explorer.backlog(),
             paths: self.paths.backlog(),
@@ -69,8 +74,43 @@ impl Generators {
         Ok(())
     }
 
+    fn edit_calls(&mut self, turn: &Turn, mut size: usize, evaluator: &mut Evaluator) -> Step {
+        if turn.strategy == Strategy::BoundaryValues {
+            // One traced run serves for many inputs, so this part is kept small.
+            boundary_values::from_comparisons(
+                evaluator,
+                turn.hints,
+                turn.rng.stream(u64::MAX),
+                size / 4,
+            )?;
+            size -= size / 4;
+        }
+        let is_white_box = self.calls.is_turn_of_white_box(evaluator, turn);
+        let corpus = &evaluator.corpus;
+        let inputs = (0..size)
+            .into_par_iter()
+            .with_min_len(FEWEST_TO_SHARE)
+            .map(|index| {
+                calls::propose(
+                    turn.strategy,
+                    is_white_box,
+                    corpus,
+                    turn.hints,
+                    turn.rng.stream(index as u64),
+                )
+            })
+            .collect();
+        evaluator.try_inputs(inputs)
+    }
+
     fn run_strategy(&mut self, turn: &Turn, size: usize, evaluator: &mut Evaluator) -> Step {
         let Turn { strategy, allowance, rng, hints } = turn;
+        if hints.catalog.is_some() {
+            self.calls.learn_from_failures(evaluator, hints, &rng.stream(u64::MAX - 1))?;
+            if *strategy != Strategy::BranchExplorer {
+                return self.edit_calls(turn, size, evaluator);
+            }
+        }
         match strategy {
             Strategy::BoundaryValues => {
                 // A quarter of the batch comes from logged comparisons. That part takes the last

@@ -12,6 +12,10 @@
 //! - [`paths`] (`pcm`): extends inputs that reached a new state of the program.
 //! - [`fuzz`] (`fuzz`): stacked random changes.
 //!
+//! Each of them also edits the steps of a C library's tests:
+//! - [`calls`]: makes and changes sequences of calls.
+//! - [`catalog`]: tables of a library's functions, by what they need and give.
+//!
 //! What they share:
 //! - [`opening`]: the first inputs of every search.
 //! - [`draft`]: a copy of a corpus entry that is being edited, and the common edits.
@@ -20,6 +24,8 @@
 
 pub mod boundary_values;
 mod branch_explorer;
+pub mod calls;
+pub mod catalog;
 pub mod data_types;
 pub mod dictionary;
 pub mod draft;

@@ -1,331 +1,244 @@
 //! Turns the sources of a build into a library, which the driver can call.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::described::{Library, MAIN_PREFIX, REGISTER_PROBE, TRACKED};
-use super::tables::{Line, Tables};
-use super::types::{Class, Declared, Signature, Type};
-use super::{bodies, roles, selection, stubs, tables};
-use crate::frontend::c::compiler::{Compiler, EPILOGUES, OLD_C_FLAGS};
+use super::code::{end_spins, epilogue, stubs};
+use super::described::{Library, TRACKED};
+use super::examine::debug_info::Declared;
+use super::examine::headers::{self, Headers};
+use super::examine::missing::{self, Missing};
+use super::examine::source::{Examined, NEUTRAL_PRELUDE, examine};
+use super::examine::type_table::TypeTable;
+use super::infer::{Inferred, Sources, infer};
+use crate::frontend::c::compiler::Compiler;
 use crate::frontend::c::deep_stack::with_deep_stack;
-use crate::frontend::c::object_file::with_object;
 use crate::frontend::c::runtime;
-use crate::frontend::c::sources::Source;
-use crate::frontend::c::symbols::Symbols;
 use crate::frontend::diagnostics;
 use crate::frontend::scaffolding::{Header, Part, Stub};
-use crate::model::document::words;
-use crate::model::input::InputChannels;
-use crate::model::interface::Interface;
+use crate::model::api::{Api, Symbol};
+use crate::model::interface::{Interface, Unit};
 use crate::sys::error::{BadInput, bad_input};
 use crate::sys::process::parallel_map;
-use crate::sys::tool::run_tool;
 
-/// What one source showed when it was compiled on its own.
-struct Examined {
-    source: Source,
-    is_neutralised: bool,
-    object: PathBuf,
-    symbols: Symbols,
-    declared: Declared,
-    study: bodies::Study,
+/// Gives each of the compiler's sources its preludes and its epilogue, and drops those that do not
+/// compile. The interface's support files must be the last of the sources.
+pub fn attach(
+    compiler: &mut Compiler,
+    mut interface: Interface,
+    notes: &mut Vec<String>,
+) -> Result<Library> {
+    let examined = examine_all(compiler, &interface, notes)?;
+    compiler.sources = examined.iter().map(|each| each.source.clone()).collect();
+    let first_support = examined.len() - interface.support.len();
+    let headers = headers::find(compiler, &examined, first_support)?;
+    let (inferred, missing) =
+        with_deep_stack(|| analyse(compiler, &examined, &headers, &interface))??;
+    let Inferred { mut api, counted, notes: settings_notes } = inferred;
+
+    let mut shadowing_libc = missing.in_libc.clone();
+    for each in &examined {
+        let is_own =
+            |name: &&String| each.symbols.defined.contains(*name) || missing.names.contains(*name);
+        shadowing_libc.extend(each.expansions.builtins.iter().filter(is_own).cloned());
+    }
+    // gcc would otherwise work out a call such as `strcmp("a", "b")` by itself.
+    compiler.flags.extend(shadowing_libc.iter().map(|name| format!("-fno-builtin-{name}")));
+
+    let mut parts = parts(compiler, &examined, &api, &missing)?;
+    add_epilogues(compiler, &mut api, &mut parts)?;
+    if !interface.is_stored() {
+        notes.extend(build_notes(&examined, &parts));
+        notes.extend(settings_notes);
+    }
+
+    interface.counted = counted;
+    interface.stubs =
+        api.stubs.iter().map(|stub| (stub.name.clone(), stub.behaviour.clone())).collect();
+    interface.units.resize(first_support, Unit::default());
+    for (unit, part) in interface.units.iter_mut().zip(&parts) {
+        unit.registers.extend(part.registers.iter().cloned());
+    }
+    Ok(Library { interface, api: Arc::new(api), parts, headers: headers.includes, shadowing_libc })
+}
+
+/// A source of a new suite that does not compile is left out, as long as another remains.
+fn examine_all(
+    compiler: &Compiler,
+    interface: &Interface,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Examined>> {
+    let source_count = compiler.sources.len() - interface.support.len();
+    if interface.is_stored() && interface.units.len() != source_count {
+        return Err(bad_input!(
+            "the suite tests {} sources. Name as many, in the same order",
+            interface.units.len()
+        ));
+    }
+    let no_registers = BTreeSet::new();
+    let units: Vec<_> = (0..compiler.sources.len()).collect();
+    let results = parallel_map(&units, |&unit| {
+        Ok(examine(
+            compiler,
+            unit,
+            interface.units.get(unit).map_or(&no_registers, |each| &each.registers),
+        ))
+    })?;
+
+    let has_working_source = results[..source_count].iter().any(Result::is_ok);
+    let mut examined = Vec::new();
+    for (unit, result) in results.into_iter().enumerate() {
+        let may_be_left_out = !interface.is_stored() && has_working_source && unit < source_count;
+        match result {
+            Err(error) if error.is::<BadInput>() && may_be_left_out => {
+                let message = error.to_string();
+                let cause = diagnostics::errors(&message).next().map_or("", |error| error.text);
+                let name = &compiler.sources[unit].name;
+                notes.push(format!("{name} is left out, since it does not compile here: {cause}"));
+            }
+            result => examined.push(result?),
+        }
+    }
+    Ok(examined)
+}
+
+fn analyse(
+    compiler: &Compiler,
+    examined: &[Examined],
+    headers: &Headers,
+    interface: &Interface,
+) -> Result<(Inferred, Missing)> {
+    let mut table = TypeTable::default();
+    let mut declared = Vec::new();
+    for (unit, each) in examined.iter().enumerate() {
+        declared.push(Declared::read(&each.object, Some(unit), &mut table)?);
+    }
+    if let Some(object) = &headers.object {
+        Declared::read(object, None, &mut table)?;
+    }
+    let missing = missing::find(compiler, examined, (&declared, &table.types), interface)?;
+    let sources = Sources {
+        examined,
+        declared: &declared,
+        first_support: examined.len() - interface.support.len(),
+        headers,
+        missing: &missing,
+        interface,
+        name_file: &|path| compiler.name_file(path),
+    };
+    Ok((infer(sources, table)?, missing))
 }
 
 fn prelude(name: &'static str) -> Header {
     Header { name, text: runtime::text(&format!("library/{name}")) }
 }
 
-/// Gives each of the compiler's sources its preludes and its epilogue, and drops those that do not
-/// compile. An interface with no units is filled in from the sources.
-pub fn attach(
+/// Works out what each source needs around it, and gives it its preludes.
+fn parts(
     compiler: &mut Compiler,
-    mut interface: Interface,
-    notes: &mut Vec<String>,
-) -> Result<Library> {
-    let is_new = interface.units.is_empty();
-    if !is_new && interface.units.len() != compiler.sources.len() {
-        return Err(bad_input!(
-            "the suite tests {} sources. Name as many, in the same order",
-            interface.units.len()
+    examined: &[Examined],
+    api: &Api,
+    missing: &Missing,
+) -> Result<Vec<Part>> {
+    let is_defined = |name: &&str| {
+        examined.iter().any(|each| each.symbols.defined.contains(*name))
+            || missing.names.contains(*name)
+    };
+    let is_tracked = !TRACKED.iter().any(is_defined);
+    let mut parts = Vec::new();
+    for (unit, each) in examined.iter().enumerate() {
+        let macros: BTreeSet<_> = each.preprocessed.macros.keys().cloned().collect();
+        let is_relabelled = is_tracked && TRACKED.iter().any(|name| macros.contains(*name));
+        let tracking =
+            is_tracked.then_some(if is_relabelled { "relabelled.h" } else { "tracking.h" });
+        let source = &mut compiler.sources[unit];
+        source.preludes.extend(tracking.map(|name| compiler.folder.path("library").join(name)));
+        source.has_spins = end_spins(&each.preprocessed.code).is_some();
+
+        let preludes = each.is_neutralised.then_some(NEUTRAL_PRELUDE).into_iter().chain(tracking);
+        let registers =
+            api.globals.iter().filter(|global| global.is_register && global.unit == unit);
+        let mut part = Part {
+            preludes: preludes.map(prelude).collect(),
+            is_relabelled,
+            stubs: Vec::new(),
+            callbacks: Vec::new(),
+            registers: registers.map(|global| global.name.clone()).collect(),
+            macros,
+        };
+        add_stubs(&mut part, api, unit, missing)?;
+        parts.push(part);
+    }
+    Ok(parts)
+}
+
+fn add_stubs(part: &mut Part, api: &Api, unit: usize, missing: &Missing) -> Result<()> {
+    let unnamed = |name: &str| {
+        bad_input!(
+            "nothing defines {name}, and its type has no name for a stub to use. Name the source that defines it"
+        )
+    };
+    for global in api.globals.iter().filter(|global| global.is_stub && global.unit == unit) {
+        let name = api.usages[global.slot].key.clone();
+        let text = stubs::variable(api, global, &name).ok_or_else(|| unnamed(&name))?;
+        part.stubs.push(Stub { name, text });
+    }
+    // A header's `inline` function has a body here, and a declaration makes it the definition.
+    for (name, _) in missing.inline.iter().filter(|(_, holder)| **holder == unit) {
+        part.stubs
+            .push(Stub { name: name.clone(), text: format!("extern __typeof__({name}) {name};") });
+    }
+    for stub in api.stubs.iter().filter(|stub| stub.unit == unit) {
+        let text = stubs::function(api, stub).ok_or_else(|| unnamed(&stub.name))?;
+        let list = if stub.is_callback { &mut part.callbacks } else { &mut part.stubs };
+        list.push(Stub { name: stub.name.clone(), text });
+    }
+    Ok(())
+}
+
+/// Whatever does not compile in an epilogue is taken out of the API.
+fn add_epilogues(compiler: &mut Compiler, api: &mut Api, parts: &mut [Part]) -> Result<()> {
+    let units: Vec<_> = (0..parts.len()).collect();
+    let written = parallel_map(&units, |&unit| epilogue::write(compiler, api, unit, &parts[unit]))?;
+    for (unit, (path, broken)) in written.into_iter().enumerate() {
+        compiler.sources[unit].epilogue = Some(path);
+        for symbol in broken {
+            match symbol {
+                Symbol::Caller(id) => {
+                    api.functions[id].obstacle = Some("a call of it does not compile".into())
+                }
+                Symbol::Stub(id) => {
+                    parts[unit].callbacks.retain(|each| each.name != api.stubs[id].name);
+                    for usage in api.usages.iter_mut().filter(|usage| usage.callback == Some(id)) {
+                        usage.callback = None;
+                    }
+                }
+                Symbol::Global(id) => {
+                    parts[unit].registers.retain(|name| *name != api.globals[id].name);
+                    api.globals[id].scope = Default::default();
+                }
+                Symbol::Function(_) => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+fn build_notes(examined: &[Examined], parts: &[Part]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for each in examined.iter().filter(|each| each.is_neutralised) {
+        notes.push(format!(
+            "inline assembly and vendor keywords in {} were emptied",
+            each.source.name
         ));
     }
-    let indices: Vec<_> = (0..compiler.sources.len()).collect();
-    let mut examined = Vec::new();
-    for (unit, result) in
-        parallel_map(&indices, |&unit| Ok(examine(compiler, unit, interface.units.get(unit))))?
-            .into_iter()
-            .enumerate()
-    {
-        match result {
-            Err(error)
-                if error.is::<BadInput>()
-                    && is_new
-                    && (!examined.is_empty() || unit + 1 < indices.len()) =>
-            {
-                let message = error.to_string();
-                let cause = diagnostics::errors(&message).next().map_or("", |error| error.text);
-                notes.push(format!(
-                    "{} is left out, since it does not compile here: {cause}",
-                    compiler.sources[unit].name
-                ));
-            }
-            result => examined.push(result?),
-        }
+    let stubs =
+        parts.iter().flat_map(|part| &part.stubs).filter(|stub| !stub.text.starts_with("extern"));
+    let stubbed: Vec<_> = stubs.map(|stub| stub.name.as_str()).collect();
+    if !stubbed.is_empty() {
+        notes.push(format!("stubs stand in for {}", stubbed.join(", ")));
     }
-    let is_tracked = !examined
-        .iter()
-        .any(|each| TRACKED.iter().any(|name| each.symbols.defined.contains(*name)));
-    let mut missing = unlinked(compiler, &examined)?;
-    compiler.sources.clear();
-    let (mut parts, mut studies, mut all_declared) = (Vec::new(), Vec::new(), Vec::new());
-    for Examined { mut source, is_neutralised, symbols, declared, study, .. } in examined {
-        let has_own_macro = TRACKED.iter().any(|name| study.macros.contains(*name));
-        let tracking =
-            is_tracked.then_some(if has_own_macro { "relabelled.h" } else { "tracking.h" });
-        source.preludes.extend(tracking.map(|name| compiler.folder.path("library").join(name)));
-        notes.extend(is_neutralised.then(|| {
-            format!("inline assembly and vendor keywords in {} were emptied", source.name)
-        }));
-        let own = missing.extract_if(.., |name| symbols.needed.contains(name));
-        parts.push(Part {
-            preludes: is_neutralised
-                .then_some("neutral.h")
-                .into_iter()
-                .chain(tracking)
-                .map(prelude)
-                .collect(),
-            is_relabelled: is_tracked && has_own_macro,
-            stubs: own.map(|name| stub(&declared, name)).collect::<Result<_>>()?,
-            callbacks: Vec::new(),
-            registers: Vec::new(),
-            macros: study.macros.clone(),
-        });
-        compiler.sources.push(source);
-        studies.push(study);
-        all_declared.push(declared);
-    }
-    let stubbed: Vec<_> =
-        parts.iter().flat_map(|part| &part.stubs).map(|stub| stub.name.as_str()).collect();
-    notes.extend(
-        (!stubbed.is_empty()).then(|| format!("stubs stand in for {}", stubbed.join(", "))),
-    );
-    if is_new {
-        interface.revision = Interface::REVISION;
-        selection::apply(&mut interface, studies)?;
-    }
-
-    let mut keys = BTreeSet::new();
-    for (unit, (part, declared)) in parts.iter_mut().zip(&all_declared).enumerate() {
-        let (epilogue, broken) = write_epilogue(
-            compiler,
-            &compiler.sources[unit],
-            &format!("tables-{unit}"),
-            |broken| {
-                let mut tables = Tables::new(declared, &interface, unit, broken);
-                let lines = tables.write(&part.stubs);
-                part.callbacks = tables.callbacks;
-                keys.extend(tables.keys);
-                lines
-            },
-        )?;
-        compiler.sources[unit].epilogue = Some(epilogue);
-        part.registers = interface.units[unit].registers.difference(&broken).cloned().collect();
-        for name in interface.units[unit]
-            .functions
-            .iter()
-            .map(|function| &function.name)
-            .filter(|name| is_new && interface.counts(name))
-        {
-            let obstacle =
-                declared.function(name).and_then(|function| tables::obstacle(declared, function));
-            let obstacle =
-                obstacle.or(broken.contains(name).then_some("a call of it does not compile"));
-            notes.extend(
-                obstacle
-                    .map(|why| format!("{name} is reached only through its callers, since {why}")),
-            );
-        }
-    }
-    if let Some(key) = interface
-        .ranges
-        .keys()
-        .chain(interface.lengths.keys())
-        .find(|key| is_new && !keys.contains(*key))
-    {
-        notes.push(format!("the configuration names {key}, which fits nothing in these sources"));
-    }
-    let real_values = all_declared.iter().any(|declared| {
-        (0..declared.types.len()).any(|id| declared.class(id) == Some(Class::Real))
-    });
-    let channels =
-        InputChannels { values: true, real_values, stdin: true, ..InputChannels::default() };
-    Ok(Library { interface, parts, channels })
-}
-
-fn stub(declared: &Declared, name: String) -> Result<Stub> {
-    let text = match (declared.function(&name), declared.global(&name)) {
-        (Some(function), _) => {
-            stubs::function(declared, &name, &function.signature, function.never_returns)
-        }
-        (_, Some(global)) => Some(stubs::variable(declared, &name, global.of)),
-        // A function that is called and never declared returns an int.
-        _ => {
-            let int = Type::Base { name: "int".into(), class: Class::Signed, size: 4 };
-            let plain = Declared { types: vec![int], ..Declared::default() };
-            stubs::function(&plain, &name, &Signature::default(), false)
-        }
-    };
-    let text = text.ok_or_else(|| bad_input!("nothing defines {name}, and its type has no name for a stub to use. Name the source that defines it"))?;
-    Ok(Stub { name, text })
-}
-
-/// Compiles a source as it is, or else as old C or with what only its own compiler knows emptied, and studies it.
-fn examine(
-    compiler: &Compiler,
-    unit: usize,
-    known: Option<&crate::model::interface::Unit>,
-) -> Result<Examined> {
-    let (mut original, object) =
-        (compiler.sources[unit].clone(), compiler.folder.path(format!("Examined-{unit}.o")));
-    if words(&original.text).any(|word| word == "main") {
-        let stem = original
-            .path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        original.flags.push(format!("-Dmain={MAIN_PREFIX}{stem}"));
-    }
-    let compile = |source: &Source| {
-        let options = ["-g", "-gdwarf-5", "-fkeep-inline-functions", "-c", "-o"];
-        compiler.compile(compiler.command_for(source).args(options).arg(&object))
-    };
-    let attempts = [
-        (false, &[][..]),
-        (false, &OLD_C_FLAGS),
-        (true, &[]),
-        (true, &["-Dinterrupt="]),
-        (true, &OLD_C_FLAGS),
-    ];
-    let mut attempts = attempts.into_iter().map(|(is_neutralised, flags)| {
-        let mut source = original.clone();
-        source.flags.splice(..0, flags.iter().map(|flag| flag.to_string()));
-        source.preludes.extend(is_neutralised.then(|| compiler.folder.path("library/neutral.h")));
-        (source, is_neutralised)
-    });
-    let (source, is_neutralised) = match attempts.find(|(source, _)| compile(source).is_ok()) {
-        Some(working) => working,
-        None => compile(&original).map(|_| (original, false))?,
-    };
-    let is_header = |file: &Path| {
-        file.extension().is_some_and(|extension| extension == "h")
-            && file.file_name() != source.path.file_name()
-    };
-    let read = || {
-        with_object(&object, |file| {
-            Ok((Symbols::of(file), with_deep_stack(|| Declared::read(file, is_header))??))
-        })
-    };
-    let (symbols, mut declared) = read()?;
-
-    let names: BTreeSet<_> = words(&source.text)
-        .filter(|word| word.contains(char::is_uppercase) && !word.starts_with('_'))
-        .collect();
-    let expansions: String = names
-        .iter()
-        .map(|name| format!("#ifdef {name}\n{} \"{name}\" {name}\n#endif\n", bodies::MACRO_MARK))
-        .collect();
-    let epilogue = compiler.folder.path(format!("{EPILOGUES}/macros-{unit}.c"));
-    runtime::write(&epilogue, expansions.as_bytes())?;
-    let preprocessed = run_tool(
-        compiler
-            .command_for(&Source { epilogue: Some(epilogue), ..source.clone() })
-            .args(["-E", "-dD"]),
-    )?
-    .stdout;
-    let study = with_deep_stack(|| bodies::study(&preprocessed, &declared))?;
-
-    let registers = &known.unwrap_or(&study.unit).registers;
-    if !registers.is_empty() {
-        let probes = |broken: &BTreeSet<String>| {
-            let sound = registers.iter().enumerate().filter(|(_, name)| !broken.contains(*name));
-            sound
-                .map(|(number, name)| {
-                    (
-                        Some(name.clone()),
-                        format!("static __typeof__({name}) *{REGISTER_PROBE}{number};"),
-                    )
-                })
-                .collect()
-        };
-        let (epilogue, _) =
-            write_epilogue(compiler, &source, &format!("registers-{unit}"), probes)?;
-        compile(&Source { epilogue: Some(epilogue), ..source.clone() })?;
-        declared = read()?.1;
-    }
-    roles::set_handles_apart(&mut declared);
-    Ok(Examined { source, is_neutralised, object, symbols, declared, study })
-}
-
-/// The symbols that neither the sources nor the libraries define.
-fn unlinked(compiler: &Compiler, examined: &[Examined]) -> Result<BTreeSet<String>> {
-    let mut command = compiler.command();
-    command.args(examined.iter().map(|each| &each.object)).args(&compiler.flags);
-    command.args([
-        "-lm",
-        "-pthread",
-        "-lrt",
-        "-Wl,--warn-once,--warn-unresolved-symbols,--allow-multiple-definition",
-        "-o",
-    ]);
-    let finished = run_tool(command.arg(compiler.folder.path("Examined")))?;
-    let messages = String::from_utf8_lossy(&finished.stderr);
-    let undefined = diagnostics::undefined_symbols(&messages);
-    Ok(undefined.filter(|name| *name != "main").map(String::from).collect())
-}
-
-/// Writes lines to follow a source, until they compile without what has failed. Gives the file, and what that is.
-fn write_epilogue(
-    compiler: &Compiler,
-    source: &Source,
-    name: &str,
-    mut lines: impl FnMut(&BTreeSet<String>) -> Vec<Line>,
-) -> Result<(PathBuf, BTreeSet<String>)> {
-    let (path, mut broken) =
-        (compiler.folder.path(format!("{EPILOGUES}/{name}.c")), BTreeSet::new());
-    loop {
-        let (lines, known) = (lines(&broken), broken.len());
-        runtime::write(
-            &path,
-            lines.iter().map(|(_, text)| format!("{text}\n")).collect::<String>().as_bytes(),
-        )?;
-        let mut command =
-            compiler.command_for(&Source { epilogue: Some(path.clone()), ..source.clone() });
-        let finished = run_tool(command.args([
-            "-fsyntax-only",
-            "-ftrack-macro-expansion=0",
-            "-fdiagnostics-plain-output",
-        ]))?;
-        if finished.succeeded() {
-            return Ok((path, broken));
-        }
-        let messages = String::from_utf8_lossy(&finished.stderr);
-        let blamed = |error: diagnostics::Diagnostic| {
-            let number = error.line_in(&path.to_string_lossy())?;
-            lines.get(number.checked_sub(1)?)?.0.clone()
-        };
-        broken.extend(diagnostics::errors(&messages).filter_map(blamed));
-        if broken.len() == known {
-            let first: Vec<_> =
-                diagnostics::errors(&messages).map(|error| error.text).take(5).collect();
-            anyhow::bail!(
-                "cannot make calls of the functions of {}:\n{}",
-                source.name,
-                first.join("\n")
-            );
-        }
-    }
+    notes
 }

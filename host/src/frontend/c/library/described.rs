@@ -1,52 +1,39 @@
 //! A library once it has been examined, and the names that covhound gives its parts.
 
-use crate::frontend::scaffolding::Part;
-use crate::model::input::{Input, InputChannels};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::frontend::scaffolding::{Include, Part};
+use crate::model::api::Api;
 use crate::model::interface::Interface;
-use crate::model::value::{Number, Scalar, Value};
-use crate::sys::rng::Rng;
 
 /// A source's own `main` is renamed with this prefix, and becomes a function like the others.
 pub const MAIN_PREFIX: &str = "main_of_";
+/// A generated function with this prefix branches on the result of the one that it is named after.
 pub const RESULT_PREFIX: &str = "covhound_result_of_";
-pub const REGISTER_PROBE: &str = "covhound_register_";
 /// The functions of libc that the driver replaces, so that it knows which blocks are live.
 pub const TRACKED: [&str; 6] = ["malloc", "calloc", "realloc", "strdup", "free", "exit"];
-const OPENING_VALUES: usize = 96;
 
 pub struct Library {
     pub interface: Interface,
+    pub api: Arc<Api>,
+    /// One for each source, and then one for each support file.
     pub parts: Vec<Part>,
-    pub channels: InputChannels,
+    /// What a public test includes.
+    pub headers: Vec<Include>,
+    /// The functions that the library or a stub defines although libc has one of that name.
+    pub shadowing_libc: BTreeSet<String>,
 }
 
 impl Library {
-    pub fn counts(&self, function: &str) -> bool {
-        self.interface.counts(function.strip_prefix(RESULT_PREFIX).unwrap_or(function))
+    /// The user's support files come after the sources.
+    pub fn is_support(&self, unit: usize) -> bool {
+        unit >= self.interface.units.len()
     }
 
-    /// A few calls of each function that counts, since a search seldom comes upon a large first value.
-    pub fn openings(&self) -> Vec<Input> {
-        let (mut inputs, mut rng) = (Vec::new(), Rng::new(0));
-        for (index, _) in self
-            .interface
-            .functions()
-            .enumerate()
-            .filter(|(_, (_, function))| self.counts(&function.name))
-        {
-            for most in [1, 3, 8, 8, 8, 256] {
-                let values =
-                    [index].into_iter().chain((0..OPENING_VALUES).map(|_| rng.below(most)));
-                let values = values
-                    .map(|number| Value::new(Scalar::INT, Number::Int(number as i128)))
-                    .collect();
-                inputs.push(Input {
-                    values,
-                    stdin: b"a1\0b2".iter().take(most).copied().collect(),
-                    ..Input::default()
-                });
-            }
-        }
-        inputs
+    /// Whether the coverage of a function in this unit counts.
+    pub fn counts(&self, unit: usize, function: &str) -> bool {
+        !self.is_support(unit)
+            && self.interface.counts(function.strip_prefix(RESULT_PREFIX).unwrap_or(function))
     }
 }

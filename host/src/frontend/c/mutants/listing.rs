@@ -37,7 +37,9 @@ impl<'a> Plan<'a> {
             let code = blanked(&source.text);
             let walked = walk_source(build, unit, &code, &constants)?;
             unparsed.extend(walked.unparsed_rows.into_iter().map(|row| place(unit, row)));
-            sites.extend(walked.sites.into_iter().map(|site| (unit, site)));
+            if unit < build.measured_sources().len() {
+                sites.extend(walked.sites.into_iter().map(|site| (unit, site)));
+            }
             let region_count = walked.regions.len();
             units.push(Unit { code, regions: walked.regions, first_point });
             first_point += region_count;

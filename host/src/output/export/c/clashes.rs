@@ -104,7 +104,12 @@ fn interfering_macros(
 
 /// The functions of one source, and the stubs of all.
 fn function_names<'a>(library: &LibraryScaffolding<'a>, unit: usize) -> BTreeSet<&'a str> {
-    let functions = library.interface.units[unit].functions.iter().map(|each| each.name.as_str());
+    let functions = library
+        .api
+        .functions
+        .iter()
+        .filter(|each| each.unit == unit)
+        .map(|each| each.name.as_str());
     let stubs = library.parts.iter().flat_map(|part| &part.stubs).map(|stub| stub.name.as_str());
     functions.chain(stubs).collect()
 }

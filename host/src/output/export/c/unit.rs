@@ -90,10 +90,9 @@ fn cases_of_unit(
     tests: &[Test],
     framework: Framework,
 ) -> Vec<Case> {
-    let interface = library.interface;
-    let unit_of = |test: &Test| interface.unit_of(test.input.values.first()?);
+    let unit_of = |test: &Test| Some(test.input.bound.as_ref()?.unit.unwrap_or(0));
     let tests: Vec<_> = tests.iter().filter(|test| unit_of(test) == Some(unit)).collect();
-    let functions = interface.units[unit].functions.iter().map(|each| each.name.as_str()).collect();
+    let functions = library.api.functions.iter().map(|each| each.name.as_str()).collect();
     cases(&tests, &functions, framework)
 }
 

@@ -105,7 +105,7 @@ impl Attempt {
         if !can_be_repaired {
             return None;
         }
-        let consumed = run.as_read(&input);
+        let consumed = run.consumed(&input);
         let mut first = Candidate::new(input, consumed, Status::Blocked(blockers), Vec::new());
         first.locked.push(probe.field);
         Some(Self::new(Purpose::RepairProbe(probe), target, first))
@@ -159,7 +159,7 @@ impl Attempt {
                 }
             };
             let parent = &self.beam[pending.parent];
-            let consumed = run.as_read(&input);
+            let consumed = run.consumed(&input);
             let mut child = Candidate::new(input, consumed, status, parent.influences.clone());
             child.took_detour = is_first_round
                 && shared_prefix_len(baseline.trace(), &run.comparisons) < self.target;

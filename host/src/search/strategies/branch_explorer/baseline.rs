@@ -4,6 +4,7 @@
 //! comparison of another run corresponds to it if it is the same visit to the same site, such as
 //! the third time that the condition of one loop is tested.
 
+use crate::model::calls::TestCase;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -19,6 +20,7 @@ use crate::sys::rng::Rng;
 
 /// The most fields that are recorded for one comparison. A checksum may depend on thousands.
 const MAX_INFLUENCES: usize = 48;
+const MAX_BUFFER_FIELDS: usize = 160;
 /// The larger sizes reveal a field that is divided or shifted before it is compared.
 const PROBE_SIZES: [i128; 8] = [1, 1, 1, 2, 16, 100, 256, 4096];
 
@@ -58,7 +60,7 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn new(mut input: Input, entry: Arc<CorpusEntry>, run: Run) -> Self {
-        let consumed = run.as_read(&input);
+        let consumed = run.consumed(&input);
         // The values take on the types that the subject read them as, which gives them their
         // ranges.
         input.values[..consumed.values.len()].copy_from_slice(&consumed.values);
@@ -139,11 +141,33 @@ impl Baseline {
             fields.push(Field::ArgumentCount);
         }
         fields.extend((0..self.consumed.values.len()).map(Field::Value));
+        if let Some(case) = &self.consumed.calls {
+            return self.fields_of_calls(case);
+        }
         for channel in self.consumed.text_channels() {
             if self.consumed.len(channel) > 0 {
                 self.add_text_fields(channel, &mut fields);
             }
         }
+        fields
+    }
+
+    /// The numbers and the texts of a test of a library, in the order of its steps.
+    fn fields_of_calls(&self, case: &TestCase) -> Vec<Field> {
+        let mut fields: Vec<_> =
+            case.numbers().into_iter().map(|(leaf, _)| Field::Leaf(leaf)).collect();
+        for channel in self.consumed.text_channels() {
+            if self.consumed.len(channel) > 0 || matches!(channel, Channel::Buffer(_)) {
+                self.add_text_fields(channel, &mut fields);
+            }
+        }
+        fields.sort_by_key(|field| match field {
+            Field::Leaf(leaf)
+            | Field::Length(Channel::Buffer(leaf))
+            | Field::Numeral(Channel::Buffer(leaf), _)
+            | Field::Raw { channel: Channel::Buffer(leaf), .. } => leaf.step,
+            _ => u16::MAX,
+        });
         fields
     }
 
@@ -161,7 +185,10 @@ impl Baseline {
             fields.push(Field::Numeral(channel, nth));
             is_in_numeral[numeral].fill(true);
         }
-        for (at, byte) in text.iter().enumerate() {
+        // The bytes deep in a large buffer would crowd out all the other fields of a test.
+        let most =
+            if matches!(channel, Channel::Buffer(_)) { MAX_BUFFER_FIELDS } else { usize::MAX };
+        for (at, byte) in text.iter().enumerate().take(most) {
             let is_syntax = is_parsed && (is_in_numeral[at] || byte.is_ascii_whitespace());
             if !is_syntax {
                 fields.push(Field::byte(channel, at));

@@ -1,5 +1,6 @@
 //! The episode of `bce`: chooses an input, traces it, probes its fields, and pursues its targets.
 
+use crate::search::strategies::calls;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -134,6 +135,7 @@ impl BranchExplorer {
         for _ in 0..PADDINGS {
             draft.pad();
         }
+        calls::make_steerable(&mut draft);
         Start { input: draft.input, entry, origin }
     }
 
@@ -290,7 +292,7 @@ impl BranchExplorer {
         let Some(site) = self.sites.get_mut(check) else { return };
         // A loop that reads more input and compares it with a constant, such as the marker at the
         // start of each message, would accept any number of iterations. It has no end to get to.
-        let is_endless = run.as_read(input).size() > baseline.consumed.size()
+        let is_endless = run.consumed(input).size() > baseline.consumed.size()
             && matches!(check.operands, Operands::Ints { right_is_constant: true, .. });
         let got_further = run.comparisons.len() > baseline.trace().len();
         if got_further && !is_endless && !site.has_been_passed_at(check.visit) {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::baseline::shared_prefix_len;
-use crate::model::run::{Comparison, End, Run};
+use crate::model::run::{Comparison, Run};
 use crate::search::corpus::CorpusEntry;
 use crate::search::strategies::operands::gap;
 use crate::sys::rng::Rng;
@@ -16,7 +16,8 @@ pub struct Site {
     first_outcome: u32,
     /// The signs that its gap has had, as a set of [`sign_bit`]s.
     signs_seen: u8,
-    /// It has gone both ways.
+    has_gone_both_ways: bool,
+    /// It has gone both ways, and needs no further attempt.
     pub is_closed: bool,
     /// How often it has been considered as a target. Sites with fewer attempts go first.
     pub attempts: u32,
@@ -31,6 +32,7 @@ impl Site {
         Self {
             first_outcome,
             signs_seen: 0,
+            has_gone_both_ways: false,
             is_closed: false,
             attempts: 0,
             last_passed_visit: None,
@@ -50,6 +52,12 @@ impl Site {
             && (self.first_outcome != comparison.outcome
                 || sign_bit(comparison) & !self.signs_seen != 0)
     }
+}
+
+/// Whether a run is of a library's test that is white-box or doubtful. What such a test reaches is
+/// still worth reaching by another.
+fn is_last_resort(run: &Run) -> bool {
+    run.doubtful && run.outcomes.is_some()
 }
 
 fn sign_bit(comparison: &Comparison) -> u8 {
@@ -92,8 +100,9 @@ impl Sites {
         for (run, comparisons) in runs.iter().zip(sifted) {
             let mut is_new = false;
             for comparison in comparisons {
-                is_new |= self.is_new(comparison);
-                self.record_comparison(comparison, run.end);
+                is_new |= self.is_new(comparison)
+                    && !(is_last_resort(run) && self.has_gone_both_ways(comparison));
+                self.record_comparison(comparison, run);
             }
             are_new.push(is_new);
         }
@@ -116,13 +125,18 @@ impl Sites {
         self.by_id.get(&comparison.site).is_none_or(|site| site.is_new(comparison))
     }
 
-    fn record_comparison(&mut self, comparison: &Comparison, end: End) {
+    fn has_gone_both_ways(&self, comparison: &Comparison) -> bool {
+        self.by_id.get(&comparison.site).is_some_and(|site| site.has_gone_both_ways)
+    }
+
+    fn record_comparison(&mut self, comparison: &Comparison, run: &Run) {
         let site = self.by_id.entry(comparison.site).or_insert(Site::new(comparison.outcome));
         site.signs_seen |= sign_bit(comparison);
         // A run that crashes or hangs cannot become a test, so the site stays open for one that
         // can.
-        if site.first_outcome != comparison.outcome && end.can_be_a_test() {
-            site.is_closed = true;
+        if site.first_outcome != comparison.outcome && run.end.can_be_a_test() {
+            site.has_gone_both_ways = true;
+            site.is_closed |= !is_last_resort(run);
         }
     }
 

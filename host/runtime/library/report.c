@@ -1,0 +1,112 @@
+/* The report, which has a line for each check: a letter, and then bytes in hexadecimal.
+ * host/src/exec/program/readings.rs says what each letter means. */
+
+/* No more than this many bytes of a string are reported for a pointer. */
+enum { LONGEST_STRING = 257 };
+
+static void report(char letter, const void *bytes, size_t size) {
+    char line[256];
+    size_t used = 0;
+    line[used++] = letter;
+    for (const unsigned char *at = bytes; size; at++, size--) {
+        line[used++] = "0123456789abcdef"[*at / 16];
+        line[used++] = "0123456789abcdef"[*at % 16];
+        if (used + 3 > sizeof line) {
+            covhound_report(line, used);
+            used = 0;
+        }
+    }
+    line[used++] = '\n';
+    covhound_report(line, used);
+}
+
+static void report_letter(char letter) {
+    report(letter, NULL, 0);
+}
+
+/* An integer is its magnitude, with the low byte first and without the high zeros. */
+static void report_integer(__int128 integer) {
+    unsigned __int128 magnitude =
+        integer < 0 ? -(unsigned __int128)integer : (unsigned __int128)integer;
+    size_t size = 0;
+    while (size < sizeof magnitude && magnitude >> (CHAR_BIT * size))
+        size++;
+    report(integer < 0 ? '-' : '+', &magnitude, size);
+}
+
+static void report_real(const void *address, size_t size) {
+    union {
+        float narrow;
+        double wide;
+        long double widest;
+    } stored;
+    memcpy(&stored, address, size);
+    double real = size == sizeof(float)    ? stored.narrow
+                  : size == sizeof(double) ? stored.wide
+                                           : (double)stored.widest;
+    /* A test cannot tell one NaN from another, nor a negative zero from a positive one. */
+    if (real != real) real = __builtin_nan("");
+    if (real == 0) real = 0;
+    report('r', &real, sizeof real);
+}
+
+/* How many bytes can be read at an address for sure. */
+static size_t room_at(const char *address) {
+    if (!address) return 0;
+    const struct live_block *exact = *link_to_block(address);
+    if (exact) return exact->size;
+    size_t room = room_outside_heap(address);
+    for (int bucket = 0; !room && bucket < BLOCK_BUCKETS; bucket++)
+        for (const struct live_block *each = block_buckets[bucket]; each; each = each->next)
+            if (lies_in(address, each->start, each->size))
+                room = each->start + each->size - address;
+    return room;
+}
+
+/* Reports a string up to its NUL, or else its first `most` bytes. Returns false, and reports
+ * nothing, if it runs out of readable memory before either. */
+static bool report_text(const char *text, size_t most) {
+    size_t room = room_at(text);
+    size_t length = room ? strnlen(text, room < most ? room : most) : 0;
+    if (length == room) return false;
+    report('t', text, length);
+    return true;
+}
+
+static void report_variable(char letter, const struct variable *variable, size_t offset) {
+    uint32_t numbers[] = {variable - variables, offset};
+    report(letter, numbers, sizeof numbers);
+}
+
+static void report_pointer(const char *pointer, bool may_be_text) {
+    const struct variable *end = variables + variable_count;
+    if (!pointer) return report_letter('0');
+    if (may_be_text && report_text(pointer, LONGEST_STRING)) return;
+    const struct variable *around = variable_around(pointer);
+    if (around) return report_variable('w', around, pointer - around->address);
+    for (const struct variable *each = variables; each < end; each++) {
+        if (each->address && each->address + each->size == pointer)
+            return report_variable('w', each, each->size);
+        if (each->holds_pointer && each->state != IS_CLOSED && pointer_at(each->address) == pointer)
+            return report_variable('=', each, 0);
+    }
+    report_letter('*');
+}
+
+static void report_stream(const void *stream) {
+    enum { LONGEST_CONTENT = 2048 };
+    const char *content = stream_content(stream);
+    size_t length = strlen(content);
+    if (length > LONGEST_CONTENT) return report_letter('?');
+    report('b', content, length);
+}
+
+static void report_output(void) {
+    if (output_size > OUTPUT_ROOM) return report_letter('?');
+    report('b', output, output_size);
+}
+
+static void report_ending(void) {
+    if (ending == HAS_EXITED) return report_integer(exit_status);
+    report_letter(ending == WAS_CUT_SHORT ? 's' : '?');
+}

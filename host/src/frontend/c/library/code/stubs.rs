@@ -1,0 +1,275 @@
+//! The definitions of stubs. They call the functions of runtime/library/doubles/stubs.h, and are the
+//! same for the driver and for exported tests.
+
+use crate::model::api::{Api, Class, Global, ParameterRole, Stub, StubEffect, TypeId, Types};
+
+/// `None` if C has no words for one of its types.
+pub fn function(api: &Api, stub: &Stub) -> Option<String> {
+    let writer = StubWriter { types: &api.types, stub };
+    let head = api.types.spell_function(&stub.signature, &stub.name, argument, Some(stub.unit))?;
+    let body: String = writer.statements()?.iter().map(|line| format!("    {line}\n")).collect();
+    Some(format!("{head} {{\n{body}}}"))
+}
+
+/// The definition of a variable that nothing else defines. `symbol` is its name in the library. If
+/// that is `const` there, the definition has another name in C, so that a test can set it.
+pub fn variable(api: &Api, global: &Global, symbol: &str) -> Option<String> {
+    let declaration = api.types.spell(global.of, &global.name, Some(global.unit));
+    if global.name == symbol {
+        return Some(declaration.unwrap_or_else(|| format!("__typeof__({symbol}) {symbol}")) + ";");
+    }
+    Some(format!("{} __asm__(\"{symbol}\");", declaration?))
+}
+
+fn argument(index: usize) -> String {
+    format!("arg{}", index + 1)
+}
+
+struct StubWriter<'a> {
+    types: &'a Types,
+    stub: &'a Stub,
+}
+
+impl StubWriter<'_> {
+    fn spell(&self, of: TypeId, name: &str) -> Option<String> {
+        self.types.spell(self.types.unqualified(of), name, Some(self.stub.unit))
+    }
+
+    fn statements(&self) -> Option<Vec<String>> {
+        let count = self.stub.signature.parameters.len();
+        let unused: Vec<_> =
+            (0..count).map(|index| format!("(void){};", argument(index))).collect();
+        let last = match &self.stub.behaviour.effect {
+            Some(StubEffect::Halts) => "stub_halt(__builtin_return_address(0));".into(),
+            Some(StubEffect::Allocates { sizes, old }) => {
+                let sizes: Vec<_> = sizes
+                    .iter()
+                    .map(|&index| format!("(__SIZE_TYPE__){}", argument(index)))
+                    .collect();
+                format!(
+                    "return stub_allocate({}, {});",
+                    old.map_or("0".into(), argument),
+                    sizes.join(" * ")
+                )
+            }
+            Some(StubEffect::Frees { block }) => {
+                let result =
+                    if self.types.is_void(self.stub.signature.result) { "" } else { " return 0;" };
+                format!("stub_release({});{result}", argument(*block))
+            }
+            _ => return self.scripted_statements(),
+        };
+        Some(vec![unused.join(" "), last].into_iter().filter(|line| !line.is_empty()).collect())
+    }
+
+    fn scripted_statements(&self) -> Option<Vec<String>> {
+        let Stub { name, signature, behaviour, .. } = self.stub;
+        let (formats, values): (Vec<_>, Vec<_>) =
+            (0..signature.parameters.len()).map(|index| self.logged(index)).unzip();
+        let call = match values.is_empty() {
+            true => format!("stub_call(\"{name}\", \"%s\", \"\")"),
+            false => {
+                format!("stub_call(\"{name}\", \"{}\", {})", formats.join(", "), values.join(", "))
+            }
+        };
+        let mut lines = vec![match self.types.scalar(signature.result) {
+            Some(_) if behaviour.effect != Some(StubEffect::Stops) => {
+                format!("if ({call}) return ({})stub_failure();", self.spell(signature.result, "")?)
+            }
+            _ => format!("{call};"),
+        }];
+        if behaviour.effect == Some(StubEffect::Stops) {
+            lines.push("stub_stop(-1);".into());
+            return Some(lines);
+        }
+        lines.extend((0..signature.parameters.len()).filter_map(|index| self.output(index)));
+        lines.extend(self.variadic_outputs());
+        lines.extend(self.storing());
+        lines.extend(self.result()?);
+        Some(lines)
+    }
+
+    /// The size in bytes of the buffer in a parameter.
+    fn buffer_size(&self, index: usize) -> Option<String> {
+        let of = self.stub.signature.parameters[index].of;
+        match *self.stub.behaviour.parameters.get(index)? {
+            ParameterRole::Sends(length) | ParameterRole::Fills(length) => {
+                let is_wide =
+                    self.types.target(of).is_some_and(|target| self.types.size(target) > 1);
+                let factor =
+                    if is_wide { format!(" * sizeof *{}", argument(index)) } else { String::new() };
+                Some(format!("(__SIZE_TYPE__){}{factor}", argument(length)))
+            }
+            ParameterRole::FillsBytes(size)
+                if self.types.target(of).is_some_and(|target| self.types.size(target) == size) =>
+            {
+                Some(format!("sizeof *{}", argument(index)))
+            }
+            ParameterRole::SendsBytes(size) | ParameterRole::FillsBytes(size) => {
+                Some(size.to_string())
+            }
+            _ => None,
+        }
+    }
+
+    /// The format and the value with which the log shows an argument.
+    fn logged(&self, index: usize) -> (&'static str, String) {
+        let own = argument(index);
+        let of = self.stub.signature.parameters[index].of;
+        let is_pointer = self.types.target(of).is_some()
+            || (self.types.elements(of).is_some() && self.types.class(of).is_none());
+        match (self.stub.behaviour.parameters.get(index), self.types.class(of)) {
+            (_, Some(Class::Real)) => ("%.17g", format!("(double){own}")),
+            (_, Some(Class::Signed)) => ("%lld", format!("(long long){own}")),
+            (_, Some(Class::Unsigned | Class::Bool)) => {
+                ("%llu", format!("(unsigned long long){own}"))
+            }
+            (Some(ParameterRole::Text), _) => ("%s", format!("stub_text((const char *){own})")),
+            (Some(ParameterRole::Sends(_) | ParameterRole::SendsBytes(_)), _) => (
+                "%s",
+                format!("stub_bytes({own}, {})", self.buffer_size(index).unwrap_or_default()),
+            ),
+            (Some(&ParameterRole::SendsSlice(bytes, length)), _)
+                if self.types.members(of).len() > bytes.max(length) =>
+            {
+                let [bytes, length] =
+                    [bytes, length].map(|member| &self.types.members(of)[member].name);
+                ("%s", format!("stub_bytes({own}.{bytes}, (__SIZE_TYPE__){own}.{length})"))
+            }
+            _ if self.types.is_va_list(of) => ("%s", format!("((void){own}, \"pointer\")")),
+            _ if is_pointer => ("%s", format!("{own} ? \"pointer\" : \"NULL\"")),
+            _ => ("%s", format!("((void){own}, \"value\")")),
+        }
+    }
+
+    /// The block and the offset of an address in a device's storage.
+    fn address(parameters: &[usize], has_offset: bool) -> String {
+        let mut numbers: Vec<_> = parameters
+            .iter()
+            .map(|&index| format!("(unsigned long long){}", argument(index)))
+            .collect();
+        let offset = if has_offset { numbers.pop() } else { None };
+        let block = numbers.into_iter().reduce(|high, low| format!("({high}) << 32 ^ {low}"));
+        format!("{}, {}", block.unwrap_or("0".into()), offset.unwrap_or("0".into()))
+    }
+
+    /// The statement that writes through a parameter.
+    fn output(&self, index: usize) -> Option<String> {
+        let own = argument(index);
+        let place = format!("\"{}\", {}, {own}", self.stub.name, index + 1);
+        match (self.stub.behaviour.parameters.get(index)?, &self.stub.behaviour.effect) {
+            (_, Some(StubEffect::Loads { device, address, buffer })) if *buffer == Some(index) => {
+                let size = self.buffer_size(index)?;
+                let address = Self::address(address, true);
+                Some(format!(
+                    "if (!stub_write({place}, {size})) storage_read({device}, {address}, {own}, {size});"
+                ))
+            }
+            (ParameterRole::Fills(_) | ParameterRole::FillsBytes(_), _) => {
+                Some(format!("stub_fill({place}, {});", self.buffer_size(index)?))
+            }
+            (ParameterRole::MayWrite, _) => Some(format!("stub_write({place}, sizeof *{own});")),
+            _ => None,
+        }
+    }
+
+    /// Which variable arguments are pointers differs from call to call, so one is written only if
+    /// the test has queued something for it, and then with just that much.
+    fn variadic_outputs(&self) -> Vec<String> {
+        let named = self.stub.signature.parameters.len();
+        let last = self.stub.variadic_outputs.iter().map(|(index, _)| *index).max();
+        let Some(last) = last.filter(|_| named > 0) else { return Vec::new() };
+        let mut lines = vec![
+            "__builtin_va_list rest;".into(),
+            format!("__builtin_va_start(rest, {});", argument(named - 1)),
+        ];
+        for index in named..=last {
+            lines.push(format!(
+                "stub_write_all(\"{}\", {}, __builtin_va_arg(rest, void *));",
+                self.stub.name,
+                index + 1
+            ));
+        }
+        lines.push("__builtin_va_end(rest);".into());
+        lines
+    }
+
+    fn storing(&self) -> Option<String> {
+        match self.stub.behaviour.effect.as_ref()? {
+            StubEffect::Stores { device, address, data } => {
+                let own = argument(*data);
+                let content = match self.buffer_size(*data) {
+                    Some(size) => format!("{own}, {size}"),
+                    None => format!("&{own}, sizeof {own}"),
+                };
+                // A device of single numbers keeps each in a block of its own, since the numbers at
+                // neighbouring addresses would overlap if they are wider than a byte.
+                let address = Self::address(address, self.buffer_size(*data).is_some());
+                Some(format!("storage_write({device}, {address}, {content});"))
+            }
+            StubEffect::Erases { device, address, length } => {
+                let size = length.map_or("~0ULL".into(), argument);
+                Some(format!(
+                    "storage_erase({device}, {}, {size});",
+                    Self::address(address, length.is_some())
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    /// The statements that return.
+    fn result(&self) -> Option<Vec<String>> {
+        let name = &self.stub.name;
+        let of = self.stub.signature.result;
+        if self.types.is_void(of) {
+            return Some(Vec::new());
+        }
+        let cast = self.spell(of, "")?;
+        if let Some(StubEffect::Loads { device, address, buffer: None }) =
+            &self.stub.behaviour.effect
+        {
+            return Some(vec![
+                format!("{};", self.spell(of, "stored")?),
+                format!(
+                    "storage_read({device}, {}, &stored, sizeof stored);",
+                    Self::address(address, false)
+                ),
+                format!("return ({cast})stub_integer(\"{name}\", (long long)stored);"),
+            ]);
+        }
+        Some(match self.types.scalar(of) {
+            Some(scalar) if scalar.is_real() => {
+                vec![format!("return ({cast})stub_real(\"{name}\");")]
+            }
+            Some(_) => {
+                vec![format!("return ({cast})stub_integer(\"{name}\", {});", self.usual_result())]
+            }
+            None if self.types.target(of).is_some() => {
+                vec![format!("return ({cast})stub_pointer(\"{name}\");")]
+            }
+            None => vec![
+                format!("{};", self.spell(of, "result")?),
+                format!("stub_object(\"{name}\", &result, sizeof result);"),
+                "return result;".into(),
+            ],
+        })
+    }
+
+    /// A device works unless a test says otherwise. Its type tells how it reports that.
+    fn usual_result(&self) -> String {
+        let Stub { signature, behaviour, .. } = self.stub;
+        let mut lengths = behaviour.parameters.iter().filter_map(|role| match role {
+            ParameterRole::Sends(length) | ParameterRole::Fills(length) => Some(*length),
+            _ => None,
+        });
+        let is_count =
+            ["size_t", "ssize_t"].iter().any(|name| self.types.is_named(signature.result, name));
+        match lengths.next() {
+            _ if behaviour.effect.is_none() => "0".into(),
+            _ if self.types.class(signature.result) == Some(Class::Bool) => "1".into(),
+            Some(length) if is_count => format!("(long long){}", argument(length)),
+            _ => "0".into(),
+        }
+    }
+}

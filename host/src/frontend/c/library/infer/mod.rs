@@ -1,0 +1,40 @@
+//! Works out how a library is meant to be used, from its types, its names and its functions' bodies.
+//!
+//! Everything here is a guess. A wrong one costs coverage or makes a test white-box, but cannot make
+//! a test wrong, since every expectation is observed. tree-sitter reads the preprocessed code, so a
+//! macro hides nothing, and a parse error costs only a hint.
+//!
+//! - [`pipeline`]: the stages in their order. Start here.
+//! - [`draft`]: the API while it is being worked out.
+//! - [`declarations`]: lists the functions, globals and constants of all sources.
+//! - [`bodies`]: reads the functions' bodies.
+//! - [`spread`]: carries what one function shows to its callers.
+//! - [`lengths`]: which parameter or member is the length of which buffer.
+//! - [`handles`]: which records are handles, what opens them, and which members callers fill.
+//! - [`results`]: which results mean success.
+//! - [`variadic`]: what a variadic function takes.
+//! - [`stubs`]: the stubs and callbacks, and how each behaves.
+//! - [`storage`]: which stubs read and write one device.
+//! - [`wrappers`]: the macros that count as functions.
+//! - [`settings`]: applies what covhound.toml says.
+//! - [`selection`]: which functions are tested, and whose coverage counts.
+//! - [`names`]: what the words in a name say.
+
+mod bodies;
+mod declarations;
+mod draft;
+mod handles;
+mod lengths;
+mod names;
+mod pipeline;
+mod results;
+mod selection;
+mod settings;
+mod spread;
+mod storage;
+mod stubs;
+mod variadic;
+mod wrappers;
+
+pub use self::draft::Sources;
+pub use self::pipeline::{Inferred, infer};

@@ -1,0 +1,106 @@
+//! The functions that covhound supplies: for those that no source defines, and as callbacks.
+
+use serde::{Deserialize, Serialize};
+
+use super::types::{Signature, TypeId};
+use super::usage::SlotId;
+
+/// An index into `Api::stubs`.
+pub type StubId = usize;
+
+#[derive(Debug)]
+pub struct Stub {
+    pub name: String,
+    pub signature: Signature,
+    pub behaviour: StubBehaviour,
+    /// The slot of its result, which tells what the library compares that with.
+    pub result_slot: SlotId,
+    /// The source with which its code is compiled.
+    pub unit: usize,
+    /// It is passed to the library as a function pointer.
+    pub is_callback: bool,
+    /// What the library's calls point to in their variable arguments, after each one's index.
+    pub variadic_outputs: Vec<(usize, TypeId)>,
+}
+
+/// What a stub does unless a test tells it otherwise. A suite stores this, because it is inferred
+/// from names, and renaming a parameter must not change what a stored test means.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StubBehaviour {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<ParameterRole>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect: Option<StubEffect>,
+}
+
+/// What a stub does with one argument. A number in a role is the index of another parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ParameterRole {
+    /// The log shows a number, and of a pointer only whether it is null.
+    Plain,
+    /// The log shows the string.
+    Text,
+    /// The log shows as many elements as that parameter says.
+    Sends(usize),
+    /// The log shows this many bytes, since the parameter is declared as an array.
+    SendsBytes(usize),
+    /// The log shows the bytes of a struct that is a pointer and a length, by their members' indices.
+    SendsSlice(usize, usize),
+    /// It writes as many elements as that parameter says.
+    Fills(usize),
+    /// It writes this many bytes, which are zeros unless the test gives others.
+    FillsBytes(usize),
+    /// It writes one object, but only if the test gives one.
+    MayWrite,
+}
+
+/// Each number is the index of a parameter, apart from that of a device.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StubEffect {
+    /// It gives a block whose size is the product of `sizes`, with the content of any `old` one.
+    Allocates {
+        sizes: Vec<usize>,
+        old: Option<usize>,
+    },
+    Frees {
+        block: usize,
+    },
+    /// It reports a failed assertion, so a run that calls it is no test.
+    Halts,
+    /// It never returns, so it ends the call as `exit` does.
+    Stops,
+    /// It reads what was stored at an address, into a buffer or else as its result.
+    Loads {
+        device: usize,
+        address: Vec<usize>,
+        buffer: Option<usize>,
+    },
+    /// It stores a buffer or a number at an address.
+    Stores {
+        device: usize,
+        address: Vec<usize>,
+        data: usize,
+    },
+    /// It forgets a block, or `length` bytes from an address on.
+    Erases {
+        device: usize,
+        address: Vec<usize>,
+        length: Option<usize>,
+    },
+}
+
+impl Stub {
+    pub fn uses_storage(&self) -> bool {
+        use StubEffect::{Erases, Loads, Stores};
+        matches!(self.behaviour.effect, Some(Loads { .. } | Stores { .. } | Erases { .. }))
+    }
+
+    /// Whether a test can give it results. An allocator's come from the heap.
+    pub fn takes_answers(&self) -> bool {
+        use StubEffect::{Allocates, Frees, Halts, Stops};
+        !matches!(self.behaviour.effect, Some(Allocates { .. } | Frees { .. } | Halts | Stops))
+    }
+}

@@ -1,0 +1,430 @@
+//! Binds a named test to today's code: functions, members and constants by their names, and
+//! arguments by their positions. An error says what no longer fits.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::case::TestCase;
+use super::named::{self, COMPLEX_PARTS, FOLLOW, Part};
+use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, Variable};
+use super::variables::Located;
+use crate::model::api::{Api, Length, NO_SLOT, Scope, Slot, SlotId, StubId, Symbol, TypeId};
+use crate::model::value::{self, Number};
+use crate::sys::text::visible;
+
+type Bound<T> = Result<T, String>;
+
+/// Binds the tests of a suite, and keeps its tables of types from one test to the next.
+pub struct Binder {
+    api: Arc<Api>,
+    types: BTreeMap<Option<usize>, BTreeMap<String, TypeId>>,
+}
+
+impl Binder {
+    pub fn new(api: &Arc<Api>) -> Self {
+        Self { api: Arc::clone(api), types: BTreeMap::new() }
+    }
+
+    /// `unit` is the source whose private names the steps may use.
+    pub fn bind(&mut self, steps: &[named::Step], unit: Option<usize>) -> Bound<TestCase> {
+        let api = &self.api;
+        if unit.is_some_and(|unit| unit >= api.units.len()) {
+            return Err("it is compiled with a source that the suite does not have".into());
+        }
+        let mut test = TestBinder {
+            api,
+            types: self.types.entry(unit).or_insert_with(|| api.types_by_spelling(unit)),
+            case: TestCase { unit, is_recorded: true, ..TestCase::new(api) },
+            variables: BTreeMap::new(),
+        };
+        for step in steps {
+            let step = test.step(step).map_err(visible)?;
+            test.case.steps.push(Arc::new(step));
+        }
+        Ok(test.case)
+    }
+}
+
+struct TestBinder<'a> {
+    api: &'a Api,
+    types: &'a BTreeMap<String, TypeId>,
+    case: TestCase,
+    /// The id of each variable so far, and what it is.
+    variables: BTreeMap<String, (usize, Located)>,
+}
+
+impl TestBinder<'_> {
+    fn step(&mut self, step: &named::Step) -> Bound<Step> {
+        Ok(match step {
+            named::Step::Make { name, of, count, aligned, value, .. } => {
+                let located =
+                    Located { count: *count, ..Located::of_type(self.type_named(of)?, NO_SLOT) };
+                let size = self.api.types.size(located.of).saturating_mul(count.unwrap_or(1));
+                if size > Api::LARGEST_OBJECT {
+                    return Err(format!("{name} has more than {} bytes", Api::LARGEST_OBJECT));
+                }
+                let value =
+                    value.as_ref().map_or(Ok(Value::ZEROS), |each| self.value(each, located))?;
+                let variable = self.declare(name, located)?;
+                Step::Make(Variable { is_aligned: *aligned, ..variable }, value)
+            }
+            named::Step::Set { place, value } => {
+                let (place, located) = self.place(place)?;
+                Step::Set(place, self.value(value, located)?)
+            }
+            named::Step::Call { function, arguments, result, stops } => Step::Call(Call {
+                stops: *stops,
+                ..self.call(function, arguments, result.as_ref())?
+            }),
+            named::Step::StubReturns { stub, value } => {
+                let stub = self.stub(stub)?;
+                Step::Answer { stub, parameter: None, value: self.result(stub, value)? }
+            }
+            named::Step::StubWrites { stub, parameter, value } => Step::Answer {
+                stub: self.stub(stub)?,
+                parameter: Some(parameter.checked_sub(1).ok_or("parameters count from 1")?),
+                value: self.object(value)?,
+            },
+            named::Step::StubFails { stub, call, returns } => {
+                let stub = self.stub(stub)?;
+                Step::FailStub { stub, nth: *call, result: self.result(stub, returns)? }
+            }
+            named::Step::FailAllocation(nth) => Step::FailAllocation(*nth),
+            &named::Step::OverwriteStorage { device, block, offset, ref bytes } => {
+                let bytes = Value::Bytes(bytes.0.clone(), NO_SLOT);
+                Step::Overwrite { device, block, offset, bytes }
+            }
+            named::Step::StopAfterStubCalls(calls) => Step::StopAfter(*calls),
+            named::Step::GiveStdin(bytes) => Step::Stdin(bytes.0.clone()),
+            named::Step::Check { that, is } => Step::Check(self.check(that, is)?),
+        })
+    }
+
+    fn declare(&mut self, name: &str, located: Located) -> Bound<Variable> {
+        let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let id = self.variables.len();
+        if !is_word
+            || name.is_empty()
+            || self.variables.insert(name.into(), (id, located)).is_some()
+        {
+            return Err(format!("a variable cannot be named {name}"));
+        }
+        let Located { of, count, slot, .. } = located;
+        Ok(Variable {
+            id,
+            name: name.into(),
+            of,
+            count,
+            slot,
+            is_aligned: false,
+            is_guessed: false,
+        })
+    }
+
+    fn type_named(&self, spelling: &str) -> Bound<TypeId> {
+        self.types.get(spelling).copied().ok_or_else(|| format!("there is no type {spelling}"))
+    }
+
+    fn stub(&self, name: &str) -> Bound<StubId> {
+        self.api.stub_named(name).ok_or_else(|| format!("{name} is no longer a stub"))
+    }
+
+    fn is_seen(&self, scope: &Scope) -> bool {
+        scope.is_seen_from(self.case.unit)
+    }
+
+    /// A function that has become private to one source takes the test there, if it can.
+    fn function(&mut self, name: &str) -> Bound<usize> {
+        let api = self.api;
+        let seen = api.functions_named(name).find(|&id| self.is_seen(&api.functions[id].scope));
+        let id = seen.or(api.functions_named(name).next());
+        let id = id.ok_or_else(|| format!("there is no function {name}"))?;
+        if let Some(obstacle) = &api.functions[id].obstacle {
+            return Err(format!("{name} cannot be called, since {obstacle}"));
+        }
+        if seen.is_none() {
+            self.case.unit.get_or_insert(api.functions[id].unit);
+        }
+        Ok(id)
+    }
+
+    fn call(
+        &mut self,
+        name: &str,
+        given: &[named::Value],
+        result: Option<&named::ResultVariable>,
+    ) -> Bound<Call> {
+        let id = self.function(name)?;
+        let function = &self.api.functions[id];
+        let parameters = &function.signature.parameters;
+        let takes_more = function.signature.is_variadic && given.len() > parameters.len();
+        if given.len() != parameters.len() && !takes_more {
+            let count = parameters.len();
+            return Err(format!("{name} takes {count} arguments, and is given {}", given.len()));
+        }
+
+        let mut arguments = Vec::new();
+        for (index, (slot, value)) in parameters.iter().zip(given).enumerate() {
+            let bound = self.value(value, Located::of_type(slot.of, slot.id));
+            arguments
+                .push(bound.map_err(|why| format!("in argument {} of {name}, {why}", index + 1))?);
+        }
+        self.tie_lengths(parameters, arguments.iter_mut().enumerate().collect());
+        let mut extra_types = Vec::new();
+        for value in &given[parameters.len()..] {
+            let of = match value {
+                named::Value::Cast(spelling, _) => self.type_named(spelling)?,
+                named::Value::Integer(_) => self.api.int_type,
+                named::Value::Real(_) => self.type_named("double")?,
+                _ => self.type_named("void *")?,
+            };
+            arguments.push(self.value(value, Located::of_type(of, NO_SLOT))?);
+            extra_types.push(of);
+        }
+
+        let of = self.api.types.unqualified(function.signature.result);
+        let located = Located::of_type(of, function.result_slot);
+        let result = match result {
+            Some(_) if self.api.types.is_void(of) => return Err(format!("{name} returns nothing")),
+            Some(result) => Some(self.declare(&result.name, located)?),
+            None if self.api.types.is_void(of) => None,
+            // The search may yet have a use for it.
+            None => {
+                let unused = self.declare(&format!("unused_{}", self.variables.len()), located)?;
+                Some(Variable { name: "result".into(), ..unused })
+            }
+        };
+        Ok(Call {
+            function: id,
+            arguments,
+            extra_types,
+            result,
+            ignores_lifecycle: false,
+            stops: false,
+        })
+    }
+
+    /// A stored length is a plain number. It is tied to its array again, or else frozen, so that
+    /// a search which starts from this test cannot make the two disagree.
+    fn tie_lengths(&self, slots: &[Slot], mut values: Vec<(usize, &mut Value)>) {
+        for at in 0..values.len() {
+            let (index, ref pointer) = values[at];
+            let Some(Length::In(sibling)) = self.api.usages[slots[index].id].length else {
+                continue;
+            };
+            let array = pointer.variable();
+            let is_null = matches!(pointer, Value::Null(_));
+            if let Value::Text(text, _) = &*values[at].1 {
+                *values[at].1 = Value::Format(text.clone());
+            }
+            let Some((_, length)) = values.iter_mut().find(|(index, _)| *index == sibling) else {
+                continue;
+            };
+            if let Value::Number(number, slot) = **length
+                && !is_null
+            {
+                let number = number.number().int();
+                **length = match array {
+                    Some(of) if self.case.variables().length(of, 0, slot) == number => {
+                        Value::Length { of, skipped: 0, slot }
+                    }
+                    _ => Value::Fixed(number),
+                };
+            }
+        }
+    }
+
+    fn result(&mut self, stub: StubId, value: &named::Value) -> Bound<Value> {
+        let stub = &self.api.stubs[stub];
+        match value {
+            named::Value::Object(_) => self.object(value),
+            _ => self.value(value, Located::of_type(stub.signature.result, stub.result_slot)),
+        }
+    }
+
+    fn object(&self, value: &named::Value) -> Bound<Value> {
+        match value {
+            named::Value::Object(name) => {
+                Ok(Value::Address(Place::of_variable(self.variable(name)?)))
+            }
+            named::Value::Bytes(bytes) => Ok(Value::Bytes(bytes.0.clone(), NO_SLOT)),
+            _ => Err("a stub can write only bytes or an object".into()),
+        }
+    }
+
+    fn variable(&self, name: &str) -> Bound<usize> {
+        let found = self.variables.get(name).map(|(id, _)| *id);
+        found.ok_or_else(|| format!("there is no variable {name}"))
+    }
+
+    fn root(&self, name: &str) -> Bound<(Root, Located)> {
+        if let Some(&(id, located)) = self.variables.get(name) {
+            return Ok((Root::Variable(id), located));
+        }
+        let globals = self.api.globals.iter().enumerate().filter(|(_, each)| each.name == name);
+        let (id, global) = globals
+            .min_by_key(|(_, global)| !self.is_seen(&global.scope))
+            .ok_or_else(|| format!("there is no variable {name}"))?;
+        Ok((Root::Global(id), Located::of_type(global.of, global.slot)))
+    }
+
+    fn member(&self, record: TypeId, name: &str) -> Bound<usize> {
+        let members = self.api.types.members(record);
+        members.iter().position(|member| member.name == name).ok_or_else(|| {
+            let record = self.api.types.spell(record, "", self.case.unit).unwrap_or_default();
+            format!("{record} has no member {name}")
+        })
+    }
+
+    fn place(&self, parts: &[Part]) -> Bound<(Place, Located)> {
+        let [Part::Name(name), path @ ..] = parts else {
+            return Err("a place must start with a name".into());
+        };
+        let (root, mut located) = self.root(name)?;
+        let mut place = Place { root, path: Vec::new() };
+        for part in path {
+            let target = self.api.types.target(located.of).ok_or(format!("{name} is no pointer"));
+            let access = match part {
+                Part::Index(index) => Access::Index(*index),
+                Part::Follow { r#as } => target.and(self.type_named(r#as)).map(Access::Follow)?,
+                Part::Name(name) if name == FOLLOW => Access::Follow(target?),
+                Part::Name(name) => match COMPLEX_PARTS.iter().position(|part| part == name) {
+                    Some(index) => Access::Index(index),
+                    None => Access::Member(self.member(located.of, name)?),
+                },
+            };
+            (located, _) = located.enter(access, self.api).ok_or(format!("{name} is no array"))?;
+            place.path.push(access);
+        }
+        Ok((place, located))
+    }
+
+    fn number(&self, value: &named::Value) -> Bound<Number> {
+        let unreadable = |text: &str| format!("{text} is not a number");
+        Ok(match value {
+            named::Value::Integer(integer) => Number::Int((*integer).into()),
+            named::Value::Wide(digits) => {
+                Number::Int(digits.parse().map_err(|_| unreadable(digits))?)
+            }
+            named::Value::Bits(digits) => {
+                let bits = i128::from_str_radix(digits.trim_start_matches("0x"), 16);
+                Number::Int(bits.map_err(|_| unreadable(digits))?)
+            }
+            named::Value::Character(letter) => Number::Int(u32::from(*letter).into()),
+            named::Value::Real(digits) => {
+                Number::Real(digits.parse().map_err(|_| unreadable(digits))?)
+            }
+            named::Value::Constants(names) => {
+                let mut bits = 0;
+                for name in names {
+                    let constants = self.api.constants.iter().filter(|each| each.name == *name);
+                    let constant = constants.min_by_key(|each| !self.is_seen(&each.scope));
+                    bits |= constant.ok_or_else(|| format!("there is no constant {name}"))?.value;
+                }
+                Number::Int(bits)
+            }
+            named::Value::Cast(_, inner) => self.number(inner)?,
+            _ => return Err("a number is needed".into()),
+        })
+    }
+
+    fn value(&mut self, value: &named::Value, located: Located) -> Bound<Value> {
+        let types = &self.api.types;
+        let slot: SlotId = located.slot;
+        let elements = located.elements(self.api);
+        let is_pointer = elements.is_none() && types.target(located.of).is_some();
+        let holds_bytes = elements.is_some_and(|(element, _)| types.is_byte(element));
+        Ok(match value {
+            named::Value::Cast(_, inner) => self.value(inner, located)?,
+            named::Value::Null | named::Value::Integer(0) if is_pointer => Value::Null(slot),
+            named::Value::Text(text) if is_pointer || holds_bytes => {
+                Value::Text(text.0.clone(), slot)
+            }
+            named::Value::Bytes(bytes) if holds_bytes => Value::Bytes(bytes.0.clone(), slot),
+            named::Value::AddressOf(place) if is_pointer => Value::Address(self.place(place)?.0),
+            named::Value::ValueOf(place) => {
+                let (place, found) = self.place(place)?;
+                let are_numbers =
+                    types.scalar(found.of).is_some() && types.scalar(located.of).is_some();
+                let are_pointers = is_pointer && types.target(found.of).is_some();
+                if !(are_numbers || are_pointers || types.are_alike(found.of, located.of)) {
+                    return Err("a variable has another type than is needed".into());
+                }
+                Value::Load(place)
+            }
+            named::Value::Function(name) if is_pointer => Value::Function(match self.stub(name) {
+                Ok(stub) => Symbol::Stub(stub),
+                Err(_) => Symbol::Function(self.function(name)?),
+            }),
+            named::Value::HeapCopyOf(name) if is_pointer => Value::HeapCopy(self.variable(name)?),
+            named::Value::Stream(mode, bytes) if is_pointer => {
+                Value::Stream(*mode, Box::new(Value::Bytes(bytes.0.clone(), slot)))
+            }
+            named::Value::Members(members) if elements.is_none() => {
+                self.record(members, located)?
+            }
+            named::Value::Elements(given) if elements.is_some() => self.array(given, located)?,
+            named::Value::Complex(parts) if elements.is_some() => {
+                self.array(&parts[..], located)?
+            }
+            _ => match types.scalar(located.of).filter(|_| elements.is_none()) {
+                Some(scalar) => Value::Number(value::Value::new(scalar, self.number(value)?), slot),
+                None => return Err("a value has another type than is needed".into()),
+            },
+        })
+    }
+
+    fn record(&mut self, given: &[(String, named::Value)], located: Located) -> Bound<Value> {
+        let slots = self.api.types.members(located.of);
+        let mut members = Vec::new();
+        for (name, value) in given {
+            let index = self.member(located.of, name)?;
+            let (inner, _) = located.enter(Access::Member(index), self.api).ok_or("no member")?;
+            members.push((index, self.value(value, inner)?));
+        }
+        self.tie_lengths(slots, members.iter_mut().map(|(index, value)| (*index, value)).collect());
+        Ok(Value::Record(members))
+    }
+
+    fn array(&mut self, given: &[named::Value], located: Located) -> Bound<Value> {
+        let (inner, _) = located.enter(Access::Index(0), self.api).ok_or("an array is needed")?;
+        Ok(Value::Array(given.iter().map(|each| self.value(each, inner)).collect::<Bound<_>>()?))
+    }
+
+    fn check(&mut self, that: &named::Probe, is: &named::Expected) -> Bound<Check> {
+        let mut located = Located::of_type(self.api.int_type, NO_SLOT);
+        let probe = match that {
+            named::Probe::Place(parts) => {
+                let (place, found) = self.place(parts)?;
+                located = found;
+                Probe::Place(place)
+            }
+            named::Probe::Stream(name) => Probe::Stream(self.variable(name)?),
+            named::Probe::Output => Probe::Output,
+            named::Probe::StubCalls => Probe::StubCalls,
+            named::Probe::AllocatedBlocks => Probe::LiveBlocks,
+            named::Probe::ExitStatus => Probe::ExitStatus,
+        };
+        let scalar = self.api.types.scalar(located.of).filter(|_| located.count.is_none());
+        let expected = match is {
+            named::Expected::Anything => Expected::Anything,
+            named::Expected::Negative => Expected::Negative,
+            named::Expected::Positive => Expected::Positive,
+            named::Expected::NotNull => Expected::NotNull,
+            named::Expected::Pointer(pointer) => Expected::Pointer(self.value(pointer, located)?),
+            named::Expected::Equal(named::Value::Null) => Expected::Null,
+            named::Expected::Equal(named::Value::Text(text)) => Expected::Text(text.0.clone()),
+            named::Expected::Equal(named::Value::Bytes(bytes)) => Expected::Bytes(bytes.0.clone()),
+            named::Expected::Equal(value) | named::Expected::Unsigned(value) => {
+                match (scalar, self.number(value)?) {
+                    (None, _) => return Err("a check of a number looks at something else".into()),
+                    (Some(scalar), number) if scalar.is_real() => {
+                        Expected::Real(value::Value::new(scalar, number).bits())
+                    }
+                    (Some(_), number) => Expected::Integer(number.int()),
+                }
+            }
+        };
+        Ok(Check { probe, expected })
+    }
+}

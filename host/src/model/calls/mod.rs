@@ -1,0 +1,47 @@
+//! A test of a C library, as typed data: a list of steps that make values, script stubs, call
+//! functions and check results.
+//!
+//! A test has two forms. A [`TestCase`] is *bound* to one build's [`Api`](super::api::Api), and
+//! refers to functions and members by their indices there. The search edits that form and the
+//! driver runs it. The [`named`] form refers to everything by name. It is what suite.json holds and
+//! what is written as C, so it keeps its meaning when the library changes.
+//!
+//! The bound form:
+//! - [`step`]: steps, values, places and checks. Start here.
+//! - [`case`]: [`TestCase`], and the edits that keep its steps consistent.
+//! - [`variables`]: the types of a test's variables, and of the places within them.
+//! - [`leaves`]: the numbers and strings of a test, as the fields that strategies edit.
+//! - [`validity`]: whether a test is white-box, and whether its arguments are surely valid.
+//! - [`feedback`]: what the driver tells the search about a run.
+//! - [`probes`]: what to look at after each call.
+//! - [`recording`]: turns what was seen into checks.
+//!
+//! The named form:
+//! - [`named`]: its types.
+//! - [`store`], [`bind`]: from the bound form to the named one, and back.
+//! - [`render`]: writes named steps as C.
+
+mod bind;
+mod case;
+mod feedback;
+mod leaves;
+pub mod named;
+mod probes;
+mod recording;
+pub mod render;
+mod step;
+mod store;
+mod validity;
+mod variables;
+
+pub use self::bind::Binder;
+pub use self::case::{MAX_STEPS, TestCase};
+pub use self::feedback::{Event, EventKind, StepOutcome};
+pub use self::leaves::Leaf;
+pub use self::recording::Reading;
+pub use self::step::{
+    Access, Call, Check, Expected, Place, Probe, Root, Step, StreamMode, Value, Variable,
+    VariableId,
+};
+pub use self::validity::Validity;
+pub use self::variables::{Located, Variables};

@@ -1,0 +1,335 @@
+//! Whether a test is white-box, and whether a crash in it could be the test's own fault.
+
+use super::case::TestCase;
+use super::step::{Access, Call, Place, Root, Step, Value};
+use super::variables::{Located, Variables};
+use crate::model::api::{Api, Constraints, Function, FunctionId, Lifecycle, Scope, Symbol, TypeId};
+use crate::model::value::Number;
+
+/// A hang or an overflow that needs a number beyond this is more likely the number's fault.
+const LARGEST_ORDINARY_NUMBER: f64 = 1000.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Validity {
+    /// It does something that a caller with only the headers could not or should not do: it calls
+    /// an internal function, or sets a private member or global.
+    pub is_white_box: bool,
+    /// Why a real caller might never make these calls. A crash is then no finding.
+    pub guess: Option<&'static str>,
+    /// It gives the library a null pointer, so a crash at such an address is no finding.
+    pub passes_null: bool,
+    /// It has to stop a call that would never return.
+    pub stops_a_call: bool,
+}
+
+struct Inspector<'a> {
+    api: &'a Api,
+    case: &'a TestCase,
+    variables: Variables<'a>,
+    found: Validity,
+}
+
+impl TestCase {
+    pub fn validity(&self) -> Validity {
+        let mut inspector = Inspector {
+            api: &self.api,
+            case: self,
+            variables: self.variables(),
+            found: Validity::default(),
+        };
+        for (index, step) in self.steps.iter().enumerate() {
+            inspector.step(index, step);
+        }
+        inspector.found
+    }
+
+    /// Whether it has a large number that the library's source does not name.
+    pub fn has_large_number(&self) -> bool {
+        self.numbers().into_iter().any(|(leaf, number)| {
+            let named = self.slot_of(leaf).map_or(&[][..], |slot| &self.api.usages[slot].numbers);
+            let is_ordinary = number.real().abs() <= LARGEST_ORDINARY_NUMBER;
+            !is_ordinary && !named.contains(&number.int())
+        })
+    }
+
+    /// Whether it breaks a rule that crashes have taught.
+    pub fn breaks(&self, constraints: &Constraints) -> bool {
+        let breaks_bound = |(_, value): (_, &Value)| match *value {
+            Value::Number(number, slot) => constraints
+                .bound_of(slot)
+                .is_some_and(|most| !(0..=most).contains(&number.number().int())),
+            _ => false,
+        };
+        self.leaves().into_iter().any(breaks_bound)
+            || self.calls().any(|(_, call)| self.breaks_length(call, constraints))
+    }
+
+    fn breaks_length(&self, call: &Call, constraints: &Constraints) -> bool {
+        let parameters = &self.api.functions[call.function].signature.parameters;
+        let mut lengths = parameters.iter().filter_map(|slot| constraints.length_of(slot.id));
+        lengths.any(|sibling| matches!(call.arguments[sibling], Value::Number(..)))
+    }
+
+    /// Picks a source that knows every name in the test, or none if the public headers do. Returns
+    /// false if the test needs the private names of two sources, and so cannot be written in C.
+    pub fn settle_unit(&mut self) -> bool {
+        let variables = self.variables();
+        let mut possible: Option<Vec<usize>> = None;
+        for step in &self.steps {
+            self.each_scope(step, &variables, &mut |scope| {
+                if !scope.in_headers {
+                    possible
+                        .get_or_insert_with(|| scope.units.clone())
+                        .retain(|unit| scope.units.contains(unit));
+                }
+            });
+        }
+        self.unit = match &possible {
+            Some(units) if self.unit.is_some_and(|unit| units.contains(&unit)) => self.unit,
+            Some(units) => units.first().copied(),
+            None => None,
+        };
+        possible.is_none_or(|units| !units.is_empty())
+    }
+
+    /// Calls `visit` on the scope of each name that a step needs.
+    fn each_scope(&self, step: &Step, variables: &Variables, visit: &mut impl FnMut(&Scope)) {
+        let api = &*self.api;
+        let record_scope = |of: TypeId| {
+            let record = api.types.identity(api.types.elements(of).map_or(of, |(each, _)| each));
+            api.types.record(record).map(|_| &api.types.scopes[record])
+        };
+        let mut scopes = Vec::new();
+        match step {
+            Step::Call(call) => scopes.push(&api.functions[call.function].scope),
+            Step::Make(variable, _) => scopes.extend(record_scope(variable.of)),
+            _ => {}
+        }
+
+        let mut places = Vec::from_iter(step.place());
+        step.walk(|value| match *value {
+            Value::Function(Symbol::Function(id)) => scopes.push(&api.functions[id].scope),
+            _ => places.extend(value.place()),
+        });
+        for place in places {
+            if let Root::Global(id) = place.root {
+                scopes.push(&api.globals[id].scope);
+            }
+            let mut located = variables.locate_root(place.root);
+            for &access in &place.path {
+                if let (Access::Member(_), Some(record)) = (access, located) {
+                    scopes.extend(record_scope(record.of));
+                }
+                located = located.and_then(|outer| Some(outer.enter(access, api)?.0));
+            }
+        }
+        scopes.into_iter().for_each(visit);
+    }
+}
+
+impl Inspector<'_> {
+    fn guess(&mut self, why: &'static str) {
+        self.found.guess.get_or_insert(why);
+    }
+
+    /// Notes that the test may bring about a state which no caller could.
+    fn forge(&mut self) {
+        self.found.is_white_box = true;
+        self.guess("the test was white-box");
+    }
+
+    fn step(&mut self, index: usize, step: &Step) {
+        match step {
+            Step::Make(variable, value) => {
+                if variable.is_guessed {
+                    self.guess("the size or the type of an argument was a guess");
+                }
+                if self.api.only_library_makes(variable.of) {
+                    self.forge();
+                }
+                let located = self.variables.locate_root(Root::Variable(variable.id));
+                self.value(value, located);
+            }
+            Step::Set(place, value) => {
+                if place.variable().is_some() && !self.only_refills(place, value) {
+                    self.guess("an object was changed between calls");
+                }
+                self.place(place, true);
+                self.value(value, self.variables.locate(place));
+            }
+            Step::Call(call) => self.call(index, call),
+            Step::Answer { stub, parameter, value } => {
+                let stub = &self.api.stubs[*stub];
+                let types = &self.api.types;
+                // Such a result may well be a count of bytes, which cannot be just any number.
+                let has_buffer = stub.signature.parameters.iter().any(|slot| {
+                    types.target(slot.of).is_some_and(|target| types.is_byte_or_void(target))
+                });
+                let may_be_count = matches!(value, Value::Number(number, _)
+                    if has_buffer && number.number().int() > 1);
+                let is_pointer = parameter.is_none() && value.place().is_some();
+                if may_be_count || is_pointer {
+                    self.guess("a stub gave a pointer or a count that may be impossible");
+                }
+                self.value(value, None);
+            }
+            Step::Overwrite { .. } => self.guess("the content of a device was changed"),
+            Step::StopAfter(_) => self.found.stops_a_call = true,
+            Step::FailStub { result: Value::Number(result, _), .. } if result.bits() as i64 > 1 => {
+                self.guess("a stub gave a pointer or a count that may be impossible");
+            }
+            Step::FailStub { .. } | Step::FailAllocation(_) | Step::Stdin(_) | Step::Check(_) => {}
+        }
+    }
+
+    /// Whether an assignment sets only buffers, their lengths and registers.
+    fn only_refills(&self, place: &Place, value: &Value) -> bool {
+        let (Value::Record(given), Some(record)) = (value, self.variables.locate(place)) else {
+            return false;
+        };
+        given.iter().all(|(index, _)| {
+            let member = &self.api.types.members(record.of)[*index];
+            let usage = &self.api.usages[member.id];
+            usage.is_length || usage.length.is_some() || self.api.types.is_volatile(member.of)
+        })
+    }
+
+    /// A public test may read a member of a handle that it holds, but may not reach beyond that.
+    fn place(&mut self, place: &Place, is_assigned: bool) {
+        let mut located = self.variables.locate_root(place.root);
+        let mut is_behind_private = false;
+        for access in place.path.iter().map(Some).chain([None]) {
+            let Some(here) = located else { return };
+            is_behind_private |= self.api.usages[here.slot].is_private;
+            match access {
+                Some(&access) => located = here.enter(access, self.api).map(|(inner, _)| inner),
+                None => {
+                    let is_number = self.api.types.scalar(here.of).is_some();
+                    if is_behind_private && (is_assigned || !is_number) {
+                        self.forge();
+                    }
+                }
+            }
+        }
+    }
+
+    fn value(&mut self, value: &Value, located: Option<Located>) {
+        let inner = |access| Some(located?.enter(access, self.api)?.0);
+        match value {
+            Value::Record(members) => {
+                for (index, member) in members {
+                    let inner = located.and_then(|at| at.enter(Access::Member(*index), self.api));
+                    let inner = inner.map(|(inner, _)| inner);
+                    if inner.is_some_and(|inner| self.api.usages[inner.slot].is_private) {
+                        self.forge();
+                    }
+                    self.value(member, inner);
+                }
+            }
+            Value::Array(elements) => {
+                let element = inner(Access::Index(0));
+                elements.iter().for_each(|each| self.value(each, element));
+            }
+            Value::Null(_) => self.found.passes_null = true,
+            Value::Number(number, _) => {
+                let named = located.map_or(&[][..], |at| self.api.types.enumerators(at.of));
+                let is_named = |(_, value): &(_, i128)| Number::Int(*value) == number.number();
+                if !named.is_empty() && !named.iter().any(is_named) {
+                    self.guess("an enum had a value that it has no name for");
+                }
+            }
+            Value::Address(place) => self.place(place, true),
+            Value::Load(place) => self.place(place, false),
+            Value::Function(Symbol::Function(id)) => {
+                self.found.is_white_box |= !self.api.functions[*id].is_public;
+            }
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, index: usize, call: &Call) {
+        let api = self.api;
+        let function = &api.functions[call.function];
+        self.found.is_white_box |= !function.is_public;
+        if function.is_internal {
+            self.forge();
+        }
+        if call.ignores_lifecycle {
+            self.guess("a handle was used that was not open");
+        }
+        if function.follows_register {
+            self.guess("the code uses a register's content as a pointer");
+        }
+        if function.has_state && !self.is_module_ready(index, call.function) {
+            self.guess("the module had not been set up");
+        }
+
+        let mut handles = 0;
+        for (slot, argument) in function.signature.parameters.iter().zip(&call.arguments) {
+            self.value(argument, Some(Located::of_type(slot.of, slot.id)));
+            let usage = &api.usages[slot.id];
+            if matches!(argument, Value::Null(_)) && !usage.is_nullable {
+                self.guess("a pointer was null that the code does not test");
+            }
+            let Some(id) = argument.variable() else { continue };
+            let producer = self.variables.step(id).and_then(Step::call);
+            let is_pointer = api.types.target(slot.of).is_some();
+            if is_pointer && producer.is_some_and(|call| !api.functions[call.function].creates) {
+                self.guess("an argument belonged to another object");
+            }
+            if api.handle_of(slot.of).is_some() {
+                handles += usize::from(usage.lifecycle != Lifecycle::Opens);
+                if usage.is_retained && usage.lifecycle == Lifecycle::Uses && handles > 1 {
+                    self.guess("one object may have come to own another");
+                }
+                if usage.lifecycle == Lifecycle::Uses && self.has_other_opener(index, id, call) {
+                    self.guess("a handle was opened for other functions");
+                }
+            }
+        }
+    }
+
+    /// Whether the test has called a function that sets up the callee's source, if there is one,
+    /// and has given a value to each pointer that the callee reads and no source defines.
+    fn is_module_ready(&self, index: usize, callee: FunctionId) -> bool {
+        let function = &self.api.functions[callee];
+        let earlier = &self.case.steps[..=index];
+        let sets_up = |other: &Function| other.sets_up_module && other.unit == function.unit;
+        let mut calls = earlier.iter().filter_map(|step| step.call());
+        let is_set_up = calls.any(|call| sets_up(&self.api.functions[call.function]))
+            || !self.api.functions.iter().any(sets_up);
+
+        let is_set = |id| earlier.iter().any(|step| step.place() == Some(&Place::of_global(id)));
+        let needs_value = |id: usize| {
+            let global = &self.api.globals[id];
+            global.is_stub && self.api.types.has_pointers(global.of)
+        };
+        is_set_up && function.globals_read.iter().all(|&id| !needs_value(id) || is_set(id))
+    }
+
+    /// Whether a handle was opened in one source, and is passed to another that has its own way to
+    /// open such handles, as a stream that is opened for packing and used for unpacking would be.
+    fn has_other_opener(&self, index: usize, variable: usize, call: &Call) -> bool {
+        let api = self.api;
+        let opened_type = |function: FunctionId| {
+            let parameter = api.parameter_with(function, Lifecycle::Opens)?;
+            Some((
+                parameter,
+                api.handle_of(api.functions[function].signature.parameters[parameter].of),
+            ))
+        };
+        let mut earlier = self.case.steps[..index].iter().rev().filter_map(|step| step.call());
+        let opener = earlier.find_map(|earlier| {
+            let (parameter, handle) = opened_type(earlier.function)?;
+            (earlier.arguments[parameter].variable() == Some(variable))
+                .then_some((api.functions[earlier.function].unit, handle))
+        });
+        let Some((opener_unit, handle)) = opener else { return false };
+        let unit = api.functions[call.function].unit;
+        unit != opener_unit
+            && (0..api.functions.len()).any(|other| {
+                api.functions[other].unit == unit
+                    && opened_type(other).is_some_and(|(_, opened)| opened == handle)
+            })
+    }
+}

@@ -1,0 +1,25 @@
+//! Draws a call with all that it needs: its arguments, the calls that make those, and the state of
+//! the stubs and registers around it.
+//!
+//! - [`builder`]: [`Builder`], which inserts steps at one point of a test. Start here.
+//! - [`values`]: a value of any type, with the lengths that go with it.
+//! - [`numbers`]: numbers that suit a slot.
+//! - [`buffers`]: strings, buffers and arrays.
+//! - [`objects`]: handles and other records, from earlier steps or new ones.
+//! - [`surroundings`]: the globals, registers and streams that a call reads.
+//! - [`answers`]: what stubs return and write.
+//! - [`variadic`]: a format and the arguments that fit it.
+//! - [`copying`]: copies calls from another test.
+
+mod answers;
+mod buffers;
+mod builder;
+mod copying;
+mod numbers;
+mod objects;
+mod surroundings;
+mod values;
+mod variadic;
+
+pub use self::builder::Builder;
+pub use self::copying::first_step_of;

@@ -1,0 +1,25 @@
+//! The strategies' work on the tests of a C library, which are sequences of calls.
+//!
+//! The numbers and strings in such a test are fields like those of any input, so each strategy edits
+//! them in its usual way. This folder adds the edits that change the steps themselves.
+//!
+//! - [`proposal`]: which edits each strategy makes. Start here.
+//! - [`sequence`]: adds, drops, repeats and splices calls.
+//! - [`data`]: changes one argument, member or buffer.
+//! - [`faults`]: makes stubs answer, and makes stubs and allocations fail.
+//! - [`white_box`]: calls internal functions, and sets private members.
+//! - [`build`]: draws a call with all that it needs.
+//! - [`opening`]: searches for arguments with which each handle opens.
+//! - [`learning`]: finds the rule that a crash or a failed assertion has broken.
+
+mod build;
+mod data;
+mod faults;
+mod learning;
+mod opening;
+mod proposal;
+mod sequence;
+mod white_box;
+
+pub use self::opening::open;
+pub use self::proposal::{CallSearch, make_steerable, propose};
