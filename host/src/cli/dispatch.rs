@@ -82,7 +82,7 @@ fn run_merge(arguments: Merge) -> Result<Outcome> {
 fn suite_outcome(saved: Saved<Report>, out: &Path, fail_under: Option<f64>) -> Outcome {
     let Saved { results: report, failure } = saved;
     let mut outcome = Outcome::saved(text::generate::summary(&report, out), failure);
-    outcome.require_share(report.coverage.branch_share(), fail_under);
+    outcome.require_share(report.coverage.total.branch_share(), fail_under);
     outcome
 }
 

@@ -89,7 +89,8 @@ fn update(
     let expectations = minimize::expect_anew(subject, &failing_tests)?;
     let mut updated = 0;
     for (index, expect) in failing.into_iter().zip(expectations) {
-        if let Some(expect) = expect {
+        if let Some((input, expect)) = expect {
+            tests[index].input = input;
             tests[index].expect = expect;
             failures[index] = None;
             updated += 1;

@@ -29,6 +29,19 @@ pub struct SanitizerReport {
     pub detail: String,
 }
 
+impl SanitizerReport {
+    pub fn is_about_null(&self) -> bool {
+        self.detail.contains("null") || self.detail == "SEGV"
+    }
+
+    /// Whether a number did not fit its type.
+    pub fn is_about_arithmetic(&self) -> bool {
+        ["cannot be represented", "shift", "outside the range"]
+            .iter()
+            .any(|words| self.detail.contains(words))
+    }
+}
+
 impl std::fmt::Display for SanitizerReport {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         if let Some(place) = &self.place {

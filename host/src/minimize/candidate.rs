@@ -17,13 +17,23 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub const TIERS: usize = 3;
+
     /// For an input that is to be a test whatever its goals are.
     pub fn of_input(input: Input) -> Self {
         Self { input, goals: GoalSet::default(), doubtful: false }
     }
 
+    /// Sound tests come first, then doubtful ones, and white-box ones last.
+    pub fn tier(&self) -> u8 {
+        match self.doubtful {
+            true if self.input.is_white_box() => 2,
+            doubtful => doubtful.into(),
+        }
+    }
+
     pub fn choice(&self) -> Choice<'_> {
-        Choice { goals: &self.goals, tier: self.doubtful.into(), size: self.input.size() }
+        Choice { goals: &self.goals, tier: self.tier(), size: self.input.size() }
     }
 }
 

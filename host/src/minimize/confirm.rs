@@ -4,6 +4,9 @@
 //! *disturbed*: they get another clock, other random numbers and other junk in unused memory. A test
 //! expects only what is the same in all of them.
 
+use super::library::checks::{self, Reports};
+use crate::exec::program::expected_report;
+use crate::model::calls::TestCase;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -43,12 +46,15 @@ pub struct Confirmed {
     /// It took other branches in a disturbed run.
     pub path_varies: bool,
     pub sanitizer_report: Option<SanitizerReport>,
+    pub is_white_box: bool,
+    /// It leaves a value unchecked, because that varies.
+    pub has_varying_value: bool,
     doubtful: bool,
     size: usize,
 }
 
 impl Confirmed {
-    /// Each weakness of a test puts it one tier further back.
+    /// Each weakness of a test puts it one tier further back. White-box tests come last.
     pub fn choice(&self) -> Choice<'_> {
         let weaknesses = [
             self.doubtful,
@@ -57,7 +63,11 @@ impl Confirmed {
             self.path_varies,
             self.sanitizer_report.is_some(),
         ];
-        Choice { goals: &self.goals, tier: weaknesses.map(u8::from).iter().sum(), size: self.size }
+        let mut tier = weaknesses.map(u8::from).iter().sum();
+        if self.is_white_box {
+            tier += weaknesses.len() as u8;
+        }
+        Choice { goals: &self.goals, tier, size: self.size }
     }
 }
 
@@ -102,12 +112,27 @@ pub fn confirm(
     Ok(confirmations)
 }
 
-/// What each stored test would expect if it were made now, or `None` if it cannot be a test any more.
-pub fn expect_anew(subject: &Subject, tests: &[&Test]) -> Result<Vec<Option<Expectation>>> {
+/// What each stored test would be if it were made now, or `None` if it cannot be a test any more.
+/// The input changes only for a C library, whose checks are among its steps.
+pub fn expect_anew(
+    subject: &Subject,
+    tests: &[&Test],
+) -> Result<Vec<Option<(StoredInput, Expectation)>>> {
     parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-        let runs = Runs::gather(subject, replayer, &test.input)?;
-        Ok(runs.ok().and_then(|runs| runs.expectation(subject, false)))
+        let unrecorded = test.input.bound.as_ref().map(TestCase::unrecorded);
+        if unrecorded.is_none() && subject.api.is_some() {
+            return Ok(None);
+        }
+        let input = with_probes(test.input.clone().with_calls(unrecorded));
+        let Ok(runs) = Runs::gather(subject, replayer, &input)? else { return Ok(None) };
+        let observed = runs.observed(subject, input, false, !test.kills.is_empty());
+        Ok(observed.map(|observed| (observed.input, observed.expect)))
     })
+}
+
+fn with_probes(input: StoredInput) -> StoredInput {
+    let probed = input.bound.as_ref().map(TestCase::with_probes);
+    StoredInput { bound: probed, ..input }
 }
 
 /// The outer `Result` is a failure of covhound, and the inner one is the verdict on the input.
@@ -117,26 +142,38 @@ fn confirm_one(
     replayer: &mut Replayer,
     candidate: &Candidate,
 ) -> Result<Result<Confirmed, Rejection>> {
+    let input = with_probes(candidate.input.stored());
     let sanitizer_report = sanitizer.examine(replayer, &candidate.input)?;
-    let input = candidate.input.stored();
     let runs = match Runs::gather(subject, replayer, &input)? {
         Ok(runs) => runs,
         Err(rejection) => return Ok(Err(rejection)),
     };
-    let Some(expect) = runs.expectation(subject, sanitizer_report.is_some()) else {
+    let kills = candidate.goals.kills();
+    let Some(observed) =
+        runs.observed(subject, input, sanitizer_report.is_some(), !kills.is_empty())
+    else {
         return Ok(Err(Rejection::Unsteady));
     };
     let mut goals = runs.goals;
-    goals.union_with(&candidate.goals.kills());
+    goals.union_with(&kills);
     Ok(Ok(Confirmed {
-        input,
-        expect,
+        input: observed.input,
+        expect: observed.expect,
         goals,
         path_varies: runs.path_varies,
         sanitizer_report,
+        is_white_box: candidate.input.is_white_box(),
+        has_varying_value: observed.has_varying_value,
         doubtful: candidate.doubtful,
         size: candidate.input.size(),
     }))
+}
+
+/// An input with what it may expect.
+struct Observed {
+    input: StoredInput,
+    expect: Expectation,
+    has_varying_value: bool,
 }
 
 /// Several runs of one input, which all ended alike.
@@ -211,8 +248,15 @@ impl Runs {
         end == self.first.end || matches!((end, self.first.end), (End::Exit(_), End::Exit(_)))
     }
 
-    /// Returns `None` if these runs support no test.
-    fn expectation(&self, subject: &Subject, is_undefined: bool) -> Option<Expectation> {
+    /// Returns `None` if these runs support no test. A test that is there to kill mutants must be
+    /// thorough, and check even what a call left as it was.
+    fn observed(
+        &self,
+        subject: &Subject,
+        input: StoredInput,
+        is_undefined: bool,
+        is_thorough: bool,
+    ) -> Option<Observed> {
         let end_only = Expectation {
             exit: self.first.exit()?,
             any_status: self.status_varies,
@@ -221,11 +265,35 @@ impl Runs {
             unchecked: BTreeSet::new(),
             by_sign: BTreeSet::new(),
         };
-        if subject.tests_functions {
-            self.expectation_of_calls(end_only, is_undefined)
-        } else {
-            Some(self.expectation_of_program(end_only, is_undefined))
+        if !subject.tests_functions {
+            let expect = self.expectation_of_program(end_only, is_undefined);
+            return Some(Observed { input, expect, has_varying_value: false });
         }
+        // Calls must be defined, and must all be made in every run.
+        if self.first.end != End::Exit(0)
+            || self.status_varies
+            || is_undefined
+            || self.first.stdout.is_empty()
+        {
+            return None;
+        }
+        let Some(probed) = &input.bound else {
+            let expect = self.expectation_of_transcript(end_only)?;
+            return Some(Observed {
+                input,
+                has_varying_value: !expect.unchecked.is_empty(),
+                expect,
+            });
+        };
+        let reports = Reports { of_runs: &self.outputs, resized: &self.resized_outputs };
+        let (case, varying) =
+            checks::record(probed, &reports, &subject.project_paths, is_thorough)?;
+        let expect = Expectation { stdout: Some(Text(expected_report(&case))), ..end_only };
+        Some(Observed {
+            input: input.with_calls(Some(case)),
+            expect,
+            has_varying_value: varying > 0,
+        })
     }
 
     fn expectation_of_program(&self, mut expect: Expectation, is_undefined: bool) -> Expectation {
@@ -239,40 +307,11 @@ impl Runs {
         expect
     }
 
-    /// The output is a transcript of calls and checks. A check whose value varies is left out, but
-    /// the calls themselves must be the same in every run, and must be defined.
-    fn expectation_of_calls(
-        &self,
-        mut expect: Expectation,
-        is_undefined: bool,
-    ) -> Option<Expectation> {
-        let first = &self.first;
-        if first.end != End::Exit(0)
-            || self.status_varies
-            || is_undefined
-            || first.stdout.is_empty()
-        {
-            return None;
-        }
-        let varying = transcript::varying_checks(&self.outputs)?;
-
-        // A value that varies only with the size of `strcmp`'s results may still be checked by its
-        // sign. If even that varies, it is left unchecked too.
-        let all_outputs = [&self.outputs[..], &self.resized_outputs].concat();
-        let varying_in_size = &transcript::varying_checks(&all_outputs)? - &varying;
-        let with_signs: Vec<_> =
-            all_outputs.iter().map(|run| transcript::with_signs(run, &varying_in_size)).collect();
-        let varying_signs = transcript::varying_checks(&with_signs)?;
-        expect.unchecked = varying;
-        for expression in varying_in_size {
-            // The check of a sign starts with its expression, as in `result < 0`.
-            if varying_signs.iter().any(|check| check.split(' ').next() == Some(&expression)) {
-                expect.unchecked.insert(expression);
-            } else {
-                expect.by_sign.insert(expression);
-            }
-        }
-        expect.stdout = Some(Text(first.checked_stdout(&expect)));
+    /// The output of a Python module's driver is a transcript of calls and checks. A check whose
+    /// value varies is left out.
+    fn expectation_of_transcript(&self, mut expect: Expectation) -> Option<Expectation> {
+        expect.unchecked = transcript::varying_checks(&self.outputs)?;
+        expect.stdout = Some(Text(self.first.checked_stdout(&expect)));
         Some(expect)
     }
 }

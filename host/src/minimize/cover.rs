@@ -24,7 +24,7 @@ pub enum Selection {
     /// library, a sound call says more than a doubtful one that happens to reach the same.
     CoverByTier,
     /// A cover with the most useful test first, cut off after `most`.
-    Ranked { most: Option<usize> },
+    Ranked { most: Option<usize>, by_tier: bool },
     /// Every test. If there are more than `most`, the useful ones go first.
     All { most: Option<usize> },
 }
@@ -35,8 +35,8 @@ impl Selection {
         match self {
             Self::Cover => cover(choices),
             Self::CoverByTier => cover_by_tier(choices),
-            Self::Ranked { most } => {
-                let chosen = cover(choices);
+            Self::Ranked { most, by_tier } => {
+                let chosen = if by_tier { cover_by_tier(choices) } else { cover(choices) };
                 let members: Vec<_> = chosen.iter().map(|&index| choices[index]).collect();
                 let ranked = by_usefulness(&members).into_iter().map(|member| chosen[member]);
                 ranked.take(most.unwrap_or(usize::MAX)).collect()

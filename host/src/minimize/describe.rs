@@ -15,6 +15,7 @@ const MOST_LISTED: usize = 5;
 
 /// Returns the tests, and the goals of each. Unless the selection has an order, the tests go in the
 /// order of the lines that they alone cover, so that the suite reads like the source.
+/// White-box tests come last.
 pub fn name_tests(
     subject: &Subject,
     tests: Vec<Confirmed>,
@@ -31,7 +32,7 @@ pub fn name_tests(
         described.push((places, unique, test));
     }
     if !selection.has_order() {
-        described.sort_by(|(one, ..), (other, ..)| one.cmp(other));
+        described.sort_by_cached_key(|(places, _, test)| (test.is_white_box, places.clone()));
     }
 
     let digits = described.len().to_string().len().max(2);
@@ -49,6 +50,7 @@ pub fn name_tests(
             covers: covers.take(MOST_LISTED).collect(),
             kills: killed.take(MOST_LISTED).collect(),
             fragile: test.path_varies,
+            white_box: test.is_white_box,
             sanitizer: test.sanitizer_report.map(|report| report.to_string()),
             input: test.input,
             expect: test.expect,
@@ -59,7 +61,7 @@ pub fn name_tests(
 }
 
 /// Tells the user about tests that are weaker than the rest, and about inputs that were left out.
-pub fn notes(tests: &[Test], rejections: &[Rejection]) -> Vec<String> {
+pub fn notes(tests: &[Confirmed], rejections: &[Rejection]) -> Vec<String> {
     let mut notes = Vec::new();
     let mut note_count = |what: &str, count: usize| {
         if count > 0 {
@@ -67,7 +69,7 @@ pub fn notes(tests: &[Test], rejections: &[Rejection]) -> Vec<String> {
         }
     };
     let count_tests =
-        |is_meant: fn(&Test) -> bool| tests.iter().filter(|test| is_meant(test)).count();
+        |is_meant: fn(&Confirmed) -> bool| tests.iter().filter(|test| is_meant(test)).count();
 
     note_count(
         "inputs left out because a fresh process crashed on them, or because their end depends on \
@@ -76,25 +78,25 @@ pub fn notes(tests: &[Test], rejections: &[Rejection]) -> Vec<String> {
     );
     note_count(
         "tests that do not check stdout, because it varies",
-        count_tests(|test| test.expect.stdout.is_none() && test.sanitizer.is_none()),
+        count_tests(|test| test.expect.stdout.is_none() && test.sanitizer_report.is_none()),
     );
     note_count(
         "tests that accept any exit status, because it differs between builds (does main return a \
          value?)",
-        count_tests(|test| test.expect.any_status && test.sanitizer.is_none()),
+        count_tests(|test| test.expect.any_status && test.sanitizer_report.is_none()),
     );
     note_count(
         "tests that trip a sanitizer, and so expect only that the program ends",
-        count_tests(|test| test.sanitizer.is_some()),
+        count_tests(|test| test.sanitizer_report.is_some()),
     );
     note_count(
         "tests that leave a value unchecked, because it varies between runs, builds or machines",
-        count_tests(|test| !test.expect.unchecked.is_empty()),
+        count_tests(|test| test.has_varying_value),
     );
     note_count(
         "fragile tests, whose branches depend on uninitialised memory, the clock or the machine and \
          may differ in another build",
-        count_tests(|test| test.fragile),
+        count_tests(|test| test.path_varies),
     );
 
     // The workers notice nearly all refusals, and can tell their places. These are the rest.

@@ -1,7 +1,9 @@
 //! Turns the inputs that failed in the search into findings: one for each kind and place, with the
 //! smallest input that shows it.
 
-use std::collections::BTreeMap;
+use super::library::blame::Blame;
+use super::sanitize::Sanitizer;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -11,7 +13,7 @@ use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
 use crate::model::coverage::Place;
-use crate::model::finding::{Finding, FindingKind};
+use crate::model::finding::{Dismissed, Finding, FindingKind};
 use crate::model::input::Input;
 use crate::model::run::{End, Limit, Limits, Run};
 use crate::model::suite::StoredInput;
@@ -28,6 +30,8 @@ struct Failure {
     end: End,
     place: Option<Place>,
     input: Input,
+    /// See `FailingInput::is_guessed`.
+    is_guessed: bool,
 }
 
 impl Failure {
@@ -38,42 +42,108 @@ impl Failure {
     }
 }
 
+/// The failures that are reported, and those of a C library that are not.
+#[derive(Default)]
+pub struct Findings {
+    pub reported: Vec<Finding>,
+    pub dismissed: BTreeSet<Dismissed>,
+}
+
+impl Findings {
+    pub fn report(
+        &mut self,
+        kind: FindingKind,
+        detail: String,
+        place: Option<Place>,
+        input: StoredInput,
+    ) {
+        self.reported.push(Finding::new(self.reported.len(), kind, detail, place, input));
+    }
+
+    pub fn dismiss(&mut self, kind: FindingKind, place: Option<Place>, because: &'static str) {
+        let place = place.filter(|place| !place.is_generated());
+        self.dismissed.insert(Dismissed { place, kind, because });
+    }
+}
+
 pub fn from_failures(
-    subject: &Subject,
+    blame: Blame,
     executor: &mut Executor,
+    sanitizer: &Sanitizer,
     limits: Limits,
     failing_inputs: Vec<FailingInput>,
-) -> Result<Vec<Finding>> {
+) -> Result<Findings> {
+    let subject = blame.subject;
+    let mut findings = Findings::default();
     // Several addresses may lie on one line.
     let mut by_line: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for each in failing_inputs {
-        by_line.entry((subject.place(each.end, each.place), each.end)).or_default().push(each);
+        let place = subject.place(each.end, each.place);
+        match blame.excuse_of_place(each.end, place.as_ref()) {
+            Some(excuse) => findings.dismiss(FindingKind::describe(each.end).0, place, excuse),
+            None => by_line.entry((place, each.end)).or_default().push(each),
+        }
     }
     let allowance = SHRINKING_WORK / by_line.len().max(1) as u64;
     let mut shrinker = FailureShrinker { subject, executor, limits, allowance, confirming_work: 0 };
     let mut failures = Vec::new();
     for ((place, end), inputs) in by_line {
-        let best =
-            inputs.into_iter().min_by_key(|each| (!each.under_full_limits, each.input.size()));
-        if let Some(FailingInput { input, under_full_limits, .. }) = best {
-            failures.extend(shrinker.shrink(Failure { end, place, input }, under_full_limits)?);
+        let rank =
+            |each: &FailingInput| (each.is_guessed, !each.under_full_limits, each.input.size());
+        let Some(best) = inputs.into_iter().min_by_key(rank) else { continue };
+        let failure = Failure { end, place, input: best.input, is_guessed: best.is_guessed };
+        let Some(failure) = shrinker.shrink(failure, best.under_full_limits)? else { continue };
+        let guess = failure.is_guessed.then_some("an argument was a guess");
+        match blame.excuse_of_end(&failure.input, failure.end).or(guess) {
+            Some(excuse) => findings.dismiss(failure.identity().1, failure.place, excuse),
+            None => failures.push(failure),
         }
     }
 
     let mut replayer = Replayer::new()?;
-    let mut findings = Vec::new();
-    for Failure { end, place, input } in worth_reporting(subject, failures) {
+    if subject.api.is_some() {
+        failures = with_first_errors(blame, sanitizer, &mut replayer, failures, &mut findings)?;
+    }
+    for Failure { end, place, input, .. } in worth_reporting(subject, failures) {
         let input = input.stored();
         let (kind, detail) = describe(subject, &mut replayer, end, &input)?;
-        let name = format!("finding-{}", findings.len() + 1);
-        findings.push(Finding { name, kind, detail, place, input, calls: None });
+        findings.report(kind, detail, place, input);
     }
     Ok(findings)
 }
 
-/// Gives each finding in a library the calls that lead to it.
+/// A crash may come long after its cause, or have no place at all if it smashed the stack. So each
+/// is moved to the line of the first error that the sanitizers see.
+fn with_first_errors(
+    blame: Blame,
+    sanitizer: &Sanitizer,
+    replayer: &mut Replayer,
+    failures: Vec<Failure>,
+    findings: &mut Findings,
+) -> Result<Vec<Failure>> {
+    let mut kept = Vec::new();
+    for mut failure in failures {
+        let mut excuse = None;
+        if matches!(failure.end, End::Crash { .. })
+            && let Some(report) = sanitizer.examine(replayer, &failure.input)?
+        {
+            excuse = blame.excuse_of_report(&failure.input, &report);
+            failure.place = report.place.or(failure.place);
+        }
+        if failure.place.as_ref().is_none_or(Place::is_generated) {
+            excuse = excuse.or(Some("it was not in the library's own code"));
+        }
+        match excuse {
+            Some(excuse) => findings.dismiss(failure.identity().1, failure.place, excuse),
+            None => kept.push(failure),
+        }
+    }
+    Ok(kept)
+}
+
+/// Gives each finding in a Python module the calls that lead to it.
 pub fn add_calls(subject: &Subject, findings: &mut [Finding]) -> Result<()> {
-    if !subject.tests_functions {
+    if !subject.tests_functions || subject.api.is_some() {
         return Ok(());
     }
     let mut replayer = Replayer::new()?;
@@ -137,13 +207,18 @@ impl FailureShrinker<'_> {
     /// Returns `None` if the input met only a quick limit, and was not shown to crash or to meet a
     /// limit under the full ones.
     fn shrink(&mut self, failure: Failure, under_full_limits: bool) -> Result<Option<Failure>> {
-        // Each try of an input that blocks would have to wait for the watchdog.
-        if failure.end == End::Over(Limit::Waiting) {
+        // Each try of an input that blocks would have to wait for the watchdog. Nor is a hang
+        // worth its many runs if it is unlikely to be reported.
+        let is_hopeless = failure.is_guessed && matches!(failure.end, End::Over(_));
+        if failure.end == End::Over(Limit::Waiting) || is_hopeless {
             return Ok(Some(failure));
         }
         if !failure.end.might_need_more_room() {
             let input = shrink(failure.input.clone(), &mut self.oracle(&failure))?;
-            return Ok(Some(Failure { input, ..failure }));
+            // The guess may have been in a step that had nothing to do with the failure.
+            let is_guessed = failure.is_guessed
+                && self.executor.run_one(&input, &Request::plain(self.limits))?.guessed;
+            return Ok(Some(Failure { input, is_guessed, ..failure }));
         }
 
         // Shrinking at the edge of a limit is slow, and is wasted on an input that only needed room.
@@ -172,7 +247,7 @@ impl FailureShrinker<'_> {
         let subject = self.subject;
         let is_good = move |run: &Run| {
             run.end == failure.end
-                && !run.guessed
+                && (failure.is_guessed || !run.guessed)
                 && subject.place(run.end, run.place) == failure.place
         };
         WorkerOracle {
@@ -198,6 +273,11 @@ impl FailureShrinker<'_> {
             return Ok(None);
         }
         let place = self.subject.place(run.end, run.place);
-        Ok(Some(Failure { end: run.end, place, input: run.as_read(input) }))
+        Ok(Some(Failure {
+            end: run.end,
+            place,
+            input: run.as_read(input),
+            is_guessed: run.guessed,
+        }))
     }
 }

@@ -18,6 +18,7 @@
 //! - [`final_suite`]: chooses again, replays the suite, and has its coverage measured.
 //! - [`describe`]: names the tests, and writes the notes about them.
 //! - [`measure`]: the coverage of a stored suite.
+//! - [`library`]: the steps that only a C library needs.
 //!
 //! For inputs that cannot be tests:
 //! - [`findings`]: crashes and hangs, one for each place.
@@ -30,6 +31,7 @@ mod describe;
 mod final_suite;
 mod findings;
 mod kills;
+mod library;
 mod measure;
 mod oracle;
 mod pipeline;
@@ -44,4 +46,4 @@ mod undefined;
 pub use self::confirm::expect_anew;
 pub use self::kills::KillCount;
 pub use self::measure::{coverage_after_each, coverage_of};
-pub use self::pipeline::{Found, Keep, Minimized, minimize};
+pub use self::pipeline::{Found, Keep, LibraryReport, Minimized, minimize};

@@ -1,8 +1,13 @@
 //! The steps from a corpus to a suite, in order.
 
-use std::collections::HashSet;
+use super::findings::Findings;
+use super::library::blame::Blame;
+use super::library::untested::{self, Attempts};
+use super::library::{boundaries, causes};
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::candidate::{self, Candidate};
 use super::confirm::{Confirmations, confirm};
@@ -14,7 +19,7 @@ use super::{describe, final_suite, findings, refusals, rescue, undefined};
 use crate::exec::Executor;
 use crate::frontend::Subject;
 use crate::model::coverage::{Coverage, Line};
-use crate::model::finding::Finding;
+use crate::model::finding::{Dismissed, Finding, Untested};
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits};
@@ -50,7 +55,20 @@ pub struct Minimized {
     pub lines: Vec<Line>,
     pub kills: Option<KillCount>,
     pub findings: Vec<Finding>,
+    pub library: Option<LibraryReport>,
     pub notes: Vec<String>,
+}
+
+/// What is reported only of a C library.
+#[derive(Serialize)]
+pub struct LibraryReport {
+    /// The number of branches that public tests take. The report has it with the other coverage.
+    #[serde(skip)]
+    pub branches_public: usize,
+    pub white_box_tests: usize,
+    pub untested: Vec<Untested>,
+    pub inferred: Vec<String>,
+    pub dismissed: BTreeSet<Dismissed>,
 }
 
 /// `on_confirming` is told the number of tests when the work in fresh processes begins.
@@ -61,9 +79,12 @@ pub fn minimize(
     max_tests: Option<usize>,
     on_confirming: impl FnOnce(usize),
 ) -> Result<Minimized> {
-    let Found { corpus, failing_inputs, limits, hunted, keep } = found;
+    let Found { mut corpus, mut failing_inputs, limits, hunted, keep } = found;
     executor.clear_filter()?;
+    let constraints = std::mem::take(&mut corpus.constraints);
+    let blame = Blame { subject, constraints: &constraints };
     let (mut candidates, stepping_stones) = candidate::from_corpus(subject, corpus);
+    let attempts = Attempts::new(&candidates, std::mem::take(&mut failing_inputs.of_functions));
     let mut kills = match hunted {
         Some(hunted) => {
             Some(KillChecker::new(hunted, subject, &mut executor, limits, &mut candidates)?)
@@ -76,7 +97,7 @@ pub fn minimize(
     let selection = match keep {
         Keep::Each(_) => Selection::All { most: max_tests },
         Keep::Fewest if kills.is_some() || max_tests.is_some() => {
-            Selection::Ranked { most: max_tests }
+            Selection::Ranked { most: max_tests, by_tier: subject.api.is_some() }
         }
         Keep::Fewest if subject.tests_functions => Selection::CoverByTier,
         Keep::Fewest => Selection::Cover,
@@ -99,13 +120,15 @@ pub fn minimize(
     };
     let (refused, failed): (Vec<_>, Vec<_>) =
         failing_inputs.into_inputs().partition(|each| matches!(each.end, End::Refused(_)));
-    let mut findings = findings::from_failures(subject, &mut executor, limits, failed)?;
+    let mut findings = findings::from_failures(blame, &mut executor, &sanitizer, limits, failed)?;
+    let at_boundaries = boundaries::inputs_at_boundaries(subject, &mut executor, limits, &chosen)?;
     // A fresh process starts sooner if the process that it is forked from is small.
     drop(executor);
     confine::release_unused_memory();
 
     // In fresh processes: confirm the tests, choose again, and measure the suite.
     on_confirming(chosen.len());
+    sanitizer.examine_all(&at_boundaries)?;
     let Confirmations { mut confirmed, rejections } = confirm(subject, &sanitizer, &chosen)?;
     if matches!(keep, Keep::Fewest) {
         let reserves: Vec<_> =
@@ -118,11 +141,26 @@ pub fn minimize(
     let suite = final_suite::choose_and_replay(subject, confirmed, selection)?;
     let kill_count =
         kills.as_ref().map(|kills| kills.count(suite.tests.iter().map(|test| &test.goals)));
+    let mut notes = describe::notes(&suite.tests, &rejections);
+    let public_tests = suite.tests.iter().filter(|test| !test.is_white_box);
+    let public_goals = GoalSet::union_of(public_tests.map(|test| &test.goals));
     let (tests, goals) = describe::name_tests(subject, suite.tests, selection, kills.as_ref());
 
-    sanitizer.add_findings(&mut findings)?;
+    sanitizer.add_findings(blame, &mut findings)?;
+    let Findings { reported: mut findings, mut dismissed } = findings;
     findings::add_calls(subject, &mut findings)?;
-    let mut notes = describe::notes(&tests, &rejections);
+    let mut library = None;
+    if let Some(api) = &subject.api {
+        dismissed.retain(|each| findings.iter().all(|finding| finding.place != each.place));
+        findings = causes::group(findings, &suite.lines);
+        library = Some(LibraryReport {
+            branches_public: subject.judge.flow().coverage(&public_goals).branches_taken,
+            white_box_tests: tests.iter().filter(|test| test.white_box).count(),
+            untested: untested::list(subject, api, &suite.lines, &attempts),
+            inferred: api.inferences(&constraints),
+            dismissed,
+        });
+    }
     notes.extend(refusals::notes(subject, &refused, &suite.lines)?);
     notes.extend(sanitizer.note());
     Ok(Minimized {
@@ -132,6 +170,7 @@ pub fn minimize(
         lines: suite.lines,
         kills: kill_count,
         findings,
+        library,
         notes,
     })
 }

@@ -1,5 +1,8 @@
 //! Runs inputs under AddressSanitizer and UBSan, and makes findings of what those report.
 
+use super::findings::Findings;
+use super::library::blame::Blame;
+use crate::sys::process::parallel_map_with;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -11,7 +14,7 @@ use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
 use crate::frontend::sanitizers::{SanitizerReport, Sanitizers};
-use crate::model::finding::{Finding, FindingKind};
+use crate::model::finding::FindingKind;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits};
 
@@ -50,6 +53,13 @@ impl<'a> Sanitizer<'a> {
         Ok(report)
     }
 
+    /// Examines inputs only for the findings that they may give.
+    pub fn examine_all(&self, inputs: &[Input]) -> Result<()> {
+        let mut replayers = Replayer::one_for_each_core()?;
+        parallel_map_with(&mut replayers, inputs, |replayer, input| self.examine(replayer, input))?;
+        Ok(())
+    }
+
     /// Tells the user if the sanitizers should have been used and could not be.
     pub fn note(&self) -> Option<String> {
         let why = if matches!(self.sanitizers, Sanitizers::Unavailable) {
@@ -63,10 +73,11 @@ impl<'a> Sanitizer<'a> {
     }
 
     /// Adds a finding for each place that a report points at and that has no finding yet.
-    pub fn add_findings(&self, findings: &mut Vec<Finding>) -> Result<()> {
+    pub fn add_findings(&self, blame: Blame, findings: &mut Findings) -> Result<()> {
         let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner).clone();
         reports.retain(|(report, _)| {
-            report.place.is_some() && findings.iter().all(|finding| finding.place != report.place)
+            report.place.is_some()
+                && findings.reported.iter().all(|finding| finding.place != report.place)
         });
         if reports.is_empty() {
             return Ok(());
@@ -76,12 +87,19 @@ impl<'a> Sanitizer<'a> {
 
         let mut executor = Executor::of(self.subject, 1)?;
         let mut smallest = BTreeMap::new();
+        let mut excused = BTreeMap::new();
         for (report, input) in reports {
-            if !smallest.contains_key(&report.place)
-                && !has_guessed_argument(&mut executor, &input)?
-            {
-                smallest.insert(report.place.clone(), (report, input));
+            if smallest.contains_key(&report.place) {
+                continue;
             }
+            match blame.excuse_of_report(&input, &report) {
+                Some(excuse) => drop(excused.entry(report.place).or_insert(excuse)),
+                None if has_guessed_argument(&mut executor, &input)? => {}
+                None => drop(smallest.insert(report.place.clone(), (report, input))),
+            }
+        }
+        for (place, excuse) in excused.into_iter().filter(|(at, _)| !smallest.contains_key(at)) {
+            findings.dismiss(FindingKind::Sanitizer, place, excuse);
         }
 
         let mut replayer = Replayer::new()?;
@@ -89,18 +107,14 @@ impl<'a> Sanitizer<'a> {
         for (place, (first_report, input)) in smallest {
             let is_good = |input: &Input| {
                 let report = self.run(&mut replayer, input)?;
-                let is_same = report.is_some_and(|report| report.place == place);
+                let is_same = report.is_some_and(|report| {
+                    report.place == place && blame.excuse_of_report(input, &report).is_none()
+                });
                 Ok(is_same && !has_guessed_argument(&mut executor, input)?)
             };
             let input = shrink(input, &mut OneByOne { is_good, runs_left: runs_for_each })?;
-            findings.push(Finding {
-                name: format!("finding-{}", findings.len() + 1),
-                kind: FindingKind::Sanitizer,
-                detail: self.run(&mut replayer, &input)?.unwrap_or(first_report).detail,
-                place,
-                input: input.stored(),
-                calls: None,
-            });
+            let detail = self.run(&mut replayer, &input)?.unwrap_or(first_report).detail;
+            findings.report(FindingKind::Sanitizer, detail, place, input.stored());
         }
         Ok(())
     }

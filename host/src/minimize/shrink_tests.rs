@@ -21,6 +21,8 @@ use crate::model::run::{End, Limits, Run};
 
 /// The work that all tests share.
 const SHRINKING_WORK: u64 = 2_000_000_000;
+/// The tests of a C library are many, and start far longer than a reader would like.
+const SHRINKING_WORK_FOR_CALLS: u64 = 4_000_000_000;
 /// This cap keeps one huge input from taking the work of all the others.
 const LARGEST_WEIGHT: u64 = 10_000;
 
@@ -47,30 +49,31 @@ impl TestShrinker<'_, '_> {
         let mut chosen: Vec<_> =
             selection.choose(&choices).into_iter().map(|index| candidates[index].clone()).collect();
         // Doubtful tests go first, and then the largest, since the early ones can shed the most.
-        chosen.sort_by_key(|test| (!test.doubtful, Reverse(test.input.size())));
+        chosen.sort_by_cached_key(|test| Reverse((test.tier(), test.input.size())));
 
-        let mut all_counts = GoalCounts::of(chosen.iter().map(|test| &test.goals));
-        let sound_tests = chosen.iter().filter(|test| !test.doubtful);
-        let mut sound_counts = GoalCounts::of(sound_tests.map(|test| &test.goals));
-        let mut work_left = SHRINKING_WORK;
+        // For each tier, the goals of the tests in it and in better ones. A test may leave a goal
+        // only to one that is no worse than itself.
+        let mut counts: [_; Candidate::TIERS] = std::array::from_fn(|tier| {
+            let tests = chosen.iter().filter(|test| usize::from(test.tier()) <= tier);
+            GoalCounts::of(tests.map(|test| &test.goals))
+        });
+        let mut work_left =
+            if self.subject.api.is_some() { SHRINKING_WORK_FOR_CALLS } else { SHRINKING_WORK };
         let mut weight_left: u64 = chosen.iter().map(weight).sum();
         let mut replayer = Replayer::new()?;
 
         for test in &mut chosen {
-            // A sound test may leave a goal only to another sound test.
-            let counts = if test.doubtful { &all_counts } else { &sound_counts };
-            let must_keep = counts.unique_to(&test.goals);
+            let counts = &mut counts[usize::from(test.tier())..];
+            let must_keep = counts[0].unique_to(&test.goals);
             let allowance = work_left * weight(test) / weight_left;
             weight_left -= weight(test);
 
             let (smaller, work) = self.shrink_one(test, &must_keep, allowance, &mut replayer)?;
             work_left -= work;
             if let Some(smaller) = smaller {
-                all_counts.remove(&test.goals);
-                all_counts.add(&smaller.goals);
-                if !test.doubtful {
-                    sound_counts.remove(&test.goals);
-                    sound_counts.add(&smaller.goals);
+                for counts in counts {
+                    counts.remove(&test.goals);
+                    counts.add(&smaller.goals);
                 }
                 *test = smaller;
             }
@@ -89,7 +92,12 @@ impl TestShrinker<'_, '_> {
         let subject = self.subject;
         let must_cover = must_keep.without_kills();
         let is_good = |run: &Run| {
-            run.end.can_be_a_test() && must_cover.is_subset(&subject.flow.solve(&run.counts))
+            let ends_well = if subject.tests_functions {
+                run.end == End::Exit(0)
+            } else {
+                run.end.can_be_a_test()
+            };
+            ends_well && must_cover.is_subset(&subject.flow.solve(&run.counts))
         };
         let mut oracle = WorkerOracle {
             executor: self.executor,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::calls::render;
 use super::coverage::Place;
 use super::run::{End, Limit, Limits};
 use super::suite::StoredInput;
@@ -13,10 +14,46 @@ pub struct Finding {
     pub detail: String,
     #[serde(flatten)]
     pub place: Option<Place>,
+    /// The other lines on which the same cause showed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_at: Vec<Place>,
     pub input: StoredInput,
     /// For a library, the statements that lead to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calls: Option<String>,
+}
+
+impl Finding {
+    /// `earlier` is the number of findings that come before it.
+    pub fn new(
+        earlier: usize,
+        kind: FindingKind,
+        detail: String,
+        place: Option<Place>,
+        input: StoredInput,
+    ) -> Self {
+        let name = format!("finding-{}", earlier + 1);
+        let calls = (!input.steps.is_empty()).then(|| render::text(&input.steps));
+        Self { name, kind, detail, place, also_at: Vec::new(), input, calls }
+    }
+}
+
+/// A failure in a C library that is not reported as a finding, because the test was to blame.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Dismissed {
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    pub kind: FindingKind,
+    pub because: &'static str,
+}
+
+/// A function of a C library that no test runs.
+#[derive(Serialize)]
+pub struct Untested {
+    pub function: String,
+    pub file: String,
+    pub reason: String,
+    pub remedy: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -80,6 +80,9 @@ pub struct Test {
     /// may take others.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fragile: bool,
+    /// Whether it uses what the library's callers cannot: a private function, member or global.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub white_box: bool,
     /// What a sanitizer says of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sanitizer: Option<String>,

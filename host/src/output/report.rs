@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::minimize::KillCount;
+use crate::minimize::{KillCount, LibraryReport};
 use crate::model::coverage::{Coverage, Gap};
 use crate::model::finding::Finding;
 use crate::search::{Summary, policy};
@@ -20,7 +20,7 @@ pub const FORMAT: u64 = 1;
 #[derive(Serialize)]
 pub struct Report {
     pub format: u64,
-    pub coverage: Coverage,
+    pub coverage: ReportedCoverage,
     pub tests: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hunt: Option<KillCount>,
@@ -43,10 +43,21 @@ pub struct Report {
     pub confinement: Enforced,
     pub notes: Vec<String>,
     #[serde(flatten)]
+    pub library: Option<LibraryReport>,
+    #[serde(flatten)]
     pub context: RunContext,
     pub uncovered: Vec<Gap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learner: Option<policy::Record>,
+}
+
+#[derive(Serialize)]
+pub struct ReportedCoverage {
+    #[serde(flatten)]
+    pub total: Coverage,
+    /// For a C library, the number of branches that its public tests take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branches_public: Option<usize>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! The inputs whose runs ended badly. Minimisation turns them into findings.
 
+use crate::model::api::FunctionId;
 use std::collections::BTreeMap;
 
 use crate::model::input::Input;
@@ -25,6 +26,8 @@ pub struct FailingInputs {
     best: BTreeMap<(End, u32, bool), FailingInput>,
     /// The first test of a C library that failed in each way and place, until it is looked into.
     unexplained: Vec<(Input, End, u32)>,
+    /// How and where a call of each function of a C library first failed.
+    pub of_functions: BTreeMap<FunctionId, (End, u32)>,
 }
 
 impl FailingInputs {
@@ -32,10 +35,16 @@ impl FailingInputs {
     pub fn record(&mut self, input: &Input, run: &Run, limits: &Limits) {
         // The user should hear of anything that the confinement refused, whatever the arguments.
         let is_guessed = run.guessed && !matches!(run.end, End::Refused(_));
-        if matches!(run.end, End::Exit(_) | End::Unfit) || (is_guessed && input.is_white_box()) {
+        if matches!(run.end, End::Exit(_) | End::Unfit) {
             return;
         }
         let Run { end, place, .. } = *run;
+        if let Some(function) = failing_function(input, run) {
+            self.of_functions.entry(function).or_insert((end, place));
+        }
+        if is_guessed && (input.calls.is_none() || input.is_white_box()) {
+            return;
+        }
         let under_full_limits = *limits == Limits::FULL;
         let key = (end, place, is_guessed);
         let is_better = match self.best.get(&key) {
@@ -61,4 +70,12 @@ impl FailingInputs {
     pub fn into_inputs(self) -> impl Iterator<Item = FailingInput> {
         self.best.into_values()
     }
+}
+
+/// The function that a test of a C library was calling when its run ended.
+fn failing_function(input: &Input, run: &Run) -> Option<FunctionId> {
+    let outcomes = run.outcomes.as_ref()?;
+    let was_made = |index: usize| outcomes.get(index).is_some_and(|each| each.took_effect());
+    let (_, call) = input.calls.as_ref()?.calls().rfind(|(index, _)| was_made(*index))?;
+    Some(call.function)
 }

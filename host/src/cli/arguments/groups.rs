@@ -30,6 +30,9 @@ pub struct SubjectArgs {
     /// Test every Nth function from the Kth on; `covhound merge` joins the results
     #[arg(long, value_name = "K/N", value_parser = values::shard)]
     pub shard: Option<(usize, usize)>,
+    /// Test a C library only as its callers can use it, with no white-box test
+    #[arg(long)]
+    pub public_only: bool,
 }
 
 #[derive(Args)]

@@ -126,6 +126,7 @@ impl SubjectArgs {
         let mut interface = config.interface();
         interface.selection.named = self.function;
         interface.selection.shard = self.shard;
+        interface.public_only = self.public_only;
         spec.library = Some(interface);
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! The text of `gen` and `merge`.
 
+use crate::minimize::LibraryReport;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use indicatif::HumanCount;
@@ -18,12 +20,22 @@ const CALLS_LISTED: usize = 6;
 
 pub fn summary(report: &Report, out: &Path) -> Vec<String> {
     let search = &report.search;
-    let mut lines = totals(report.coverage, report.tests);
+    let mut lines = totals(report.coverage.total, report.tests);
+    if let Some(library) = &report.library {
+        let public = share("public", library.branches_public, report.coverage.total.branches);
+        let tests = report.tests - library.white_box_tests;
+        lines.push(format!(
+            "{public} branches, by {}; {} white-box",
+            counted(tests, "public test"),
+            library.white_box_tests
+        ));
+    }
     if let Some(hunt) = &report.hunt {
         let killed = share("mutants", hunt.killed_by_output, hunt.mutants);
         lines.push(format!("{killed} killed; `covhound mutate` confirms that, and lists the rest"));
     }
     lines.extend(findings(&report.context.findings));
+    lines.extend(report.library.iter().flat_map(untested));
     lines.push(format!(
         "search    {} in {:.1} s, {}",
         counted(search.executions as usize, "input"),
@@ -80,6 +92,26 @@ fn findings(findings: &[Finding]) -> Vec<String> {
     lines
 }
 
+/// The functions that have no test. Those with the same reason are listed together.
+fn untested(library: &LibraryReport) -> Vec<String> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for each in &library.untested {
+        groups.entry((each.remedy, &each.reason)).or_default().push(each.function.as_str());
+    }
+    let mut lines = Vec::new();
+    if !groups.is_empty() {
+        lines.push(format!("untested  {}", counted(library.untested.len(), "function")));
+    }
+    for same_remedy in Vec::from_iter(groups).chunk_by(|(one, _), (other, _)| one.0 == other.0) {
+        for ((_, reason), names) in same_remedy {
+            lines.push(format!("  {}: {}", visible(names.join(", ")), visible(reason)));
+        }
+        let ((remedy, _), _) = same_remedy[0];
+        lines.push(format!("    To test such a function, {remedy}"));
+    }
+    lines
+}
+
 fn model(report: &ModelReport) -> Vec<String> {
     let mut lines = vec![format!("model     {}: {}", report.name, model_usage(&report.usage))];
     if report.usage.calls > 0 {
@@ -119,6 +151,13 @@ fn strategy_table(heading: &str, rows: &[StrategyStats]) -> Vec<String> {
 
 fn notes(report: &Report) -> Vec<String> {
     let mut lines: Vec<_> = report.notes.iter().map(note).collect();
+    if let Some(library) = report.library.as_ref().filter(|each| !each.dismissed.is_empty()) {
+        lines.push(note(format!(
+            "failures that are no findings, because the test was to blame: {}. report.json lists \
+             them under `dismissed`, and what was inferred about the API under `inferred`",
+            library.dismissed.len()
+        )));
+    }
     if let Some(reason) = &report.forked_because {
         lines.push(note(format!(
             "each input needed its own process, which is slower, because {reason}"

@@ -46,7 +46,12 @@ pub fn headline(finding: &Finding) -> String {
         Some(place) => format!(" at {}", visible(place.to_string())),
         None => String::new(),
     };
-    format!("{}: {}{place}: {}", finding.name, finding.kind.name(), finding.detail)
+    let mut line = format!("{}: {}{place}: {}", finding.name, finding.kind.name(), finding.detail);
+    if !finding.also_at.is_empty() {
+        let places: Vec<_> = finding.also_at.iter().map(ToString::to_string).collect();
+        line += &format!(" (also at {})", visible(places.join(", ")));
+    }
+    line
 }
 
 pub fn model_usage(usage: &Usage) -> String {

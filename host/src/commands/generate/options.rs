@@ -72,6 +72,9 @@ impl GenOptions {
             if let Some((shard, shards)) = library.selection.shard {
                 words.push(format!("--shard {shard}/{shards}"));
             }
+            if library.public_only {
+                words.push("--public-only".into());
+            }
         }
         if let Some(most) = self.max_tests {
             words.push(format!("--max-tests {most}"));

@@ -14,7 +14,7 @@ use crate::model::suite::{self, Suite};
 use crate::mutation;
 use crate::output::details::{self, Details};
 use crate::output::html;
-use crate::output::report::{self, Report, RunContext};
+use crate::output::report::{self, Report, ReportedCoverage, RunContext};
 use crate::search::Stop;
 use crate::services::llm::RECORDING_FILE_NAME;
 use crate::sys::error::Interrupted;
@@ -50,7 +50,7 @@ pub fn write_results(
     trace: Staged,
     minimized: Minimized,
 ) -> Result<Report> {
-    let Minimized { tests, goals, coverage, lines, kills, findings, notes } = minimized;
+    let Minimized { tests, goals, coverage, lines, kills, findings, library, notes } = minimized;
     let manual_build = subject.build.manual_build();
     let mut extra_files = manual_build.files;
     let mut staged = vec![trace];
@@ -65,7 +65,10 @@ pub fn write_results(
 
     let report = Report {
         format: report::FORMAT,
-        coverage,
+        coverage: ReportedCoverage {
+            total: coverage,
+            branches_public: library.as_ref().map(|library| library.branches_public),
+        },
         tests: tests.len(),
         hunt: kills,
         seed: options.seed,
@@ -79,6 +82,7 @@ pub fn write_results(
         reduction: savings,
         confinement: confine::enforced(),
         notes: [&options.notes, subject.build.notes(), &log.notes, &notes].concat(),
+        library,
         context: RunContext {
             base: way_back_from(out)?,
             compiler: manual_build.command,

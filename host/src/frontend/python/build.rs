@@ -60,8 +60,8 @@ impl PythonBuild {
             ));
         };
         let settings = spec.library.clone().unwrap_or_default();
-        if spec.bound.is_some() || settings.selection.shard.is_some() {
-            return Err(bad_input!("--bound and --shard are for C. Leave them out"));
+        if spec.bound.is_some() || settings.selection.shard.is_some() || settings.public_only {
+            return Err(bad_input!("--bound, --shard and --public-only are for C. Leave them out"));
         }
         let (path, text) = source::read(name, &base.join(name))?;
         if !name.ends_with(".py") {

@@ -1,5 +1,6 @@
 //! The passes that remove parts of an input. Large parts are tried before small ones.
 
+use crate::model::calls::Value;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -13,6 +14,8 @@ use crate::model::run::Read;
 /// Runs of at most this many units are tried at every position and at every length. One iteration
 /// of a loop is often that short, and need not be aligned or a power of two long.
 const SHORT_RUN: usize = 3;
+
+const MOST_RUNS_IN_BUFFER: usize = 48;
 
 /// What the subject consumed between two reads that are alike.
 struct Iteration {
@@ -40,8 +43,8 @@ fn delete_between_like_reads(shrinker: &mut Shrinker, key_of: fn(&Read) -> u64) 
     shrinker.sweep(iterations.len(), |input, index| {
         let Iteration { channel, range, stdin_range } = &iterations[index];
         input.remove(*channel, range.clone());
-        // A call of a library takes its numbers from the values and its strings from stdin. If only
-        // the values went, later calls would get the wrong strings.
+        // A call of a Python function takes its numbers from the values and its strings from stdin.
+        // If only the values went, later calls would get the wrong strings.
         if *channel == Channel::Values {
             input.remove(Channel::Stdin, stdin_range.clone());
         }
@@ -91,7 +94,11 @@ pub fn delete_parts(shrinker: &mut Shrinker) -> Result<()> {
     })?;
     delete_runs(shrinker, Channel::Values, Unit::Value)?;
     for channel in shrinker.input().text_channels() {
-        for unit in [Unit::Line, Unit::Word, Unit::ByteOrNumeral] {
+        let units = match shrinker.input().is_binary(channel) {
+            true => &[Unit::Byte][..],
+            false => &[Unit::Line, Unit::Word, Unit::ByteOrNumeral],
+        };
+        for &unit in units {
             delete_runs(shrinker, channel, unit)?;
         }
     }
@@ -104,6 +111,7 @@ enum Unit {
     Value,
     Line,
     Word,
+    Byte,
     /// A numeral is not cut up, because rounding it gives a more readable number.
     ByteOrNumeral,
 }
@@ -116,6 +124,7 @@ impl Unit {
             Self::Value => singletons(0..input.values.len()).collect(),
             Self::Line => split_after(text, |&byte| byte == b'\n'),
             Self::Word => split_after(text, u8::is_ascii_whitespace),
+            Self::Byte => singletons(0..text.len()).collect(),
             Self::ByteOrNumeral => {
                 let mut units = Vec::new();
                 let mut end = 0;
@@ -152,6 +161,10 @@ fn delete_runs(shrinker: &mut Shrinker, channel: Channel, unit: Unit) -> Result<
     let mut run_len = unit.split(shrinker.input(), channel).len().next_power_of_two();
     while run_len > 0 {
         let units = unit.split(shrinker.input(), channel);
+        // A long buffer that has withstood coarse deletions is a format which fine ones would break.
+        if matches!(channel, Channel::Buffer(_)) && units.len() > MOST_RUNS_IN_BUFFER * run_len {
+            break;
+        }
         let stride = if run_len <= SHORT_RUN { 1 } else { run_len };
         let mut runs = Vec::new();
         for first in (0..units.len()).step_by(stride) {
@@ -177,5 +190,8 @@ fn is_readable_without(input: &Input, channel: Channel, run: &Range<usize>) -> b
         && text[..run.start].last().is_some_and(u8::is_ascii_graphic)
         && text.get(run.end).is_some_and(u8::is_ascii_graphic);
     let empties_string = channel.is_string() && removed.len() == text.len();
-    !joins_words && !empties_string
+    // A test that passes only zeros could not show that its data arrived.
+    let empties_data = matches!(channel, Channel::Buffer(leaf)
+        if removed.len() == text.len() && input.calls.as_ref().is_some_and(|case| matches!(case.value(leaf), Some(Value::Bytes(..)))));
+    (!joins_words || input.is_binary(channel)) && !empties_string && !empties_data
 }

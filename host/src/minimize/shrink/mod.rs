@@ -22,12 +22,14 @@
 //! The result is a local optimum at best. A simpler input may exist that no single edit leads to.
 //!
 //! - [`passes`]: the order in which the passes run, and why.
+//! - [`calls`]: the passes that remove parts of a test of a C library.
 //! - [`deletion`]: the passes that remove parts of the input.
 //! - [`numbers`]: the passes that make numbers smaller and rounder.
 //! - [`text`]: the passes that make text look as if a person had typed it.
 //! - [`shrinker`]: the current input, and the ways in which a pass tries edits on it.
 //! - [`oracle`]: the interface to whatever judges candidates.
 
+mod calls;
 mod deletion;
 mod numbers;
 mod oracle;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::oracle::Oracle;
 use super::shrinker::Shrinker;
-use super::{deletion, numbers, text};
+use super::{calls, deletion, numbers, text};
 use crate::model::input::Input;
 
 /// One pass can enable another, as when a smaller count lets the items after it be deleted. So all
@@ -21,6 +21,8 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker::new(input, oracle);
     for _ in 0..MAX_ROUNDS {
         let before = shrinker.input().clone();
+        calls::delete_steps(&mut shrinker)?;
+        calls::delete_members(&mut shrinker)?;
         deletion::delete_loop_iterations(&mut shrinker)?;
         deletion::delete_parts(&mut shrinker)?;
         text::normalise_numerals(&mut shrinker)?;
@@ -43,6 +45,7 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
 /// until it only just exceeds the search's quick limit, and it would then pass under the full one.
 pub fn trim(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker::new(input, oracle);
+    calls::delete_steps(&mut shrinker)?;
     deletion::delete_parts(&mut shrinker)?;
     numbers::zero_each(&mut shrinker)?;
     Ok(shrinker.into_input())

@@ -36,6 +36,9 @@ const REPLACEMENTS: [Replacement; 3] = [
 /// Even `1.0` may be two numbers to the subject, as it is to `scanf("%d%lf")`, so `1 0` is tried.
 pub fn normalise_numerals(shrinker: &mut Shrinker) -> Result<()> {
     for channel in shrinker.input().text_channels() {
+        if shrinker.input().is_binary(channel) {
+            continue;
+        }
         let places: Vec<_> = numerals(shrinker.input().text(channel)).collect();
         shrinker.sweep(places.len(), |input, nth| {
             normalise_numeral(input, channel, places[nth].clone());
@@ -76,7 +79,10 @@ pub fn simplify_characters(shrinker: &mut Shrinker) -> Result<()> {
     for channel in shrinker.input().text_channels() {
         for replacement in &REPLACEMENTS {
             replace_in_blocks(shrinker, channel, replacement, BLOCK_LEN)?;
-            replace_in_blocks(shrinker, channel, replacement, 1)?;
+            if !matches!(channel, Channel::Buffer(_)) || shrinker.input().len(channel) <= BLOCK_LEN
+            {
+                replace_in_blocks(shrinker, channel, replacement, 1)?;
+            }
         }
     }
     Ok(())
@@ -106,7 +112,11 @@ pub fn tidy_layout(shrinker: &mut Shrinker) -> Result<()> {
         let text = shrinker.input().text(channel);
         let is_printable =
             text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
-        if channel.is_string() || text.is_empty() || !is_printable {
+        if channel.is_string()
+            || matches!(channel, Channel::Buffer(_))
+            || text.is_empty()
+            || !is_printable
+        {
             continue;
         }
         let mut candidates = Vec::new();

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::constraints::Constraint;
 use super::stubs::{Stub, StubId};
 use super::types::{Scope, Signature, Type, TypeId, Types};
 use super::usage::{Lifecycle, SlotId, Usage};
@@ -34,7 +33,6 @@ pub struct Api {
     /// Every name that a function, a type, a global or a macro has. A variable must not hide one.
     pub names: BTreeSet<String>,
     /// The types that a test needs although no source may name them.
-    pub char_type: TypeId,
     pub byte_type: TypeId,
     pub int_type: TypeId,
     /// How many pointers deep an argument is built.
@@ -64,7 +62,7 @@ pub struct Function {
     /// If it is a macro, the function that it calls.
     pub wraps: Option<FunctionId>,
     /// Why a test cannot call it, if none can.
-    pub obstacle: Option<String>,
+    pub obstacle: Option<Obstacle>,
 
     pub success: Success,
     pub variadic: Option<Variadic>,
@@ -90,6 +88,32 @@ pub struct Function {
     /// The slots of the members that it reads, in rising order.
     pub members_read: Vec<SlotId>,
     pub stubs_called: Vec<StubId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    InHeader,
+    Excluded,
+    TakesVaList,
+    OddType,
+    NamelessType,
+    BadCall,
+}
+
+/// The words follow "since".
+impl std::fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::InHeader => "a header defines it",
+            Self::Excluded => "it is excluded",
+            Self::TakesVaList => "it takes a va_list",
+            Self::OddType => {
+                "it takes or returns a vector or another type whose values covhound cannot make"
+            }
+            Self::NamelessType => "one of its types has no name",
+            Self::BadCall => "a call of it does not compile",
+        })
+    }
 }
 
 /// Which results tell that a function has done its job.
@@ -245,15 +269,7 @@ impl Api {
         found
     }
 
-    /// A constraint in words, for the report.
-    pub fn describe(&self, slot: SlotId, constraint: Constraint) -> String {
-        let key = &self.usages[slot].key;
-        match constraint {
-            Constraint::NeverNull => format!("{key} is never null"),
-            Constraint::LengthIn { slot, .. } => {
-                format!("{} is the length of {key}", self.usages[slot].key)
-            }
-            Constraint::AtMost(most) => format!("{key} is an index from 0 to {most}"),
-        }
+    pub fn is_support_file(&self, name: &str) -> bool {
+        self.functions.iter().any(|each| each.is_support && self.units[each.unit] == name)
     }
 }

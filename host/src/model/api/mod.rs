@@ -7,8 +7,10 @@
 //! - [`usage`]: what the code does with a parameter, a member or a global.
 //! - [`stubs`]: the functions that covhound supplies, and how each behaves.
 //! - [`constraints`]: the rules about arguments that crashes have taught.
+//! - [`inferences`]: says in words what has been inferred.
 
 mod constraints;
+mod inferences;
 mod library;
 mod spelling;
 mod stubs;
@@ -17,7 +19,8 @@ mod usage;
 
 pub use self::constraints::{Constraint, Constraints};
 pub use self::library::{
-    Api, Assertion, Constant, Function, FunctionId, Global, GlobalId, Success, Symbol, Variadic,
+    Api, Assertion, Constant, Function, FunctionId, Global, GlobalId, Obstacle, Success, Symbol,
+    Variadic,
 };
 pub use self::stubs::{ParameterRole, Stub, StubBehaviour, StubEffect, StubId};
 pub use self::types::{Class, Record, Scope, Signature, Slot, Type, TypeId, Types, VOID};

@@ -43,5 +43,5 @@ pub use self::step::{
     Access, Call, Check, Expected, Place, Probe, Root, Step, StreamMode, Value, Variable,
     VariableId,
 };
-pub use self::validity::Validity;
+
 pub use self::variables::{Located, Variables};

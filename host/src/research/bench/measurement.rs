@@ -76,7 +76,7 @@ impl Measurement {
             tests: Some(report.tests),
             model: report.model,
             reduction_percent,
-            ..self.finished(&report.search, report.coverage)
+            ..self.finished(&report.search, report.coverage.total)
         }
     }
 

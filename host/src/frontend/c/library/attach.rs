@@ -1,5 +1,6 @@
 //! Turns the sources of a build into a library, which the driver can call.
 
+use crate::model::api::Obstacle;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -207,7 +208,7 @@ fn add_epilogues(compiler: &mut Compiler, api: &mut Api, parts: &mut [Part]) -> 
         for symbol in broken {
             match symbol {
                 Symbol::Caller(id) => {
-                    api.functions[id].obstacle = Some("a call of it does not compile".into())
+                    api.functions[id].obstacle = Some(Obstacle::BadCall);
                 }
                 Symbol::Stub(id) => {
                     parts[unit].callbacks.retain(|each| each.name != api.stubs[id].name);

@@ -58,7 +58,7 @@ fn finish(mut draft: Draft) -> Api {
     let mut common = |name| -> TypeId {
         type_named(name, &Declared::default(), &mut draft.table).unwrap_or(VOID)
     };
-    let char_type = common("char");
+    common("char");
     let byte_type = common("unsigned char");
     let int_type = common("int");
     for name in COMMON_TYPES {
@@ -88,7 +88,6 @@ fn finish(mut draft: Draft) -> Api {
         handles: draft.handles,
         opened_handles: draft.opened_handles,
         names,
-        char_type,
         byte_type,
         int_type,
         depth: sources.interface.depth.into(),

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::draft::Draft;
 use crate::frontend::c::library::described::MAIN_PREFIX;
-use crate::model::api::{Class, FunctionId};
+use crate::model::api::{Class, FunctionId, Obstacle};
 use crate::sys::error::bad_input;
 use crate::sys::text::nearest;
 
@@ -51,7 +51,7 @@ pub fn select(draft: &mut Draft) -> Result<Option<BTreeSet<String>>> {
         function.is_target = own.contains(&id)
             && counted.as_ref().is_none_or(|counted| counted.contains(&function.name));
         function.is_internal &= !is_named;
-        function.obstacle = obstacle.map(String::from);
+        function.obstacle = obstacle;
     }
     Ok(counted)
 }
@@ -94,8 +94,7 @@ fn is_called(draft: &Draft, function: FunctionId) -> bool {
         .any(|(id, body)| id != function && body.callees.contains(&function))
 }
 
-/// Why a test cannot call a function, in words that follow "since".
-fn obstacle(draft: &Draft, id: FunctionId) -> Option<&'static str> {
+fn obstacle(draft: &Draft, id: FunctionId) -> Option<Obstacle> {
     let types = draft.types();
     let function = &draft.functions[id];
     let selection = &draft.sources.interface.selection;
@@ -105,15 +104,15 @@ fn obstacle(draft: &Draft, id: FunctionId) -> Option<&'static str> {
         && !selection.named.is_empty()
         && !is_in(&selection.named, &function.name);
     if draft.bodies[id].is_in_header {
-        Some("a header defines it")
+        Some(Obstacle::InHeader)
     } else if is_in(&selection.excluded, &function.name) || is_unselected_main {
-        Some("it is excluded")
+        Some(Obstacle::Excluded)
     } else if all().any(|of| types.is_va_list(of)) {
-        Some("it takes a va_list")
+        Some(Obstacle::TakesVaList)
     } else if all().any(|of| types.class(of) == Some(Class::Other)) {
-        Some("it takes or returns a vector or another type whose values covhound cannot make")
+        Some(Obstacle::OddType)
     } else if all().any(|of| types.spell(of, "", Some(function.unit)).is_none()) {
-        Some("one of its types has no name")
+        Some(Obstacle::NamelessType)
     } else {
         None
     }

@@ -1,0 +1,13 @@
+//! The steps that only a C library's suite needs.
+//!
+//! - [`checks`]: gives a test its checks, from what several runs of it showed.
+//! - [`blame`]: whether a failure is the library's fault or the test's.
+//! - [`boundaries`]: finds the lengths and indices at which a test changes its path.
+//! - [`causes`]: makes one finding of those that have one cause.
+//! - [`untested`]: says why a function has no test, and what would help.
+
+pub mod blame;
+pub mod boundaries;
+pub mod causes;
+pub mod checks;
+pub mod untested;
