@@ -184,7 +184,8 @@ fn renames<'a>(kind: ProgramKind, subject: &'a Symbols, runtime: &Symbols) -> Re
         let clashes = runtime.needed.contains(name)
             || runtime.defined.contains(name)
             || (name == "main" && kind.is_worker());
-        if clashes && !ASSUMES.contains(&name.as_str()) {
+        // The tables in a library's epilogue are there for the runtime.
+        if clashes && !name.starts_with("covhound_") && !ASSUMES.contains(&name.as_str()) {
             renames.insert(format!("covhound_own_{name}"), name);
         }
     }
