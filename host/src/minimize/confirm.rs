@@ -90,6 +90,8 @@ impl Rejection {
 pub struct Confirmations {
     pub confirmed: Vec<Confirmed>,
     pub rejections: Vec<Rejection>,
+    /// The goals of the candidates that were confirmed, as the workers number them.
+    pub kept_goals: GoalSet,
 }
 
 pub fn confirm(
@@ -103,9 +105,15 @@ pub fn confirm(
         |replayer, candidate| confirm_one(subject, sanitizer, replayer, candidate),
     )?;
     let mut confirmations = Confirmations::default();
-    for result in results {
+    for (result, candidate) in results.into_iter().zip(candidates) {
         match result {
-            Ok(confirmed) => confirmations.confirmed.push(confirmed),
+            Ok(confirmed) => {
+                confirmations.kept_goals.union_with(&candidate.goals);
+                confirmations.confirmed.push(confirmed);
+            }
+            Err(_) if std::env::var("REJ").is_ok() => eprintln!(
+                "REJ {}",
+                crate::model::calls::render::text(&candidate.input.stored().steps)
             Err(rejection) => confirmations.rejections.push(rejection),
         }
     }

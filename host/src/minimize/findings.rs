@@ -124,11 +124,13 @@ fn with_first_errors(
     let mut kept = Vec::new();
     for mut failure in failures {
         let mut excuse = None;
-        if matches!(failure.end, End::Crash { .. })
-            && let Some(report) = sanitizer.examine(replayer, &failure.input)?
-        {
-            excuse = blame.excuse_of_report(&failure.input, &report);
-            failure.place = report.place.or(failure.place);
+        if matches!(failure.end, End::Crash { .. }) {
+            if let Some(report) = sanitizer.examine(replayer, &failure.input)? {
+                excuse = blame.excuse_of_report(&failure.input, &report);
+                failure.place = report.place.or(failure.place);
+            } else if sanitizer.sees_no_error(replayer, &failure.input)? {
+                excuse = Some("it does not happen under the sanitizers");
+            }
         }
         if failure.place.as_ref().is_none_or(Place::is_generated) {
             excuse = excuse.or(Some("it was not in the library's own code"));

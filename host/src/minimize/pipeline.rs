@@ -129,11 +129,16 @@ pub fn minimize(
     // In fresh processes: confirm the tests, choose again, and measure the suite.
     on_confirming(chosen.len());
     sanitizer.examine_all(&at_boundaries)?;
-    let Confirmations { mut confirmed, rejections } = confirm(subject, &sanitizer, &chosen)?;
+    let Confirmations { mut confirmed, rejections, kept_goals } =
+        confirm(subject, &sanitizer, &chosen)?;
     if matches!(keep, Keep::Fewest) {
-        let reserves: Vec<_> =
-            candidates.into_iter().map(|each| each.input).chain(stepping_stones).collect();
-        let rescued = rescue::lost_goals(subject, &chosen, &confirmed, &reserves)?;
+        let rescued = if subject.api.is_some() {
+            rescue::stand_ins(candidates, &chosen, &kept_goals)
+        } else {
+            let reserves: Vec<_> =
+                candidates.into_iter().map(|each| each.input).chain(stepping_stones).collect();
+            rescue::lost_goals(subject, &chosen, &confirmed, &reserves)?
+        };
         if !rescued.is_empty() {
             confirmed.extend(confirm(subject, &sanitizer, &rescued)?.confirmed);
         }

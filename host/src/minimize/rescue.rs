@@ -45,6 +45,27 @@ pub fn lost_goals(
     Ok(inputs.into_iter().map(Candidate::of_input).collect())
 }
 
+/// A C library's tests are too many and too long for that. Its workers also count as a fresh process
+/// does, so a goal is lost only with a test that was rejected. This returns the smallest other
+/// candidates that reach such goals.
+pub fn stand_ins(
+    mut candidates: Vec<Candidate>,
+    chosen: &[Candidate],
+    kept: &GoalSet,
+) -> Vec<Candidate> {
+    const TRIES_PER_GOAL: u32 = 3;
+    let mut lost = GoalSet::union_of(chosen.iter().map(|test| &test.goals));
+    lost.difference_with(kept);
+    let mut tries = GoalCounts::default();
+    candidates.sort_by_cached_key(|each| (each.tier(), each.input.size()));
+    candidates.retain(|each| {
+        let reached = lost.iter().filter(|&goal| each.goals.contains(goal));
+        let counts: Vec<_> = reached.map(|goal| tries.increment(goal)).collect();
+        counts.iter().any(|&count| count <= TRIES_PER_GOAL)
+    });
+    candidates
+}
+
 struct Rescue<'a> {
     subject: &'a Subject,
     time_outs: AtomicUsize,

@@ -3,9 +3,9 @@
 use super::findings::Findings;
 use super::library::blame::Blame;
 use crate::sys::process::parallel_map_with;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
@@ -26,6 +26,8 @@ pub struct Sanitizer<'a> {
     sanitizers: Sanitizers,
     /// Every report so far, with its input.
     reports: Mutex<Vec<(SanitizerReport, Input)>>,
+    /// The fingerprints of the inputs that drew no report, so that none is run twice.
+    clean: Mutex<BTreeSet<u64>>,
     has_register_clash: AtomicBool,
 }
 
@@ -35,6 +37,7 @@ impl<'a> Sanitizer<'a> {
             subject,
             sanitizers: subject.build.sanitizers()?,
             reports: Mutex::default(),
+            clean: Mutex::default(),
             has_register_clash: AtomicBool::new(false),
         })
     }
@@ -45,12 +48,28 @@ impl<'a> Sanitizer<'a> {
         replayer: &mut Replayer,
         input: &Input,
     ) -> Result<Option<SanitizerReport>> {
+        if self.lock_clean().contains(&input.fingerprint()) {
+            return Ok(None);
+        }
         let report = self.run(replayer, input)?;
+        if report.is_none() {
+            self.lock_clean().insert(input.fingerprint());
+        }
         if let Some(report) = &report {
             let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
             reports.push((report.clone(), input.clone()));
         }
         Ok(report)
+    }
+
+    fn lock_clean(&self) -> MutexGuard<'_, BTreeSet<u64>> {
+        self.clean.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether an input runs to its end under the sanitizers. That is not so if there are none.
+    pub fn sees_no_error(&self, replayer: &mut Replayer, input: &Input) -> Result<bool> {
+        let Sanitizers::Built(program) = &self.sanitizers else { return Ok(false) };
+        Ok(replayer.run_sanitized(&program.path, &input.stored())?.end == End::Exit(0))
     }
 
     /// Examines inputs only for the findings that they may give.

@@ -68,7 +68,10 @@ fn take_out_undefined(
     sanitizer: &Sanitizer,
     replayers: &mut [Replayer],
 ) -> Result<Vec<Candidate>> {
-    let mut is_examined = vec![false; candidates.len()];
+    // The workers notice nearly all that is undefined in a C library's test. One that they found
+    // sound is examined only once it has been shrunk.
+    let is_sound = |test: &Candidate| test.input.calls.is_some() && !test.doubtful;
+    let mut is_examined: Vec<_> = candidates.iter().map(is_sound).collect();
     let mut undefined = Vec::new();
     loop {
         let choices: Vec<_> = candidates.iter().map(Candidate::choice).collect();

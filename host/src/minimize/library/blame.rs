@@ -44,6 +44,8 @@ impl Blame<'_> {
         excuse.or(self.excuse_of_calls(input)).or_else(|| {
             if report.is_about_null() && case.validity().passes_null {
                 Some("the test passed a null pointer")
+            } else if report.is_about_null() && case.is_only_a_sequence() {
+                Some("the library may not allow these calls in this order")
             } else if report.is_about_arithmetic() && case.has_large_number() {
                 Some("an argument was very large")
             } else {

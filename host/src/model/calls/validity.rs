@@ -1,8 +1,10 @@
 //! Whether a test is white-box, and whether a crash in it could be the test's own fault.
 
 use super::case::TestCase;
+use super::step::VariableId;
 use super::step::{Access, Call, Place, Root, Step, Value};
 use super::variables::{Located, Variables};
+use crate::model::api::Length;
 use crate::model::api::{Api, Constraints, Function, FunctionId, Lifecycle, Scope, Symbol, TypeId};
 use crate::model::value::Number;
 
@@ -50,6 +52,18 @@ impl TestCase {
             let is_ordinary = number.real().abs() <= LARGEST_ORDINARY_NUMBER;
             !is_ordinary && !named.contains(&number.int())
         })
+    }
+
+    /// Whether all that the test chose was the order of its calls: it has no data and makes nothing
+    /// fail, and its last call takes a handle.
+    pub fn is_only_a_sequence(&self) -> bool {
+        let has_data = self.texts().into_iter().any(|leaf| !self.text(leaf).is_empty());
+        let is_plain = |step: &Step| matches!(step, Step::Make(..) | Step::Call(_));
+        let takes_handle = self.calls().next_back().is_some_and(|(_, call)| {
+            let parameters = &self.api.functions[call.function].signature.parameters;
+            parameters.iter().any(|slot| self.api.handle_of(slot.of).is_some())
+        });
+        takes_handle && !has_data && self.steps.iter().all(|step| is_plain(step))
     }
 
     /// Whether it breaks a rule that crashes have taught.
@@ -238,7 +252,15 @@ impl Inspector<'_> {
                     self.guess("an enum had a value that it has no name for");
                 }
             }
-            Value::Address(place) => self.place(place, true),
+            Value::Address(place) => {
+                if let (Some(id), [Access::Index(index @ 1..)]) =
+                    (place.variable(), &place.path[..])
+                    && self.variables.count(id).is_some_and(|count| *index >= count)
+                {
+                    self.guess("a pointer led beyond its array");
+                }
+                self.place(place, true);
+            }
             Value::Load(place) => self.place(place, false),
             Value::Function(Symbol::Function(id)) => {
                 self.found.is_white_box |= !self.api.functions[*id].is_public;
@@ -272,6 +294,11 @@ impl Inspector<'_> {
                 self.guess("a pointer was null that the code does not test");
             }
             let Some(id) = argument.variable() else { continue };
+            if let Some(Length::Behind(sibling)) = usage.length
+                && !self.holds_length(&call.arguments[sibling], id, index)
+            {
+                self.guess("a length may not have fitted its buffer");
+            }
             let producer = self.variables.step(id).and_then(Step::call);
             let is_pointer = api.types.target(slot.of).is_some();
             if is_pointer && producer.is_some_and(|call| !api.functions[call.function].creates) {
@@ -287,6 +314,13 @@ impl Inspector<'_> {
                 }
             }
         }
+    }
+
+    /// Whether a pointer leads to the length of an array, which no call before `step` has changed.
+    fn holds_length(&self, pointer: &Value, array: VariableId, step: usize) -> bool {
+        let Some(id) = pointer.variable() else { return false };
+        let is_its_length = matches!(self.variables.first_value(id), Some(Value::Length { of, .. }) if *of == array);
+        is_its_length && !self.case.steps[..step].iter().any(|earlier| earlier.uses(id))
     }
 
     /// Whether the test has called a function that sets up the callee's source, if there is one,

@@ -114,7 +114,8 @@ impl<'a> Variables<'a> {
     pub fn size(&self, id: VariableId) -> usize {
         let Some(variable) = self.get(id) else { return 0 };
         let types = &self.api.types;
-        let size = types.size(variable.of).saturating_mul(self.count(id).unwrap_or(1));
+        // C has no empty arrays.
+        let size = types.size(variable.of).saturating_mul(self.count(id).unwrap_or(1).max(1));
         if let Some(index) = types.flexible_member(variable.of)
             && let Some(Value::Record(members)) = self.first_value(id)
             && let Some((_, tail)) = members.iter().find(|(member, _)| *member == index)

@@ -79,11 +79,17 @@ fn pair(draft: &mut Draft, slots: &[Slot], are_members: bool) {
                     || types.is_const(target)
                     || has_data_name(&slots[index])
             }
-            _ => true,
+            // A number that the code only ever reads or writes as `*pointer` is a single one.
+            _ => types.is_byte(target) || usage.is_array || usage.is_string || !usage.is_followed(),
         }
     };
     let known = slots.iter().map(|slot| draft.usage(slot.id).length.clone()).collect();
-    let lengths = Siblings { types, slots, are_members, is_buffer: &is_buffer }.lengths(known);
+    let mut lengths = Siblings { types, slots, are_members, is_buffer: &is_buffer }.lengths(known);
+    // A length that the code writes and never reads reports how much it wrote, and sets no limit.
+    for length in &mut lengths {
+        length.take_if(|length| matches!(*length, Length::Behind(sibling)
+            if draft.usage(slots[sibling].id).is_written_through && !draft.usage(slots[sibling].id).is_read_through));
+    }
 
     for slot in slots {
         let is_size = draft.types().is_integer(slot.of) && names::is_length(&slot.name);
