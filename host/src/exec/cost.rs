@@ -20,6 +20,8 @@ const DECISION: u64 = 5;
 const OUTPUT_BYTE: u64 = 8;
 /// Making, encoding and reading one value or byte of an input.
 const INPUT_ITEM: u64 = 6;
+/// Copying, checking and encoding one step of a C library's test.
+const TEST_STEP: u64 = 400;
 /// Logging comparisons adds this many times the work of the run itself.
 const TRACING_SLOWDOWN: u64 = 5;
 /// How many arcs and steps a subject passes in one unit of work.
@@ -68,7 +70,9 @@ impl CostModel {
         let new_worker = if batch.request.pristine { NEW_WORKER } else { 0 };
         let fork = if batch.fork { FORK } else { 0 };
         let scanning_counters = self.counters * 3 / 4;
-        let input = INPUT_ITEM * batch.inputs[slot.input].size() as u64;
+        let input = &batch.inputs[slot.input];
+        let test_steps = input.calls.as_ref().map_or(0, |case| case.steps.len());
+        let input = INPUT_ITEM * input.size() as u64 + TEST_STEP * test_steps as u64;
         RUN + run.work + subject + decisions + new_worker + fork + scanning_counters + input
     }
 

@@ -78,6 +78,8 @@ impl TestShrinker<'_, '_> {
                 *test = smaller;
             }
         }
+        // A test that had no goal of its own left has been shrunk to nothing.
+        chosen.retain(|test| test.input.calls.as_ref().is_none_or(|case| !case.steps.is_empty()));
         Ok(chosen)
     }
 

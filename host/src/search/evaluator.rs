@@ -1,6 +1,8 @@
 //! Runs the inputs that proposers make. It counts each run against the budget, and hands whatever
 //! the run found to the corpus or the failing inputs.
 
+use super::trimming;
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
@@ -37,10 +39,12 @@ const RUNS_PER_LEAK: u64 = 200;
 
 /// A run that belongs in the corpus.
 struct Discovery<'a> {
-    input: &'a Input,
-    run: &'a Run,
+    input: Cow<'a, Input>,
+    run: Cow<'a, Run>,
     /// `None` if it reached no new goal, and only ran some code more often than any before it.
     goals: Option<GoalSet>,
+    /// The goals that it is the first to reach.
+    new_goals: GoalSet,
 }
 
 pub struct Evaluator<'a> {
@@ -256,14 +260,21 @@ impl<'a> Evaluator<'a> {
         let mut stepping_stones = 0;
         let mut discoveries = Vec::new();
         for ((input, run), goals) in reported.into_iter().zip(solved) {
+            let (input, run) = (Cow::Borrowed(input), Cow::Borrowed(run));
             if let Some(goals) = goals {
+                let new_goals = reach.new_among(&goals, run.doubtful);
                 if reach.add_goals(&goals, run.doubtful) {
                     reach.add_counts(&run.counts);
-                    discoveries.push(Discovery { input, run, goals: Some(goals) });
+                    discoveries.push(Discovery { input, run, goals: Some(goals), new_goals });
                 }
             } else if stepping_stones < STEPPING_STONES_PER_BATCH && reach.add_counts(&run.counts) {
                 stepping_stones += 1;
-                discoveries.push(Discovery { input, run, goals: None });
+                discoveries.push(Discovery {
+                    input,
+                    run,
+                    goals: None,
+                    new_goals: GoalSet::default(),
+                });
             }
         }
         discoveries
@@ -277,8 +288,12 @@ impl<'a> Evaluator<'a> {
         runs: &[Run],
         request: &Request,
     ) -> Result<bool> {
-        let discoveries = self.discoveries(inputs, runs);
-        let as_read: Vec<_> = discoveries.iter().map(|each| each.run.as_read(each.input)).collect();
+        let mut discoveries = self.discoveries(inputs, runs);
+        for discovery in &mut discoveries {
+            unless_spent(self.trim(discovery, request.limits))?;
+        }
+        let as_read: Vec<_> =
+            discoveries.iter().map(|each| each.run.as_read(&each.input)).collect();
 
         // Each discovery runs again, which logs its reads and shows whether it repeats. Those with
         // new goals also run with another clock and other junk in memory. If the budget ends before
@@ -294,7 +309,7 @@ impl<'a> Evaluator<'a> {
         // which is why the last of a batch is checked now and then.
         let mut pairs = discoveries.iter().zip(&repeats);
         let suspect = match pairs.find(|(each, repeat)| !each.run.same_path(repeat)) {
-            Some((each, _)) => Some((each.input, each.run)),
+            Some((each, _)) => Some((&*each.input, &*each.run)),
             None if self.budget.work >= self.work_at_next_isolation_check => {
                 inputs.iter().zip(runs).next_back()
             }
@@ -319,6 +334,30 @@ impl<'a> Evaluator<'a> {
         Ok(true)
     }
 
+    /// Replaces a test of a C library by a shorter one that reaches its new goals, if there is one.
+    fn trim(&mut self, discovery: &mut Discovery, limits: Limits) -> Step {
+        if discovery.goals.is_none() || discovery.input.calls.is_none() {
+            return Ok(());
+        }
+        let as_read = discovery.run.as_read(&discovery.input);
+        let Some(case) = &as_read.calls else { return Ok(()) };
+        let request = Request { counts: true, ..Request::plain(limits) };
+        trimming::trim(case, |candidate| {
+            let input = Input { calls: Some(candidate), ..as_read.clone() };
+            let run = self.execute_all(std::slice::from_ref(&input), &request)?.remove(0);
+            let goals = self.flow.solve(&run.counts);
+            let is_as_good = run.end == discovery.run.end && run.doubtful <= discovery.run.doubtful;
+            if !is_as_good || !discovery.new_goals.is_subset(&goals) {
+                return Ok(None);
+            }
+            let trimmed = run.as_read(&input).calls;
+            discovery.input = Cow::Owned(input);
+            discovery.run = Cow::Owned(run);
+            discovery.goals = Some(goals);
+            Ok(trimmed)
+        })
+    }
+
     fn admit(
         &mut self,
         discovery: Discovery,
@@ -327,7 +366,7 @@ impl<'a> Evaluator<'a> {
         disturbed: Option<&Run>,
     ) {
         let Discovery { run, goals, .. } = discovery;
-        let mut entry = CorpusEntry::of(input, run);
+        let mut entry = CorpusEntry::of(input, &run);
         entry.reads.clear();
         entry.outcomes.clear();
         entry.events.clear();
@@ -338,7 +377,7 @@ impl<'a> Evaluator<'a> {
         }
         match goals {
             Some(goals) => {
-                self.executor.cost_model.calibrate(self.arcs_passed(run), run.steps);
+                self.executor.cost_model.calibrate(self.arcs_passed(&run), run.steps);
                 self.corpus.add_covering(self.flow, entry, goals, &run.counts);
             }
             None => self.corpus.add_stepping_stone(entry, &run.counts),

@@ -10,7 +10,8 @@
 //!   - [`strategies`]: the built-in generators, one for each strategy.
 //!   - [`prompter`]: asks a language model.
 //!   - [`hunt`]: looks for inputs that kill mutants.
-//! - [`evaluator`]: runs the proposed inputs, and hands what is new to the next three.
+//! - [`evaluator`]: runs the proposed inputs, and hands what is new to the next four.
+//! - [`trimming`]: cuts a new test of a C library down before it is kept.
 //! - [`corpus`]: the inputs worth keeping.
 //! - [`failures`]: the inputs that crashed or hung.
 //! - [`differential`]: the inputs on which a second program behaves differently.
@@ -31,3 +32,4 @@ pub mod strategies;
 pub use self::engine::{Search, SearchOutcome};
 pub use self::limits::{SearchLimits, Stop};
 pub use self::record::{Status, StrategyStats, Summary, TRACE_FILE_NAME, TRACE_FORMAT};
+mod trimming;

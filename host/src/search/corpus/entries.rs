@@ -156,6 +156,6 @@ impl Corpus {
         };
         let first = pick_one();
         let second = pick_one();
-        if second.steps + NEGLIGIBLE_STEPS < first.steps { second } else { first }
+        if second.cost() + NEGLIGIBLE_STEPS < first.cost() { second } else { first }
     }
 }

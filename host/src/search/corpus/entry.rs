@@ -44,6 +44,13 @@ impl CorpusEntry {
         entry
     }
 
+    /// How slow it is to edit and to run, in steps of the subject.
+    pub fn cost(&self) -> u64 {
+        const PER_TEST_STEP: u64 = 150;
+        let test_steps = self.input.calls.as_ref().map_or(0, |case| case.steps.len());
+        self.steps + PER_TEST_STEP * test_steps as u64
+    }
+
     /// The run must be of the entry's own input, and not of one that had steps to skip.
     pub fn take_logs_from(&mut self, run: &Run) {
         self.reads = run.reads.clone();

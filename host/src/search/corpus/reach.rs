@@ -37,6 +37,13 @@ impl Reach {
         is_new
     }
 
+    /// Those of a run's goals that [`Self::add_goals`] would find new.
+    pub fn new_among(&self, goals: &GoalSet, doubtful: bool) -> GoalSet {
+        let mut new = goals.clone();
+        new.difference_with(if doubtful { &self.any } else { &self.settled });
+        new
+    }
+
     /// Raises the ceilings to a run's counts, and says whether any count was new.
     pub fn add_counts(&mut self, counts: &[(u32, u32)]) -> bool {
         let mut is_new = false;

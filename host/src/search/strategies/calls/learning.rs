@@ -9,7 +9,7 @@ use super::build::Builder;
 use super::data::{self, Wanted};
 use crate::exec::budget::Step;
 use crate::model::api::{Constraint, SlotId};
-use crate::model::calls::{Leaf, TestCase, Value};
+use crate::model::calls::{self, Leaf, TestCase, Value};
 use crate::model::input::Input;
 use crate::model::run::End;
 use crate::model::value::Number;
@@ -37,7 +37,11 @@ pub fn explain(
     (end, place): (End, u32),
 ) -> Step {
     let Some(case) = &input.calls else { return Ok(()) };
-    if matches!(end, End::Crash { .. } | End::Abort) {
+    // Where something was made to fail, a pointer may only have decided what there was to fail.
+    let has_fault = case.steps.iter().any(|step| {
+        matches!(**step, calls::Step::FailAllocation(_) | calls::Step::FailStub { .. })
+    });
+    if matches!(end, End::Crash { .. } | End::Abort) && !has_fault {
         learn_never_null(evaluator, hints, rng, case)?;
     }
     if matches!(end, End::Crash { .. }) {

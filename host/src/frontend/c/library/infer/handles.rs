@@ -5,6 +5,7 @@
 //! a pointer to one from a function, or declares one and passes it to a function that *opens* it.
 //! Any other record is plain data, which a caller fills as it likes.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -333,12 +334,14 @@ fn candidate(draft: &Draft, id: FunctionId, effects: Rc<Effects>) -> Option<(Typ
             (false, true) if writes_most => Evidence::Body,
             _ => continue,
         };
-        found.push((writes_first, evidence, record, slot.id));
+        let is_in_name = names::words_of(&function.name).contains(&slot.name.to_lowercase());
+        let rank =
+            (writes_first, evidence, is_in_name.then_some(found.len()), Reverse(found.len()));
+        found.push((rank, record, slot.id));
     }
-    // Of `open(fs, file)`, it is the file that is written first.
-    let best = found.iter().map(|(writes_first, evidence, ..)| (*writes_first, *evidence)).max()?;
-    let &(_, evidence, record, slot) =
-        found.iter().find(|(writes_first, evidence, ..)| (*writes_first, *evidence) == best)?;
+    // Of `fs_file_open(fs, file)`, it is the file that is written first, or else the last that the
+    // function is named after.
+    let ((_, evidence, ..), record, slot) = found.into_iter().max()?;
     Some((record, Candidate { slot, effects, evidence }))
 }
 

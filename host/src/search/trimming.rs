@@ -1,0 +1,80 @@
+//! Cuts a new test of a C library down before it joins the corpus.
+//!
+//! Each edit adds to the test that it starts from. Untrimmed, tests would soon have hundreds of
+//! calls, of which an edit would seldom hit the one that matters, and each would be slow to run.
+
+use crate::exec::budget::Step;
+use crate::model::calls::{self, TestCase};
+
+/// A test is trimmed with at most this many runs.
+const MOST_TRIES: usize = 32;
+/// With no more steps and bytes than these, a test or a buffer is short enough as it is.
+const FEW_ACTIONS: usize = 4;
+const FEW_BYTES: usize = 48;
+
+/// Offers shorter and shorter candidates. `accept` runs each, and if it still does its job, keeps it
+/// and returns the steps that took effect.
+pub fn trim(case: &TestCase, accept: impl FnMut(TestCase) -> Step<Option<TestCase>>) -> Step {
+    let mut trimmer = Trimmer { best: case.clone(), accept, tries_left: MOST_TRIES };
+    trimmer.halve_buffers()?;
+    trimmer.drop_actions()
+}
+
+struct Trimmer<F> {
+    best: TestCase,
+    accept: F,
+    tries_left: usize,
+}
+
+impl<F: FnMut(TestCase) -> Step<Option<TestCase>>> Trimmer<F> {
+    fn attempt(&mut self, edit: impl FnOnce(&mut TestCase)) -> Step<bool> {
+        let mut candidate = self.best.clone();
+        edit(&mut candidate);
+        if self.tries_left == 0 || candidate.steps.is_empty() || candidate == self.best {
+            return Ok(false);
+        }
+        self.tries_left -= 1;
+        let Some(accepted) = (self.accept)(candidate)? else { return Ok(false) };
+        self.best = accepted;
+        Ok(true)
+    }
+
+    /// Shortens all long buffers at once, since one at a time would take too many runs.
+    fn halve_buffers(&mut self) -> Step {
+        let halve = |case: &mut TestCase| {
+            for leaf in case.texts() {
+                let length = case.text(leaf).len();
+                if length > FEW_BYTES
+                    && let Some(text) = case.text_mut(leaf)
+                {
+                    text.truncate(length / 2);
+                }
+            }
+        };
+        while self.attempt(halve)? {}
+        Ok(())
+    }
+
+    /// The indices of the steps that do something. A variable goes with the last step that uses it.
+    fn actions(&self) -> Vec<usize> {
+        let is_action = |&index: &usize| !matches!(*self.best.steps[index], calls::Step::Make(..));
+        (0..self.best.steps.len()).filter(is_action).collect()
+    }
+
+    /// Drops runs of steps from the end backwards, long runs first.
+    fn drop_actions(&mut self) -> Step {
+        let mut run_len = self.actions().len() / 2;
+        while run_len > 0 && self.tries_left > 0 && self.actions().len() > FEW_ACTIONS {
+            let mut end = self.actions().len();
+            while end > 0 {
+                let start = end.saturating_sub(run_len);
+                let actions = self.actions();
+                let run = actions.get(start..end.min(actions.len())).unwrap_or_default();
+                self.attempt(|case| case.drop_steps(|index| run.contains(&index)))?;
+                end = start;
+            }
+            run_len = (run_len / 2).min(self.actions().len() / 2);
+        }
+        Ok(())
+    }
+}
