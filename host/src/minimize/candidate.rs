@@ -38,6 +38,7 @@ impl Candidate {
 }
 
 /// Of the entries that ended well, returns those that have goals, and the inputs of the others.
+/// A C library has no use for the latter.
 pub fn from_corpus(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
     let mut candidates = Vec::new();
     let mut stepping_stones = Vec::new();
@@ -54,7 +55,8 @@ pub fn from_corpus(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<In
         let input = entry.input.clone();
         match entry.goals.clone() {
             Some(goals) => candidates.push(Candidate { input, goals, doubtful: entry.doubtful }),
-            None => stepping_stones.push(input),
+            None if subject.api.is_none() => stepping_stones.push(input),
+            None => {}
         }
     }
     (candidates, stepping_stones)

@@ -227,7 +227,9 @@ impl Runs {
             runs.path_varies |= goals != runs.goals;
         }
 
-        for disturbance in [UNDISTURBED, PLAIN_DISTURBANCE] {
+        // A C library has many tests, and their checks show all that a calm run here would add.
+        let calm = subject.api.is_none().then_some(UNDISTURBED);
+        for disturbance in calm.into_iter().chain([PLAIN_DISTURBANCE]) {
             let seen = replayer.run(&subject.plain, input, disturbance)?;
             if !runs.accept_plain_end(seen.end) {
                 return Ok(Err(Rejection::of(&seen)));

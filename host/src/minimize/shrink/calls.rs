@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::shrinker::Shrinker;
-use crate::model::calls::{Leaf, Step, TestCase, Value};
+use crate::model::calls::{Access, Leaf, Step, TestCase, Value, VariableId};
 use crate::model::input::Input;
 
 /// Removes runs of calls, long ones first, and then each step that only prepares for a call.
@@ -43,7 +43,7 @@ pub fn delete_members(shrinker: &mut Shrinker) -> Result<()> {
     shrinker.sweep(parts.len(), |input, index| {
         let (leaf, nth) = parts[index];
         match input.calls.as_mut().and_then(|case| case.value_mut(leaf)) {
-            Some(Value::Record(members)) if nth < members.len() => drop(members.remove(nth)),
+            Some(Value::Record(members)) => remove_member(members, nth),
             Some(Value::Array(elements)) => elements.truncate(nth),
             _ => {}
         }
@@ -51,15 +51,34 @@ pub fn delete_members(shrinker: &mut Shrinker) -> Result<()> {
     shrinker.sweep(1, |input, _| input.calls.iter_mut().for_each(TestCase::drop_unused))
 }
 
-/// A pointer that is left out is null, and a length that is left out no longer fits its buffer. So
-/// only numbers, and pointers that may be null, are offered.
+/// The length of a buffer goes with the pointer to it.
+fn remove_member(members: &mut Vec<(usize, Value)>, wanted: usize) {
+    let Some(at) = members.iter().position(|(index, _)| *index == wanted) else { return };
+    let buffer = members.remove(at).1.variable();
+    members.retain(|(_, each)| !matches!(each, Value::Length { of, .. } if Some(*of) == buffer));
+}
+
+/// Each record with the index of a member, and each array with a shorter length. A pointer that is
+/// left out is null, so it is offered only if the code tests for that or never follows it.
 fn removable_parts(case: &TestCase) -> Vec<(Leaf, usize)> {
+    let variables = case.variables();
+    let may_be_null = |value: &Value| match value {
+        Value::Null(_) => true,
+        Value::Address(place) => {
+            place.variable().and_then(|id| variables.get(id)).is_some_and(|variable| {
+                let usage = &case.api.usages[variable.slot];
+                usage.is_nullable || (!usage.is_followed() && variable.count.is_some())
+            })
+        }
+        _ => false,
+    };
     let mut parts = Vec::new();
     for (leaf, value) in case.leaves() {
         match value {
             Value::Record(members) => {
-                let removable = members.iter().enumerate().filter(|(_, (_, each))| is_plain(each));
-                parts.extend(removable.map(|(nth, _)| (leaf, nth)));
+                let removable =
+                    members.iter().filter(|(_, each)| is_plain(each) || may_be_null(each));
+                parts.extend(removable.map(|(index, _)| (leaf, *index)));
             }
             Value::Array(elements) if elements.iter().all(is_plain) => {
                 let mut lengths = vec![1, elements.len() / 2, elements.len().saturating_sub(1)];
@@ -79,5 +98,44 @@ fn is_plain(value: &Value) -> bool {
         Value::Record(members) => members.iter().all(|(_, each)| is_plain(each)),
         Value::Array(elements) => elements.iter().all(is_plain),
         _ => false,
+    }
+}
+
+/// Makes plain arrays of those whose address was fixed, all at once or else one at a time.
+pub fn drop_alignment(shrinker: &mut Shrinker) -> Result<()> {
+    let Some(case) = &shrinker.input().calls else { return Ok(()) };
+    let variables = case.steps.iter().filter_map(|step| step.declared());
+    let aligned: Vec<_> = variables.filter(|each| each.is_aligned).map(|each| each.id).collect();
+    shrinker.sweep(aligned.len() + 1, |input, index| {
+        let Some(case) = &mut input.calls else { return };
+        for &id in aligned.get(index..=index).unwrap_or(&aligned) {
+            make_plain(case, id);
+        }
+    })
+}
+
+/// Takes away an array's alignment, and the elements that the test skips at its start.
+fn make_plain(case: &mut TestCase, id: VariableId) {
+    let mut skipped_most = 0;
+    for index in (0..case.steps.len()).rev() {
+        if case.steps[index].uses(id) {
+            case.step_mut(index).walk_mut(|value| match value {
+                Value::Length { of, skipped, .. } if *of == id => *skipped = 0,
+                Value::Address(place) if place.variable() == Some(id) => {
+                    if let [Access::Index(skipped)] = &mut place.path[..] {
+                        skipped_most = skipped_most.max(std::mem::take(skipped));
+                    }
+                }
+                _ => {}
+            });
+        }
+    }
+    let Some(declaration) = case.declaration(id) else { return };
+    if let Step::Make(variable, value) = case.step_mut(declaration) {
+        variable.is_aligned = false;
+        variable.count = variable.count.map(|count| count.saturating_sub(skipped_most));
+        if let Value::Text(bytes, _) | Value::Bytes(bytes, _) = value {
+            bytes.drain(..skipped_most.min(bytes.len()));
+        }
     }
 }

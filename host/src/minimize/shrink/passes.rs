@@ -23,6 +23,7 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
         let before = shrinker.input().clone();
         calls::delete_steps(&mut shrinker)?;
         calls::delete_members(&mut shrinker)?;
+        calls::drop_alignment(&mut shrinker)?;
         deletion::delete_loop_iterations(&mut shrinker)?;
         deletion::delete_parts(&mut shrinker)?;
         text::normalise_numerals(&mut shrinker)?;

@@ -125,6 +125,18 @@ impl TestCase {
         }
         let mut stays = stays.into_iter();
         self.steps.retain(|_| stays.next() == Some(true));
+        if let Some(orphan) = (0..self.steps.len()).find(|&index| self.is_orphaned_length(index)) {
+            self.drop_steps(|index| index == orphan);
+        }
+    }
+
+    /// Whether a step makes a stub return the length of a buffer that it no longer hands over.
+    fn is_orphaned_length(&self, index: usize) -> bool {
+        let Step::Answer { stub, value: Value::Length { .. }, .. } = &*self.steps[index] else {
+            return false;
+        };
+        let before = index.checked_sub(1).map(|previous| &*self.steps[previous]);
+        !matches!(before, Some(Step::Answer { stub: other, parameter: Some(_), .. }) if other == stub)
     }
 
     /// Drops the calls that cannot matter to the one in step `kept`, nor it to them, because they

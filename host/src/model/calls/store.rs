@@ -380,6 +380,10 @@ impl Storer<'_> {
         let constants = usage.constants.iter().map(|&id| &self.api.constants[id]);
         let constants: Vec<_> =
             constants.filter(|each| each.scope.is_seen_from(self.unit)).collect();
+        // A size that is zero is just that, whichever code happens to have the same value.
+        if integer == 0 && (usage.is_size || usage.is_length) {
+            return named::Value::integer(0);
+        }
         if let Some(constant) = constants.iter().find(|each| each.value == integer) {
             return named::Value::Constants(vec![constant.name.clone()]);
         }

@@ -86,6 +86,14 @@ fn works_with(evaluator: &mut Evaluator, case: &TestCase, leaf: Leaf, number: i1
     works(evaluator, changed)
 }
 
+/// Whether the test crashes or does something undefined. One that the library refuses does not.
+fn breaks_with(evaluator: &mut Evaluator, case: &TestCase, leaf: Leaf, number: i128) -> Step<bool> {
+    let mut changed = case.clone();
+    changed.set_number(leaf, Number::Int(number));
+    let run = evaluator.experiment(&[Input::of_calls(changed)])?.remove(0);
+    Ok(matches!(run.end, End::Crash { .. }) || run.doubtful)
+}
+
 fn learn_never_null(
     evaluator: &mut Evaluator,
     hints: &InputHints,
@@ -133,7 +141,7 @@ fn learn_lengths(evaluator: &mut Evaluator, case: &TestCase) -> Step {
             };
             let Some(&(leaf, _)) = numbers.iter().find(is_its_value) else { continue };
             if works_with(evaluator, case, leaf, count as i128)?
-                && !works_with(evaluator, case, leaf, count as i128 + 1)?
+                && breaks_with(evaluator, case, leaf, count as i128 + 1)?
             {
                 evaluator
                     .corpus
@@ -153,21 +161,28 @@ pub fn learn_bounds(evaluator: &mut Evaluator, input: &Input) -> Step {
     else {
         return Ok(());
     };
-    let is_index = |(_, value): &(Leaf, &Value)| matches!(value, Value::Number(number, slot) if case.api.usages[*slot].is_index && !case.api.usages[*slot].is_length && number.bits() != 0);
+    let is_index = |(_, value): &(Leaf, &Value)| {
+        let Value::Number(number, slot) = value else { return false };
+        let usage = &case.api.usages[*slot];
+        usage.is_index && !usage.is_length && number.bits() != 0
+    };
     for (leaf, _) in case.leaves().into_iter().filter(is_index).rev().take(MOST_SUSPECTS) {
         let (_, most) = case.scalar(leaf).range();
         let mut bad = most.min(LARGEST_BOUND);
         if !works_with(evaluator, case, leaf, 0)?
-            || works_with(evaluator, case, leaf, bad)?
-            || works_with(evaluator, case, leaf, bad / 2 + 1)?
+            || !breaks_with(evaluator, case, leaf, bad)?
+            || !breaks_with(evaluator, case, leaf, bad / 2 + 1)?
         {
             continue;
         }
         let mut good = 0;
         while bad - good > 1 {
             let middle = (good + bad) / 2;
-            *(if works_with(evaluator, case, leaf, middle)? { &mut good } else { &mut bad }) =
-                middle;
+            if breaks_with(evaluator, case, leaf, middle)? {
+                bad = middle;
+            } else {
+                good = middle;
+            }
         }
         // A bound that depends on the test's own buffer or state holds for no other test.
         let is_general = case.calls().count() == 1 || good >= 1;
