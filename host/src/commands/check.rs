@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::exec::binding::bind_each;
 use crate::exec::replay::{Observation, Replayer};
 use crate::frontend::{self, Build, Subject, Tools};
 use crate::model::coverage::Coverage;
@@ -24,17 +25,24 @@ pub struct CheckOptions {
     pub measures_coverage: bool,
 }
 
+pub enum Failure {
+    /// The test ran, and did this.
+    Differs(Observation),
+    /// The test could not be run for this reason, such as that a function which it calls is gone.
+    DoesNotFit(String),
+}
+
 pub struct Checked {
-    /// The tests in their order. Each failing one comes with what it did.
-    pub results: Vec<(Test, Option<Observation>)>,
+    /// The tests in their order, each with its failure if it has one.
+    pub results: Vec<(Test, Option<Failure>)>,
     pub updated: usize,
     pub coverage: Option<Coverage>,
     pub notes: Vec<String>,
 }
 
 impl Checked {
-    pub fn failures(&self) -> impl Iterator<Item = (&Test, &Observation)> {
-        self.results.iter().filter_map(|(test, seen)| Some((test, seen.as_ref()?)))
+    pub fn failures(&self) -> impl Iterator<Item = (&Test, &Failure)> {
+        self.results.iter().filter_map(|(test, failure)| Some((test, failure.as_ref()?)))
     }
 }
 
@@ -47,44 +55,56 @@ pub fn run(options: CheckOptions) -> Result<Checked> {
     let frontend = frontend::find(suite.subject.language(), &options.tools)?;
     if !options.update && !options.measures_coverage {
         let build = frontend.build_plain(&suite.subject, &base)?;
-        let failures = replay(&*build, &suite.tests)?;
+        let failures = replay(&*build, &mut suite.tests)?;
         return Ok(checked(&*build, suite, failures));
     }
 
     // Observing new expectations and measuring coverage both need the judge's build too.
     let subject = frontend.build(&suite.subject, &base)?;
-    let mut failures = replay(&*subject.build, &suite.tests)?;
+    let mut failures = replay(&*subject.build, &mut suite.tests)?;
     let mut updated = 0;
     if options.update {
         updated = update(&subject, &mut suite.tests, &mut failures)?;
     }
     if updated > 0 {
-        save(&suite, &options.folder)?;
+        save(&Suite::new(suite.subject.clone(), suite.tests.clone()), &options.folder)?;
     }
     let mut coverage = None;
     if options.measures_coverage {
-        coverage = Some(minimize::coverage_of(&subject, &suite.tests)?);
+        let mut runnable = Vec::new();
+        for (test, failure) in suite.tests.iter().zip(&failures) {
+            if !matches!(failure, Some(Failure::DoesNotFit(_))) {
+                runnable.push(test.clone());
+            }
+        }
+        coverage = Some(minimize::coverage_of(&subject, &runnable)?);
     }
     Ok(Checked { updated, coverage, ..checked(&*subject.build, suite, failures) })
 }
 
-/// For each test, what it did if it failed.
-fn replay(build: &dyn Build, tests: &[Test]) -> Result<Vec<Option<Observation>>> {
+/// Binds the tests to the build and runs them. Returns the failure of each, if it has one.
+fn replay(build: &dyn Build, tests: &mut [Test]) -> Result<Vec<Option<Failure>>> {
     let program = build.plain_program();
-    parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
+    let misfits = bind_each(build.api(), tests);
+    let tests: Vec<_> = tests.iter().zip(misfits).collect();
+    parallel_map_with(&mut Replayer::one_for_each_core()?, &tests, |replayer, (test, misfit)| {
+        if let Some(why) = misfit {
+            return Ok(Some(Failure::DoesNotFit(why.clone())));
+        }
         let seen = replayer.run(&program, &test.input, 0)?;
-        Ok((!seen.meets(&test.expect)).then_some(seen))
+        Ok((!seen.meets(&test.expect)).then_some(Failure::Differs(seen)))
     })
 }
 
-/// Gives each failing test a new expectation, and returns how many got one. A test that now crashes
-/// gets none, and stays a failure.
+/// Gives each failing test a new expectation, and returns how many got one. A test that now crashes,
+/// or that does not fit the code, gets none and stays a failure.
 fn update(
     subject: &Subject,
     tests: &mut [Test],
-    failures: &mut [Option<Observation>],
+    failures: &mut [Option<Failure>],
 ) -> Result<usize> {
-    let failing: Vec<_> = (0..tests.len()).filter(|&index| failures[index].is_some()).collect();
+    let differs = |&index: &usize| matches!(failures[index], Some(Failure::Differs(_)));
+    let failing: Vec<_> = (0..tests.len()).filter(differs).collect();
     let failing_tests: Vec<_> = failing.iter().map(|&index| &tests[index]).collect();
     let expectations = minimize::expect_anew(subject, &failing_tests)?;
     let mut updated = 0;
@@ -105,7 +125,7 @@ fn save(suite: &Suite, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn checked(build: &dyn Build, suite: Suite, failures: Vec<Option<Observation>>) -> Checked {
+fn checked(build: &dyn Build, suite: Suite, failures: Vec<Option<Failure>>) -> Checked {
     // With a stored interface, the notes only say how that was arrived at, and `gen` has given them.
     let notes = if suite.subject.has_interface() { Vec::new() } else { build.notes().to_vec() };
     let results = suite.tests.into_iter().zip(failures).collect();

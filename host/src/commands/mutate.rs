@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::progress::Stage;
+use crate::exec::binding::bind_all;
 use crate::frontend::{self, Tools};
 use crate::mutation::report::{FILE_NAME, Report};
 use crate::mutation::{self, AnalysisOptions};
@@ -20,11 +21,12 @@ pub struct MutateOptions {
 }
 
 pub fn run(options: &MutateOptions, announce: impl Fn(Stage) + Sync) -> Result<Report> {
-    let StoredSuite { suite, base } = StoredSuite::open(&options.folder)?;
+    let StoredSuite { mut suite, base } = StoredSuite::open(&options.folder)?;
     let out = claim(&options.folder, Purpose::Suite)?;
 
     announce(Stage::Building);
     let subject = frontend::find_compiler(&options.tools)?.build(&suite.subject, &base)?;
+    bind_all(subject.api.as_ref(), &mut suite.tests)?;
 
     announce(Stage::Mutating);
     let on_progress = |done, all| announce(Stage::MutatingAlone { done, all });

@@ -20,6 +20,13 @@ pub enum ImportedTest {
     Raw(Vec<u8>),
 }
 
+impl ImportedTest {
+    /// Whether it is a test of a C library.
+    pub fn calls_functions(&self) -> bool {
+        matches!(self, Self::Typed(stored) if !stored.steps.is_empty())
+    }
+}
+
 /// What an imported test gives in place of values, whose types only the subject knows.
 enum Untyped {
     Number(Number),
@@ -37,6 +44,7 @@ impl Untyped {
 }
 
 /// The input that an imported test stands for, given the `channels` that the subject reads.
+/// The steps of a test of a C library must have been bound.
 pub fn fit_input(
     test: &ImportedTest,
     channels: InputChannels,
@@ -55,7 +63,8 @@ pub fn fit_input(
     }
 }
 
-fn without_values(stored: &StoredInput) -> Input {
+/// All of a stored input that needs no run of the subject to be understood.
+pub fn without_values(stored: &StoredInput) -> Input {
     let files = stored
         .files
         .iter()
@@ -64,6 +73,7 @@ fn without_values(stored: &StoredInput) -> Input {
         stdin: stored.stdin.0.clone(),
         arguments: stored.args.iter().map(|argument| argument.0.clone()).collect(),
         files: files.collect(),
+        calls: stored.bound.clone(),
         ..Input::default()
     };
     for (name, value) in &stored.env {

@@ -4,6 +4,7 @@
 //! - [`budget`]: how many runs, and how much time, a search has left.
 //! - [`cost`]: the counted work of a run, which stands in for its time.
 //! - [`executor`]: [`Executor`], which runs batches. Start here.
+//! - [`binding`]: makes the stored tests of a C library ready to run.
 //! - [`fit`]: gives an imported test the types that the subject asks for.
 //! - [`pool`]: the workers of one build, which run the shares of a batch in parallel.
 //! - [`program`]: a test of a library as instructions for its driver.
@@ -15,6 +16,7 @@
 //! - [`wire`]: the bytes that workers read and write.
 //! - [`worker`]: one worker process.
 
+pub mod binding;
 pub mod budget;
 mod cost;
 mod executor;

@@ -1,10 +1,10 @@
 //! An input in the form that suite.json holds, where values are text and have no types.
 
-use super::calls::{TestCase, named};
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::calls::{Binder, TestCase, named};
 use super::input::{Input, MAX_VARIABLES, is_plain_file_name, is_settable_variable};
 use super::value::{Part, Value};
 use crate::sys::text::{Text, quoted, visible};
@@ -86,6 +86,16 @@ impl StoredInput {
             ..self
         }
     }
+
+    /// Binds the steps to a build of the library. An error says why they do not fit it.
+    pub fn bind(&mut self, binder: &mut Binder) -> Result<(), String> {
+        if self.steps.is_empty() {
+            return Err("it calls no function".into());
+        }
+        self.bound = Some(binder.bind(&self.steps, self.compiled_with)?);
+        Ok(())
+    }
+
     /// A label and a value for each part that is in use, safe to print.
     pub fn parts(&self) -> Vec<(String, String)> {
         let mut parts = Vec::new();

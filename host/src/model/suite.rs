@@ -15,7 +15,10 @@ use crate::sys::json::{REMEDY, read_json};
 use crate::sys::text::{Text, visible};
 
 pub const FILE_NAME: &str = "suite.json";
-pub const FORMAT: u64 = 1;
+/// The newest format. Only the suites of C libraries have it, because their tests are steps.
+pub const FORMAT: u64 = 2;
+/// The suites of programs and of Python keep the first format, which other tools read too.
+const FIRST_FORMAT: u64 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Suite {
@@ -52,6 +55,10 @@ pub struct BuildSpec {
 impl BuildSpec {
     pub fn language(&self) -> Language {
         Language::of_all(&self.sources)
+    }
+
+    pub fn is_c_library(&self) -> bool {
+        self.library.is_some() && self.python.is_none()
     }
 
     /// Whether it holds what `gen` found out about the sources' functions.
@@ -99,10 +106,11 @@ pub struct Expectation {
     /// The type of the exception that ends it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raises: Option<String>,
-    /// `None` if the output was seen to vary, and so is not checked.
+    /// `None` if the output was seen to vary, and so is not checked. For a C library it is the
+    /// report of the driver, which is not stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<Text>,
-    /// For a library, the expressions whose checks vary, and are left out of the transcript.
+    /// For Python functions, the expressions whose checks vary, and are left out of the transcript.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unchecked: BTreeSet<String>,
     /// For a library, the expressions of which the transcript checks only the sign.
@@ -143,6 +151,18 @@ pub fn with_exception(exit: Exit, exception: Option<&str>) -> String {
 }
 
 impl Suite {
+    /// The suite as it is saved.
+    pub fn new(subject: BuildSpec, mut tests: Vec<Test>) -> Self {
+        if !subject.is_c_library() {
+            return Self { format: FIRST_FORMAT, subject, tests };
+        }
+        // The driver's report follows from a test's checks, and is worked out when those are bound.
+        for test in &mut tests {
+            test.expect.stdout = None;
+        }
+        Self { format: FORMAT, subject, tests }
+    }
+
     /// Reads a suite, and makes sure that each of its tests could be run.
     pub fn load(path: &Path) -> Result<Self> {
         let suite: Self = read_json(path, FORMAT)?;

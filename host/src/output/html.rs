@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::details::{Details, Takers};
 use super::report::{self, RunContext};
 use super::templates::render;
+use crate::model::calls::render;
 use crate::model::coverage::{Coverage, Line, Place};
 use crate::model::document::Document;
 use crate::model::finding::Finding;
@@ -200,9 +201,10 @@ fn growth_plot(trace: &[u8], branches: f64) -> Value {
     json!({"points": points.join(" "), "ticks": ticks})
 }
 
-/// A test of functions is shown as its transcript, and any other as its input and expectation.
+/// A test of functions is shown as its statements, and any other as its input and expectation.
 fn test_entry(test: &Test, tests_functions: bool) -> Value {
     let shown = match &test.expect.stdout {
+        _ if !test.input.steps.is_empty() => visible_lines(render::text(&test.input.steps)),
         Some(transcript) if tests_functions => visible_lines(&transcript.0),
         stdout => {
             let output = stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0));

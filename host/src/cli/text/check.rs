@@ -6,8 +6,10 @@ use anyhow::Result;
 use similar::{ChangeTag, TextDiff};
 
 use super::phrases::{note, share};
-use crate::commands::check::Checked;
+use crate::commands::check::{Checked, Failure};
+use crate::exec::program::as_reported;
 use crate::exec::replay::Observation;
+use crate::model::calls::{TestCase, render};
 use crate::model::finding::FindingKind;
 use crate::model::suite::{Expectation, Test, with_exception};
 use crate::output::export::ci;
@@ -21,8 +23,8 @@ const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub fn summary(checked: &Checked) -> Vec<String> {
     let mut lines: Vec<_> = checked.notes.iter().map(note).collect();
-    for (test, seen) in checked.failures() {
-        lines.extend(failure(test, seen));
+    for (test, failure) in checked.failures() {
+        lines.extend(describe(test, failure));
     }
     if let Some(coverage) = checked.coverage {
         lines.push(share("branches", coverage.branches_taken, coverage.branches));
@@ -40,15 +42,25 @@ pub fn summary(checked: &Checked) -> Vec<String> {
 /// The results as JUnit XML, with the same text for each failure as on the terminal.
 pub fn junit(checked: &Checked, suite_name: &str) -> Result<String> {
     let mut cases = Vec::new();
-    for (test, seen) in &checked.results {
-        let message = seen.as_ref().map(|seen| failure(test, seen).join("\n"));
+    for (test, failure) in &checked.results {
+        let message = failure.as_ref().map(|failure| describe(test, failure).join("\n"));
         cases.push((test.name.as_str(), message));
     }
     ci::junit(suite_name, &cases)
 }
 
-fn failure(test: &Test, seen: &Observation) -> Vec<String> {
+fn describe(test: &Test, failure: &Failure) -> Vec<String> {
     let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), test.input.brief())];
+    match failure {
+        Failure::Differs(seen) => lines.extend(differences(test, seen)),
+        Failure::DoesNotFit(why) => lines.push(format!("  it no longer fits the code: {why}")),
+    }
+    lines.push(String::new());
+    lines
+}
+
+fn differences(test: &Test, seen: &Observation) -> Vec<String> {
+    let mut lines = Vec::new();
     if !seen.ends_as(&test.expect) {
         lines.extend(end_difference(&test.expect, seen));
     }
@@ -56,10 +68,23 @@ fn failure(test: &Test, seen: &Observation) -> Vec<String> {
     if let Some(expected) = &test.expect.stdout
         && expected.0 != stdout
     {
-        lines.extend(stdout_difference(&expected.0, &stdout));
+        lines.extend(match &test.input.bound {
+            Some(case) => checks_difference(case, &stdout),
+            None => difference("stdout", &expected.0, &stdout),
+        });
     }
-    lines.push(String::new());
     lines
+}
+
+/// The test as C, beside the test that would pass now.
+fn checks_difference(case: &TestCase, report: &[u8]) -> Vec<String> {
+    let expected = render::text(&case.named());
+    let now = render::text(&as_reported(case, report).named());
+    if expected == now {
+        // Every check that was reached holds, so the run ended before the others.
+        return vec!["  the test did not get to its last check".into()];
+    }
+    difference("checks", expected.as_bytes(), now.as_bytes())
 }
 
 fn end_difference(expected: &Expectation, seen: &Observation) -> Vec<String> {
@@ -77,9 +102,9 @@ fn end_difference(expected: &Expectation, seen: &Observation) -> Vec<String> {
     lines
 }
 
-fn stdout_difference(expected: &[u8], seen: &[u8]) -> Vec<String> {
+fn difference(title: &str, expected: &[u8], seen: &[u8]) -> Vec<String> {
     let diff = unified_diff(&escaped_lines(expected), &escaped_lines(seen));
-    let mut lines = vec!["  stdout (- expected, + now)".into()];
+    let mut lines = vec![format!("  {title} (- expected, + now)")];
     lines.extend(diff.iter().take(DIFF_LINES).map(|line| format!("  {line}")));
     if diff.len() > DIFF_LINES {
         lines.push(format!("  and {} more lines", diff.len() - DIFF_LINES));

@@ -9,6 +9,7 @@ use super::options::{BenchOptions, Domain, Entrant};
 use crate::commands::generate::{self, GenOptions, SearchStart};
 use crate::commands::progress::{Saved, Stage};
 use crate::exec::Executor;
+use crate::exec::binding::bind_all;
 use crate::frontend::{Frontend, Subject};
 use crate::minimize;
 use crate::model::method::{Method, Objective};
@@ -178,7 +179,8 @@ fn run_folder(case_folder: &Path, entrant: &Entrant, seed: u64) -> PathBuf {
 }
 
 fn measure_kills(subject: &Subject, out: &OutDir, analysis: AnalysisOptions) -> Result<Kills> {
-    let tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
+    let mut tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
+    bind_all(subject.api.as_ref(), &mut tests)?;
     let report = mutation::analyse(subject, &tests, analysis, &|_, _| {})?;
     out.commit(vec![out.stage(mutation::report::FILE_NAME, &json::pretty(&report)?)?])?;
     Ok(Kills::of(report, minimize::coverage_after_each(subject, &tests)?))

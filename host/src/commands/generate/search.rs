@@ -8,10 +8,11 @@ use super::model::{ModelLog, ModelSetup};
 use super::options::GenOptions;
 use crate::commands::progress::Stage;
 use crate::exec::Executor;
-use crate::exec::fit::fit_input;
+use crate::exec::fit::{ImportedTest, fit_input, without_values};
 use crate::frontend::Subject;
 use crate::frontend::mutants::Sample;
 use crate::minimize::{Found, Keep};
+use crate::model::calls::{Binder, TestCase};
 use crate::model::coverage::Coverage;
 use crate::model::input::Input;
 use crate::model::method::Method;
@@ -53,9 +54,18 @@ impl SearchStart {
         executor: &mut Executor,
     ) -> Result<Self> {
         let mut start = Self { board, ..Self::default() };
+        let mut binder = subject.api.as_ref().map(Binder::new);
         for imported in imports {
-            for (_, test) in &imported.tests {
-                start.given.push(fit_input(test, subject.channels, executor)?);
+            for (name, test) in &imported.tests {
+                let input = match &mut binder {
+                    Some(binder) => as_calls(test, binder),
+                    None if test.calls_functions() => Err("it calls a C library".into()),
+                    None => Ok(fit_input(test, subject.channels, executor)?),
+                };
+                match input {
+                    Ok(input) => start.given.push(input),
+                    Err(why) => start.notes.push(format!("skipped {name}: {why}")),
+                }
             }
             for (name, why) in &imported.skipped {
                 start.notes.push(format!("skipped {name}: {why}"));
@@ -63,6 +73,17 @@ impl SearchStart {
         }
         Ok(start)
     }
+}
+
+/// An imported test as the search of a C library has it, which is without its checks.
+fn as_calls(test: &ImportedTest, binder: &mut Binder) -> Result<Input, String> {
+    let ImportedTest::Typed(stored) = test else {
+        return Err("it is raw bytes, and a test of a C library is a list of calls".into());
+    };
+    let mut stored = stored.clone();
+    stored.bind(binder)?;
+    let input = without_values(&stored);
+    Ok(Input { calls: input.calls.as_ref().map(TestCase::unrecorded), ..input })
 }
 
 /// What the report says about a search.

@@ -92,7 +92,7 @@ pub fn write_results(
     };
     let documents = subject.build.documents()?;
     let details = Details::new(subject, &documents, &tests, &goals, lines)?;
-    let suite = Suite { format: suite::FORMAT, subject: subject.build.spec(), tests };
+    let suite = Suite::new(subject.build.spec(), tests);
 
     // The files take their places in this order, so a new suite never lies beside an old report.
     for (name, bytes) in &extra_files {

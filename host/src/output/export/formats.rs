@@ -8,6 +8,7 @@ use super::c::{self, Framework, Places};
 use super::files::{holds_other_kind, place_for_tests, refuse_other_kind, replace_same_kind};
 use super::verify::{self, Verification};
 use super::{ci, pytest};
+use crate::exec::binding::bind_all;
 use crate::frontend::{self, Tools};
 use crate::model::suite::{self, Suite};
 use crate::output::details::Details;
@@ -89,13 +90,14 @@ fn runnable_tests(
 }
 
 fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
-    let StoredSuite { suite, base } = StoredSuite::open(&options.folder)?;
+    let StoredSuite { mut suite, base } = StoredSuite::open(&options.folder)?;
     if suite.subject.python.is_some() {
         return Err(bad_input!("the suite tests Python. Use --format pytest"));
     }
     // Only the objects tell what the tests must set up, so the subject is built first.
     let tools = Tools { cc: options.cc.clone(), ..Tools::default() };
     let build = frontend::find_compiler(&tools)?.build_plain(&suite.subject, &base)?;
+    bind_all(build.api(), &mut suite.tests)?;
 
     let base = base.canonicalize()?;
     let out = place_for_tests(&options.out, "c")?;
