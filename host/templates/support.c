@@ -9,7 +9,7 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
-{% if has_registers %}
+{% if stems_with_registers %}
 #include <sys/mman.h>
 {% endif %}
 #include <sys/prctl.h>
@@ -20,12 +20,12 @@
 {% endif %}
 #include <unistd.h>
 
-static void give_up(const char *why) {
+__attribute__((noreturn)) static void give_up(const char *why) {
     fprintf(stderr, "cannot go on: %s\n", why);
     abort();
 }
 
-int same_real(long double actual, long double expected) {
+int same_real(double actual, double expected) {
     return actual == expected || (actual != actual && expected != expected);
 }
 
@@ -38,186 +38,7 @@ int exit_status(void) { return status_at_exit; }
 {% include "world.c" %}
 
 {% if is_library %}
-static int capture_file = -1, real_output;
-
-void capture_output(void) {
-    int file = openat(scratch_root, "output", O_RDWR | O_CREAT | O_TRUNC, 0600);
-    if (file < 0) give_up("no file for the output");
-    fflush(stdout);
-    capture_file = copied_aside(file);
-    real_output = copied_aside(1);
-    dup2(file, 1);
-    close(file);
-}
-
-void end_capture(void) {
-    ssize_t size;
-    fflush(stdout);
-    dup2(real_output, 1);
-    size = pread(capture_file, output_seen, sizeof output_seen - 1, 0);
-    output_seen[size > 0 ? size : 0] = 0;
-    close(real_output);
-    close(capture_file);
-    capture_file = -1;
-}
-
-void set_bytes(volatile void *to, const char *bytes, size_t size) { memcpy((void *)to, bytes, size); }
-
-{% if has_registers %}
-void map_register(const volatile void *address, size_t size) {
-    size_t page;
-    for (page = (size_t)address & -4096; page < (size_t)address + size; page += 4096) {
-        int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-        if (mmap((void *)page, 4096, PROT_READ | PROT_WRITE, flags, -1, 0) != (void *)page && errno != EEXIST)
-            give_up("the address of a register cannot be mapped");
-    }
-}
-
-{% endif %}
-static void *live_blocks[4096];
-static int live_count, allocations_to_failure;
-
-void fail_allocation(int nth) { allocations_to_failure = nth; }
-int allocated_blocks(void) { return live_count; }
-
-static int must_fail(void) {
-    if (!allocations_to_failure || --allocations_to_failure) return 0;
-    errno = ENOMEM;
-    return 1;
-}
-
-static void *remember_block(void *block) {
-    if (live_count == sizeof live_blocks / sizeof *live_blocks) give_up("too many blocks");
-    return block ? live_blocks[live_count++] = block : NULL;
-}
-
-static void forget_block(const void *block) {
-    int at;
-    for (at = live_count; at--;)
-        if (live_blocks[at] == block) live_blocks[at] = live_blocks[--live_count];
-}
-
-void *tracked_malloc(size_t size) { return must_fail() ? NULL : remember_block(malloc(size)); }
-void *tracked_calloc(size_t count, size_t size) { return must_fail() ? NULL : remember_block(calloc(count, size)); }
-
-void *tracked_realloc(void *block, size_t size) {
-    if (must_fail()) return NULL;
-    forget_block(block);
-    return remember_block(realloc(block, size ? size : 1));
-}
-
-char *tracked_strdup(const char *text) {
-    char *copy = tracked_malloc(strlen(text) + 1);
-    return copy ? strcpy(copy, text) : NULL;
-}
-
-void tracked_free(void *block) {
-    forget_block(block);
-    free(block);
-}
-
-static jmp_buf stop_here;
-static int expects_stop;
-
-jmp_buf *stop_point(void) {
-    expects_stop = 1;
-    return &stop_here;
-}
-
-void stub_stop(int status) {
-    if (!expects_stop) give_up("the code under test exits");
-    status_at_exit = status;
-    longjmp(stop_here, 1);
-}
-
-void tracked_exit(int status) { stub_stop(status); }
-
-static struct stub_result {
-    const char *stub, *bytes;
-    long long integer;
-    double real;
-} stub_results[16384];
-static char stub_log[1 << 16], stub_texts[32][80];
-static int results_queued, calls_before_stop;
-static unsigned texts_used;
-
-static void queue_result(const char *stub, const char *bytes, long long integer, double real) {
-    struct stub_result *result = &stub_results[results_queued++];
-    result->stub = stub, result->bytes = bytes, result->integer = integer, result->real = real;
-}
-
-static struct stub_result take_result(const char *stub) {
-    struct stub_result result = {NULL, "", 0, 0};
-    int at;
-    for (at = 0; at < results_queued && !result.stub; at++)
-        if (stub_results[at].stub && strcmp(stub_results[at].stub, stub) == 0) result = stub_results[at], stub_results[at].stub = NULL;
-    return result;
-}
-
-void stub_returns(const char *stub, long long value) { queue_result(stub, "", value, 0); }
-void stub_returns_real(const char *stub, double value) { queue_result(stub, "", 0, value); }
-void stub_writes(const char *stub, const char *bytes, size_t size) { queue_result(stub, bytes, (long long)size, 0); }
-void stop_after_stub_calls(int count) { calls_before_stop = count; }
-
-const char *stub_calls(void) {
-    static char told[sizeof stub_log];
-    strcpy(told, stub_log);
-    stub_log[0] = 0;
-    return told;
-}
-
-void stub_call(const char *format, ...) {
-    size_t used = strlen(stub_log);
-    va_list arguments;
-    if (used > sizeof stub_log - 1024) give_up("too many calls of stubs");
-    if (used) used += (size_t)sprintf(stub_log + used, "; ");
-    va_start(arguments, format);
-    vsnprintf(stub_log + used, sizeof stub_log - used, format, arguments);
-    va_end(arguments);
-    if (calls_before_stop && --calls_before_stop == 0) stub_stop(0);
-}
-
-const char *stub_text(const char *text) {
-    char *quoted = stub_texts[texts_used++ % 32];
-    if (text) sprintf(quoted, "'%.60s'", text);
-    return text ? quoted : "NULL";
-}
-
-const char *stub_bytes(const volatile void *bytes, size_t size) {
-    char *digits = stub_texts[texts_used++ % 32];
-    const char *text = (const char *)bytes;
-    size_t at = 0;
-    if (!bytes) return "NULL";
-    while (at < size && (text[at] == '\n' || (text[at] >= ' ' && text[at] <= '~'))) at++;
-    if (at == size && size > 2 && size <= 60) return sprintf(digits, "'%.*s'", (int)size, text), digits;
-    digits[0] = '<';
-    for (at = 0; at < size && at < 32; at++) sprintf(digits + 1 + 2 * at, "%02x", ((const volatile unsigned char *)bytes)[at]);
-    strcpy(digits + 1 + 2 * at, ">");
-    return digits;
-}
-
-long long stub_integer(const char *stub, int size, int is_signed) { return (void)size, (void)is_signed, take_result(stub).integer; }
-double stub_real(const char *stub) { return take_result(stub).real; }
-
-void *stub_block(const char *stub) {
-    static long double blocks[256][64];
-    static unsigned used;
-    return take_result(stub).integer ? memset(blocks[used++ % 256], 0, sizeof *blocks) : NULL;
-}
-
-void stub_fill(const char *stub, volatile void *bytes, size_t size) {
-    struct stub_result result;
-    if (!bytes) return;
-    result = take_result(stub);
-    memcpy(memset((void *)bytes, 0, size), result.bytes, (size_t)result.integer < size ? (size_t)result.integer : size);
-}
-
-/* What the code under test has not freed is freed here. */
-void end_test(void) {
-    if (capture_file >= 0) end_capture();
-    while (live_count) free(live_blocks[--live_count]);
-    leave_scratch_folder();
-}
+{% include "library_support.c" %}
 {% else %}
 static char *program_path, *arguments[66] = {"subject"};
 static int argument_count = 1;
@@ -297,11 +118,11 @@ void setUp(void) { begin_test(); }
 void tearDown(void) { end_test(); }
 {% endif %}
 
-{% for unit in units %}
-{% if unit.registers %}
-void map_registers_of_{{ unit.stem }}(void);
-{% endif %}
-int run_tests_of_{{ unit.stem }}(void);
+{% for stem in stems_with_registers %}
+void map_registers_of_{{ stem }}(void);
+{% endfor %}
+{% for runner in runners %}
+int {{ runner }}(void);
 {% endfor %}
 
 {% if is_library %}
@@ -320,14 +141,14 @@ int main(int count, char **words) {
     /* The tests were recorded with a pipe, which a terminal's buffering must not change. */
     setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
 {% endif %}
-{% for unit in units if unit.registers %}
-    map_registers_of_{{ unit.stem }}();
+{% for stem in stems_with_registers %}
+    map_registers_of_{{ stem }}();
 {% endfor %}
 {% if framework == "unity" %}
     UNITY_BEGIN();
 {% endif %}
-{% for unit in units %}
-    failures += run_tests_of_{{ unit.stem }}();
+{% for runner in runners %}
+    failures += {{ runner }}();
 {% endfor %}
 {% if framework == "unity" %}
     Unity.NumberOfTests = (UNITY_COUNTER_TYPE)processes_run, Unity.TestFailures = (UNITY_COUNTER_TYPE)processes_failed;

@@ -21,6 +21,7 @@ void check_that(const char *place, const char *what, int holds);
 #define CHECK_REAL(actual, expected) check_that(PLACE(__LINE__), #actual " == " #expected, same_real(actual, expected))
 #define CHECK_BYTES(actual, expected, size) check_bytes(PLACE(__LINE__), #actual, (const void *)(actual), expected, size)
 #define CHECK_STRING(actual, expected) CHECK_BYTES(actual, expected, sizeof(expected))
+#define CHECK_TRUE(claim) check_that(PLACE(__LINE__), #claim, claim)
 #define CHECK_NULL(actual) check_that(PLACE(__LINE__), #actual " == NULL", !(actual))
 #define CHECK_NOT_NULL(actual) check_that(PLACE(__LINE__), #actual " != NULL", !!(actual))
 #define CHECK_POINTER(actual, expected) \
@@ -28,7 +29,7 @@ void check_that(const char *place, const char *what, int holds);
 {% endif %}
 
 /* Not a number is the same as itself here. */
-int same_real(long double actual, long double expected);
+int same_real(double actual, double expected);
 const char *captured_output(void);
 int exit_status(void);
 
@@ -43,25 +44,47 @@ void give_stdin(const char *bytes, size_t size);
 void capture_output(void);
 void end_capture(void);
 void set_bytes(volatile void *to, const char *bytes, size_t size);
-void map_register(const volatile void *address, size_t size);
 
 /* The nth allocation from now on fails. */
 void fail_allocation(int nth);
 int allocated_blocks(void);
+/* A copy on the heap, for a function that frees its argument or keeps it. */
+void *heap_copy(const volatile void *object, size_t size);
 
-/* Each stub takes what is queued for it in order, and gives zeros after that. */
+/* A `FILE *` to read `content` from. If that is empty, it can be written to. */
+void *open_stream(const char *content, size_t size);
+void *open_failing_stream(void);
+void *standard_output(void);
+/* What has been written to a stream. */
+const char *stream_content(const void *stream);
+
+/* Each stub takes what is queued for it in order. After that it gives zeros, or acts as a device that works. */
 void stub_returns(const char *stub, long long value);
 void stub_returns_real(const char *stub, double value);
-void stub_writes(const char *stub, const char *bytes, size_t size);
+void stub_returns_pointer(const char *stub, const volatile void *pointer);
+void stub_returns_object(const char *stub, const volatile void *object, size_t size);
+/* Parameters count from 1. */
+void stub_writes(const char *stub, int parameter, const volatile void *bytes, size_t size);
+/* The nth call of a stub from now on does nothing but return `result`. */
+void fail_stub_call(const char *stub, int nth, long long result);
+/* Changes what the stubs that read a device will find there. */
+void storage_write(int device, unsigned long long block, unsigned long long offset, const char *bytes, size_t size);
 /* The calls of stubs since it was last asked. */
 const char *stub_calls(void);
+void forget_stub_calls(void);
 void stop_after_stub_calls(int count);
 
 /* For a call that ends by `exit`, or that would never end. */
 jmp_buf *stop_point(void);
 #define UNTIL_STOPPED(call) do { if (!setjmp(*stop_point())) call; } while (0)
 
-{{ stub_interface }}
+/* Tests do on purpose what these warn of: they drop results, call old functions, and pass odd formats and sizes. */
+#pragma GCC diagnostic ignored "-Wunused-result"
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#pragma GCC diagnostic ignored "-Wformat-security"
+#pragma GCC diagnostic ignored "-Wformat-zero-length"
+#pragma GCC diagnostic ignored "-Wformat-extra-args"
+#pragma GCC diagnostic ignored "-Wformat"
 {% else %}
 enum { ABORTED = -1, CRASHED = -2 };
 void give_argument(const char *argument);

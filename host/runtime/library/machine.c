@@ -209,7 +209,7 @@ static void script(const struct instruction *at) {
     case OVERWRITE: {
         const char *bytes = pop_address();
         uint64_t offset = pop();
-        return storage_write(at->small, pop(), offset, bytes, at->index);
+        return stub_store(at->small, pop(), offset, bytes, at->index);
     }
     case STOP_AFTER:
         return stop_after_stub_calls(at->index);

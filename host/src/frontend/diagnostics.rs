@@ -108,10 +108,16 @@ pub fn clashing_names(output: &str) -> impl Iterator<Item = &str> {
         })
 }
 
-/// The options, such as `-Wunused-parameter`, of the warnings about any file but the given one.
-pub fn warning_options_outside(output: &str, file: &str) -> impl Iterator<Item = String> {
+/// The functions that were called without a declaration. That is an error from gcc 14 on.
+pub fn undeclared_functions(output: &str) -> impl Iterator<Item = &str> {
+    of_kinds(output, &[Kind::Error, Kind::Warning]).filter_map(|each| {
+        each.message.strip_prefix("implicit declaration of function '")?.split('\'').next()
+    })
+}
+
+/// The options, such as `-Wunused-parameter`, of the warnings.
+pub fn warning_options(output: &str) -> impl Iterator<Item = String> {
     of_kinds(output, &[Kind::Warning])
-        .filter(move |warning| !warning.location.starts_with(file))
         .filter_map(|warning| {
             let (_, option) = warning.message.rsplit_once(" [-W")?;
             Some(format!("-W{}", option.strip_suffix(']')?.trim_end_matches('=')))
@@ -192,9 +198,10 @@ mod tests {
     fn clashes_give_their_names_and_warnings_their_options() {
         let output = "t.c:1:8: error: redefinition of 'struct world'\n\
                       t.c:2:5: error: conflicting types for 'pause'; have 'int(int)'\n\
-                      t.c:3:5: warning: unused variable 'a' [-Wunused-variable]\n\
+                      t.c:3:5: error: implicit declaration of function 'read'\n\
                       a.c:4:5: warning: may fall through [-Wimplicit-fallthrough=]\n";
         assert!(clashing_names(output).eq(["world", "pause"]));
-        assert!(warning_options_outside(output, "t.c").eq(["-Wimplicit-fallthrough"]));
+        assert!(undeclared_functions(output).eq(["read"]));
+        assert!(warning_options(output).eq(["-Wimplicit-fallthrough"]));
     }
 }

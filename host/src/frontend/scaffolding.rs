@@ -27,12 +27,12 @@ pub struct Scaffolding<'a> {
     /// `None` for a whole program.
     pub library: Option<LibraryScaffolding<'a>>,
     pub uses_time_zone: bool,
-    /// Compiles a file that includes the source with the given index, with that source's flags and
-    /// with warnings on. Returns the compiler's messages.
+    /// Compiles a file of exported tests with the sources' flags and with warnings on. Returns the
+    /// compiler's messages.
     pub try_compile: Box<TryCompile<'a>>,
 }
 
-type TryCompile<'a> = dyn Fn(&Path, usize) -> Result<String> + 'a;
+type TryCompile<'a> = dyn Fn(&Path) -> Result<String> + Sync + 'a;
 
 #[derive(Clone)]
 pub struct SourceFile {
@@ -49,10 +49,16 @@ pub struct LibraryScaffolding<'a> {
     pub api: &'a Api,
     /// One for each source and each support file.
     pub parts: &'a [Part],
+    /// How many of those are sources.
+    pub source_count: usize,
     /// What a public test includes.
     pub headers: &'a [Include],
     /// The functions that the library or a stub defines although libc has one of that name.
     pub shadowing_libc: &'a BTreeSet<String>,
+    /// The symbols that the sources, the support files and the stubs give to the linker.
+    pub defined: &'a BTreeSet<String>,
+    /// The prelude that the headers need too, if inline assembly or vendor keywords were emptied.
+    pub neutral_prelude: Option<Header>,
     /// The declarations that the stubs' code relies on.
     pub stub_declarations: &'static str,
     /// The code behind those, which also keeps the heap and the streams of a test.
@@ -78,6 +84,8 @@ pub struct Part {
     pub registers: Vec<String>,
     /// The names of the macros that the source defines.
     pub macros: BTreeSet<String>,
+    /// The project's files that the source brings in, by their absolute paths.
+    pub included: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,14 +110,10 @@ pub enum Include {
 }
 
 impl Include {
-    /// The directive, for a file that lies in `folder` if one is given.
-    pub fn directive(&self, folder: Option<&Path>) -> String {
+    pub fn directive(&self) -> String {
         match self {
             Self::System(name) => format!("#include <{name}>"),
-            Self::Project(path) => {
-                let relative = folder.and_then(|folder| pathdiff::diff_paths(path, folder));
-                format!("#include \"{}\"", relative.as_ref().unwrap_or(path).display())
-            }
+            Self::Project(path) => format!("#include \"{}\"", path.display()),
         }
     }
 }

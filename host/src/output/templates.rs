@@ -9,12 +9,15 @@ use serde_json::Value;
 
 use crate::sys::text::visible;
 
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 9] = [
+    ("cases.c", include_str!("../../templates/cases.c")),
+    ("library.c", include_str!("../../templates/library.c")),
+    ("library_support.c", include_str!("../../templates/library_support.c")),
+    ("program.c", include_str!("../../templates/program.c")),
     ("report.html", include_str!("../../templates/report.html")),
     ("support.c", include_str!("../../templates/support.c")),
     ("support.h", include_str!("../../templates/support.h")),
     ("tests.py", include_str!("../../templates/tests.py.jinja")),
-    ("tests.c", include_str!("../../templates/tests.c")),
     ("world.c", include_str!("../../templates/world.c")),
 ];
 

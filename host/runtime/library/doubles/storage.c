@@ -32,7 +32,7 @@ static size_t part_in_page(unsigned long long offset, size_t size) {
     return size < room ? size : room;
 }
 
-void storage_read(int device, unsigned long long block, unsigned long long offset,
+void stub_load(int device, unsigned long long block, unsigned long long offset,
                   volatile void *to, size_t size) {
     size_t done, part;
 #ifdef COVHOUND_DRIVER
@@ -48,7 +48,7 @@ void storage_read(int device, unsigned long long block, unsigned long long offse
     }
 }
 
-void storage_write(int device, unsigned long long block, unsigned long long offset,
+void stub_store(int device, unsigned long long block, unsigned long long offset,
                    const volatile void *from, size_t size) {
     size_t done, part;
     for (done = 0; from && done < size; done += part, offset += part) {
@@ -67,7 +67,7 @@ void storage_write(int device, unsigned long long block, unsigned long long offs
     }
 }
 
-void storage_erase(int device, unsigned long long block, unsigned long long offset,
+void stub_erase(int device, unsigned long long block, unsigned long long offset,
                    unsigned long long size) {
     struct storage_page *page;
     unsigned long long end = offset + size < offset ? ~0ULL : offset + size;

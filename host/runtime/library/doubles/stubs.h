@@ -23,11 +23,11 @@ void stub_fill(const char *stub, int parameter, volatile void *to, __SIZE_TYPE__
 void stub_write_all(const char *stub, int parameter, volatile void *to);
 
 /* The storage behind stubs that read and write a device. What was never written reads as 0xff. */
-void storage_read(int device, unsigned long long block, unsigned long long offset,
+void stub_load(int device, unsigned long long block, unsigned long long offset,
                   volatile void *to, __SIZE_TYPE__ size);
-void storage_write(int device, unsigned long long block, unsigned long long offset,
+void stub_store(int device, unsigned long long block, unsigned long long offset,
                    const volatile void *from, __SIZE_TYPE__ size);
-void storage_erase(int device, unsigned long long block, unsigned long long offset,
+void stub_erase(int device, unsigned long long block, unsigned long long offset,
                    unsigned long long size);
 
 /* A stub for an allocator uses the heap through these, so that its blocks are counted too. */

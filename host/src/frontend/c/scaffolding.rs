@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::build::CBuild;
-use super::library::TRACKED;
+use super::library::{NEUTRAL_PRELUDE, TRACKED};
 use super::runtime;
 use super::sources::Source;
 use super::symbols::Symbols;
@@ -20,8 +20,15 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
         api: &library.api,
         headers: &library.headers,
         shadowing_libc: &library.shadowing_libc,
+        defined: &symbols.defined,
+        neutral_prelude: library
+            .parts
+            .iter()
+            .flat_map(|part| part.preludes.iter().copied())
+            .find(|prelude| prelude.name == NEUTRAL_PRELUDE),
         doubles: doubles(),
         parts: &library.parts,
+        source_count: library.interface.units.len(),
         stub_declarations: runtime::text("library/doubles/stubs.h"),
         replaced_functions: &TRACKED,
         clock: virtual_clock(symbols),
@@ -32,7 +39,7 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
         sources: build.compiler.sources.iter().map(Source::file).collect(),
         library,
         uses_time_zone: symbols.uses_time_zone(),
-        try_compile: Box::new(|file, unit| try_compile(build, file, unit)),
+        try_compile: Box::new(|file| try_compile(build, file)),
     }
 }
 
@@ -71,14 +78,19 @@ fn virtual_clock(symbols: &Symbols) -> Option<String> {
     Some(text)
 }
 
-fn try_compile(build: &CBuild, file: &Path, unit: usize) -> Result<String> {
-    let source = &build.compiler.sources[unit];
+fn try_compile(build: &CBuild, file: &Path) -> Result<String> {
     let mut command = build.compiler.command();
-    command.args(["-Wall", "-Wextra", "-fdiagnostics-plain-output", "-S", "-o", "-"]);
-    // The exported file has a `#define` for each `-D` of its source.
-    command.args(source.flags.iter().filter(|flag| !flag.starts_with("-D")));
-    if let Some(folder) = source.path.parent() {
-        command.arg("-iquote").arg(folder);
+    command.args(["-Wall", "-Wextra", "-fdiagnostics-plain-output", "-S", "-o"]);
+    command.arg(file.with_extension("s"));
+    for source in &build.compiler.sources {
+        // The exported file has a directive for each `-D` and `-U` that it needs.
+        let is_directive = |flag: &&String| flag.starts_with("-D") || flag.starts_with("-U");
+        command.args(source.flags.iter().filter(|flag| !is_directive(flag)));
+        if source.derived_name.is_some()
+            && let Some(folder) = source.path.parent()
+        {
+            command.arg("-iquote").arg(folder);
+        }
     }
     let finished = run_tool(command.args(build.manual_flags()).arg(file))?;
     Ok(String::from_utf8_lossy(&finished.stderr).into_owned())

@@ -14,6 +14,21 @@ pub fn replace_same_kind(path: &Path, text: &str, signature_length: usize) -> Re
     outdir::replace_file(path, text.as_bytes())
 }
 
+/// Removes a file that an earlier export wrote, which it shows by starting with one of `headings`.
+pub fn remove_same_kind(path: &Path, headings: &[&str]) -> Result<()> {
+    let text = std::fs::read(path).unwrap_or_default();
+    let first_line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let first_line = String::from_utf8_lossy(first_line);
+    if headings.iter().any(|heading| first_line.starts_with(heading))
+        && first_line.contains("made by covhound")
+    {
+        std::fs::remove_file(path).map_err(|error| {
+            bad_input!("cannot remove {}, which is out of date: {error}", path.display())
+        })?;
+    }
+    Ok(())
+}
+
 pub fn refuse_other_kind(path: &Path, signature: &[u8]) -> Result<()> {
     if holds_other_kind(path, signature) {
         let path = path.display();

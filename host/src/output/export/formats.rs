@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::c::{self, Framework, Places};
-use super::files::{holds_other_kind, place_for_tests, refuse_other_kind, replace_same_kind};
+use super::files::{holds_other_kind, place_for_tests, refuse_other_kind, remove_same_kind, replace_same_kind};
 use super::verify::{self, Verification};
 use super::{ci, pytest};
 use crate::exec::binding::bind_all;
@@ -105,10 +105,14 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
     let rendered = c::render_tests(&*build, &suite.tests, framework, &places)?;
     // Every file is checked before the first is written.
     for (path, text) in &rendered.files {
-        refuse_other_kind(path, &text.as_bytes()[..c::HEADING.len()])?;
+        refuse_other_kind(path, &text.as_bytes()[..c::HEADINGS[0].len()])?;
     }
     for (path, text) in &rendered.files {
         outdir::replace_file(path, text.as_bytes())?;
+    }
+
+    for path in &rendered.obsolete {
+        remove_same_kind(path, &c::HEADINGS)?;
     }
 
     let mut command = rendered.commands.for_user();

@@ -168,6 +168,7 @@ fn parts(
             callbacks: Vec::new(),
             registers: registers.map(|global| global.name.clone()).collect(),
             macros,
+            included: each.preprocessed.files.iter().map(|file| file.path.clone()).collect(),
         };
         add_stubs(&mut part, api, unit, missing)?;
         parts.push(part);

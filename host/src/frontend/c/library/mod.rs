@@ -19,3 +19,4 @@ mod infer;
 pub use self::attach::attach;
 pub use self::code::end_spins;
 pub use self::described::{Library, TRACKED};
+pub use self::examine::source::NEUTRAL_PRELUDE;

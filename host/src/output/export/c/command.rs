@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::target::{Framework, Places};
-use super::unit::as_directive;
 use crate::frontend::scaffolding::{Scaffolding, SourceFile};
 use crate::frontend::{HARNESS_FOLDER, ManualBuild};
 
@@ -14,6 +13,15 @@ pub struct Commands {
     program: Option<String>,
     /// The compiler's arguments that build the tests.
     runner: String,
+}
+
+/// Turns `-D` and `-U` into directives, so that one command can build all sources.
+pub fn as_directive(flag: &str) -> Option<String> {
+    if let Some(definition) = flag.strip_prefix("-D") {
+        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+        return Some(format!("#define {name} {value}"));
+    }
+    flag.strip_prefix("-U").map(|name| format!("#undef {name}"))
 }
 
 fn word(text: &str) -> String {

@@ -45,3 +45,9 @@ impl Places<'_> {
         }
     }
 }
+
+/// The name of a source's file as an identifier.
+pub fn stem(source: &SourceFile) -> String {
+    let file_stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
+    file_stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+}

@@ -162,7 +162,7 @@ impl StubWriter<'_> {
                 let size = self.buffer_size(index)?;
                 let address = Self::address(address, true);
                 Some(format!(
-                    "if (!stub_write({place}, {size})) storage_read({device}, {address}, {own}, {size});"
+                    "if (!stub_write({place}, {size})) stub_load({device}, {address}, {own}, {size});"
                 ))
             }
             (ParameterRole::Fills(_) | ParameterRole::FillsBytes(_), _) => {
@@ -205,12 +205,12 @@ impl StubWriter<'_> {
                 // A device of single numbers keeps each in a block of its own, since the numbers at
                 // neighbouring addresses would overlap if they are wider than a byte.
                 let address = Self::address(address, self.buffer_size(*data).is_some());
-                Some(format!("storage_write({device}, {address}, {content});"))
+                Some(format!("stub_store({device}, {address}, {content});"))
             }
             StubEffect::Erases { device, address, length } => {
                 let size = length.map_or("~0ULL".into(), argument);
                 Some(format!(
-                    "storage_erase({device}, {}, {size});",
+                    "stub_erase({device}, {}, {size});",
                     Self::address(address, length.is_some())
                 ))
             }
@@ -232,7 +232,7 @@ impl StubWriter<'_> {
             return Some(vec![
                 format!("{};", self.spell(of, "stored")?),
                 format!(
-                    "storage_read({device}, {}, &stored, sizeof stored);",
+                    "stub_load({device}, {}, &stored, sizeof stored);",
                     Self::address(address, false)
                 ),
                 format!("return ({cast})stub_integer(\"{name}\", (long long)stored);"),

@@ -172,7 +172,7 @@ fn try_includes(
     includes: Vec<Include>,
 ) -> Result<Option<Headers>> {
     let path = compiler.folder.path(format!("{EPILOGUES}/public.c"));
-    let text: String = includes.iter().map(|include| include.directive(None) + "\n").collect();
+    let text: String = includes.iter().map(|include| include.directive() + "\n").collect();
     runtime::write(&path, text.as_bytes())?;
 
     let mut flags = Vec::new();

@@ -1,0 +1,160 @@
+//! The names that the steps of a test use, apart from those in its literals.
+
+use std::collections::BTreeSet;
+
+use crate::model::calls::named::{Expected, Part, Probe, Step, Value};
+use crate::model::document::words;
+
+/// Every identifier in the steps.
+pub fn used_by(steps: &[Step]) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for step in steps {
+        each_in_step(&mut step.clone(), &mut |code| {
+            found.extend(words(code.as_bytes()).map(String::from));
+        });
+    }
+    found
+}
+
+/// The steps with `prefix` before each use of one of `names`.
+pub fn with_prefix(steps: &[Step], names: &BTreeSet<&str>, prefix: &str) -> Vec<Step> {
+    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    let mut steps = steps.to_vec();
+    for step in &mut steps {
+        each_in_step(step, &mut |code| {
+            let mut changed = String::new();
+            for piece in code.split_inclusive(|letter| !is_in_word(letter)) {
+                if names.contains(piece.trim_end_matches(|letter| !is_in_word(letter))) {
+                    changed += prefix;
+                }
+                changed += piece;
+            }
+            *code = changed;
+        });
+    }
+    steps
+}
+
+/// The variables that a test makes and never reads, of which a compiler would warn. That happens
+/// where a check was dropped because its value varies.
+pub fn unread_variables(steps: &[Step]) -> Vec<&str> {
+    let mut made = Vec::new();
+    let mut read = BTreeSet::new();
+    let mut note = |code: &mut String| {
+        read.insert(code.clone());
+    };
+    for step in steps {
+        match step {
+            Step::Make { name, value, .. } => {
+                made.push(name.as_str());
+                if let Some(value) = value {
+                    each_in_value(&mut value.clone(), &mut note);
+                }
+            }
+            Step::Call { arguments, result, stops, .. } => {
+                made.extend(result.iter().filter(|_| !stops).map(|result| result.name.as_str()));
+                each_in_value(&mut Value::Elements(arguments.clone()), &mut note);
+            }
+            Step::Set { value, .. } => each_in_value(&mut value.clone(), &mut note),
+            Step::Check { is: Expected::Anything, .. } => {}
+            _ => each_in_step(&mut step.clone(), &mut note),
+        }
+    }
+    made.retain(|name| !read.contains(*name));
+    made
+}
+
+/// Calls `visit` on each piece of C in a step: a name, a type, or the expression of a register. A
+/// stub's name is none, since a test gives that as a string.
+fn each_in_step(step: &mut Step, visit: &mut impl FnMut(&mut String)) {
+    match step {
+        Step::Make { name, of, value, .. } => {
+            visit(name);
+            visit(of);
+            if let Some(value) = value {
+                each_in_value(value, visit);
+            }
+        }
+        Step::Set { place, value } => {
+            each_in_place(place, visit);
+            each_in_value(value, visit);
+        }
+        Step::Call { function, arguments, result, .. } => {
+            visit(function);
+            for argument in arguments {
+                each_in_value(argument, visit);
+            }
+            if let Some(result) = result {
+                visit(&mut result.name);
+                visit(&mut result.of);
+            }
+        }
+        Step::StubReturns { value, .. }
+        | Step::StubWrites { value, .. }
+        | Step::StubFails { returns: value, .. } => each_in_value(value, visit),
+        Step::Check { that, is } => {
+            match that {
+                Probe::Place(place) => each_in_place(place, visit),
+                Probe::Stream(name) => visit(name),
+                _ => {}
+            }
+            if let Expected::Pointer(value) | Expected::Unsigned(value) | Expected::Equal(value) = is
+            {
+                each_in_value(value, visit);
+            }
+        }
+        Step::FailAllocation(_)
+        | Step::OverwriteStorage { .. }
+        | Step::StopAfterStubCalls(_)
+        | Step::GiveStdin(_) => {}
+    }
+}
+
+fn each_in_value(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Value::Constants(names) => names.iter_mut().for_each(visit),
+        Value::Members(members) => {
+            for (name, member) in members {
+                visit(name);
+                each_in_value(member, visit);
+            }
+        }
+        Value::Elements(elements) => {
+            for element in elements {
+                each_in_value(element, visit);
+            }
+        }
+        Value::AddressOf(place) | Value::ValueOf(place) => each_in_place(place, visit),
+        Value::Object(name) | Value::Function(name) | Value::HeapCopyOf(name) => visit(name),
+        Value::Cast(to, inner) => {
+            visit(to);
+            each_in_value(inner, visit);
+        }
+        _ => {}
+    }
+}
+
+fn each_in_place(place: &mut [Part], visit: &mut impl FnMut(&mut String)) {
+    for part in place {
+        if let Part::Name(code) | Part::Follow { r#as: code } = part {
+            visit(code);
+        }
+    }
+}
+
+#[test]
+fn only_the_library_s_own_uses_of_a_name_are_changed() {
+    let steps: Vec<Step> = serde_json::from_str(
+        r#"[{"call": {"function": "open_stream", "arguments": [
+                {"stream": ["working", "open_stream"]}, {"value_of": ["exit_status"]},
+                {"cast": ["struct exit_status *", {"function": "open_streams"}]}]}},
+            {"check": {"that": "exit_status", "is": 3}}]"#,
+    )
+    .unwrap();
+    let changed = with_prefix(&steps, &["exit_status", "open_stream"].into(), "own_");
+    assert_eq!(
+        crate::model::calls::render::text(&changed),
+        "own_open_stream(open_stream(\"open_stream\", 11), own_exit_status, \
+         (struct own_exit_status *)open_streams);\nCHECK_INT(exit_status(), 3);\n"
+    );
+}

@@ -1,0 +1,254 @@
+//! Fills in the templates of a library's exported files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::clashes::{Adjustments, OWN_PREFIX};
+use super::identifiers;
+use super::layout::{File, Layout, TestGroup};
+use super::view::View;
+use crate::frontend::scaffolding::{Header, Include, LibraryScaffolding, Scaffolding, Stub};
+use crate::model::calls::render::{self, Line};
+use crate::model::document::words;
+use crate::model::suite::Test;
+use crate::output::export::c::cases::{Case, Group, setup_lines};
+use crate::output::export::c::command::as_directive;
+use crate::output::export::c::render::common_variables;
+use crate::output::export::c::target::{Framework, Places};
+use crate::output::templates;
+use crate::sys::error::bad_input;
+
+pub const SUPPORT_CODE: &str = "support.c";
+const SUPPORT_INTERFACE: &str = "support.h";
+const STUB_INTERFACE: &str = "support_stubs.h";
+
+#[derive(Clone, Copy)]
+pub struct Writer<'a> {
+    pub scaffolding: &'a Scaffolding<'a>,
+    pub library: &'a LibraryScaffolding<'a>,
+    pub layout: &'a Layout<'a>,
+    pub framework: Framework,
+    pub places: &'a Places<'a>,
+    /// The command that builds and runs the tests.
+    pub command: &'a str,
+}
+
+fn names_used_by<'a>(tests: impl Iterator<Item = &'a Test>) -> BTreeSet<String> {
+    tests.flat_map(|test| identifiers::used_by(&test.input.steps)).collect()
+}
+
+impl Writer<'_> {
+    /// Each file after its path.
+    pub fn files(&self, adjustments: &Adjustments) -> Result<Vec<(PathBuf, String)>> {
+        let folder = self.places.folder();
+        let used = names_used_by(self.layout.files.iter().flat_map(File::tests));
+        let mut variables = self.variables();
+        variables["support_names"] = json!(adjustments.support_names);
+        if self.places.is_one_file() {
+            let mut undefined = self.macros_that_would_change(&self.template(SUPPORT_CODE)?);
+            undefined.extend(self.library.replaced_functions);
+            undefined.insert("main");
+            undefined.extend(adjustments.renamed[0].iter().map(String::as_str));
+            variables["undefined_for_support"] = json!(undefined);
+            variables["redeclared"] = json!(adjustments.redeclared);
+        }
+
+        let mut files = Vec::new();
+        for (index, file) in self.layout.files.iter().enumerate() {
+            variables["file"] = self.describe(index, &used, adjustments)?;
+            files.push((folder.join(&file.name), templates::render("library.c", &variables)?));
+        }
+        if !self.places.is_one_file() {
+            files.extend(self.support_files(folder)?);
+        }
+        Ok(files)
+    }
+
+    /// Fills in a template that is the same for all sources.
+    pub fn template(&self, name: &str) -> Result<String> {
+        templates::render(name, &self.variables())
+    }
+
+    fn variables(&self) -> Value {
+        let library = self.library;
+        let units = self.layout.stems.iter().zip(library.parts);
+        let with_registers = units.filter(|(_, part)| !part.registers.is_empty());
+        let mut groups: Vec<_> = self.layout.files.iter().flat_map(|file| &file.groups).collect();
+        groups.sort_by_key(|group| group.is_white_box);
+
+        let mut variables = common_variables(self.scaffolding, self.framework);
+        variables["command"] = json!(self.command);
+        variables["is_one_file"] = json!(self.places.is_one_file());
+        variables["own_prefix"] = json!(OWN_PREFIX);
+        variables["runners"] = groups.iter().map(|group| json!(group.runner)).collect();
+        variables["stems_with_registers"] = with_registers.map(|(stem, _)| json!(stem)).collect();
+        variables["doubles"] = json!(library.doubles);
+        variables["clock"] = json!(library.clock);
+        variables["asks_for_terminal"] = json!(library.asks_for_terminal);
+        variables["has_constructors"] = json!(library.has_constructors);
+        variables["replaces_libc"] = json!(!library.shadowing_libc.is_empty());
+        variables["is_relabelled"] = json!(library.parts[0].is_relabelled);
+        variables
+    }
+
+    fn stub_interface(&self) -> Header {
+        Header { name: STUB_INTERFACE, text: self.library.stub_declarations }
+    }
+
+    fn support_files(&self, folder: &Path) -> Result<Vec<(PathBuf, String)>> {
+        let preludes = self.library.parts.iter().flat_map(|part| part.preludes.iter().copied());
+        let headers: BTreeSet<_> = preludes.chain([self.stub_interface()]).collect();
+        let mut files: Vec<_> =
+            headers.iter().map(|header| (folder.join(header.name), header.text.into())).collect();
+        files.push((folder.join(SUPPORT_INTERFACE), self.template(SUPPORT_INTERFACE)?));
+        let heading = format!(
+            "/* Runs the tests. */\n#define _GNU_SOURCE\n#include \"{SUPPORT_INTERFACE}\"\n\
+             #include \"{STUB_INTERFACE}\"\n\n"
+        );
+        files.push((folder.join(SUPPORT_CODE), heading + &self.template(SUPPORT_CODE)?));
+        Ok(files)
+    }
+
+    /// What the template library.c is told of one file. `used` has the names that any test uses.
+    fn describe(
+        &self,
+        index: usize,
+        used: &BTreeSet<String>,
+        adjustments: &Adjustments,
+    ) -> Result<Value> {
+        let files = &self.layout.files;
+        let file = &files[index];
+        let renamed = &adjustments.renamed[file.unit];
+        let taken = renamed.intersection(&adjustments.support_names).map(String::as_str).collect();
+        let groups: Vec<_> = file.groups.iter().map(|group| self.group(group, &taken)).collect();
+        let mut sources = Vec::new();
+        for &unit in &file.holds {
+            sources.push(json!({
+                "include": self.include_path(&self.places.of_source(&self.scaffolding.sources[unit]))?,
+                "stem": self.layout.stems[unit],
+                "stubs": self.stubs(unit, used).map(|stub| &stub.text).collect::<Vec<_>>(),
+                "registers": self.library.parts[unit].registers,
+            }));
+        }
+        Ok(json!({
+            "role": file.role,
+            "source": self.scaffolding.sources[file.unit].name,
+            "builds_on": file.builds_on.map(|inner| files[inner].name.to_string_lossy()),
+            "opening": file.builds_on.is_none().then(|| self.opening(file, used)),
+            "renamed": renamed,
+            "silenced": adjustments.silenced[file.unit],
+            "sources": sources,
+            "view": self.view(index)?,
+            "groups": groups,
+        }))
+    }
+
+    /// A unit's stubs, and those of its callbacks that a test passes.
+    fn stubs(&self, unit: usize, used: &BTreeSet<String>) -> impl Iterator<Item = &Stub> {
+        let part = &self.library.parts[unit];
+        part.stubs.iter().chain(part.callbacks.iter().filter(|each| used.contains(&each.name)))
+    }
+
+    /// The macros and preludes with which a translation unit starts.
+    fn opening(&self, file: &File, used: &BTreeSet<String>) -> Value {
+        let mut preludes = self.library.parts[file.unit].preludes.clone();
+        let mut flags = self.scaffolding.sources[file.unit].flags.iter().collect::<Vec<_>>();
+        // The public headers were examined with the flags of all sources.
+        if file.holds != [file.unit] {
+            let missing = self.library.neutral_prelude.filter(|each| !preludes.contains(each));
+            preludes.splice(..0, missing);
+            flags = self.scaffolding.sources.iter().flat_map(|source| &source.flags).collect();
+        }
+        if file.holds.is_empty() {
+            flags.retain(|flag| !flag.starts_with("-Dmain="));
+        }
+        if file.holds.iter().any(|&unit| self.stubs(unit, used).next().is_some()) {
+            preludes.push(self.stub_interface());
+        }
+
+        let prelude = |header: &Header| {
+            if self.places.is_one_file() {
+                header.text.to_owned()
+            } else {
+                format!("#include \"{}\"", header.name)
+            }
+        };
+        let preludes: Vec<_> = preludes.iter().map(prelude).collect();
+        json!({"definitions": directives(&flags), "preludes": preludes})
+    }
+
+    /// What comes before the tests of a translation unit. It is in the first file that has any.
+    fn view(&self, index: usize) -> Result<Value> {
+        let files = &self.layout.files;
+        let chain = self.layout.compiled_together(index);
+        let first = chain.iter().find(|&&each| !files[each].groups.is_empty());
+        if first != Some(&index) && !self.places.is_one_file() {
+            return Ok(Value::Null);
+        }
+        let used = names_used_by(chain.iter().flat_map(|&each| files[each].tests()));
+        let view = View { library: self.library, units: &files[chain[0]].holds, used: &used };
+        let mut includes = Vec::new();
+        for include in view.includes() {
+            includes.push(match include {
+                Include::Project(path) => format!("#include \"{}\"", self.include_path(path)?),
+                Include::System(_) => include.directive(),
+            });
+        }
+        let mut macros = self.macros_that_would_change(&self.template(SUPPORT_INTERFACE)?);
+        macros.retain(|name| !used.contains(*name));
+        Ok(json!({"includes": includes, "declarations": view.declarations(), "macros": macros}))
+    }
+
+    /// The library's macros that must be undefined before a part of the support code.
+    fn macros_that_would_change(&self, code: &str) -> BTreeSet<&str> {
+        let is_meant_to_be_a_macro = |word: &&str| {
+            word.starts_with('_') || *word == "NULL" || self.library.replaced_functions.contains(word)
+        };
+        let protected: BTreeSet<_> =
+            words(code.as_bytes()).filter(|word| !is_meant_to_be_a_macro(word)).collect();
+        let macros = self.library.parts.iter().flat_map(|part| &part.macros);
+        macros.map(String::as_str).filter(|name| protected.contains(name)).collect()
+    }
+
+    /// `taken` has the library's names that mean something of the support code in a test.
+    fn group(&self, group: &TestGroup, taken: &BTreeSet<&str>) -> Group {
+        let mut cases = Vec::new();
+        for (name, test) in &group.tests {
+            let steps = identifiers::with_prefix(&test.input.steps, taken, OWN_PREFIX);
+            let mut lines = setup_lines(test);
+            lines.extend(render::lines(&steps));
+            for variable in identifiers::unread_variables(&steps) {
+                lines.push(Line::Statement(format!("(void){variable};")));
+            }
+            cases.push(Case::new(name.clone(), test, &lines, self.framework));
+        }
+        Group { runner: group.runner.clone(), is_white_box: group.is_white_box, tests: cases }
+    }
+
+    /// The path by which an exported file includes one of the user's.
+    fn include_path(&self, file: &Path) -> Result<String> {
+        let path = pathdiff::diff_paths(file, self.places.folder()).unwrap_or_default();
+        let path = path.to_string_lossy().into_owned();
+        if path.contains(['"', '\n']) {
+            return Err(bad_input!(
+                "C cannot include {path}, which has a quote or a line break in its path. Rename it"
+            ));
+        }
+        Ok(path)
+    }
+}
+
+/// The `-D` and `-U` flags as directives. Of several for one macro the last wins, as it does for gcc.
+fn directives(flags: &[&String]) -> Vec<String> {
+    let mut kept: Vec<(Option<&str>, String)> = Vec::new();
+    for flag in flags {
+        let Some(directive) = as_directive(flag) else { continue };
+        let name = words(&flag.as_bytes()["-D".len()..]).next();
+        kept.retain(|(earlier, _)| *earlier != name);
+        kept.push((name, directive));
+    }
+    kept.into_iter().map(|(_, directive)| directive).collect()
+}
