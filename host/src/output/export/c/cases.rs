@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Framework;
+use super::wrapping::wrapped;
 use crate::model::calls::render::{Assertion, AssertionKind, Line};
 use crate::model::suite::Test;
 use crate::sys::text::c_literal;
@@ -25,7 +26,9 @@ pub struct Case {
 
 impl Case {
     pub fn new(name: String, test: &Test, lines: &[Line], framework: Framework) -> Self {
-        let lines = lines.iter().map(|line| in_framework(line, framework)).collect();
+        const INDENT: usize = 4;
+        let lines =
+            lines.iter().map(|line| wrapped(&in_framework(line, framework), INDENT)).collect();
         Self { name, remark: remark(test), lines }
     }
 }

@@ -6,6 +6,7 @@
 //! - [`library`]: the tests of a library, which call its functions.
 //! - [`cases`]: one test as the body of a C function, in the words of a framework.
 //! - [`outcome`]: names a test for what it checks.
+//! - [`wrapping`]: breaks long statements into lines.
 //! - [`command`]: the shell commands that build and run the tests.
 
 mod cases;
@@ -15,6 +16,7 @@ mod outcome;
 mod program;
 mod render;
 mod target;
+mod wrapping;
 
 pub use self::command::Commands;
 pub use self::render::{HEADINGS, render_tests};

@@ -162,7 +162,7 @@ impl StubWriter<'_> {
                 let size = self.buffer_size(index)?;
                 let address = Self::address(address, true);
                 Some(format!(
-                    "if (!stub_write({place}, {size})) stub_load({device}, {address}, {own}, {size});"
+                    "if (!stub_write({place}, {size}))\n        stub_load({device}, {address}, {own}, {size});"
                 ))
             }
             (ParameterRole::Fills(_) | ParameterRole::FillsBytes(_), _) => {

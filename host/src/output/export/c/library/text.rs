@@ -18,6 +18,7 @@ use crate::output::export::c::cases::{Case, Group, setup_lines};
 use crate::output::export::c::command::as_directive;
 use crate::output::export::c::render::common_variables;
 use crate::output::export::c::target::{Framework, Places};
+use crate::output::export::c::wrapping::wrapped;
 use crate::output::templates;
 use crate::sys::error::bad_input;
 
@@ -129,7 +130,7 @@ impl Writer<'_> {
             sources.push(json!({
                 "include": self.include_path(&self.places.of_source(&self.scaffolding.sources[unit]))?,
                 "stem": self.layout.stems[unit],
-                "stubs": self.stubs(unit, used).map(|stub| &stub.text).collect::<Vec<_>>(),
+                "stubs": self.stubs(unit, used).map(|stub| wrapped(&stub.text, 0)).collect::<Vec<_>>(),
                 "registers": self.library.parts[unit].registers,
             }));
         }
@@ -199,7 +200,8 @@ impl Writer<'_> {
         }
         let mut macros = self.macros_that_would_change(&self.template(SUPPORT_INTERFACE)?);
         macros.retain(|name| !used.contains(*name));
-        Ok(json!({"includes": includes, "declarations": view.declarations(), "macros": macros}))
+        let declarations: Vec<_> = view.declarations().iter().map(|text| wrapped(text, 0)).collect();
+        Ok(json!({"includes": includes, "declarations": declarations, "macros": macros}))
     }
 
     /// The library's macros that must be undefined before a part of the support code.
