@@ -3,7 +3,7 @@
 //! It is a run of `gen` that starts from the tests and findings of all suites, and has no episodes.
 //! Minimisation then chooses among those inputs and confirms them as usual.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -12,6 +12,9 @@ use super::generate::{self, GenOptions};
 use super::progress::{Saved, Stage};
 use crate::exec::fit::ImportedTest;
 use crate::frontend;
+use crate::model::calls::format_1;
+use crate::model::finding::Finding;
+use crate::model::interface::Interface;
 use crate::model::suite::BuildSpec;
 use crate::output::folder::{Purpose, claim};
 use crate::output::import::Imported;
@@ -26,13 +29,24 @@ pub fn run(
 ) -> Result<Saved<Report>> {
     let mut specs = Vec::new();
     let mut tests = Vec::new();
+    let mut skipped = Vec::new();
     for folder in folders {
         let suite = StoredSuite::open(folder)?.suite;
         for test in suite.tests {
             tests.push((test.name, ImportedTest::Typed(test.input)));
         }
         for finding in RunContext::load(folder)?.unwrap_or_default().findings {
-            tests.push((finding.name, ImportedTest::Typed(finding.input)));
+            let Finding { name, mut input, calls, .. } = finding;
+            if let (Some(interface), Some(calls)) = (&suite.subject.library, calls)
+                && suite.subject.is_c_library()
+                && !input.calls_c_library()
+            {
+                input.take_transcript(format_1::answers_before_calls(&calls), interface);
+            }
+            match input.flaw() {
+                Some(flaw) => skipped.push((name, flaw)),
+                None => tests.push((name, ImportedTest::Typed(input))),
+            }
         }
         specs.push(suite.subject);
     }
@@ -44,7 +58,7 @@ pub fn run(
     let out = claim(&options.out, Purpose::Suite)?;
     let frontend = frontend::find(options.spec.language(), &options.tools)?;
     let subject = frontend.build(&options.spec, Path::new("."))?;
-    let imports = [Imported { tests, skipped: Vec::new() }];
+    let imports = [Imported { tests, skipped }];
     generate::run_on(&subject, &out, &options, &imports, None, announce)
 }
 
@@ -57,16 +71,30 @@ fn joined_spec(mut specs: Vec<BuildSpec>, folders: &[PathBuf]) -> Result<BuildSp
         let counted_here = spec.library.as_mut().and_then(|library| library.counted.take());
         counted = counted.zip(counted_here).map(|(all, more)| &all | &more);
     }
-    if let Some(other) = specs.iter().position(|spec| *spec != specs[0]) {
+    let wanted = as_requested(&specs[0]);
+    if let Some(other) = specs.iter().position(|spec| as_requested(spec) != wanted) {
         return Err(bad_input!(
             "{} and {} differ in their sources, flags or configuration. Make both with the same options",
             folders[0].display(),
             folders[other].display()
         ));
     }
-    let mut spec = specs.swap_remove(0);
+    // The tests are recorded anew, so those of format 1 can run with the stubs of a newer suite.
+    let is_new = |spec: &BuildSpec| spec.library.as_ref().is_some_and(|each| !each.has_plain_stubs);
+    let mut spec = specs.swap_remove(specs.iter().position(is_new).unwrap_or(0));
     if let Some(library) = &mut spec.library {
         library.counted = counted;
     }
     Ok(spec)
+}
+
+/// The spec without what covhound found out by itself, which depends on its release.
+fn as_requested(spec: &BuildSpec) -> BuildSpec {
+    let library = spec.library.clone().map(|library| Interface {
+        stubs: BTreeMap::new(),
+        units: Vec::new(),
+        has_plain_stubs: false,
+        ..library
+    });
+    BuildSpec { library, ..spec.clone() }
 }

@@ -23,7 +23,7 @@ pub enum ImportedTest {
 impl ImportedTest {
     /// Whether it is a test of a C library.
     pub fn calls_functions(&self) -> bool {
-        matches!(self, Self::Typed(stored) if !stored.steps.is_empty())
+        matches!(self, Self::Typed(stored) if stored.calls_c_library())
     }
 }
 

@@ -56,6 +56,13 @@ pub struct Untested {
     pub remedy: &'static str,
 }
 
+impl Finding {
+    /// The source code that leads to a finding in a library.
+    pub fn statements(&self) -> Option<String> {
+        self.calls.clone().or_else(|| self.input.statements())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {

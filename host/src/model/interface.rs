@@ -50,8 +50,8 @@ pub struct Interface {
     pub stubs: BTreeMap<String, StubBehaviour>,
     /// One for each source. There are none until the sources have been analysed.
     pub units: Vec<Unit>,
-    /// The suite has format 1, whose stubs knew fewer ways to behave. See `Suite::load`.
-    #[serde(skip)]
+    /// The tests were made in format 1, when stubs knew fewer ways to behave.
+    #[serde(skip_serializing_if = "is_default")]
     pub has_plain_stubs: bool,
     #[serde(skip)]
     pub selection: Selection,

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::{Binder, TestCase, named};
+use super::calls::{self, Binder, TestCase, named};
 use super::input::{Input, MAX_VARIABLES, is_plain_file_name, is_settable_variable};
+use super::interface::Interface;
 use super::value::{Part, Value};
 use crate::sys::text::{Text, quoted, visible};
 
@@ -29,7 +30,10 @@ pub struct StoredInput {
     /// The steps of a test of a C library.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "named::one_to_a_line")]
     pub steps: Vec<named::Step>,
-    /// Those steps once they have been bound to a build. Only then can they be run.
+    /// The C that a test of a C library had in format 1. It becomes steps when it is bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcript: Option<String>,
+    /// The steps once they have been bound to a build. Only then can they be run.
     #[serde(skip)]
     pub bound: Option<TestCase>,
 }
@@ -87,8 +91,37 @@ impl StoredInput {
         }
     }
 
+    /// Makes it a test of a C library, from one of format 1 whose values led to these statements.
+    pub fn take_transcript(&mut self, transcript: String, interface: &Interface) {
+        let values = std::mem::take(&mut self.values);
+        self.compiled_with = values.first().map_or(Some(0), |first| interface.unit_of(first));
+        self.transcript = Some(transcript);
+    }
+
+    pub fn calls_c_library(&self) -> bool {
+        !self.steps.is_empty() || self.transcript.is_some()
+    }
+
+    /// A test of a C library as C. Any other test has no such text.
+    pub fn statements(&self) -> Option<String> {
+        let rendered = || (!self.steps.is_empty()).then(|| calls::render::text(&self.steps));
+        self.transcript.clone().or_else(rendered)
+    }
+
     /// Binds the steps to a build of the library. An error says why they do not fit it.
     pub fn bind(&mut self, binder: &mut Binder) -> Result<(), String> {
+        if let Some(transcript) = &self.transcript {
+            let mut steps = binder.read(transcript, self.compiled_with)?;
+            // The first release did not write down what the calls read from stdin. But stdin also
+            // gave the test its strings and bytes, so only without those is all of it the calls'.
+            if !self.stdin.is_empty() && !steps.iter().any(named::Step::holds_bytes) {
+                steps.insert(0, named::Step::GiveStdin(self.stdin.clone()));
+            }
+            let bound = Some(binder.bind(&steps, self.compiled_with)?);
+            let rest = Self { stdin: Text::default(), transcript: None, ..std::mem::take(self) };
+            *self = rest.with_calls(bound);
+            return Ok(());
+        }
         if self.steps.is_empty() {
             return Err("it calls no function".into());
         }
@@ -161,6 +194,6 @@ impl StoredInput {
         if self.args.iter().any(|argument| argument.0.contains(&0)) {
             return Some("an argument holds a NUL".into());
         }
-        None
+        calls::flaw(&self.steps)
     }
 }

@@ -98,6 +98,14 @@ pub struct Test {
     pub expect: Expectation,
 }
 
+impl Test {
+    /// A test of functions as source code. For Python that is its expected output.
+    pub fn statements(&self) -> Option<String> {
+        let stdout = self.expect.stdout.as_ref();
+        self.input.statements().or_else(|| Some(String::from_utf8_lossy(&stdout?.0).into()))
+    }
+}
+
 /// What a test must do to pass. All of it was observed, and none is predicted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Expectation {
@@ -168,10 +176,30 @@ impl Suite {
 
     /// Reads a suite, and makes sure that each of its tests could be run.
     pub fn load(path: &Path) -> Result<Self> {
-        let suite: Self = read_json(path, FORMAT)?;
+        let mut suite: Self = read_json(path, FORMAT)?;
+        if suite.format == FIRST_FORMAT {
+            suite.take_transcripts();
+        }
         match suite.flaw() {
             Some(flaw) => Err(bad_input!("{} is damaged: {flaw}. {REMEDY}", path.display())),
             None => Ok(suite),
+        }
+    }
+
+    /// In format 1, a test of a C library is the C in its expected output. Its values only told the
+    /// driver of that time how to arrive at those calls.
+    fn take_transcripts(&mut self) {
+        let BuildSpec { library: Some(interface), python: None, .. } = &mut self.subject else {
+            return;
+        };
+        interface.has_plain_stubs = true;
+        for Test { input, expect, .. } in &mut self.tests {
+            if let Some(transcript) = expect.stdout.take() {
+                input.take_transcript(String::from_utf8_lossy(&transcript.0).into(), interface);
+            }
+            // The transcript already lacks the checks that these leave out or loosen.
+            expect.unchecked.clear();
+            expect.by_sign.clear();
         }
     }
 

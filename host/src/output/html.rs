@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use super::details::{Details, Takers};
 use super::report::{self, RunContext};
 use super::templates::render;
-use crate::model::calls::render;
 use crate::model::coverage::{Coverage, Line, Place};
 use crate::model::document::Document;
 use crate::model::finding::Finding;
@@ -203,11 +202,11 @@ fn growth_plot(trace: &[u8], branches: f64) -> Value {
 
 /// A test of functions is shown as its statements, and any other as its input and expectation.
 fn test_entry(test: &Test, tests_functions: bool) -> Value {
-    let shown = match &test.expect.stdout {
-        _ if !test.input.steps.is_empty() => visible_lines(render::text(&test.input.steps)),
-        Some(transcript) if tests_functions => visible_lines(&transcript.0),
-        stdout => {
-            let output = stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0));
+    let shown = match test.statements().filter(|_| tests_functions) {
+        Some(statements) => visible_lines(statements),
+        None => {
+            let output =
+                test.expect.stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0));
             format!("{}expects: {}, {output}", input_text(&test.input), test.expect.end())
         }
     };
@@ -215,7 +214,7 @@ fn test_entry(test: &Test, tests_functions: bool) -> Value {
 }
 
 fn finding_entry(finding: &Finding) -> Value {
-    let shown = match &finding.calls {
+    let shown = match finding.statements() {
         Some(calls) => visible_lines(calls),
         None => input_text(&finding.input),
     };

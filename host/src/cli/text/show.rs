@@ -2,10 +2,8 @@
 
 use super::phrases::headline;
 use crate::commands::show::{Item, Shown};
-use crate::model::calls::render;
-use crate::model::finding::Finding;
 use crate::model::suite::Test;
-use crate::sys::text::{quoted, visible};
+use crate::sys::text::{quoted, visible, visible_lines};
 
 pub fn item(shown: &Shown) -> Vec<String> {
     let title = match &shown.item {
@@ -33,18 +31,11 @@ pub fn item(shown: &Shown) -> Vec<String> {
 }
 
 fn statements(item: &Item) -> String {
-    match item {
-        Item::Finding(Finding { input, .. }) | Item::Test(Test { input, .. })
-            if !input.steps.is_empty() =>
-        {
-            render::text(&input.steps)
-        }
-        Item::Finding(finding) => finding.calls.clone().unwrap_or_default(),
-        Item::Test(test) => match &test.expect.stdout {
-            Some(transcript) => String::from_utf8_lossy(&transcript.0).into_owned(),
-            None => String::new(),
-        },
-    }
+    let text = match item {
+        Item::Finding(finding) => finding.statements(),
+        Item::Test(test) => test.statements(),
+    };
+    visible_lines(text.unwrap_or_default())
 }
 
 fn input_and_expectations(item: &Item) -> Vec<String> {

@@ -54,11 +54,11 @@ impl SearchStart {
         executor: &mut Executor,
     ) -> Result<Self> {
         let mut start = Self { board, ..Self::default() };
-        let mut binder = subject.api.as_ref().map(Binder::new);
+        let mut binder = subject.api.as_ref().map(|api| (Binder::new(api), api.units.len()));
         for imported in imports {
             for (name, test) in &imported.tests {
                 let input = match &mut binder {
-                    Some(binder) => as_calls(test, binder),
+                    Some((binder, units)) => as_calls(test, binder, *units),
                     None if test.calls_functions() => Err("it calls a C library".into()),
                     None => Ok(fit_input(test, subject.channels, executor)?),
                 };
@@ -76,12 +76,21 @@ impl SearchStart {
 }
 
 /// An imported test as the search of a C library has it, which is without its checks.
-fn as_calls(test: &ImportedTest, binder: &mut Binder) -> Result<Input, String> {
+fn as_calls(test: &ImportedTest, binder: &mut Binder, units: usize) -> Result<Input, String> {
     let ImportedTest::Typed(stored) = test else {
         return Err("it is raw bytes, and a test of a C library is a list of calls".into());
     };
     let mut stored = stored.clone();
-    stored.bind(binder)?;
+    if let Err(why) = stored.bind(binder) {
+        // The suite may have been made from other sources, or from these in another order.
+        let fits = |unit| {
+            stored.compiled_with = Some(unit);
+            stored.bind(binder).is_ok()
+        };
+        if !(0..units).any(fits) {
+            return Err(why);
+        }
+    }
     let input = without_values(&stored);
     Ok(Input { calls: input.calls.as_ref().map(TestCase::unrecorded), ..input })
 }

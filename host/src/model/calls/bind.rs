@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::case::TestCase;
+use super::format_1;
 use super::named::{self, COMPLEX_PARTS, FOLLOW, Part};
 use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, Variable};
 use super::variables::Located;
@@ -27,13 +28,11 @@ impl Binder {
 
     /// `unit` is the source whose private names the steps may use.
     pub fn bind(&mut self, steps: &[named::Step], unit: Option<usize>) -> Bound<TestCase> {
+        self.learn_types(unit)?;
         let api = &self.api;
-        if unit.is_some_and(|unit| unit >= api.units.len()) {
-            return Err("it is compiled with a source that the suite does not have".into());
-        }
         let mut test = TestBinder {
             api,
-            types: self.types.entry(unit).or_insert_with(|| api.types_by_spelling(unit)),
+            types: &self.types[&unit],
             case: TestCase { unit, is_recorded: true, ..TestCase::new(api) },
             variables: BTreeMap::new(),
         };
@@ -42,6 +41,20 @@ impl Binder {
             test.case.steps.push(Arc::new(step));
         }
         Ok(test.case)
+    }
+
+    /// The steps that the C of a test of format 1 stands for.
+    pub fn read(&mut self, transcript: &str, unit: Option<usize>) -> Bound<Vec<named::Step>> {
+        self.learn_types(unit)?;
+        format_1::read(transcript, &self.api, &self.types[&unit], unit).map_err(visible)
+    }
+
+    fn learn_types(&mut self, unit: Option<usize>) -> Bound<()> {
+        if unit.is_some_and(|unit| unit >= self.api.units.len()) {
+            return Err("it is compiled with a source that the suite does not have".into());
+        }
+        self.types.entry(unit).or_insert_with(|| self.api.types_by_spelling(unit));
+        Ok(())
     }
 }
 
@@ -59,7 +72,8 @@ impl TestBinder<'_> {
             named::Step::Make { name, of, count, aligned, value, .. } => {
                 let located =
                     Located { count: *count, ..Located::of_type(self.type_named(of)?, NO_SLOT) };
-                let size = self.api.types.size(located.of).saturating_mul(count.unwrap_or(1));
+                let size = self.api.types.size(located.of).max(1);
+                let size = size.saturating_mul(count.unwrap_or(1));
                 if size > Api::LARGEST_OBJECT {
                     return Err(format!("{name} has more than {} bytes", Api::LARGEST_OBJECT));
                 }
@@ -101,13 +115,9 @@ impl TestBinder<'_> {
     }
 
     fn declare(&mut self, name: &str, located: Located) -> Bound<Variable> {
-        let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let id = self.variables.len();
-        if !is_word
-            || name.is_empty()
-            || self.variables.insert(name.into(), (id, located)).is_some()
-        {
-            return Err(format!("a variable cannot be named {name}"));
+        if self.variables.insert(name.into(), (id, located)).is_some() {
+            return Err(format!("two variables are named {name}"));
         }
         let Located { of, count, slot, .. } = located;
         Ok(Variable {
@@ -293,10 +303,26 @@ impl TestBinder<'_> {
                     None => Access::Member(self.member(located.of, name)?),
                 },
             };
+            if let Access::Index(index) = access
+                && !self.has_index(located, index)
+            {
+                return Err(format!("an array in {name} has no element {index}"));
+            }
             (located, _) = located.enter(access, self.api).ok_or(format!("{name} is no array"))?;
             place.path.push(access);
         }
         Ok((place, located))
+    }
+
+    /// A pointer may point just past the end of an array.
+    fn has_index(&self, array: Located, index: usize) -> bool {
+        let is_complex = array.count.is_none() && self.api.types.class(array.of).is_some();
+        match array.elements(self.api) {
+            Some(_) if is_complex => index < COMPLEX_PARTS.len(),
+            // An array of no elements is an old way to write a flexible one.
+            Some((_, Some(count))) if count > 0 => index <= count,
+            _ => index <= Api::LARGEST_OBJECT,
+        }
     }
 
     fn number(&self, value: &named::Value) -> Bound<Number> {

@@ -20,10 +20,14 @@
 //! - [`named`]: its types.
 //! - [`store`], [`bind`]: from the bound form to the named one, and back.
 //! - [`render`]: writes named steps as C.
+//! - [`flaws`]: what a person may have broken in them.
+//! - [`format_1`]: reads them from the C that a suite of format 1 holds.
 
 mod bind;
 mod case;
 mod feedback;
+mod flaws;
+pub mod format_1;
 mod leaves;
 pub mod named;
 mod probes;
@@ -37,6 +41,7 @@ mod variables;
 pub use self::bind::Binder;
 pub use self::case::{MAX_STEPS, TestCase};
 pub use self::feedback::{Event, EventKind, StepOutcome};
+pub use self::flaws::flaw;
 pub use self::leaves::Leaf;
 pub use self::recording::Reading;
 pub use self::step::{

@@ -157,6 +157,27 @@ pub enum Expected {
     Equal(Value),
 }
 
+impl Step {
+    /// Whether it gives the library a string or bytes that are not empty.
+    pub fn holds_bytes(&self) -> bool {
+        let values = match self {
+            Self::GiveStdin(_) => return true,
+            Self::Make { value, .. } => value.as_slice(),
+            Self::Call { arguments, .. } => arguments,
+            Self::Set { value, .. } | Self::StubWrites { value, .. } => std::slice::from_ref(value),
+            _ => &[],
+        };
+        let mut found = false;
+        for value in values {
+            value.walk(&mut |inner| {
+                found |=
+                    matches!(inner, Value::Text(text) | Value::Bytes(text) if !text.is_empty());
+            });
+        }
+        found
+    }
+}
+
 impl Value {
     pub fn integer(integer: i128) -> Self {
         i64::try_from(integer).map_or_else(|_| Self::Wide(integer.to_string()), Self::Integer)

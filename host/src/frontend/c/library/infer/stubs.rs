@@ -130,7 +130,11 @@ fn add_callbacks(draft: &mut Draft, wanted: &mut Vec<Wanted>) {
     for record in draft.records() {
         let types = draft.types();
         let Some(&unit) = types.scopes[record].units.iter().min() else { continue };
-        for member in types.members(record).iter().filter(|member| draft.usage(member.id).is_read) {
+        // A test of format 1 may put a callback in any member, and check that it is copied.
+        let is_wanted = |member: &&Slot| {
+            draft.usage(member.id).is_read || draft.sources.interface.has_plain_stubs
+        };
+        for member in types.members(record).iter().filter(is_wanted) {
             let (owner, _) = draft.usage(member.id).key.split_once('.').unwrap_or_default();
             let owner =
                 ["_t", "_s"].iter().find_map(|end| owner.strip_suffix(end)).unwrap_or(owner);
