@@ -35,6 +35,10 @@ pub fn run(options: ScoreOptions) -> Result<Score> {
     let mut replayer = Replayer::new()?;
     let mut counted = 0;
     for (name, test) in tests {
+        if test.calls_functions() {
+            skipped.push((name, "it calls a C library. `covhound check --fail-under 0` measures such tests".into()));
+            continue;
+        }
         let input = match test {
             ImportedTest::Typed(input) => input,
             raw => fit_input(&raw, subject.channels, &mut executor)?.stored(),

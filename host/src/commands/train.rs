@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::bench::list_programs;
+use super::bench::{list_programs, spec_of};
 use super::progress::{Stage, start_saving_on_interrupt};
 use crate::exec::Executor;
 use crate::frontend::{self, Subject, Tools};
@@ -21,7 +21,7 @@ use crate::sys::rng::Rng;
 const PATIENCE: u64 = 50_000_000;
 
 pub struct TrainOptions {
-    /// Files, and folders of files. Each file is a whole program.
+    /// Files, and folders of files. Each file is a whole program or a library.
     pub programs: Vec<String>,
     pub out: PathBuf,
     pub rounds: u64,
@@ -83,12 +83,10 @@ fn build_all(
     let mut subjects = Vec::new();
     for program in programs {
         announce(&program, Stage::Building);
-        let spec = BuildSpec {
-            sources: vec![program.clone()],
-            flags: options.flags.clone(),
-            ..BuildSpec::default()
-        };
-        let subject = frontend.build(&spec, Path::new(".")).with_context(|| program.clone())?;
+        let common = BuildSpec { flags: options.flags.clone(), ..BuildSpec::default() };
+        let subject = spec_of(&program, common, &*frontend)
+            .and_then(|spec| frontend.build(&spec, Path::new(".")))
+            .with_context(|| program.clone())?;
         subjects.push((program, subject));
     }
     Ok(subjects)

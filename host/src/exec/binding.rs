@@ -19,9 +19,11 @@ pub fn bind_each(api: Option<&Arc<Api>>, tests: &mut [Test]) -> Vec<Option<Strin
     let mut binder = Binder::new(api);
     let mut misfits = Vec::new();
     for test in tests {
+        let is_of_format_1 = test.input.transcript.is_some();
         misfits.push(test.input.bind(&mut binder).err());
         if let Some(case) = &test.input.bound {
             test.expect.stdout = Some(Text(expected_report(case)));
+            test.white_box |= is_of_format_1 && case.validity().is_white_box;
         }
     }
     misfits

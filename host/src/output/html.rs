@@ -210,7 +210,7 @@ fn test_entry(test: &Test, tests_functions: bool) -> Value {
             format!("{}expects: {}, {output}", input_text(&test.input), test.expect.end())
         }
     };
-    json!({"name": test.name, "covers": test.covers.join(", "), "shown": shortened(shown)})
+    json!({"name": test.name, "white_box": test.white_box, "covers": test.covers.join(", "), "shown": shortened(shown)})
 }
 
 fn finding_entry(finding: &Finding) -> Value {

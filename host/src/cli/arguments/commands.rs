@@ -251,7 +251,7 @@ pub struct Reduce {
 
 #[derive(Args)]
 pub struct Bench {
-    /// C files that each hold a whole program, or folders of them
+    /// C files that each hold a program or a library, folders of them, or compilation databases
     #[arg(required = true, value_name = "PROGRAM")]
     pub programs: Vec<String>,
     /// Where to write the tables, the plot and each run's results
@@ -291,7 +291,7 @@ pub struct Bench {
 
 #[derive(Args)]
 pub struct Train {
-    /// C files that each hold a whole program, or folders of them
+    /// C files that each hold a program or a library, folders of them, or compilation databases
     #[arg(required = true, value_name = "PROGRAM")]
     pub programs: Vec<String>,
     /// Where to write the weights

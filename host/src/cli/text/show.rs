@@ -8,6 +8,7 @@ use crate::sys::text::{quoted, visible, visible_lines};
 pub fn item(shown: &Shown) -> Vec<String> {
     let title = match &shown.item {
         Item::Finding(finding) => headline(finding),
+        Item::Test(test) if test.white_box => format!("{} (white-box)", visible(&test.name)),
         Item::Test(test) => visible(&test.name),
     };
     let mut lines = vec![title];

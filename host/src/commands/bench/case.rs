@@ -68,7 +68,7 @@ impl CaseRunner<'_> {
         Ok(results)
     }
 
-    /// Its name holds a hash of the source and of the options that the results depend on, so that a
+    /// Its name holds a hash of the sources and of the options that the results depend on, so that a
     /// run is reused only if those are unchanged. The options are hashed as JSON, in which renaming
     /// a type changes nothing.
     fn case_folder(&self, spec: &BuildSpec) -> Result<PathBuf> {
@@ -93,10 +93,12 @@ impl CaseRunner<'_> {
             "model": common.model.as_ref().map(|model| (&model.setup, common.batch)),
         });
         // A source that cannot be read gets its error when it is built.
-        let source = Path::new(&spec.sources[0]);
-        let text = std::fs::read(source).unwrap_or_default();
-        let hash = Sha256::new().chain_update(setup.to_string()).chain_update(text).finalize();
-        let stem = source.file_stem().unwrap_or_default().display();
+        let mut hasher = Sha256::new().chain_update(setup.to_string());
+        for source in &spec.sources {
+            hasher.update(std::fs::read(source).unwrap_or_default());
+        }
+        let hash = hasher.finalize();
+        let stem = Path::new(&spec.sources[0]).file_stem().unwrap_or_default().display();
         Ok(common.out.join("runs").join(format!("{stem}-{}", hex::encode(&hash[..6]))))
     }
 

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-
 use crate::commands::generate::{GenOptions, default_policy};
 use crate::model::method::Method;
 use crate::mutation::AnalysisOptions;
@@ -11,7 +9,6 @@ use crate::research::bench::table::Table;
 use crate::research::bench::{Case, kills};
 use crate::research::sampler::Range;
 use crate::search::policy::PolicyKind;
-use crate::sys::error::bad_input;
 
 pub struct BenchOptions {
     /// Files, and folders of files. Each file is a whole program.
@@ -105,23 +102,4 @@ impl Entrant {
         }
         entrants
     }
-}
-
-/// Returns the files among `paths`, and the C files in each folder among them.
-pub fn list_programs(paths: &[String]) -> Result<Vec<String>> {
-    let mut programs = Vec::new();
-    for path in paths {
-        let Ok(entries) = std::fs::read_dir(path) else {
-            programs.push(path.clone());
-            continue;
-        };
-        let files = entries.flatten().map(|entry| entry.path().to_string_lossy().into_owned());
-        let mut sources: Vec<_> = files.filter(|file| file.ends_with(".c")).collect();
-        if sources.is_empty() {
-            return Err(bad_input!("{path} holds no .c file. Name programs, or a folder of them"));
-        }
-        sources.sort();
-        programs.extend(sources);
-    }
-    Ok(programs)
 }

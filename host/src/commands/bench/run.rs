@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::case::CaseRunner;
-use super::options::{BenchOptions, list_programs};
+use super::options::BenchOptions;
+use super::subjects::{list_programs, spec_of};
 use crate::commands::progress::{Saved, Stage};
 use crate::frontend;
 use crate::model::suite::BuildSpec;
@@ -30,9 +31,9 @@ pub fn run(
     let mut cases = Vec::new();
     'cases: for program in programs {
         for &bound in &options.bounds {
-            let spec =
-                BuildSpec { sources: vec![program.clone()], bound, ..options.common.spec.clone() };
-            let outcome = runner.measure(&spec, &mut announce);
+            let common = BuildSpec { bound, ..options.common.spec.clone() };
+            let outcome = spec_of(&program, common, &*frontend)
+                .and_then(|spec| runner.measure(&spec, &mut announce));
             if interrupt::received() || runner.model_failure.is_some() {
                 break 'cases;
             }

@@ -11,6 +11,7 @@ use crate::commands::progress::{Saved, Stage, start_saving_on_interrupt};
 use crate::exec::Executor;
 use crate::frontend::{self, Subject};
 use crate::minimize::minimize;
+use crate::model::method::Method;
 use crate::output::folder::{Purpose, claim};
 use crate::output::import::{Imported, import};
 use crate::output::report::Report;
@@ -33,6 +34,11 @@ pub fn run(mut options: GenOptions, mut announce: impl FnMut(Stage)) -> Result<S
         options.spec.library = None;
     }
     let subject = frontend.build(&options.spec, base)?;
+    if subject.api.is_some() && options.method == Method::Assisted {
+        options.method = Method::Search;
+        let note = "the model was not asked, because it cannot write the tests of a C library";
+        options.notes.push(note.into());
+    }
 
     run_on(&subject, &out, &options, &imports, board, announce)
 }

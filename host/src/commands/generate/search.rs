@@ -27,6 +27,7 @@ use crate::search::proposer::Proposer;
 use crate::search::strategies::Generators;
 use crate::search::{Search, SearchOutcome, Stop, Summary};
 use crate::services::device::{Board, Traffic};
+use crate::sys::error::bad_input;
 use crate::sys::outdir::Staged;
 
 /// If there are more mutants than this, a sample is hunted.
@@ -134,6 +135,13 @@ impl<'a> Proposers<'a> {
             proposers.hunter = Some(MutantHunter::new(runner));
         }
         if let Some(config) = options.model_in_use() {
+            if subject.api.is_some() {
+                return Err(bad_input!(
+                    "{} needs a model to write tests, and a model cannot write those of a C \
+                     library. Leave out --method and --model",
+                    method.name()
+                ));
+            }
             let batch_size = match method {
                 Method::OnePrompt { names_a_count: true, .. } => suite_size,
                 Method::OnePrompt { names_a_count: false, .. } => 0,
