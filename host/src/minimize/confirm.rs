@@ -111,9 +111,6 @@ pub fn confirm(
                 confirmations.kept_goals.union_with(&candidate.goals);
                 confirmations.confirmed.push(confirmed);
             }
-            Err(_) if std::env::var("REJ").is_ok() => eprintln!(
-                "REJ {}",
-                crate::model::calls::render::text(&candidate.input.stored().steps)
             Err(rejection) => confirmations.rejections.push(rejection),
         }
     }
