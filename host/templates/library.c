@@ -17,7 +17,7 @@
  */
 {% endif %}
 {% if file.builds_on %}
-/* These tests need names that no public header has. This file is compiled in place of the one that it includes. */
+/* These tests need names that only the source has. This file is compiled in place of the one that it includes. */
 #include "{{ file.builds_on }}"
 {% endif %}
 {% if file.opening %}

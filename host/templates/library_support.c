@@ -24,6 +24,9 @@ void end_capture(void) {
 void set_bytes(volatile void *to, const char *bytes, size_t size) { memcpy((void *)to, bytes, size); }
 
 {% if stems_with_registers %}
+/* AddressSanitizer would otherwise forbid the addresses at which a Cortex-M has the registers of its core. */
+__attribute__((weak)) const char *__asan_default_options(void) { return "protect_shadow_gap=0"; }
+
 void stub_register(const volatile void *address, size_t size) {
     size_t page;
     for (page = (size_t)address & -4096; page < (size_t)address + size; page += 4096) {

@@ -45,11 +45,11 @@ fn remark(test: &Test) -> Option<String> {
 }
 
 /// Two arguments of a C call: the bytes as a string literal, and their number.
-pub fn literal_and_size(bytes: &[u8]) -> String {
+fn literal_and_size(bytes: &[u8]) -> String {
     format!("{}, {}", c_literal(bytes), bytes.len())
 }
 
-/// The statements that give a test its environment variables and files.
+/// The statements that give a test its environment variables, files and stdin.
 pub fn setup_lines(Test { input, .. }: &Test) -> Vec<Line> {
     let mut statements = Vec::new();
     for (name, value) in &input.env {
@@ -58,6 +58,9 @@ pub fn setup_lines(Test { input, .. }: &Test) -> Vec<Line> {
     }
     for (name, text) in &input.files {
         statements.push(format!("give_file({}, {});", c_literal(name), literal_and_size(&text.0)));
+    }
+    if !input.stdin.is_empty() {
+        statements.push(format!("give_stdin({});", literal_and_size(&input.stdin.0)));
     }
     statements.into_iter().map(Line::Statement).collect()
 }

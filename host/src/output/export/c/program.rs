@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::cases::{Case, Group, literal_and_size, setup_lines};
+use super::cases::{Case, Group, setup_lines};
 use super::command::Commands;
 use super::outcome::name_of_program_test;
 use super::render::{RenderedTests, common_variables};
@@ -61,9 +61,6 @@ fn lines(test: &Test) -> Vec<Line> {
         lines.push(Line::Statement(format!("give_argument({});", c_literal(&argument.0))));
     }
     lines.extend(setup_lines(test));
-    if !input.stdin.is_empty() {
-        lines.push(Line::Statement(format!("give_stdin({});", literal_and_size(&input.stdin.0))));
-    }
     if !input.values.is_empty() {
         let values = c_literal(input.values.join("\n") + "\n");
         lines.push(Line::Statement(format!("give_values({values});")));
