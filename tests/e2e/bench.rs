@@ -1,6 +1,7 @@
 //! `covhound bench`.
 
 use covhound_tests::Project;
+use serde_json::json;
 
 #[test]
 fn a_study_survives_a_broken_program_agrees_with_gen_and_resumes() {
@@ -43,6 +44,22 @@ fn a_study_survives_a_broken_program_agrees_with_gen_and_resumes() {
     project.shell("touch mark; echo >> '=<b>|.c'").success();
     project.run(study).success();
     assert_eq!(newer_reports(), "12\n", "a changed program is measured anew");
+}
+
+#[test]
+fn a_source_without_main_and_a_compilation_database_are_libraries() {
+    let project = Project::with(&[]);
+    project.write("sign.c", "int sign(int n) { return n < 0 ? -1 : n == 4242 ? 2 : 1; }\n");
+    project.write("use.c", "int sign(int n);\nint twice(int n) { return sign(n) > 0 ? 2 : 3; }\n");
+    let entry = |file| json!({"directory": ".", "file": file, "arguments": ["cc", "-c", file]});
+    project.write("all.json", json!([entry("sign.c"), entry("use.c")]).to_string());
+
+    project.run("bench sign.c all.json --seeds 1 --execs 3000 --mutate --out study").success();
+    let csv = project.read("study/results.csv");
+    assert!(csv.contains("\nsign.c,,ppo,1,4,") && csv.contains("\nall.json,,ppo,1,6,"), "{csv}");
+
+    let trained = project.run("policy train sign.c all.json --rounds 1 --execs 3000 --out weights");
+    assert!(trained.success().stdout.starts_with("programs  2\nsearches  2\n"));
 }
 
 #[test]

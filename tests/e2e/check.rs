@@ -63,13 +63,3 @@ fn the_files_of_format_1_still_open() {
     );
     project.run("check v1/out").success();
 }
-
-#[test]
-fn the_stored_name_of_a_function_is_text_and_never_code() {
-    let project = Project::with(&["tests/fixtures/format-1/world/settings.c"]);
-    let suite = include_str!("../fixtures/format-1/world/suite.json");
-    project.write("out/suite.json", suite.replace(r#""compares""#, r#""a\"\n#error b""#));
-    let checked = project.run("check out");
-    assert_eq!(checked.code, Some(1), "{}", checked.stderr);
-    assert!(checked.stdout.ends_with("4 passed, 1 failed\n"), "{}", checked.stdout);
-}

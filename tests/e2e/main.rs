@@ -25,6 +25,7 @@ mod show;
 mod sources;
 mod strategies;
 mod subjects;
+mod suites;
 
 use std::path::{Path, PathBuf};
 

@@ -36,7 +36,10 @@ pub fn run(options: ScoreOptions) -> Result<Score> {
     let mut counted = 0;
     for (name, test) in tests {
         if test.calls_functions() {
-            skipped.push((name, "it calls a C library. `covhound check --fail-under 0` measures such tests".into()));
+            skipped.push((
+                name,
+                "it calls a C library. `covhound check --fail-under 0` measures such tests".into(),
+            ));
             continue;
         }
         let input = match test {

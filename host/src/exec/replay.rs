@@ -75,10 +75,9 @@ impl Observation {
             && expected_stdout.is_none_or(|stdout| stdout.0 == self.checked_stdout(expected))
     }
 
-    /// Its stdout, with the checks dropped or loosened that the expectation says may vary.
+    /// Its stdout, without the checks that the expectation says may vary.
     pub fn checked_stdout(&self, expected: &Expectation) -> Vec<u8> {
-        let stdout = transcript::without(&self.stdout, &expected.unchecked);
-        transcript::with_signs(&stdout, &expected.by_sign)
+        transcript::without(&self.stdout, &expected.unchecked)
     }
 }
 

@@ -268,7 +268,6 @@ impl Runs {
             raises: self.first.exception(),
             stdout: None,
             unchecked: BTreeSet::new(),
-            by_sign: BTreeSet::new(),
         };
         if !subject.tests_functions {
             let expect = self.expectation_of_program(end_only, is_undefined);

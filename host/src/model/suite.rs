@@ -124,9 +124,6 @@ pub struct Expectation {
     /// For Python functions, the expressions whose checks vary, and are left out of the transcript.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unchecked: BTreeSet<String>,
-    /// For a library, the expressions of which the transcript checks only the sign.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub by_sign: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -197,9 +194,8 @@ impl Suite {
             if let Some(transcript) = expect.stdout.take() {
                 input.take_transcript(String::from_utf8_lossy(&transcript.0).into(), interface);
             }
-            // The transcript already lacks the checks that these leave out or loosen.
+            // The transcript already lacks the checks that this leaves out.
             expect.unchecked.clear();
-            expect.by_sign.clear();
         }
     }
 

@@ -1,4 +1,4 @@
-//! What a test of a library expects as its output: statements that make calls, and checks.
+//! What a test of Python functions expects as its output: statements that make calls, and checks.
 
 use std::collections::BTreeSet;
 
@@ -44,25 +44,6 @@ pub fn without(transcript: &[u8], unchecked: &BTreeSet<String>) -> Vec<u8> {
     kept
 }
 
-/// The transcript with only the signs of these integers checked. For `r`, the line
-/// `CHECK_INT(r, -7);` becomes `CHECK_INT(r < 0, 1);`.
-pub fn with_signs(transcript: &[u8], by_sign: &BTreeSet<String>) -> Vec<u8> {
-    let mut loosened = Vec::with_capacity(transcript.len());
-    for line in lines(transcript) {
-        match check_in(line) {
-            Some(Check { kind: "INT", actual, expected })
-                if expected != "0" && by_sign.contains(actual) =>
-            {
-                // C has no literal for the least integer, so that is an expression in parentheses.
-                let relation = if expected.starts_with(['-', '(']) { '<' } else { '>' };
-                loosened.extend(format!("CHECK_INT({actual} {relation} 0, 1);\n").bytes());
-            }
-            _ => loosened.extend_from_slice(line),
-        }
-    }
-    loosened
-}
-
 /// The expressions whose checks differ between the transcripts of several runs of one test. It
 /// gives `None` if the runs differ in more than their checks.
 pub fn varying_checks(runs: &[Vec<u8>]) -> Option<BTreeSet<String>> {
@@ -95,13 +76,4 @@ fn only_checks_may_differ_between_runs() {
     assert_eq!(varying_checks(&runs), Some(["r".to_owned()].into()));
     assert_eq!(without(&runs[0], &["r".to_owned()].into()), runs[2]);
     assert_eq!(varying_checks(&[run(""), run("g();\n")]), None);
-}
-
-#[test]
-fn only_the_named_integers_are_checked_by_their_sign() {
-    let transcript = b"CHECK_INT(r, -7);\nCHECK_INT(r, 0);\nCHECK_INT(r, 3);\nCHECK_INT(n, 3);\n";
-    assert_eq!(
-        with_signs(transcript, &["r".to_owned()].into()),
-        b"CHECK_INT(r < 0, 1);\nCHECK_INT(r, 0);\nCHECK_INT(r > 0, 1);\nCHECK_INT(n, 3);\n"
-    );
 }

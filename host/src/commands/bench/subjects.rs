@@ -36,7 +36,12 @@ pub fn spec_of(file: &str, common: BuildSpec, frontend: &dyn Frontend) -> Result
     let library = Some(Interface::unconfigured());
     if file.ends_with(".json") {
         let project = commands::read(Path::new(file), &[], &[], &common.flags)?;
-        return Ok(BuildSpec { sources: project.sources, own_flags: project.flags, library, ..common });
+        return Ok(BuildSpec {
+            sources: project.sources,
+            own_flags: project.flags,
+            library,
+            ..common
+        });
     }
     let program = BuildSpec { sources: vec![file.into()], ..common };
     if frontend.has_main(&program, Path::new("."))? {

@@ -86,9 +86,11 @@ impl<'a> Answers<'a> {
                 continue;
             }
             let target = types.target(slot.of).or(types.elements(slot.of).map(|(of, _)| of));
+            let is_buffer = matches!(role, ParameterRole::Fills(_))
+                && target.is_some_and(|target| types.size(target) <= 1);
             let bytes = match (queue.front(), target.and_then(|target| types.scalar(target))) {
                 (Some(Answer::Bytes(bytes)), _) => bytes.clone(),
-                (Some(Answer::Number(number)), Some(scalar)) => {
+                (Some(Answer::Number(number)), Some(scalar)) if !is_buffer => {
                     value::Value::new(scalar, *number).memory().collect()
                 }
                 _ => continue,
