@@ -117,11 +117,10 @@ pub fn undeclared_functions(output: &str) -> impl Iterator<Item = &str> {
 
 /// The options, such as `-Wunused-parameter`, of the warnings.
 pub fn warning_options(output: &str) -> impl Iterator<Item = String> {
-    of_kinds(output, &[Kind::Warning])
-        .filter_map(|warning| {
-            let (_, option) = warning.message.rsplit_once(" [-W")?;
-            Some(format!("-W{}", option.strip_suffix(']')?.trim_end_matches('=')))
-        })
+    of_kinds(output, &[Kind::Warning]).filter_map(|warning| {
+        let (_, option) = warning.message.rsplit_once(" [-W")?;
+        Some(format!("-W{}", option.strip_suffix(']')?.trim_end_matches('=')))
+    })
 }
 
 /// For each error, the lines of `file` that may have caused it: its own line, the calls of macros

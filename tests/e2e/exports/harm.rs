@@ -4,7 +4,9 @@ use std::os::unix::fs::MetadataExt;
 
 use covhound_tests::{Project, skip};
 
-use super::{assert_holds, export, in_another_shell, notes, notices_refusals, project_with};
+use super::{
+    assert_holds, calls_with_1, export, in_another_shell, notes, notices_refusals, project_with,
+};
 
 /// A project with files that must stay as they are, and the options for `gen` that point harmful.c at them.
 fn with_bystanders() -> (Project, String) {
@@ -52,11 +54,11 @@ fn a_refused_input_is_no_test_and_a_note_names_the_function_and_what_it_tried() 
                 && note.contains(&format!("tried to {attempt}"))
         };
         assert!(notes(&results).iter().any(is_its_note), "{function}: {:#?}", notes(&results));
-        assert!(results.printing(&format!(" {function}(1)")).is_none(), "{function}");
+        assert!(!calls_with_1(&results, function), "{function}");
     }
     assert_eq!(results.findings(), []);
-    for harmless in [" cleans_logs(1)", " empties_log(1)", " guards_own_file(1)"] {
-        assert!(results.printing(harmless).is_some(), "{harmless}");
+    for harmless in ["cleans_logs", "empties_log", "guards_own_file"] {
+        assert!(calls_with_1(&results, harmless), "{harmless}");
     }
 
     project.run("mutate out --sample 12").success();
@@ -140,6 +142,6 @@ fn without_a_supervisor_modes_are_still_safe_and_the_report_claims_less() {
         claims.map(|claim| results.report["confinement"][claim] == true),
         [false, false, true]
     );
-    assert!(results.printing(" hides(1)").is_none());
+    assert!(!calls_with_1(&results, "hides"));
     assert_holds(&notes(&results).join("\n"), &["tried to reach outside its folder"]);
 }

@@ -1,6 +1,7 @@
 //! Exported tests do no harm, and pass on unchanged code wherever they run.
 
 mod harm;
+mod layout;
 mod python;
 mod verification;
 mod world;
@@ -24,6 +25,14 @@ fn in_another_shell(project: &Project, command: &str) -> Ran {
     let variables =
         "HOME=/home/other TZ=JST-9 LANG=C.UTF-8 MODE=fast APP_LOG=verbose APP_GREETING=hi";
     project.shell(&format!("export {variables}; umask 077; echo 99 | ({command}) 3</dev/null"))
+}
+
+/// Whether a test of the suite calls this function with 1 as its only argument.
+fn calls_with_1(results: &Results, function: &str) -> bool {
+    let mut steps = results.tests().iter().flat_map(|test| test["steps"].as_array().unwrap());
+    steps.any(|step| {
+        step["call"]["function"] == function && step["call"]["arguments"] == serde_json::json!([1])
+    })
 }
 
 fn notes(results: &Results) -> Vec<&str> {

@@ -62,9 +62,12 @@ fn a_function_is_not_expected_to_give_what_depends_on_the_machine_or_the_run() {
     for steady in 1..=13 {
         assert_holds(&tests, &[&format!(".steady, {steady});")]);
     }
-    assert_holds(&tests, &[".depth, 77);", ".text, \"nil\");", " < 0, 1);", "dma_start(buffer + "]);
-    for unsound in [".varies", ".escape", ".lock", ".bytes", "e+12"] {
-        assert_eq!(results.printing(unsound), None);
+    assert_holds(&tests, &[".depth, 77);", ".text, \"nil\");", " < 0);", "dma_start(buffer + "]);
+    for unsound in ["\"escape\"", "\"lock\"", "e+12"] {
+        assert!(!results.suite.to_string().contains(unsound), "{unsound}");
+    }
+    for unchecked in [".varies,", ".bytes,"] {
+        assert!(!tests.contains(unchecked), "{unchecked}");
     }
     assert_pass_everywhere(&project, &command);
     project.run("check out").success();
@@ -133,7 +136,7 @@ fn a_stored_suite_keeps_its_variables_its_stdin_and_its_checks_by_sign() {
     export(&project, "c", "tests.c");
     assert_holds(
         &project.read("tests.c"),
-        &["give_variable(\"APP_LOG=verbose\");", "give_stdin(\"y", "CHECK_INT(result < 0, 1);"],
+        &["give_variable(\"APP_LOG=verbose\");", "give_stdin(\"y", "CHECK_TRUE(result < 0);"],
     );
 }
 

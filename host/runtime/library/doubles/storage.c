@@ -32,8 +32,8 @@ static size_t part_in_page(unsigned long long offset, size_t size) {
     return size < room ? size : room;
 }
 
-void stub_load(int device, unsigned long long block, unsigned long long offset,
-                  volatile void *to, size_t size) {
+void stub_load(int device, unsigned long long block, unsigned long long offset, volatile void *to,
+               size_t size) {
     size_t done, part;
 #ifdef COVHOUND_DRIVER
     note_storage_read(device, block, offset, size);
@@ -49,7 +49,7 @@ void stub_load(int device, unsigned long long block, unsigned long long offset,
 }
 
 void stub_store(int device, unsigned long long block, unsigned long long offset,
-                   const volatile void *from, size_t size) {
+                const volatile void *from, size_t size) {
     size_t done, part;
     for (done = 0; from && done < size; done += part, offset += part) {
         struct storage_page *page = find_page(device, block, offset / STORAGE_PAGE);
@@ -68,7 +68,7 @@ void stub_store(int device, unsigned long long block, unsigned long long offset,
 }
 
 void stub_erase(int device, unsigned long long block, unsigned long long offset,
-                   unsigned long long size) {
+                unsigned long long size) {
     struct storage_page *page;
     unsigned long long end = offset + size < offset ? ~0ULL : offset + size;
     for (page = *pages_near(block); page; page = page->next) {

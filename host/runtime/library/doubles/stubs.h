@@ -23,12 +23,12 @@ void stub_fill(const char *stub, int parameter, volatile void *to, __SIZE_TYPE__
 void stub_write_all(const char *stub, int parameter, volatile void *to);
 
 /* The storage behind stubs that read and write a device. What was never written reads as 0xff. */
-void stub_load(int device, unsigned long long block, unsigned long long offset,
-                  volatile void *to, __SIZE_TYPE__ size);
+void stub_load(int device, unsigned long long block, unsigned long long offset, volatile void *to,
+               __SIZE_TYPE__ size);
 void stub_store(int device, unsigned long long block, unsigned long long offset,
-                   const volatile void *from, __SIZE_TYPE__ size);
+                const volatile void *from, __SIZE_TYPE__ size);
 void stub_erase(int device, unsigned long long block, unsigned long long offset,
-                   unsigned long long size);
+                unsigned long long size);
 
 /* A stub for an allocator uses the heap through these, so that its blocks are counted too. */
 void *stub_allocate(void *old, __SIZE_TYPE__ size);

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::c::{self, Framework, Places};
-use super::files::{holds_other_kind, place_for_tests, refuse_other_kind, remove_same_kind, replace_same_kind};
+use super::files::{
+    holds_other_kind, place_for_tests, refuse_other_kind, remove_same_kind, replace_same_kind,
+};
 use super::verify::{self, Verification};
 use super::{ci, pytest};
 use crate::exec::binding::bind_all;

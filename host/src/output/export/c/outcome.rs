@@ -73,7 +73,8 @@ fn outcome(that: &Probe, is: &Expected, result: Option<&str>) -> String {
         Probe::Place(parts) => parts,
     };
 
-    let is_result = matches!(parts.first(), Some(Part::Name(root)) if Some(root.as_str()) == result);
+    let is_result =
+        matches!(parts.first(), Some(Part::Name(root)) if Some(root.as_str()) == result);
     let target = in_words(&place(parts));
     match is {
         Expected::Negative if is_result => "returns_a_negative_number".into(),

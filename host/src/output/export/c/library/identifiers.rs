@@ -98,7 +98,8 @@ fn each_in_step(step: &mut Step, visit: &mut impl FnMut(&mut String)) {
                 Probe::Stream(name) => visit(name),
                 _ => {}
             }
-            if let Expected::Pointer(value) | Expected::Unsigned(value) | Expected::Equal(value) = is
+            if let Expected::Pointer(value) | Expected::Unsigned(value) | Expected::Equal(value) =
+                is
             {
                 each_in_value(value, visit);
             }

@@ -58,15 +58,18 @@ impl<'a> Layout<'a> {
         tests: &'a [Test],
         places: &Places,
     ) -> Result<Self> {
-        let mut layout = Self { stems: stems(sources), files: Vec::new(), unused_names: Vec::new() };
+        let mut layout =
+            Self { stems: stems(sources), files: Vec::new(), unused_names: Vec::new() };
         // No two tests of a suite share a name, so that a failure says which one it is.
         let mut names = Names::default();
         let mut groups_of_units = Vec::new();
         for (unit, stem) in layout.stems.iter().enumerate() {
-            let own: Vec<_> = tests.iter().filter(|test| unit_of(test, library.api) == unit).collect();
-            groups_of_units.push([false, true].map(|is_white_box| {
-                TestGroup::new(stem, is_white_box, &own, &mut names)
-            }));
+            let own: Vec<_> =
+                tests.iter().filter(|test| unit_of(test, library.api) == unit).collect();
+            groups_of_units.push(
+                [false, true]
+                    .map(|is_white_box| TestGroup::new(stem, is_white_box, &own, &mut names)),
+            );
         }
 
         if !places.is_one_file() {
@@ -107,8 +110,11 @@ impl<'a> Layout<'a> {
             groups: Vec::new(),
         });
         for group in groups {
-            let (role, prefix) =
-                if group.is_white_box { (Role::WhiteBox, "whitebox") } else { (Role::Tests, "test") };
+            let (role, prefix) = if group.is_white_box {
+                (Role::WhiteBox, "whitebox")
+            } else {
+                (Role::Tests, "test")
+            };
             let name = format!("{prefix}_{stem}.c").into();
             if group.tests.is_empty() {
                 self.unused_names.push(name);
@@ -181,7 +187,8 @@ fn unit_of(test: &Test, api: &Api) -> usize {
         Step::Call { function, .. } => Some(function),
         _ => None,
     });
-    let mut functions = called.flat_map(|name| api.functions_named(name)).map(|id| &api.functions[id]);
+    let mut functions =
+        called.flat_map(|name| api.functions_named(name)).map(|id| &api.functions[id]);
     let last = functions.find(|function| function.scope.in_headers && !function.is_support);
     let needed = test.input.compiled_with.filter(|&unit| unit < api.units.len());
     needed.or(last.map(|function| function.unit)).unwrap_or(0)

@@ -200,14 +200,17 @@ impl Writer<'_> {
         }
         let mut macros = self.macros_that_would_change(&self.template(SUPPORT_INTERFACE)?);
         macros.retain(|name| !used.contains(*name));
-        let declarations: Vec<_> = view.declarations().iter().map(|text| wrapped(text, 0)).collect();
+        let declarations: Vec<_> =
+            view.declarations().iter().map(|text| wrapped(text, 0)).collect();
         Ok(json!({"includes": includes, "declarations": declarations, "macros": macros}))
     }
 
     /// The library's macros that must be undefined before a part of the support code.
     fn macros_that_would_change(&self, code: &str) -> BTreeSet<&str> {
         let is_meant_to_be_a_macro = |word: &&str| {
-            word.starts_with('_') || *word == "NULL" || self.library.replaced_functions.contains(word)
+            word.starts_with('_')
+                || *word == "NULL"
+                || self.library.replaced_functions.contains(word)
         };
         let protected: BTreeSet<_> =
             words(code.as_bytes()).filter(|word| !is_meant_to_be_a_macro(word)).collect();

@@ -60,8 +60,9 @@ impl<'a> View<'a> {
             let parameter = |index: usize| signature.parameters[index].name.clone();
             api.types.spell_function(signature, name, parameter, unit)
         };
-        let is_missing =
-            |name: &String, scope: &Scope| self.used.contains(name) && !self.is_known_to_source(scope);
+        let is_missing = |name: &String, scope: &Scope| {
+            self.used.contains(name) && !self.is_known_to_source(scope)
+        };
 
         let mut heads = Vec::new();
         for function in api.functions.iter().filter(|each| each.needs_prototype) {
