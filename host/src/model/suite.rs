@@ -15,7 +15,10 @@ use crate::sys::json::{REMEDY, read_json};
 use crate::sys::text::{Text, visible};
 
 pub const FILE_NAME: &str = "suite.json";
-pub const FORMAT: u64 = 1;
+/// The newest format. Only the suites of C libraries have it, because their tests are steps.
+pub const FORMAT: u64 = 2;
+/// The suites of programs and of Python keep the first format, which other tools read too.
+const FIRST_FORMAT: u64 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Suite {
@@ -52,6 +55,10 @@ pub struct BuildSpec {
 impl BuildSpec {
     pub fn language(&self) -> Language {
         Language::of_all(&self.sources)
+    }
+
+    pub fn is_c_library(&self) -> bool {
+        self.library.is_some() && self.python.is_none()
     }
 
     /// Whether it holds what `gen` found out about the sources' functions.
@@ -91,6 +98,14 @@ pub struct Test {
     pub expect: Expectation,
 }
 
+impl Test {
+    /// A test of functions as source code. For Python that is its expected output.
+    pub fn statements(&self) -> Option<String> {
+        let stdout = self.expect.stdout.as_ref();
+        self.input.statements().or_else(|| Some(String::from_utf8_lossy(&stdout?.0).into()))
+    }
+}
+
 /// What a test must do to pass. All of it was observed, and none is predicted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Expectation {
@@ -102,15 +117,13 @@ pub struct Expectation {
     /// The type of the exception that ends it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raises: Option<String>,
-    /// `None` if the output was seen to vary, and so is not checked.
+    /// `None` if the output was seen to vary, and so is not checked. For a C library it is the
+    /// report of the driver, which is not stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<Text>,
-    /// For a library, the expressions whose checks vary, and are left out of the transcript.
+    /// For Python functions, the expressions whose checks vary, and are left out of the transcript.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unchecked: BTreeSet<String>,
-    /// For a library, the expressions of which the transcript checks only the sign.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub by_sign: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,12 +159,43 @@ pub fn with_exception(exit: Exit, exception: Option<&str>) -> String {
 }
 
 impl Suite {
+    /// The suite as it is saved.
+    pub fn new(subject: BuildSpec, mut tests: Vec<Test>) -> Self {
+        if !subject.is_c_library() {
+            return Self { format: FIRST_FORMAT, subject, tests };
+        }
+        // The driver's report follows from a test's checks, and is worked out when those are bound.
+        for test in &mut tests {
+            test.expect.stdout = None;
+        }
+        Self { format: FORMAT, subject, tests }
+    }
+
     /// Reads a suite, and makes sure that each of its tests could be run.
     pub fn load(path: &Path) -> Result<Self> {
-        let suite: Self = read_json(path, FORMAT)?;
+        let mut suite: Self = read_json(path, FORMAT)?;
+        if suite.format == FIRST_FORMAT {
+            suite.take_transcripts();
+        }
         match suite.flaw() {
             Some(flaw) => Err(bad_input!("{} is damaged: {flaw}. {REMEDY}", path.display())),
             None => Ok(suite),
+        }
+    }
+
+    /// In format 1, a test of a C library is the C in its expected output. Its values only told the
+    /// driver of that time how to arrive at those calls.
+    fn take_transcripts(&mut self) {
+        let BuildSpec { library: Some(interface), python: None, .. } = &mut self.subject else {
+            return;
+        };
+        interface.has_plain_stubs = true;
+        for Test { input, expect, .. } in &mut self.tests {
+            if let Some(transcript) = expect.stdout.take() {
+                input.take_transcript(String::from_utf8_lossy(&transcript.0).into(), interface);
+            }
+            // The transcript already lacks the checks that this leaves out.
+            expect.unchecked.clear();
         }
     }
 

@@ -200,20 +200,21 @@ fn growth_plot(trace: &[u8], branches: f64) -> Value {
     json!({"points": points.join(" "), "ticks": ticks})
 }
 
-/// A test of functions is shown as its transcript, and any other as its input and expectation.
+/// A test of functions is shown as its statements, and any other as its input and expectation.
 fn test_entry(test: &Test, tests_functions: bool) -> Value {
-    let shown = match &test.expect.stdout {
-        Some(transcript) if tests_functions => visible_lines(&transcript.0),
-        stdout => {
-            let output = stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0));
+    let shown = match test.statements().filter(|_| tests_functions) {
+        Some(statements) => visible_lines(statements),
+        None => {
+            let output =
+                test.expect.stdout.as_ref().map_or("any output".into(), |stdout| quoted(&stdout.0));
             format!("{}expects: {}, {output}", input_text(&test.input), test.expect.end())
         }
     };
-    json!({"name": test.name, "covers": test.covers.join(", "), "shown": shortened(shown)})
+    json!({"name": test.name, "white_box": test.white_box, "covers": test.covers.join(", "), "shown": shortened(shown)})
 }
 
 fn finding_entry(finding: &Finding) -> Value {
-    let shown = match &finding.calls {
+    let shown = match finding.statements() {
         Some(calls) => visible_lines(calls),
         None => input_text(&finding.input),
     };

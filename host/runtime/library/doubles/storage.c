@@ -32,8 +32,8 @@ static size_t part_in_page(unsigned long long offset, size_t size) {
     return size < room ? size : room;
 }
 
-void storage_read(int device, unsigned long long block, unsigned long long offset,
-                  volatile void *to, size_t size) {
+void stub_load(int device, unsigned long long block, unsigned long long offset, volatile void *to,
+               size_t size) {
     size_t done, part;
 #ifdef COVHOUND_DRIVER
     note_storage_read(device, block, offset, size);
@@ -48,8 +48,8 @@ void storage_read(int device, unsigned long long block, unsigned long long offse
     }
 }
 
-void storage_write(int device, unsigned long long block, unsigned long long offset,
-                   const volatile void *from, size_t size) {
+void stub_store(int device, unsigned long long block, unsigned long long offset,
+                const volatile void *from, size_t size) {
     size_t done, part;
     for (done = 0; from && done < size; done += part, offset += part) {
         struct storage_page *page = find_page(device, block, offset / STORAGE_PAGE);
@@ -67,8 +67,8 @@ void storage_write(int device, unsigned long long block, unsigned long long offs
     }
 }
 
-void storage_erase(int device, unsigned long long block, unsigned long long offset,
-                   unsigned long long size) {
+void stub_erase(int device, unsigned long long block, unsigned long long offset,
+                unsigned long long size) {
     struct storage_page *page;
     unsigned long long end = offset + size < offset ? ~0ULL : offset + size;
     for (page = *pages_near(block); page; page = page->next) {

@@ -9,6 +9,7 @@ use super::options::{BenchOptions, Domain, Entrant};
 use crate::commands::generate::{self, GenOptions, SearchStart};
 use crate::commands::progress::{Saved, Stage};
 use crate::exec::Executor;
+use crate::exec::binding::bind_all;
 use crate::frontend::{Frontend, Subject};
 use crate::minimize;
 use crate::model::method::{Method, Objective};
@@ -67,7 +68,7 @@ impl CaseRunner<'_> {
         Ok(results)
     }
 
-    /// Its name holds a hash of the source and of the options that the results depend on, so that a
+    /// Its name holds a hash of the sources and of the options that the results depend on, so that a
     /// run is reused only if those are unchanged. The options are hashed as JSON, in which renaming
     /// a type changes nothing.
     fn case_folder(&self, spec: &BuildSpec) -> Result<PathBuf> {
@@ -92,10 +93,12 @@ impl CaseRunner<'_> {
             "model": common.model.as_ref().map(|model| (&model.setup, common.batch)),
         });
         // A source that cannot be read gets its error when it is built.
-        let source = Path::new(&spec.sources[0]);
-        let text = std::fs::read(source).unwrap_or_default();
-        let hash = Sha256::new().chain_update(setup.to_string()).chain_update(text).finalize();
-        let stem = source.file_stem().unwrap_or_default().display();
+        let mut hasher = Sha256::new().chain_update(setup.to_string());
+        for source in &spec.sources {
+            hasher.update(std::fs::read(source).unwrap_or_default());
+        }
+        let hash = hasher.finalize();
+        let stem = Path::new(&spec.sources[0]).file_stem().unwrap_or_default().display();
         Ok(common.out.join("runs").join(format!("{stem}-{}", hex::encode(&hash[..6]))))
     }
 
@@ -178,7 +181,8 @@ fn run_folder(case_folder: &Path, entrant: &Entrant, seed: u64) -> PathBuf {
 }
 
 fn measure_kills(subject: &Subject, out: &OutDir, analysis: AnalysisOptions) -> Result<Kills> {
-    let tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
+    let mut tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
+    bind_all(subject.api.as_ref(), &mut tests)?;
     let report = mutation::analyse(subject, &tests, analysis, &|_, _| {})?;
     out.commit(vec![out.stage(mutation::report::FILE_NAME, &json::pretty(&report)?)?])?;
     Ok(Kills::of(report, minimize::coverage_after_each(subject, &tests)?))

@@ -8,10 +8,11 @@ use super::model::{ModelLog, ModelSetup};
 use super::options::GenOptions;
 use crate::commands::progress::Stage;
 use crate::exec::Executor;
-use crate::exec::fit::fit_input;
+use crate::exec::fit::{ImportedTest, fit_input, without_values};
 use crate::frontend::Subject;
 use crate::frontend::mutants::Sample;
 use crate::minimize::{Found, Keep};
+use crate::model::calls::{Binder, TestCase};
 use crate::model::coverage::Coverage;
 use crate::model::input::Input;
 use crate::model::method::Method;
@@ -26,6 +27,7 @@ use crate::search::proposer::Proposer;
 use crate::search::strategies::Generators;
 use crate::search::{Search, SearchOutcome, Stop, Summary};
 use crate::services::device::{Board, Traffic};
+use crate::sys::error::bad_input;
 use crate::sys::outdir::Staged;
 
 /// If there are more mutants than this, a sample is hunted.
@@ -53,9 +55,18 @@ impl SearchStart {
         executor: &mut Executor,
     ) -> Result<Self> {
         let mut start = Self { board, ..Self::default() };
+        let mut binder = subject.api.as_ref().map(|api| (Binder::new(api), api.units.len()));
         for imported in imports {
-            for (_, test) in &imported.tests {
-                start.given.push(fit_input(test, subject.channels, executor)?);
+            for (name, test) in &imported.tests {
+                let input = match &mut binder {
+                    Some((binder, units)) => as_calls(test, binder, *units),
+                    None if test.calls_functions() => Err("it calls a C library".into()),
+                    None => Ok(fit_input(test, subject.channels, executor)?),
+                };
+                match input {
+                    Ok(input) => start.given.push(input),
+                    Err(why) => start.notes.push(format!("skipped {name}: {why}")),
+                }
             }
             for (name, why) in &imported.skipped {
                 start.notes.push(format!("skipped {name}: {why}"));
@@ -63,6 +74,26 @@ impl SearchStart {
         }
         Ok(start)
     }
+}
+
+/// An imported test as the search of a C library has it, which is without its checks.
+fn as_calls(test: &ImportedTest, binder: &mut Binder, units: usize) -> Result<Input, String> {
+    let ImportedTest::Typed(stored) = test else {
+        return Err("it is raw bytes, and a test of a C library is a list of calls".into());
+    };
+    let mut stored = stored.clone();
+    if let Err(why) = stored.bind(binder) {
+        // The suite may have been made from other sources, or from these in another order.
+        let fits = |unit| {
+            stored.compiled_with = Some(unit);
+            stored.bind(binder).is_ok()
+        };
+        if !(0..units).any(fits) {
+            return Err(why);
+        }
+    }
+    let input = without_values(&stored);
+    Ok(Input { calls: input.calls.as_ref().map(TestCase::unrecorded), ..input })
 }
 
 /// What the report says about a search.
@@ -104,6 +135,13 @@ impl<'a> Proposers<'a> {
             proposers.hunter = Some(MutantHunter::new(runner));
         }
         if let Some(config) = options.model_in_use() {
+            if subject.api.is_some() {
+                return Err(bad_input!(
+                    "{} needs a model to write tests, and a model cannot write those of a C \
+                     library. Leave out --method and --model",
+                    method.name()
+                ));
+            }
             let batch_size = match method {
                 Method::OnePrompt { names_a_count: true, .. } => suite_size,
                 Method::OnePrompt { names_a_count: false, .. } => 0,

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::c::{self, Framework, Places};
-use super::files::{holds_other_kind, place_for_tests, refuse_other_kind, replace_same_kind};
+use super::files::{
+    holds_other_kind, place_for_tests, refuse_other_kind, remove_same_kind, replace_same_kind,
+};
 use super::verify::{self, Verification};
 use super::{ci, pytest};
+use crate::exec::binding::bind_all;
 use crate::frontend::{self, Tools};
 use crate::model::suite::{self, Suite};
 use crate::output::details::Details;
@@ -89,13 +92,14 @@ fn runnable_tests(
 }
 
 fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
-    let StoredSuite { suite, base } = StoredSuite::open(&options.folder)?;
+    let StoredSuite { mut suite, base } = StoredSuite::open(&options.folder)?;
     if suite.subject.python.is_some() {
         return Err(bad_input!("the suite tests Python. Use --format pytest"));
     }
     // Only the objects tell what the tests must set up, so the subject is built first.
     let tools = Tools { cc: options.cc.clone(), ..Tools::default() };
     let build = frontend::find_compiler(&tools)?.build_plain(&suite.subject, &base)?;
+    bind_all(build.api(), &mut suite.tests)?;
 
     let base = base.canonicalize()?;
     let out = place_for_tests(&options.out, "c")?;
@@ -103,10 +107,14 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
     let rendered = c::render_tests(&*build, &suite.tests, framework, &places)?;
     // Every file is checked before the first is written.
     for (path, text) in &rendered.files {
-        refuse_other_kind(path, &text.as_bytes()[..c::HEADING.len()])?;
+        refuse_other_kind(path, &text.as_bytes()[..c::HEADINGS[0].len()])?;
     }
     for (path, text) in &rendered.files {
         outdir::replace_file(path, text.as_bytes())?;
+    }
+
+    for path in &rendered.obsolete {
+        remove_same_kind(path, &c::HEADINGS)?;
     }
 
     let mut command = rendered.commands.for_user();
