@@ -12,7 +12,7 @@ use crate::model::method::Method;
 use crate::search::corpus::Corpus;
 use crate::search::evaluator::Evaluator;
 use crate::search::proposer::{Batch, Proposed, Proposer, Turn};
-use crate::search::strategies::opening;
+use crate::search::strategies::{calls, opening};
 use crate::sys::error::bad_input;
 
 /// A small domain may hold fewer different inputs than are asked for, so the tries are limited.
@@ -42,6 +42,7 @@ impl Sampler {
         let mut rng = turn.rng;
         // These runs only show what a well-formed input looks like. They do not become tests.
         opening::open(evaluator, turn.hints, &rng)?;
+        calls::open(evaluator, turn.hints, &rng)?;
         let space = self.space(&evaluator.corpus)?;
         let classifier = match self.method {
             Method::Mlbva => Some(boundaries::learn(&space, evaluator, &mut rng)?),
