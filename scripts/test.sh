@@ -42,9 +42,7 @@ export COVHOUND_TEST_PYTHON=$python/bin/python
 "$python/bin/ruff" check --no-cache
 "$python/bin/ruff" format --no-cache --check
 "$python/bin/mypy" --cache-dir "$cache/mypy"
-# The library driver is the only part of the runtime that is not formatted.
-find host/runtime -name '*.[ch]' -not -path 'host/runtime/library/*' -print0 |
-    xargs -0 clang-format --dry-run --Werror
+find host/runtime -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run --Werror
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
 scripts/firmware.sh

@@ -8,17 +8,17 @@ use std::time::SystemTime;
 use covhound_tests::{Ran, repository};
 
 /// The C files of the runtime that are compiled on their own, so that a new one is checked too.
-/// conventions.c needs a file that `gen` writes, and the library driver is not held to this rule.
+/// conventions.c needs a file that `gen` writes.
 fn translation_units() -> Vec<PathBuf> {
     let runtime = repository().join("host/runtime");
     let mut files = crate::files_under(&runtime, "c");
-    files.retain(|file| {
-        !file.starts_with(runtime.join("library")) && !file.ends_with("conventions.c")
-    });
+    files.retain(|file| !file.ends_with("conventions.c"));
     let all_text: String =
         files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
     files.retain(|file| {
-        !all_text.contains(&format!("#include \"{}\"", file.file_name().unwrap().display()))
+        let name = file.file_name().unwrap().display();
+        !all_text.contains(&format!("#include \"{name}\""))
+            && !all_text.contains(&format!("#include \"doubles/{name}\""))
     });
     files
 }

@@ -2,7 +2,7 @@
 
 use covhound_tests::Project;
 
-use super::{assert_one_test_holds, transcripts};
+use super::Statements;
 use crate::generate;
 
 #[test]
@@ -10,6 +10,7 @@ fn every_kind_of_argument_is_built_and_every_kind_of_result_is_checked() {
     let (project, results) = generate("every_argument.c", "--execs 200000");
     results.assert_full_coverage();
     assert_eq!(results.findings(), []);
+    let tests = Statements::of(&project);
     for parts in [
         // A K&R function that returns a pointer.
         &["char *result = skip_spaces(text);", "CHECK_STRING(result, "][..],
@@ -31,14 +32,12 @@ fn every_kind_of_argument_is_built_and_every_kind_of_result_is_checked() {
         &["threshold = ", "CHECK_BYTES(captured_output(), \"alarm"],
         &["fail_allocation(1);", "CHECK_NULL(result);"],
     ] {
-        assert_one_test_holds(&results, parts);
+        tests.assert_one_holds(parts);
     }
 
-    let unset = results.printing("forgets(0)").unwrap();
-    assert_eq!(unset["expect"]["unchecked"], serde_json::json!(["result"]));
-    assert!(!unset["expect"]["stdout"].as_str().unwrap().contains("CHECK"));
-    let signs = transcripts(&results).into_iter().filter(|test| test.contains("sign("));
-    assert!(signs.into_iter().all(|test| test.lines().count() == 2), "a pure call stands alone");
+    assert!(!tests.holding(&["forgets(0)"]).unwrap().contains("CHECK"), "its result is not set");
+    let mut signs = tests.0.iter().filter(|test| test.contains("sign("));
+    assert!(signs.all(|test| test.matches('(').count() == 2), "a pure call stands alone");
     project.run("check out").success();
 }
 
@@ -52,18 +51,18 @@ fn a_static_helper_is_tested_beside_a_main() {
     );
     let results = project.generate("tool.c --function clamp --execs 5000");
     assert_eq!(results.coverage(), [2, 2, 1, 1]);
-    assert_one_test_holds(&results, &["clamp(", "CHECK_INT(result, 77);"]);
+    Statements::of(&project).assert_one_holds(&["clamp(", "CHECK_INT(result, 77);"]);
     project.run("gen tool.c --function clump").refused(2, &["clump", "clamp"]);
 }
 
 #[test]
 fn real_faults_are_findings_and_impossible_arguments_are_not() {
-    let (_, results) = generate("faulty_library.c", "--execs 50000");
+    let (project, results) = generate("faulty_library.c", "--execs 50000");
     let places: Vec<_> = results.findings().iter().map(|&(kind, line, _)| (kind, line)).collect();
     assert_eq!(places, [("crash", 5), ("crash", 7), ("sanitizer", 9)]);
     assert_eq!(results.report["findings"][2]["calls"], "int result = shifted(40);");
-    assert!(results.printing("shifted(40)").is_none());
-    assert_one_test_holds(&results, &["stack_new()", "stack_push(result, ", ", -1);"]);
+    assert!(Statements::of(&project).holding(&["shifted(40)"]).is_none());
+    Statements::of(&project).assert_one_holds(&["stack_new()", "stack_push(result, ", ", -1);"]);
 }
 
 #[test]

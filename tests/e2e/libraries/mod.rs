@@ -4,19 +4,28 @@ mod exports;
 mod functions;
 mod projects;
 mod reports;
+mod state;
 
-use covhound_tests::{Project, Ran, Results};
+use covhound_tests::{Project, Ran};
 
-/// The statements and checks of each test.
-fn transcripts(results: &Results) -> Vec<&str> {
-    results.tests().iter().map(|test| test["expect"]["stdout"].as_str().unwrap()).collect()
-}
+/// The statements and checks of each test of the suite in `out`, as `show` prints them.
+struct Statements(Vec<String>);
 
-#[track_caller]
-fn assert_one_test_holds(results: &Results, parts: &[&str]) {
-    let all = transcripts(results);
-    let found = all.iter().any(|test| parts.iter().all(|part| test.contains(part)));
-    assert!(found, "no test has {parts:?}:\n{}", all.join("\n"));
+impl Statements {
+    fn of(project: &Project) -> Self {
+        let results = project.results("out");
+        let names = results.tests().iter().map(|test| test["name"].as_str().unwrap());
+        Self(names.map(|name| project.run(&format!("show out {name}")).success().stdout).collect())
+    }
+
+    fn holding(&self, parts: &[&str]) -> Option<&String> {
+        self.0.iter().find(|test| parts.iter().all(|part| test.contains(part)))
+    }
+
+    #[track_caller]
+    fn assert_one_holds(&self, parts: &[&str]) {
+        assert!(self.holding(parts).is_some(), "no test has {parts:?}:\n{}", self.0.join("\n"));
+    }
 }
 
 /// Exports the suite in `out`, and gives the printed command that builds and runs the tests.
@@ -39,9 +48,9 @@ pub fn has_cmocka(test: &str) -> bool {
     has
 }
 
-fn thermostat() -> Project {
+fn example(name: &str) -> Project {
     let (project, example) =
-        (Project::with(&[]), covhound_tests::repository().join("examples/thermostat/."));
+        (Project::with(&[]), covhound_tests::repository().join(format!("examples/{name}/.")));
     Ran::of(std::process::Command::new("cp").arg("-r").arg(example).arg(project.path("")))
         .success();
     project

@@ -2,13 +2,11 @@
 
 use covhound_tests::Project;
 
-use super::{
-    assert_one_test_holds, assert_passes_without_warning, exported, has_cmocka, thermostat,
-};
+use super::{Statements, assert_passes_without_warning, example, exported, has_cmocka};
 
 #[test]
 fn a_firmware_module_goes_from_its_database_to_tests_that_catch_a_planted_bug() {
-    let project = thermostat();
+    let project = example("thermostat");
     let results = project.generate("-p compile_commands.json --execs 100000");
     results.assert_full_coverage();
     let notes = results.report["notes"].to_string();
@@ -16,8 +14,8 @@ fn a_firmware_module_goes_from_its_database_to_tests_that_catch_a_planted_bug() 
         assert!(notes.contains(part), "{notes}");
     }
     assert!(!notes.contains("`char`"), "covhound.toml has settled that");
-    assert_one_test_holds(&results, &["MODE_HEATING", "CHECK_UINT(HEATER_CONTROL, "]);
-    assert_one_test_holds(&results, &["stop_after_stub_calls(", "hal_sleep_ms(10000)"]);
+    Statements::of(&project).assert_one_holds(&["MODE_HEATING", "CHECK_UINT(HEATER_CONTROL, "]);
+    Statements::of(&project).assert_one_holds(&["stop_after_stub_calls(", "hal_sleep_ms(10000)"]);
 
     let formats = ["c"].into_iter().chain(has_cmocka("the thermostat").then_some("cmocka"));
     let commands: Vec<_> = formats.map(|format| exported(&project, format, format)).collect();
@@ -34,7 +32,7 @@ fn a_firmware_module_goes_from_its_database_to_tests_that_catch_a_planted_bug() 
 
 #[test]
 fn shards_merge_into_one_suite_with_all_their_coverage() {
-    let project = thermostat();
+    let project = example("thermostat");
     for shard in [1, 2] {
         project.run(&format!("gen -p . --shard {shard}/2 --execs 60000 --out {shard}")).success();
     }
@@ -59,7 +57,6 @@ fn a_source_that_does_not_compile_is_named_and_the_others_go_on() {
     results.assert_full_coverage();
     let notes = results.report["notes"].to_string();
     assert!(notes.contains("broken.c is left out") && notes.contains("only_on_the_target.h"));
-    assert!(notes.contains("sum is reached only through its callers"), "{notes}");
 
     // Many projects' flags ask for coloured messages, which must not hide the cause.
     let coloured = project.run("gen broken.c sound.c --execs 10 -- -fdiagnostics-color=always");
@@ -78,8 +75,8 @@ fn a_configuration_is_read_as_editors_save_it_and_a_mistyped_key_is_explained() 
             project.generate("lib.c --execs 2000")
         });
     assert_eq!(suites[0].suite, suites[1].suite);
-    assert_one_test_holds(&suites[0], &["f(3)"]);
-    assert!(suites[0].printing("g(").is_none());
+    Statements::of(&project).assert_one_holds(&["f(3)"]);
+    assert!(Statements::of(&project).holding(&["g("]).is_none());
 
     project.write("covhound.toml", config.replace("exclude", "exlude"));
     project

@@ -35,7 +35,10 @@ impl Blame<'_> {
 
     pub fn excuse_of_end(self, input: &Input, end: End) -> Option<&'static str> {
         let is_too_much = matches!(end, End::Over(_)) && input.calls.as_ref()?.has_large_number();
-        self.excuse_of_calls(input).or(is_too_much.then_some("an argument was very large"))
+        let is_stubs_doing = end == End::Abort && input.calls.as_ref()?.may_get_pointer_from_stub();
+        self.excuse_of_calls(input)
+            .or(is_too_much.then_some("an argument was very large"))
+            .or(is_stubs_doing.then_some("a stub may have given a pointer that is impossible"))
     }
 
     pub fn excuse_of_report(self, input: &Input, report: &SanitizerReport) -> Option<&'static str> {

@@ -66,6 +66,18 @@ impl TestCase {
         takes_handle && !has_data && self.steps.iter().all(|step| is_plain(step))
     }
 
+    /// Whether a call may ask a stub for a pointer. That is null unless the test gives one, which
+    /// the real function may never return.
+    pub fn may_get_pointer_from_stub(&self) -> bool {
+        let api = &self.api;
+        let mut stubs =
+            self.calls().flat_map(|(_, call)| &api.functions[call.function].stubs_called);
+        stubs.any(|&id| {
+            api.stubs[id].takes_answers()
+                && api.types.target(api.stubs[id].signature.result).is_some()
+        })
+    }
+
     /// Whether it breaks a rule that crashes have taught.
     pub fn breaks(&self, constraints: &Constraints) -> bool {
         let breaks_bound = |(_, value): (_, &Value)| match *value {
@@ -292,6 +304,9 @@ impl Inspector<'_> {
             let usage = &api.usages[slot.id];
             if matches!(argument, Value::Null(_)) && !usage.is_nullable {
                 self.guess("a pointer was null that the code does not test");
+            }
+            if usage.is_length && matches!(argument, Value::Fixed(..0)) {
+                self.guess("a length was negative");
             }
             let Some(id) = argument.variable() else { continue };
             if let Some(Length::Behind(sibling)) = usage.length

@@ -2,7 +2,7 @@
 
 use super::build::Builder;
 use super::sequence::pick_call;
-use crate::model::api::{Slot, SlotId, TypeId};
+use crate::model::api::{Class, Slot, SlotId, TypeId};
 use crate::model::calls::{Leaf, Root, Step, Value, Variable};
 use crate::model::value::Number;
 
@@ -247,6 +247,38 @@ pub fn change_text(builder: &mut Builder) -> Option<()> {
         _ => (start..end, &piece[from..to]),
     };
     builder.case.text_mut(leaf)?.splice(replaced, piece.iter().copied());
+    Some(())
+}
+
+/// Repeats a separator or a short part of a text, as a parser that counts its fields needs.
+pub fn repeat_in_text(builder: &mut Builder) -> Option<()> {
+    const MOST_REPEATS: usize = 24;
+    let (leaf, slot) = pick_text(builder)?;
+    let length = builder.case.text(leaf).len();
+    let end = if builder.rng.one_in(2) { length } else { builder.rng.below(length + 1) };
+    let piece = match builder.rng.small(8).min(end) {
+        0 => vec![builder.letter(slot)],
+        size => builder.case.text(leaf)[end - size..end].to_vec(),
+    };
+    let repeated = piece.repeat(1 + builder.rng.below(MOST_REPEATS));
+    builder.case.text_mut(leaf)?.splice(end..end, repeated);
+    Some(())
+}
+
+/// Passes -1 for a length that is signed and that the code compares with 0.
+pub fn pass_negative_length(builder: &mut Builder) -> Option<()> {
+    let index = pick_call(builder)?;
+    let api = builder.api;
+    let Step::Call(call) = builder.case.step_mut(index) else { return None };
+    let mut passed =
+        api.functions[call.function].signature.parameters.iter().zip(&mut call.arguments);
+    let (_, length) = passed.find(|(slot, _)| {
+        let usage = &api.usages[slot.id];
+        usage.is_length
+            && usage.numbers.contains(&0)
+            && api.types.class(slot.of) == Some(Class::Signed)
+    })?;
+    *length = Value::Fixed(-1);
     Some(())
 }
 

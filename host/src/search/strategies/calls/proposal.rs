@@ -56,11 +56,13 @@ fn edits_of(strategy: Strategy) -> &'static [(usize, Edit)] {
             (2, Fault(faults::overwrite_storage)),
             (2, Steps(data::pass_null)),
             (1, Steps(sequence::misuse_handle)),
+            (1, Steps(data::pass_negative_length)),
             (3, Fields(error_paths::edit)),
         ],
         Strategy::LoopBounds => &[
             (4, Steps(sequence::repeat_calls)),
             (2, Steps(data::split_input)),
+            (2, Steps(data::repeat_in_text)),
             (1, Steps(sequence::drop_calls)),
             (1, Steps(sequence::reopen)),
             (2, Fields(loop_bounds::edit)),
@@ -78,6 +80,7 @@ fn edits_of(strategy: Strategy) -> &'static [(usize, Edit)] {
         Strategy::Fuzz => &[
             (8, Fields(fuzz::edit)),
             (4, Steps(data::change_text)),
+            (1, Steps(data::repeat_in_text)),
             (2, Steps(data::change_number)),
             (1, Steps(data::redraw_any)),
             (1, Fault(faults::answer_stub)),

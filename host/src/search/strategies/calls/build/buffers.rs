@@ -411,12 +411,15 @@ impl Builder<'_> {
                     .len()
                     == 1
         };
-        if (types.is_void(target)
-            && !usage.casts.is_empty()
-            && !usage.has_stated_type
-            && usage.is_index)
-            || siblings.iter().any(is_loose_size)
-        {
+        // If the code takes the bytes for something wider, the length may count those.
+        let is_wider = |&cast: &TypeId| types.size(cast) > types.size(element);
+        let is_recast = !usage.has_stated_type
+            && if types.is_void(target) {
+                usage.is_index && !usage.casts.is_empty()
+            } else {
+                usage.casts.iter().any(is_wider)
+            };
+        if is_recast || siblings.iter().any(is_loose_size) {
             self.mark_as_guessed(&pointer);
         }
         let pointer = if usage.is_freed && skipped == 0 { Value::HeapCopy(id) } else { pointer };

@@ -1,0 +1,97 @@
+//! A library of several files that keeps its state in storage, tested through its own API.
+
+use covhound_tests::{Project, Results};
+
+use super::{Statements, assert_passes_without_warning, example, exported};
+
+const SOURCES: &str = "src/settings.c src/record.c";
+
+fn generate(project: &Project, options: &str) -> Results {
+    project.generate(&format!("{SOURCES} {options} -- -Iinc"))
+}
+
+#[test]
+fn public_calls_alone_mount_a_store_and_catch_a_planted_bug() {
+    let project = example("settings");
+    let results = generate(&project, "--public-only --execs 60000");
+    let [taken, branches, ..] = results.coverage();
+    assert!(100 * taken >= 90 * branches, "left: {}", results.report["uncovered"]);
+    assert_eq!(results.report["coverage"]["branches_public"], taken);
+    assert_eq!(results.findings(), []);
+    assert_eq!(results.report["untested"], serde_json::json!([]));
+    let inferred = results.report["inferred"].to_string();
+    for rule in ["settings_mount opens", "writes to storage", "the length of settings_put.value"] {
+        assert!(inferred.contains(rule), "{inferred}");
+    }
+
+    let tests = Statements::of(&project);
+    tests.assert_one_holds(&[
+        "settings_format(",
+        "settings_mount(",
+        "settings_put(",
+        "settings_get(",
+    ]);
+    tests.assert_one_holds(&["fail_stub_call(", "settings_put("]);
+    for private in ["white-box", "record_load(", "compact(", ".end = "] {
+        assert_eq!(tests.holding(&[private]), None);
+    }
+
+    let command = exported(&project, "c", "tests");
+    assert_passes_without_warning(project.shell(&command));
+    let source = project.read("src/settings.c");
+    project.write("src/settings.c", source.replace("return record.size;", "return (int)size;"));
+    assert_eq!(project.shell(&command).code, Some(1));
+}
+
+#[test]
+fn a_support_file_takes_the_place_of_stubs_and_is_not_measured() {
+    let project = example("settings");
+    project.write("covhound.toml", "support = [\"test/ram_flash.c\"]\n");
+    let results = generate(&project, "--execs 20000");
+    assert!(!results.report["uncovered"].to_string().contains("ram_flash"));
+    Statements::of(&project)
+        .assert_one_holds(&["settings_mount(&settings, &ram_flash)", "settings_put("]);
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+    project.run("check out").success();
+
+    project.write("covhound.toml", "support = [\"test/missing.c\"]\n");
+    project.run(&format!("gen {SOURCES} -- -Iinc")).refused(2, &["test/missing.c"]);
+}
+
+#[test]
+fn a_white_box_test_is_made_only_for_what_no_public_one_reaches() {
+    let project = Project::with(&[]);
+    project.write(
+        "half.c",
+        "static int half(int n) { if (n < 0) return -1; return n / 2; }\n\
+         static int unused(__builtin_va_list list) { return __builtin_va_arg(list, int); }\n\
+         int scale(unsigned char n) { if (n == 7) return 0; return half(n); }\n",
+    );
+    let results = project.generate("half.c --execs 20000");
+    assert_eq!(results.coverage()[..2], [4, 4]);
+    assert_eq!(results.report["coverage"]["branches_public"], 3);
+    assert_eq!(results.report["white_box_tests"], 1);
+    Statements::of(&project).assert_one_holds(&["(white-box)", "half(-1)"]);
+    let untested = &results.report["untested"][0];
+    assert_eq!([&untested["function"], &untested["reason"]], ["unused", "it takes a va_list"]);
+
+    let results = project.generate("half.c --public-only --execs 20000");
+    assert_eq!(results.coverage()[..2], [3, 4]);
+    assert!(results.report["repeat_with"].as_str().unwrap().contains("--public-only"));
+}
+
+#[test]
+fn a_precondition_is_no_finding_and_an_overflow_at_a_boundary_is_one() {
+    let project = Project::with(&[]);
+    project.write(
+        "name.c",
+        "#include <assert.h>\n#include <string.h>\n\
+         int initial(const char *name, int level) {\n char copy[24];\n assert(level < 4);\n \
+         if (strlen(name) > sizeof copy) return -1;\n strcpy(copy, name);\n return copy[0];\n}\n",
+    );
+    let results = project.generate("name.c --execs 5000");
+    assert_eq!(results.findings(), [("sanitizer", 7, "")]);
+    let dismissed = &results.report["dismissed"][0];
+    assert_eq!(dismissed["line"], 5);
+    assert_eq!(dismissed["because"], "the assertion is a precondition");
+}
