@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::executor::Executor;
 use super::request::Request;
+use crate::model::calls::{Binder, TestCase};
 use crate::model::field::parse_numeral;
 use crate::model::input::{File, Input, InputChannels};
-use crate::model::run::Limits;
+use crate::model::run::{End, Limits};
 use crate::model::suite::StoredInput;
 use crate::model::value::{Number, Scalar, Value};
 
@@ -63,8 +64,42 @@ pub fn fit_input(
     }
 }
 
-/// All of a stored input that needs no run of the subject to be understood.
-pub fn without_values(stored: &StoredInput) -> Input {
+/// An imported test as the search of a C library has it, which is without its checks. The inner
+/// error says why it does not fit the library.
+pub fn fit_calls(
+    test: &ImportedTest,
+    binder: &mut Binder,
+    executor: &mut Executor,
+) -> Result<Result<Input, String>> {
+    let ImportedTest::Typed(stored) = test else {
+        return Ok(Err("it is raw bytes, and a test of a C library is a list of calls".into()));
+    };
+    let mut stored = stored.clone();
+    if let Err(why) = stored.bind(binder) {
+        // The suite may have been made from other sources, or from these in another order.
+        let mut units = 0..binder.unit_count();
+        let fits = |unit| {
+            stored.compiled_with = Some(unit);
+            stored.bind(binder).is_ok()
+        };
+        if !units.any(fits) {
+            return Ok(Err(why));
+        }
+    }
+    let calls = stored.bound.as_ref().map(TestCase::unrecorded);
+    let mut input = Input { calls, ..without_values(&stored) };
+
+    // A test that uses a handle which it has not opened would lose those calls, and their coverage.
+    let run =
+        executor.run_one(&input, &Request { counts: true, ..Request::plain(Limits::FULL) })?;
+    let loses_steps = run.as_read(&input).calls != input.calls;
+    if let Some(case) = &mut input.calls {
+        case.is_unguarded = loses_steps && run.end == End::Exit(0);
+    }
+    Ok(Ok(input))
+}
+
+fn without_values(stored: &StoredInput) -> Input {
     let files = stored
         .files
         .iter()

@@ -124,7 +124,9 @@ pub fn expect_anew(
     tests: &[&Test],
 ) -> Result<Vec<Option<(StoredInput, Expectation)>>> {
     parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-        let unrecorded = test.input.bound.as_ref().map(TestCase::unrecorded);
+        // Only the checks may change, so the driver must skip none of the other steps.
+        let without_checks = |case: &TestCase| TestCase { is_unguarded: true, ..case.unrecorded() };
+        let unrecorded = test.input.bound.as_ref().map(without_checks);
         if unrecorded.is_none() && subject.api.is_some() {
             return Ok(None);
         }

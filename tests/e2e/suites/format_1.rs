@@ -9,7 +9,7 @@ fn logger() -> Project {
 }
 
 #[test]
-fn every_kind_of_statement_passes_with_its_coverage_and_kills_mutants() {
+fn every_kind_of_statement_passes_with_its_coverage_kills_mutants_and_is_exported() {
     let project = logger();
     let stored = project.read("out/suite.json");
     let checked = project.run("check out --fail-under 100").success().stdout;
@@ -21,6 +21,8 @@ fn every_kind_of_statement_passes_with_its_coverage_and_kills_mutants() {
     let report: serde_json::Value =
         serde_json::from_str(&project.read("out/mutation.json")).unwrap();
     assert!(report["killed_by_output"].as_u64().unwrap() >= 15, "{report}");
+    let exported = project.run("export out --format c --out c").success().stdout;
+    project.shell(exported.lines().last().unwrap()).success();
     assert_eq!(project.read("out/suite.json"), stored);
 }
 

@@ -82,3 +82,30 @@ fn a_damaged_or_newer_suite_is_refused_with_its_cause() {
     replace_in(&project, "out/suite.json", r#""format":2"#, r#""format":3"#);
     project.run("check out").refused(2, &["format 3", "Upgrade covhound"]);
 }
+
+#[test]
+fn a_stored_call_on_a_handle_that_was_never_opened_is_kept() {
+    let project = Project::with(&[]);
+    project.write(
+        "port.c",
+        "struct port { int is_open; };
+         int port_init(struct port *port) { port->is_open = 1; return 0; }
+         int port_read(struct port *port) { return port->is_open ? 7 : -2; }",
+    );
+    project.generate("port.c --execs 50");
+    let result = json!({"name": "result", "type": "int"});
+    let read =
+        json!({"function": "port_read", "arguments": [{"address_of": ["port"]}], "result": result});
+    let make = json!({"name": "port", "type": "struct port"});
+    write_steps(
+        &project,
+        json!([{"make": make}, {"call": read}, {"check": {"that": ["result"], "is": 0}}]),
+    );
+
+    project.run("check out --update").success();
+    assert!(
+        project.run("show out 1").stdout.contains("port_read(&port);\n  CHECK_INT(result, -2);")
+    );
+    project.run("gen port.c --from out --execs 1 --out new").success();
+    assert_eq!(project.results("new").coverage()[..2], [1, 2]);
+}

@@ -8,11 +8,11 @@ use super::model::{ModelLog, ModelSetup};
 use super::options::GenOptions;
 use crate::commands::progress::Stage;
 use crate::exec::Executor;
-use crate::exec::fit::{ImportedTest, fit_input, without_values};
+use crate::exec::fit::{fit_calls, fit_input};
 use crate::frontend::Subject;
 use crate::frontend::mutants::Sample;
 use crate::minimize::{Found, Keep};
-use crate::model::calls::{Binder, TestCase};
+use crate::model::calls::Binder;
 use crate::model::coverage::Coverage;
 use crate::model::input::Input;
 use crate::model::method::Method;
@@ -55,11 +55,11 @@ impl SearchStart {
         executor: &mut Executor,
     ) -> Result<Self> {
         let mut start = Self { board, ..Self::default() };
-        let mut binder = subject.api.as_ref().map(|api| (Binder::new(api), api.units.len()));
+        let mut binder = subject.api.as_ref().map(Binder::new);
         for imported in imports {
             for (name, test) in &imported.tests {
                 let input = match &mut binder {
-                    Some((binder, units)) => as_calls(test, binder, *units),
+                    Some(binder) => fit_calls(test, binder, executor)?,
                     None if test.calls_functions() => Err("it calls a C library".into()),
                     None => Ok(fit_input(test, subject.channels, executor)?),
                 };
@@ -74,26 +74,6 @@ impl SearchStart {
         }
         Ok(start)
     }
-}
-
-/// An imported test as the search of a C library has it, which is without its checks.
-fn as_calls(test: &ImportedTest, binder: &mut Binder, units: usize) -> Result<Input, String> {
-    let ImportedTest::Typed(stored) = test else {
-        return Err("it is raw bytes, and a test of a C library is a list of calls".into());
-    };
-    let mut stored = stored.clone();
-    if let Err(why) = stored.bind(binder) {
-        // The suite may have been made from other sources, or from these in another order.
-        let fits = |unit| {
-            stored.compiled_with = Some(unit);
-            stored.bind(binder).is_ok()
-        };
-        if !(0..units).any(fits) {
-            return Err(why);
-        }
-    }
-    let input = without_values(&stored);
-    Ok(Input { calls: input.calls.as_ref().map(TestCase::unrecorded), ..input })
 }
 
 /// What the report says about a search.

@@ -23,7 +23,7 @@ pub fn encode(case: &TestCase, offers_outputs: bool) -> Vec<u8> {
     let mut writer = Writer {
         api: &case.api,
         variables: case.variables(),
-        is_recorded: case.is_recorded,
+        is_guarded: !case.is_recorded && !case.is_unguarded,
         bytes: Vec::with_capacity(USUAL_STEP_SIZE * (case.steps.len() + 1)),
     };
     writer.put(Operation::Begin, flags(case), case.next_id(), 0);
@@ -66,7 +66,7 @@ fn flags(case: &TestCase) -> usize {
 
 impl Writer<'_> {
     fn action(&mut self, step: &Step) {
-        if !self.is_recorded {
+        if self.is_guarded {
             self.guard(step);
         }
         match step {
@@ -77,7 +77,7 @@ impl Writer<'_> {
                 }
             }
             Step::Set(place, value) => {
-                if let Some(located) = self.push_address(place, !self.is_recorded) {
+                if let Some(located) = self.push_address(place, self.is_guarded) {
                     self.store(value, located, 0);
                 }
             }
@@ -142,7 +142,7 @@ impl Writer<'_> {
         let small = function.success as usize | if call.stops { MAY_STOP } else { 0 };
         let symbol = self.api.symbol_index(Symbol::Caller(call.function));
         self.put(Operation::Call, small, symbol, self.integer_form(result).1 as u64);
-        if !self.is_recorded {
+        if self.is_guarded {
             self.track_handles(call);
         }
     }

@@ -52,10 +52,10 @@ impl Writer<'_> {
                 self.put_with_blob(Operation::Literal, text);
             }
             Value::Address(place) => {
-                self.push_address(place, !self.is_recorded);
+                self.push_address(place, self.is_guarded);
             }
             Value::Load(place) => {
-                if let Some(located) = self.push_address(place, !self.is_recorded) {
+                if let Some(located) = self.push_address(place, self.is_guarded) {
                     let (form, width) = self.integer_form(located);
                     self.put(Operation::Load, form, width, 0);
                 }
@@ -104,7 +104,7 @@ impl Writer<'_> {
                 self.put(Operation::Copy, 0, offset, bytes.len() as u64);
             }
             Value::Load(place) if is_real || types.record(located.of).is_some() => {
-                self.push_address(place, !self.is_recorded);
+                self.push_address(place, self.is_guarded);
                 self.put(Operation::Copy, 0, offset, size as u64);
             }
             Value::Number(number, _) if is_real => {

@@ -74,8 +74,8 @@ pub enum StepKind {
 pub struct Writer<'a> {
     pub api: &'a Api,
     pub variables: Variables<'a>,
-    /// The test runs as its exported form does, so nothing guards its steps.
-    pub is_recorded: bool,
+    /// Whether the driver is to skip a step that no caller would take.
+    pub is_guarded: bool,
     pub bytes: Vec<u8>,
 }
 

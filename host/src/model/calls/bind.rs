@@ -26,6 +26,10 @@ impl Binder {
         Self { api: Arc::clone(api), types: BTreeMap::new() }
     }
 
+    pub fn unit_count(&self) -> usize {
+        self.api.units.len()
+    }
+
     /// `unit` is the source whose private names the steps may use.
     pub fn bind(&mut self, steps: &[named::Step], unit: Option<usize>) -> Bound<TestCase> {
         self.learn_types(unit)?;

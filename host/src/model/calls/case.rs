@@ -23,6 +23,9 @@ pub struct TestCase {
     /// It has its checks, and runs just as its exported form does. Before that, the driver skips
     /// any step that no caller would take, such as a use of a handle that failed to open.
     pub is_recorded: bool,
+    /// The driver skips no step even before it has its checks. It comes from a stored test, which
+    /// takes such a step and is known to run well.
+    pub is_unguarded: bool,
 }
 
 impl PartialEq for TestCase {
@@ -47,7 +50,13 @@ impl std::fmt::Debug for TestCase {
 
 impl TestCase {
     pub fn new(api: &Arc<Api>) -> Self {
-        Self { api: Arc::clone(api), steps: Vec::new(), unit: None, is_recorded: false }
+        Self {
+            api: Arc::clone(api),
+            steps: Vec::new(),
+            unit: None,
+            is_recorded: false,
+            is_unguarded: false,
+        }
     }
 
     pub fn step_mut(&mut self, index: usize) -> &mut Step {

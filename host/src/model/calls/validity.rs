@@ -276,7 +276,7 @@ impl Inspector<'_> {
         if function.is_internal {
             self.forge();
         }
-        if call.ignores_lifecycle {
+        if call.ignores_lifecycle || self.case.is_unguarded {
             self.guess("a handle was used that was not open");
         }
         if function.follows_register {

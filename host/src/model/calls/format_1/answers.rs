@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::cursor::as_value;
 use super::values::Names;
-use crate::model::api::{ParameterRole, Stub};
+use crate::model::api::{ParameterRole, Stub, StubEffect, Types};
 use crate::model::calls::named::{Part, Step, Value};
 use crate::model::value::{self, Number};
 use crate::sys::text::Text;
@@ -88,9 +88,11 @@ impl<'a> Answers<'a> {
             let target = types.target(slot.of).or(types.elements(slot.of).map(|(of, _)| of));
             let is_buffer = matches!(role, ParameterRole::Fills(_))
                 && target.is_some_and(|target| types.size(target) <= 1);
+            // Without a log, as in a finding, only this tells that a pointer was null.
+            let is_for_result = queue.len() == 1 && takes_result(stub, types);
             let bytes = match (queue.front(), target.and_then(|target| types.scalar(target))) {
                 (Some(Answer::Bytes(bytes)), _) => bytes.clone(),
-                (Some(Answer::Number(number)), Some(scalar)) if !is_buffer => {
+                (Some(Answer::Number(number)), Some(scalar)) if !is_buffer && !is_for_result => {
                     value::Value::new(scalar, *number).memory().collect()
                 }
                 _ => continue,
@@ -104,9 +106,7 @@ impl<'a> Answers<'a> {
 
     fn result(&mut self, stub: &Stub, queue: &mut VecDeque<Answer>) -> Vec<Step> {
         let types = &self.names.api.types;
-        let of = stub.signature.result;
-        let is_pointer = types.target(of).is_some() && types.pointed_signature(of).is_none();
-        if !is_pointer && types.scalar(of).is_none() {
+        if !takes_result(stub, types) {
             return Vec::new();
         }
         // Any bytes that are left were for a buffer that the stub no longer fills.
@@ -118,7 +118,7 @@ impl<'a> Answers<'a> {
             }
         };
         let returns = |value| Step::StubReturns { stub: stub.name.clone(), value };
-        if !is_pointer {
+        if types.target(stub.signature.result).is_none() {
             return vec![returns(as_value(number))];
         }
         if number.int() == 0 {
@@ -141,6 +141,13 @@ impl<'a> Answers<'a> {
             }
         }
     }
+}
+
+/// A stub took no answer for a struct or a pointer to a function, nor if it never returns.
+fn takes_result(stub: &Stub, types: &Types) -> bool {
+    let of = stub.signature.result;
+    let is_pointer = types.target(of).is_some() && types.pointed_signature(of).is_none();
+    (is_pointer || types.scalar(of).is_some()) && stub.behaviour.effect != Some(StubEffect::Stops)
 }
 
 /// The log with today's names for its callbacks.
