@@ -124,6 +124,12 @@ void map_registers_of_{{ stem }}(void);
 {% for runner in runners %}
 int {{ runner }}(void);
 {% endfor %}
+{% if optional_runners %}
+/* These are weak, so that the files of white-box tests can be left out of the build. */
+{% endif %}
+{% for runner in optional_runners %}
+__attribute__((weak)) int {{ runner }}(void);
+{% endfor %}
 
 {% if is_library %}
 int main(void) {
@@ -149,6 +155,9 @@ int main(int count, char **words) {
 {% endif %}
 {% for runner in runners %}
     failures += {{ runner }}();
+{% endfor %}
+{% for runner in optional_runners %}
+    if ({{ runner }}) failures += {{ runner }}();
 {% endfor %}
 {% if framework == "unity" %}
     Unity.NumberOfTests = (UNITY_COUNTER_TYPE)processes_run, Unity.TestFailures = (UNITY_COUNTER_TYPE)processes_failed;

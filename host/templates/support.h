@@ -85,6 +85,10 @@ jmp_buf *stop_point(void);
 #pragma GCC diagnostic ignored "-Wformat-zero-length"
 #pragma GCC diagnostic ignored "-Wformat-extra-args"
 #pragma GCC diagnostic ignored "-Wformat"
+/* A buffer that comes with its length has no room for a NUL. */
+#if __GNUC__ >= 15 || (defined __clang__ && __clang_major__ >= 21)
+#pragma GCC diagnostic ignored "-Wunterminated-string-initialization"
+#endif
 {% else %}
 enum { ABORTED = -1, CRASHED = -2 };
 void give_argument(const char *argument);

@@ -32,7 +32,7 @@ fn a_function_gets_its_variables_time_zone_locale_and_stdin_and_does_not_sleep()
             ", 12);",
             "give_stdin(\"",
             ", 18);",
-            "CHECK_BYTES(captured_output(), \"raw\\n\", 5);",
+            "CHECK_STRING(captured_output(), \"raw\\n\");",
             ", 3600);",
         ],
     );

@@ -69,9 +69,10 @@ fn exported_tests_fit_a_source_that_takes_liberties() {
     for part in [
         "give_file(\"settings\", \"#",
         "#define pause own_pause",
-        "own_exit_status, ",
+        "#define exit_status own_exit_status",
         "fail_allocation(1);",
-        "label_free(result);\n    CHECK_INT(allocated_blocks(), 0);",
+        "label_free(result);",
+        "CHECK_INT(allocated_blocks(), 0);",
         "count_commas(text, text + ",
         "prompt = ",
         "label_shout_sets_result",

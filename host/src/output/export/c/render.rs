@@ -47,5 +47,6 @@ pub fn common_variables(scaffolding: &Scaffolding, framework: Framework) -> Valu
         "uses_time_zone": scaffolding.uses_time_zone,
         "stems_with_registers": [],
         "runners": [],
+        "optional_runners": [],
     })
 }

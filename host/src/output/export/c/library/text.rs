@@ -77,14 +77,16 @@ impl Writer<'_> {
         let library = self.library;
         let units = self.layout.stems.iter().zip(library.parts);
         let with_registers = units.filter(|(_, part)| !part.registers.is_empty());
-        let mut groups: Vec<_> = self.layout.files.iter().flat_map(|file| &file.groups).collect();
-        groups.sort_by_key(|group| group.is_white_box);
+        let groups = self.layout.files.iter().flat_map(|file| &file.groups);
+        let (optional, required): (Vec<_>, Vec<_>) =
+            groups.partition(|group| group.is_white_box && !self.places.is_one_file());
 
         let mut variables = common_variables(self.scaffolding, self.framework);
         variables["command"] = json!(self.command);
         variables["is_one_file"] = json!(self.places.is_one_file());
         variables["own_prefix"] = json!(OWN_PREFIX);
-        variables["runners"] = groups.iter().map(|group| json!(group.runner)).collect();
+        variables["runners"] = required.iter().map(|group| json!(group.runner)).collect();
+        variables["optional_runners"] = optional.iter().map(|group| json!(group.runner)).collect();
         variables["stems_with_registers"] = with_registers.map(|(stem, _)| json!(stem)).collect();
         variables["doubles"] = json!(library.doubles);
         variables["clock"] = json!(library.clock);
