@@ -2,25 +2,18 @@
 
 use std::collections::BTreeSet;
 
-/// A line such as `CHECK_INT(result.count, 3);`, or in Python `assert result.count == 3`.
+/// A line such as `assert result.count == 3`.
 pub struct Check<'a> {
-    /// What follows `CHECK_`, or in Python the operator.
-    pub kind: &'a str,
     /// The expression that is checked.
     pub actual: &'a str,
-    /// Empty for a check of null.
     pub expected: &'a str,
 }
 
 impl<'a> Check<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
-        if let Some(claim) = line.strip_prefix("assert ") {
-            let (actual, rest) = claim.split_once(' ')?;
-            return rest.split_once(' ').map(|(kind, expected)| Self { kind, actual, expected });
-        }
-        let (kind, rest) = line.strip_prefix("CHECK_")?.strip_suffix(");")?.split_once('(')?;
-        let (actual, expected) = rest.split_once(", ").unwrap_or((rest, ""));
-        Some(Self { kind, actual, expected })
+        let (actual, rest) = line.strip_prefix("assert ")?.split_once(' ')?;
+        let (_operator, expected) = rest.split_once(' ')?;
+        Some(Self { actual, expected })
     }
 }
 
@@ -71,9 +64,9 @@ fn checks_of<'a>(transcript: &'a str, expression: &str) -> Vec<&'a str> {
 
 #[test]
 fn only_checks_may_differ_between_runs() {
-    let run = |junk: &str| format!("int r = f(\"a, b\");\n{junk}CHECK_NULL(p);\n").into_bytes();
-    let runs = [run("CHECK_INT(r, 1);\n"), run("CHECK_INT(r, 2);\n"), run("")];
+    let run = |junk: &str| format!("r = f('a b')\n{junk}assert p is None\n").into_bytes();
+    let runs = [run("assert r == 1\n"), run("assert r == 2\n"), run("")];
     assert_eq!(varying_checks(&runs), Some(["r".to_owned()].into()));
     assert_eq!(without(&runs[0], &["r".to_owned()].into()), runs[2]);
-    assert_eq!(varying_checks(&[run(""), run("g();\n")]), None);
+    assert_eq!(varying_checks(&[run(""), run("g()\n")]), None);
 }
