@@ -33,7 +33,7 @@ pub fn run(
     for folder in folders {
         let suite = StoredSuite::open(folder)?.suite;
         for test in suite.tests {
-            tests.push((test.name, ImportedTest::Typed(test.input)));
+            tests.push((test.name, ImportedTest::Typed(Box::new(test.input))));
         }
         for finding in RunContext::load(folder)?.unwrap_or_default().findings {
             let Finding { name, mut input, calls, .. } = finding;
@@ -45,7 +45,7 @@ pub fn run(
             }
             match input.flaw() {
                 Some(flaw) => skipped.push((name, flaw)),
-                None => tests.push((name, ImportedTest::Typed(input))),
+                None => tests.push((name, ImportedTest::Typed(Box::new(input)))),
             }
         }
         specs.push(suite.subject);

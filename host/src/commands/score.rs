@@ -43,7 +43,7 @@ pub fn run(options: ScoreOptions) -> Result<Score> {
             continue;
         }
         let input = match test {
-            ImportedTest::Typed(input) => input,
+            ImportedTest::Typed(input) => *input,
             raw => fit_input(&raw, subject.channels, &mut executor)?.stored(),
         };
         if let Some(flaw) = input.flaw() {

@@ -16,7 +16,7 @@ const MAX_RUNS: usize = 64;
 const RAW_FILE_NAME: &str = "in.txt";
 
 pub enum ImportedTest {
-    Typed(StoredInput),
+    Typed(Box<StoredInput>),
     /// A fuzzer's bytes, which mean whatever the subject reads.
     Raw(Vec<u8>),
 }

@@ -32,7 +32,7 @@ pub fn judge(
     let mut executor = Executor::of(subject, 1)?;
     let mut inputs = Vec::new();
     for test in tests {
-        let stored = ImportedTest::Typed(test.input.clone());
+        let stored = ImportedTest::Typed(Box::new(test.input.clone()));
         inputs.push(fit_input(&stored, subject.channels, &mut executor)?);
     }
     // If a test needs little memory, a mutant that allocates without end can be stopped early.

@@ -74,7 +74,7 @@ pub fn find(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Nea
     let request = Request { comparisons: true, ..Request::plain(Limits::FULL) };
     let mut by_site = BTreeMap::new();
     for test in tests {
-        let stored = ImportedTest::Typed(test.input.clone());
+        let stored = ImportedTest::Typed(Box::new(test.input.clone()));
         let input = fit_input(&stored, subject.channels, &mut executor)?;
         for comparison in executor.run_one(&input, &request)?.comparisons {
             let Some(sides) = Sides::of(&comparison) else { continue };

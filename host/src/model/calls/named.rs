@@ -81,6 +81,7 @@ pub struct ResultVariable {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::enum_variant_names, reason = "`value_of` pairs with `address_of` in suite.json")]
 pub enum Value {
     Null,
     /// An integer that is too wide for JSON, in decimal.

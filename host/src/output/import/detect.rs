@@ -47,7 +47,7 @@ fn import_file(path: &Path) -> Result<Imported> {
 fn import_covhound_suite(file: &Path) -> Result<Imported> {
     let mut imported = Imported::default();
     for test in Suite::load(file)?.tests {
-        imported.add(test.name, Ok(ImportedTest::Typed(test.input)));
+        imported.add(test.name, Ok(ImportedTest::Typed(Box::new(test.input))));
     }
     Ok(imported)
 }

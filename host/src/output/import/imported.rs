@@ -23,5 +23,5 @@ impl Imported {
 
 /// A test that consists of the answers to `__VERIFIER_nondet_*` and its like.
 pub fn test_of_values(values: Vec<String>) -> ImportedTest {
-    ImportedTest::Typed(StoredInput { values, ..StoredInput::default() })
+    ImportedTest::Typed(Box::new(StoredInput { values, ..StoredInput::default() }))
 }

@@ -38,7 +38,7 @@ pub enum Objection {
     /// It holds the compiler's message.
     DoesNotBuild(String),
     /// It holds the counter-example, and what each version did with it.
-    Differs { input: StoredInput, original: String, changed: String },
+    Differs { input: Box<StoredInput>, original: String, changed: String },
 }
 
 impl std::fmt::Display for Objection {
@@ -265,7 +265,7 @@ impl<'a> Comparison<'a> {
             return Ok(None);
         }
         Ok(Some(Objection::Differs {
-            input,
+            input: Box::new(input),
             original: describe(&original),
             changed: describe(&changed),
         }))
