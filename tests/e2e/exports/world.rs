@@ -66,8 +66,10 @@ fn a_function_is_not_expected_to_give_what_depends_on_the_machine_or_the_run() {
     for unsound in ["\"escape\"", "\"lock\"", "e+12"] {
         assert!(!results.suite.to_string().contains(unsound), "{unsound}");
     }
-    for unchecked in [".varies,", ".bytes,"] {
-        assert!(!tests.contains(unchecked), "{unchecked}");
+    assert!(!tests.contains(".bytes,"), "{tests}");
+    // The low bits of an address are certain where the test aligns its variable.
+    for test in tests.split("static void test_").filter(|test| test.contains(".varies,")) {
+        assert!(test.starts_with("hidden_alignment") && test.contains("aligned(64)"), "{test}");
     }
     assert_pass_everywhere(&project, &command);
     project.run("check out").success();
