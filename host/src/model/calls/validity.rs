@@ -213,10 +213,11 @@ impl Inspector<'_> {
         let (Value::Record(given), Some(record)) = (value, self.variables.locate(place)) else {
             return false;
         };
-        given.iter().all(|(index, _)| {
+        given.iter().all(|(index, value)| {
             let member = &self.api.types.members(record.of)[*index];
             let usage = &self.api.usages[member.id];
-            usage.is_length || usage.length.is_some() || self.api.types.is_volatile(member.of)
+            let fits_buffer = usage.is_length && !matches!(value, Value::Number(..));
+            fits_buffer || usage.length.is_some() || self.api.types.is_volatile(member.of)
         })
     }
 
@@ -305,7 +306,7 @@ impl Inspector<'_> {
             if matches!(argument, Value::Null(_)) && !usage.is_nullable {
                 self.guess("a pointer was null that the code does not test");
             }
-            if usage.is_length && matches!(argument, Value::Fixed(..0)) {
+            if usage.is_length && matches!(argument, Value::Fixed(..=-1)) {
                 self.guess("a length was negative");
             }
             let Some(id) = argument.variable() else { continue };

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use crate::model::api::{Class, Record, SlotId, Type, TypeId, Types, Usage};
 
+type KnownRecord = (Option<RecordShape>, TypeId);
+
 /// What tells a record from another of the same tag: its size, and the names of its members. One
 /// that has no tag is told apart by its line too.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -20,7 +22,7 @@ pub struct TypeTable {
     pub usages: Vec<Usage>,
     known: HashMap<Type, TypeId>,
     /// By their tags, the records with their shapes. One that is only declared has none.
-    records: HashMap<(Option<String>, bool), Vec<(Option<RecordShape>, TypeId)>>,
+    records: HashMap<(Option<String>, bool), Vec<KnownRecord>>,
 }
 
 impl Default for TypeTable {
