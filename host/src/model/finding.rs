@@ -33,7 +33,7 @@ impl Finding {
         input: StoredInput,
     ) -> Self {
         let name = format!("finding-{}", earlier + 1);
-        let calls = (!input.steps.is_empty()).then(|| render::text(&input.steps));
+        let calls = (!input.steps.is_empty()).then(|| render::text(&input.steps).trim_end().into());
         Self { name, kind, detail, place, also_at: Vec::new(), input, calls }
     }
 }

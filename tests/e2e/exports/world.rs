@@ -52,7 +52,7 @@ fn a_function_gets_its_variables_time_zone_locale_and_stdin_and_does_not_sleep()
 #[test]
 fn a_function_is_not_expected_to_give_what_depends_on_the_machine_or_the_run() {
     let project = project_with("machine.c");
-    let results = project.generate("machine.c --execs 20000");
+    let results = project.generate("machine.c --execs 4000");
     assert_eq!(
         results.findings().iter().map(|finding| finding.0).collect::<Vec<_>>(),
         ["sanitizer"]

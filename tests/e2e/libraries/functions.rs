@@ -26,8 +26,8 @@ fn every_kind_of_argument_is_built_and_every_kind_of_result_is_checked() {
         &["nobody_calls(GREEN)"],
         &["third(NULL)"],
         &[".next = &next_2", "third(&list)"],
-        &[".low = 5, .high = -9, .either.whole = 77"],
-        &["stub_returns(\"callback_1\", 12);", "apply(callback_1, "],
+        &[".low = 5, .high = -9, .either = {.whole = 77}"],
+        &["stub_returns(\"apply_callback\", 12);", "apply(apply_callback, "],
         &["UNTIL_STOPPED(alarmed());", "CHECK_INT(exit_status(), 3);", "sample(2, pointer)"],
         &["threshold = ", "CHECK_BYTES(captured_output(), \"alarm"],
         &["fail_allocation(1);", "CHECK_NULL(result);"],
@@ -60,7 +60,7 @@ fn real_faults_are_findings_and_impossible_arguments_are_not() {
     let (project, results) = generate("faulty_library.c", "--execs 50000");
     let places: Vec<_> = results.findings().iter().map(|&(kind, line, _)| (kind, line)).collect();
     assert_eq!(places, [("crash", 5), ("crash", 7), ("sanitizer", 9)]);
-    assert_eq!(results.report["findings"][2]["calls"], "int result = shifted(40);");
+    assert_eq!(results.report["findings"][2]["calls"], "shifted(40);");
     assert!(Statements::of(&project).holding(&["shifted(40)"]).is_none());
     Statements::of(&project).assert_one_holds(&["stack_new()", "stack_push(result, ", ", -1);"]);
 }

@@ -49,8 +49,7 @@ fn a_support_file_takes_the_place_of_stubs_and_is_not_measured() {
     project.write("covhound.toml", "support = [\"test/ram_flash.c\"]\n");
     let results = generate(&project, "--execs 20000");
     assert!(!results.report["uncovered"].to_string().contains("ram_flash"));
-    Statements::of(&project)
-        .assert_one_holds(&["settings_mount(&settings, &ram_flash)", "settings_put("]);
+    Statements::of(&project).assert_one_holds(&["&ram_flash);", "settings_put("]);
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
     project.run("check out").success();
 

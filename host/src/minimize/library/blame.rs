@@ -8,7 +8,11 @@ use crate::frontend::sanitizers::SanitizerReport;
 use crate::model::api::Constraints;
 use crate::model::coverage::Place;
 use crate::model::input::Input;
-use crate::model::run::End;
+use crate::model::run::{End, Limit};
+
+/// With more calls than this, a test that runs out of memory or files may simply have asked for too
+/// many.
+const MANY_CALLS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Blame<'a> {
@@ -34,11 +38,17 @@ impl Blame<'_> {
     }
 
     pub fn excuse_of_end(self, input: &Input, end: End) -> Option<&'static str> {
-        let is_too_much = matches!(end, End::Over(_)) && input.calls.as_ref()?.has_large_number();
-        let is_stubs_doing = end == End::Abort && input.calls.as_ref()?.may_get_pointer_from_stub();
-        self.excuse_of_calls(input)
-            .or(is_too_much.then_some("an argument was very large"))
-            .or(is_stubs_doing.then_some("a stub may have given a pointer that is impossible"))
+        let case = input.calls.as_ref()?;
+        self.excuse_of_calls(input).or(match end {
+            End::Over(_) if case.has_large_number() => Some("an argument was very large"),
+            End::Over(limit) if limit != Limit::Steps && case.calls().count() > MANY_CALLS => {
+                Some("the test made very many calls")
+            }
+            End::Abort if case.may_get_pointer_from_stub() => {
+                Some("a stub may have given a pointer that is impossible")
+            }
+            _ => None,
+        })
     }
 
     pub fn excuse_of_report(self, input: &Input, report: &SanitizerReport) -> Option<&'static str> {

@@ -186,11 +186,13 @@ impl Planner<'_> {
         }
         let members = types.members(record);
         // Which member of a union is in use cannot be told. If one holds a pointer, the others
-        // would show the bytes of an address, so none is checked. Otherwise the widest stands for all.
+        // would show the bytes of an address, so only a pointer is checked. Otherwise the widest
+        // stands for all.
         let overlapping = || members.iter().enumerate().filter(|(_, member)| member.overlaps);
         let may_hold_address = overlapping().any(|(_, member)| types.has_pointers(member.of));
         let widest = overlapping().rev().max_by_key(|(_, member)| types.size(member.of));
-        let widest = widest.filter(|_| !may_hold_address).map(|(index, _)| index);
+        let pointer = overlapping().find(|(_, member)| types.target(member.of).is_some());
+        let in_use = if may_hold_address { pointer } else { widest }.map(|(index, _)| index);
 
         let is_large_handle =
             self.api.handles.contains(&identity) && self.leaf_count(record) > LARGEST_PLAIN_HANDLE;
@@ -199,7 +201,7 @@ impl Planner<'_> {
             let is_hidden = is_large_handle
                 && self.api.usages[member.id].is_private
                 && types.scalar(member.of).is_none();
-            !is_hidden && (!member.overlaps || widest == Some(index))
+            !is_hidden && (!member.overlaps || in_use == Some(index))
         };
         (0..members.len()).filter(is_checked).collect()
     }

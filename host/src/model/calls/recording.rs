@@ -3,6 +3,7 @@
 //! A test checks each result, and whatever else a call changed. A value that differed between the
 //! runs is left out.
 
+use super::variables::{Located, Variables};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -57,6 +58,7 @@ impl TestCase {
         let last_call = self.calls().next_back().map_or(0, |(index, _)| index);
         let mut recorder = Recorder {
             probed: self,
+            variables: self.variables(),
             steps: Vec::new(),
             last_seen: HashMap::new(),
             call_at: None,
@@ -105,6 +107,7 @@ fn steady_reading(runs: &[Vec<Reading>], resized: &[Vec<Reading>], nth: usize) -
 
 struct Recorder<'a> {
     probed: &'a TestCase,
+    variables: Variables<'a>,
     steps: Vec<Arc<Step>>,
     /// What each probe showed last in the first run.
     last_seen: HashMap<&'a Probe, &'a Reading>,
@@ -172,7 +175,11 @@ impl<'a> Recorder<'a> {
             }
             (Probe::Place(place), Some(reading)) => {
                 let before = before.filter(|before| **before != Reading::Nothing);
-                let most = if is_of_last_call { MOST_PER_ROOT } else { MOST_PER_ROOT_ON_THE_WAY };
+                let most = match is_of_last_call {
+                    true => MOST_PER_ROOT,
+                    false if self.is_internal(place) => 0,
+                    false => MOST_PER_ROOT_ON_THE_WAY,
+                };
                 let count = self.checks_of_root.get(&place.root).copied().unwrap_or(0);
                 if checks_unchanged || (count < most && self.is_news(place, before, first)) {
                     let before = before.filter(|_| !checks_unchanged);
@@ -199,9 +206,20 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// Whether a place is the library's own state, or a buffer that it was given to work in.
+    fn is_internal(&self, place: &Place) -> bool {
+        let usages = &self.probed.api.usages;
+        let is_private = |at: Located| !place.path.is_empty() && usages[at.slot].is_private;
+        let variable = place.variable().and_then(|id| self.variables.get(id));
+        self.variables.locate(place).is_some_and(is_private)
+            || variable.is_some_and(|each| each.is_guessed && usages[each.slot].is_retained)
+    }
+
     /// A call's own result is always worth a check. Within a new object, zeros are not.
     fn is_news(&self, place: &Place, before: Option<&Reading>, now: &Reading) -> bool {
         match before {
+            // A string that can no longer be read has been freed.
+            Some(Reading::Text(_)) if *now == Reading::NotNull => false,
             Some(before) => before != now,
             None if !place.path.iter().any(|each| matches!(each, Access::Follow(_))) => true,
             None => !matches!(now, Reading::Integer(0) | Reading::Real(0) | Reading::Null),
@@ -234,8 +252,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn address_in(&self, id: VariableId, offset: usize) -> Option<Value> {
-        let variables = self.probed.variables();
-        let variable = variables.get(id)?;
+        let variable = self.variables.get(id)?;
         let whole = Place::of_variable(id);
         let element_size = self.probed.api.types.size(variable.of).max(1);
         match variable.count {
