@@ -22,7 +22,7 @@ use crate::model::run::{End, Limits, Run};
 /// The work that all tests share.
 const SHRINKING_WORK: u64 = 2_000_000_000;
 /// The tests of a C library are many, and start far longer than a reader would like.
-const SHRINKING_WORK_FOR_CALLS: u64 = 4_000_000_000;
+const SHRINKING_WORK_FOR_CALLS: u64 = 3_000_000_000;
 /// This cap keeps one huge input from taking the work of all the others.
 const LARGEST_WEIGHT: u64 = 10_000;
 
@@ -120,8 +120,12 @@ impl TestShrinker<'_, '_> {
             goals.union_with(&kills);
         }
         // A library's test must neither abort nor be undefined, and shrinking can make it either.
+        // The oracle has kept a sound test of a C library sound, so its turn can wait until all are
+        // confirmed side by side.
+        let needs_examining = test.doubtful || input.calls.is_none();
         let is_invalid_call = subject.tests_functions
-            && (run.end != End::Exit(0) || self.sanitizer.examine(replayer, &input)?.is_some());
+            && (run.end != End::Exit(0)
+                || (needs_examining && self.sanitizer.examine(replayer, &input)?.is_some()));
         if is_invalid_call || !run.end.can_be_a_test() || !must_keep.is_subset(&goals) {
             return Ok((None, work));
         }

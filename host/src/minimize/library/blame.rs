@@ -6,6 +6,7 @@
 use crate::frontend::Subject;
 use crate::frontend::sanitizers::SanitizerReport;
 use crate::model::api::Constraints;
+use crate::model::calls::{Step, TestCase};
 use crate::model::coverage::Place;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit};
@@ -13,6 +14,9 @@ use crate::model::run::{End, Limit};
 /// With more calls than this, a test that runs out of memory or files may simply have asked for too
 /// many.
 const MANY_CALLS: usize = 16;
+/// A hang or an overflow that needs a number beyond this is more likely the number's fault.
+const LARGEST_ORDINARY_NUMBER: f64 = 1000.0;
+const VERY_LARGE: &str = "an argument was very large";
 
 #[derive(Clone, Copy)]
 pub struct Blame<'a> {
@@ -40,11 +44,11 @@ impl Blame<'_> {
     pub fn excuse_of_end(self, input: &Input, end: End) -> Option<&'static str> {
         let case = input.calls.as_ref()?;
         self.excuse_of_calls(input).or(match end {
-            End::Over(_) if case.has_large_number() => Some("an argument was very large"),
+            End::Over(_) | End::Abort if has_large_number(case) => Some(VERY_LARGE),
             End::Over(limit) if limit != Limit::Steps && case.calls().count() > MANY_CALLS => {
                 Some("the test made very many calls")
             }
-            End::Abort if case.may_get_pointer_from_stub() => {
+            End::Abort if may_get_pointer_from_stub(case) => {
                 Some("a stub may have given a pointer that is impossible")
             }
             _ => None,
@@ -57,10 +61,10 @@ impl Blame<'_> {
         excuse.or(self.excuse_of_calls(input)).or_else(|| {
             if report.is_about_null() && case.validity().passes_null {
                 Some("the test passed a null pointer")
-            } else if report.is_about_null() && case.is_only_a_sequence() {
+            } else if report.is_about_null() && is_only_a_sequence(case) {
                 Some("the library may not allow these calls in this order")
-            } else if report.is_about_arithmetic() && case.has_large_number() {
-                Some("an argument was very large")
+            } else if report.is_about_arithmetic() && has_large_number(case) {
+                Some(VERY_LARGE)
             } else {
                 None
             }
@@ -70,6 +74,49 @@ impl Blame<'_> {
     pub fn excuse_of_calls(self, input: &Input) -> Option<&'static str> {
         let case = input.calls.as_ref()?;
         let breaks_rule = || case.breaks(self.constraints).then_some("it broke an inferred rule");
-        case.validity().guess.or_else(breaks_rule)
+        case.validity()
+            .guess
+            .or_else(breaks_rule)
+            .or(has_impossible_size(case).then_some(VERY_LARGE))
     }
+}
+
+/// Whether it has a large number that the library's source does not name.
+fn has_large_number(case: &TestCase) -> bool {
+    case.numbers().into_iter().any(|(leaf, number)| {
+        let named = case.slot_of(leaf).map_or(&[][..], |slot| &case.api.usages[slot].numbers);
+        let is_ordinary = number.real().abs() <= LARGEST_ORDINARY_NUMBER;
+        !is_ordinary && !named.contains(&number.int())
+    })
+}
+
+/// Whether it gives a size or a count that no memory could hold.
+fn has_impossible_size(case: &TestCase) -> bool {
+    const LARGEST_SIZE: i128 = 1 << 48;
+    case.numbers().into_iter().any(|(leaf, number)| {
+        let is_size = case.slot_of(leaf).is_some_and(|slot| case.api.usages[slot].is_size);
+        is_size && number.int() > LARGEST_SIZE
+    })
+}
+
+/// Whether all that the test chose was the order of its calls: it has no data and makes nothing
+/// fail, and its last call takes a handle.
+fn is_only_a_sequence(case: &TestCase) -> bool {
+    let has_data = case.texts().into_iter().any(|leaf| !case.text(leaf).is_empty());
+    let is_plain = |step: &Step| matches!(step, Step::Make(..) | Step::Call(_));
+    let takes_handle = case.calls().next_back().is_some_and(|(_, call)| {
+        let parameters = &case.api.functions[call.function].signature.parameters;
+        parameters.iter().any(|slot| case.api.handle_of(slot.of).is_some())
+    });
+    takes_handle && !has_data && case.steps.iter().all(|step| is_plain(step))
+}
+
+/// Whether a call may ask a stub for a pointer. That is null unless the test gives one, which
+/// the real function may never return.
+fn may_get_pointer_from_stub(case: &TestCase) -> bool {
+    let api = &case.api;
+    let mut stubs = case.calls().flat_map(|(_, call)| &api.functions[call.function].stubs_called);
+    stubs.any(|&id| {
+        api.stubs[id].takes_answers() && api.types.target(api.stubs[id].signature.result).is_some()
+    })
 }

@@ -22,7 +22,7 @@
 //! The result is a local optimum at best. A simpler input may exist that no single edit leads to.
 //!
 //! - [`passes`]: the order in which the passes run, and why.
-//! - [`calls`]: the passes that remove parts of a test of a C library.
+//! - [`calls`]: the passes that simplify a test of a C library.
 //! - [`deletion`]: the passes that remove parts of the input.
 //! - [`numbers`]: the passes that make numbers smaller and rounder.
 //! - [`text`]: the passes that make text look as if a person had typed it.

@@ -26,6 +26,7 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
         calls::drop_alignment(&mut shrinker)?;
         deletion::delete_loop_iterations(&mut shrinker)?;
         deletion::delete_parts(&mut shrinker)?;
+        calls::fill_empty_data(&mut shrinker)?;
         text::normalise_numerals(&mut shrinker)?;
         text::zero_arguments(&mut shrinker)?;
         numbers::scale_down_together(&mut shrinker)?;

@@ -12,6 +12,7 @@
 //! - [`variables`]: the types of a test's variables, and of the places within them.
 //! - [`leaves`]: the numbers and strings of a test, as the fields that strategies edit.
 //! - [`validity`]: whether a test is white-box, and whether its arguments are surely valid.
+//! - [`scope`]: which source a test must be compiled with.
 //! - [`feedback`]: what the driver tells the search about a run.
 //! - [`probes`]: what to look at after each call.
 //! - [`recording`]: turns what was seen into checks.
@@ -33,6 +34,7 @@ pub mod named;
 mod probes;
 mod recording;
 pub mod render;
+mod scope;
 mod step;
 mod store;
 mod validity;

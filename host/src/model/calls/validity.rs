@@ -5,11 +5,8 @@ use super::step::VariableId;
 use super::step::{Access, Call, Place, Root, Step, Value};
 use super::variables::{Located, Variables};
 use crate::model::api::Length;
-use crate::model::api::{Api, Constraints, Function, FunctionId, Lifecycle, Scope, Symbol, TypeId};
+use crate::model::api::{Api, Constraints, Function, FunctionId, Lifecycle, Symbol};
 use crate::model::value::Number;
-
-/// A hang or an overflow that needs a number beyond this is more likely the number's fault.
-const LARGEST_ORDINARY_NUMBER: f64 = 1000.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Validity {
@@ -45,39 +42,6 @@ impl TestCase {
         inspector.found
     }
 
-    /// Whether it has a large number that the library's source does not name.
-    pub fn has_large_number(&self) -> bool {
-        self.numbers().into_iter().any(|(leaf, number)| {
-            let named = self.slot_of(leaf).map_or(&[][..], |slot| &self.api.usages[slot].numbers);
-            let is_ordinary = number.real().abs() <= LARGEST_ORDINARY_NUMBER;
-            !is_ordinary && !named.contains(&number.int())
-        })
-    }
-
-    /// Whether all that the test chose was the order of its calls: it has no data and makes nothing
-    /// fail, and its last call takes a handle.
-    pub fn is_only_a_sequence(&self) -> bool {
-        let has_data = self.texts().into_iter().any(|leaf| !self.text(leaf).is_empty());
-        let is_plain = |step: &Step| matches!(step, Step::Make(..) | Step::Call(_));
-        let takes_handle = self.calls().next_back().is_some_and(|(_, call)| {
-            let parameters = &self.api.functions[call.function].signature.parameters;
-            parameters.iter().any(|slot| self.api.handle_of(slot.of).is_some())
-        });
-        takes_handle && !has_data && self.steps.iter().all(|step| is_plain(step))
-    }
-
-    /// Whether a call may ask a stub for a pointer. That is null unless the test gives one, which
-    /// the real function may never return.
-    pub fn may_get_pointer_from_stub(&self) -> bool {
-        let api = &self.api;
-        let mut stubs =
-            self.calls().flat_map(|(_, call)| &api.functions[call.function].stubs_called);
-        stubs.any(|&id| {
-            api.stubs[id].takes_answers()
-                && api.types.target(api.stubs[id].signature.result).is_some()
-        })
-    }
-
     /// Whether it breaks a rule that crashes have taught.
     pub fn breaks(&self, constraints: &Constraints) -> bool {
         let breaks_bound = |(_, value): (_, &Value)| match *value {
@@ -94,62 +58,6 @@ impl TestCase {
         let parameters = &self.api.functions[call.function].signature.parameters;
         let mut lengths = parameters.iter().filter_map(|slot| constraints.length_of(slot.id));
         lengths.any(|sibling| matches!(call.arguments[sibling], Value::Number(..)))
-    }
-
-    /// Picks a source that knows every name in the test, or none if the public headers do. Returns
-    /// false if the test needs the private names of two sources, and so cannot be written in C.
-    pub fn settle_unit(&mut self) -> bool {
-        let variables = self.variables();
-        let mut possible: Option<Vec<usize>> = None;
-        for step in &self.steps {
-            self.each_scope(step, &variables, &mut |scope| {
-                if !scope.in_headers {
-                    possible
-                        .get_or_insert_with(|| scope.units.clone())
-                        .retain(|unit| scope.units.contains(unit));
-                }
-            });
-        }
-        self.unit = match &possible {
-            Some(units) if self.unit.is_some_and(|unit| units.contains(&unit)) => self.unit,
-            Some(units) => units.first().copied(),
-            None => None,
-        };
-        possible.is_none_or(|units| !units.is_empty())
-    }
-
-    /// Calls `visit` on the scope of each name that a step needs.
-    fn each_scope(&self, step: &Step, variables: &Variables, visit: &mut impl FnMut(&Scope)) {
-        let api = &*self.api;
-        let record_scope = |of: TypeId| {
-            let record = api.types.identity(api.types.elements(of).map_or(of, |(each, _)| each));
-            api.types.record(record).map(|_| &api.types.scopes[record])
-        };
-        let mut scopes = Vec::new();
-        match step {
-            Step::Call(call) => scopes.push(&api.functions[call.function].scope),
-            Step::Make(variable, _) => scopes.extend(record_scope(variable.of)),
-            _ => {}
-        }
-
-        let mut places = Vec::from_iter(step.place());
-        step.walk(|value| match *value {
-            Value::Function(Symbol::Function(id)) => scopes.push(&api.functions[id].scope),
-            _ => places.extend(value.place()),
-        });
-        for place in places {
-            if let Root::Global(id) = place.root {
-                scopes.push(&api.globals[id].scope);
-            }
-            let mut located = variables.locate_root(place.root);
-            for &access in &place.path {
-                if let (Access::Member(_), Some(record)) = (access, located) {
-                    scopes.extend(record_scope(record.of));
-                }
-                located = located.and_then(|outer| Some(outer.enter(access, api)?.0));
-            }
-        }
-        scopes.into_iter().for_each(visit);
     }
 }
 

@@ -93,6 +93,8 @@ pub struct MemberFacts {
     pub filled_locally: BTreeSet<SlotId>,
     /// It tests them for null where it names them.
     pub tested: BTreeSet<SlotId>,
+    /// It takes their addresses.
+    pub addressed: BTreeSet<SlotId>,
 }
 
 /// What one function's own body does.

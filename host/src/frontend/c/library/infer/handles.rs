@@ -1,90 +1,18 @@
-//! Works out which records are handles, which functions open and close them, and which members
-//! their callers are meant to fill.
+//! Works out which records are handles, and which functions open and close them.
 //!
 //! A *handle* is an object that only the library can bring into a valid state. A caller either gets
 //! a pointer to one from a function, or declares one and passes it to a function that *opens* it.
 //! Any other record is plain data, which a caller fills as it likes.
 
+use super::effects::{Effects, effects_of};
+use super::members::mark_private_members;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::draft::{Action, Draft};
+use super::draft::Draft;
 use super::names::{self, ALLOCATING, CLOSING, CREATING, ENDING, FREEING, INITIALISING, OPENING};
-use crate::model::api::{Function, FunctionId, Length, Lifecycle, Slot, SlotId, Type, TypeId};
-
-/// What a function does to records, together with all that it calls.
-#[derive(Clone, Default)]
-struct Effects {
-    /// For each record, whether the first access to it is a write.
-    starts_by_writing: BTreeMap<TypeId, bool>,
-    /// The members that it reads before it has written them.
-    inputs: BTreeSet<SlotId>,
-    written: BTreeSet<SlotId>,
-    /// The records that it writes whole before it reads any of them.
-    replaced: BTreeSet<TypeId>,
-    /// For each member in `inputs`, its record.
-    owners: BTreeMap<SlotId, TypeId>,
-}
-
-impl Effects {
-    fn read(&mut self, record: TypeId, member: SlotId) {
-        self.starts_by_writing.entry(record).or_insert(false);
-        if !self.written.contains(&member) && !self.replaced.contains(&record) {
-            self.inputs.insert(member);
-            self.owners.insert(member, record);
-        }
-    }
-
-    fn replace(&mut self, record: TypeId) {
-        if *self.starts_by_writing.entry(record).or_insert(true) {
-            self.replaced.insert(record);
-        }
-    }
-
-    fn append(&mut self, later: &Self) {
-        for (&record, &is_write) in &later.starts_by_writing {
-            self.starts_by_writing.entry(record).or_insert(is_write);
-        }
-        for (&member, &record) in &later.owners {
-            self.read(record, member);
-        }
-        self.written.extend(&later.written);
-        later.replaced.iter().for_each(|&record| self.replace(record));
-    }
-}
-
-/// The order is that of the text, whichever branches a run would take.
-fn effects_of(
-    draft: &Draft,
-    function: FunctionId,
-    known: &mut BTreeMap<FunctionId, Rc<Effects>>,
-) -> Rc<Effects> {
-    if let Some(effects) = known.get(&function) {
-        return Rc::clone(effects);
-    }
-    // A function that calls itself finds this.
-    known.insert(function, Rc::default());
-    let mut effects = Effects::default();
-    let mut called = BTreeSet::new();
-    for &action in &draft.bodies[function].actions {
-        match action {
-            Action::Read { record, member } => effects.read(record, member),
-            Action::Write { record, member } => {
-                effects.starts_by_writing.entry(record).or_insert(true);
-                effects.written.insert(member);
-            }
-            Action::WriteWhole { record } => effects.replace(record),
-            Action::Call(callee) if called.insert(callee) => {
-                effects.append(&effects_of(draft, callee, known))
-            }
-            Action::Call(_) => {}
-        }
-    }
-    let effects = Rc::new(effects);
-    known.insert(function, Rc::clone(&effects));
-    effects
-}
+use crate::model::api::{Function, FunctionId, Lifecycle, Slot, SlotId, Type, TypeId};
 
 /// A function that could be the one to open a handle.
 struct Candidate {
@@ -134,7 +62,7 @@ impl Draft<'_> {
     }
 
     /// The record that a pointer leads to, unless it is one of libc's.
-    fn pointed_record(&self, pointer: TypeId) -> Option<TypeId> {
+    pub fn pointed_record(&self, pointer: TypeId) -> Option<TypeId> {
         let types = self.types();
         let record = types.identity(types.target(pointer)?);
         (types.record(record).is_some() && !types.belongs_to_libc(record)).then_some(record)
@@ -379,107 +307,6 @@ fn find_closers(draft: &mut Draft) {
             draft.usage_mut(slot).lifecycle = Lifecycle::Closes;
         }
     }
-}
-
-fn mark_private_members(draft: &mut Draft, record: TypeId, openers: &[Rc<Effects>]) {
-    let members = draft.types().members(record).to_vec();
-    let is_private: Vec<_> = if draft.handles.contains(&record) {
-        (0..members.len()).map(|index| !callers_fill(draft, record, index, openers)).collect()
-    } else {
-        private_members_of_data(draft, record)
-    };
-    for (member, is_private) in members.iter().zip(is_private) {
-        draft.usage_mut(member.id).is_private = is_private;
-    }
-}
-
-fn private_members_of_data(draft: &Draft, record: TypeId) -> Vec<bool> {
-    let types = draft.types();
-    let public = draft.functions.iter().filter(|function| function.is_public);
-    let taken = public.flat_map(|function| &function.signature.parameters).map(|slot| {
-        types.target(slot.of).map_or((slot.of, true), |target| (target, types.is_const(target)))
-    });
-    let ways: Vec<_> = taken
-        .filter(|&(of, _)| types.identity(of) == record)
-        .map(|(_, is_input)| is_input)
-        .collect();
-    let is_hidden = !types.scopes[record].in_headers && draft.sources.headers.declares_functions;
-    let is_private = |member: &Slot| {
-        let usage = draft.usage(member.id);
-        if types.is_volatile(member.of) && !types.has_pointers(member.of) {
-            // The hardware sets a register, and a test stands in for the hardware.
-            return is_hidden
-                && !draft
-                    .globals
-                    .iter()
-                    .any(|global| global.is_register && types.identity(global.of) == record);
-        }
-        // What a function counts up or links is its own state, even if no function starts it off.
-        let is_state =
-            draft.member_facts.updated.contains(&member.id) || types.target(member.of).is_some();
-        match ways[..] {
-            _ if is_hidden => true,
-            _ if ways.contains(&true) => false,
-            [] => usage.is_written && usage.is_read && types.record(member.of).is_none(),
-            _ => usage.is_written && is_state && !is_stream_end(draft, record, member),
-        }
-    };
-    types.members(record).iter().map(is_private).collect()
-}
-
-fn callers_fill(draft: &Draft, record: TypeId, index: usize, openers: &[Rc<Effects>]) -> bool {
-    let types = draft.types();
-    let member = &types.members(record)[index];
-    let is_hidden = !types.scopes[record].in_headers && draft.sources.headers.declares_functions;
-    let is_input = openers.iter().any(|effects| effects.inputs.contains(&member.id));
-    let is_overwritten = |effects: &Rc<Effects>| {
-        effects.replaced.contains(&record)
-            || (effects.written.contains(&member.id) && !effects.inputs.contains(&member.id))
-    };
-    if is_hidden || (!openers.is_empty() && openers.iter().all(is_overwritten)) {
-        return false;
-    }
-    if !draft.usage(member.id).is_written {
-        return true;
-    }
-    // An opener may put a default in the place of a callback that the caller has left null.
-    let is_hook = types.pointed_signature(member.of).is_some()
-        || types.target(member.of).is_some_and(|target| types.is_void(target));
-    let has_callers_part = is_input
-        && types
-            .members(member.of)
-            .iter()
-            .any(|inner| !draft.usage(inner.id).is_written && draft.usage(inner.id).is_read);
-    let is_set_by_opener = openers.iter().any(|effects| effects.written.contains(&member.id));
-    (is_input && is_hook)
-        || has_callers_part
-        || (!is_set_by_opener && is_stream_end(draft, record, member))
-}
-
-/// Whether a member is the buffer or the length of a pair such as `next_in` and `avail_in`, which
-/// the caller refills and the library steps through. The library's own copy of an argument looks
-/// alike, but is not tested for null, and is never filled in a local variable.
-fn is_stream_end(draft: &Draft, record: TypeId, member: &Slot) -> bool {
-    let types = draft.types();
-    let members = types.members(record);
-    members.iter().any(|buffer| {
-        let Some(Length::In(length)) = draft.usage(buffer.id).length else { return false };
-        let facts = &draft.member_facts;
-        let is_assigned_elsewhere =
-            draft.flows.iter().any(|flow| flow.to == buffer.id && flow.from != buffer.id);
-        let is_stepped =
-            facts.updated.contains(&members[length].id) || facts.updated.contains(&buffer.id);
-        let is_callers = facts.filled_locally.contains(&buffer.id)
-            || !draft.usage(buffer.id).is_written
-            || (is_stepped && (!is_assigned_elsewhere || facts.tested.contains(&buffer.id)))
-            || names::has_word(&buffer.name, "next");
-        let holds_bytes =
-            types.target(buffer.of).is_some_and(|target| types.is_byte_or_void(target));
-        (member.id == buffer.id || member.id == members[length].id)
-            && holds_bytes
-            && is_callers
-            && !draft.usage(buffer.id).is_freed
-    })
 }
 
 /// An assertion is an invariant only if all that it looks at is the library's own.

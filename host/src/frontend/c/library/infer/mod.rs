@@ -10,7 +10,9 @@
 //! - [`bodies`]: reads the functions' bodies.
 //! - [`spread`]: carries what one function shows to its callers.
 //! - [`lengths`]: which parameter or member is the length of which buffer.
-//! - [`handles`]: which records are handles, what opens them, and which members callers fill.
+//! - [`handles`]: which records are handles, and what opens and closes them.
+//! - [`members`]: which members callers fill.
+//! - [`effects`]: which members a function reads and writes first.
 //! - [`results`]: which results mean success.
 //! - [`variadic`]: what a variadic function takes.
 //! - [`stubs`]: the stubs and callbacks, and how each behaves.
@@ -23,8 +25,10 @@
 mod bodies;
 mod declarations;
 mod draft;
+mod effects;
 mod handles;
 mod lengths;
+mod members;
 mod names;
 mod pipeline;
 mod results;

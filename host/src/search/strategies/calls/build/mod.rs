@@ -5,6 +5,7 @@
 //! - [`values`]: a value of any type, with the lengths that go with it.
 //! - [`numbers`]: numbers that suit a slot.
 //! - [`buffers`]: strings, buffers and arrays.
+//! - [`content`]: the text and the bytes in those.
 //! - [`objects`]: handles and other records, from earlier steps or new ones.
 //! - [`surroundings`]: the globals, registers and streams that a call reads.
 //! - [`answers`]: what stubs return and write.
@@ -14,6 +15,7 @@
 mod answers;
 mod buffers;
 mod builder;
+mod content;
 mod copying;
 mod numbers;
 mod objects;

@@ -3,6 +3,8 @@
 //!
 //! - [`walk`]: goes through the statements and expressions of a body. Start here.
 //! - [`reader`]: what the names and expressions in a body stand for.
+//! - [`places`]: what is read and written.
+//! - [`conditions`]: what comparisons and tests show.
 //! - [`calls`]: what a call does with its arguments.
 //! - [`assertions`]: finds the assertions.
 //! - [`registers`]: finds memory at fixed addresses.
@@ -10,7 +12,9 @@
 
 mod assertions;
 mod calls;
+mod conditions;
 mod constants;
+mod places;
 mod reader;
 mod registers;
 mod walk;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tree_sitter::Node;
 
 use super::constants::bare;
-use super::reader::{Context, Reader, type_named};
+use super::reader::{Context, Reader};
 use super::registers::squeezed;
 use crate::frontend::c::library::examine::prototypes::declared_name;
 use crate::frontend::c::library::infer::draft::{Action, Body, Draft, Flow};
@@ -132,13 +132,13 @@ impl Reader<'_, '_> {
         self.draft.bodies[id] = std::mem::take(&mut self.body);
     }
 
-    fn read_children(&mut self, node: Node) {
+    pub fn read_children(&mut self, node: Node) {
         for child in node.named_children(&mut node.walk()) {
             self.read(child);
         }
     }
 
-    fn read(&mut self, node: Node) {
+    pub fn read(&mut self, node: Node) {
         if let Some((of, operand)) = self.cast(node) {
             return self.read_cast(node, of, operand);
         }
@@ -171,143 +171,6 @@ impl Reader<'_, '_> {
             "sizeof_expression" => {}
             _ => self.read_children(node),
         }
-    }
-
-    /// Reads an expression that names memory, which is written, read or both.
-    pub fn read_place(&mut self, place: Node, is_written: bool, is_read: bool) {
-        let place = bare(place, false);
-        let outer = place.child_by_field_name("argument");
-        if is_read && self.type_of(place).is_some_and(|of| self.draft.types().is_volatile(of)) {
-            self.body.reads_volatile = true;
-        }
-        match (place.kind(), outer) {
-            ("identifier", _) => self.read_name(self.text(place), is_written, is_read),
-            ("field_expression", Some(outer)) => {
-                if operator(place) == "." {
-                    self.read_place(outer, is_written, is_read);
-                } else {
-                    self.follow(outer, is_written, is_read);
-                }
-                self.note_member(place, is_written, is_read);
-            }
-            ("subscript_expression", Some(outer)) => {
-                if self.type_of(outer).is_some_and(|of| self.draft.types().elements(of).is_some()) {
-                    self.read_place(outer, is_written, is_read);
-                } else {
-                    self.follow(outer, is_written, is_read);
-                }
-                self.read_index(outer, place.child_by_field_name("index"));
-            }
-            ("pointer_expression", Some(outer)) if operator(place) == "*" => {
-                self.follow(outer, is_written, is_read)
-            }
-            _ => self.read(place),
-        }
-    }
-
-    fn read_name(&mut self, name: &str, is_written: bool, is_read: bool) {
-        let names = &self.draft.scopes[self.unit];
-        if self.locals.contains_key(name) {
-            return;
-        }
-        if let Some(&global) = names.globals.get(name) {
-            self.note_global(global, is_written, is_read);
-        } else if let Some(&function) = names.functions.get(name) {
-            self.body.callees.insert(function);
-        } else if self.draft.externals.contains_key(name)
-            && self.context != Context::FailedAssertion
-        {
-            self.body.externals.insert(name.into());
-        }
-    }
-
-    fn note_global(&mut self, global: usize, is_written: bool, is_read: bool) {
-        if is_read {
-            self.body.globals_read.insert(global);
-        }
-        if is_written {
-            self.body.globals_written.insert(global);
-            self.has_written = true;
-            let slot = self.draft.globals[global].slot;
-            self.draft.usage_mut(slot).is_written = true;
-        }
-    }
-
-    fn note_member(&mut self, field: Node, is_written: bool, is_read: bool) {
-        let Some((record, member)) = self.member(field) else { return };
-        if self.is_local(field) {
-            if is_written {
-                self.draft.member_facts.filled_locally.insert(member.id);
-            }
-            // A record that is passed by value is read in a local variable.
-            if is_read {
-                self.body.members_read.insert(member.id);
-            }
-            return;
-        }
-        if is_read {
-            self.body.members_read.insert(member.id);
-        }
-        // An assertion looks at a member only to check it, which does not make the member an input.
-        if is_read && self.context == Context::Plain {
-            self.body.actions.push(Action::Read { record, member: member.id });
-        }
-        if is_written {
-            self.body.actions.push(Action::Write { record, member: member.id });
-            self.draft.usage_mut(member.id).is_written = true;
-            self.has_written = true;
-        }
-    }
-
-    /// Reads a pointer, and notes that what it points to is accessed.
-    fn follow(&mut self, pointer: Node, is_written: bool, is_read: bool) {
-        if let Some(register) = self.register_at(bare(pointer, false)) {
-            self.note_global(register, is_written, is_read);
-            return self.read_children(bare(pointer, false));
-        }
-        self.read(pointer);
-        if let Some(slot) = self.own_slot(pointer) {
-            let usage = self.draft.usage_mut(slot);
-            usage.is_written_through |= is_written;
-            usage.is_read_through |= is_read;
-        }
-    }
-
-    fn read_index(&mut self, array: Node, index: Option<Node>) {
-        let Some(index) = index else { return };
-        self.read(index);
-        if let Some(slot) = self.own_slot(array) {
-            self.draft.usage_mut(slot).is_array = true;
-        }
-        let mut operands = vec![bare(index, true)];
-        while let Some(operand) = operands.pop() {
-            if matches!(operator(operand), "+" | "-" | "*" | "/" | ">>")
-                && operand.kind() == "binary_expression"
-            {
-                operands.extend(
-                    operand.named_children(&mut operand.walk()).map(|each| bare(each, true)),
-                );
-            } else if let Some(slot) = self.own_slot(operand) {
-                self.draft.usage_mut(slot).is_index = true;
-            }
-        }
-    }
-
-    /// Whoever gets the address of a global may read and write it. A member's address is most often
-    /// handed to a function whose own body shows what it does.
-    fn read_address(&mut self, node: Node) {
-        let Some(place) = node.child_by_field_name("argument") else { return };
-        let mut root = bare(place, false);
-        while let Some(outer) =
-            root.child_by_field_name("argument").filter(|_| operator(root) != "->")
-        {
-            root = bare(outer, false);
-        }
-        let is_in_global =
-            root.kind() == "identifier" && !self.locals.contains_key(self.text(root));
-        let is_const = self.type_of(place).is_some_and(|of| self.draft.types().is_const(of));
-        let is_written = is_in_global && !is_const && self.function.is_some();
-        self.read_place(place, is_written, is_in_global);
     }
 
     fn read_assignment(&mut self, node: Node) {
@@ -434,77 +297,6 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn note_truth_test(&mut self, operand: Node) {
-        if self.context == Context::Plain
-            && self.is_pointer(bare(operand, true))
-            && let Some(slot) = self.own_slot(operand)
-        {
-            self.draft.usage_mut(slot).is_nullable = true;
-            self.draft.member_facts.tested.insert(slot);
-        }
-    }
-
-    fn read_operation(&mut self, node: Node) {
-        self.read_children(node);
-        let (Some(left), Some(right)) =
-            (node.child_by_field_name("left"), node.child_by_field_name("right"))
-        else {
-            return;
-        };
-        for (side, other) in [(left, right), (right, left)] {
-            match (operator(node), self.constant(other)) {
-                ("&&" | "||", _) => self.note_truth_test(side),
-                ("==" | "!=", Some(0)) if self.is_pointer(bare(side, true)) => {
-                    self.note_truth_test(side)
-                }
-                ("==" | "!=" | "<" | "<=" | ">" | ">=", Some(number)) => {
-                    self.note_number(side, number, other, false)
-                }
-                ("&", Some(mask)) => self.note_number(side, mask, other, true),
-
-                _ => {}
-            }
-            if operator(node) == "+"
-                && self.is_pointer(side)
-                && let Some(slot) = self.own_slot(side)
-            {
-                self.draft.usage_mut(slot).is_array = true;
-            }
-        }
-    }
-
-    /// Notes that an operand is compared with a number, or masked with it.
-    fn note_number(&mut self, operand: Node, number: i128, written: Node, is_mask: bool) {
-        let mut operand = bare(operand, true);
-        // In `(mode & 3) == 2`, the 2 is worth trying for the mode.
-        if operand.kind() == "binary_expression" && operator(operand) == "&" {
-            operand = operand.child_by_field_name("left").unwrap_or(operand);
-        }
-        let Some(origin) = self.origin(operand) else { return };
-        let usage = self.draft.usage_mut(origin.slot);
-        let list = if is_mask { &mut usage.flags } else { &mut usage.numbers };
-        if !list.contains(&number) {
-            list.push(number);
-        }
-        self.note_name(origin.slot, number, written);
-    }
-
-    /// The preprocessor has replaced a macro by its value, but the user's line still has its name.
-    fn note_name(&mut self, slot: SlotId, number: i128, written: Node) {
-        let own_words = words(self.text(written).as_bytes());
-        for word in own_words.chain(words(self.written_line(written))) {
-            if let Some(&id) = self.draft.scopes[self.unit].constants.get(word)
-                && self.draft.constants[id].value == number
-            {
-                let known = &mut self.draft.usage_mut(slot).constants;
-                if !known.contains(&id) {
-                    known.push(id);
-                }
-                return;
-            }
-        }
-    }
-
     fn read_call_expression(&mut self, node: Node) {
         let (Some(callee), Some(list)) =
             (node.child_by_field_name("function"), node.child_by_field_name("arguments"))
@@ -517,52 +309,6 @@ impl Reader<'_, '_> {
             self.read(argument);
         }
         self.read_call(callee, &arguments);
-    }
-
-    fn read_decision(&mut self, node: Node) {
-        let Some(condition) = node.child_by_field_name("condition") else { return };
-        let branches = ["consequence", "alternative"].map(|name| node.child_by_field_name(name));
-        let failures = branches.map(|branch| self.failure_in(branch?, node));
-        let outer = self.context;
-        if let Some(failure) = failures.into_iter().flatten().next() {
-            self.add_assertion(condition, failure);
-            self.context = Context::AssertedCondition;
-        }
-        self.note_truth_test(condition);
-        self.read(condition);
-        for (branch, failure) in branches.into_iter().zip(failures) {
-            self.context = if failure.is_some() { Context::FailedAssertion } else { outer };
-            branch.into_iter().for_each(|branch| self.read(branch));
-        }
-        self.context = outer;
-    }
-
-    fn read_switch(&mut self, node: Node) {
-        self.read_children(node);
-        let (Some(subject), Some(body)) =
-            (node.child_by_field_name("condition"), node.child_by_field_name("body"))
-        else {
-            return;
-        };
-        for label in
-            body.named_children(&mut body.walk()).filter(|each| each.kind() == "case_statement")
-        {
-            let Some(value) = label.child_by_field_name("value") else { continue };
-            let Some(number) = self.constant(value) else { continue };
-            self.note_number(subject, number, value, false);
-            self.note_variable_arguments(label, Some(number));
-        }
-    }
-
-    /// Notes the types of the `va_arg`s within a node. The parser cannot read a type as an argument,
-    /// so they are found in the text.
-    fn note_variable_arguments(&mut self, node: Node, label: Option<i128>) {
-        for rest in self.text(node).split("__builtin_va_arg").skip(1) {
-            let written = rest.split_once(',').and_then(|(_, rest)| rest.split(')').next());
-            let declared = self.declared();
-            let of = written.and_then(|text| type_named(text, declared, &mut self.draft.table));
-            self.body.variable_arguments.extend(of.map(|of| (label, of)));
-        }
     }
 
     fn read_return(&mut self, node: Node) {
