@@ -28,7 +28,7 @@ static const struct {
  * an access beyond its end faults. */
 void *covhound_place(size_t size, size_t alignment) {
     /* A disturbed run moves it, which shows whether the code depends on its address. */
-    size = ROUND_UP(size, alignment) + (covhound_junk() && size < PAGE ? alignment : 0);
+    size = ROUND_UP(size, alignment) + (asked(DISTURB) && size < PAGE ? alignment : 0);
     char *start = (char *)PLACES_ADDRESS;
     int size_index = 0;
     for (; size_index < PLACE_CLASS_COUNT && size > PLACE_CLASSES[size_index].room; size_index++)

@@ -29,7 +29,7 @@ fn every_kind_of_argument_is_built_and_every_kind_of_result_is_checked() {
         &[".low = 5, .high = -9, .either = {.whole = 77}"],
         &["stub_returns(\"apply_callback\", 12);", "apply(apply_callback, "],
         &["UNTIL_STOPPED(alarmed());", "CHECK_INT(exit_status(), 3);", "sample(2, pointer)"],
-        &["threshold = ", "CHECK_BYTES(captured_output(), \"alarm"],
+        &["stub_writes(\"sample\", 2, ", "CHECK_STRING(captured_output(), \"alarm"],
         &["fail_allocation(1);", "CHECK_NULL(result);"],
     ] {
         tests.assert_one_holds(parts);
@@ -60,9 +60,10 @@ fn real_faults_are_findings_and_impossible_arguments_are_not() {
     let (project, results) = generate("faulty_library.c", "--execs 50000");
     let places: Vec<_> = results.findings().iter().map(|&(kind, line, _)| (kind, line)).collect();
     assert_eq!(places, [("crash", 5), ("crash", 7), ("sanitizer", 9)]);
+    assert!(results.report["findings"][1]["calls"].as_str().unwrap().ends_with("(numbers, 3);"));
     assert_eq!(results.report["findings"][2]["calls"], "shifted(40);");
     assert!(Statements::of(&project).holding(&["shifted(40)"]).is_none());
-    Statements::of(&project).assert_one_holds(&["stack_new()", "stack_push(result, ", ", -1);"]);
+    Statements::of(&project).assert_one_holds(&["stack_new()", "stack_push(stack, ", ", -1);"]);
 }
 
 #[test]
