@@ -34,9 +34,11 @@ impl SanitizerReport {
         self.detail.contains("null") || self.detail == "SEGV"
     }
 
-    /// Whether the result of arithmetic on integers did not fit its type.
+    /// Whether a number did not fit its type.
     pub fn is_about_arithmetic(&self) -> bool {
-        ["cannot be represented", "shift"].iter().any(|words| self.detail.contains(words))
+        ["cannot be represented", "shift", "outside the range"]
+            .iter()
+            .any(|words| self.detail.contains(words))
     }
 }
 

@@ -296,6 +296,10 @@ impl Runs {
         let reports = Reports { of_runs: &self.outputs, resized: &self.resized_outputs };
         let (case, varying) =
             checks::record(probed, &reports, &subject.project_paths, is_thorough)?;
+        // If both its path and a value vary, it acts on junk, and may well crash in another build.
+        if self.path_varies && varying > 0 {
+            return None;
+        }
         let expect = Expectation { stdout: Some(Text(expected_report(&case))), ..end_only };
         Some(Observed {
             input: input.with_calls(Some(case)),

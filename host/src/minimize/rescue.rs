@@ -54,6 +54,7 @@ pub fn stand_ins(
     kept: &GoalSet,
 ) -> Vec<Candidate> {
     const TRIES_PER_GOAL: u32 = 3;
+    const MOST_STAND_INS: usize = 32;
     let mut lost = GoalSet::union_of(chosen.iter().map(|test| &test.goals));
     lost.difference_with(kept);
     let mut tries = GoalCounts::default();
@@ -63,6 +64,7 @@ pub fn stand_ins(
         let counts: Vec<_> = reached.map(|goal| tries.increment(goal)).collect();
         counts.iter().any(|&count| count <= TRIES_PER_GOAL)
     });
+    candidates.truncate(MOST_STAND_INS);
     candidates
 }
 

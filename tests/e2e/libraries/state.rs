@@ -94,3 +94,17 @@ fn a_precondition_is_no_finding_and_an_overflow_at_a_boundary_is_one() {
     assert_eq!(dismissed["line"], 5);
     assert_eq!(dismissed["because"], "the assertion is a precondition");
 }
+
+#[test]
+fn a_test_that_sets_a_member_of_a_hidden_struct_is_compiled_with_its_source() {
+    let project = Project::with(&[]);
+    project.write("lamp.h", "struct lamp *lamp_new(void);\nint lamp_level(struct lamp *lamp);\n");
+    project.write(
+        "lamp.c",
+        "#include <stdlib.h>\n#include \"lamp.h\"\nstruct lamp { int level; };\n\
+         struct lamp *lamp_new(void) { return calloc(1, sizeof(struct lamp)); }\n\
+         int lamp_level(struct lamp *lamp) { return lamp->level == 77 ? -1 : lamp->level; }\n",
+    );
+    project.generate("lamp.c --execs 20000").assert_full_coverage();
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}

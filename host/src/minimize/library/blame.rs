@@ -10,12 +10,14 @@ use crate::model::calls::{Step, TestCase};
 use crate::model::coverage::Place;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit};
+use crate::model::value::Number;
 
 /// With more calls than this, a test that runs out of memory or files may simply have asked for too
 /// many.
 const MANY_CALLS: usize = 16;
 /// A hang or an overflow that needs a number beyond this is more likely the number's fault.
 const LARGEST_ORDINARY_NUMBER: f64 = 1000.0;
+const PASSED_NULL: &str = "the test passed a null pointer";
 const VERY_LARGE: &str = "an argument was very large";
 
 #[derive(Clone, Copy)]
@@ -44,7 +46,10 @@ impl Blame<'_> {
     pub fn excuse_of_end(self, input: &Input, end: End) -> Option<&'static str> {
         let case = input.calls.as_ref()?;
         self.excuse_of_calls(input).or(match end {
-            End::Over(_) | End::Abort if has_large_number(case) => Some(VERY_LARGE),
+            End::Over(_) | End::Abort if has_large_integer(case) => Some(VERY_LARGE),
+            End::Crash { .. } if case.validity().passes_null && has_large_integer(case) => {
+                Some(PASSED_NULL)
+            }
             End::Over(limit) if limit != Limit::Steps && case.calls().count() > MANY_CALLS => {
                 Some("the test made very many calls")
             }
@@ -60,10 +65,10 @@ impl Blame<'_> {
         let excuse = self.excuse_of_place(End::Exit(1), report.place.as_ref());
         excuse.or(self.excuse_of_calls(input)).or_else(|| {
             if report.is_about_null() && case.validity().passes_null {
-                Some("the test passed a null pointer")
+                Some(PASSED_NULL)
             } else if report.is_about_null() && is_only_a_sequence(case) {
                 Some("the library may not allow these calls in this order")
-            } else if report.is_about_arithmetic() && has_large_number(case) {
+            } else if report.is_about_arithmetic() && has_large_integer(case) {
                 Some(VERY_LARGE)
             } else {
                 None
@@ -81,12 +86,12 @@ impl Blame<'_> {
     }
 }
 
-/// Whether it has a large number that the library's source does not name.
-fn has_large_number(case: &TestCase) -> bool {
+/// Whether it has a large integer that the library's source does not name.
+fn has_large_integer(case: &TestCase) -> bool {
     case.numbers().into_iter().any(|(leaf, number)| {
         let named = case.slot_of(leaf).map_or(&[][..], |slot| &case.api.usages[slot].numbers);
         let is_ordinary = number.real().abs() <= LARGEST_ORDINARY_NUMBER;
-        !is_ordinary && !named.contains(&number.int())
+        matches!(number, Number::Int(_)) && !is_ordinary && !named.contains(&number.int())
     })
 }
 

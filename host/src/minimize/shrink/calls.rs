@@ -63,7 +63,6 @@ fn remove_member(members: &mut Vec<(usize, Value)>, wanted: usize) {
 fn removable_parts(case: &TestCase) -> Vec<(Leaf, usize)> {
     let variables = case.variables();
     let may_be_null = |value: &Value| match value {
-        Value::Null(_) => true,
         Value::Address(place) => {
             place.variable().and_then(|id| variables.get(id)).is_some_and(|variable| {
                 let usage = &case.api.usages[variable.slot];

@@ -39,6 +39,9 @@ impl TestCase {
         match step {
             Step::Call(call) => scopes.push(&api.functions[call.function].scope),
             Step::Make(variable, _) => scopes.extend(record_scope(variable.of)),
+            Step::Set(place, _) => {
+                scopes.extend(variables.locate(place).and_then(|at| record_scope(at.of)));
+            }
             _ => {}
         }
 

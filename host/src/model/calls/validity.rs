@@ -225,6 +225,10 @@ impl Inspector<'_> {
             }
             let producer = self.variables.step(id).and_then(Step::call);
             let is_pointer = api.types.target(slot.of).is_some();
+            let is_bytes = api.types.target(slot.of).is_some_and(|of| api.types.is_byte(of));
+            if is_bytes && producer.is_none() && matches!(argument, Value::Load(_)) {
+                self.guess("an argument pointed into another buffer");
+            }
             if is_pointer && producer.is_some_and(|call| !api.functions[call.function].creates) {
                 self.guess("an argument belonged to another object");
             }
