@@ -6,7 +6,7 @@
 
 use super::library::checks::{self, Reports};
 use crate::exec::program::expected_report;
-use crate::model::calls::TestCase;
+use crate::model::calls::{Binder, TestCase};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -301,11 +301,11 @@ impl Runs {
             return None;
         }
         let expect = Expectation { stdout: Some(Text(expected_report(&case))), ..end_only };
-        Some(Observed {
-            input: input.with_calls(Some(case)),
-            expect,
-            has_varying_value: varying > 0,
-        })
+        let mut binder = Binder::new(&case.api);
+        let input = input.with_calls(Some(case));
+        // Other commands refuse a whole suite if one of its tests cannot be read back.
+        binder.bind(&input.steps, input.compiled_with).ok()?;
+        Some(Observed { input, expect, has_varying_value: varying > 0 })
     }
 
     fn expectation_of_program(&self, mut expect: Expectation, is_undefined: bool) -> Expectation {

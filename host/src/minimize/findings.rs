@@ -1,7 +1,7 @@
 //! Turns the inputs that failed in the search into findings: one for each kind and place, with the
 //! smallest input that shows it.
 
-use super::library::blame::Blame;
+use super::library::blame::{Blame, GUESSED_ARGUMENT};
 use super::sanitize::Sanitizer;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -93,7 +93,7 @@ pub fn from_failures(
         let Some(best) = inputs.into_iter().min_by_key(rank) else { continue };
         let failure = Failure { end, place, input: best.input, is_guessed: best.is_guessed };
         let Some(failure) = shrinker.shrink(failure, best.under_full_limits)? else { continue };
-        let guess = failure.is_guessed.then_some("an argument was a guess");
+        let guess = failure.is_guessed.then_some(GUESSED_ARGUMENT);
         match blame.excuse_of_end(&failure.input, failure.end).or(guess) {
             Some(excuse) => findings.dismiss(failure.identity().1, failure.place, excuse),
             None => failures.push(failure),

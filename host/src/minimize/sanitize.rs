@@ -1,7 +1,7 @@
 //! Runs inputs under AddressSanitizer and UBSan, and makes findings of what those report.
 
 use super::findings::Findings;
-use super::library::blame::Blame;
+use super::library::blame::{Blame, GUESSED_ARGUMENT};
 use crate::sys::process::parallel_map_with;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -111,10 +111,14 @@ impl<'a> Sanitizer<'a> {
             if smallest.contains_key(&report.place) {
                 continue;
             }
-            match blame.excuse_of_report(&input, &report) {
-                Some(excuse) => drop(excused.entry(report.place).or_insert(excuse)),
-                None if has_guessed_argument(&mut executor, &input)? => {}
-                None => drop(smallest.insert(report.place.clone(), (report, input))),
+            let mut excuse = blame.excuse_of_report(&input, &report);
+            if excuse.is_none() && has_guessed_argument(&mut executor, &input)? {
+                excuse = Some(GUESSED_ARGUMENT);
+            }
+            if let Some(excuse) = excuse {
+                excused.entry(report.place).or_insert(excuse);
+            } else {
+                smallest.insert(report.place.clone(), (report, input));
             }
         }
         for (place, excuse) in excused.into_iter().filter(|(at, _)| !smallest.contains_key(at)) {

@@ -17,6 +17,7 @@ use crate::model::value::Number;
 const MANY_CALLS: usize = 16;
 /// A hang or an overflow that needs a number beyond this is more likely the number's fault.
 const LARGEST_ORDINARY_NUMBER: f64 = 1000.0;
+pub const GUESSED_ARGUMENT: &str = "an argument was a guess";
 const PASSED_NULL: &str = "the test passed a null pointer";
 const VERY_LARGE: &str = "an argument was very large";
 
@@ -36,11 +37,14 @@ impl Blame<'_> {
         let assertion = api.assertion_at(place).filter(|_| end == End::Abort);
         if assertion.is_some_and(|assertion| !assertion.is_invariant) {
             Some("the assertion is a precondition")
-        } else if api.is_support_file(&place.file) {
-            Some("it lies in a support file")
         } else {
-            None
+            self.excuse_of_file(place)
         }
+    }
+
+    fn excuse_of_file(self, place: &Place) -> Option<&'static str> {
+        let api = self.subject.api.as_ref()?;
+        api.is_support_file(&place.file).then_some("it lies in a support file")
     }
 
     pub fn excuse_of_end(self, input: &Input, end: End) -> Option<&'static str> {
@@ -62,7 +66,7 @@ impl Blame<'_> {
 
     pub fn excuse_of_report(self, input: &Input, report: &SanitizerReport) -> Option<&'static str> {
         let case = input.calls.as_ref()?;
-        let excuse = self.excuse_of_place(End::Exit(1), report.place.as_ref());
+        let excuse = report.place.as_ref().and_then(|place| self.excuse_of_file(place));
         excuse.or(self.excuse_of_calls(input)).or_else(|| {
             if report.is_about_null() && case.validity().passes_null {
                 Some(PASSED_NULL)

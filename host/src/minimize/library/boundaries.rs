@@ -17,7 +17,6 @@ use crate::model::calls::{Leaf, TestCase, Value};
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits};
-use crate::model::value::Number;
 
 /// The sizes that are tried first. A boundary is looked for between two whose paths differ.
 const GRID: [usize; 6] = [2, 6, 20, 70, 300, 1100];
@@ -66,12 +65,13 @@ fn sizes_of(case: &TestCase) -> Vec<(Leaf, SlotId)> {
 }
 
 fn with_size(case: &TestCase, leaf: Leaf, size: usize) -> Input {
-    let mut case = case.clone();
-    match case.text_mut(leaf) {
-        Some(text) => text.resize(size, text.last().copied().unwrap_or(b'a')),
-        None => case.set_number(leaf, Number::Int(size as i128)),
-    }
-    Input::of_calls(case)
+    let mut resized = case.clone();
+    let Some(text) = resized.text_mut(leaf) else {
+        return Input::of_calls(case.with_number(leaf, size as i128));
+    };
+    text.resize(size, text.last().copied().unwrap_or(b'a'));
+    resized.make_runnable();
+    Input::of_calls(resized)
 }
 
 /// A variant of a test, and how its run went.

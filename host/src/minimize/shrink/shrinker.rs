@@ -87,6 +87,7 @@ impl<'a> Shrinker<'a> {
         for alternative in alternatives {
             let mut candidate = self.input.clone();
             edit(&mut candidate, alternative);
+            candidate.make_runnable();
             if candidate != self.input {
                 candidates.push(candidate);
             }

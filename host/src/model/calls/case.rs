@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 
 use super::feedback::StepOutcome;
-use super::step::{Call, Step, Value, VariableId};
+use super::step::{Access, Call, Step, Value, VariableId};
 use crate::model::api::Api;
 use crate::model::input::MAX_TEXT;
 
@@ -203,7 +203,8 @@ impl TestCase {
         case
     }
 
-    /// Cuts away whatever is beyond the limits, and what C would not see of a string.
+    /// Cuts away whatever is beyond the limits, and what C would not see of a string. Pads an array
+    /// that an edit has made too short for the pointers into it.
     pub fn make_runnable(&mut self) {
         if self.is_recorded {
             return;
@@ -223,6 +224,38 @@ impl TestCase {
                         bytes.truncate(end);
                     }
                 });
+            }
+            self.pad_to_pointers(index);
+        }
+    }
+
+    /// A misaligned buffer is passed as a pointer some elements into an aligned array. If the step
+    /// makes such an array, this makes sure that it still has those elements.
+    fn pad_to_pointers(&mut self, index: usize) {
+        let Step::Make(variable, value) = &*self.steps[index] else { return };
+        if !variable.is_aligned || variable.count.is_none() {
+            return;
+        }
+        let mut skipped = 0;
+        for later in &self.steps[index..] {
+            later.walk(|value| {
+                if let Value::Address(place) = value
+                    && let [Access::Index(element)] = place.path[..]
+                    && place.variable() == Some(variable.id)
+                {
+                    skipped = skipped.max(element);
+                }
+            });
+        }
+        let length = match value {
+            Value::Text(text, _) => text.len(),
+            _ => value.element_count().max(variable.count.unwrap_or(0)),
+        };
+        if length < skipped {
+            match self.step_mut(index) {
+                Step::Make(_, Value::Text(text, _)) => text.resize(skipped, b' '),
+                Step::Make(variable, _) => variable.count = Some(skipped),
+                _ => {}
             }
         }
     }

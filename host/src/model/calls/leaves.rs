@@ -153,6 +153,14 @@ impl TestCase {
         }
     }
 
+    /// A copy of the test with another number at a leaf.
+    pub fn with_number(&self, leaf: Leaf, number: i128) -> Self {
+        let mut changed = self.clone();
+        changed.set_number(leaf, Number::Int(number));
+        changed.make_runnable();
+        changed
+    }
+
     fn resize(&mut self, step: usize, count: i128) {
         let Some(variable) = self.steps[step].declared() else { return };
         let element_size = self.api.types.size(variable.of).max(1);

@@ -80,17 +80,9 @@ fn works(evaluator: &mut Evaluator, case: TestCase) -> Step<bool> {
     Ok(matches!(run.end, End::Exit(_)) && !run.doubtful && has_run_last_call)
 }
 
-fn works_with(evaluator: &mut Evaluator, case: &TestCase, leaf: Leaf, number: i128) -> Step<bool> {
-    let mut changed = case.clone();
-    changed.set_number(leaf, Number::Int(number));
-    works(evaluator, changed)
-}
-
 /// Whether the test crashes or does something undefined. One that the library refuses does not.
-fn breaks_with(evaluator: &mut Evaluator, case: &TestCase, leaf: Leaf, number: i128) -> Step<bool> {
-    let mut changed = case.clone();
-    changed.set_number(leaf, Number::Int(number));
-    let run = evaluator.experiment(&[Input::of_calls(changed)])?.remove(0);
+fn breaks(evaluator: &mut Evaluator, case: TestCase) -> Step<bool> {
+    let run = evaluator.experiment(&[Input::of_calls(case)])?.remove(0);
     Ok(matches!(run.end, End::Crash { .. }) || run.doubtful)
 }
 
@@ -140,8 +132,8 @@ fn learn_lengths(evaluator: &mut Evaluator, case: &TestCase) -> Step {
                 usize::from(leaf.step) == step && case.slot_of(*leaf) == Some(length.id)
             };
             let Some(&(leaf, _)) = numbers.iter().find(is_its_value) else { continue };
-            if works_with(evaluator, case, leaf, count as i128)?
-                && breaks_with(evaluator, case, leaf, count as i128 + 1)?
+            if works(evaluator, case.with_number(leaf, count as i128))?
+                && breaks(evaluator, case.with_number(leaf, count as i128 + 1))?
             {
                 evaluator
                     .corpus
@@ -169,16 +161,16 @@ pub fn learn_bounds(evaluator: &mut Evaluator, input: &Input) -> Step {
     for (leaf, _) in case.leaves().into_iter().filter(is_index).rev().take(MOST_SUSPECTS) {
         let (_, most) = case.scalar(leaf).range();
         let mut bad = most.min(LARGEST_BOUND);
-        if !works_with(evaluator, case, leaf, 0)?
-            || !breaks_with(evaluator, case, leaf, bad)?
-            || !breaks_with(evaluator, case, leaf, bad / 2 + 1)?
+        if !works(evaluator, case.with_number(leaf, 0))?
+            || !breaks(evaluator, case.with_number(leaf, bad))?
+            || !breaks(evaluator, case.with_number(leaf, bad / 2 + 1))?
         {
             continue;
         }
         let mut good = 0;
         while bad - good > 1 {
             let middle = (good + bad) / 2;
-            if breaks_with(evaluator, case, leaf, middle)? {
+            if breaks(evaluator, case.with_number(leaf, middle))? {
                 bad = middle;
             } else {
                 good = middle;

@@ -1,7 +1,8 @@
 //! Which of a library's headers are public, and what a file that includes them can see.
 //!
-//! A header is *internal* if its name says so, or if the library's other sources call every function
-//! that it declares. Such a header exists so that the sources can reach each other.
+//! A header is *internal* if its name says so, or if each function that it declares is called by the
+//! library's other sources or has a name that starts with an underscore. Such a header exists so
+//! that the sources can reach each other.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -45,9 +46,10 @@ pub fn find(compiler: &Compiler, examined: &[Examined], source_count: usize) -> 
     let sources = &examined[..source_count];
     let declaring = functions_by_header(examined);
     let is_called = |name: &&str| sources.iter().any(|each| each.symbols.needed.contains(*name));
+    let is_for_library = |name: &&str| is_called(name) || name.starts_with('_');
     let mut internal = BTreeSet::new();
     for (header, functions) in &declaring {
-        if has_internal_name(header) || functions.iter().all(is_called) {
+        if has_internal_name(header) || functions.iter().all(is_for_library) {
             internal.insert(header.to_path_buf());
         }
     }

@@ -199,6 +199,27 @@ impl<'a> Draft<'a> {
             && (headers.is_empty() || headers.iter().any(is_public))
     }
 
+    /// A helper that only lacks the word `static` is not public: the library calls it, and the
+    /// header of its source leaves it out. One that nothing calls, such as an interrupt handler,
+    /// stays public. The bodies must have been read.
+    pub fn hide_undeclared_helpers(&mut self) {
+        let called = self.called_functions();
+        let declared = self.functions.iter().zip(&self.bodies).filter(|(function, body)| {
+            function.is_public && !body.is_in_header && !self.headers_of(&function.name).is_empty()
+        });
+        let units_with_header: BTreeSet<_> = declared.map(|(function, _)| function.unit).collect();
+        for id in called {
+            let function = &self.functions[id];
+            if !function.is_support
+                && units_with_header.contains(&function.unit)
+                && !self.bodies[id].is_in_header
+                && self.headers_of(&function.name).is_empty()
+            {
+                self.functions[id].is_public = false;
+            }
+        }
+    }
+
     /// Whether a file that has only the public headers can declare the function and call it.
     fn can_be_declared(&self, function: &Function) -> bool {
         let types = self.types();

@@ -168,6 +168,15 @@ impl Draft<'_> {
         reached
     }
 
+    /// The functions that another function calls or takes the address of.
+    pub fn called_functions(&self) -> BTreeSet<FunctionId> {
+        let mut called = BTreeSet::new();
+        for (id, body) in self.bodies.iter().enumerate() {
+            called.extend(body.callees.iter().filter(|&&callee| callee != id));
+        }
+        called
+    }
+
     /// The ids of all records that have members.
     pub fn records(&self) -> Vec<TypeId> {
         let types = self.types();

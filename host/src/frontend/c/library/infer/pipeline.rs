@@ -36,6 +36,7 @@ pub fn infer(sources: Sources, table: TypeTable) -> Result<Inferred> {
     for unit in 0..sources.examined.len() {
         read_bodies(&mut draft, unit);
     }
+    draft.hide_undeclared_helpers();
     spread::spread_usages(&mut draft);
     // What the user says comes after what the code shows, so that it wins.
     let notes = settings::apply_settings(&mut draft);

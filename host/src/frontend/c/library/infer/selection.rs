@@ -60,13 +60,15 @@ pub fn select(draft: &mut Draft) -> Result<Option<BTreeSet<String>>> {
 fn counted_functions(draft: &Draft, own: &[FunctionId]) -> BTreeSet<String> {
     let selection = &draft.sources.interface.selection;
     let is_excluded = |id: FunctionId| is_in(&selection.excluded, &draft.functions[id].name);
+    let called = draft.called_functions();
     let is_wanted = |&id: &FunctionId| {
         let function = &draft.functions[id];
         match selection.named.is_empty() {
-            // An internal function goes with each shard that calls it.
+            // An internal function goes with each shard that calls it. One that only a table names
+            // has no shard to go with.
             true => {
                 !is_excluded(id)
-                    && (!function.is_internal || selection.shard.is_none() || !is_called(draft, id))
+                    && (!function.is_internal || selection.shard.is_none() || !called.contains(&id))
             }
             false => !is_excluded(id) && is_in(&selection.named, &function.name),
         }
@@ -83,15 +85,6 @@ fn counted_functions(draft: &Draft, own: &[FunctionId]) -> BTreeSet<String> {
         }
     }
     counted.into_iter().map(|id| draft.functions[id].name.clone()).collect()
-}
-
-/// Whether another function names it. One that only a table names has no shard to go with.
-fn is_called(draft: &Draft, function: FunctionId) -> bool {
-    draft
-        .bodies
-        .iter()
-        .enumerate()
-        .any(|(id, body)| id != function && body.callees.contains(&function))
 }
 
 fn obstacle(draft: &Draft, id: FunctionId) -> Option<Obstacle> {

@@ -116,9 +116,7 @@ fn spread_results(draft: &mut Draft) {
 /// Gives each function what holds for it together with all that it calls. The stubs must be known.
 pub fn spread_to_callers(draft: &mut Draft) {
     let stubs_by_pointer = callbacks_by_slot(draft);
-    let is_called: BTreeSet<_> = (0..draft.bodies.len())
-        .flat_map(|id| draft.bodies[id].callees.iter().copied().filter(move |&callee| callee != id))
-        .collect();
+    let is_called = draft.called_functions();
     for id in 0..draft.functions.len() {
         let bodies: Vec<_> =
             draft.reach_of(id).into_iter().map(|each| &draft.bodies[each]).collect();
