@@ -1,6 +1,7 @@
 //! Runs batches of inputs in the workers, and charges each run with its work.
 
 use super::program;
+use crate::sys::process::OnOneCore;
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -75,6 +76,16 @@ impl Executor {
     pub fn replace_workers(&mut self) {
         self.search.replace_workers();
         self.trace.replace_workers();
+    }
+
+    /// Prepares for a long series of tiny batches. See [`OnOneCore`]. Several workers need all cores.
+    pub fn keep_on_one_core(&mut self) -> Option<OnOneCore> {
+        if self.search.jobs() > 1 {
+            return None;
+        }
+        // New workers inherit the core.
+        self.replace_workers();
+        Some(OnOneCore::enter())
     }
 
     pub fn set_filter(&self, filter: &Filter) -> Result<()> {

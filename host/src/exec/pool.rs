@@ -43,6 +43,10 @@ impl Pool {
         Ok(pool)
     }
 
+    pub fn jobs(&self) -> usize {
+        self.runners.len()
+    }
+
     pub fn set_filter(&self, filter: &Filter) -> Result<()> {
         self.program.write_filter(filter)
     }

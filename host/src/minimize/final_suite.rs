@@ -7,6 +7,7 @@ use super::cover::Selection;
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
 use crate::model::coverage::{Coverage, Line};
+use crate::sys::process::OnOneCore;
 
 pub struct FinalSuite {
     pub tests: Vec<Confirmed>,
@@ -26,6 +27,8 @@ pub fn choose_and_replay(
         let choices: Vec<_> = pool.iter().map(Confirmed::choice).collect();
         let chosen = selection.choose(&choices);
 
+        // The subject takes turns with the thread that supervises its system calls.
+        let on_one_core = OnOneCore::enter();
         let mut replayer = Replayer::new()?;
         let mut to_weaken = Vec::new();
         let mut to_remove = Vec::new();
@@ -42,6 +45,7 @@ pub fn choose_and_replay(
                 to_remove.push(index);
             }
         }
+        drop(on_one_core);
 
         if to_weaken.is_empty() && to_remove.is_empty() {
             let (coverage, lines) = subject.judge.measure(replayer.counts_folder())?;

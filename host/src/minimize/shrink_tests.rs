@@ -60,6 +60,9 @@ impl TestShrinker<'_, '_> {
         let mut work_left =
             if self.subject.api.is_some() { SHRINKING_WORK_FOR_CALLS } else { SHRINKING_WORK };
         let mut weight_left: u64 = chosen.iter().map(weight).sum();
+        // Mutants are built and run on all cores.
+        let _on_one_core =
+            if self.kills.is_none() { self.executor.keep_on_one_core() } else { None };
         let mut replayer = Replayer::new()?;
 
         for test in &mut chosen {

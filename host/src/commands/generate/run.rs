@@ -1,5 +1,6 @@
 //! The main path of covhound.
 
+use crate::sys::process;
 use std::path::Path;
 
 use anyhow::Result;
@@ -57,8 +58,14 @@ pub fn run_on(
     let mut executor = Executor::of(subject, options.jobs)?;
     let start = SearchStart::new(imports, board, subject, &mut executor)?;
     start_saving_on_interrupt()?;
-    let (found, mut log) =
-        search(subject, &mut executor, options, start, Some(&mut trace), &mut announce)?;
+    let (found, mut log) = std::thread::scope(|scope| {
+        // A spare core builds the program for the sanitizers meanwhile. If that fails, minimising
+        // tries again and reports why.
+        if options.jobs < process::cores() {
+            scope.spawn(|| subject.build.sanitizers().is_ok());
+        }
+        search(subject, &mut executor, options, start, Some(&mut trace), &mut announce)
+    })?;
     let failure = keep_earlier_results_if_better(out, options, &mut log)?;
 
     // Minimise.

@@ -1,17 +1,20 @@
 //! Child processes: running one to its end, running several at once, and leaving none behind.
 //!
+//! - [`affinity`]: keeps a thread on one core while it takes turns with a child.
 //! - [`capture`]: runs a command with a time limit, and collects its output.
 //! - [`group`]: a child that is killed with its whole process group.
 //! - [`orphans`]: adopts and kills the descendants that outlive their parents.
 //! - [`parallel`]: maps over items on several threads.
 //! - [`procfs`]: what /proc tells about a process.
 
+mod affinity;
 mod capture;
 mod group;
 mod orphans;
 mod parallel;
 mod procfs;
 
+pub use self::affinity::OnOneCore;
 pub use self::capture::{Ending, Finished, run, run_subject};
 pub use self::group::Group;
 pub use self::orphans::OrphanReaper;
