@@ -183,7 +183,7 @@ void covhound_finish(void) {
     hook_exit(0);
 }
 
-/* gcc calls these when signed arithmetic overflows. The run is doubtful, because a sanitizer would
+/* gcc calls these when an operation is undefined. The run is doubtful, because a sanitizer would
  * turn its test into a finding. */
 void __ubsan_handle_add_overflow(void) {
     doubt();
@@ -214,5 +214,17 @@ void __ubsan_handle_nonnull_arg(void) {
 }
 
 void __ubsan_handle_float_cast_overflow(void) {
+    doubt();
+}
+
+void __ubsan_handle_invalid_builtin(void) {
+    doubt();
+}
+
+void __ubsan_handle_load_invalid_value(void) {
+    doubt();
+}
+
+void __ubsan_handle_vla_bound_not_positive(void) {
     doubt();
 }

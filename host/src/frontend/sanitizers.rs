@@ -20,6 +20,8 @@ pub enum Sanitizers {
 pub struct SanitizedProgram {
     pub path: PathBuf,
     pub(super) sources: Vec<SourceFile>,
+    /// The folder in which gcc ran. The project's headers are named from there.
+    pub(super) base: PathBuf,
 }
 
 /// The first error that a sanitizer found in a run.
@@ -59,23 +61,43 @@ impl SanitizedProgram {
     }
 
     /// The error is placed at the first line of its stack trace that is in the subject's sources.
+    /// UBSan prints no trace, so its error may also lie in a header's inline function.
     pub fn read_report(&self, stderr: &str) -> Option<SanitizerReport> {
         let mut lines = stderr
             .lines()
             .skip_while(|line| !line.contains(UBSAN_MARK) && !line.contains(ASAN_MARK))
             .peekable();
-        let detail = visible(detail(lines.peek()?));
+        let heading = *lines.peek()?;
         let place = lines.find_map(|line| self.place_in(line));
-        Some(SanitizerReport { place, detail })
+        let place = place.or_else(|| self.place_in_header(heading));
+        Some(SanitizerReport { place, detail: visible(detail(heading)) })
+    }
+
+    /// UBSan's heading starts with `path:line:column`.
+    fn place_in_header(&self, heading: &str) -> Option<Place> {
+        let (position, _) = heading.split_once(UBSAN_MARK)?;
+        let (position, _column) = position.rsplit_once(':')?;
+        let (path, line) = position.rsplit_once(':')?;
+        let path = self.base.join(path);
+        let file = path.strip_prefix(&self.base).unwrap_or(&path).to_string_lossy().into_owned();
+        let is_header = path.extension().is_some_and(|extension| extension == "h");
+        let is_of_system = path.starts_with("/usr") && !path.starts_with(&self.base);
+        (is_header && !is_of_system).then_some(Place { file, line: line.parse().ok()? })
     }
 
     fn place_in(&self, line: &str) -> Option<Place> {
-        self.sources.iter().find_map(|source| {
-            let file_name = format!("/{}:", source.path.file_name()?.to_string_lossy());
-            let (_, rest) = line.split_once(&file_name)?;
+        let place_after = |source: &SourceFile, name: String| {
+            let (_, rest) = line.split_once(&name)?;
             let digits = rest.split(|letter: char| !letter.is_ascii_digit()).next()?;
             Some(Place { file: source.name.clone(), line: digits.parse().ok()? })
-        })
+        };
+        // Two sources may share a file name, so the whole path is tried first. A source that was
+        // compiled from a changed copy has only its file name in common with the original.
+        let by_path = |source| place_after(source, format!("{}:", source.path.display()));
+        let by_name = |source: &SourceFile| {
+            place_after(source, format!("/{}:", source.path.file_name()?.to_string_lossy()))
+        };
+        self.sources.iter().find_map(by_path).or_else(|| self.sources.iter().find_map(by_name))
     }
 }
 
@@ -92,13 +114,14 @@ fn detail(heading: &str) -> String {
 
 #[test]
 fn a_report_gives_the_error_without_addresses_and_the_first_line_in_the_subject() {
-    let source = SourceFile {
-        name: "src/a.c".into(),
-        path: "/p/src/a.c".into(),
+    let source = |name: &str| SourceFile {
+        name: name.into(),
+        path: PathBuf::from("/p").join(name),
         derived_name: None,
         flags: Vec::new(),
     };
-    let program = SanitizedProgram { path: PathBuf::new(), sources: vec![source] };
+    let sources = vec![source("old/a.c"), source("src/a.c")];
+    let program = SanitizedProgram { path: PathBuf::new(), sources, base: "/p".into() };
     let read = |stderr| program.read_report(stderr).map(|report| report.to_string());
 
     let asan = "noise /p/src/a.c:1\n\
@@ -108,5 +131,7 @@ fn a_report_gives_the_error_without_addresses_and_the_first_line_in_the_subject(
     assert_eq!(read(asan).as_deref(), Some("src/a.c:12: heap-buffer-overflow"));
     let ubsan = "/p/src/a.c:4:9: runtime error: load of address 0x7ffc with insufficient space";
     assert_eq!(read(ubsan).as_deref(), Some("src/a.c:4: load of address with insufficient space"));
+    let in_header = "/p/inc/bits.h:7:2: runtime error: passing zero to clz()";
+    assert_eq!(read(in_header).as_deref(), Some("inc/bits.h:7: passing zero to clz()"));
     assert_eq!(read("all is well\n"), None);
 }

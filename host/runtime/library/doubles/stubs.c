@@ -116,6 +116,16 @@ long long stub_integer(const char *stub, long long usual) {
     return answer ? answer->integer : usual;
 }
 
+long long stub_count(const char *stub, long long usual, long long length) {
+    long long result = stub_integer(stub, usual);
+    (void)length;
+#ifdef COVHOUND_DRIVER
+    /* If the result counts elements, no real function could return this. */
+    if (result > 1 && result > length) covhound_guess();
+#endif
+    return result;
+}
+
 double stub_real(const char *stub) {
     const struct answer *answer = take_answer(stub, FOR_RESULT, 0);
     return answer ? answer->real : 0;

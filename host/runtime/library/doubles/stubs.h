@@ -10,6 +10,8 @@ const char *stub_bytes(const volatile void *bytes, __SIZE_TYPE__ size);
 
 /* Each of these takes the stub's next queued result. Without one, it gives `usual` or zeros. */
 long long stub_integer(const char *stub, long long usual);
+/* This is for a stub that is given a buffer with room for `length` elements. */
+long long stub_count(const char *stub, long long usual, long long length);
 double stub_real(const char *stub);
 void *stub_pointer(const char *stub);
 void stub_object(const char *stub, void *result, __SIZE_TYPE__ size);

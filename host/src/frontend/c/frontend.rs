@@ -159,7 +159,8 @@ impl Build for Built {
     fn sanitizers(&self) -> Result<Sanitizers> {
         let Some(path) = self.build.sanitized()? else { return Ok(Sanitizers::Unavailable) };
         let sources = self.build.compiler.sources.iter().map(Source::file).collect();
-        Ok(Sanitizers::Built(SanitizedProgram { path, sources }))
+        let base = self.build.compiler.base.clone();
+        Ok(Sanitizers::Built(SanitizedProgram { path, sources, base }))
     }
 
     fn mutants(&self, sample: Option<Sample>) -> Result<Box<dyn MutantSet + '_>> {

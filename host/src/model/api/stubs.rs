@@ -98,6 +98,14 @@ impl Stub {
         matches!(self.behaviour.effect, Some(Loads { .. } | Stores { .. } | Erases { .. }))
     }
 
+    /// The parameter that holds the length of its first buffer.
+    pub fn length_parameter(&self) -> Option<usize> {
+        self.behaviour.parameters.iter().find_map(|role| match role {
+            ParameterRole::Sends(length) | ParameterRole::Fills(length) => Some(*length),
+            _ => None,
+        })
+    }
+
     /// Whether a test can give it results. An allocator's come from the heap.
     pub fn takes_answers(&self) -> bool {
         use StubEffect::{Allocates, Frees, Halts, Stops};

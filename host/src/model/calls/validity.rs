@@ -95,12 +95,13 @@ impl Inspector<'_> {
             Step::Answer { stub, parameter, value } => {
                 let stub = &self.api.stubs[*stub];
                 let types = &self.api.types;
-                // Such a result may well be a count of bytes, which cannot be just any number.
+                // Such a result may well be a count of bytes, which cannot be just any number. If the
+                // buffer has a length, the driver compares the two when the stub is called.
                 let has_buffer = stub.signature.parameters.iter().any(|slot| {
                     types.target(slot.of).is_some_and(|target| types.is_byte_or_void(target))
                 });
                 let may_be_count = matches!(value, Value::Number(number, _)
-                    if has_buffer && number.number().int() > 1);
+                    if has_buffer && stub.length_parameter().is_none() && number.number().int() > 1);
                 let is_pointer = parameter.is_none() && value.place().is_some();
                 if may_be_count || is_pointer {
                     self.guess("a stub gave a pointer or a count that may be impossible");

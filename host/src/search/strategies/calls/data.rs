@@ -1,9 +1,9 @@
-//! The edits that change one argument, member or buffer. Each returns `None` if it could not be made.
+//! The edits that change one argument or member. Each returns `None` if it could not be made.
 
 use super::build::Builder;
 use super::sequence::pick_call;
 use crate::model::api::{Class, Slot, SlotId, TypeId};
-use crate::model::calls::{Leaf, Root, Step, Value, Variable};
+use crate::model::calls::{Root, Step, Value};
 use crate::model::value::Number;
 
 /// Where a value lies that can be drawn anew: in a step, and within that in some nested records.
@@ -214,57 +214,6 @@ pub fn change_number(builder: &mut Builder) -> Option<()> {
     Some(())
 }
 
-fn pick_text(builder: &mut Builder) -> Option<(Leaf, SlotId)> {
-    let texts = builder.case.texts();
-    let leaf = *texts.get(builder.rng.late(texts.len()))?;
-    builder.at = leaf.step.into();
-    Some((leaf, builder.case.slot_of(leaf)?))
-}
-
-/// Replaces a string or a buffer, or a part of it, by new data or by that of another entry.
-pub fn change_text(builder: &mut Builder) -> Option<()> {
-    let (leaf, slot) = pick_text(builder)?;
-    let is_string = matches!(builder.case.value(leaf)?, Value::Text(..));
-    let size = builder.size(slot);
-    let piece = match builder.rng.below(6) {
-        0..3 => text_of_other_entry(builder, slot)?,
-        3 => vec![builder.letter(slot)],
-        _ if is_string => builder.text(slot),
-        _ => builder.data(slot, size),
-    };
-    let length = builder.case.text(leaf).len();
-    let mut cut = |length: usize| {
-        let start = builder.rng.below(length + 1);
-        (start, start + builder.rng.small(length - start + 1))
-    };
-    let (start, end) = cut(length);
-    let (from, to) = cut(piece.len());
-    let (replaced, piece) = match builder.rng.below(5) {
-        0 => (0..length, &piece[..]),
-        1 => (start..length, &piece[from..]),
-        2 => (start..start, &piece[..]),
-        3 => (start..start, &piece[from..to]),
-        _ => (start..end, &piece[from..to]),
-    };
-    builder.case.text_mut(leaf)?.splice(replaced, piece.iter().copied());
-    Some(())
-}
-
-/// Repeats a separator or a short part of a text, as a parser that counts its fields needs.
-pub fn repeat_in_text(builder: &mut Builder) -> Option<()> {
-    const MOST_REPEATS: usize = 24;
-    let (leaf, slot) = pick_text(builder)?;
-    let length = builder.case.text(leaf).len();
-    let end = if builder.rng.one_in(2) { length } else { builder.rng.below(length + 1) };
-    let piece = match builder.rng.small(8).min(end) {
-        0 => vec![builder.letter(slot)],
-        size => builder.case.text(leaf)[end - size..end].to_vec(),
-    };
-    let repeated = piece.repeat(1 + builder.rng.below(MOST_REPEATS));
-    builder.case.text_mut(leaf)?.splice(end..end, repeated);
-    Some(())
-}
-
 /// Passes -1 for a length that is signed and that the code compares with 0.
 pub fn pass_negative_length(builder: &mut Builder) -> Option<()> {
     let index = pick_call(builder)?;
@@ -279,69 +228,6 @@ pub fn pass_negative_length(builder: &mut Builder) -> Option<()> {
             && api.types.class(slot.of) == Some(Class::Signed)
     })?;
     *length = Value::Fixed(-1);
-    Some(())
-}
-
-/// What another entry has in the same slot, or else in any.
-fn text_of_other_entry(builder: &mut Builder, slot: SlotId) -> Option<Vec<u8>> {
-    const TRIES: usize = 4;
-    let mut found = None;
-    for _ in 0..TRIES {
-        let donor = builder.corpus.pick(&mut builder.rng).input.calls.as_ref()?;
-        let texts = donor.texts();
-        let Some(&leaf) = texts.get(builder.rng.late(texts.len())) else { continue };
-        found = Some(donor.text(leaf));
-        if donor.slot_of(leaf) == Some(slot) {
-            break;
-        }
-    }
-    found.map(<[u8]>::to_vec)
-}
-
-/// Delivers an input buffer in two parts, with the call that takes it repeated for the second. That
-/// is how a streaming parser comes to stop in the middle of a field.
-pub fn split_input(builder: &mut Builder) -> Option<()> {
-    let (leaf, slot) = pick_text(builder)?;
-    let Step::Make(buffer, Value::Bytes(bytes, _)) =
-        Step::clone(&builder.case.steps[usize::from(leaf.step)])
-    else {
-        return None;
-    };
-    let user = builder
-        .case
-        .steps
-        .iter()
-        .position(|step| !matches!(**step, Step::Make(..)) && step.uses(buffer.id))?;
-    let call = builder.case.calls().map(|(index, _)| index).find(|&index| index >= user)?;
-    let cut = 1 + if builder.rng.one_in(2) {
-        builder.rng.small(bytes.len())
-    } else {
-        builder.rng.below(bytes.len())
-    };
-    let rest = bytes.get(cut..)?.to_vec();
-    builder.case.set_number(Leaf::count_of(leaf.step.into()), Number::Int(cut as i128));
-
-    let mut again: Vec<_> =
-        [user, call].map(|index| Step::clone(&builder.case.steps[index])).into();
-    again.dedup();
-    builder.at = call + 1;
-    let second = builder.new_id();
-    let old_result = again.last()?.declared().map(|result| result.id);
-    let result = builder.new_id();
-    builder
-        .make(Variable { id: second, count: Some(0), ..buffer.clone() }, Value::Bytes(rest, slot));
-    for mut step in again {
-        step.renumber(|id| {
-            if id == buffer.id {
-                second
-            } else if Some(id) == old_result {
-                result
-            } else {
-                id
-            }
-        });
-        builder.insert(step);
-    }
     Some(())
 }
 

@@ -5,7 +5,8 @@
 //!
 //! - [`proposal`]: which edits each strategy makes. Start here.
 //! - [`sequence`]: adds, drops, repeats and splices calls.
-//! - [`data`]: changes one argument, member or buffer.
+//! - [`data`]: changes one argument or member.
+//! - [`texts`]: changes a string or a buffer.
 //! - [`faults`]: makes stubs answer, and makes stubs and allocations fail.
 //! - [`white_box`]: calls internal functions, and sets private members.
 //! - [`build`]: draws a call with all that it needs.
@@ -19,6 +20,7 @@ mod learning;
 mod opening;
 mod proposal;
 mod sequence;
+mod texts;
 mod white_box;
 
 pub use self::opening::open;

@@ -1,7 +1,7 @@
 //! Which edits each strategy makes to a test of a library.
 
 use super::build::Builder;
-use super::{data, faults, learning, sequence, white_box};
+use super::{data, faults, learning, sequence, texts, white_box};
 use crate::exec::budget::Step;
 use crate::model::calls::Event;
 use crate::model::input::Input;
@@ -40,6 +40,7 @@ fn edits_of(strategy: Strategy) -> &'static [(usize, Edit)] {
         Strategy::BoundaryValues | Strategy::BranchExplorer => &[
             (4, Steps(data::change_number)),
             (1, Steps(data::change_surroundings)),
+            (1, Steps(texts::match_other_text)),
             (2, Fields(boundary_values::edit)),
         ],
         Strategy::EdgeCases => &[
@@ -61,15 +62,16 @@ fn edits_of(strategy: Strategy) -> &'static [(usize, Edit)] {
         ],
         Strategy::LoopBounds => &[
             (4, Steps(sequence::repeat_calls)),
-            (2, Steps(data::split_input)),
-            (2, Steps(data::repeat_in_text)),
+            (2, Steps(texts::split_input)),
+            (2, Steps(texts::repeat_in_text)),
             (1, Steps(sequence::drop_calls)),
             (1, Steps(sequence::reopen)),
             (2, Fields(loop_bounds::edit)),
         ],
         Strategy::DataTypes => &[
             (2, Steps(data::redraw_any)),
-            (2, Steps(data::change_text)),
+            (2, Steps(texts::change_text)),
+            (1, Steps(texts::match_other_text)),
             (2, Fields(data_types::edit)),
         ],
         Strategy::Paths => &[
@@ -79,8 +81,9 @@ fn edits_of(strategy: Strategy) -> &'static [(usize, Edit)] {
         ],
         Strategy::Fuzz => &[
             (8, Fields(fuzz::edit)),
-            (4, Steps(data::change_text)),
-            (1, Steps(data::repeat_in_text)),
+            (4, Steps(texts::change_text)),
+            (1, Steps(texts::match_other_text)),
+            (1, Steps(texts::repeat_in_text)),
             (2, Steps(data::change_number)),
             (1, Steps(data::redraw_any)),
             (1, Fault(faults::answer_stub)),

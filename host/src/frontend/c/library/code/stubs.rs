@@ -243,7 +243,12 @@ impl StubWriter<'_> {
                 vec![format!("return ({cast})stub_real(\"{name}\");")]
             }
             Some(_) => {
-                vec![format!("return ({cast})stub_integer(\"{name}\", {});", self.usual_result())]
+                let usual = self.usual_result();
+                let call = match self.stub.length_parameter().map(argument) {
+                    Some(length) => format!("stub_count(\"{name}\", {usual}, (long long){length})"),
+                    None => format!("stub_integer(\"{name}\", {usual})"),
+                };
+                vec![format!("return ({cast}){call};")]
             }
             None if self.types.target(of).is_some() => {
                 vec![format!("return ({cast})stub_pointer(\"{name}\");")]
@@ -259,13 +264,9 @@ impl StubWriter<'_> {
     /// A device works unless a test says otherwise. Its type tells how it reports that.
     fn usual_result(&self) -> String {
         let Stub { signature, behaviour, .. } = self.stub;
-        let mut lengths = behaviour.parameters.iter().filter_map(|role| match role {
-            ParameterRole::Sends(length) | ParameterRole::Fills(length) => Some(*length),
-            _ => None,
-        });
         let is_count =
             ["size_t", "ssize_t"].iter().any(|name| self.types.is_named(signature.result, name));
-        match lengths.next() {
+        match self.stub.length_parameter() {
             _ if behaviour.effect.is_none() => "0".into(),
             _ if self.types.class(signature.result) == Some(Class::Bool) => "1".into(),
             Some(length) if is_count => format!("(long long){}", argument(length)),
