@@ -36,9 +36,13 @@ impl SanitizerReport {
         self.detail.contains("null") || self.detail == "SEGV"
     }
 
-    /// Whether a number did not fit its type.
+    pub fn is_about_division(&self) -> bool {
+        self.detail == "division by zero"
+    }
+
+    /// Whether a number did not fit its type, or the operation that it was given to.
     pub fn is_about_arithmetic(&self) -> bool {
-        ["cannot be represented", "shift", "outside the range"]
+        ["cannot be represented", "shift", "outside the range", "not a valid argument"]
             .iter()
             .any(|words| self.detail.contains(words))
     }

@@ -5,8 +5,8 @@
 
 use crate::frontend::Subject;
 use crate::frontend::sanitizers::SanitizerReport;
-use crate::model::api::Constraints;
-use crate::model::calls::{Step, TestCase};
+use crate::model::api::{Constraints, Lifecycle};
+use crate::model::calls::{Call, Step, TestCase};
 use crate::model::coverage::Place;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit};
@@ -19,6 +19,7 @@ const MANY_CALLS: usize = 16;
 const LARGEST_ORDINARY_NUMBER: f64 = 1000.0;
 pub const GUESSED_ARGUMENT: &str = "an argument was a guess";
 const PASSED_NULL: &str = "the test passed a null pointer";
+const ZERO_SETTING: &str = "the configuration of a handle had a zero that it may not have";
 const VERY_LARGE: &str = "an argument was very large";
 
 #[derive(Clone, Copy)]
@@ -54,6 +55,9 @@ impl Blame<'_> {
             End::Crash { .. } if case.validity().passes_null && has_large_integer(case) => {
                 Some(PASSED_NULL)
             }
+            End::Crash { signal } if i32::from(signal) == libc::SIGFPE && only_opens(case) => {
+                Some(ZERO_SETTING)
+            }
             End::Over(limit) if limit != Limit::Steps && case.calls().count() > MANY_CALLS => {
                 Some("the test made very many calls")
             }
@@ -72,6 +76,8 @@ impl Blame<'_> {
                 Some(PASSED_NULL)
             } else if report.is_about_null() && is_only_a_sequence(case) {
                 Some("the library may not allow these calls in this order")
+            } else if report.is_about_division() && only_opens(case) {
+                Some(ZERO_SETTING)
             } else if report.is_about_arithmetic() && has_large_integer(case) {
                 Some(VERY_LARGE)
             } else {
@@ -118,6 +124,17 @@ fn is_only_a_sequence(case: &TestCase) -> bool {
         parameters.iter().any(|slot| case.api.handle_of(slot.of).is_some())
     });
     takes_handle && !has_data && case.steps.iter().all(|step| is_plain(step))
+}
+
+/// Whether it only opens handles, with nothing but what the test has filled in. Nothing says
+/// which members of a configuration may be left zero.
+fn only_opens(case: &TestCase) -> bool {
+    let opens = |call: &Call| case.api.parameter_with(call.function, Lifecycle::Opens).is_some();
+    case.steps.iter().all(|step| match &**step {
+        Step::Make(..) => true,
+        Step::Call(call) => opens(call),
+        _ => false,
+    })
 }
 
 /// Whether a call may ask a stub for a pointer. That is null unless the test gives one, which

@@ -234,6 +234,10 @@ impl Inspector<'_> {
                 self.guess("an argument belonged to another object");
             }
             if api.handle_of(slot.of).is_some() {
+                let passes_it = |other: &&Value| other.variable() == Some(id);
+                if call.arguments.iter().filter(passes_it).count() > 1 {
+                    self.guess("one object was passed twice in a call");
+                }
                 handles += usize::from(usage.lifecycle != Lifecycle::Opens);
                 if usage.is_retained && usage.lifecycle == Lifecycle::Uses && handles > 1 {
                     self.guess("one object may have come to own another");
