@@ -41,6 +41,18 @@ int hook_pause(void) {
     return sigsuspend(&all_but_alarm);
 }
 
+/* A subject that starts threads runs in a process of its own. In any other, nothing could unlock a
+ * mutex that is locked, so there is no need to wait for the watchdog. A library may have been
+ * called in an order that it does not allow, which makes this no finding. */
+int hook_pthread_mutex_lock(pthread_mutex_t *mutex) {
+    if (asked(FORK)) return pthread_mutex_lock(mutex);
+    const struct timespec long_ago = {0};
+    int error = pthread_mutex_timedlock(mutex, &long_ago);
+    if (error != ETIMEDOUT) return error;
+    RUN->may_wait |= RUN->program != NULL;
+    finish(BLOCKED, 0, CALLER);
+}
+
 /* The process id that the subject sees, which is the same in every worker. */
 static pid_t virtual_process(void) {
     enum { USUAL_ID = 4242, DISTURBED_ID = 31337 };

@@ -162,11 +162,17 @@ impl Replayer {
         self.observe(command, input)
     }
 
-    pub fn run_sanitized(&mut self, program: &Path, input: &StoredInput) -> Result<Observation> {
+    /// Looking up the lines of a report's stack trace takes ten times as long as the run itself.
+    pub fn run_sanitized(
+        &mut self,
+        program: &Path,
+        input: &StoredInput,
+        wants_lines: bool,
+    ) -> Result<Observation> {
         let mut command = self.confinement.command(program, Addresses::Sanitized)?;
         // The shadow gap is left unprotected, because the registers of a Cortex-M's core lie in it.
         let options = "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500:protect_shadow_gap=0";
-        command.env("ASAN_OPTIONS", options);
+        command.env("ASAN_OPTIONS", format!("{options}:symbolize={wants_lines}"));
         self.observe(command, input)
     }
 

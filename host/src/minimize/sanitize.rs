@@ -69,7 +69,7 @@ impl<'a> Sanitizer<'a> {
     /// Whether an input runs to its end under the sanitizers. That is not so if there are none.
     pub fn sees_no_error(&self, replayer: &mut Replayer, input: &Input) -> Result<bool> {
         let Sanitizers::Built(program) = &self.sanitizers else { return Ok(false) };
-        Ok(replayer.run_sanitized(&program.path, &input.stored())?.end == End::Exit(0))
+        Ok(replayer.run_sanitized(&program.path, &input.stored(), false)?.end == End::Exit(0))
     }
 
     /// Examines inputs only for the findings that they may give.
@@ -144,7 +144,9 @@ impl<'a> Sanitizer<'a> {
 
     fn run(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<SanitizerReport>> {
         let Sanitizers::Built(program) = &self.sanitizers else { return Ok(None) };
-        let seen = replayer.run_sanitized(&program.path, &input.stored())?;
+        // An error in a test that forges a state is no finding, wherever it lies.
+        let is_forged = input.calls.as_ref().is_some_and(|case| case.validity().is_forged());
+        let seen = replayer.run_sanitized(&program.path, &input.stored(), !is_forged)?;
         let stderr = String::from_utf8_lossy(&seen.stderr);
         if program.clashes_with_register(&stderr) {
             self.has_register_clash.store(true, Ordering::Relaxed);

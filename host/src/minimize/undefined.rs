@@ -20,6 +20,7 @@ use crate::sys::process::parallel_map_with;
 
 /// The work that all undefined candidates share for shrinking.
 const SHRINKING_WORK: u64 = 300_000_000;
+const MOST_ROUNDS: usize = 8;
 
 /// Returns candidates of which `selection` would choose none that is undefined.
 pub fn remove(
@@ -62,6 +63,7 @@ pub fn remove(
 
 /// A run under the sanitizers is slow, so only the candidates that would be chosen are examined.
 /// Taking one out may bring others into the choice, so this repeats until all the chosen are clean.
+/// If that takes too many rounds, the candidates that are still in doubt are dropped.
 fn take_out_undefined(
     candidates: &mut Vec<Candidate>,
     selection: Selection,
@@ -73,7 +75,7 @@ fn take_out_undefined(
     let is_sound = |test: &Candidate| test.input.calls.is_some() && !test.doubtful;
     let mut is_examined: Vec<_> = candidates.iter().map(is_sound).collect();
     let mut undefined = Vec::new();
-    loop {
+    for _ in 0..MOST_ROUNDS {
         let choices: Vec<_> = candidates.iter().map(Candidate::choice).collect();
         let mut unexamined = selection.choose(&choices);
         unexamined.retain(|&index| !is_examined[index]);
@@ -94,6 +96,9 @@ fn take_out_undefined(
             }
         }
     }
+    let mut is_examined = is_examined.into_iter();
+    candidates.retain(|_| is_examined.next() == Some(true));
+    Ok(undefined)
 }
 
 /// Returns a smaller candidate that still reaches the `needed` goals, if there is one.

@@ -1,9 +1,11 @@
 //! Tests of functions: their arguments, projects, exported tests and reports.
 
+mod configuration;
 mod exports;
 mod functions;
 mod projects;
 mod reports;
+mod shapes;
 mod state;
 
 use covhound_tests::{Project, Ran};

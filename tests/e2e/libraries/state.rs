@@ -108,3 +108,51 @@ fn a_test_that_sets_a_member_of_a_hidden_struct_is_compiled_with_its_source() {
     project.generate("lamp.c --execs 20000").assert_full_coverage();
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
 }
+
+#[test]
+fn a_helper_that_the_header_leaves_out_is_not_public() {
+    let project = Project::with(&[]);
+    project.write("depth.h", "int depth_of(unsigned char n);\n");
+    project.write(
+        "depth.c",
+        "#include \"depth.h\"\n\
+         int depth_from(int n, int level) { if (level > 900) return -1; return n + level; }\n\
+         int depth_of(unsigned char n) { return depth_from(n, 0); }\n\
+         int timer_interrupt(int line) { if (line == 4) return 1; return 0; }\n",
+    );
+    let results = project.generate("depth.c --execs 20000");
+    results.assert_full_coverage();
+    assert_eq!(results.report["coverage"]["branches_public"], 3);
+    assert_eq!(results.report["white_box_tests"], 1);
+    Statements::of(&project).assert_one_holds(&["(white-box)", "depth_from("]);
+}
+
+#[test]
+fn a_stub_s_count_leads_to_a_finding_only_if_its_buffer_has_room_for_it() {
+    let source = |room: usize| {
+        format!(
+            "#include <stddef.h>\nint port_receive(char *buffer, size_t length);\n\
+             int first_letter(void) {{\n char line[16];\n int count = port_receive(line, {room});\n \
+             if (count <= 0) return -1;\n line[count] = 0;\n return line[0];\n}}\n"
+        )
+    };
+    let project = Project::with(&[]);
+    project.write("line.c", source(16));
+    assert_eq!(project.generate("line.c --execs 20000").findings(), [("sanitizer", 7, "")]);
+    project.write("line.c", source(15));
+    assert_eq!(project.generate("line.c --execs 20000").findings(), []);
+}
+
+#[test]
+fn an_undefined_operation_in_a_header_is_a_finding_and_costs_no_branch() {
+    let project = Project::with(&[]);
+    project.write("bits.h", "static inline int top(unsigned n) {\n return __builtin_clz(n);\n}\n");
+    project.write(
+        "level.c",
+        "#include \"bits.h\"\nint level(unsigned char n) { if (n < 9) return top(n); return 0; }\n",
+    );
+    let results = project.generate("level.c --execs 5000");
+    results.assert_full_coverage();
+    assert_eq!(results.findings(), [("sanitizer", 2, "")]);
+    assert_eq!(results.report["findings"][0]["file"], "bits.h");
+}

@@ -97,6 +97,8 @@ pub struct Usage {
 
     /// It is a member or a global that only the library is meant to set.
     pub is_private: bool,
+    /// It is a member that callers set once its handle is open, because opening clears it.
+    pub is_set_after_opening: bool,
     /// It is a member or a global that the library writes.
     pub is_written: bool,
     /// It is a member that the library reads, so it is worth a value.

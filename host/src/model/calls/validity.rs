@@ -1,11 +1,11 @@
 //! Whether a test is white-box, and whether a crash in it could be the test's own fault.
 
 use super::case::TestCase;
-use super::step::VariableId;
-use super::step::{Access, Call, Place, Root, Step, Value};
+use super::step::{Access, Call, Place, Root, Step, Value, VariableId};
 use super::variables::{Located, Variables};
-use crate::model::api::Length;
-use crate::model::api::{Api, Constraints, Function, FunctionId, Lifecycle, Symbol};
+use crate::model::api::{
+    Api, Constraints, Function, FunctionId, Length, Lifecycle, Slot, Symbol, Usage,
+};
 use crate::model::value::Number;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,6 +19,13 @@ pub struct Validity {
     pub passes_null: bool,
     /// It has to stop a call that would never return.
     pub stops_a_call: bool,
+}
+
+impl Validity {
+    /// Whether it is a white-box test that may bring about a state which no caller could.
+    pub fn is_forged(self) -> bool {
+        self.is_white_box && self.guess.is_some()
+    }
 }
 
 struct Inspector<'a> {
@@ -117,7 +124,8 @@ impl Inspector<'_> {
         }
     }
 
-    /// Whether an assignment sets only buffers, their lengths and registers.
+    /// Whether an assignment sets only buffers, their lengths, registers, and what callers set
+    /// after opening.
     fn only_refills(&self, place: &Place, value: &Value) -> bool {
         let (Value::Record(given), Some(record)) = (value, self.variables.locate(place)) else {
             return false;
@@ -126,7 +134,10 @@ impl Inspector<'_> {
             let member = &self.api.types.members(record.of)[*index];
             let usage = &self.api.usages[member.id];
             let fits_buffer = usage.is_length && !matches!(value, Value::Number(..));
-            fits_buffer || usage.length.is_some() || self.api.types.is_volatile(member.of)
+            fits_buffer
+                || usage.is_set_after_opening
+                || usage.length.is_some()
+                || self.api.types.is_volatile(member.of)
         })
     }
 
@@ -208,6 +219,10 @@ impl Inspector<'_> {
             self.guess("the module had not been set up");
         }
 
+        if self.has_loose_size(call) || self.may_read_by_other_size(call) {
+            self.guess("a size may not have fitted the buffer in another argument");
+        }
+
         let mut handles = 0;
         for (slot, argument) in function.signature.parameters.iter().zip(&call.arguments) {
             self.value(argument, Some(Located::of_type(slot.of, slot.id)));
@@ -247,6 +262,37 @@ impl Inspector<'_> {
                 }
             }
         }
+    }
+
+    /// Whether a call has a size that is no buffer's length, beside a struct that holds a buffer.
+    /// Callers are often meant to get such a size from another function.
+    fn has_loose_size(&self, call: &Call) -> bool {
+        let parameters = &self.api.functions[call.function].signature.parameters;
+        let is_loose = |slot: &Slot| {
+            let usage = &self.api.usages[slot.id];
+            usage.is_size && !usage.is_length
+        };
+        let holds_buffer = |id: VariableId| {
+            let Some(Step::Make(variable, Value::Record(members))) = self.variables.step(id) else {
+                return false;
+            };
+            !self.api.handles.contains(&self.api.types.identity(variable.of))
+                && members.iter().any(|(_, each)| matches!(each, Value::Length { .. }))
+        };
+        parameters.iter().any(is_loose)
+            && call.arguments.iter().filter_map(Value::variable).any(holds_buffer)
+    }
+
+    /// Whether a function takes a size, and also reads through a pointer whose length is unknown and
+    /// which it does not treat as a string. The size then most likely says how far it reads.
+    fn may_read_by_other_size(&self, call: &Call) -> bool {
+        let parameters = &self.api.functions[call.function].signature.parameters;
+        let usages = || parameters.iter().map(|slot| &self.api.usages[slot.id]);
+        let is_unbounded = |(usage, argument): (&Usage, &Value)| {
+            let looks_for_end = usage.is_string || usage.numbers.contains(&0);
+            matches!(argument, Value::Text(..)) && usage.is_array && !looks_for_end
+        };
+        usages().any(|usage| usage.is_size) && usages().zip(&call.arguments).any(is_unbounded)
     }
 
     /// Whether a pointer leads to the length of an array, which no call before `step` has changed.

@@ -151,7 +151,9 @@ fn parts(
     let mut parts = Vec::new();
     for (unit, each) in examined.iter().enumerate() {
         let macros: BTreeSet<_> = each.preprocessed.macros.keys().cloned().collect();
-        let is_relabelled = is_tracked && TRACKED.iter().any(|name| macros.contains(*name));
+        let is_touched =
+            |name: &&str| macros.contains(*name) || each.preprocessed.undefined.contains(*name);
+        let is_relabelled = is_tracked && TRACKED.iter().any(is_touched);
         let tracking =
             is_tracked.then_some(if is_relabelled { "relabelled.h" } else { "tracking.h" });
         let source = &mut compiler.sources[unit];

@@ -1,8 +1,8 @@
 //! Which of a library's headers are public, and what a file that includes them can see.
 //!
-//! A header is *internal* if its name says so, or if each function that it declares is called by the
-//! library's other sources or has a name that starts with an underscore. Such a header exists so
-//! that the sources can reach each other.
+//! A header is *internal* if its name says so, or if the library itself calls nearly all of its
+//! functions, most of them from another source. Such a header exists so that the sources can reach
+//! each other.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -45,11 +45,9 @@ pub fn has_internal_name(header: &Path) -> bool {
 pub fn find(compiler: &Compiler, examined: &[Examined], source_count: usize) -> Result<Headers> {
     let sources = &examined[..source_count];
     let declaring = functions_by_header(examined);
-    let is_called = |name: &&str| sources.iter().any(|each| each.symbols.needed.contains(*name));
-    let is_for_library = |name: &&str| is_called(name) || name.starts_with('_');
     let mut internal = BTreeSet::new();
     for (header, functions) in &declaring {
-        if has_internal_name(header) || functions.iter().all(is_for_library) {
+        if has_internal_name(header) || serves_library(sources, functions) {
             internal.insert(header.to_path_buf());
         }
     }
@@ -78,6 +76,20 @@ pub fn find(compiler: &Compiler, examined: &[Examined], source_count: usize) -> 
         }
     }
     Ok(Headers { internal, ..Headers::default() })
+}
+
+/// Whether a header that declares these functions is there for the library's own sources. A name
+/// that starts with an underscore is not meant for users, whether or not anything calls it.
+fn serves_library(sources: &[Examined], functions: &BTreeSet<&str>) -> bool {
+    let is_shared = |name: &str| {
+        name.starts_with('_') || sources.iter().any(|each| each.symbols.needed.contains(name))
+    };
+    let is_called = |name: &str| {
+        is_shared(name) || sources.iter().any(|each| each.prototypes.called.contains(name))
+    };
+    let shared = functions.iter().filter(|name| is_shared(name)).count();
+    let called = functions.iter().filter(|name| is_called(name)).count();
+    2 * shared > functions.len() && 10 * called >= 9 * functions.len()
 }
 
 /// For each header, those of the functions and variables that it declares which a source defines.

@@ -1,7 +1,7 @@
 //! Reads the output of `gcc -E -dD -dI`: the project's own code with its macros expanded, where
 //! each line of that came from, and the macros and includes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::frontend::c::blanking::line_marker;
@@ -18,6 +18,8 @@ pub struct Preprocessed {
     pub files: Vec<ProjectFile>,
     /// The macros that the project's files define, as they stand at the end.
     pub macros: BTreeMap<String, Macro>,
+    /// The names that those files `#undef`.
+    pub undefined: BTreeSet<String>,
     /// Each `#include`, after the file that holds it.
     pub includes: Vec<(PathBuf, Include)>,
 }
@@ -111,6 +113,7 @@ impl Preprocessed {
             self.define(definition, file);
         } else if let Some(name) = directive.strip_prefix("#undef ") {
             self.macros.remove(name.trim());
+            self.undefined.insert(name.trim().into());
         } else if let Some(target) = directive.strip_prefix("#include ") {
             // A header that was read before is not entered again, so no marker gives its path.
             let name = target.trim().trim_matches(['"', '<', '>']);

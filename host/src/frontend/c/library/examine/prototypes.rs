@@ -17,6 +17,8 @@ pub struct Prototypes {
     pub declared_in: BTreeMap<String, Vec<PathBuf>>,
     /// The functions that have a body.
     pub defined: BTreeSet<String>,
+    /// The functions that are called by name.
+    pub called: BTreeSet<String>,
 }
 
 #[derive(Clone, Default)]
@@ -34,6 +36,11 @@ impl Prototypes {
             if node.kind() == "function_definition" {
                 let name = node.child_by_field_name("declarator").and_then(declared_name);
                 found.defined.extend(name.map(|name| text(name).into_owned()));
+            }
+            if node.kind() == "call_expression" {
+                let callee = node.child_by_field_name("function");
+                let name = callee.filter(|callee| callee.kind() == "identifier");
+                found.called.extend(name.map(|name| text(name).into_owned()));
             }
             if node.kind() == "function_declarator"
                 && let (Some(name), Some(list)) =

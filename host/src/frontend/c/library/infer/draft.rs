@@ -118,8 +118,8 @@ pub struct Body {
     pub is_endless: bool,
     pub reads_volatile: bool,
     pub follows_register: bool,
-    /// What each of its `return` statements gives, if that is a constant.
-    pub returns: Vec<Option<i128>>,
+    /// What it returns when nothing has gone wrong, if that is a constant.
+    pub usual_result: Option<i128>,
     /// The types that it takes with `va_arg`, each after the `case` label that this is under.
     pub variable_arguments: Vec<(Option<i128>, TypeId)>,
     /// Indices into [`Draft::assertions`].

@@ -13,7 +13,7 @@ pub struct Effects {
     /// The members that it reads before it has written them.
     pub inputs: BTreeSet<SlotId>,
     pub written: BTreeSet<SlotId>,
-    /// The records that it writes whole before it reads any of them.
+    /// The records that it writes whole before it has any use for what they held.
     pub replaced: BTreeSet<TypeId>,
     /// For each member in `inputs`, its record.
     owners: BTreeMap<SlotId, TypeId>,
@@ -66,7 +66,13 @@ pub fn effects_of(
                 effects.starts_by_writing.entry(record).or_insert(true);
                 effects.written.insert(member);
             }
-            Action::WriteWhole { record } => effects.replace(record),
+            Action::WriteWhole { record } => {
+                // A function may save one member, such as the user's context, and clear the rest.
+                if effects.owners.values().filter(|&&owner| owner == record).count() == 1 {
+                    effects.replaced.insert(record);
+                }
+                effects.replace(record);
+            }
             Action::Call(callee) if called.insert(callee) => {
                 effects.append(&effects_of(draft, callee, known))
             }

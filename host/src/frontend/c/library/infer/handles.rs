@@ -16,6 +16,7 @@ use crate::model::api::{Function, FunctionId, Lifecycle, Slot, SlotId, Type, Typ
 
 /// A function that could be the one to open a handle.
 struct Candidate {
+    function: FunctionId,
     slot: SlotId,
     effects: Rc<Effects>,
     evidence: Evidence,
@@ -179,7 +180,7 @@ fn find_openers(draft: &mut Draft) -> BTreeMap<TypeId, Vec<Rc<Effects>>> {
     let mut candidates: BTreeMap<TypeId, Vec<Candidate>> = BTreeMap::new();
     for id in draft.public_functions() {
         let effects = effects_of(draft, id, &mut known);
-        if let Some((record, candidate)) = candidate(draft, id, effects) {
+        for (record, candidate) in candidates_in(draft, id, &effects) {
             candidates.entry(record).or_default().push(candidate);
         }
     }
@@ -205,23 +206,32 @@ fn find_openers(draft: &mut Draft) -> BTreeMap<TypeId, Vec<Rc<Effects>>> {
         }
         draft.handles.insert(record);
         draft.opened_handles.insert(record);
-        for Candidate { slot, effects, evidence } in candidates {
+        for Candidate { function, slot, effects, evidence } in candidates {
             if evidence == best {
                 draft.usage_mut(slot).lifecycle = Lifecycle::Opens;
                 openers.entry(record).or_insert_with(Vec::new).push(effects);
             } else if evidence == Evidence::Body {
-                draft.usage_mut(slot).lifecycle = Lifecycle::Prepares;
+                draft.usage_mut(slot).lifecycle = lifecycle_of_filler(draft, function, slot);
             }
         }
     }
     openers
 }
 
-fn candidate(draft: &Draft, id: FunctionId, effects: Rc<Effects>) -> Option<(TypeId, Candidate)> {
+/// For a function that fills a handle although others are named for that. If the handle is not its
+/// first parameter, it is a result, as the event of `parser_next(parser, &event)` is. Otherwise the
+/// function works on the handle's surroundings, as one that formats a disk does.
+fn lifecycle_of_filler(draft: &Draft, function: FunctionId, slot: SlotId) -> Lifecycle {
+    let first = draft.functions[function].signature.parameters.first();
+    if first.is_some_and(|first| first.id == slot) { Lifecycle::Prepares } else { Lifecycle::Opens }
+}
+
+/// The parameters that a function could open, each after its record.
+fn candidates_in(draft: &Draft, id: FunctionId, effects: &Rc<Effects>) -> Vec<(TypeId, Candidate)> {
     let types = draft.types();
     let function = &draft.functions[id];
     if names::has_word(&function.name, CLOSING) {
-        return None;
+        return Vec::new();
     }
     let is_named = names::has_word(&function.name, OPENING);
     let made = draft.pointed_record(function.signature.result);
@@ -242,6 +252,8 @@ fn candidate(draft: &Draft, id: FunctionId, effects: Rc<Effects>) -> Option<(Typ
         if is_const
             || is_hardware
             || (written == 0 && !is_replaced)
+            // Effects go by type, so they may be those on the library's copy of this argument.
+            || !draft.usage(slot.id).is_written_through
             || draft.usage(slot.id).length.is_some()
         {
             continue;
@@ -251,6 +263,7 @@ fn candidate(draft: &Draft, id: FunctionId, effects: Rc<Effects>) -> Option<(Typ
         let is_initialiser = names::has_word(&function.name, INITIALISING);
         let evidence = match (is_named, writes_first) {
             (true, true) if writes_most || is_initialiser => Evidence::NameAndBody,
+            (true, false) if is_replaced => Evidence::NameAndBody,
             // A copy checks its original before it writes, and that has the same type.
             (true, false)
                 if names::has_word(&function.name, "copy clone dup") && made.is_none() =>
@@ -263,14 +276,23 @@ fn candidate(draft: &Draft, id: FunctionId, effects: Rc<Effects>) -> Option<(Typ
             _ => continue,
         };
         let is_in_name = names::words_of(&function.name).contains(&slot.name.to_lowercase());
+        let is_filled = is_replaced || (writes_first && writes_most);
+        let starts_afresh = writes_first || is_replaced;
         let rank =
-            (writes_first, evidence, is_in_name.then_some(found.len()), Reverse(found.len()));
-        found.push((rank, record, slot.id));
+            (starts_afresh, evidence, is_in_name.then_some(found.len()), Reverse(found.len()));
+        found.push((rank, record, slot.id, is_filled));
     }
     // Of `fs_file_open(fs, file)`, it is the file that is written first, or else the last that the
     // function is named after.
-    let ((_, evidence, ..), record, slot) = found.into_iter().max()?;
-    Some((record, Candidate { slot, effects, evidence }))
+    found.sort();
+    let Some(&(_, main_record, main_slot, _)) = found.last() else { return Vec::new() };
+    // `parser_init(&parser, &cursor)` opens both, since it fills both.
+    found.retain(|&(_, record, slot, is_filled)| {
+        slot == main_slot || (is_filled && record != main_record)
+    });
+    let candidate =
+        |slot, evidence| Candidate { function: id, slot, effects: Rc::clone(effects), evidence };
+    found.into_iter().map(|(rank, record, slot, _)| (record, candidate(slot, rank.1))).collect()
 }
 
 /// A function that closes takes only handles, and closes the last. One that also takes a key or an

@@ -85,6 +85,12 @@ fn pair(draft: &mut Draft, slots: &[Slot], are_members: bool) {
     };
     let known = slots.iter().map(|slot| draft.usage(slot.id).length.clone()).collect();
     let mut lengths = Siblings { types, slots, are_members, is_buffer: &is_buffer }.lengths(known);
+    // A string has its own end, so it does not share the length of the buffer after it.
+    for at in 1..slots.len() {
+        if draft.usage(slots[at - 1].id).is_string && lengths[at - 1] == lengths[at] {
+            lengths[at - 1] = None;
+        }
+    }
     // A length that the code writes and never reads reports how much it wrote, and sets no limit.
     for length in &mut lengths {
         length.take_if(|length| matches!(*length, Length::Behind(sibling)
@@ -129,7 +135,9 @@ impl Siblings<'_> {
     /// The length of each sibling. `found` has those that are known already.
     pub fn lengths(&self, mut found: Vec<Option<Length>>) -> Vec<Option<Length>> {
         type Rule<'a> = &'a dyn Fn(usize, &[Option<Length>]) -> Option<Length>;
-        let rules: [Rule; 4] = [
+        let rules: [Rule; 5] = [
+            // In `(type, type_length, other_type)`, the length belongs to the pointer before it.
+            &|at, found| self.by_name(at, found).filter(|length| length.siblings() == [at + 1]),
             &|at, found| self.by_name(at, found),
             &|at, found| self.by_next(at, found),
             &|at, found| self.by_previous(at, found),
@@ -170,7 +178,8 @@ impl Siblings<'_> {
         self.element(at).is_some_and(|element| self.types.is_char(element))
     }
 
-    /// The names share a word, as `key` and `key_len` or `next_in` and `avail_in` do.
+    /// The names share a word, as `key` and `key_len` or `next_in` and `avail_in` do, or have
+    /// words that mean the same, as `source` and `input_size` do.
     fn by_name(&self, at: usize, found: &[Option<Length>]) -> Option<Length> {
         let own = names::words_of(&self.slots[at].name);
         let shares_word = |other: usize| {
@@ -184,7 +193,10 @@ impl Siblings<'_> {
             let is_shared = |stem: &str| {
                 own.iter().any(|word| word == stem || (stem.len() > 2 && word.starts_with(stem)))
             };
-            stems.filter(|stem| stem.len() > 1).any(is_shared)
+            let goes_same_way = [names::INPUT, names::OUTPUT].into_iter().any(|list| {
+                [at, other].iter().all(|&each| names::has_word(&self.slots[each].name, list))
+            });
+            goes_same_way || stems.filter(|stem| stem.len() > 1).any(is_shared)
         };
         let mut others: Vec<_> =
             (0..self.slots.len()).filter(|&other| other != at && !is_taken(other, found)).collect();

@@ -14,8 +14,32 @@ pub fn mark_private_members(draft: &mut Draft, record: TypeId, openers: &[Rc<Eff
         private_members_of_data(draft, record)
     };
     for (member, is_private) in members.iter().zip(is_private) {
-        draft.usage_mut(member.id).is_private = is_private;
+        let is_setting = is_private && is_left_to_callers(draft, record, member, openers);
+        let usage = draft.usage_mut(member.id);
+        usage.is_private = is_private && !is_setting;
+        usage.is_set_after_opening = is_setting;
     }
+}
+
+/// Whether an opener only clears a member that the library reads and never sets. The caller then
+/// sets it afterwards, as in `config_init(&config); config.send = uart_send;`.
+fn is_left_to_callers(
+    draft: &Draft,
+    record: TypeId,
+    member: &Slot,
+    openers: &[Rc<Effects>],
+) -> bool {
+    let types = draft.types();
+    let usage = draft.usage(member.id);
+    let is_simple = types.scalar(member.of).is_some() || types.target(member.of).is_some();
+    types.scopes[record].in_headers
+        && openers.iter().any(|effects| effects.replaced.contains(&record))
+        && is_simple
+        && !types.is_const(member.of)
+        && !member.overlaps
+        && usage.is_read
+        && !usage.is_written
+        && !draft.member_facts.addressed.contains(&member.id)
 }
 
 fn private_members_of_data(draft: &Draft, record: TypeId) -> Vec<bool> {

@@ -4,6 +4,8 @@
 pub const LENGTH: &str = "\
     len length size sz count cnt num n nb nmemb capacity cap max bytes nbytes argc avail left remaining";
 pub const POSITION: &str = "index idx offset off pos position start which addr address";
+pub const INPUT: &str = "in input src source";
+pub const OUTPUT: &str = "out output dst dest destination";
 pub const END: &str = "end limit";
 /// These words are enough to say that a function opens its handle.
 pub const INITIALISING: &str = "init initialize initialise setup";

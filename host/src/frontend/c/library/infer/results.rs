@@ -24,9 +24,7 @@ fn success(draft: &Draft, id: FunctionId) -> Success {
     let given =
         Vec::from_iter(draft.given.get(&function.result_slot).into_iter().flatten().copied());
     let is_enum = !types.enumerators(result).is_empty();
-    // A function checks its arguments first and gives its good result last.
-    let last = draft.bodies[id].returns.last().copied().flatten();
-    match (&given[..], last) {
+    match (&given[..], draft.bodies[id].usual_result) {
         ([..0, ..], _) if class == Some(Class::Signed) => Success::NotNegative,
         ([] | [_], _) if !is_enum => Success::Any,
         ([0, 1], Some(1)) => Success::NotZero,

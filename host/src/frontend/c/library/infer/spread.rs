@@ -117,6 +117,7 @@ fn spread_results(draft: &mut Draft) {
 pub fn spread_to_callers(draft: &mut Draft) {
     let stubs_by_pointer = callbacks_by_slot(draft);
     let is_called = draft.called_functions();
+    let has_header = draft.sources.headers.declares_functions;
     for id in 0..draft.functions.len() {
         let bodies: Vec<_> =
             draft.reach_of(id).into_iter().map(|each| &draft.bodies[each]).collect();
@@ -150,8 +151,9 @@ pub fn spread_to_callers(draft: &mut Draft) {
         function.has_state =
             !function.globals_read.is_empty() || bodies.iter().any(|body| body.has_static_local);
         function.stubs_called = stubs.into_iter().collect();
+        // Without a header, a function that nothing calls may be all that there is to test.
         function.is_internal =
-            !function.is_public && (function.is_internal || is_called.contains(&id));
+            !function.is_public && (function.is_internal || has_header || is_called.contains(&id));
     }
 }
 

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::values::Filling;
 use crate::model::api::{FunctionId, Lifecycle, SlotId, TypeId};
-use crate::model::calls::{Access, Place, Step, Value, Variable, VariableId};
+use crate::model::calls::{Access, Call, Place, Step, Value, Variable, VariableId};
 
 /// An object of a type that no source defines gets this many bytes, which only stubs look at.
 const OPAQUE_SIZE: usize = 16;
@@ -11,15 +11,16 @@ const OPAQUE_SIZE: usize = 16;
 impl Builder<'_> {
     /// What the last call before the point of insertion did to a handle, beside using it.
     pub fn last_lifecycle(&self, id: VariableId) -> Option<Lifecycle> {
-        self.earlier().iter().rev().filter_map(|step| step.call()).find_map(|call| {
-            let mut passed =
-                self.api.functions[call.function].signature.parameters.iter().zip(&call.arguments);
-            let (slot, _) = passed.find(|(_, argument)| {
-                argument.place().and_then(Place::whole_variable) == Some(id)
-            })?;
-            Some(self.api.usages[slot.id].lifecycle)
-                .filter(|lifecycle| *lifecycle != Lifecycle::Uses)
-        })
+        let calls = self.earlier().iter().rev().filter_map(|step| step.call());
+        calls.filter_map(|call| self.lifecycle_in(call, id)).find(|each| *each != Lifecycle::Uses)
+    }
+
+    /// What a call does to the handle in a variable, or `None` if it is not given that.
+    pub fn lifecycle_in(&self, call: &Call, id: VariableId) -> Option<Lifecycle> {
+        let parameters = &self.api.functions[call.function].signature.parameters;
+        let is_it = |argument: &Value| argument.place().and_then(Place::whole_variable) == Some(id);
+        let (slot, _) = parameters.iter().zip(&call.arguments).find(|(_, each)| is_it(each))?;
+        Some(self.api.usages[slot.id].lifecycle)
     }
 
     /// Whether a call may be given a variable's object, if all the calls so far succeed.

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::values::Filling;
-use crate::model::api::{GlobalId, Slot, TypeId};
+use crate::model::api::{GlobalId, Lifecycle, Slot, TypeId};
 use crate::model::calls::{Access, Call, Place, Root, Step, Value};
 
 const MOST_STUB_CALLS_IN_LOOP: usize = 24;
@@ -15,6 +15,7 @@ impl Builder<'_> {
         let function = &self.api.functions[call.function];
         for argument in &call.arguments {
             if let Some((place, record)) = self.record_behind(argument) {
+                self.finish_opening(&place, record);
                 self.refill(&place, record, false);
             }
         }
@@ -52,6 +53,22 @@ impl Builder<'_> {
 
     fn is_read_by_callee(&self, member: &Slot) -> bool {
         self.is_filled(member, Filling::ForCallee) && !self.api.usages[member.id].is_length
+    }
+
+    /// Sets the members that callers set after opening, if opening is the last that has been done
+    /// with this handle.
+    fn finish_opening(&mut self, place: &Place, record: TypeId) -> Option<()> {
+        let api = self.api;
+        api.types.members(record).iter().find(|each| api.usages[each.id].is_set_after_opening)?;
+        let id = place.whole_variable()?;
+        let last_call = self.earlier().iter().rfind(|step| step.uses(id))?.call()?;
+        if self.lifecycle_in(last_call, id) == Some(Lifecycle::Opens) {
+            let members = self.record(record, Filling::AfterOpening, 1)?;
+            if members != Value::ZEROS {
+                self.insert(Step::Set(place.clone(), members));
+            }
+        }
+        Some(())
     }
 
     /// Gives an open handle new buffers, as the caller of a streaming function does between calls.

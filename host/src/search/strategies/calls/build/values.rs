@@ -14,6 +14,8 @@ pub enum Filling {
     ForCallee,
     /// Those that callers set and that any function reads, since the record outlasts the call.
     ForAll,
+    /// Those that callers set on a handle that has just been opened.
+    AfterOpening,
     /// The private ones too.
     Forged,
 }
@@ -125,7 +127,12 @@ impl Builder<'_> {
             Filling::ForCallee => {
                 !usage.is_private && (is_record || usage.is_length || is_read_by_callee())
             }
-            Filling::ForAll => !usage.is_private && (is_record || usage.is_length || usage.is_read),
+            Filling::ForAll => {
+                !usage.is_private
+                    && !usage.is_set_after_opening
+                    && (is_record || usage.is_length || usage.is_read)
+            }
+            Filling::AfterOpening => usage.is_set_after_opening,
             Filling::Forged => is_record || is_read_by_callee(),
         }
     }

@@ -126,6 +126,12 @@ impl Reader<'_, '_> {
         self.body = std::mem::take(&mut self.draft.bodies[id]);
         self.draft.bodies[id].never_returns = self.body.never_returns;
         self.read(block);
+        // A function checks its arguments first and gives its good result last. But what follows an
+        // unconditional `return` is reached only by `goto`, and cleans up after an error.
+        let statements: Vec<_> = block.named_children(&mut block.walk()).collect();
+        if let Some(end) = statements.iter().find(|each| each.kind() == "return_statement") {
+            self.body.usual_result = end.named_child(0).and_then(|value| self.constant(value));
+        }
         if self.body.variable_arguments.is_empty() {
             self.note_variable_arguments(block, None);
         }
@@ -318,7 +324,7 @@ impl Reader<'_, '_> {
         let outermost = operator(bare(value, true));
         function.returns_comparison |= ["==", "!=", "<", "<=", ">", ">=", "!"].contains(&outermost);
         let (slot, of) = (function.result_slot, function.signature.result);
-        self.body.returns.push(self.constant(value));
+        self.body.usual_result = self.constant(value);
         self.flow(value, slot, of);
     }
 

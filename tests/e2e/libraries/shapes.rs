@@ -1,0 +1,76 @@
+//! The less common shapes of arguments and stubs.
+
+use covhound_tests::Project;
+
+use super::{Statements, assert_passes_without_warning, exported};
+use crate::generate;
+
+#[test]
+fn unusual_arguments_are_built() {
+    let (project, results) = generate("unusual_arguments.c", "--execs 100000");
+    results.assert_full_coverage();
+    assert_eq!(results.findings(), []);
+    assert_eq!(results.report["white_box_tests"], 0);
+    let tests = Statements::of(&project);
+    for parts in [
+        &[".count = 1", ".values = {-1}", "has_negative("][..],
+        &["pop_key(&head)", "CHECK_NULL(head);"],
+        &["struct timer ", ".ticks = 500", "has_fired, 1);"],
+        &["wchar_t path[", "is_absolute(", "CHECK_INT(result, 1);"],
+        &["has_zero_on_diagonal(1, ", "CHECK_INT(result, 1);"],
+        &["copy_letter(", "CHECK_INT(result, -2);"],
+        &["board_revision = 3;"],
+    ] {
+        tests.assert_one_holds(parts);
+    }
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}
+
+#[test]
+fn unusual_stubs_answer() {
+    let (project, results) = generate("unusual_stubs.c", "--execs 100000");
+    results.assert_full_coverage();
+    assert_eq!(results.findings(), []);
+    let tests = Statements::of(&project);
+    for parts in [
+        &[".month = 12", "is_december()"][..],
+        &["\"mutex_create\", 1, ", "mutex_lock(pointer)"],
+        &["\"console_scan\", 2, ", "= 41;"],
+        &["stub_returns(\"on_overheat\", 6);"],
+        &["stub_returns(\"sleep\", 9);", "sleep(20, 1)"],
+        &["\"ioctl\", ", "CHECK_INT(result, -1);"],
+    ] {
+        tests.assert_one_holds(parts);
+    }
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}
+
+#[test]
+fn a_key_that_is_looked_up_comes_to_occur_in_the_text() {
+    let project = Project::with(&[]);
+    project.write(
+        "find.c",
+        "#include <string.h>\n\
+         static unsigned hash(const char *at) { unsigned sum = 0;\n \
+         for (int i = 0; i < 4; i++) sum = (sum ^ (unsigned char)at[i]) * 16777619u;\n return sum; }\n\
+         int starts_alike(const char *text, const char *key) {\n \
+         if (strlen(text) < 4 || strlen(key) != 4 || key == text || key[0] == key[1]) return -1;\n \
+         if (strlen(text) > 4 && hash(text + 1) == hash(key)) return 1;\n return 0;\n}\n",
+    );
+    project.generate("find.c --public-only --execs 30000").assert_full_coverage();
+}
+
+#[test]
+fn a_misaligned_buffer_keeps_the_elements_before_its_start() {
+    let project = Project::with(&[]);
+    project.write(
+        "words.c",
+        "#include <stddef.h>\n#include <stdint.h>\n\
+         int bytes_to_word(const unsigned char *data, size_t size) {\n \
+         if (((uintptr_t)data & 7) != 5) return -1;\n \
+         if (size == 0) return 0;\n return data[0];\n}\n",
+    );
+    project.generate("words.c --execs 20000").assert_full_coverage();
+    Statements::of(&project).assert_one_holds(&["[5] ", "data + 5, 0)"]);
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}
