@@ -27,8 +27,12 @@ static const struct {
 /* Each variable ends where an unmapped page begins, or as near to it as its alignment allows. So
  * an access beyond its end faults. */
 void *covhound_place(size_t size, size_t alignment) {
-    /* A disturbed run moves it, which shows whether the code depends on its address. */
-    size = ROUND_UP(size, alignment) + (asked(DISTURB) && size < PAGE ? alignment : 0);
+    size = ROUND_UP(size, alignment);
+    /* A disturbed run moves it, which shows whether the code depends on its address. If it started
+     * at the start of a word it no longer does, and the other way round. */
+    enum { WORD = 8, CACHE_LINE = 64 };
+    if (asked(DISTURB) && size + CACHE_LINE <= LARGEST_OBJECT)
+        size = size % WORD ? ROUND_UP(size, CACHE_LINE) : size + alignment;
     char *start = (char *)PLACES_ADDRESS;
     int size_index = 0;
     for (; size_index < PLACE_CLASS_COUNT && size > PLACE_CLASSES[size_index].room; size_index++)
@@ -226,5 +230,9 @@ void __ubsan_handle_load_invalid_value(void) {
 }
 
 void __ubsan_handle_vla_bound_not_positive(void) {
+    doubt();
+}
+
+void __ubsan_handle_type_mismatch_v1(void) {
     doubt();
 }

@@ -136,17 +136,25 @@ void *stub_pointer(const char *stub) {
     return answer ? (void *)answer->pointer : NULL;
 }
 
-int stub_write(const char *stub, int parameter, volatile void *to, size_t size) {
-    const struct answer *answer = to ? take_answer(stub, parameter, size) : NULL;
-    size_t given = answer && answer->size < size ? answer->size : size;
-    if (!answer) return 0;
+/* Returns how many bytes the answer had for this buffer. */
+static size_t write_answer(const struct answer *answer, volatile void *to, size_t size) {
+    size_t given = answer->size < size ? answer->size : size;
     memmove((void *)to, answer->pointer, given);
     memset((char *)to + given, 0, size - given);
-    return 1;
+    return given;
 }
 
-void stub_fill(const char *stub, int parameter, volatile void *to, size_t size) {
-    if (to && !stub_write(stub, parameter, to, size)) memset((void *)to, 0, size);
+int stub_write(const char *stub, int parameter, volatile void *to, size_t size) {
+    const struct answer *answer = to ? take_answer(stub, parameter, size) : NULL;
+    if (answer) write_answer(answer, to, size);
+    return answer != NULL;
+}
+
+size_t stub_fill(const char *stub, int parameter, volatile void *to, size_t size) {
+    const struct answer *answer = to ? take_answer(stub, parameter, size) : NULL;
+    if (answer) return write_answer(answer, to, size);
+    if (to) memset((void *)to, 0, size);
+    return 0;
 }
 
 void stub_write_all(const char *stub, int parameter, volatile void *to) {

@@ -18,8 +18,9 @@ void stub_object(const char *stub, void *result, __SIZE_TYPE__ size);
 
 /* Writes what is queued for a parameter, padded with zeros. Returns false if nothing is. */
 int stub_write(const char *stub, int parameter, volatile void *to, __SIZE_TYPE__ size);
-/* Like stub_write, but with nothing queued it writes zeros. */
-void stub_fill(const char *stub, int parameter, volatile void *to, __SIZE_TYPE__ size);
+/* Like stub_write, but with nothing queued it writes zeros. Returns how many of the bytes came from
+ * the queue. */
+__SIZE_TYPE__ stub_fill(const char *stub, int parameter, volatile void *to, __SIZE_TYPE__ size);
 
 /* Writes all that is queued, for a variable argument whose size the stub cannot know. */
 void stub_write_all(const char *stub, int parameter, volatile void *to);

@@ -201,7 +201,7 @@ fn with_kind(
     // A library's tests must pass under UBSan, so the search should prefer inputs that do.
     if kind == ProgramKind::Search && is_library {
         command.arg("-fsanitize=signed-integer-overflow,shift,float-cast-overflow");
-        command.arg("-fsanitize=nonnull-attribute,builtin,bool,vla-bound");
+        command.arg("-fsanitize=nonnull-attribute,builtin,bool,vla-bound,alignment");
         command.arg("-fsanitize-recover=all");
     }
 

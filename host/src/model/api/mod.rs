@@ -24,4 +24,4 @@ pub use self::library::{
 };
 pub use self::stubs::{ParameterRole, Stub, StubBehaviour, StubEffect, StubId};
 pub use self::types::{Class, Record, Scope, Signature, Slot, Type, TypeId, Types, VOID};
-pub use self::usage::{Length, Lifecycle, NO_SLOT, SlotId, Usage};
+pub use self::usage::{Geometry, Length, Lifecycle, NO_SLOT, SlotId, Usage};

@@ -32,6 +32,9 @@ pub struct StubBehaviour {
     pub parameters: Vec<ParameterRole>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effect: Option<StubEffect>,
+    /// It returns how many bytes it has sent or received, as `write` and `read` do.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub returns_count: bool,
 }
 
 /// What a stub does with one argument. A number in a role is the index of another parameter.

@@ -49,6 +49,18 @@ pub enum Lifecycle {
     Closes,
 }
 
+/// What a member's name says that it measures, in the configuration of a flash chip or a disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Geometry {
+    /// The size of what is read or written at once.
+    Page,
+    /// The size of what is erased at once.
+    Block,
+    BlockCount,
+    /// The size of all the blocks together.
+    Device,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     /// Its name in covhound.toml and in reports: `function.parameter`, `struct.member` or a global.
@@ -86,6 +98,9 @@ pub struct Usage {
     pub is_index: bool,
     /// Its name says that it is a size or a count.
     pub is_size: bool,
+    pub geometry: Option<Geometry>,
+    /// The code compares it with a number that varies, or adds it to one, as it would a count.
+    pub is_quantity: bool,
     /// The numbers that the code compares it with. For a pointer, those of its elements.
     pub numbers: Vec<i128>,
     /// The masks with which the code tests its bits.

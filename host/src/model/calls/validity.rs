@@ -110,7 +110,12 @@ impl Inspector<'_> {
                 let may_be_count = matches!(value, Value::Number(number, _)
                     if has_buffer && stub.length_parameter().is_none() && number.number().int() > 1);
                 let is_pointer = parameter.is_none() && value.place().is_some();
-                if may_be_count || is_pointer {
+                let written = parameter.and_then(|index| stub.signature.parameters.get(index));
+                let writes_count = written.is_some_and(|slot| {
+                    let is_number = |target| types.is_integer(target) && !types.is_byte(target);
+                    has_buffer && types.target(slot.of).is_some_and(is_number)
+                });
+                if may_be_count || writes_count || is_pointer {
                     self.guess("a stub gave a pointer or a count that may be impossible");
                 }
                 self.value(value, None);

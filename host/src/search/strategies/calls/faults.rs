@@ -48,6 +48,8 @@ pub fn write_out_answers(builder: &mut Builder, events: &[Event]) {
                         continue;
                     };
                     match parameter.and_then(|index| known.signature.parameters.get(index)) {
+                        // A count follows from the bytes that the stub is given.
+                        None if known.behaviour.returns_count => continue,
                         None if parameter.is_none()
                             && api.types.scalar(known.signature.result).is_some() =>
                         {

@@ -165,6 +165,10 @@ impl StubWriter<'_> {
                     "if (!stub_write({place}, {size}))\n        stub_load({device}, {address}, {own}, {size});"
                 ))
             }
+            (ParameterRole::Fills(_), None) if self.stub.behaviour.returns_count => {
+                let size = self.buffer_size(index)?;
+                Some(format!("long long received = (long long)stub_fill({place}, {size});"))
+            }
             (ParameterRole::Fills(_) | ParameterRole::FillsBytes(_), _) => {
                 Some(format!("stub_fill({place}, {});", self.buffer_size(index)?))
             }
@@ -261,16 +265,16 @@ impl StubWriter<'_> {
         })
     }
 
-    /// A device works unless a test says otherwise. Its type tells how it reports that.
+    /// A device works unless a test says otherwise, and has received only what the test has queued.
     fn usual_result(&self) -> String {
         let Stub { signature, behaviour, .. } = self.stub;
-        let is_count =
-            ["size_t", "ssize_t"].iter().any(|name| self.types.is_named(signature.result, name));
-        match self.stub.length_parameter() {
-            _ if behaviour.effect.is_none() => "0".into(),
-            _ if self.types.class(signature.result) == Some(Class::Bool) => "1".into(),
-            Some(length) if is_count => format!("(long long){}", argument(length)),
-            _ => "0".into(),
+        let fills = behaviour.parameters.iter().any(|role| matches!(role, ParameterRole::Fills(_)));
+        let is_bool = self.types.class(signature.result) == Some(Class::Bool);
+        match self.stub.length_parameter().filter(|_| behaviour.returns_count) {
+            Some(_) if fills && behaviour.effect.is_none() => "received".into(),
+            Some(length) => format!("(long long){}", argument(length)),
+            None if is_bool && behaviour.effect.is_some() => "1".into(),
+            None => "0".into(),
         }
     }
 }

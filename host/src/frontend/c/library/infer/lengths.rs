@@ -99,7 +99,10 @@ fn pair(draft: &mut Draft, slots: &[Slot], are_members: bool) {
 
     for slot in slots {
         let is_size = draft.types().is_integer(slot.of) && names::is_length(&slot.name);
-        draft.usage_mut(slot.id).is_size = is_size;
+        let geometry = names::geometry(&slot.name).filter(|_| draft.types().is_integer(slot.of));
+        let usage = draft.usage_mut(slot.id);
+        usage.is_size = is_size;
+        usage.geometry = geometry;
     }
     for (slot, length) in slots.iter().zip(lengths) {
         for &sibling in length.as_ref().map_or(&[][..], Length::siblings) {
@@ -215,12 +218,13 @@ impl Siblings<'_> {
     /// Among members, a length must have no other word in its name, or `read_size` would be taken
     /// for the length of whatever pointer lies next to it.
     fn is_free_length(&self, at: usize, found: &[Option<Length>]) -> bool {
-        let is_plain = || {
-            names::words_of(&self.slots[at].name)
-                .iter()
-                .all(|word| word.len() < 3 || names::is_among(word, LENGTH))
-        };
-        self.could_be_length(at) && !is_taken(at, found) && (!self.are_members || is_plain())
+        let is_plain = !self.are_members || self.has_plain_name(at);
+        self.could_be_length(at) && !is_taken(at, found) && is_plain
+    }
+
+    fn has_plain_name(&self, at: usize) -> bool {
+        let words = names::words_of(&self.slots[at].name);
+        words.iter().all(|word| word.len() < 3 || names::is_among(word, LENGTH))
     }
 
     fn by_next(&self, at: usize, found: &[Option<Length>]) -> Option<Length> {
@@ -251,7 +255,8 @@ impl Siblings<'_> {
             return Some(Length::UpTo(at + 1));
         }
         // As in `memcpy(to, from, size)`.
-        let is_shared = |length: &Length| matches!(length, Length::In(sibling) if *sibling > at);
+        // A length such as `cache_size` is that of one buffer alone.
+        let is_shared = |length: &Length| matches!(length, Length::In(sibling) if *sibling > at && self.has_plain_name(*sibling));
         found[at + 1]
             .clone()
             .filter(|length| is_shared(length) && !self.is_text(at) && !self.are_members)

@@ -1,5 +1,7 @@
 //! What the words in a name say about its purpose.
 
+use crate::model::api::Geometry;
+
 /// Each list is words with spaces between them. A word that ends in `*` also matches longer ones.
 pub const LENGTH: &str = "\
     len length size sz count cnt num n nb nmemb capacity cap max bytes nbytes argc avail left remaining";
@@ -69,6 +71,21 @@ pub fn is_length(name: &str) -> bool {
     let ends_in_length =
         |word: &String| ["len", "length", "size"].iter().any(|end| word.ends_with(end));
     has_word(name, LENGTH) || words_of(name).iter().any(ends_in_length)
+}
+
+/// What the name of a member says about the layout of a device.
+pub fn geometry(name: &str) -> Option<Geometry> {
+    let is_size = has_word(name, "size sz bytes len length");
+    if has_word(name, "block* sector* erase") {
+        let is_count = has_word(name, "count cnt num n blocks sectors");
+        let is_block = is_size || has_word(name, "erase");
+        is_count.then_some(Geometry::BlockCount).or(is_block.then_some(Geometry::Block))
+    } else if is_size && has_word(name, "page prog read write cache") {
+        Some(Geometry::Page)
+    } else {
+        let is_whole = has_word(name, "phys* total flash disk device chip partition");
+        (is_size && is_whole).then_some(Geometry::Device)
+    }
 }
 
 /// A name for a variable that holds an argument: `pxQueue` gives `queue`.

@@ -60,6 +60,8 @@ fn learn(from: &mut Usage, to: &Usage, flow: Flow, is_lasting: bool) -> bool {
     let mut is_news = add_new(&mut from.numbers, &to.numbers);
     is_news |= add_new(&mut from.flags, &to.flags);
     is_news |= add_new(&mut from.constants, &to.constants);
+    is_news |= to.is_quantity && !from.is_quantity;
+    from.is_quantity |= to.is_quantity;
     if flow.is_of_element {
         return is_news;
     }

@@ -37,8 +37,10 @@ pub fn find_stubs(draft: &mut Draft) {
 
     let mut role_names = Vec::new();
     for each in wanted {
+        let parameters = parameter_roles(draft, &each);
         let mut behaviour = StubBehaviour {
-            parameters: parameter_roles(draft, &each),
+            returns_count: !interface.has_plain_stubs && returns_count(draft, &each, &parameters),
+            parameters,
             effect: each.effect.clone(),
         };
         if interface.has_plain_stubs {
@@ -240,6 +242,24 @@ fn add_callback(draft: &mut Draft, wanted: &mut Vec<Wanted>, name: &str, slot: &
         declared: declared.to_vec(),
         effect: None,
     });
+}
+
+/// Whether a stub that takes one buffer of bytes returns a count, and not just a status.
+fn returns_count(draft: &Draft, stub: &Wanted, roles: &[ParameterRole]) -> bool {
+    let types = draft.types();
+    let result = stub.signature.result;
+    let buffers: Vec<_> = roles
+        .iter()
+        .zip(&stub.signature.parameters)
+        .filter(|(role, _)| matches!(role, ParameterRole::Sends(_) | ParameterRole::Fills(_)))
+        .collect();
+    let [(_, buffer)] = buffers[..] else { return false };
+    let is_size = ["size_t", "ssize_t"].iter().any(|name| types.is_named(result, name));
+    types.target(buffer.of).is_some_and(|target| types.is_byte_or_void(target))
+        && types.is_integer(result)
+        && types.enumerators(result).is_empty()
+        && types.class(result) != Some(Class::Bool)
+        && (is_size || draft.usage(stub.result_slot).is_quantity)
 }
 
 /// The part of a role's name that is the stub's own.

@@ -21,7 +21,9 @@ impl Builder<'_> {
         self.rng.sample(&mut stubs, count);
         for stub in stubs {
             for _ in 0..=self.rng.small(4) {
-                self.answer(stub, None, 0);
+                if !api.stubs[stub].behaviour.returns_count || self.rng.one_in(4) {
+                    self.answer(stub, None, 0);
+                }
                 for parameter in 0..api.stubs[stub].signature.parameters.len() {
                     let size = 1 + self.rng.small(16);
                     self.answer(stub, Some(parameter), size);

@@ -1,12 +1,14 @@
 //! Strings, buffers and arrays, with lengths that fit them.
 
 use super::builder::Builder;
-use crate::model::api::{Api, Length, Slot, SlotId, TypeId};
+use crate::model::api::{Api, Length, Lifecycle, Slot, SlotId, TypeId};
 use crate::model::calls::{Access, Place, Step, Value, Variable, VariableId};
 use crate::model::value::Number;
 
 /// The room in bytes of a buffer whose size nothing states.
 const GUESSED_ROOM: usize = 256;
+/// The same for memory that a handle works in.
+const WORK_AREA: usize = 4096;
 /// The number of elements in an array whose length nothing states.
 const GUESSED_COUNT: usize = 32;
 /// A function that looks at addresses gets a pointer up to this far into an aligned buffer.
@@ -25,11 +27,19 @@ impl Builder<'_> {
             _ if self.api.types.is_const(target) => false,
             (true, false) => false,
             (false, true) => true,
+            _ if self.is_work_area(slot) => true,
             _ if usage.variable_name.contains("out") || usage.variable_name.contains("dest") => {
                 true
             }
             _ => self.rng.one_in(2),
         }
+    }
+
+    /// Whether a buffer is memory that a handle is opened with, and works in from then on.
+    fn is_work_area(&self, slot: SlotId) -> bool {
+        let usage = &self.api.usages[slot];
+        let opens = |id| self.api.parameter_with(id, Lifecycle::Opens).is_some();
+        usage.is_retained && usage.is_written_through && self.callee.is_some_and(opens)
     }
 
     /// The type of the elements of a new array for a pointer to `target`.
@@ -152,6 +162,7 @@ impl Builder<'_> {
         let is_followed = self.api.usages[slot].is_followed();
         let (room, filled) = match types.is_byte(element) {
             true if !is_followed => (GUESSED_COUNT / 2, 0),
+            true if self.is_work_area(slot) && !types.is_const(target) => (WORK_AREA, 0),
             true => (
                 self.rng.one_of([GUESSED_ROOM, GUESSED_ROOM, GUESSED_ROOM, 1 << 12, 1 << 15]),
                 1 + self.rng.small(GUESSED_COUNT),
@@ -284,7 +295,7 @@ impl Builder<'_> {
         }
 
         let mut count = self.size(length.id);
-        if is_output && self.rng.one_in(2) {
+        if is_output && (self.rng.one_in(2) || (self.is_work_area(slot.id) && self.rng.one_in(2))) {
             count = count.max(1 << self.rng.one_of([6, 8, 10, 12]));
         }
         if !types.is_byte(element) {

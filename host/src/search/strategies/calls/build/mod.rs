@@ -3,6 +3,7 @@
 //!
 //! - [`builder`]: [`Builder`], which inserts steps at one point of a test. Start here.
 //! - [`values`]: a value of any type, with the lengths that go with it.
+//! - [`layout`]: sizes of a flash chip or a disk that agree with each other.
 //! - [`numbers`]: numbers that suit a slot.
 //! - [`buffers`]: strings, buffers and arrays.
 //! - [`content`]: the text and the bytes in those.
@@ -17,6 +18,7 @@ mod buffers;
 mod builder;
 mod content;
 mod copying;
+mod layout;
 mod numbers;
 mod objects;
 mod surroundings;

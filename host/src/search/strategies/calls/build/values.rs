@@ -148,6 +148,7 @@ impl Builder<'_> {
         let zeros_in_eight = self.rng.one_of([0, 2, 4, 5]);
         let common_size = 1 << self.rng.one_of([2, 4, 5, 6, 7, 7, 8, 9]);
         let is_static = types.flexible_member(of).is_some();
+        let layout = self.device_layout(members);
 
         let mut values = vec![None; members.len()];
         for (index, member) in members.iter().enumerate() {
@@ -164,6 +165,8 @@ impl Builder<'_> {
                 values[index] = Some(self.record(member.of, filling, depth.max(1))?);
             } else if types.scalar(member.of).is_none() || self.group_of(members, index).len() > 1 {
                 self.fill(members, index, &mut values, depth.max(1))?;
+            } else if let (Some(layout), Some(part)) = (layout, usage.geometry) {
+                values[index] = Some(self.exactly(layout.size_of(part), member.of, member.id));
             } else if self.rng.below(8) < zeros_in_eight {
                 values[index] = Some(self.exactly(0, member.of, member.id));
             } else if usage.is_size && !self.rng.one_in(4) {

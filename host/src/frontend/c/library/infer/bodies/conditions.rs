@@ -35,7 +35,9 @@ impl Reader<'_, '_> {
                     self.note_number(side, number, other, false)
                 }
                 ("&", Some(mask)) => self.note_number(side, mask, other, true),
-
+                ("==" | "!=" | "<" | "<=" | ">" | ">=" | "+" | "-", None) => {
+                    self.note_quantity(side)
+                }
                 _ => {}
             }
             if operator(node) == "+"
@@ -44,6 +46,12 @@ impl Reader<'_, '_> {
             {
                 self.draft.usage_mut(slot).is_array = true;
             }
+        }
+    }
+
+    pub fn note_quantity(&mut self, operand: Node) {
+        if let Some(origin) = self.origin(operand) {
+            self.draft.usage_mut(origin.slot).is_quantity = true;
         }
     }
 

@@ -188,6 +188,9 @@ impl Reader<'_, '_> {
         let is_plain = operator(node) == "=";
         if let Some(value) = value {
             self.read(value);
+            if matches!(operator(node), "+=" | "-=") {
+                self.note_quantity(value);
+            }
         }
         self.read_place(place, true, !is_plain);
 
