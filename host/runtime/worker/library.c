@@ -24,9 +24,27 @@ static const struct {
     uint32_t count;
 } PLACE_CLASSES[PLACE_CLASS_COUNT] = {{PAGE, 1024}, {16 * PAGE, 128}, {LARGEST_OBJECT, 32}};
 
+static char gap_filler(void) {
+    return asked(DISTURB) ? 0x5a : 0xa5;
+}
+
+/* Alignment may leave a gap between a variable and its unmapped page. A read there shows because a
+ * disturbed run finds other bytes, and a write shows when the run ends. */
+static void guard_gap(char *start, size_t size) {
+    memset(start, gap_filler(), size);
+    if (size && RUN->gap_count < MAX_GAPS) RUN->gaps[RUN->gap_count++] = (struct blob){start, size};
+}
+
+static void check_gaps(void) {
+    for (const struct blob *gap = RUN->gaps; gap < RUN->gaps + RUN->gap_count; gap++)
+        for (size_t at = 0; at < gap->size; at++)
+            if (gap->bytes[at] != gap_filler()) doubt();
+}
+
 /* Each variable ends where an unmapped page begins, or as near to it as its alignment allows. So
  * an access beyond its end faults. */
 void *covhound_place(size_t size, size_t alignment) {
+    size_t own_size = size;
     size = ROUND_UP(size, alignment);
     /* A disturbed run moves it, which shows whether the code depends on its address. If it started
      * at the start of a word it no longer does, and the other way round. */
@@ -51,6 +69,7 @@ void *covhound_place(size_t size, size_t alignment) {
     size_t cleared = SMALLER(ROUND_UP(size + 1, PAGE), room);
     memset(start + room - cleared, 0, cleared);
     RUN->record.effort += EFFORT_PER_PLACE * (cleared / PAGE);
+    guard_gap(start + room - size + own_size, size - own_size);
     return start + room - size;
 }
 
@@ -184,6 +203,7 @@ void covhound_reject(const char *why) {
 }
 
 void covhound_finish(void) {
+    check_gaps();
     hook_exit(0);
 }
 

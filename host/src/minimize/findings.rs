@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::oracle::WorkerOracle;
+use super::oracle::{Steady, WorkerOracle};
 use super::shrink::{Oracle, shrink, trim};
 use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
@@ -257,7 +257,7 @@ impl FailureShrinker<'_> {
             limits: self.limits,
             is_good,
             needs_counts: false,
-            must_be_sound: false,
+            steady: Steady::Nothing,
             must_kill: None,
             allowance: self.allowance,
         }

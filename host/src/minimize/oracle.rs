@@ -13,6 +13,15 @@ use crate::sys::interrupt;
 /// The work of sending one count back from a worker, and of solving the flow graph for it.
 const WORK_PER_COUNT: u64 = 16;
 
+/// What must be the same when an input runs again with another clock, other addresses and other junk.
+#[derive(Clone, Copy)]
+pub enum Steady {
+    Nothing,
+    Path,
+    /// The input must not be doubtful either.
+    PathAndOutput,
+}
+
 pub struct WorkerOracle<'a, 'k, F> {
     pub executor: &'a mut Executor,
     pub limits: Limits,
@@ -20,8 +29,7 @@ pub struct WorkerOracle<'a, 'k, F> {
     pub is_good: F,
     /// Whether `is_good` must be given all the counts of a run.
     pub needs_counts: bool,
-    /// Whether an input must also be sound: not doubtful, and the same in a disturbed run.
-    pub must_be_sound: bool,
+    pub steady: Steady,
     /// The kills that an input must keep, and the checker that tells.
     pub must_kill: Option<(GoalSet, &'a mut KillChecker<'k>)>,
     /// The work that is left. It is counted, so that the result does not depend on the machine.
@@ -52,17 +60,21 @@ impl<F> WorkerOracle<'_, '_, F> {
         }
     }
 
-    fn is_sound_enough(&mut self, input: &Input, run: &Run) -> Result<bool> {
-        if !self.must_be_sound {
-            return Ok(true);
+    fn is_steady_enough(&mut self, input: &Input, run: &Run) -> Result<bool> {
+        let plain = Request::plain(self.limits);
+        match self.steady {
+            Steady::Nothing => Ok(true),
+            Steady::Path => {
+                Ok(run.same_path(&self.run_one(input, Request { disturbed: true, ..plain })?))
+            }
+            Steady::PathAndOutput if run.doubtful => Ok(false),
+            Steady::PathAndOutput => {
+                let request = Request { output_hash: true, ..plain };
+                let usual = self.run_one(input, request)?;
+                let disturbed = self.run_one(input, Request { disturbed: true, ..request })?;
+                Ok(usual.same_path_and_output(&disturbed))
+            }
         }
-        if run.doubtful {
-            return Ok(false);
-        }
-        let request = Request { output_hash: true, ..Request::plain(self.limits) };
-        let usual = self.run_one(input, request)?;
-        let disturbed = self.run_one(input, Request { disturbed: true, ..request })?;
-        Ok(usual.same_path_and_output(&disturbed))
     }
 }
 
@@ -73,7 +85,7 @@ impl<F: Fn(&Run) -> bool> Oracle for WorkerOracle<'_, '_, F> {
         for (index, (input, run)) in candidates.iter().zip(&runs).enumerate() {
             if (self.is_good)(run)
                 && self.keeps_kills(input)?
-                && self.is_sound_enough(input, run)?
+                && self.is_steady_enough(input, run)?
             {
                 return Ok(Some((index, run.as_read(input))));
             }

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::candidate::Candidate;
 use super::cover::Selection;
 use super::kills::KillChecker;
-use super::oracle::{WorkerOracle, run_with_counts};
+use super::oracle::{Steady, WorkerOracle, run_with_counts};
 use super::sanitize::Sanitizer;
 use super::shrink::shrink;
 use crate::exec::Executor;
@@ -104,12 +104,18 @@ impl TestShrinker<'_, '_> {
             };
             ends_well && must_cover.is_subset(&subject.flow.solve(&run.counts))
         };
+        let steady = match (test.doubtful, &subject.api) {
+            (false, _) => Steady::PathAndOutput,
+            // A test of a C library can leave a value unchecked, but only if its path is steady.
+            (true, Some(_)) => Steady::Path,
+            (true, None) => Steady::Nothing,
+        };
         let mut oracle = WorkerOracle {
             executor: self.executor,
             limits: self.limits,
             is_good,
             needs_counts: true,
-            must_be_sound: !test.doubtful,
+            steady,
             must_kill: self.kills.as_deref_mut().map(|checker| (must_keep.kills(), checker)),
             allowance,
         };

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::candidate::Candidate;
 use super::cover::Selection;
-use super::oracle::{WorkerOracle, run_with_counts};
+use super::oracle::{Steady, WorkerOracle, run_with_counts};
 use super::sanitize::Sanitizer;
 use super::shrink::shrink;
 use crate::exec::Executor;
@@ -117,7 +117,7 @@ fn shrunk(
         limits,
         is_good,
         needs_counts: true,
-        must_be_sound: false,
+        steady: Steady::Nothing,
         must_kill: None,
         allowance,
     };

@@ -5,9 +5,11 @@
 
 use crate::exec::budget::Step;
 use crate::model::calls::{self, TestCase};
+use crate::model::value::Number;
 
-/// A test is trimmed with at most this many runs.
+/// A test is made shorter with at most this many runs.
 const MOST_TRIES: usize = 32;
+const MOST_TRIES_FOR_NUMBERS: usize = 10;
 /// With no more steps and bytes than these, a test or a buffer is short enough as it is.
 const FEW_ACTIONS: usize = 4;
 const FEW_BYTES: usize = 48;
@@ -17,7 +19,9 @@ const FEW_BYTES: usize = 48;
 pub fn trim(case: &TestCase, accept: impl FnMut(TestCase) -> Step<Option<TestCase>>) -> Step {
     let mut trimmer = Trimmer { best: case.clone(), accept, tries_left: MOST_TRIES };
     trimmer.halve_buffers()?;
-    trimmer.drop_actions()
+    trimmer.drop_actions()?;
+    trimmer.tries_left = MOST_TRIES_FOR_NUMBERS;
+    trimmer.clear_arguments()
 }
 
 struct Trimmer<F> {
@@ -52,6 +56,28 @@ impl<F: FnMut(TestCase) -> Step<Option<TestCase>>> Trimmer<F> {
             }
         };
         while self.attempt(halve)? {}
+        Ok(())
+    }
+
+    /// Zeroes the integers of the last call that do not matter, or else such bytes of them. Calls
+    /// that were found apart then agree when they are joined: the key that one has stored is the
+    /// one that the other looks up, even if that is a field within a larger number.
+    fn clear_arguments(&mut self) -> Step {
+        let Some((last_call, _)) = self.best.calls().next_back() else { return Ok(()) };
+        for (leaf, number) in self.best.numbers() {
+            let Number::Int(mut integer) = number else { continue };
+            if usize::from(leaf.step) != last_call
+                || self.attempt(|case| *case = case.with_number(leaf, 0))?
+            {
+                continue;
+            }
+            for byte in (1..4).filter(|_| number.int() > 0xff) {
+                let cleared = integer & !(0xff << (8 * byte));
+                if self.attempt(|case| *case = case.with_number(leaf, cleared))? {
+                    integer = cleared;
+                }
+            }
+        }
         Ok(())
     }
 

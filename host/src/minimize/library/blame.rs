@@ -110,7 +110,9 @@ fn has_impossible_size(case: &TestCase) -> bool {
     const LARGEST_SIZE: i128 = 1 << 48;
     case.numbers().into_iter().any(|(leaf, number)| {
         let is_size = case.slot_of(leaf).is_some_and(|slot| case.api.usages[slot].is_size);
-        is_size && number.int() > LARGEST_SIZE
+        // Whatever its name, such a number is -1 or a little less when it is added to an address.
+        let is_nearly_largest = number.int() > i128::from(u64::MAX) - LARGEST_SIZE;
+        is_nearly_largest || (is_size && number.int() > LARGEST_SIZE)
     })
 }
 

@@ -199,7 +199,16 @@ impl Inspector<'_> {
                 }
                 self.place(place, true);
             }
-            Value::Load(place) => self.place(place, false),
+            Value::Load(place) => {
+                let types = &self.api.types;
+                let target = self.variables.locate(place).and_then(|at| types.target(at.of));
+                let is_declared =
+                    place.variable().is_some_and(|id| self.variables.first_value(id).is_some());
+                if is_declared && target.is_some_and(|target| types.is_byte(target)) {
+                    self.guess("an argument pointed into another buffer");
+                }
+                self.place(place, false);
+            }
             Value::Function(Symbol::Function(id)) => {
                 self.found.is_white_box |= !self.api.functions[*id].is_public;
             }
@@ -246,10 +255,6 @@ impl Inspector<'_> {
             }
             let producer = self.variables.step(id).and_then(Step::call);
             let is_pointer = api.types.target(slot.of).is_some();
-            let is_bytes = api.types.target(slot.of).is_some_and(|of| api.types.is_byte(of));
-            if is_bytes && producer.is_none() && matches!(argument, Value::Load(_)) {
-                self.guess("an argument pointed into another buffer");
-            }
             if is_pointer && producer.is_some_and(|call| !api.functions[call.function].creates) {
                 self.guess("an argument belonged to another object");
             }
