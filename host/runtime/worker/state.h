@@ -61,9 +61,9 @@ struct run {
     uint32_t mutant;
     const void *program;                /* This is the test of a library, or NULL. */
     uint32_t places[PLACE_CLASS_COUNT]; /* covhound_place has used this many pieces of each size. */
-    struct blob gaps[MAX_GAPS]; /* These lie between variables and their unmapped pages. */
+    struct blob gaps[MAX_GAPS];         /* These lie between variables and their unmapped pages. */
     uint32_t gap_count;
-    uint32_t pages_cleared;             /* This many of the pages of registers have been cleared. */
+    uint32_t pages_cleared; /* This many of the pages of registers have been cleared. */
     uint32_t known_reads, reads_seen, reads_past_end, failed_scans;
 
     const uint64_t *values;

@@ -60,21 +60,22 @@ impl<F> WorkerOracle<'_, '_, F> {
         }
     }
 
+    /// `run` must have its counts. Only those tell paths apart here, because a run gets its
+    /// signature from the search's filter, which has been cleared.
     fn is_steady_enough(&mut self, input: &Input, run: &Run) -> Result<bool> {
-        let plain = Request::plain(self.limits);
-        match self.steady {
-            Steady::Nothing => Ok(true),
-            Steady::Path => {
-                Ok(run.same_path(&self.run_one(input, Request { disturbed: true, ..plain })?))
-            }
-            Steady::PathAndOutput if run.doubtful => Ok(false),
-            Steady::PathAndOutput => {
-                let request = Request { output_hash: true, ..plain };
-                let usual = self.run_one(input, request)?;
-                let disturbed = self.run_one(input, Request { disturbed: true, ..request })?;
-                Ok(usual.same_path_and_output(&disturbed))
-            }
+        let output_hash = match self.steady {
+            Steady::Nothing => return Ok(true),
+            Steady::Path => false,
+            Steady::PathAndOutput if run.doubtful => return Ok(false),
+            Steady::PathAndOutput => true,
+        };
+        let request = Request { output_hash, ..Request::plain(self.limits) };
+        let disturbed =
+            self.run_one(input, Request { disturbed: true, counts: true, ..request })?;
+        if disturbed.end != run.end || disturbed.counts != run.counts {
+            return Ok(false);
         }
+        Ok(!output_hash || self.run_one(input, request)?.output_hash == disturbed.output_hash)
     }
 }
 
