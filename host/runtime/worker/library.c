@@ -25,7 +25,7 @@ static const struct {
 } PLACE_CLASSES[PLACE_CLASS_COUNT] = {{PAGE, 1024}, {16 * PAGE, 128}, {LARGEST_OBJECT, 32}};
 
 static char gap_filler(void) {
-    return asked(DISTURB) ? 0x5a : 0xa5;
+    return asked(DISTURB) ? 0 : 0xa5;
 }
 
 /* Alignment may leave a gap between a variable and its unmapped page. A read there shows because a

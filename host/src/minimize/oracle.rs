@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::kills::KillChecker;
 use super::shrink::Oracle;
 use crate::exec::{Executor, ROUND_TRIP, Request};
+use crate::frontend::Subject;
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{Limits, Read, Run};
@@ -20,6 +21,14 @@ pub enum Steady {
     Path,
     /// The input must not be doubtful either.
     PathAndOutput,
+}
+
+impl Steady {
+    /// What even a doubtful test needs. One of a C library can leave a value unchecked, but only if
+    /// its path is steady.
+    pub fn least_for(subject: &Subject) -> Self {
+        if subject.api.is_some() { Self::Path } else { Self::Nothing }
+    }
 }
 
 pub struct WorkerOracle<'a, 'k, F> {

@@ -104,12 +104,7 @@ impl TestShrinker<'_, '_> {
             };
             ends_well && must_cover.is_subset(&subject.flow.solve(&run.counts))
         };
-        let steady = match (test.doubtful, &subject.api) {
-            (false, _) => Steady::PathAndOutput,
-            // A test of a C library can leave a value unchecked, but only if its path is steady.
-            (true, Some(_)) => Steady::Path,
-            (true, None) => Steady::Nothing,
-        };
+        let steady = if test.doubtful { Steady::least_for(subject) } else { Steady::PathAndOutput };
         let mut oracle = WorkerOracle {
             executor: self.executor,
             limits: self.limits,

@@ -117,7 +117,7 @@ fn shrunk(
         limits,
         is_good,
         needs_counts: true,
-        steady: Steady::Nothing,
+        steady: Steady::least_for(subject),
         must_kill: None,
         allowance,
     };
