@@ -1,18 +1,17 @@
 //! The entries of the corpus: adding them, and picking the ones to build on.
 
-use super::entry::CorpusEntry;
-use super::examples::Examples;
-use crate::model::api::Constraints;
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::entry::CorpusEntry;
+use super::examples::Examples;
 use super::open_decisions::OpenDecisions;
 use super::reach::Reach;
 use crate::exec::{Executor, Filter};
 use crate::frontend::flow::Flow;
+use crate::model::api::Constraints;
 use crate::model::goal::{GoalCounts, GoalSet};
-
 use crate::sys::rng::Rng;
 
 /// Once the stepping stones take about this many bytes, higher counts stop being new.
@@ -74,7 +73,10 @@ impl Corpus {
         goals: GoalSet,
         counts: &[(u32, u32)],
     ) {
-        if entry.doubtful && !entry.is_white_box {
+        // A worker filters out further runs that it can itself tell are doubtful, so a library's
+        // search loses nothing by waiting for a sound one, which alone may make a test.
+        let is_worth_waiting = entry.input.calls.is_some() && entry.is_doubted_by_worker;
+        if entry.doubtful && !is_worth_waiting {
             for goal in goals.iter() {
                 if !self.reach.settled.contains(goal)
                     && self.doubtful_inputs.increment(goal) == MOST_DOUBTFUL_INPUTS
@@ -156,6 +158,10 @@ impl Corpus {
         };
         let first = pick_one();
         let second = pick_one();
+        // What makes a test of a library doubtful is often in the calls that all its successors keep.
+        if first.input.calls.is_some() && first.doubtful != second.doubtful {
+            return if first.doubtful { second } else { first };
+        }
         if second.cost() + NEGLIGIBLE_STEPS < first.cost() { second } else { first }
     }
 }

@@ -19,6 +19,8 @@ pub struct CorpusEntry {
     /// It relies on something that differs between builds or runs, such as uninitialised memory.
     /// It becomes a test only for goals that no *sound* entry, one without this flag, reaches.
     pub doubtful: bool,
+    /// Its first run showed that it is doubtful, and no second one was needed for that.
+    pub is_doubted_by_worker: bool,
     /// `None` for a stepping stone.
     pub goals: Option<GoalSet>,
 }
@@ -38,6 +40,7 @@ impl CorpusEntry {
             is_white_box,
             starved,
             doubtful,
+            is_doubted_by_worker: doubtful,
             goals: None,
         };
         entry.take_logs_from(run);
