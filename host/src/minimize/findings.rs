@@ -1,13 +1,13 @@
 //! Turns the inputs that failed in the search into findings: one for each kind and place, with the
 //! smallest input that shows it.
 
-use super::library::blame::{Blame, GUESSED_ARGUMENT};
-use super::sanitize::Sanitizer;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use super::library::blame::{Blame, GUESSED_ARGUMENT};
 use super::oracle::{Steady, WorkerOracle};
+use super::sanitize::Sanitizer;
 use super::shrink::{Oracle, shrink, trim};
 use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
@@ -128,7 +128,7 @@ fn with_first_errors(
             if let Some(report) = sanitizer.examine(replayer, &failure.input)? {
                 excuse = blame.excuse_of_report(&failure.input, &report);
                 failure.place = report.place.or(failure.place);
-            } else if sanitizer.sees_no_error(replayer, &failure.input)? {
+            } else if sanitizer.saw_no_error(&failure.input) {
                 excuse = Some("it does not happen under the sanitizers");
             }
         }

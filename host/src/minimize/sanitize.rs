@@ -1,14 +1,13 @@
 //! Runs inputs under AddressSanitizer and UBSan, and makes findings of what those report.
 
-use super::findings::Findings;
-use super::library::blame::{Blame, GUESSED_ARGUMENT};
-use crate::sys::process::parallel_map_with;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
+use super::findings::Findings;
+use super::library::blame::{Blame, GUESSED_ARGUMENT};
 use super::shrink::{OneByOne, shrink};
 use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
@@ -17,6 +16,7 @@ use crate::frontend::sanitizers::{SanitizerReport, Sanitizers};
 use crate::model::finding::FindingKind;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits};
+use crate::sys::process::parallel_map_with;
 
 /// A run that ends in a report takes a tenth of a second, so all findings share this many.
 const SHRINKING_RUNS: usize = 120;
@@ -26,8 +26,8 @@ pub struct Sanitizer<'a> {
     sanitizers: Sanitizers,
     /// Every report so far, with its input.
     reports: Mutex<Vec<(SanitizerReport, Input)>>,
-    /// The fingerprints of the inputs that drew no report, so that none is run twice.
-    clean: Mutex<BTreeSet<u64>>,
+    /// How each input that drew no report ended, by its fingerprint, so that none is run twice.
+    unreported: Mutex<BTreeMap<u64, End>>,
     has_register_clash: AtomicBool,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Sanitizer<'a> {
             subject,
             sanitizers: subject.build.sanitizers()?,
             reports: Mutex::default(),
-            clean: Mutex::default(),
+            unreported: Mutex::default(),
             has_register_clash: AtomicBool::new(false),
         })
     }
@@ -48,13 +48,10 @@ impl<'a> Sanitizer<'a> {
         replayer: &mut Replayer,
         input: &Input,
     ) -> Result<Option<SanitizerReport>> {
-        if self.lock_clean().contains(&input.fingerprint()) {
+        if self.lock_unreported().contains_key(&input.fingerprint()) {
             return Ok(None);
         }
         let report = self.run(replayer, input)?;
-        if report.is_none() {
-            self.lock_clean().insert(input.fingerprint());
-        }
         if let Some(report) = &report {
             let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
             reports.push((report.clone(), input.clone()));
@@ -62,14 +59,13 @@ impl<'a> Sanitizer<'a> {
         Ok(report)
     }
 
-    fn lock_clean(&self) -> MutexGuard<'_, BTreeSet<u64>> {
-        self.clean.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock_unreported(&self) -> MutexGuard<'_, BTreeMap<u64, End>> {
+        self.unreported.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether an input runs to its end under the sanitizers. That is not so if there are none.
-    pub fn sees_no_error(&self, replayer: &mut Replayer, input: &Input) -> Result<bool> {
-        let Sanitizers::Built(program) = &self.sanitizers else { return Ok(false) };
-        Ok(replayer.run_sanitized(&program.path, &input.stored(), false)?.end == End::Exit(0))
+    /// Whether an input that has been examined ran to its end. That is not so without sanitizers.
+    pub fn saw_no_error(&self, input: &Input) -> bool {
+        self.lock_unreported().get(&input.fingerprint()) == Some(&End::Exit(0))
     }
 
     /// Examines inputs only for the findings that they may give.
@@ -152,7 +148,11 @@ impl<'a> Sanitizer<'a> {
             self.has_register_clash.store(true, Ordering::Relaxed);
         }
         // A sanitizer exits with 1. With any other end, the subject printed those words itself.
-        Ok(if seen.end == End::Exit(1) { program.read_report(&stderr) } else { None })
+        let report = if seen.end == End::Exit(1) { program.read_report(&stderr) } else { None };
+        if report.is_none() {
+            self.lock_unreported().insert(input.fingerprint(), seen.end);
+        }
+        Ok(report)
     }
 }
 
