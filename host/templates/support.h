@@ -54,6 +54,8 @@ void *heap_copy(const volatile void *object, size_t size);
 /* A `FILE *` to read `content` from. If that is empty, it can be written to. */
 void *open_stream(const char *content, size_t size);
 void *open_failing_stream(void);
+/* Writes to this one seem to succeed until it is flushed or closed. */
+void *open_full_stream(void);
 void *standard_output(void);
 /* What has been written to a stream. */
 const char *stream_content(const void *stream);

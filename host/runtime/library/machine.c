@@ -81,6 +81,7 @@ static bool is_success(enum success rule, const char *result, unsigned width) {
 
 static void *new_stream(enum stream_mode mode, const char *content, size_t size) {
     if (mode == STANDARD_OUTPUT) return standard_output();
+    if (mode == FULL_STREAM) return open_full_stream();
     return mode == FAILING_STREAM ? open_failing_stream() : open_stream(content, size);
 }
 

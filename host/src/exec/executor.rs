@@ -1,12 +1,11 @@
 //! Runs batches of inputs in the workers, and charges each run with its work.
 
-use super::program;
-use crate::sys::process::OnOneCore;
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::cost::CostModel;
 use super::pool::Pool;
+use super::program;
 use super::request::{Abandon, Filter, Request};
 use super::runner::Batch;
 use super::schedule::{self, Slot};
@@ -15,6 +14,7 @@ use crate::frontend::{Isolation, Subject, WorkerImage};
 use crate::model::input::Input;
 use crate::model::run::{End, Limits, Run};
 use crate::sys::error::Interrupted;
+use crate::sys::process::OnOneCore;
 use crate::sys::{interrupt, process};
 
 /// A batch with fewer runs says too little about the steps that later runs will take.

@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use super::request::Filter;
 use super::runner::{Batch, Program, Runner};
 use super::schedule::Slot;
-
 use crate::frontend::WorkerImage;
 use crate::model::run::Run;
 

@@ -1,6 +1,5 @@
 //! Runs a stored test the way that the suite promises: in a new process, in an empty folder.
 
-use super::program;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -11,6 +10,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use super::program;
 use crate::model::run::{End, FRESH_TIME_LIMIT, Limit, Limits, Path as RunPath, Refusal};
 use crate::model::suite::{Exit, Expectation, StoredInput};
 use crate::model::transcript;

@@ -2,7 +2,6 @@
 //!
 //! A [`Subject`] is mostly data. What is costly or seldom needed, it leaves to its [`Build`].
 
-use crate::model::api::Api;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -16,6 +15,7 @@ use super::mutants::{MutantSet, Sample};
 use super::sanitizers::Sanitizers;
 use super::scaffolding::{ManualBuild, Scaffolding};
 use super::worker_image::{Isolation, WorkerImage};
+use crate::model::api::Api;
 use crate::model::coverage::Place;
 use crate::model::document::Document;
 use crate::model::features::SourceFeatures;

@@ -4,9 +4,6 @@
 //! *disturbed*: they get another clock, other random numbers and other junk in unused memory. A test
 //! expects only what is the same in all of them.
 
-use super::library::checks::{self, Reports};
-use crate::exec::program::expected_report;
-use crate::model::calls::{Binder, TestCase};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -14,11 +11,14 @@ use anyhow::Result;
 
 use super::candidate::Candidate;
 use super::cover::Choice;
+use super::library::checks::{self, Reports};
 use super::measure::observe;
 use super::sanitize::Sanitizer;
+use crate::exec::program::expected_report;
 use crate::exec::replay::{Observation, Replayer};
 use crate::frontend::Subject;
 use crate::frontend::sanitizers::SanitizerReport;
+use crate::model::calls::{Binder, TestCase};
 use crate::model::goal::GoalSet;
 use crate::model::run::End;
 use crate::model::suite::{Expectation, StoredInput, Test};

@@ -1,9 +1,5 @@
 //! The steps from a corpus to a suite, in order.
 
-use super::findings::Findings;
-use super::library::blame::Blame;
-use super::library::untested::{self, Attempts};
-use super::library::{boundaries, causes};
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
@@ -12,7 +8,11 @@ use serde::Serialize;
 use super::candidate::{self, Candidate};
 use super::confirm::{Confirmations, confirm};
 use super::cover::Selection;
+use super::findings::Findings;
 use super::kills::{KillChecker, KillCount};
+use super::library::blame::Blame;
+use super::library::untested::{self, Attempts};
+use super::library::{boundaries, causes};
 use super::sanitize::Sanitizer;
 use super::shrink_tests::TestShrinker;
 use super::{describe, final_suite, findings, refusals, rescue, undefined};

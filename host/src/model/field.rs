@@ -1,8 +1,8 @@
 //! The numbers in an input, wherever they lie: a value, a numeral in text, raw bytes, or a length.
 
-use super::calls::{Leaf, TestCase};
 use std::ops::Range;
 
+use super::calls::{Leaf, TestCase};
 use super::input::{Channel, Input, MAX_ARGUMENTS, MAX_TEXT};
 use super::value::{Number, Scalar};
 

@@ -1,9 +1,9 @@
 //! An input as typed data. Generators, the shrinker and the suite work on this, in any language.
 
-use super::calls::{Leaf, TestCase};
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
+use super::calls::{Leaf, TestCase};
 use super::value::Value;
 use crate::sys::rng::scramble;
 

@@ -1,9 +1,9 @@
 //! What one run of a subject showed. A subject's crash is a value here, never an error.
 
-use super::calls::{Event, StepOutcome};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::calls::{Event, StepOutcome};
 use super::input::{Channel, Input};
 use super::value::{Part, Scalar};
 

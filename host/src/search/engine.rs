@@ -5,8 +5,6 @@
 //! keeps what is new -> reward -> policy learns
 //! ```
 
-use super::strategies::calls;
-use super::strategies::catalog::Catalog;
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
@@ -20,6 +18,8 @@ use super::limits::{SearchLimits, Standing, Stop};
 use super::policy::{Backlogs, Policy, Progress, Situation};
 use super::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
 use super::record::{Episode, StatsTable, Status, Summary, TRACE_FORMAT};
+use super::strategies::calls;
+use super::strategies::catalog::Catalog;
 use super::strategies::dictionary::Dictionary;
 use super::strategies::draft::InputHints;
 use super::strategies::opening;

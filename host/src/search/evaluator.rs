@@ -1,7 +1,6 @@
 //! Runs the inputs that proposers make. It counts each run against the budget, and hands whatever
 //! the run found to the corpus or the failing inputs.
 
-use super::trimming;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -12,6 +11,7 @@ use rayon::prelude::*;
 use super::corpus::{Corpus, CorpusEntry};
 use super::differential::DifferentialTester;
 use super::failures::FailingInputs;
+use super::trimming;
 use crate::exec::budget::{Budget, Halt, Step, unless_spent};
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;

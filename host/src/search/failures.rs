@@ -1,8 +1,8 @@
 //! The inputs whose runs ended badly. Minimisation turns them into findings.
 
-use crate::model::api::FunctionId;
 use std::collections::BTreeMap;
 
+use crate::model::api::FunctionId;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits, Run};
 

@@ -3,6 +3,7 @@
 mod configuration;
 mod exports;
 mod functions;
+mod handles;
 mod projects;
 mod reports;
 mod shapes;

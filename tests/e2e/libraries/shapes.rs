@@ -14,15 +14,17 @@ fn unusual_arguments_are_built() {
     let tests = Statements::of(&project);
     for parts in [
         &[".count = 1", ".values = {-1}", "has_negative("][..],
-        &["pop_key(&head)", "CHECK_NULL(head);"],
+        &[".next = &", "pop_key(&head", "CHECK_POINTER(head"],
         &["struct timer ", ".ticks = 500", "has_fired, 1);"],
         &["wchar_t path[", "is_absolute(", "CHECK_INT(result, 1);"],
-        &["has_zero_on_diagonal(1, ", "CHECK_INT(result, 1);"],
-        &["copy_letter(", "CHECK_INT(result, -2);"],
+        &["int matrix[", "has_zero_on_diagonal(", "CHECK_INT(result, 1);"],
+        &["needs_high_word(", "CHECK_INT(result, 1);"],
+        &["open_full_stream()", ", -2);"],
         &["board_revision = 3;"],
     ] {
         tests.assert_one_holds(parts);
     }
+    project.run("check out").success();
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
 }
 
@@ -72,5 +74,37 @@ fn a_misaligned_buffer_keeps_the_elements_before_its_start() {
     );
     project.generate("words.c --execs 20000").assert_full_coverage();
     Statements::of(&project).assert_one_holds(&["[5] ", "data + 5, 0)"]);
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}
+
+#[test]
+fn a_stub_that_counts_bytes_moves_them_all_unless_told_otherwise() {
+    let project = Project::with(&[]);
+    project.write(
+        "echo.c",
+        "#include <sys/types.h>\nssize_t port_send(const void *data, size_t size);\n\
+         ssize_t port_receive(void *data, size_t size);\n\
+         int ping(void) {\n char reply[8];\n if (port_send(\"ping\", 4) != 4) return -1;\n \
+         if (port_receive(reply, sizeof reply) != 2) return -2;\n \
+         if (reply[1] != 'k') return -3;\n return 0;\n}\n",
+    );
+    project.generate("echo.c --execs 20000").assert_full_coverage();
+    let tests = Statements::of(&project);
+    let success = tests.holding(&["stub_writes(\"port_receive\", 1, ", ", 0);"]).unwrap();
+    assert!(!success.contains("stub_returns(\"port_send\""), "{success}");
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}
+
+#[test]
+fn an_allocation_can_fail_in_a_source_that_undefines_malloc() {
+    let project = Project::with(&[]);
+    project.write(
+        "box.c",
+        "#include <stdlib.h>\n#undef malloc\n#undef free\n\
+         int has_room(void) {\n void *block = malloc(8);\n if (!block) return 0;\n \
+         free(block);\n return 1;\n}\n",
+    );
+    project.generate("box.c --execs 5000").assert_full_coverage();
+    Statements::of(&project).assert_one_holds(&["fail_allocation(1);", "has_room();", ", 0);"]);
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
 }

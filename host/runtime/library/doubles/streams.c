@@ -36,6 +36,15 @@ void *open_failing_stream(void) {
     return opened_stream(fopen(".", "r"), NULL);
 }
 
+/* Writes go into the buffer and seem to succeed. The stream behind it is at its end already, so
+ * `fflush` and `fclose` fail. */
+void *open_full_stream(void) {
+    FILE *stream = opened_stream(fmemopen(reserve_zeros(1), 1, "r+"), NULL);
+    fseek(stream, 1, SEEK_SET);
+    setvbuf(stream, reserve_zeros(BUFSIZ), _IOFBF, BUFSIZ);
+    return stream;
+}
+
 void *standard_output(void) {
     return stdout;
 }

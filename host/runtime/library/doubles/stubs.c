@@ -120,8 +120,8 @@ long long stub_count(const char *stub, long long usual, long long length) {
     long long result = stub_integer(stub, usual);
     (void)length;
 #ifdef COVHOUND_DRIVER
-    /* If the result counts elements, no real function could return this. */
-    if (result > 1 && result > length) covhound_guess();
+    /* No real function counts more elements than there are, or has an error code beyond an int. */
+    if ((result > 1 && result > length) || result < INT_MIN) covhound_guess();
 #endif
     return result;
 }

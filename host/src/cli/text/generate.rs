@@ -1,6 +1,5 @@
 //! The text of `gen` and `merge`.
 
-use crate::minimize::LibraryReport;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -8,6 +7,7 @@ use indicatif::HumanCount;
 
 use super::device;
 use super::phrases::{counted, headline, model_usage, note, share, source_savings, totals};
+use crate::minimize::LibraryReport;
 use crate::model::finding::Finding;
 use crate::model::strategy::Strategy;
 use crate::output::report::{ModelReport, Report};

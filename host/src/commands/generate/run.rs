@@ -1,6 +1,5 @@
 //! The main path of covhound.
 
-use crate::sys::process;
 use std::path::Path;
 
 use anyhow::Result;
@@ -19,6 +18,7 @@ use crate::output::report::Report;
 use crate::search::TRACE_FILE_NAME;
 use crate::services::device::{Board, Timer};
 use crate::sys::outdir::OutDir;
+use crate::sys::process;
 
 pub fn run(mut options: GenOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
     // Whatever can fail quickly comes before the build, which can take long.

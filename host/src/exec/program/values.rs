@@ -107,6 +107,10 @@ impl Writer<'_> {
                 self.push_address(place, self.is_guarded);
                 self.put(Operation::Copy, 0, offset, size as u64);
             }
+            Value::Fixed(integer) if types.is_wide_integer(located.of) && located.width == 0 => {
+                self.put_with_blob(Operation::Blob, &integer.to_ne_bytes());
+                self.put(Operation::Copy, 0, offset, size as u64);
+            }
             Value::Number(number, _) if is_real => {
                 self.put_wide(Operation::Number, number.number().real().to_bits());
                 self.put(Operation::StoreReal, 0, offset, size as u64);

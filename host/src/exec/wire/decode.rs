@@ -3,14 +3,14 @@
 //! The subject shares its process with the writer of these bytes, and may have overwritten any of
 //! them. So no size or offset is trusted, and no content makes the decoder panic.
 
-use super::events::{decode_event, decode_outcome};
-use crate::model::calls::Event;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::events::{decode_event, decode_outcome};
 use super::sizes::{COMPARISON_SIZE, COUNT_SIZE, READ_SIZE, RECORD_SIZE, RESULTS_HEADER_SIZE};
 use crate::exec::scanf;
+use crate::model::calls::Event;
 use crate::model::input::Channel;
 use crate::model::run::{Comparison, End, Limit, Operands, Path, Read, Refusal, Run, Token, Want};
 use crate::model::value::{Part, Scalar};

@@ -1,7 +1,5 @@
 //! Compiles the sources, inspects their objects, and links the programs.
 
-use super::sources::Source;
-use crate::sys::tool::run_tool;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
@@ -18,12 +16,14 @@ use super::link::link;
 use super::object_file::with_object;
 use super::prepare::Prepared;
 use super::runtime_objects::RuntimeObjects;
+use super::sources::Source;
 use super::symbols::Symbols;
 use super::syntax::Hints;
 use crate::frontend::mutants::Program;
 use crate::model::language::Language;
 use crate::sys::error::{bad_input, unless_bad_input};
 use crate::sys::process::parallel_map;
+use crate::sys::tool::run_tool;
 
 /// Sources whose plain program has been built. Only [`CBuild::make`] creates one.
 pub struct CBuild {

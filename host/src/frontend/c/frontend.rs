@@ -1,6 +1,5 @@
 //! Implements the front-end traits for C and C++, by handing each job to the module that does it.
 
-use crate::model::api::Api;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -21,6 +20,7 @@ use crate::frontend::{
     Build, Frontend, HARNESS_FOLDER, ManualBuild, Sites, SourceEditor, Stripped, Subject,
     WorkerImage,
 };
+use crate::model::api::Api;
 use crate::model::document::{Document, words};
 use crate::model::language::Language;
 use crate::model::suite::BuildSpec;

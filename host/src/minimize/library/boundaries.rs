@@ -13,7 +13,7 @@ use crate::frontend::Subject;
 use crate::minimize::candidate::Candidate;
 use crate::minimize::oracle::run_with_counts;
 use crate::model::api::SlotId;
-use crate::model::calls::{Leaf, TestCase, Value};
+use crate::model::calls::{Leaf, Step, TestCase, Value};
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits};
@@ -54,10 +54,13 @@ pub fn inputs_at_boundaries(
     Ok(found)
 }
 
-/// The strings, the sizes of arrays and the indices in a test.
+/// The strings, the bytes that stubs count, the sizes of arrays and the indices in a test.
 fn sizes_of(case: &TestCase) -> Vec<(Leaf, SlotId)> {
-    let strings = case.texts().into_iter();
-    let strings = strings.filter(|&leaf| matches!(case.value(leaf), Some(Value::Text(..))));
+    let strings =
+        case.texts().into_iter().filter(|&leaf| match *case.steps[usize::from(leaf.step)] {
+            Step::Answer { stub, .. } if case.api.stubs[stub].behaviour.returns_count => true,
+            _ => matches!(case.value(leaf), Some(Value::Text(..))),
+        });
     let numbers = case.numbers().into_iter().map(|(leaf, _)| leaf).filter(|&leaf| {
         leaf.is_count() || case.slot_of(leaf).is_some_and(|slot| case.api.usages[slot].is_index)
     });
@@ -78,7 +81,15 @@ fn with_size(case: &TestCase, leaf: Leaf, size: usize) -> Input {
 struct Trial {
     size: usize,
     input: Input,
-    path: (End, GoalSet),
+    path: Path,
+}
+
+#[derive(PartialEq)]
+struct Path {
+    end: End,
+    goals: GoalSet,
+    /// This changes just past the largest count that a stub could really return.
+    is_guessed: bool,
 }
 
 struct Finder<'a> {
@@ -108,7 +119,7 @@ impl Finder<'_> {
             previous = next;
         }
         notable.push(previous);
-        for Trial { size, input, path: (end, _) } in notable {
+        for Trial { size, input, path: Path { end, .. } } in notable {
             if matches!(end, End::Exit(_) | End::Crash { .. }) && self.seen.insert((slot, size)) {
                 found.push(input);
             }
@@ -139,7 +150,8 @@ impl Finder<'_> {
         let input = with_size(case, leaf, size);
         let run = run_with_counts(self.executor, self.limits, &input)?;
         self.work += crate::exec::ROUND_TRIP + run.work;
-        let path = (run.end, self.subject.flow.solve(&run.counts));
+        let goals = self.subject.flow.solve(&run.counts);
+        let path = Path { end: run.end, goals, is_guessed: run.guessed };
         Ok(Trial { size, input: run.as_read(&input), path })
     }
 }

@@ -1,9 +1,9 @@
 //! Says why a function has no test, and what would help.
 
-use crate::minimize::candidate::Candidate;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::frontend::Subject;
+use crate::minimize::candidate::Candidate;
 use crate::model::api::{Api, FunctionId, Obstacle};
 use crate::model::coverage::Line;
 use crate::model::finding::{FindingKind, Untested};

@@ -1,12 +1,12 @@
 //! The passes that remove parts of an input. Large parts are tried before small ones.
 
-use crate::model::calls::Value;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
 
 use super::shrinker::Shrinker;
+use crate::model::calls::Value;
 use crate::model::field::numerals;
 use crate::model::input::{Channel, Input};
 use crate::model::run::Read;

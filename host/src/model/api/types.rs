@@ -239,6 +239,11 @@ impl Types {
         matches!(self.real(id), Type::Base { class: Class::Signed | Class::Unsigned, .. })
     }
 
+    /// Whether it is an `__int128`, of which [`Self::scalar`] holds only the lower half.
+    pub fn is_wide_integer(&self, id: TypeId) -> bool {
+        self.is_integer(id) && self.size(id) > 8
+    }
+
     pub fn is_byte(&self, id: TypeId) -> bool {
         self.is_integer(id) && self.size(id) == 1
     }

@@ -398,7 +398,15 @@ impl TestBinder<'_> {
                 self.array(&parts[..], located)?
             }
             _ => match types.scalar(located.of).filter(|_| elements.is_none()) {
-                Some(scalar) => Value::Number(value::Value::new(scalar, self.number(value)?), slot),
+                Some(scalar) => {
+                    let number = self.number(value)?;
+                    let fitted = value::Value::new(scalar, number);
+                    if types.is_wide_integer(located.of) && fitted.number() != number {
+                        Value::Fixed(number.int())
+                    } else {
+                        Value::Number(fitted, slot)
+                    }
+                }
                 None => return Err("a value has another type than is needed".into()),
             },
         })

@@ -3,12 +3,12 @@
 //! A test checks each result, and whatever else a call changed. A value that differed between the
 //! runs is left out.
 
-use super::variables::{Located, Variables};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::case::TestCase;
 use super::step::{Access, Check, Expected, Place, Probe, Root, Step, Value, VariableId};
+use super::variables::{Located, Variables};
 
 /// After one call, a variable gets at most this many checks.
 const MOST_PER_ROOT: usize = 24;

@@ -270,6 +270,7 @@ pub fn expression(value: &Value) -> String {
             format!("open_stream({})", literal_and_size(bytes))
         }
         Value::Stream(StreamMode::Failing, _) => "open_failing_stream()".into(),
+        Value::Stream(StreamMode::Full, _) => "open_full_stream()".into(),
         Value::Stream(StreamMode::Stdout, _) => "standard_output()".into(),
         Value::Cast(to, inner) => match expression(inner) {
             sum if sum.contains(" + ") && !sum.starts_with('"') => format!("({to})({sum})"),

@@ -80,7 +80,7 @@ pub struct Call {
 pub enum Value {
     /// A number that the strategies may change.
     Number(value::Value, SlotId),
-    /// A number that must stay as it is, because other values depend on it.
+    /// A number that must stay as it is, because other values depend on it or it has over 64 bits.
     Fixed(i128),
     /// The number of elements in an array variable, less those that are `skipped`. It follows the
     /// variable when that is resized. The NUL of a string is not counted.
@@ -123,6 +123,8 @@ pub enum StreamMode {
     /// Every read and every write fails.
     Failing,
     Stdout,
+    /// It takes writes into its buffer, and fails when that is flushed, as a full disk does.
+    Full,
 }
 
 /// A variable or a global, or a part of one.

@@ -5,9 +5,9 @@
 //! change whole numbers, words and loop iterations, so that most edited inputs still parse. An
 //! *answer* is a piece of input that satisfies one read, such as `"12 7\n"` for `scanf("%d %d")`.
 
-use super::catalog::Catalog;
 use std::ops::Range;
 
+use super::catalog::Catalog;
 use super::dictionary::{Dictionary, starts_with_greedy_token};
 use crate::model::field::{Field, numerals};
 use crate::model::input::{Channel, File, Input, InputChannels, MAX_FILES, Piece};

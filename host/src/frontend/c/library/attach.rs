@@ -1,6 +1,5 @@
 //! Turns the sources of a build into a library, which the driver can call.
 
-use crate::model::api::Obstacle;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -19,6 +18,7 @@ use crate::frontend::c::deep_stack::with_deep_stack;
 use crate::frontend::c::runtime;
 use crate::frontend::diagnostics;
 use crate::frontend::scaffolding::{Header, Part, Stub};
+use crate::model::api::Obstacle;
 use crate::model::api::{Api, Symbol};
 use crate::model::interface::{Interface, Unit};
 use crate::sys::error::{BadInput, bad_input};

@@ -4,12 +4,12 @@
 //! comparison of another run corresponds to it if it is the same visit to the same site, such as
 //! the third time that the condition of one loop is tested.
 
-use crate::model::calls::TestCase;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::model::calls::TestCase;
 use crate::model::field::{Field, numerals};
 use crate::model::input::{Channel, Input};
 use crate::model::run::{Comparison, Operands, Run, Want};

@@ -1,6 +1,5 @@
 //! The episode of `bce`: chooses an input, traces it, probes its fields, and pursues its targets.
 
-use crate::search::strategies::calls;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -14,6 +13,7 @@ use crate::model::input::Input;
 use crate::model::run::{Comparison, End, Operands, Run};
 use crate::search::corpus::CorpusEntry;
 use crate::search::evaluator::Evaluator;
+use crate::search::strategies::calls;
 use crate::search::strategies::draft::{Draft, InputHints};
 use crate::sys::rng::Rng;
 

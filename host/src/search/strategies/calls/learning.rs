@@ -8,7 +8,7 @@
 use super::build::Builder;
 use super::data::{self, Wanted};
 use crate::exec::budget::Step;
-use crate::model::api::{Constraint, SlotId};
+use crate::model::api::{Constraint, SlotId, Stub};
 use crate::model::calls::{self, Leaf, TestCase, Value};
 use crate::model::input::Input;
 use crate::model::run::End;
@@ -156,7 +156,12 @@ pub fn learn_bounds(evaluator: &mut Evaluator, input: &Input) -> Step {
     let is_index = |(_, value): &(Leaf, &Value)| {
         let Value::Number(number, slot) = value else { return false };
         let usage = &case.api.usages[*slot];
-        usage.is_index && !usage.is_length && number.bits() != 0
+        // A stub may return any count up to the length that the library itself has passed to it.
+        let is_count = |stub: &Stub| stub.result_slot == *slot && stub.length_parameter().is_some();
+        usage.is_index
+            && !usage.is_length
+            && number.bits() != 0
+            && !case.api.stubs.iter().any(is_count)
     };
     for (leaf, _) in case.leaves().into_iter().filter(is_index).rev().take(MOST_SUSPECTS) {
         let (_, most) = case.scalar(leaf).range();

@@ -1,9 +1,10 @@
 //! Which members of records a function reads and writes, and in which order.
 
-use super::draft::{Action, Draft};
-use crate::model::api::{FunctionId, SlotId, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+
+use super::draft::{Action, Draft};
+use crate::model::api::{FunctionId, SlotId, TypeId};
 
 /// What a function does to records, together with all that it calls.
 #[derive(Clone, Default)]

@@ -4,13 +4,13 @@
 //! a pointer to one from a function, or declares one and passes it to a function that *opens* it.
 //! Any other record is plain data, which a caller fills as it likes.
 
-use super::effects::{Effects, effects_of};
-use super::members::mark_private_members;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::draft::Draft;
+use super::effects::{Effects, effects_of};
+use super::members::mark_private_members;
 use super::names::{self, ALLOCATING, CLOSING, CREATING, ENDING, FREEING, INITIALISING, OPENING};
 use crate::model::api::{Function, FunctionId, Lifecycle, Slot, SlotId, Type, TypeId};
 

@@ -254,9 +254,11 @@ impl Siblings<'_> {
         {
             return Some(Length::UpTo(at + 1));
         }
-        // As in `memcpy(to, from, size)`.
-        // A length such as `cache_size` is that of one buffer alone.
-        let is_shared = |length: &Length| matches!(length, Length::In(sibling) if *sibling > at && self.has_plain_name(*sibling));
+        // Two buffers share the length in `memcpy(to, from, size)`, but not one such as `cache_size`.
+        let is_shared = |length: &Length| match *length {
+            Length::In(sibling) => sibling > at && self.has_plain_name(sibling),
+            _ => false,
+        };
         found[at + 1]
             .clone()
             .filter(|length| is_shared(length) && !self.is_text(at) && !self.are_members)

@@ -1,10 +1,11 @@
 //! Works out which members of a record its callers fill, and which are the library's own.
 
+use std::rc::Rc;
+
 use super::draft::Draft;
 use super::effects::Effects;
 use super::names::{self};
 use crate::model::api::{Length, Slot, TypeId};
-use std::rc::Rc;
 
 pub fn mark_private_members(draft: &mut Draft, record: TypeId, openers: &[Rc<Effects>]) {
     let members = draft.types().members(record).to_vec();

@@ -34,6 +34,13 @@ impl Builder<'_> {
         self.fitted(number, scalar, slot)
     }
 
+    /// An integer that needs more than 64 bits. The edits of numbers work on 64, so it is fixed.
+    pub fn wide_integer(&mut self) -> Value {
+        let [high, low] = [Scalar::Int { bytes: 8, signed: true }; 2]
+            .map(|half| self.dictionary.number(half, &mut self.rng).int());
+        Value::Fixed(high << 64 | i128::from(low as u64))
+    }
+
     /// A number from what the code compares the slot with, from the rest of the test, or any.
     pub fn number_for(&mut self, scalar: Scalar, slot: SlotId) -> Number {
         let usage = &self.api.usages[slot];

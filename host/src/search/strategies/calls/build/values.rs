@@ -69,6 +69,10 @@ impl Builder<'_> {
     /// `depth` is the number of pointers that have been followed to get here.
     pub fn value(&mut self, of: TypeId, slot: SlotId, depth: usize) -> Option<Value> {
         let types = &self.api.types;
+        if types.is_wide_integer(of) && self.api.usages[slot].range.is_none() && self.rng.one_in(2)
+        {
+            return Some(self.wide_integer());
+        }
         if types.scalar(of).is_some() {
             return Some(self.number(of, slot));
         }
@@ -296,7 +300,8 @@ impl Builder<'_> {
         }
         let (mode, content) = match self.rng.below(8) {
             0 => (StreamMode::Failing, Vec::new()),
-            1..4 => (StreamMode::Working, Vec::new()),
+            1 => (StreamMode::Full, Vec::new()),
+            2..4 => (StreamMode::Working, Vec::new()),
             _ => (
                 StreamMode::Working,
                 [self.text(slot), b"\n".to_vec()].concat().repeat(1 + self.rng.small(3)),

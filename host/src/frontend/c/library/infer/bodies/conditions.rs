@@ -1,11 +1,12 @@
 //! What the conditions in a body show: which pointers may be null, and which numbers matter.
 
+use tree_sitter::Node;
+
 use super::constants::bare;
 use super::reader::{Context, Reader, type_named};
 use crate::frontend::c::syntax::operator;
 use crate::model::api::SlotId;
 use crate::model::document::words;
-use tree_sitter::Node;
 
 impl Reader<'_, '_> {
     pub fn note_truth_test(&mut self, operand: Node) {

@@ -1,10 +1,11 @@
 //! Notes which globals and members a body reads and writes, and which pointers it follows.
 
+use tree_sitter::Node;
+
 use super::constants::bare;
 use super::reader::{Context, Reader};
 use crate::frontend::c::library::infer::draft::Action;
 use crate::frontend::c::syntax::operator;
-use tree_sitter::Node;
 
 impl Reader<'_, '_> {
     /// Reads an expression that names memory, which is written, read or both.
