@@ -80,7 +80,8 @@ pub struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(subject: &'a Subject, executor: &'a mut Executor, budget: Budget) -> Result<Self> {
         let flow = &subject.flow;
-        let mut corpus = Corpus::new(flow);
+        let assertions = subject.api.as_ref().map_or(&[][..], |api| &api.assertions);
+        let mut corpus = Corpus::new(flow, assertions);
         corpus.update_filter(flow, executor)?;
         Ok(Self {
             budget,

@@ -92,3 +92,32 @@ fn locking_a_mutex_twice_makes_neither_a_test_nor_a_finding() {
     assert_eq!(results.findings(), []);
     tests.assert_one_holds(&["gate_enter(", "gate_leave(", ", 1);"]);
 }
+
+#[test]
+fn formatting_a_device_that_is_mounted_leads_to_no_finding() {
+    let (results, _) = public_tests(
+        "struct disk { int serial; int writes; };\nint disk_format(struct disk *disk);\n\
+         int disk_mount(struct disk *disk);\nint disk_write(struct disk *disk);\n\
+         void disk_unmount(struct disk *disk);\n",
+        "static int serial;\n\
+         int disk_format(struct disk *disk) { memset(disk, 0, sizeof *disk); serial++; return 0; }\n\
+         int disk_mount(struct disk *disk) {\n memset(disk, 0, sizeof *disk);\n \
+         if (!serial) return -1;\n disk->serial = serial;\n return 0;\n}\n\
+         int disk_write(struct disk *disk) { return ++disk->writes / (disk->serial == serial); }\n\
+         void disk_unmount(struct disk *disk) { disk->serial = 0; }\n",
+    );
+    results.assert_full_coverage();
+    assert_eq!(results.findings(), []);
+}
+
+#[test]
+fn buffers_that_share_a_length_keep_it() {
+    let (results, _) = public_tests(
+        "int mix(const unsigned char *left, const unsigned char *right, unsigned len);\n",
+        "int mix(const unsigned char *left, const unsigned char *right, unsigned len) {\n \
+         int sum = 0;\n for (unsigned i = 0; i < len; i++) sum += left[i] ^ right[i];\n \
+         return sum;\n}\n",
+    );
+    results.assert_full_coverage();
+    assert_eq!(results.findings(), []);
+}

@@ -108,3 +108,22 @@ fn an_allocation_can_fail_in_a_source_that_undefines_malloc() {
     Statements::of(&project).assert_one_holds(&["fail_allocation(1);", "has_room();", ", 0);"]);
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
 }
+
+#[test]
+fn a_text_that_one_function_accepts_is_given_to_its_sibling() {
+    let project = Project::with(&[]);
+    project.write(
+        "code.h",
+        "int code_check(const char *text);\nint code_level(const char *text, int *level);\n",
+    );
+    project.write(
+        "code.c",
+        "#include \"code.h\"\nint code_check(const char *text) {\n \
+         for (int i = 0; i < 9; i++) if (text[i] != 'a' + i * i % 23) return 0;\n return 1;\n}\n\
+         int code_level(const char *text, int *level) {\n unsigned sum = 0, wanted = 0;\n \
+         for (int i = 0; i < 9 && text[i]; i++) sum = sum * 31 + (unsigned char)text[i];\n \
+         for (int i = 0; i < 9; i++) wanted = wanted * 31 + 'a' + i * i % 23;\n \
+         if (sum * sum * sum != wanted * wanted * wanted) return 0;\n *level = 3;\n return 1;\n}\n",
+    );
+    project.generate("code.c --public-only --execs 30000").assert_full_coverage();
+}

@@ -48,7 +48,13 @@ pub fn delete_members(shrinker: &mut Shrinker) -> Result<()> {
             _ => {}
         }
     })?;
-    shrinker.sweep(1, |input, _| input.calls.iter_mut().for_each(TestCase::drop_unused))
+    // They must go even if no work is left, because the compiler would warn of them.
+    let mut tidied = shrinker.input().clone();
+    tidied.calls.iter_mut().for_each(TestCase::drop_unused);
+    if tidied != *shrinker.input() {
+        shrinker.adopt_first_good(&[tidied])?;
+    }
+    Ok(())
 }
 
 /// The length of a buffer goes with the pointer to it.

@@ -267,6 +267,10 @@ impl Inspector<'_> {
                 if usage.is_retained && usage.lifecycle == Lifecycle::Uses && handles > 1 {
                     self.guess("one object may have come to own another");
                 }
+                let is_fresh = matches!(usage.lifecycle, Lifecycle::Opens | Lifecycle::Prepares);
+                if is_fresh && self.is_device_in_use(index, slot) {
+                    self.guess("a device was formatted or mounted while it was in use");
+                }
                 if usage.lifecycle == Lifecycle::Uses && self.has_other_opener(index, id, call) {
                     self.guess("a handle was opened for other functions");
                 }
@@ -328,6 +332,27 @@ impl Inspector<'_> {
             global.is_stub && self.api.types.has_pointers(global.of)
         };
         is_set_up && function.globals_read.iter().all(|&id| !needs_value(id) || is_set(id))
+    }
+
+    /// Whether a handle of this parameter's type is open, if such handles stand for a device. They do
+    /// if the test has formatted one. Two of them would each overwrite what the other relies on.
+    fn is_device_in_use(&self, index: usize, parameter: &Slot) -> bool {
+        let api = self.api;
+        let mut is_device = false;
+        let mut is_open = false;
+        for (_, call) in self.case.calls().take_while(|(earlier, _)| *earlier < index) {
+            for slot in &api.functions[call.function].signature.parameters {
+                if api.handle_of(slot.of) == api.handle_of(parameter.of) {
+                    match api.usages[slot.id].lifecycle {
+                        Lifecycle::Prepares => is_device = true,
+                        Lifecycle::Opens => is_open = true,
+                        Lifecycle::Closes => is_open = false,
+                        Lifecycle::Uses => {}
+                    }
+                }
+            }
+        }
+        is_device && is_open
     }
 
     /// Whether a handle was opened in one source, and is passed to another that has its own way to

@@ -10,7 +10,7 @@ use super::open_decisions::OpenDecisions;
 use super::reach::Reach;
 use crate::exec::{Executor, Filter};
 use crate::frontend::flow::Flow;
-use crate::model::api::Constraints;
+use crate::model::api::{Assertion, Constraints};
 use crate::model::goal::{GoalCounts, GoalSet};
 use crate::sys::rng::Rng;
 
@@ -49,7 +49,7 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    pub fn new(flow: &Flow) -> Self {
+    pub fn new(flow: &Flow, assertions: &[Assertion]) -> Self {
         Self {
             entries: Vec::new(),
             reach: Reach::new(flow.counter_count()),
@@ -59,7 +59,7 @@ impl Corpus {
             covering: Vec::new(),
             stepping_stones: Vec::new(),
             stepping_stone_bytes: 0,
-            open_decisions: OpenDecisions::default(),
+            open_decisions: OpenDecisions::new(flow, assertions),
             doubtful_inputs: GoalCounts::default(),
             weights: None,
         }

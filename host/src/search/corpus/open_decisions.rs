@@ -1,7 +1,10 @@
 //! The decisions that have been reached but have an untaken branch, and the entries that get to
 //! them. A small change to such an entry is the likeliest way to take a new branch.
 
+use std::collections::BTreeSet;
+
 use crate::frontend::flow::Flow;
+use crate::model::api::Assertion;
 use crate::model::goal::{Goal, GoalSet};
 use crate::sys::rng::{Rng, scramble};
 
@@ -15,20 +18,32 @@ struct Sample {
     count: usize,
 }
 
-#[derive(Default)]
 pub struct OpenDecisions {
+    /// The branches of a library's assertions. No test may fail one, so they are never open.
+    asserted: GoalSet,
     samples_by_branch: Vec<Sample>,
     /// The taken branches that have an untaken sibling, in the order in which they were first taken.
     open: Vec<usize>,
 }
 
 impl OpenDecisions {
+    pub fn new(flow: &Flow, assertions: &[Assertion]) -> Self {
+        let lines: BTreeSet<_> = assertions.iter().map(|assertion| &assertion.place).collect();
+        let mut asserted = GoalSet::default();
+        for branch in 0..flow.branch_count() {
+            if lines.contains(flow.place_of_branch(branch)) {
+                asserted.insert(Goal::Branch(branch));
+            }
+        }
+        Self { asserted, samples_by_branch: Vec::new(), open: Vec::new() }
+    }
+
     /// Adds the entry with this index. `reached` holds the goals of all entries, with this one's.
     pub fn add(&mut self, flow: &Flow, entry: usize, goals: &GoalSet, reached: &GoalSet) {
         self.samples_by_branch.resize(flow.branch_count(), Sample::default());
         for branch in goals.branches() {
             let sample = &mut self.samples_by_branch[branch];
-            if sample.count == 0 {
+            if sample.count == 0 && !self.asserted.contains(Goal::Branch(branch)) {
                 self.open.push(branch);
             }
             let slot = if sample.count < SAMPLE_SIZE {

@@ -5,6 +5,7 @@
 //!
 //! - [`proposal`]: which edits each strategy makes. Start here.
 //! - [`sequence`]: adds, drops, repeats and splices calls.
+//! - [`siblings`]: gives the arguments of one call to another function.
 //! - [`data`]: changes one argument or member.
 //! - [`texts`]: changes a string or a buffer.
 //! - [`faults`]: makes stubs answer, and makes stubs and allocations fail.
@@ -20,6 +21,7 @@ mod learning;
 mod opening;
 mod proposal;
 mod sequence;
+mod siblings;
 mod texts;
 mod white_box;
 

@@ -1,7 +1,7 @@
 //! Which edits each strategy makes to a test of a library.
 
 use super::build::Builder;
-use super::{data, faults, learning, sequence, texts, white_box};
+use super::{data, faults, learning, sequence, siblings, texts, white_box};
 use crate::exec::budget::Step;
 use crate::model::calls::Event;
 use crate::model::input::Input;
@@ -77,6 +77,7 @@ fn edits_of(strategy: Strategy) -> &'static [(usize, Edit)] {
         Strategy::Paths => &[
             (6, Steps(sequence::add_calls)),
             (3, Steps(sequence::splice)),
+            (1, Steps(siblings::call_sibling)),
             (1, Steps(sequence::reopen)),
         ],
         Strategy::Fuzz => &[

@@ -100,6 +100,8 @@ pub fn split_input(builder: &mut Builder) -> Option<()> {
     else {
         return None;
     };
+    // A buffer can be cut only if the length that goes with it follows its size.
+    builder.case.number(Leaf::count_of(leaf.step.into()))?;
     let user = builder
         .case
         .steps
