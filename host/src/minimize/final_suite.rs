@@ -12,6 +12,8 @@ use crate::sys::process::OnOneCore;
 pub struct FinalSuite {
     pub tests: Vec<Confirmed>,
     pub coverage: Coverage,
+    /// The branches that the tests took which are not white-box.
+    pub branches_public: usize,
     pub lines: Vec<Line>,
 }
 
@@ -32,8 +34,15 @@ pub fn choose_and_replay(
         let mut replayer = Replayer::new()?;
         let mut to_weaken = Vec::new();
         let mut to_remove = Vec::new();
-        for &index in &chosen {
+        // Counts add up, so the public tests run first and are measured before the others join them.
+        let mut in_order = chosen.clone();
+        in_order.sort_by_key(|&index| pool[index].is_white_box);
+        let mut public_coverage = None;
+        for index in in_order {
             let test = &pool[index];
+            if test.is_white_box && public_coverage.is_none() {
+                public_coverage = Some(subject.judge.measure(replayer.counts_folder())?.0);
+            }
             let seen = replayer.run(&program, &test.input, 0)?;
             if seen.meets(&test.expect) {
                 continue;
@@ -50,7 +59,8 @@ pub fn choose_and_replay(
         if to_weaken.is_empty() && to_remove.is_empty() {
             let (coverage, lines) = subject.judge.measure(replayer.counts_folder())?;
             let tests = chosen.into_iter().map(|index| pool[index].clone()).collect();
-            return Ok(FinalSuite { tests, coverage, lines });
+            let branches_public = public_coverage.unwrap_or(coverage).branches_taken;
+            return Ok(FinalSuite { tests, coverage, branches_public, lines });
         }
         for index in to_weaken {
             pool[index].expect.stdout = None;

@@ -147,8 +147,6 @@ pub fn minimize(
     let kill_count =
         kills.as_ref().map(|kills| kills.count(suite.tests.iter().map(|test| &test.goals)));
     let mut notes = describe::notes(&suite.tests, &rejections);
-    let public_tests = suite.tests.iter().filter(|test| !test.is_white_box);
-    let public_goals = GoalSet::union_of(public_tests.map(|test| &test.goals));
     let (tests, goals) = describe::name_tests(subject, suite.tests, selection, kills.as_ref());
 
     sanitizer.add_findings(blame, &mut findings)?;
@@ -159,7 +157,7 @@ pub fn minimize(
         dismissed.retain(|each| findings.iter().all(|finding| finding.place != each.place));
         findings = causes::group(findings, &suite.lines);
         library = Some(LibraryReport {
-            branches_public: subject.judge.flow().coverage(&public_goals).branches_taken,
+            branches_public: suite.branches_public,
             white_box_tests: tests.iter().filter(|test| test.white_box).count(),
             untested: untested::list(subject, api, &suite.lines, &attempts),
             inferred: api.inferences(&constraints),
