@@ -178,6 +178,19 @@ impl<'a> Evaluator<'a> {
         self.corpus.add_stepping_stone(entry, &[]);
     }
 
+    /// Keeps a test of a library that has no new goal, as one more way to the open decisions that it
+    /// passes.
+    pub fn keep_as_approach(&mut self, input: &Input, run: Run, goals: &GoalSet) {
+        let index = self.corpus.entries.len();
+        self.keep_as_start(input, run);
+        self.corpus.add_approach(index, goals);
+    }
+
+    /// The goals that a run reached. It must have all its counts.
+    pub fn goals_of(&self, run: &Run) -> GoalSet {
+        self.flow.solve(&run.counts)
+    }
+
     /// Makes the inputs runnable, charges for making them, and says of each whether it is new.
     fn count_proposals(&mut self, inputs: &mut [Input]) -> Vec<bool> {
         let fingerprints_and_sizes: Vec<_> = inputs

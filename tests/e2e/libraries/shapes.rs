@@ -127,3 +127,8 @@ fn a_text_that_one_function_accepts_is_given_to_its_sibling() {
     );
     project.generate("code.c --public-only --execs 30000").assert_full_coverage();
 }
+
+#[test]
+fn each_caller_of_a_shared_scanner_gets_past_it() {
+    generate("shared_scanner.c", "--public-only --execs 120000").1.assert_full_coverage();
+}

@@ -122,6 +122,11 @@ impl Corpus {
         self.push(entry);
     }
 
+    /// Notes that the stepping stone with this index gets to the decisions among these goals.
+    pub fn add_approach(&mut self, index: usize, goals: &GoalSet) {
+        self.open_decisions.favour(index, goals);
+    }
+
     /// Tells the workers which runs are new from now on. They send back the counts of only those.
     pub fn update_filter(&mut self, flow: &Flow, executor: &Executor) -> Result<()> {
         let Reach { any, settled, ceilings } = &self.reach;

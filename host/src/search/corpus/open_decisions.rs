@@ -62,6 +62,19 @@ impl OpenDecisions {
         self.open.retain(|&branch| flow.siblings(branch).any(is_untaken));
     }
 
+    /// Gives an entry a sure place in the samples of its branches, instead of the oldest one there.
+    pub fn favour(&mut self, entry: usize, goals: &GoalSet) {
+        for branch in goals.branches() {
+            if let Some(sample) =
+                self.samples_by_branch.get_mut(branch).filter(|each| each.count > 0)
+            {
+                sample.entries.rotate_right(1);
+                sample.entries[0] = entry as u32;
+                sample.count += 1;
+            }
+        }
+    }
+
     /// Picks the index of an entry that gets to an open decision. Recent decisions are likelier,
     /// because one that has stayed open for long is usually infeasible.
     pub fn pick(&self, rng: &mut Rng) -> Option<usize> {

@@ -19,12 +19,13 @@ const LARGEST_BATCH: u64 = 4096;
 /// The estimate for a strategy that has not run yet.
 const FIRST_WORK_PER_RUN: u64 = 10_000;
 
-/// Only two strategies keep state between episodes. Each of the others is a function that edits one
-/// input.
+/// Only two strategies keep state between episodes, as does the search of a library's calls. Each of
+/// the others is a function that edits one input.
 pub struct Generators {
     branch_explorer: BranchExplorer,
     paths: StateExplorer,
     calls: CallSearch,
+    contexts: calls::Contexts,
     /// What one run of each strategy has cost lately. Batches are sized by it, so that episodes of
     /// different strategies take about the same work.
     work_per_run: [u64; Strategy::ALL.len()],
@@ -36,6 +37,7 @@ impl Default for Generators {
             branch_explorer: BranchExplorer::default(),
             paths: StateExplorer::default(),
             calls: CallSearch::default(),
+            contexts: calls::Contexts::default(),
             work_per_run: [FIRST_WORK_PER_RUN; Strategy::ALL.len()],
         }
     }
@@ -87,7 +89,7 @@ impl Generators {
         }
         let is_white_box = self.calls.is_turn_of_white_box(evaluator, turn);
         let corpus = &evaluator.corpus;
-        let inputs = (0..size)
+        let inputs: Vec<_> = (0..size)
             .into_par_iter()
             .with_min_len(FEWEST_TO_SHARE)
             .map(|index| {
@@ -100,7 +102,9 @@ impl Generators {
                 )
             })
             .collect();
-        evaluator.try_inputs(inputs)
+        let sample = calls::Contexts::sample(&inputs);
+        evaluator.try_inputs(inputs)?;
+        self.contexts.examine(evaluator, sample)
     }
 
     fn run_strategy(&mut self, turn: &Turn, size: usize, evaluator: &mut Evaluator) -> Step {

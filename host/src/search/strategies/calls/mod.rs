@@ -11,10 +11,12 @@
 //! - [`faults`]: makes stubs answer, and makes stubs and allocations fail.
 //! - [`white_box`]: calls internal functions, and sets private members.
 //! - [`build`]: draws a call with all that it needs.
+//! - [`contexts`]: keeps the tests that get furthest through each function.
 //! - [`opening`]: searches for arguments with which each handle opens.
 //! - [`learning`]: finds the rule that a crash or a failed assertion has broken.
 
 mod build;
+mod contexts;
 mod data;
 mod faults;
 mod learning;
@@ -25,5 +27,6 @@ mod siblings;
 mod texts;
 mod white_box;
 
+pub use self::contexts::Contexts;
 pub use self::opening::open;
 pub use self::proposal::{CallSearch, make_steerable, propose};
