@@ -17,18 +17,20 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub const TIERS: usize = 3;
+    pub const TIERS: usize = 4;
 
     /// For an input that is to be a test whatever its goals are.
     pub fn of_input(input: Input) -> Self {
         Self { input, goals: GoalSet::default(), doubtful: false }
     }
 
-    /// Sound tests come first, then doubtful ones, and white-box ones last.
+    /// Sound tests come first, then doubtful ones, and white-box ones last. Of the sound ones, those
+    /// that use the user's own objects come before those that use stubs instead.
     pub fn tier(&self) -> u8 {
         match self.doubtful {
-            true if self.input.is_white_box() => 2,
-            doubtful => doubtful.into(),
+            true if self.input.is_white_box() => 3,
+            true => 2,
+            false => self.input.bypasses_support().into(),
         }
     }
 

@@ -50,6 +50,7 @@ pub struct Confirmed {
     /// It leaves a value unchecked, because that varies.
     pub has_varying_value: bool,
     doubtful: bool,
+    bypasses_support: bool,
     size: usize,
 }
 
@@ -58,6 +59,7 @@ impl Confirmed {
     pub fn choice(&self) -> Choice<'_> {
         let weaknesses = [
             self.doubtful,
+            self.bypasses_support,
             self.expect.stdout.is_none(),
             self.expect.any_status,
             self.path_varies,
@@ -172,6 +174,7 @@ fn confirm_one(
         is_white_box: candidate.input.is_white_box(),
         has_varying_value: observed.has_varying_value,
         doubtful: candidate.doubtful,
+        bypasses_support: candidate.input.bypasses_support(),
         size: candidate.input.size(),
     }))
 }

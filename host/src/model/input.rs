@@ -139,6 +139,11 @@ impl Input {
         self.calls.as_ref().is_some_and(|case| case.validity().is_white_box)
     }
 
+    /// Whether it is a test that fills an object of its own although a support file has one ready.
+    pub fn bypasses_support(&self) -> bool {
+        self.calls.as_ref().is_some_and(TestCase::bypasses_support)
+    }
+
     /// Whether a channel is a buffer that holds something else than text.
     pub fn is_binary(&self, channel: Channel) -> bool {
         let is_readable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();

@@ -49,7 +49,9 @@ fn a_support_file_takes_the_place_of_stubs_and_is_not_measured() {
     project.write("covhound.toml", "support = [\"test/ram_flash.c\"]\n");
     let results = generate(&project, "--execs 20000");
     assert!(!results.report["uncovered"].to_string().contains("ram_flash"));
-    Statements::of(&project).assert_one_holds(&["&ram_flash);", "settings_put("]);
+    let tests = Statements::of(&project);
+    tests.assert_one_holds(&["&ram_flash);", "settings_put("]);
+    tests.assert_one_holds(&["fail_stub_call(", "settings_put("]);
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
     project.run("check out").success();
 

@@ -79,6 +79,18 @@ impl TestCase {
         ids.max().unwrap_or(0)
     }
 
+    /// Whether it fills a struct of its own although a support file has one of that type ready.
+    pub fn bypasses_support(&self) -> bool {
+        let types = &self.api.types;
+        let ready = self.api.globals.iter().filter(|global| global.is_support);
+        ready.map(|global| types.identity(global.of)).any(|of| {
+            self.steps.iter().any(|step| {
+                matches!(&**step, Step::Make(variable, Value::Record(members))
+                    if types.identity(variable.of) == of && !members.is_empty())
+            })
+        })
+    }
+
     /// A measure of how much there is to read in it.
     pub fn size(&self) -> usize {
         const PER_STEP: usize = 4;

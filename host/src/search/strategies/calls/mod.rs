@@ -12,6 +12,7 @@
 //! - [`white_box`]: calls internal functions, and sets private members.
 //! - [`build`]: draws a call with all that it needs.
 //! - [`contexts`]: keeps the tests that get furthest through each function.
+//! - [`twins`]: repeats a test with stubs in place of a support file.
 //! - [`opening`]: searches for arguments with which each handle opens.
 //! - [`learning`]: finds the rule that a crash or a failed assertion has broken.
 
@@ -25,6 +26,7 @@ mod proposal;
 mod sequence;
 mod siblings;
 mod texts;
+mod twins;
 mod white_box;
 
 pub use self::contexts::Contexts;

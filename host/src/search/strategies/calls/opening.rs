@@ -33,11 +33,14 @@ pub fn open(evaluator: &mut Evaluator, hints: &InputHints, rng: &Rng) -> Step {
             for &provider in providers.iter().filter(|&&id| catalog.is_opener(id)) {
                 for _ in 0..climbs {
                     if !evaluator.corpus.examples.has_call_of(provider) {
-                        climb(evaluator, hints, &mut rng, object, provider)?;
+                        climb(evaluator, hints, &mut rng, (object, provider), false)?;
                     }
                 }
             }
         }
+    }
+    if catalog.api.globals.iter().any(|global| global.is_support) {
+        open_without_ready_objects(evaluator, hints, &mut rng)?;
     }
 
     let white_box = catalog
@@ -56,6 +59,25 @@ pub fn open(evaluator: &mut Evaluator, hints: &InputHints, rng: &Rng) -> Step {
     evaluator.try_inputs(inputs)
 }
 
+/// Finds objects that can stand in for those of a support file, which [`super::twins`] needs.
+fn open_without_ready_objects(
+    evaluator: &mut Evaluator,
+    hints: &InputHints,
+    rng: &mut Rng,
+) -> Step {
+    let Some(catalog) = &hints.catalog else { return Ok(()) };
+    for (&object, providers) in &catalog.providers {
+        for &provider in providers.iter().filter(|&&id| catalog.is_opener(id)) {
+            for _ in 0..MOST_CLIMBS {
+                if climb(evaluator, hints, rng, (object, provider), true)? {
+                    break;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 /// How far a run got: the calls that succeeded, and then its steps up to a point. Beyond that point
 /// more steps mean only larger sizes.
 fn progress(run: &Run, case: &TestCase) -> (usize, bool, u64) {
@@ -69,26 +91,29 @@ fn progress(run: &Run, case: &TestCase) -> (usize, bool, u64) {
     (successes.count(), has_ended && run.steps > ENOUGH_STEPS, run.steps.min(ENOUGH_STEPS))
 }
 
+/// Returns whether the provider has succeeded.
 fn climb(
     evaluator: &mut Evaluator,
     hints: &InputHints,
     rng: &mut Rng,
-    object: TypeId,
-    provider: FunctionId,
-) -> Step {
+    (object, provider): (TypeId, FunctionId),
+    ignores_ready_objects: bool,
+) -> Step<bool> {
     let mut best: Option<(TestCase, Run)> = None;
     let mut idle_rounds = 0;
     while idle_rounds < MOST_IDLE_ROUNDS {
         let suspects = best
             .as_ref()
             .map_or(Vec::new(), |(_, run)| suspects(evaluator, hints, run.end, run.place));
-        let guess = |_| match &best {
-            None => edited(None, evaluator, hints, rng, |builder| {
-                builder.add_provider(object, provider).map(drop)
-            }),
-            Some((case, _)) => {
-                edited(Some(case), evaluator, hints, rng, |builder| vary(builder, &suspects))
-            }
+        let so_far = best.as_ref().map(|(case, _)| case);
+        let guess = |_| {
+            edited(so_far, evaluator, hints, rng, |builder| {
+                builder.ignores_ready_objects = ignores_ready_objects;
+                match so_far {
+                    None => builder.add_provider(object, provider).map(drop),
+                    Some(_) => vary(builder, &suspects),
+                }
+            })
         };
         let mut inputs: Vec<_> = (0..GUESSES_PER_ROUND).filter_map(guess).collect();
         let runs = evaluator.explore(&mut inputs, &[])?;
@@ -98,7 +123,8 @@ fn climb(
             let Some(case) = input.calls.clone() else { continue };
             let (successes, ..) = progress(&run, &case);
             if successes == case.calls().count() && !run.doubtful {
-                return keep(evaluator, run.as_read(&input));
+                keep(evaluator, run.as_read(&input))?;
+                return Ok(true);
             }
             let before = best.as_ref().map(|(case, run)| progress(run, case));
             if before < Some(progress(&run, &case)) {
@@ -109,7 +135,7 @@ fn climb(
             }
         }
     }
-    Ok(())
+    Ok(false)
 }
 
 /// Keeps a sequence that has succeeded, even if it has reached no new goal.

@@ -1,7 +1,7 @@
 //! Which edits each strategy makes to a test of a library.
 
 use super::build::Builder;
-use super::{data, faults, learning, sequence, siblings, texts, white_box};
+use super::{data, faults, learning, sequence, siblings, texts, twins, white_box};
 use crate::exec::budget::Step;
 use crate::model::calls::Event;
 use crate::model::input::Input;
@@ -180,7 +180,7 @@ pub struct CallSearch {
 }
 
 impl CallSearch {
-    /// Looks into the failures and the doubtful entries that have come up since the last episode.
+    /// Looks into the failures and the entries that have come up since the last episode.
     pub fn learn_from_failures(
         &mut self,
         evaluator: &mut Evaluator,
@@ -194,6 +194,8 @@ impl CallSearch {
                 self.work_at_last_public_goal = evaluator.budget.work;
                 if entry.doubtful {
                     learning::learn_bounds(evaluator, &entry.input)?;
+                } else if let Some(case) = &entry.input.calls {
+                    twins::add_twin(evaluator, &mut rng, case)?;
                 }
             }
         }

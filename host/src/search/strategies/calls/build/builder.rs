@@ -26,6 +26,8 @@ pub struct Builder<'a> {
     pub at: usize,
     /// It may fill private members, and reach into objects.
     pub is_white_box: bool,
+    /// It fills objects itself although a support file has them ready.
+    pub ignores_ready_objects: bool,
     /// The function whose arguments are being drawn.
     pub callee: Option<FunctionId>,
     /// The variables that the call in the making has been given so far.
@@ -55,6 +57,7 @@ impl<'a> Builder<'a> {
             next_id: case.next_id(),
             case,
             is_white_box: false,
+            ignores_ready_objects: false,
             callee: None,
             given: Vec::new(),
             nesting: 0,

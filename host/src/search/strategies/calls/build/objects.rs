@@ -245,12 +245,13 @@ impl Builder<'_> {
     /// A handle that has never opened may need something done first, as a disk needs formatting.
     pub fn add_provider(&mut self, object: TypeId, provider: FunctionId) -> Option<usize> {
         let preparers = self.catalog.preparers.get(&object).map_or(&[][..], Vec::as_slice);
-        let has_opened = self.corpus.examples.has_call_of(provider);
+        let has_opened = self.corpus.examples.has_call_of(provider) && !self.ignores_ready_objects;
         match self.rng.pick(preparers) {
             Some(&preparer) if !self.rng.one_in(4) && (!has_opened || self.rng.one_in(8)) => {
                 self.add_call(preparer)?;
                 self.add_call(provider)
             }
+            _ if self.ignores_ready_objects => self.add_call(provider),
             _ => self.add_proven_call(provider),
         }
     }
@@ -270,6 +271,7 @@ impl Builder<'_> {
             types.identity(global.of) == record
                 && (is_const || !types.is_const(global.of))
                 && !self.api.usages[global.slot].is_private
+                && !(global.is_support && self.ignores_ready_objects)
         };
         let globals: Vec<_> = (0..self.api.globals.len()).filter(is_offered).collect();
         if let Some(&global) = self.rng.pick(&globals)
