@@ -82,6 +82,26 @@ fn a_white_box_test_is_made_only_for_what_no_public_one_reaches() {
 }
 
 #[test]
+fn a_white_box_test_keeps_to_the_const_of_what_a_handle_points_to() {
+    let project = Project::with(&[]);
+    project.write(
+        "gauge.h",
+        "struct limits { int low, high; };\nstruct profile { int scale; struct limits limits; };\n\
+         struct gauge { const struct profile *profile; int level; };\n\
+         void gauge_init(struct gauge *gauge);\nint gauge_read(struct gauge *gauge);\n",
+    );
+    project.write(
+        "gauge.c",
+        "#include \"gauge.h\"\nstatic struct profile standard = {2, {0, 100}};\n\
+         void gauge_init(struct gauge *gauge) { gauge->profile = &standard; gauge->level = 1; }\n\
+         int gauge_read(struct gauge *gauge) {\n if (gauge->profile->scale == 7) return -1;\n \
+         if (gauge->profile->limits.low == 3) return -2;\n return gauge->level;\n}\n",
+    );
+    project.generate("gauge.c --execs 20000").assert_full_coverage();
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}
+
+#[test]
 fn a_precondition_is_no_finding_and_an_overflow_at_a_boundary_is_one() {
     let project = Project::with(&[]);
     project.write(

@@ -281,13 +281,14 @@ impl Storer<'_> {
             Value::Array(elements) => self.array(elements, located),
             Value::Null(_) => named::Value::Null,
             Value::Address(place) => {
-                let found = self.variables.locate(place).map(|found| found.of);
-                self.pointer(named::Value::AddressOf(self.place(place)), found, located.of)
+                self.pointer(named::Value::AddressOf(self.place(place)), place, located.of)
             }
             Value::Load(place) => {
                 let loaded = named::Value::ValueOf(self.place(place));
                 match self.variables.locate(place).and_then(|found| types.target(found.of)) {
-                    Some(target) => self.pointer(loaded, Some(target), located.of),
+                    Some(target) => {
+                        self.pointer(loaded, &place.then(Access::Follow(target)), located.of)
+                    }
                     None => loaded,
                 }
             }
@@ -305,12 +306,13 @@ impl Storer<'_> {
         }
     }
 
-    /// A pointer to `found`, with a cast if C would not take it as a `wanted` without a warning.
-    fn pointer(&self, value: named::Value, found: Option<TypeId>, wanted: TypeId) -> named::Value {
+    /// A pointer to a place, with a cast if C would not take it as a `wanted` without a warning.
+    fn pointer(&self, value: named::Value, place: &Place, wanted: TypeId) -> named::Value {
         let types = &self.api.types;
+        let found = self.variables.locate(place).map(|found| found.of);
         let (Some(found), Some(target)) = (found, types.target(wanted)) else { return value };
-        let loses_qualifier = (types.is_const(found) && !types.is_const(target))
-            || (types.is_volatile(found) && !types.is_volatile(target));
+        let loses_qualifier = (self.variables.is_const(place) && !types.is_const(target))
+            || (self.variables.is_volatile(place) && !types.is_volatile(target));
         let is_void = types.is_void(target) || types.is_void(found);
         // C adds no qualifier by itself to what lies behind an array or a second pointer.
         let is_nested = types.elements(target).is_some() || types.target(target).is_some();

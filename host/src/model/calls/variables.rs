@@ -2,7 +2,7 @@
 
 use super::case::TestCase;
 use super::step::{Access, Place, Root, Step, Value, Variable, VariableId};
-use crate::model::api::{Api, NO_SLOT, SlotId, TypeId};
+use crate::model::api::{Api, NO_SLOT, SlotId, TypeId, Types};
 
 /// A table of a test's variables.
 pub struct Variables<'a> {
@@ -67,6 +67,14 @@ impl TestCase {
             }
         }
         Variables { api: &self.api, steps }
+    }
+
+    /// Whether a step assigns to something that is `const`, which C would not compile.
+    pub fn assigns_to_const(&self) -> bool {
+        let variables = self.variables();
+        self.steps
+            .iter()
+            .any(|step| matches!(&**step, Step::Set(place, _) if variables.is_const(place)))
     }
 }
 
@@ -146,5 +154,29 @@ impl<'a> Variables<'a> {
             (located, _) = located.enter(access, self.api)?;
         }
         Some(located)
+    }
+
+    pub fn is_const(&self, place: &Place) -> bool {
+        self.is_qualified(place, Types::is_const) == Some(true)
+    }
+
+    pub fn is_volatile(&self, place: &Place) -> bool {
+        self.is_qualified(place, Types::is_volatile) == Some(true)
+    }
+
+    /// The type of a place does not tell this alone: in C, each part of an object also has the
+    /// qualifiers of the whole, back to the last pointer that was followed.
+    fn is_qualified(&self, place: &Place, has_it: fn(&Types, TypeId) -> bool) -> Option<bool> {
+        let types = &self.api.types;
+        let mut located = self.locate_root(place.root)?;
+        let mut is_qualified = has_it(types, located.of);
+        for &access in &place.path {
+            if let Access::Follow(_) = access {
+                is_qualified = has_it(types, types.target(located.of)?);
+            }
+            (located, _) = located.enter(access, self.api)?;
+            is_qualified |= has_it(types, located.of);
+        }
+        Some(is_qualified)
     }
 }

@@ -30,7 +30,10 @@ pub fn disturb_state(builder: &mut Builder) -> Option<()> {
     }
     let mut places = builder.inner_places();
     let step = &builder.case.steps[builder.at];
-    places.retain(|(place, _)| place.variable().is_some_and(|id| step.uses(id)));
+    let variables = builder.case.variables();
+    places.retain(|(place, _)| {
+        place.variable().is_some_and(|id| step.uses(id)) && !variables.is_const(place)
+    });
     let globals = &builder.api.functions[function].globals_read;
 
     builder.for_call_of(function, |builder| {

@@ -69,7 +69,8 @@ impl<'a> Builder<'a> {
         self.case.drop_unused();
         let is_allowed =
             self.is_white_box || !self.api.is_public_only || !self.case.validity().is_white_box;
-        (!self.case.steps.is_empty() && self.case.settle_unit() && is_allowed).then_some(self.case)
+        let compiles = self.case.settle_unit() && !self.case.assigns_to_const();
+        (!self.case.steps.is_empty() && compiles && is_allowed).then_some(self.case)
     }
 
     pub fn insert(&mut self, step: Step) {
