@@ -110,6 +110,17 @@ fn an_allocation_can_fail_in_a_source_that_undefines_malloc() {
 }
 
 #[test]
+fn a_key_that_a_loop_checks_one_character_at_a_time_is_found() {
+    let project = Project::with(&[]);
+    project.write(
+        "key.c",
+        "int is_key(const char *text) {\n \
+         for (int i = 0; i < 20; i++) if (text[i] != 'a' + i * i % 23) return 0;\n return 1;\n}\n",
+    );
+    project.generate("key.c --execs 30000").assert_full_coverage();
+}
+
+#[test]
 fn a_text_that_one_function_accepts_is_given_to_its_sibling() {
     let project = Project::with(&[]);
     project.write(

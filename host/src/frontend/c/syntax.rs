@@ -76,7 +76,7 @@ pub fn operator(node: Node<'_>) -> &str {
 
 /// Where a piece of text that is searched for hints comes from.
 #[derive(Clone, Copy, PartialEq)]
-enum TrainerConfig {
+enum Origin {
     File,
     MacroBody,
 }
@@ -85,10 +85,10 @@ impl Hints {
     pub fn add(&mut self, source: &[u8], language: Language) {
         self.features.language = language;
         self.features.lines += filled_lines(source).count();
-        each_node(source, language, |node| self.add_node(node, source, TrainerConfig::File));
+        each_node(source, language, |node| self.add_node(node, source, Origin::File));
     }
 
-    fn add_node(&mut self, node: Node, source: &[u8], origin: TrainerConfig) {
+    fn add_node(&mut self, node: Node, source: &[u8], origin: Origin) {
         let text = &source[node.byte_range()];
         match node.kind() {
             "if_statement" | "conditional_expression" => self.features.branches += 1,
@@ -106,13 +106,13 @@ impl Hints {
             "&&" | "||" => self.features.complexity += 1,
             "number_literal" | "char_literal" => {
                 // We cannot see where a macro is used, so any number in one may be compared with.
-                if origin == TrainerConfig::MacroBody {
+                if origin == Origin::MacroBody {
                     self.add_threshold(Some(node), source);
                 }
                 self.add_number(text);
             }
             "string_literal" if !is_included_file(node) => self.add_string(text),
-            "preproc_arg" if origin == TrainerConfig::File => self.add_macro_body(text),
+            "preproc_arg" if origin == Origin::File => self.add_macro_body(text),
             "call_expression" => self.symbolic_objects.extend(symbolic_object(node, source)),
             "function_definition" if defines_main(node, source) => {
                 if let Some(body) = node.child_by_field_name("body") {
@@ -127,7 +127,7 @@ impl Hints {
     fn add_macro_body(&mut self, body: &[u8]) {
         let function = [b"void f(){", body, b"\n;}"].concat();
         each_node(&function, self.features.language, |node| {
-            self.add_node(node, &function, TrainerConfig::MacroBody);
+            self.add_node(node, &function, Origin::MacroBody);
         });
     }
 

@@ -26,7 +26,7 @@ const PADDINGS: usize = 3;
 
 /// Why an input was chosen for exploring.
 #[derive(Clone, Copy)]
-enum TrainerConfig {
+enum Origin {
     /// It has just got past one more check of a loop, and the next check is waiting.
     FollowUp,
     /// It comes from a corpus entry that has not been explored yet.
@@ -36,7 +36,7 @@ enum TrainerConfig {
     Random,
 }
 
-impl TrainerConfig {
+impl Origin {
     /// A first exploration sticks to small probes and open sites. Later ones vary more, since
     /// doing the same again would give the same result.
     fn is_first_exploration(self) -> bool {
@@ -49,7 +49,7 @@ struct Start {
     input: Input,
     /// The corpus entry that the input was made from.
     entry: Arc<CorpusEntry>,
-    origin: TrainerConfig,
+    origin: Origin,
 }
 
 /// How much one exploration may try. A subject with slow runs gets fewer of each.
@@ -135,17 +135,19 @@ impl BranchExplorer {
         for _ in 0..PADDINGS {
             draft.pad();
         }
+        if let Some(case) = &mut draft.input.calls
+            && !origin.is_first_exploration()
+            && rng.one_in(2)
+        {
+            calls::pad_one_text(case, rng);
+        }
         calls::make_steerable(&mut draft);
         Start { input: draft.input, entry, origin }
     }
 
     /// Chooses an unexplored entry if there is one. Otherwise it is one that reaches an open site,
     /// the latest one, or any.
-    fn choose_entry(
-        &mut self,
-        evaluator: &Evaluator,
-        rng: &mut Rng,
-    ) -> (Arc<CorpusEntry>, TrainerConfig) {
+    fn choose_entry(&mut self, evaluator: &Evaluator, rng: &mut Rng) -> (Arc<CorpusEntry>, Origin) {
         let corpus = &evaluator.corpus;
         let unexplored = self.unexplored.pop();
         let open_site = if unexplored.is_some() || rng.one_in(2) {
@@ -156,13 +158,13 @@ impl BranchExplorer {
         let prefers_latest = !corpus.entries.is_empty() && rng.one_in(3);
 
         if let Some(index) = unexplored {
-            (Arc::clone(&corpus.entries[index]), TrainerConfig::NewEntry)
+            (Arc::clone(&corpus.entries[index]), Origin::NewEntry)
         } else if let Some((site, witness)) = open_site {
-            (witness, TrainerConfig::OpenSite(site))
+            (witness, Origin::OpenSite(site))
         } else if prefers_latest && let Some(latest) = corpus.entries.last() {
-            (Arc::clone(latest), TrainerConfig::Random)
+            (Arc::clone(latest), Origin::Random)
         } else {
-            (Arc::clone(corpus.pick(rng)), TrainerConfig::Random)
+            (Arc::clone(corpus.pick(rng)), Origin::Random)
         }
     }
 
@@ -212,7 +214,7 @@ impl BranchExplorer {
     fn find_horizon(
         &mut self,
         baseline: &Baseline,
-        origin: TrainerConfig,
+        origin: Origin,
         rng: &mut Rng,
     ) -> Option<usize> {
         let mut horizon = None;
@@ -221,11 +223,9 @@ impl BranchExplorer {
                 continue;
             };
             let is_wanted = match origin {
-                TrainerConfig::FollowUp | TrainerConfig::NewEntry => {
-                    site.attempts < FRESH_SITE_ATTEMPTS
-                }
-                TrainerConfig::OpenSite(wanted) => comparison.site == wanted,
-                TrainerConfig::Random => true,
+                Origin::FollowUp | Origin::NewEntry => site.attempts < FRESH_SITE_ATTEMPTS,
+                Origin::OpenSite(wanted) => comparison.site == wanted,
+                Origin::Random => true,
             };
             if is_wanted {
                 horizon = Some(position);
@@ -234,9 +234,9 @@ impl BranchExplorer {
         // With no open site in the trace, exploring only pays if flipping a closed one leads onto a
         // path that has one. That is the purpose of a follow-up, and otherwise a long shot.
         let explores_anyway = match origin {
-            TrainerConfig::FollowUp => true,
-            TrainerConfig::Random => rng.one_in(4),
-            TrainerConfig::NewEntry | TrainerConfig::OpenSite(_) => false,
+            Origin::FollowUp => true,
+            Origin::Random => rng.one_in(4),
+            Origin::NewEntry | Origin::OpenSite(_) => false,
         };
         if horizon.is_none() && explores_anyway {
             return baseline.trace().len().checked_sub(1);
@@ -298,8 +298,11 @@ impl BranchExplorer {
         if got_further && !is_endless && !site.has_been_passed_at(check.visit) {
             site.last_passed_visit = Some(check.visit);
             let entry = Arc::clone(&baseline.entry);
-            self.follow_up =
-                Some(Start { input: input.clone(), entry, origin: TrainerConfig::FollowUp });
+            let mut input = input.clone();
+            if let (Some(case), Some(before)) = (&mut input.calls, &baseline.input.calls) {
+                calls::pad_used_up_texts(case, before);
+            }
+            self.follow_up = Some(Start { input, entry, origin: Origin::FollowUp });
         }
     }
 

@@ -11,6 +11,7 @@
 //! - [`faults`]: makes stubs answer, and makes stubs and allocations fail.
 //! - [`white_box`]: calls internal functions, and sets private members.
 //! - [`build`]: draws a call with all that it needs.
+//! - [`padding`]: gives the branch explorer a byte to steer at the end of a text.
 //! - [`contexts`]: keeps the tests that get furthest through each function.
 //! - [`twins`]: repeats a test with stubs in place of a support file.
 //! - [`opening`]: searches for arguments with which each handle opens.
@@ -22,6 +23,7 @@ mod data;
 mod faults;
 mod learning;
 mod opening;
+mod padding;
 mod proposal;
 mod sequence;
 mod siblings;
@@ -31,4 +33,5 @@ mod white_box;
 
 pub use self::contexts::Contexts;
 pub use self::opening::open;
+pub use self::padding::{pad_one_text, pad_used_up_texts};
 pub use self::proposal::{CallSearch, make_steerable, propose};
