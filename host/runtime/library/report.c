@@ -56,7 +56,7 @@ static size_t room_at(const char *address) {
     const struct live_block *exact = *link_to_block(address);
     if (exact) return exact->size;
     size_t room = room_outside_heap(address);
-    for (int bucket = 0; !room && bucket < BLOCK_BUCKETS; bucket++)
+    for (int bucket = 0; !room && bucket < bucket_count; bucket++)
         for (const struct live_block *each = block_buckets[bucket]; each; each = each->next)
             if (lies_in(address, each->start, each->size))
                 room = each->start + each->size - address;

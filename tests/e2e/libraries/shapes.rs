@@ -110,6 +110,20 @@ fn an_allocation_can_fail_in_a_source_that_undefines_malloc() {
 }
 
 #[test]
+fn tens_of_thousands_of_live_blocks_are_counted() {
+    let project = Project::with(&[]);
+    project.write(
+        "pool.c",
+        "#include <stdlib.h>\nstatic void *blocks[20000];\nvoid fill_half(void) {\n \
+         for (int i = 0; i < 20000; i++) blocks[i] = malloc(16);\n \
+         for (int i = 0; i < 20000; i += 2) free(blocks[i]);\n}\n",
+    );
+    project.generate("pool.c --public-only --execs 200").assert_full_coverage();
+    Statements::of(&project).assert_one_holds(&["CHECK_INT(allocated_blocks(), 10000);"]);
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
+}
+
+#[test]
 fn a_key_that_a_loop_checks_one_character_at_a_time_is_found() {
     let project = Project::with(&[]);
     project.write(

@@ -1,16 +1,16 @@
 /* The heap of the code under test. Its blocks are counted, and an allocation can be made to fail.
  */
 
-enum { BLOCK_BUCKETS = 128 };
-
 struct live_block {
     struct live_block *next;
     char *start;
     size_t size;
 };
 
+/* The blocks are in a hash table by their addresses. It grows with them, so that code which
+ * allocates in an endless loop gets to a limit in linear time. */
 static struct live_block **block_buckets, *spare_blocks;
-static int live_block_count, allocations_to_failure;
+static int bucket_count, live_block_count, allocations_to_failure;
 
 void fail_allocation(int nth) {
     allocations_to_failure = nth;
@@ -20,12 +20,36 @@ int allocated_blocks(void) {
     return live_block_count;
 }
 
+/* This is Fibonacci hashing, which spreads addresses well that lie at even distances. */
+static struct live_block **bucket_of(const void *start) {
+    enum { ALIGNMENT = 16 };
+    unsigned hash = (unsigned)((size_t)start / ALIGNMENT) * 2654435769u;
+    return &block_buckets[hash / (~0u / (unsigned)bucket_count + 1)];
+}
+
+static void add_buckets(void) {
+    enum { FIRST_COUNT = 128, GROWTH = 4 };
+    struct live_block **old_buckets = block_buckets;
+    int old_count = bucket_count, index;
+    bucket_count = old_count ? GROWTH * old_count : FIRST_COUNT;
+    block_buckets = reserve_zeros(bucket_count * sizeof *block_buckets);
+    for (index = 0; index < old_count; index++) {
+        while (old_buckets[index]) {
+            struct live_block *block = old_buckets[index];
+            struct live_block **bucket = bucket_of(block->start);
+            old_buckets[index] = block->next;
+            block->next = *bucket;
+            *bucket = block;
+        }
+    }
+}
+
 /* The link that leads to a block, or else the end of the list that it would be in. */
 static struct live_block **link_to_block(const void *start) {
-    enum { ALIGNMENT = 16 };
+    enum { MOST_PER_BUCKET = 4 };
     struct live_block **link;
-    if (!block_buckets) block_buckets = reserve_zeros(BLOCK_BUCKETS * sizeof *block_buckets);
-    link = &block_buckets[(size_t)start / ALIGNMENT % (BLOCK_BUCKETS - 1)];
+    if (live_block_count >= MOST_PER_BUCKET * bucket_count) add_buckets();
+    link = bucket_of(start);
     while (*link && (*link)->start != start)
         link = &(*link)->next;
     return link;
