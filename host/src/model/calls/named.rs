@@ -180,6 +180,15 @@ impl Step {
 }
 
 impl Value {
+    /// Whether it is a struct or an array of which no part is given.
+    pub fn is_empty_aggregate(&self) -> bool {
+        match self {
+            Self::Members(members) => members.is_empty(),
+            Self::Elements(elements) => elements.is_empty(),
+            _ => false,
+        }
+    }
+
     pub fn integer(integer: i128) -> Self {
         i64::try_from(integer).map_or_else(|_| Self::Wide(integer.to_string()), Self::Integer)
     }

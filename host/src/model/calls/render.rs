@@ -260,7 +260,7 @@ pub fn expression(value: &Value) -> String {
             format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
         }
         Value::Elements(elements) if elements.is_empty() => "{0}".into(),
-        Value::Elements(elements) => format!("{{{}}}", list(elements)),
+        Value::Elements(elements) => array_initialiser(elements),
         Value::AddressOf(parts) => address(parts),
         Value::ValueOf(parts) => place(parts),
         Value::Object(name) => format!("&{name}, sizeof {name}"),
@@ -277,6 +277,23 @@ pub fn expression(value: &Value) -> String {
             plain => format!("({to}){plain}"),
         },
     }
+}
+
+/// Empty elements are skipped by a designator. Within a list, gcc warns of missing braces at a `{0}`
+/// whose first member is itself a struct or an array. The last one stays, as it may give the size.
+fn array_initialiser(elements: &[Value]) -> String {
+    let mut written = Vec::new();
+    let mut has_skipped = false;
+    for (index, element) in elements.iter().enumerate() {
+        if element.is_empty_aggregate() && index + 1 < elements.len() {
+            has_skipped = true;
+        } else if has_skipped {
+            written.push(format!("[{index}] = {}", expression(element)));
+        } else {
+            written.push(expression(element));
+        }
+    }
+    format!("{{{}}}", written.join(", "))
 }
 
 /// A string literal is the shortest way to write any bytes. C drops its NUL if the array is full.
@@ -373,6 +390,17 @@ fn places_and_addresses_are_written_as_people_write_them() {
     assert_eq!(address(&[name("(*GPIOA)")]), "GPIOA");
     assert_eq!(address(&[name("buffer"), Part::Index(0)]), "buffer");
     assert_eq!(address(&[name("port"), name("regs")]), "&port.regs");
+}
+
+#[test]
+fn the_empty_structs_of_an_array_are_skipped() {
+    let empty = Value::Members(Vec::new());
+    let filled = Value::Members(vec![("size".into(), Value::Integer(3))]);
+    assert_eq!(
+        array_initialiser(&[filled.clone(), empty, filled]),
+        "{{.size = 3}, [2] = {.size = 3}}"
+    );
+    assert_eq!(array_initialiser(&[Value::Integer(0), Value::Integer(1)]), "{0, 1}");
 }
 
 #[test]

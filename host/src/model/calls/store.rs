@@ -361,6 +361,10 @@ impl Storer<'_> {
         let inner = Located::of_type(element, located.slot);
         let given = given.iter().take(room.unwrap_or(usize::MAX));
         let mut elements: Vec<_> = given.map(|each| self.value(each, inner, true)).collect();
+        // Only the size of a flexible array depends on the elements that are given.
+        while room.is_some() && elements.last().is_some_and(named::Value::is_empty_aggregate) {
+            elements.pop();
+        }
         if located.count.is_some() || self.api.types.class(located.of).is_none() {
             return named::Value::Elements(elements);
         }
