@@ -253,13 +253,12 @@ pub fn expression(value: &Value) -> String {
         }
         Value::Text(text) => c_literal(&text.0),
         Value::Bytes(bytes) => byte_initialiser(&bytes.0),
-        Value::Members(members) if members.is_empty() => "{0}".into(),
+        _ if value.is_empty_aggregate() => "{0}".into(),
         Value::Members(members) => {
             let members =
                 members.iter().map(|(name, each)| format!(".{name} = {}", expression(each)));
             format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
         }
-        Value::Elements(elements) if elements.is_empty() => "{0}".into(),
         Value::Elements(elements) => array_initialiser(elements),
         Value::AddressOf(parts) => address(parts),
         Value::ValueOf(parts) => place(parts),
@@ -279,8 +278,9 @@ pub fn expression(value: &Value) -> String {
     }
 }
 
-/// Empty elements are skipped by a designator. Within a list, gcc warns of missing braces at a `{0}`
-/// whose first member is itself a struct or an array. The last one stays, as it may give the size.
+/// Leaves out empty elements, as in `{[2] = {.size = 3}}`, because gcc warns of missing braces at an
+/// element `{0}` whose first member is itself a struct or an array. The last element is always
+/// written, since it gives a flexible array its size.
 fn array_initialiser(elements: &[Value]) -> String {
     let mut written = Vec::new();
     let mut has_skipped = false;

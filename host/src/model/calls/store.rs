@@ -361,7 +361,8 @@ impl Storer<'_> {
         let inner = Located::of_type(element, located.slot);
         let given = given.iter().take(room.unwrap_or(usize::MAX));
         let mut elements: Vec<_> = given.map(|each| self.value(each, inner, true)).collect();
-        // Only the size of a flexible array depends on the elements that are given.
+        // An empty element at the end would be written as `{0}`, at which gcc may warn. Only a
+        // flexible array needs it, for its size.
         while room.is_some() && elements.last().is_some_and(named::Value::is_empty_aggregate) {
             elements.pop();
         }

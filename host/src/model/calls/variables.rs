@@ -164,8 +164,8 @@ impl<'a> Variables<'a> {
         self.is_qualified(place, Types::is_volatile) == Some(true)
     }
 
-    /// The type of a place does not tell this alone: in C, each part of an object also has the
-    /// qualifiers of the whole, back to the last pointer that was followed.
+    /// Whether a place has a qualifier. Its own type is not enough to tell: a member of a `const`
+    /// struct is `const` too, although what such a member points to need not be.
     fn is_qualified(&self, place: &Place, has_it: fn(&Types, TypeId) -> bool) -> Option<bool> {
         let types = &self.api.types;
         let mut located = self.locate_root(place.root)?;
