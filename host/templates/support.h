@@ -45,6 +45,13 @@ void capture_output(void);
 void end_capture(void);
 void set_bytes(volatile void *to, const char *bytes, size_t size);
 
+/* Declares a variable for the library to write to. Each of its bytes is 0xa5, so a check for 0 shows a missing write. */
+#define DECLARE_OUTPUT(type, name) __typeof__(type) name; fill_with_pattern(&name, sizeof name)
+void fill_with_pattern(volatile void *output, size_t size);
+/* The start of a file in the test's folder. The size of a missing one is -1. */
+const char *file_content(const char *name);
+long file_size(const char *name);
+
 /* The nth allocation from now on fails. */
 void fail_allocation(int nth);
 int allocated_blocks(void);
@@ -71,9 +78,12 @@ void stub_writes(const char *stub, int parameter, const volatile void *bytes, si
 void fail_stub_call(const char *stub, int nth, long long result);
 /* Changes what the stubs that read a device will find there. */
 void storage_write(int device, unsigned long long block, unsigned long long offset, const char *bytes, size_t size);
-/* The calls of stubs since it was last asked. */
-const char *stub_calls(void);
+/* The calls of stubs since the test began, or since they were last forgotten. The first is number 1. */
+const char *nth_stub_call(int nth);
+int stub_call_count(void);
 void forget_stub_calls(void);
+/* All of those calls in one text. They are then forgotten. */
+const char *stub_calls(void);
 void stop_after_stub_calls(int count);
 
 /* For a call that ends by `exit`, or that would never end. */

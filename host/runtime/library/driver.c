@@ -9,17 +9,19 @@
  * - state.c: its own memory, and the test's variables.
  * - events.c: what it tells the search about a run.
  * - calling.c: one call of the library.
- * - doubles/: stubs, their storage, the heap and streams. Exported tests get the same files,
- *   without the parts under COVHOUND_DRIVER, so a test meets the same behaviour in both.
+ * - doubles/: stubs, their storage, the heap, streams and files. Exported tests get the same
+ *   code, without the parts under COVHOUND_DRIVER, so a test meets the same behaviour in both.
  * - report.c: the lines of the report.
  * - machine.c: what each instruction does. */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "doubles/stubs.h"
@@ -45,6 +47,7 @@ static void *system_allocate(size_t size, void *caller) {
 }
 
 #include "doubles/blocks.c"
+#include "doubles/outputs.c"
 #include "doubles/storage.c"
 #include "doubles/streams.c"
 #include "doubles/stubs.c"
@@ -65,6 +68,8 @@ static void map_registers(void) {
 
 static void begin(const struct instruction *first) {
     is_observed = first->small & IS_OBSERVED;
+    is_recorded = first->small & IS_RECORDED;
+    echoes_report = first->small & ECHOES_REPORT;
     wants_events = covhound_wants_events();
     if (first->small & IS_DOUBTFUL) covhound_doubt();
     if (first->small & IS_GUESSED) covhound_guess();
@@ -81,15 +86,14 @@ static const struct instruction *after(const struct instruction *at) {
 }
 
 /* Carries out the instructions of one step. Returns false if it has to be skipped. */
-static bool run_step(const struct instruction *at, const struct instruction *end,
-                     bool is_recorded) {
+static bool run_step(const struct instruction *at, const struct instruction *end) {
     for (; at < end; at = after(at)) {
         if (at->operation < CALL) {
             if (!move_value(at)) return false;
         } else if (at->operation == CALL) {
             /* What follows a call that did not return would not be reached by its caller either. */
             if (ending != RETURNED && !is_recorded) return false;
-            call(at, is_recorded);
+            call(at);
         } else if (at->operation <= CLOSE) {
             if (!track_handle(at)) return false;
         } else if (at->operation <= GIVE_STDIN) {
@@ -116,7 +120,7 @@ int main(void) {
         made_in_step = NULL;
         if (is_action) covhound_note_outcome(current_step, DONE);
 
-        if (!run_step(step + 1, next, first->small & IS_RECORDED)) {
+        if (!run_step(step + 1, next)) {
             if (made_in_step) *made_in_step = (struct variable){0};
             if (is_action) covhound_note_outcome(current_step, UNUSED);
             /* A check always has its line. A skipped step gets one that no test expects. */

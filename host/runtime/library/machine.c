@@ -145,6 +145,10 @@ static bool move_value(const struct instruction *at) {
         blob = pop_address();
         memmove(destination(at), blob, at->wide);
         break;
+    case FILL:
+        word = pop();
+        fill_with_pattern(destination(at), word);
+        break;
     case POP:
         pop();
         break;
@@ -242,14 +246,31 @@ static void observe_place(const struct instruction *at) {
         return report('b', address, at->index);
     case REPORT_STREAM:
         return report_stream(pointer_at(address));
+    case REPORT_FILE_TEXT:
+        address = file_content(address);
+        return report('b', address, strlen(address));
+    case REPORT_FILE_BYTES:
+        return report('b', file_content(address), at->index);
+    case REPORT_FILE_SIZE:
+        return report_integer(file_size(address));
     }
 }
 
 static void observe(const struct instruction *at) {
     const char *text;
     switch (at->operation) {
+    case REPORT_FILES:
+        return report_files();
     case REPORT_OUTPUT:
         return report_output();
+    case REPORT_STUB_LOG:
+        report('b', stub_log, stub_log_size);
+        return forget_stub_calls();
+    case REPORT_STUB_CALL:
+        text = nth_stub_call(at->index);
+        return report('b', text, strlen(text));
+    case REPORT_STUB_CALL_COUNT:
+        return report_integer(stub_call_count());
     case REPORT_STUB_CALLS:
         text = stub_calls();
         return report('b', text, strlen(text));
@@ -270,7 +291,7 @@ static void observe(const struct instruction *at) {
     }
 }
 
-static void call(const struct instruction *at, bool is_recorded) {
+static void call(const struct instruction *at) {
     char *result = pop_address();
     make_call((caller_function *)(uintptr_t)symbol(at->index), result);
     has_succeeded = is_success(at->small & SUCCESS_MASK, result, at->wide);

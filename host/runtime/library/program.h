@@ -42,6 +42,7 @@ enum operation {
     STORE,      /* As an integer of `wide` bits. `small` holds the shift and IS_SIGNED. */
     STORE_REAL, /* As a real of `wide` bytes. The word holds the bits of a double. */
     COPY,       /* The word is the address of `wide` bytes to copy. */
+    FILL,       /* The word is the number of bytes that get the pattern of an output. */
     POP,
 
     /* Calls symbol `index` with the arguments so far, and pops the address for its result, which
@@ -71,7 +72,7 @@ enum operation {
     STOP_AFTER, /* The next call may call stubs `index` times. */
     GIVE_STDIN, /* Pops the address of `index` bytes. */
 
-    /* Each of these adds a line to the report. The first eight pop an address. */
+    /* Each of these adds a line to the report. The first eleven pop an address. */
     REPORT_INTEGER, /* Its fields are those of LOAD. */
     REPORT_SIGN,    /* So are these. */
     REPORT_REAL,    /* The real has `index` bytes. */
@@ -80,8 +81,15 @@ enum operation {
     REPORT_TEXT,    /* At most `index` bytes of a string. */
     REPORT_BYTES,   /* `index` bytes. */
     REPORT_STREAM,
+    REPORT_FILE_TEXT,  /* The address is that of a file's name. */
+    REPORT_FILE_BYTES, /* So is this. It reports the file's first `index` bytes. */
+    REPORT_FILE_SIZE,  /* And this. */
+    REPORT_FILES,      /* The name, the size and the start of each file in the folder. */
     REPORT_OUTPUT,
-    REPORT_STUB_CALLS,
+    REPORT_STUB_LOG,   /* The entries of the log, each with its NUL and its space. */
+    REPORT_STUB_CALLS, /* The entries as one text. Both of these empty the log. */
+    REPORT_STUB_CALL,  /* Entry number `index`. */
+    REPORT_STUB_CALL_COUNT,
     REPORT_BLOCKS,
     REPORT_EXIT,
     FORGET_STUB_CALLS,
@@ -99,6 +107,7 @@ enum {
     IS_GUESSED = 8,
     PASSES_NULL = 16,
     MAY_WAIT = 32,
+    ECHOES_REPORT = 64, /* Each line of the report is also an event. */
 };
 
 /* A step of the last kind is not one of the test's, and writes nothing to the report. */
@@ -108,7 +117,7 @@ enum success { ANY_RESULT, ZERO, NOT_ZERO, NOT_NEGATIVE };
 enum { SUCCESS_MASK = 0xff, MAY_STOP = 0x100 };
 enum stream_mode { WORKING_STREAM, FAILING_STREAM, STANDARD_OUTPUT, FULL_STREAM };
 enum outcome { UNUSED, DONE, FAILED };
-enum event { ALLOCATED, CALLED_STUB, UNANSWERED, LOADED, PRODUCED };
+enum event { ALLOCATED, CALLED_STUB, UNANSWERED, LOADED, PRODUCED, REPORTED };
 
 /* host/src/frontend/c/library/epilogue.rs writes these tables. An entry of the first leads to the
  * address of a symbol, or is NULL if the symbol could not be compiled. */

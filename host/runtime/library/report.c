@@ -4,7 +4,12 @@
 /* No more than this many bytes of a string are reported for a pointer. */
 enum { LONGEST_STRING = 257 };
 
+/* A worker only hashes the report. With this set, the search gets to read it too. */
+static bool echoes_report;
+
 static void report(char letter, const void *bytes, size_t size) {
+    if (echoes_report)
+        covhound_note_event(REPORTED, current_step, letter, (uint64_t[3]){0}, bytes, size);
     char line[256];
     size_t used = 0;
     line[used++] = letter;
@@ -99,6 +104,40 @@ static void report_stream(const void *stream) {
     size_t length = strlen(content);
     if (length > LONGEST_CONTENT) return report_letter('?');
     report('b', content, length);
+}
+
+enum { LISTING_ROOM = 1 << 13, MOST_LISTED_BYTES = 256 };
+
+/* Adds the files within a folder to a listing of `used` bytes, and returns its new size. Each has
+ * its path and a NUL, its size in eight bytes, and at most MOST_LISTED_BYTES of its content. */
+static size_t list_files(const char *prefix, char *listing, size_t used) {
+    DIR *folder = opendir(*prefix ? prefix : ".");
+    const struct dirent *entry;
+    while (folder && (entry = readdir(folder))) {
+        char path[NAME_MAX];
+        struct stat status;
+        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
+        size_t length = snprintf(path, sizeof path, "%s%s", prefix, entry->d_name);
+        if (length + 1 >= sizeof path || lstat(path, &status) != 0) continue;
+        if (S_ISDIR(status.st_mode)) used = list_files(strcat(path, "/"), listing, used);
+
+        uint64_t size = status.st_size;
+        size_t listed = size < MOST_LISTED_BYTES ? size : MOST_LISTED_BYTES;
+        if (!S_ISREG(status.st_mode) || used + length + 1 + sizeof size + listed > LISTING_ROOM)
+            continue;
+        char *end = mempcpy(listing + used, path, length + 1);
+        end = mempcpy(end, &size, sizeof size);
+        end = mempcpy(end, file_content(path), listed);
+        used = end - listing;
+    }
+    if (folder) closedir(folder);
+    return used;
+}
+
+static void report_files(void) {
+    static char *listing;
+    if (!listing) listing = reserve_zeros(LISTING_ROOM);
+    report('f', listing, list_files("", listing, 0));
 }
 
 static void report_output(void) {

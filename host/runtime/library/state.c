@@ -2,7 +2,16 @@
 
 /* The test has checks. Without any, nothing is spent on what only they would look at. */
 static bool is_observed;
+/* It has expectations, and runs just as its exported form does. */
+static bool is_recorded;
 static unsigned current_step;
+
+/* Whether the log of stubs' calls takes another entry. Writing one is slow, and a test that is yet
+ * to get its checks has no use for more than the first few. */
+static bool is_logging(int calls_so_far) {
+    enum { MOST_PROBED_CALLS = 24 };
+    return is_recorded || (is_observed && calls_so_far < MOST_PROBED_CALLS);
+}
 
 /* Zeroed memory that lasts until the run ends. */
 static void *reserve_zeros(size_t size) {

@@ -17,6 +17,7 @@ use crate::model::finding::Finding;
 use crate::model::interface::Interface;
 use crate::model::suite::BuildSpec;
 use crate::output::folder::{Purpose, claim};
+use crate::model::method::Objective;
 use crate::output::import::Imported;
 use crate::output::report::{Report, RunContext};
 use crate::output::stored::StoredSuite;
@@ -33,6 +34,10 @@ pub fn run(
     for folder in folders {
         let suite = StoredSuite::open(folder)?.suite;
         for test in suite.tests {
+            // A test that is there for its kills would seem redundant without the mutants.
+            if !test.kills.is_empty() {
+                options.goal = Objective::Balanced;
+            }
             tests.push((test.name, ImportedTest::Typed(Box::new(test.input))));
         }
         for finding in RunContext::load(folder)?.unwrap_or_default().findings {

@@ -5,12 +5,13 @@ use rayon::prelude::*;
 
 use super::cost::CostModel;
 use super::pool::Pool;
-use super::program;
+use super::program::{self, Extras};
 use super::request::{Abandon, Filter, Request};
 use super::runner::Batch;
 use super::schedule::{self, Slot};
 use super::wire;
 use crate::frontend::{Isolation, Subject, WorkerImage};
+use crate::model::calls::Depth;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits, Run};
 use crate::sys::error::Interrupted;
@@ -207,15 +208,25 @@ impl Executor {
 fn programs(inputs: &[Input], request: &Request) -> Vec<Vec<u8>> {
     /// Another thread is not worth waking for fewer inputs than this.
     const FEWEST_TO_SHARE: usize = 32;
+    let extras = match (request.readings, request.reads) {
+        (true, _) => Extras::Readings,
+        (false, true) => Extras::Outputs,
+        (false, false) => Extras::None,
+    };
     let encode = |input: &Input| match &input.calls {
-        Some(case) if request.output_hash && !case.is_recorded => {
-            program::encode(&case.with_probes(), request.reads)
+        Some(case) if request.output_hash && !case.is_observed() => {
+            program::encode(&case.with_probes(Depth::Shallow), extras)
         }
-        Some(case) => program::encode(case, request.reads),
+        Some(case) => program::encode(case, extras),
         None => Vec::new(),
     };
     if inputs.iter().all(|input| input.calls.is_none()) {
         return vec![Vec::new(); inputs.len()];
+    }
+    // A test that runs on many mutants comes many times in a row, and is encoded only once.
+    if !request.switches.is_empty() {
+        let repeats = inputs.chunk_by(|one, next| one.calls == next.calls);
+        return repeats.flat_map(|same| vec![encode(&same[0]); same.len()]).collect();
     }
     inputs.par_iter().with_min_len(FEWEST_TO_SHARE).map(encode).collect()
 }

@@ -204,7 +204,7 @@ impl Replayer {
             .context("cannot write a test's files to its scratch folder")?;
         if let Some(case) = &input.bound {
             let program_file = self.side_folder.path().join(PROGRAM_FILE_NAME);
-            std::fs::write(&program_file, program::encode(case, false))?;
+            std::fs::write(&program_file, program::encode(case, program::Extras::None))?;
             command.env("COVHOUND_PROGRAM", program_file);
         }
         command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));

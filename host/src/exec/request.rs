@@ -21,6 +21,8 @@ pub struct Request<'a> {
     pub reads: bool,
     /// Hash what each run prints.
     pub output_hash: bool,
+    /// Send back what each check of a library's test finds. This needs `reads`.
+    pub readings: bool,
     /// For each input, how many of its first reads to leave out of the log.
     pub known_reads: &'a [u32],
     /// The mutant to turn on for each input. It is empty if all run on the original.
@@ -41,12 +43,18 @@ impl Request<'_> {
             counts: false,
             reads: false,
             output_hash: false,
+            readings: false,
             known_reads: &[],
             switches: &[],
             comparisons: false,
             disturbed: false,
             pristine: false,
         }
+    }
+
+    /// Asks for [`Run::readings`](crate::model::run::Run::readings).
+    pub fn for_readings(limits: Limits) -> Self {
+        Self { reads: true, readings: true, ..Self::plain(limits) }
     }
 
     /// The request for what is left of a batch after its first `count` inputs.

@@ -18,7 +18,7 @@ use crate::exec::program::expected_report;
 use crate::exec::replay::{Observation, Replayer};
 use crate::frontend::Subject;
 use crate::frontend::sanitizers::SanitizerReport;
-use crate::model::calls::{Binder, TestCase};
+use crate::model::calls::{Binder, Depth, Recording, TestCase};
 use crate::model::goal::GoalSet;
 use crate::model::run::End;
 use crate::model::suite::{Expectation, StoredInput, Test};
@@ -49,17 +49,25 @@ pub struct Confirmed {
     pub is_white_box: bool,
     /// It leaves a value unchecked, because that varies.
     pub has_varying_value: bool,
-    doubtful: bool,
-    bypasses_support: bool,
-    size: usize,
+    /// For a C library, every check that it could have.
+    pub recording: Option<Recording>,
+    /// What it was made from.
+    pub candidate: Candidate,
 }
 
 impl Confirmed {
+    /// Gives a test of a C library the chosen ones of the checks in its recording.
+    pub fn set_checks(&mut self, chosen: &[bool]) {
+        if let Some(recording) = &self.recording {
+            give_checks(recording.with_checks(chosen), &mut self.input, &mut self.expect);
+        }
+    }
+
     /// Each weakness of a test puts it one tier further back. White-box tests come last.
     pub fn choice(&self) -> Choice<'_> {
         let weaknesses = [
-            self.doubtful,
-            self.bypasses_support,
+            self.candidate.doubtful,
+            self.candidate.input.bypasses_support(),
             self.expect.stdout.is_none(),
             self.expect.any_status,
             self.path_varies,
@@ -69,7 +77,7 @@ impl Confirmed {
         if self.is_white_box {
             tier += weaknesses.len() as u8;
         }
-        Choice { goals: &self.goals, tier, size: self.size }
+        Choice { goals: &self.goals, tier, size: self.candidate.input.size() }
     }
 }
 
@@ -134,14 +142,27 @@ pub fn expect_anew(
         }
         let input = with_probes(test.input.clone().with_calls(unrecorded));
         let Ok(runs) = Runs::gather(subject, replayer, &input)? else { return Ok(None) };
-        let observed = runs.observed(subject, input, false, !test.kills.is_empty());
-        Ok(observed.map(|observed| (observed.input, observed.expect)))
+        let Some(Observed { mut input, mut expect, recording, .. }) =
+            runs.observed(subject, input, false)
+        else {
+            return Ok(None);
+        };
+        if let (Some(recording), Some(earlier)) = (recording, &test.input.bound) {
+            give_checks(recording.with_checks(&recording.like(earlier)), &mut input, &mut expect);
+        }
+        Ok(Some((input, expect)))
     })
 }
 
 fn with_probes(input: StoredInput) -> StoredInput {
-    let probed = input.bound.as_ref().map(TestCase::with_probes);
+    let probed = input.bound.as_ref().map(|case| case.with_probes(Depth::Deep));
     StoredInput { bound: probed, ..input }
+}
+
+/// Makes a recorded test the input's calls, and its driver's report the expected output.
+fn give_checks(case: TestCase, input: &mut StoredInput, expect: &mut Expectation) {
+    expect.stdout = Some(Text(expected_report(&case)));
+    *input = std::mem::take(input).with_calls(Some(case));
 }
 
 /// The outer `Result` is a failure of covhound, and the inner one is the verdict on the input.
@@ -157,14 +178,14 @@ fn confirm_one(
         Ok(runs) => runs,
         Err(rejection) => return Ok(Err(rejection)),
     };
-    let kills = candidate.goals.kills();
-    let Some(observed) =
-        runs.observed(subject, input, sanitizer_report.is_some(), !kills.is_empty())
-    else {
+    let Some(observed) = runs.observed(subject, input, sanitizer_report.is_some()) else {
         return Ok(Err(Rejection::Unsteady));
     };
     let mut goals = runs.goals;
-    goals.union_with(&kills);
+    // A test that does not check its output is not known to kill anything.
+    if observed.expect.stdout.is_some() {
+        goals.union_with(&candidate.goals.kills());
+    }
     Ok(Ok(Confirmed {
         input: observed.input,
         expect: observed.expect,
@@ -173,9 +194,8 @@ fn confirm_one(
         sanitizer_report,
         is_white_box: candidate.input.is_white_box(),
         has_varying_value: observed.has_varying_value,
-        doubtful: candidate.doubtful,
-        bypasses_support: candidate.input.bypasses_support(),
-        size: candidate.input.size(),
+        recording: observed.recording,
+        candidate: candidate.clone(),
     }))
 }
 
@@ -184,6 +204,7 @@ struct Observed {
     input: StoredInput,
     expect: Expectation,
     has_varying_value: bool,
+    recording: Option<Recording>,
 }
 
 /// Several runs of one input, which all ended alike.
@@ -260,14 +281,12 @@ impl Runs {
         end == self.first.end || matches!((end, self.first.end), (End::Exit(_), End::Exit(_)))
     }
 
-    /// Returns `None` if these runs support no test. A test that is there to kill mutants must be
-    /// thorough, and check even what a call left as it was.
+    /// Returns `None` if these runs support no test.
     fn observed(
         &self,
         subject: &Subject,
-        input: StoredInput,
+        mut input: StoredInput,
         is_undefined: bool,
-        is_thorough: bool,
     ) -> Option<Observed> {
         let end_only = Expectation {
             exit: self.first.exit()?,
@@ -278,7 +297,7 @@ impl Runs {
         };
         if !subject.tests_functions {
             let expect = self.expectation_of_program(end_only, is_undefined);
-            return Some(Observed { input, expect, has_varying_value: false });
+            return Some(Observed { input, expect, has_varying_value: false, recording: None });
         }
         // Calls must be defined, and must all be made in every run.
         if self.first.end != End::Exit(0)
@@ -294,21 +313,21 @@ impl Runs {
                 input,
                 has_varying_value: !expect.unchecked.is_empty(),
                 expect,
+                recording: None,
             });
         };
         let reports = Reports { of_runs: &self.outputs, resized: &self.resized_outputs };
-        let (case, varying) =
-            checks::record(probed, &reports, &subject.project_paths, is_thorough)?;
+        let recording = checks::record(probed, &reports, &subject.project_paths)?;
         // If both its path and a value vary, it acts on junk, and may well crash in another build.
-        if self.path_varies && varying > 0 {
+        let has_varying_value = recording.varying > 0;
+        if self.path_varies && has_varying_value {
             return None;
         }
-        let expect = Expectation { stdout: Some(Text(expected_report(&case))), ..end_only };
-        let mut binder = Binder::new(&case.api);
-        let input = input.with_calls(Some(case));
         // Other commands refuse a whole suite if one of its tests cannot be read back.
-        binder.bind(&input.steps, input.compiled_with).ok()?;
-        Some(Observed { input, expect, has_varying_value: varying > 0 })
+        Binder::new(&recording.case.api).bind(&recording.case.named(), recording.case.unit).ok()?;
+        let mut expect = end_only;
+        give_checks(recording.with_checks(&recording.usual()), &mut input, &mut expect);
+        Some(Observed { input, expect, has_varying_value, recording: Some(recording) })
     }
 
     fn expectation_of_program(&self, mut expect: Expectation, is_undefined: bool) -> Expectation {

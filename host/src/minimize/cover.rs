@@ -23,6 +23,8 @@ pub enum Selection {
     /// A cover in which a test stays even if tests of a higher tier reach all its goals. In a
     /// library, a sound call says more than a doubtful one that happens to reach the same.
     CoverByTier,
+    /// Like one of those, but with few tests that are there only for their kills.
+    Balanced { by_tier: bool },
     /// A cover with the most useful test first, cut off after `most`.
     Ranked { most: Option<usize>, by_tier: bool },
     /// Every test. If there are more than `most`, the useful ones go first.
@@ -35,6 +37,7 @@ impl Selection {
         match self {
             Self::Cover => cover(choices),
             Self::CoverByTier => cover_by_tier(choices),
+            Self::Balanced { by_tier } => balanced(choices, by_tier),
             Self::Ranked { most, by_tier } => {
                 let chosen = if by_tier { cover_by_tier(choices) } else { cover(choices) };
                 let members: Vec<_> = chosen.iter().map(|&index| choices[index]).collect();
@@ -95,6 +98,39 @@ fn cover_by_tier(choices: &[Choice]) -> Vec<usize> {
         chosen.extend(without_redundant(choices, tier.to_vec(), lower_tiers));
     }
     chosen.sort_unstable();
+    chosen
+}
+
+/// A cover of the branches and lines alone.
+pub fn cover_without_kills(choices: &[Choice], by_tier: bool) -> Vec<usize> {
+    let goals: Vec<_> = choices.iter().map(|choice| choice.goals.without_kills()).collect();
+    let pairs = choices.iter().zip(&goals);
+    let choices: Vec<_> = pairs.map(|(&choice, goals)| Choice { goals, ..choice }).collect();
+    if by_tier { cover_by_tier(&choices) } else { cover(&choices) }
+}
+
+/// A cover that has at most nine fifths as many tests as coverage alone needs, or a dozen more if
+/// that is more. The tests that do the least for it are dropped, but none that coverage needs.
+fn balanced(choices: &[Choice], by_tier: bool) -> Vec<usize> {
+    let needed = cover_without_kills(choices, by_tier).len();
+    let most = (needed * 9 / 5).max(needed + 12);
+    let mut chosen = if by_tier { cover_by_tier(choices) } else { cover(choices) };
+    let mut counts = GoalCounts::of(chosen.iter().map(|&index| choices[index].goals));
+    while chosen.len() > most {
+        let members: Vec<_> = chosen.iter().map(|&index| choices[index]).collect();
+        let covering = cover_without_kills(&members, by_tier);
+        let mut spare: Vec<_> = (0..chosen.len()).filter(|at| !covering.contains(at)).collect();
+        if spare.is_empty() {
+            break;
+        }
+        // Dropping a test makes others more useful, so only a few go before they are weighed again.
+        spare.sort_by_cached_key(|&at| (counts.unique_to(members[at].goals).len(), Reverse(members[at].size)));
+        spare.truncate((chosen.len() - most).div_ceil(4));
+        spare.sort_unstable();
+        for at in spare.into_iter().rev() {
+            counts.remove(choices[chosen.remove(at)].goals);
+        }
+    }
     chosen
 }
 

@@ -4,7 +4,7 @@
 //!
 //! In the workers:
 //! - [`candidate`]: the inputs that could become tests.
-//! - [`kills`]: finds out which mutants each candidate kills.
+//! - [`kills`]: finds out which mutants each candidate kills, and which checks that takes.
 //! - [`cover`]: chooses few tests that reach every goal.
 //! - [`undefined`]: keeps undefined behaviour out of a library's suite.
 //! - [`shrink_tests`]: shrinks each chosen test while it keeps the goals that are its alone.

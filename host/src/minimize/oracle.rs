@@ -61,9 +61,10 @@ impl<F> WorkerOracle<'_, '_, F> {
     fn keeps_kills(&mut self, input: &Input) -> Result<bool> {
         match &mut self.must_kill {
             Some((wanted, checker)) if !wanted.is_empty() => {
-                let (kills, work) = checker.kills(input, wanted)?;
-                self.allowance = self.allowance.saturating_sub(work);
-                Ok(kills == *wanted)
+                let work_before = checker.work();
+                let makes_all = checker.makes_all(input, wanted)?;
+                self.allowance = self.allowance.saturating_sub(checker.work() - work_before);
+                Ok(makes_all)
             }
             _ => Ok(true),
         }

@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use super::candidate::{self, Candidate};
 use super::confirm::{Confirmations, confirm};
-use super::cover::Selection;
+use super::cover::{Selection, cover_without_kills};
 use super::findings::Findings;
 use super::kills::{KillChecker, KillCount};
 use super::library::blame::Blame;
+use super::library::outputs::Revealer;
 use super::library::untested::{self, Attempts};
 use super::library::{boundaries, causes};
 use super::sanitize::Sanitizer;
@@ -22,6 +23,7 @@ use crate::model::coverage::{Coverage, Line};
 use crate::model::finding::{Dismissed, Finding, Untested};
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
+use crate::model::method::Objective;
 use crate::model::run::{End, Limits};
 use crate::model::suite::Test;
 use crate::search::corpus::Corpus;
@@ -42,7 +44,7 @@ pub struct Found<'a> {
 /// Which inputs become tests.
 pub enum Keep {
     /// As few as reach every goal, each of them shrunk.
-    Fewest,
+    Fewest(Objective),
     /// Each of these that can be a test, unchanged. The papers' methods make their suites so.
     Each(Vec<Input>),
 }
@@ -86,9 +88,7 @@ pub fn minimize(
     let (mut candidates, stepping_stones) = candidate::from_corpus(subject, corpus);
     let attempts = Attempts::new(&candidates, std::mem::take(&mut failing_inputs.of_functions));
     let mut kills = match hunted {
-        Some(hunted) => {
-            Some(KillChecker::new(hunted, subject, &mut executor, limits, &mut candidates)?)
-        }
+        Some(hunted) => Some(find_kills(subject, &mut executor, limits, hunted, &mut candidates)?),
         None => None,
     };
     let sanitizer = Sanitizer::new(subject)?;
@@ -96,15 +96,16 @@ pub fn minimize(
     // In the workers: choose the tests, and shrink them and the failing inputs.
     let selection = match keep {
         Keep::Each(_) => Selection::All { most: max_tests },
-        Keep::Fewest if kills.is_some() || max_tests.is_some() => {
+        Keep::Fewest(goal) if goal == Objective::Mutants || max_tests.is_some() => {
             Selection::Ranked { most: max_tests, by_tier: subject.api.is_some() }
         }
-        Keep::Fewest if subject.tests_functions => Selection::CoverByTier,
-        Keep::Fewest => Selection::Cover,
+        Keep::Fewest(_) if kills.is_some() => Selection::Balanced { by_tier: subject.api.is_some() },
+        Keep::Fewest(_) if subject.tests_functions => Selection::CoverByTier,
+        Keep::Fewest(_) => Selection::Cover,
     };
     let chosen = match &keep {
         Keep::Each(inputs) => unchanged(executor.with_types(inputs)?),
-        Keep::Fewest => {
+        Keep::Fewest(_) => {
             let defined = undefined::remove(
                 subject,
                 &mut executor,
@@ -131,7 +132,7 @@ pub fn minimize(
     sanitizer.examine_all(&at_boundaries)?;
     let Confirmations { mut confirmed, rejections, kept_goals } =
         confirm(subject, &sanitizer, &chosen)?;
-    if matches!(keep, Keep::Fewest) {
+    if matches!(keep, Keep::Fewest(_)) {
         let rescued = if subject.api.is_some() {
             rescue::stand_ins(candidates, &chosen, &kept_goals)
         } else {
@@ -142,6 +143,9 @@ pub fn minimize(
         if !rescued.is_empty() {
             confirmed.extend(confirm(subject, &sanitizer, &rescued)?.confirmed);
         }
+    }
+    if let Some(checker) = kills.as_mut().filter(|_| subject.api.is_some()) {
+        checker.choose_checks(&mut confirmed)?;
     }
     let suite = final_suite::choose_and_replay(subject, confirmed, selection)?;
     let kill_count =
@@ -176,6 +180,32 @@ pub fn minimize(
         library,
         notes,
     })
+}
+
+/// Adds the hunt's killers to the candidates, and to each candidate's goals the kills that it makes.
+fn find_kills<'a>(
+    subject: &Subject,
+    executor: &mut Executor,
+    limits: Limits,
+    hunted: Hunted<'a>,
+    candidates: &mut Vec<Candidate>,
+) -> Result<KillChecker<'a>> {
+    let mut checker = KillChecker::new(hunted, subject, executor, limits, candidates)?;
+    let choices: Vec<_> = candidates.iter().map(Candidate::choice).collect();
+    let covering = cover_without_kills(&choices, subject.tests_functions);
+    // The tests will get their patterns and getters, so their kills are counted with those.
+    for &index in &covering {
+        let Candidate { input, goals, .. } = &mut candidates[index];
+        let revealed = Revealer { executor, limits }.reveal(input)?;
+        if revealed != *input {
+            let kills = checker.kills(&revealed, &goals.kills())?;
+            if kills == goals.kills() {
+                *input = revealed;
+            }
+        }
+    }
+    checker.add_kills(candidates, &covering)?;
+    Ok(checker)
 }
 
 /// A candidate for each distinct input whose run can be a test.

@@ -10,9 +10,10 @@ use anyhow::Result;
 use super::candidate::Candidate;
 use super::cover::Selection;
 use super::kills::KillChecker;
+use super::library::outputs::Revealer;
 use super::oracle::{Steady, WorkerOracle, run_with_counts};
 use super::sanitize::Sanitizer;
-use super::shrink::shrink;
+use super::shrink::{Oracle, make_distinct, shrink};
 use crate::exec::Executor;
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
@@ -23,6 +24,10 @@ use crate::model::run::{End, Limits, Run};
 const SHRINKING_WORK: u64 = 2_000_000_000;
 /// The tests of a C library are many, and start far longer than a reader would like.
 const SHRINKING_WORK_FOR_CALLS: u64 = 3_000_000_000;
+/// Each test may take this much more to make its data distinct.
+const FINISHING_WORK: u64 = 5_000_000;
+/// Keeping kills makes each step of shrinking dearer.
+const SHRINKING_WORK_FOR_KILLS: u64 = 2_000_000_000;
 /// This cap keeps one huge input from taking the work of all the others.
 const LARGEST_WEIGHT: u64 = 10_000;
 
@@ -59,10 +64,14 @@ impl TestShrinker<'_, '_> {
         });
         let mut work_left =
             if self.subject.api.is_some() { SHRINKING_WORK_FOR_CALLS } else { SHRINKING_WORK };
+        if self.kills.is_some() {
+            work_left += SHRINKING_WORK_FOR_KILLS;
+        }
         let mut weight_left: u64 = chosen.iter().map(weight).sum();
-        // Mutants are built and run on all cores.
-        let _on_one_core =
-            if self.kills.is_none() { self.executor.keep_on_one_core() } else { None };
+        let on_one_core = self.executor.keep_on_one_core();
+        if let (Some(_), Some(checker)) = (&on_one_core, &mut self.kills) {
+            checker.replace_workers();
+        }
         let mut replayer = Replayer::new()?;
 
         for test in &mut chosen {
@@ -116,12 +125,18 @@ impl TestShrinker<'_, '_> {
         };
         let input = shrink(test.input.clone(), &mut oracle)?;
         let work = allowance - oracle.allowance;
+        oracle.allowance = FINISHING_WORK;
+        let input = make_distinct(input, &mut oracle)?;
+        let revealed = Revealer { executor: oracle.executor, limits: self.limits }.reveal(&input)?;
+        let input = match revealed != input {
+            true => oracle.first_good(&[revealed])?.map_or(input, |(_, revealed)| revealed),
+            false => input,
+        };
 
         let run = run_with_counts(self.executor, self.limits, &input)?;
         let mut goals = subject.flow.solve(&run.counts);
         if let Some(checker) = &mut self.kills {
-            let (kills, _) = checker.kills(&input, &test.goals.kills())?;
-            goals.union_with(&kills);
+            goals.union_with(&checker.kills(&input, &test.goals.kills())?);
         }
         // A library's test must neither abort nor be undefined, and shrinking can make it either.
         // The oracle has kept a sound test of a C library sound, so its turn can wait until all are

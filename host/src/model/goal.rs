@@ -157,10 +157,16 @@ impl PartialEq for GoalSet {
 impl FromIterator<Goal> for GoalSet {
     fn from_iter<I: IntoIterator<Item = Goal>>(goals: I) -> Self {
         let mut set = Self::default();
-        for goal in goals {
-            set.insert(goal);
-        }
+        set.extend(goals);
         set
+    }
+}
+
+impl Extend<Goal> for GoalSet {
+    fn extend<I: IntoIterator<Item = Goal>>(&mut self, goals: I) {
+        for goal in goals {
+            self.insert(goal);
+        }
     }
 }
 

@@ -24,10 +24,12 @@ pub enum Method {
 /// What the default method searches for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Objective {
-    /// Every line and branch
-    #[default]
+    /// Every line and branch, in the smallest suite
     Branches,
-    /// Those, and then inputs that tell each mutant from the program
+    /// Those, and as many mutants as up to twice the tests can kill
+    #[default]
+    Balanced,
+    /// Those, and every mutant, in the strongest suite
     Mutants,
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::calls::{Event, StepOutcome};
+use super::calls::{Event, EventKind, Reading, StepOutcome};
 use super::input::{Channel, Input};
 use super::value::{Part, Scalar};
 
@@ -275,6 +275,15 @@ impl Run {
             path: Path::default(),
             slots_reached: Vec::new(),
         }
+    }
+
+    /// What each check of a library's test found, if the request asked for that.
+    pub fn readings(&self) -> Vec<Reading> {
+        let readings = self.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Reported(reading) => Some(reading.clone()),
+            _ => None,
+        });
+        readings.collect()
     }
 
     /// Whether both went the same way, as far as a few numbers can tell.

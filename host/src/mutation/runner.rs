@@ -1,13 +1,13 @@
 //! Runs inputs on mutants, in workers that each hold a schema and switch one mutant on for a run.
 
 use anyhow::Result;
-use fixedbitset::FixedBitSet;
 
 use crate::exec::budget::{Budget, Step};
 use crate::exec::{Executor, MutantSwitch, Request};
 use crate::frontend::mutants::{MutantSet, Sample, SchemaProgram};
 use crate::frontend::{Isolation, Subject};
-use crate::model::goal::{Goal, GoalSet};
+use crate::model::calls::{Depth, Reading};
+use crate::model::goal::Goal;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit, Limits, Path, Run};
 
@@ -16,7 +16,7 @@ use crate::model::run::{End, Limit, Limits, Path, Run};
 const SLOWDOWN: u32 = 20;
 const EXTRA_DECISIONS: u32 = 1_000_000;
 /// This takes the place of `EXTRA_DECISIONS` where time-outs are cut short.
-const FEW_EXTRA_DECISIONS: u32 = 10_000;
+const FEW_EXTRA_DECISIONS: u32 = 20_000;
 /// A mutant is stopped, and so killed, at this many times the heap that the original is allowed.
 const HEAP_FACTOR: u64 = 4;
 
@@ -35,6 +35,8 @@ pub struct Checks {
 /// An input, and what the program does with it when no mutant is on.
 pub struct Baseline {
     pub input: Input,
+    /// What ran. For a C library that is the input with probes, unless it has its checks.
+    observed: Input,
     pub run: Run,
     pub checks: Checks,
     /// The mutants whose code it runs, in rising order.
@@ -81,14 +83,10 @@ impl Difference {
         }
     }
 
-    /// Adds the kills of `mutant` that this difference makes.
-    pub fn add_kills(self, mutant: usize, kills: &mut GoalSet) {
-        if self.effect != Effect::None {
-            kills.insert(Goal::OutputKill(mutant));
-        }
-        if self.in_path {
-            kills.insert(Goal::PathKill(mutant));
-        }
+    /// The kills of `mutant` that this difference makes.
+    pub fn kills(self, mutant: usize) -> impl Iterator<Item = Goal> {
+        let by_output = (self.effect != Effect::None).then_some(Goal::OutputKill(mutant));
+        by_output.into_iter().chain(self.in_path.then_some(Goal::PathKill(mutant)))
     }
 }
 
@@ -123,8 +121,7 @@ pub struct MutantRunner<'a> {
     /// One for each mutant. It is `None` for a mutant that fits no schema.
     locations: Vec<Option<Location>>,
     has_status: bool,
-    cuts_time_outs_short: bool,
-    has_timed_out: FixedBitSet,
+    extra_decisions: u32,
 }
 
 impl<'a> MutantRunner<'a> {
@@ -153,17 +150,22 @@ impl<'a> MutantRunner<'a> {
         Ok(Self {
             mutants,
             schemata,
-            has_timed_out: FixedBitSet::with_capacity(locations.len()),
             locations,
             has_status: subject.has_status,
-            cuts_time_outs_short: false,
+            extra_decisions: EXTRA_DECISIONS,
         })
     }
 
-    /// From now on, a mutant that has timed out once under the full limit gets a much lower one.
-    /// A search runs such a mutant very often, and could not afford the full wait each time.
+    /// From now on, a mutant times out much sooner. About one in twenty loops for ever, and a
+    /// search could not afford the full wait each time that it runs one.
     pub fn cut_time_outs_short(&mut self) {
-        self.cuts_time_outs_short = true;
+        self.extra_decisions = FEW_EXTRA_DECISIONS;
+    }
+
+    pub fn replace_workers(&mut self) {
+        for workers in &mut self.schemata {
+            workers.executor.replace_workers();
+        }
     }
 
     pub fn mutants(&self) -> &dyn MutantSet {
@@ -183,7 +185,6 @@ impl<'a> MutantRunner<'a> {
         request: Request,
         budget: &mut Budget,
     ) -> Step<Vec<Run>> {
-        let request = Request { output_hash: true, ..request };
         budget.run_all(&mut self.schemata[0].executor, inputs, &request)
     }
 
@@ -194,10 +195,12 @@ impl<'a> MutantRunner<'a> {
         budget: &mut Budget,
     ) -> Step<Vec<Baseline>> {
         let checks = Checks { status: self.has_status, output: true };
+        let observed: Vec<_> = inputs.iter().map(with_probes).collect();
+        let runs = self.run(&observed, Request { output_hash: true, ..request }, budget)?;
         let mut baselines = Vec::new();
-        for (input, run) in inputs.iter().zip(self.run(&inputs, request, budget)?) {
+        for ((input, observed), run) in inputs.iter().zip(observed).zip(runs) {
             let reached = self.schemata[0].reached(&run);
-            baselines.push(Baseline { input: run.as_read(input), run, checks, reached });
+            baselines.push(Baseline { input: run.as_read(input), observed, run, checks, reached });
         }
         // Each schema knows only of its own switches.
         for workers in &mut self.schemata[1..] {
@@ -221,53 +224,35 @@ impl<'a> MutantRunner<'a> {
         limits: Limits,
         budget: &mut Budget,
     ) -> Step<Vec<Difference>> {
-        if !self.cuts_time_outs_short {
-            return self.run_pairs(pairs, limits, EXTRA_DECISIONS, budget);
-        }
-        let mut differences = self.run_pairs(pairs, limits, FEW_EXTRA_DECISIONS, budget)?;
-        for (difference, &(baseline, mutant)) in differences.iter_mut().zip(pairs) {
-            // A mutant's first time-out must hold under the full limit.
-            if difference.effect == Effect::TimedOut && !self.has_timed_out[mutant] {
-                *difference =
-                    self.run_pairs(&[(baseline, mutant)], limits, EXTRA_DECISIONS, budget)?[0];
-                self.has_timed_out.set(mutant, difference.effect == Effect::TimedOut);
-            }
-        }
-        Ok(differences)
+        let request = Request { output_hash: true, ..Request::plain(limits) };
+        let runs = self.run_pairs(pairs, request, budget)?;
+        let compared = pairs.iter().zip(runs);
+        Ok(compared.map(|((baseline, _), run)| Difference::between(baseline, &run)).collect())
     }
 
-    /// Returns those of the `wanted` kills that an input makes.
-    pub fn kills(
-        &mut self,
-        input: &Input,
-        wanted: &GoalSet,
-        limits: Limits,
-        budget: &mut Budget,
-    ) -> Step<GoalSet> {
-        let baseline =
-            self.baselines(vec![input.clone()], Request::plain(limits), budget)?.remove(0);
-        let targets = baseline.reached.iter().filter(|&&mutant| wanted.has_kill_of(mutant));
-        let pairs: Vec<_> = targets.map(|&mutant| (&baseline, mutant)).collect();
-        let differences = self.compare(&pairs, limits, budget)?;
-        let mut kills = GoalSet::default();
-        for ((_, mutant), difference) in pairs.into_iter().zip(differences) {
-            difference.add_kills(mutant, &mut kills);
-        }
-        kills.intersect_with(wanted);
-        Ok(kills)
-    }
-
-    /// Sends each schema one batch, with the pairs whose mutants it holds.
-    fn run_pairs(
+    /// Runs each mutant on the recorded test of a C library that it is paired with, and returns what
+    /// its checks found. It is `None` for a mutant that does not get to the end of the test.
+    pub fn readings(
         &mut self,
         pairs: &[(&Baseline, usize)],
         limits: Limits,
-        extra_decisions: u32,
         budget: &mut Budget,
-    ) -> Step<Vec<Difference>> {
-        let heap = Limits::FULL.heap.min(HEAP_FACTOR * limits.heap);
-        let limits = Limits { output: limits.output, heap, ..Limits::FULL };
-        let mut differences = vec![Difference::default(); pairs.len()];
+    ) -> Step<Vec<Option<Vec<Reading>>>> {
+        let runs = self.run_pairs(pairs, Request::for_readings(limits), budget)?;
+        Ok(runs.iter().map(|run| (run.end == End::Exit(0)).then(|| run.readings())).collect())
+    }
+
+    /// Sends each schema one batch, with the pairs whose mutants it holds. Every mutant must be
+    /// runnable.
+    fn run_pairs(
+        &mut self,
+        pairs: &[(&Baseline, usize)],
+        request: Request,
+        budget: &mut Budget,
+    ) -> Step<Vec<Run>> {
+        let heap = Limits::FULL.heap.min(HEAP_FACTOR * request.limits.heap);
+        let limits = Limits { output: request.limits.output, heap, ..Limits::FULL };
+        let mut all_runs = vec![Run::killed(End::Unfit); pairs.len()];
         for (schema, workers) in self.schemata.iter_mut().enumerate() {
             let mut indices = Vec::new();
             let mut inputs = Vec::new();
@@ -277,20 +262,27 @@ impl<'a> MutantRunner<'a> {
                     && location.schema == schema
                 {
                     let most_decisions =
-                        most_decisions(baseline.run.path) - EXTRA_DECISIONS + extra_decisions;
+                        most_decisions(baseline.run.path) - EXTRA_DECISIONS + self.extra_decisions;
                     indices.push(index);
-                    inputs.push(baseline.input.clone());
+                    inputs.push(baseline.observed.clone());
                     switches.push(MutantSwitch { mutant: location.switch, most_decisions });
                 }
             }
-            let request =
-                Request { output_hash: true, switches: &switches, ..Request::plain(limits) };
+            let request = Request { limits, switches: &switches, ..request };
             let runs = budget.run_all(&mut workers.executor, &inputs, &request)?;
             for (index, run) in indices.into_iter().zip(runs) {
-                let (baseline, _) = pairs[index];
-                differences[index] = Difference::between(baseline, &run);
+                all_runs[index] = run;
             }
         }
-        Ok(differences)
+        Ok(all_runs)
     }
+}
+
+/// A test of a C library that has no checks yet gets a probe for each that it could have.
+fn with_probes(input: &Input) -> Input {
+    let calls = input.calls.as_ref().map(|case| match case.is_recorded {
+        true => case.clone(),
+        false => case.with_probes(Depth::Deep),
+    });
+    Input { calls, ..input.clone() }
 }

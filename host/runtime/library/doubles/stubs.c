@@ -23,8 +23,10 @@ static struct answer *answers, *last_answer;
 static struct answer *failures;
 static long long failure_result;
 static int calls_before_stop;
+/* Each entry of the log ends with a NUL and a space. */
 static char *stub_log;
 static size_t stub_log_size;
+static int stub_calls_counted;
 
 static struct answer *new_answer(const char *stub, int parameter) {
     struct answer *answer = reserve_zeros(sizeof *answer);
@@ -190,13 +192,12 @@ static void log_call(const char *stub, const char *format, va_list arguments) {
     enum { LONGEST_ENTRY = ARGUMENT_BUFFERS * ARGUMENT_ROOM };
     char entry[LONGEST_ENTRY];
 #ifdef COVHOUND_DRIVER
-    if (!is_observed) return;
+    if (!is_logging(stub_calls_counted)) return;
 #endif
     if (!stub_log) stub_log = reserve_zeros(LOG_ROOM);
     if (stub_log_size + strlen(stub) + 2 * sizeof entry > LOG_ROOM) return;
     vsnprintf(entry, sizeof entry, format, arguments);
-    stub_log_size += (size_t)sprintf(stub_log + stub_log_size, "%s%s(%s)",
-                                     stub_log_size ? "; " : "", stub, entry);
+    stub_log_size += (size_t)sprintf(stub_log + stub_log_size, "%s(%s)%c ", stub, entry, 0);
 }
 
 int stub_call(const char *stub, const char *format, ...) {
@@ -207,6 +208,7 @@ int stub_call(const char *stub, const char *format, ...) {
     va_start(arguments, format);
     log_call(stub, format, arguments);
     va_end(arguments);
+    stub_calls_counted++;
     /* The last call is logged too, or the branches before it would go unchecked. */
     if (calls_before_stop && --calls_before_stop == 0) cut_call_short();
     return is_failing_call(stub);
@@ -214,11 +216,26 @@ int stub_call(const char *stub, const char *format, ...) {
 
 void forget_stub_calls(void) {
     stub_log_size = 0;
+    stub_calls_counted = 0;
+}
+
+int stub_call_count(void) {
+    return stub_calls_counted;
+}
+
+const char *nth_stub_call(int nth) {
+    size_t at = 0;
+    while (at < stub_log_size && --nth > 0)
+        at += strlen(stub_log + at) + 2;
+    return at < stub_log_size ? stub_log + at : "no call";
 }
 
 /* The text stays where it is until the next call of a stub. */
 const char *stub_calls(void) {
     const char *log = stub_log_size ? stub_log : "";
+    size_t at;
+    for (at = 0; at + 2 < stub_log_size; at++)
+        if (!stub_log[at]) stub_log[at] = ';';
     forget_stub_calls();
     return log;
 }
@@ -234,7 +251,7 @@ const char *stub_text(const char *text) {
     char *quoted;
     if (!text) return "NULL";
 #ifdef COVHOUND_DRIVER
-    if (!is_observed) return "";
+    if (!is_logging(stub_calls_counted)) return "";
 #endif
     quoted = argument_buffer();
     sprintf(quoted, "'%.*s'", LONGEST_LOGGED_TEXT, text);
@@ -248,7 +265,7 @@ const char *stub_bytes(const volatile void *bytes, size_t size) {
     size_t at = 0;
     if (!bytes) return "NULL";
 #ifdef COVHOUND_DRIVER
-    if (!is_observed) return "";
+    if (!is_logging(stub_calls_counted)) return "";
 #endif
     written = argument_buffer();
     while (at < size && (start[at] == '\n' || (start[at] >= ' ' && start[at] <= '~')))
@@ -258,8 +275,10 @@ const char *stub_bytes(const volatile void *bytes, size_t size) {
         return written;
     }
     written[0] = '<';
-    for (at = 0; at < size && at < MOST_LOGGED_BYTES; at++)
-        sprintf(written + 1 + 2 * at, "%02x", start[at]);
+    for (at = 0; at < size && at < MOST_LOGGED_BYTES; at++) {
+        written[1 + 2 * at] = "0123456789abcdef"[start[at] / 16];
+        written[2 + 2 * at] = "0123456789abcdef"[start[at] % 16];
+    }
     strcpy(written + 1 + 2 * at, ">");
     return written;
 }

@@ -47,9 +47,9 @@ pub struct MutationArgs {
 
 #[derive(Args)]
 pub struct GoalArgs {
-    /// What the tests are to reach
-    #[arg(long, value_enum, default_value_t)]
-    pub goal: Objective,
+    /// What the tests are to reach [default: balanced; in bench, branches]
+    #[arg(long, value_enum)]
+    pub goal: Option<Objective>,
     /// Keep the best N tests, the most useful first; the study's methods make N [their default: 50]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub max_tests: Option<u32>,

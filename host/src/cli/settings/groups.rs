@@ -68,7 +68,7 @@ impl WeightsArgs {
 impl GoalArgs {
     /// Refuses an option that would have no effect on any of these methods and programs.
     pub(super) fn check(&self, methods: &[Method], programs: &[String]) -> Result<()> {
-        if self.goal == Objective::Mutants
+        if self.goal.is_some_and(|goal| goal != Objective::Branches)
             && methods.iter().all(|method| method.keeps_every_input())
         {
             return Err(bad_input!(

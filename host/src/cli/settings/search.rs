@@ -52,7 +52,7 @@ fn shared_settings(
     let mut settings = default_settings(out, building.tools(), jobs_or_default(budget.cores.jobs));
     settings.spec.flags = building.flags;
     settings.limits = budget.limits();
-    settings.goal = goal.goal;
+    settings.goal = goal.goal.unwrap_or(Objective::Branches);
     settings.max_tests = goal.max_tests.map(|count| count as usize);
     settings
 }
@@ -68,6 +68,7 @@ impl Gen {
         let program = self.subject.files.first().map_or("", String::as_str);
         settings.ranges = Domain::for_program(&self.goal.range, program);
         settings.method = method;
+        settings.goal = self.goal.goal.unwrap_or_default();
         settings.policy.kind = policy;
         settings.policy.start = self.start.into_start(&[policy])?;
         settings.policy.reward_weights = self.reward_weights.unwrap_or_default();

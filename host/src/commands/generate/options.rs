@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::frontend::Tools;
+use crate::model::language::Language;
 use crate::model::method::{Method, Objective};
 use crate::model::suite::BuildSpec;
 use crate::research::sampler::Range;
@@ -47,7 +48,13 @@ pub fn default_policy(method: Method) -> PolicyKind {
 
 impl GenOptions {
     pub(super) fn hunts_mutants(&self) -> bool {
-        self.goal == Objective::Mutants && !self.method.keeps_every_input()
+        // Python has no mutants. That is an error only if the user asked for nothing less.
+        let is_wanted = match self.goal {
+            Objective::Branches => false,
+            Objective::Balanced => self.spec.language() != Language::Python,
+            Objective::Mutants => true,
+        };
+        is_wanted && !self.method.keeps_every_input()
     }
 
     /// In a `bench` that compares methods, a model is given even to those that use none.
@@ -62,8 +69,11 @@ impl GenOptions {
         if self.method.keeps_every_input() {
             words.push(format!("--method {}", self.method.name()));
         }
-        if self.hunts_mutants() {
-            words.push("--goal mutants".into());
+        match self.goal {
+            _ if self.method.keeps_every_input() => {}
+            Objective::Branches => words.push("--goal branches".into()),
+            Objective::Balanced => {}
+            Objective::Mutants => words.push("--goal mutants".into()),
         }
         if let Some(library) = &self.spec.library {
             for name in &library.selection.named {

@@ -15,7 +15,7 @@ use crate::minimize::{Found, Keep};
 use crate::model::calls::Binder;
 use crate::model::coverage::Coverage;
 use crate::model::input::Input;
-use crate::model::method::Method;
+use crate::model::method::{Method, Objective};
 use crate::model::strategy::Strategy;
 use crate::mutation::runner::MutantRunner;
 use crate::output::import::Imported;
@@ -31,7 +31,7 @@ use crate::sys::error::bad_input;
 use crate::sys::outdir::Staged;
 
 /// If there are more mutants than this, a sample is hunted.
-const MOST_HUNTED: usize = 4000;
+const MOST_HUNTED: usize = 12_000;
 /// The size of the boundary-value study's suites.
 const STUDY_SUITE_SIZE: usize = 50;
 
@@ -103,6 +103,7 @@ impl<'a> Proposers<'a> {
         subject: &'a Subject,
         executor: &mut Executor,
         options: &GenOptions,
+        given: &[Input],
         announce: &mut impl FnMut(Stage),
     ) -> Result<Self> {
         let method = options.method;
@@ -112,7 +113,7 @@ impl<'a> Proposers<'a> {
             announce(Stage::Mutating);
             let sample = Sample { count: MOST_HUNTED, seed: options.seed };
             let runner = MutantRunner::new(subject, Some(sample), options.jobs)?;
-            proposers.hunter = Some(MutantHunter::new(runner));
+            proposers.hunter = Some(MutantHunter::new(subject, runner, options.goal, given)?);
         }
         if let Some(config) = options.model_in_use() {
             if subject.api.is_some() {
@@ -162,11 +163,11 @@ impl<'a> Proposers<'a> {
     }
 
     /// The papers' methods keep each input that their model or their sampler made.
-    fn keep(&self) -> Keep {
+    fn keep(&self, goal: Objective) -> Keep {
         match (&self.generators, &self.model, &self.sampler) {
             (None, Some(model), _) => Keep::Each(model.inputs()),
             (None, _, Some(sampler)) => Keep::Each(sampler.drawn.clone()),
-            _ => Keep::Fewest,
+            _ => Keep::Fewest(goal),
         }
     }
 }
@@ -181,7 +182,7 @@ pub fn search<'a>(
     announce: &mut impl FnMut(Stage),
 ) -> Result<(Found<'a>, SearchLog)> {
     let SearchStart { given, mut notes, board } = start;
-    let mut proposers = Proposers::new(subject, executor, options, announce)?;
+    let mut proposers = Proposers::new(subject, executor, options, &given, announce)?;
     let mut policy = if options.method.has_policy() {
         Policy::new(&options.policy, options.seed, board)?
     } else {
@@ -218,7 +219,7 @@ pub fn search<'a>(
     }
 
     notes.extend(proposers.notes(options.method, &outcome));
-    let keep = proposers.keep();
+    let keep = proposers.keep(options.goal);
     let log = SearchLog {
         summary: outcome.summary,
         coverage: outcome.coverage,

@@ -23,7 +23,27 @@ impl Writer<'_> {
                 writer.put_plain(Operation::ReportStream);
             }
             Probe::Output => writer.put_plain(Operation::ReportOutput),
+            Probe::Files => writer.put_plain(Operation::ReportFiles),
+            Probe::File(name) => {
+                writer.put_with_blob(Operation::Blob, name);
+                match &check.expected {
+                    Expected::Bytes(bytes) => {
+                        let size = bytes.len().min(LONGEST_PROBE);
+                        writer.put_indexed(Operation::ReportFileBytes, size);
+                    }
+                    _ => writer.put_plain(Operation::ReportFileText),
+                }
+            }
+            Probe::FileSize(name) => {
+                writer.put_with_blob(Operation::Blob, name);
+                writer.put_plain(Operation::ReportFileSize);
+            }
+            Probe::StubCalls if check.expected == Expected::Unknown => {
+                writer.put_plain(Operation::ReportStubLog);
+            }
             Probe::StubCalls => writer.put_plain(Operation::ReportStubCalls),
+            Probe::StubCall(nth) => writer.put_indexed(Operation::ReportStubCall, *nth),
+            Probe::StubCallCount => writer.put_plain(Operation::ReportStubCallCount),
             Probe::LiveBlocks => writer.put_plain(Operation::ReportBlocks),
             Probe::ExitStatus => writer.put_plain(Operation::ReportExit),
         });

@@ -15,5 +15,5 @@ mod steps;
 mod values;
 mod writer;
 
-pub use self::readings::{as_reported, expected_report, parse_report};
-pub use self::steps::encode;
+pub use self::readings::{as_reported, expected_report, parse_report, reading};
+pub use self::steps::{Extras, encode};

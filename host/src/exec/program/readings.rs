@@ -1,6 +1,8 @@
 //! The driver's report. It has a line for each check: a letter, and then bytes in hexadecimal.
 
-use crate::model::calls::{Check, Expected, Probe, Reading, Step, TestCase};
+use std::collections::BTreeMap;
+
+use crate::model::calls::{Check, Expected, Probe, Reading, Step, TestCase, WrittenFile};
 
 /// The reading of each line. It is `None` if the driver had to skip a step, or if the subject has
 /// damaged the report.
@@ -10,7 +12,11 @@ pub fn parse_report(report: &[u8]) -> Option<Vec<Reading>> {
 
 fn parse_line(line: &[u8]) -> Option<Reading> {
     let (letter, digits) = line.strip_suffix(b"\n")?.split_first()?;
-    let bytes = hex::decode(digits).ok()?;
+    reading(*letter, hex::decode(digits).ok()?)
+}
+
+/// What a line with this letter and these bytes says.
+pub fn reading(letter: u8, bytes: Vec<u8>) -> Option<Reading> {
     let magnitude = || bytes.iter().rfold(0u128, |sum, &byte| sum << 8 | u128::from(byte)) as i128;
     let word = |index: usize| Some(u32::from_ne_bytes(*bytes.as_chunks().0.get(index)?) as usize);
     Some(match letter {
@@ -24,9 +30,25 @@ fn parse_line(line: &[u8]) -> Option<Reading> {
         b'=' => Reading::SameAs(word(0)?),
         b't' => Reading::Text(bytes),
         b'b' => Reading::Bytes(bytes),
+        b'f' => Reading::Files(parse_listing(&bytes)?),
         b's' => Reading::Stopped,
         _ => return None,
     })
+}
+
+/// `list_files` in runtime/library/report.c writes the listing.
+fn parse_listing(mut listing: &[u8]) -> Option<BTreeMap<Vec<u8>, WrittenFile>> {
+    const MOST_LISTED_BYTES: u64 = 256;
+    let mut files = BTreeMap::new();
+    while !listing.is_empty() {
+        let (name, rest) = listing.split_at(listing.iter().position(|&byte| byte == 0)?);
+        let (size, rest) = rest[1..].split_first_chunk()?;
+        let size = u64::from_ne_bytes(*size);
+        let (start, rest) = rest.split_at_checked(size.min(MOST_LISTED_BYTES) as usize)?;
+        files.insert(name.to_vec(), WrittenFile { size, start: start.to_vec() });
+        listing = rest;
+    }
+    Some(files)
 }
 
 /// The report of a run in which every check of the test holds.

@@ -12,13 +12,25 @@ const IS_DOUBTFUL: usize = 4;
 const IS_GUESSED: usize = 8;
 const PASSES_NULL: usize = 16;
 const MAY_WAIT: usize = 32;
+const ECHOES_REPORT: usize = 64;
 
 /// In the `small` field of a call.
 const MAY_STOP: usize = 0x100;
 
-/// The instructions of a test. With `offers_outputs`, the driver tells the search what the library
-/// wrote to the test's buffers.
-pub fn encode(case: &TestCase, offers_outputs: bool) -> Vec<u8> {
+/// What the driver is to send the search as events, beside those that it always does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extras {
+    None,
+    /// What the library wrote to the test's buffers.
+    Outputs,
+    /// The lines of the report.
+    Readings,
+}
+
+/// The instructions of a test.
+pub fn encode(case: &TestCase, extras: Extras) -> Vec<u8> {
+    let offers_outputs = extras == Extras::Outputs;
+    let echoes = if extras == Extras::Readings { ECHOES_REPORT } else { 0 };
     const USUAL_STEP_SIZE: usize = 256;
     let mut writer = Writer {
         api: &case.api,
@@ -26,7 +38,7 @@ pub fn encode(case: &TestCase, offers_outputs: bool) -> Vec<u8> {
         is_guarded: !case.is_recorded && !case.is_unguarded,
         bytes: Vec::with_capacity(USUAL_STEP_SIZE * (case.steps.len() + 1)),
     };
-    writer.put(Operation::Begin, flags(case), case.next_id(), 0);
+    writer.put(Operation::Begin, flags(case) | echoes, case.next_id(), 0);
 
     // Checks are not numbered, so a step has the same number with its probes as without.
     let mut index = 0;
@@ -54,7 +66,7 @@ fn flags(case: &TestCase) -> usize {
     let validity = case.validity();
     let reads_register = case.calls().any(|(_, call)| case.api.functions[call.function].may_poll);
     let flags = [
-        (IS_OBSERVED, case.is_recorded || case.checks().next().is_some()),
+        (IS_OBSERVED, case.is_observed()),
         (IS_RECORDED, case.is_recorded),
         (IS_DOUBTFUL, validity.is_white_box || validity.stops_a_call),
         (IS_GUESSED, validity.guess.is_some()),
@@ -208,6 +220,7 @@ impl Writer<'_> {
             && variable.count.is_some_and(|count| count > 0)
             && self.api.types.is_byte(variable.of)
             && value.element_count() == 0
+            && *value != Value::Pattern
         {
             self.offer(variable, self.variables.size(variable.id), index);
         }

@@ -71,9 +71,11 @@ impl Writer<'_> {
                 self.put_with_blob(Operation::Blob, content);
                 self.put(Operation::Stream, *mode as usize, content.len(), 0);
             }
-            Value::Null(_) | Value::FlexibleLength | Value::Record(_) | Value::Array(_) => {
-                self.put_wide(Operation::Number, 0);
-            }
+            Value::Null(_)
+            | Value::FlexibleLength
+            | Value::Pattern
+            | Value::Record(_)
+            | Value::Array(_) => self.put_wide(Operation::Number, 0),
         }
     }
 
@@ -85,6 +87,10 @@ impl Writer<'_> {
         let is_real = types.class(located.of) == Some(Class::Real);
         match value {
             Value::Record(members) => self.store_members(members, located, offset),
+            Value::Pattern => {
+                self.put_wide(Operation::Number, (size * located.count.unwrap_or(1).max(1)) as u64);
+                self.put_indexed(Operation::Fill, offset);
+            }
             Value::Array(given) => {
                 let room = elements.and_then(|(_, count)| count).unwrap_or(usize::MAX);
                 for (index, element) in given.iter().enumerate().take(room) {

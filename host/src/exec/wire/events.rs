@@ -1,10 +1,11 @@
 //! The events that a library's driver reports. Each travels as a `struct read` whose channel is
 //! its kind. runtime/library/events.c writes them.
 
+use crate::exec::program::reading;
 use crate::model::calls::{Event, EventKind, StepOutcome};
 
-/// `which` is a stub or a device. `data` starts with three numbers, or with the `size` bytes that
-/// the library produced.
+/// `which` is a stub, a device, or the letter of a line of the report. `data` starts with three
+/// numbers, or with the `size` bytes that the library produced or the line holds.
 pub fn decode_event(kind: u16, step: u32, which: u32, size: u32, data: &[u8]) -> Option<Event> {
     let number = |index: usize| Some(u64::from_ne_bytes(*data.as_chunks().0.get(index)?));
     let count = |index: usize| Some(number(index)? as usize);
@@ -24,7 +25,8 @@ pub fn decode_event(kind: u16, step: u32, which: u32, size: u32, data: &[u8]) ->
             offset: number(1)?,
             size: count(2)?,
         },
-        _ => EventKind::Produced(data.get(..size as usize)?.to_vec()),
+        4 => EventKind::Produced(data.get(..size as usize)?.to_vec()),
+        _ => EventKind::Reported(reading(which as u8, data.get(..size as usize)?.to_vec())?),
     };
     Some(Event { step: step as usize, kind })
 }

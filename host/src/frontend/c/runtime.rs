@@ -18,6 +18,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "clock.h",
     "library/calling.c",
     "library/doubles/blocks.c",
+    "library/doubles/outputs.c",
     "library/doubles/storage.c",
     "library/doubles/streams.c",
     "library/doubles/stubs.c",

@@ -46,7 +46,7 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
 /// The code that the driver has for stubs, the heap and streams, without what only the search needs.
 fn doubles() -> String {
     let mut text = String::new();
-    for name in ["blocks.c", "storage.c", "streams.c", "stubs.c"] {
+    for name in ["blocks.c", "outputs.c", "storage.c", "streams.c", "stubs.c"] {
         let mut is_drivers = false;
         for line in runtime::text(&format!("library/doubles/{name}")).split_inclusive('\n') {
             is_drivers |= line.starts_with("#ifdef COVHOUND_DRIVER");

@@ -121,6 +121,12 @@ impl Symbols {
         self.needs_one_of(HIDE_RANDOMNESS).is_some()
     }
 
+    pub fn changes_files(&self) -> bool {
+        const CHANGE_FILES: &str = "\
+            fopen freopen open openat creat mkstemp truncate rename renameat remove unlink unlinkat";
+        self.needs_one_of(CHANGE_FILES).is_some()
+    }
+
     pub fn uses_time_zone(&self) -> bool {
         self.needs_one_of(USE_TIME_ZONE).is_some()
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::exec::program::parse_report;
-use crate::model::calls::{Reading, TestCase};
+use crate::model::calls::{Reading, Recording, TestCase};
 
 /// The reports of the runs of one test.
 pub struct Reports<'a> {
@@ -13,14 +13,12 @@ pub struct Reports<'a> {
     pub resized: &'a [Vec<u8>],
 }
 
-/// Returns the test with its checks, and how many values were left unchecked because they vary. It
-/// is `None` if a run did not get through all the steps.
+/// Returns every check that the test could have. It is `None` if a run did not get through all the steps.
 pub fn record(
     probed: &TestCase,
     reports: &Reports,
     project_paths: &BTreeSet<String>,
-    is_thorough: bool,
-) -> Option<(TestCase, usize)> {
+) -> Option<Recording> {
     let probe_count = probed.checks().count();
     let parse_all = |reports: &[Vec<u8>]| -> Option<Vec<_>> {
         let parse = |report| parse_report(report).filter(|all| all.len() == probe_count);
@@ -29,7 +27,7 @@ pub fn record(
     let mut runs = parse_all(reports.of_runs)?;
     let elsewhere = runs[0].iter().map(|each| in_another_checkout(each, project_paths)).collect();
     runs.push(elsewhere);
-    Some(probed.record(&runs, &parse_all(reports.resized)?, is_thorough))
+    Some(probed.record(&runs, &parse_all(reports.resized)?))
 }
 
 /// Text that names the project's folder would differ in another checkout.
@@ -41,6 +39,9 @@ fn in_another_checkout(reading: &Reading, project_paths: &BTreeSet<String>) -> R
     match reading {
         Reading::Text(text) if names_project(text) => Reading::NotNull,
         Reading::Bytes(bytes) if names_project(bytes) => Reading::Nothing,
+        Reading::Files(files) if files.values().any(|file| names_project(&file.start)) => {
+            Reading::Nothing
+        }
         _ => reading.clone(),
     }
 }

@@ -1,5 +1,6 @@
 //! The steps that only a C library's suite needs.
 //!
+//! - [`outputs`]: gives a test's outputs a pattern, and ends it with getters.
 //! - [`checks`]: gives a test its checks, from what several runs of it showed.
 //! - [`blame`]: whether a failure is the library's fault or the test's.
 //! - [`boundaries`]: finds the lengths and indices at which a test changes its path.
@@ -10,4 +11,5 @@ pub mod blame;
 pub mod boundaries;
 pub mod causes;
 pub mod checks;
+pub mod outputs;
 pub mod untested;

@@ -144,29 +144,3 @@ fn make_plain(case: &mut TestCase, id: VariableId) {
         }
     }
 }
-
-/// Gives an input buffer that holds only zeros a letter, so that a check can show where it went.
-pub fn fill_empty_data(shrinker: &mut Shrinker) -> Result<()> {
-    let Some(case) = &shrinker.input().calls else { return Ok(()) };
-    let is_empty_input = |step: &Step| match step {
-        Step::Make(variable, value) => {
-            let usage = &case.api.usages[variable.slot];
-            variable.count.is_some_and(|count| count > 0)
-                && case.api.types.is_byte(variable.of)
-                && value.element_count() == 0
-                && usage.is_read_through
-                && !usage.is_written_through
-        }
-        _ => false,
-    };
-    let empty = case.steps.iter().filter(|step| is_empty_input(step));
-    let ids: Vec<_> = empty.filter_map(|step| Some(step.declared()?.id)).collect();
-    shrinker.sweep(ids.len(), |input, index| {
-        if let Some(case) = &mut input.calls
-            && let Some(declaration) = case.declaration(ids[index])
-            && let Step::Make(variable, value) = case.step_mut(declaration)
-        {
-            *value = Value::Bytes(b"a".into(), variable.slot);
-        }
-    })
-}

@@ -24,6 +24,7 @@
 //! - [`passes`]: the order in which the passes run, and why.
 //! - [`calls`]: the passes that simplify a test of a C library.
 //! - [`deletion`]: the passes that remove parts of the input.
+//! - [`distinct`]: the pass that makes what is left of a library's data distinct and not zero.
 //! - [`numbers`]: the passes that make numbers smaller and rounder.
 //! - [`text`]: the passes that make text look as if a person had typed it.
 //! - [`shrinker`]: the current input, and the ways in which a pass tries edits on it.
@@ -31,6 +32,7 @@
 
 mod calls;
 mod deletion;
+mod distinct;
 mod numbers;
 mod oracle;
 mod passes;
@@ -38,4 +40,4 @@ mod shrinker;
 mod text;
 
 pub use self::oracle::{OneByOne, Oracle};
-pub use self::passes::{shrink, trim};
+pub use self::passes::{make_distinct, shrink, trim};

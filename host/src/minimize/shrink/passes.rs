@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::oracle::Oracle;
 use super::shrinker::Shrinker;
-use super::{calls, deletion, numbers, text};
+use super::{calls, deletion, distinct, numbers, text};
 use crate::model::input::Input;
 
 /// One pass can enable another, as when a smaller count lets the items after it be deleted. So all
@@ -26,7 +26,6 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
         calls::drop_alignment(&mut shrinker)?;
         deletion::delete_loop_iterations(&mut shrinker)?;
         deletion::delete_parts(&mut shrinker)?;
-        calls::fill_empty_data(&mut shrinker)?;
         text::normalise_numerals(&mut shrinker)?;
         text::zero_arguments(&mut shrinker)?;
         numbers::scale_down_together(&mut shrinker)?;
@@ -38,6 +37,13 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
         }
     }
     text::tidy_layout(&mut shrinker)?;
+    Ok(shrinker.into_input())
+}
+
+/// Makes the data in a shrunk test of a C library distinct and not zero, as far as the oracle allows.
+pub fn make_distinct(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
+    let mut shrinker = Shrinker::new(input, oracle);
+    distinct::make_distinct(&mut shrinker)?;
     Ok(shrinker.into_input())
 }
 

@@ -37,6 +37,8 @@ pub struct Api {
     pub int_type: TypeId,
     /// How many pointers deep an argument is built.
     pub depth: usize,
+    /// It calls a function of libc that can write or remove a file.
+    pub changes_files: bool,
     /// No test may be white-box.
     pub is_public_only: bool,
 }
@@ -68,6 +70,8 @@ pub struct Function {
     pub variadic: Option<Variadic>,
     /// It returns a new object, and not one that lies in another.
     pub creates: bool,
+    /// It tells something about the handles that it is given, and leaves them as they are.
+    pub is_getter: bool,
     /// It sets up a module whose state is global.
     pub sets_up_module: bool,
     /// Its result is a comparison, whose two outcomes are worth a test each although gcov sees no
@@ -218,6 +222,17 @@ impl Api {
     pub fn only_library_makes(&self, of: TypeId) -> bool {
         let record = self.types.identity(of);
         self.handles.contains(&record) && !self.opened_handles.contains(&record)
+    }
+
+    /// Whether a record has so few numbers and pointers in it that a test can check them all.
+    pub fn is_small(&self, record: TypeId) -> bool {
+        const MOST_LEAVES: usize = 12;
+        self.leaf_count(record) <= MOST_LEAVES
+    }
+
+    fn leaf_count(&self, of: TypeId) -> usize {
+        let members = self.types.members(of);
+        members.iter().map(|member| self.leaf_count(member.of)).sum::<usize>().max(1)
     }
 
     /// The index of the parameter whose handle a function opens, prepares or closes.

@@ -98,6 +98,10 @@ pub struct Usage {
     pub is_index: bool,
     /// Its name says that it is a size or a count.
     pub is_size: bool,
+    /// Its type or its name says that it picks one of a few things, as a mode does.
+    pub is_choice: bool,
+    /// Its name says that it is an address, a mask or the like, which reads best in hexadecimal.
+    pub is_bit_pattern: bool,
     pub geometry: Option<Geometry>,
     /// The code compares it with a number that varies, or adds it to one, as it would a count.
     pub is_quantity: bool,

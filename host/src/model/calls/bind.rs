@@ -81,8 +81,11 @@ impl TestBinder<'_> {
                 if size > Api::LARGEST_OBJECT {
                     return Err(format!("{name} has more than {} bytes", Api::LARGEST_OBJECT));
                 }
-                let value =
-                    value.as_ref().map_or(Ok(Value::ZEROS), |each| self.value(each, located))?;
+                let value = match value {
+                    None => Value::ZEROS,
+                    Some(named::Value::Pattern) => Value::Pattern,
+                    Some(value) => self.value(value, located)?,
+                };
                 let variable = self.declare(name, located)?;
                 Step::Make(Variable { is_aligned: *aligned, ..variable }, value)
             }
@@ -90,8 +93,9 @@ impl TestBinder<'_> {
                 let (place, located) = self.place(place)?;
                 Step::Set(place, self.value(value, located)?)
             }
-            named::Step::Call { function, arguments, result, stops } => Step::Call(Call {
+            named::Step::Call { function, arguments, result, stops, reads_back } => Step::Call(Call {
                 stops: *stops,
+                reads_back: *reads_back,
                 ..self.call(function, arguments, result.as_ref())?
             }),
             named::Step::StubReturns { stub, value } => {
@@ -215,6 +219,7 @@ impl TestBinder<'_> {
             result,
             ignores_lifecycle: false,
             stops: false,
+            reads_back: false,
         })
     }
 
@@ -439,7 +444,11 @@ impl TestBinder<'_> {
             }
             named::Probe::Stream(name) => Probe::Stream(self.variable(name)?),
             named::Probe::Output => Probe::Output,
+            named::Probe::File(name) => Probe::File(name.0.clone()),
+            named::Probe::FileSize(name) => Probe::FileSize(name.0.clone()),
             named::Probe::StubCalls => Probe::StubCalls,
+            named::Probe::StubCall(nth) => Probe::StubCall(*nth),
+            named::Probe::StubCallCount => Probe::StubCallCount,
             named::Probe::AllocatedBlocks => Probe::LiveBlocks,
             named::Probe::ExitStatus => Probe::ExitStatus,
         };

@@ -1,12 +1,13 @@
 //! A test as a list of steps, and the edits that keep those consistent.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
 use super::feedback::StepOutcome;
-use super::step::{Access, Call, Step, Value, VariableId};
+use super::step::{Access, Call, Check, Step, Value, VariableId};
 use crate::model::api::Api;
 use crate::model::input::MAX_TEXT;
 
@@ -66,6 +67,36 @@ impl TestCase {
     /// Each call, after the index of its step.
     pub fn calls(&self) -> impl DoubleEndedIterator<Item = (usize, &Call)> {
         self.steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.call()?)))
+    }
+
+    /// The index of the step of the call that the test is about. That is its last one, apart from
+    /// those that only read an object back.
+    pub fn main_call(&self) -> Option<usize> {
+        let main = self.calls().rfind(|(_, call)| !call.reads_back);
+        main.or_else(|| self.calls().next_back()).map(|(index, _)| index)
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.steps.iter().filter_map(|step| match &**step {
+            Step::Check(check) => Some(check),
+            _ => None,
+        })
+    }
+
+    /// Whether it has its checks or its probes.
+    pub fn is_observed(&self) -> bool {
+        self.is_recorded || self.checks().next().is_some()
+    }
+
+    /// The variables that some step uses.
+    pub(super) fn used_variables(&self) -> BTreeSet<VariableId> {
+        let mut used = BTreeSet::new();
+        for step in &self.steps {
+            step.each_use(|id| {
+                used.insert(id);
+            });
+        }
+        used
     }
 
     /// The index of the step that declares a variable.

@@ -1,5 +1,6 @@
 //! What the driver tells the search about a run, beside its coverage.
 
+use super::reading::Reading;
 use crate::model::api::StubId;
 
 /// What became of one step. runtime/library/program.h has the same list.
@@ -37,4 +38,6 @@ pub enum EventKind {
     Loaded { device: usize, block: u64, offset: u64, size: usize },
     /// The library wrote these bytes to a buffer, or returned them as a string.
     Produced(Vec<u8>),
+    /// A check found this. The driver tells of that only if it is asked to.
+    Reported(Reading),
 }

@@ -52,9 +52,8 @@ fn place(parts: &[Part]) -> Checked {
 
 fn value(given: &Value) -> Checked {
     match given {
-        Value::Null | Value::Integer(_) | Value::Text(_) | Value::Bytes(_) | Value::Stream(..) => {
-            Ok(())
-        }
+        Value::Null | Value::Pattern | Value::Integer(_) => Ok(()),
+        Value::Text(_) | Value::Bytes(_) | Value::Stream(..) => Ok(()),
         Value::Wide(digits) => require(digits.parse::<i128>().is_ok(), digits, "an integer"),
         Value::Real(digits) => require(digits.parse::<f64>().is_ok(), digits, "a number"),
         Value::Bits(digits) => {

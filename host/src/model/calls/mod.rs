@@ -14,13 +14,17 @@
 //! - [`validity`]: whether a test is white-box, and whether its arguments are surely valid.
 //! - [`scope`]: which source a test must be compiled with.
 //! - [`feedback`]: what the driver tells the search about a run.
+//! - [`outputs`]: fills a test's outputs with a pattern, and reads its objects back.
 //! - [`probes`]: what to look at after each call.
-//! - [`recording`]: turns what was seen into checks.
+//! - [`reading`]: what the driver found there.
+//! - [`recorder`]: turns what was seen into checks, and ranks them.
+//! - [`recording`]: makes a test with a choice of those checks.
 //!
 //! The named form:
 //! - [`named`]: its types.
 //! - [`store`], [`bind`]: from the bound form to the named one, and back.
 //! - [`render`]: writes named steps as C.
+//! - [`identifiers`]: the names that they use.
 //! - [`flaws`]: what a person may have broken in them.
 //! - [`format_1`]: reads them from the C that a suite of format 1 holds.
 
@@ -29,9 +33,13 @@ mod case;
 mod feedback;
 mod flaws;
 pub mod format_1;
+pub mod identifiers;
 mod leaves;
 pub mod named;
+mod outputs;
 mod probes;
+mod reading;
+mod recorder;
 mod recording;
 pub mod render;
 mod scope;
@@ -45,7 +53,9 @@ pub use self::case::{MAX_STEPS, TestCase};
 pub use self::feedback::{Event, EventKind, StepOutcome};
 pub use self::flaws::flaw;
 pub use self::leaves::Leaf;
-pub use self::recording::Reading;
+pub use self::probes::Depth;
+pub use self::reading::{Reading, WrittenFile};
+pub use self::recording::{Rank, Recording};
 pub use self::step::{
     Access, Call, Check, Expected, Place, Probe, Root, Step, StreamMode, Value, Variable,
     VariableId,

@@ -41,6 +41,8 @@ pub enum Step {
         result: Option<ResultVariable>,
         #[serde(default, skip_serializing_if = "is_false")]
         stops: bool,
+        #[serde(default, skip_serializing_if = "is_false")]
+        reads_back: bool,
     },
     StubReturns {
         stub: String,
@@ -84,6 +86,8 @@ pub struct ResultVariable {
 #[expect(clippy::enum_variant_names, reason = "`value_of` pairs with `address_of` in suite.json")]
 pub enum Value {
     Null,
+    /// The whole of a variable that the library is to write to.
+    Pattern,
     /// An integer that is too wide for JSON, in decimal.
     Wide(String),
     /// An integer that reads best in hexadecimal, such as `0x1f`.
@@ -134,7 +138,11 @@ pub const COMPLEX_PARTS: [&str; 2] = ["__real__", "__imag__"];
 #[serde(rename_all = "snake_case")]
 pub enum Probe {
     Output,
+    File(Text),
+    FileSize(Text),
     StubCalls,
+    StubCall(usize),
+    StubCallCount,
     AllocatedBlocks,
     ExitStatus,
     /// What has been written to the stream in this variable.

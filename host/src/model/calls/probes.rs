@@ -1,10 +1,10 @@
 //! What to look at after each call. A *probe* is a check that has no expected value yet.
 //!
 //! The probes follow from the test's steps and types alone. They cover the call's result, and each
-//! variable and global that the call could have changed. Those also get a probe before their first
-//! call, so that [`super::recording`] can tell what changed.
+//! variable and global that the call could have changed. Those also get a probe before the call, so
+//! that [`super::recorder`] can tell what changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::case::TestCase;
@@ -15,25 +15,49 @@ use crate::model::api::{Api, TypeId};
 /// One variable gets at most this many probes after a call.
 const MOST_PER_ROOT: usize = 96;
 const MOST_ELEMENTS: usize = 32;
-/// A handle with more members than this is the library's own affair. Only the numbers at its top
-/// level, and the members that callers set, are looked at.
-const LARGEST_PLAIN_HANDLE: usize = 12;
+
+/// How far the probes of a test's main call look into the library's own state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// They follow only a pointer that the test itself holds. In a large handle they look only at
+    /// the numbers at its top level, and at the members that callers set. This is enough to tell
+    /// whether a test does the same in every run.
+    Shallow,
+    /// They look at all members, and follow two pointers in a row. A mutant may show only there.
+    Deep,
+}
 
 impl TestCase {
     /// The test with its probes. It must have no checks yet.
-    pub fn with_probes(&self) -> Self {
+    pub fn with_probes(&self, depth: Depth) -> Self {
         let mut planner = Planner {
             api: &self.api,
             unit: self.unit,
             variables: self.variables(),
+            depth: Depth::Shallow,
+            sees_handles: depth == Depth::Shallow,
             links: Vec::new(),
             watched: BTreeSet::new(),
             steps: Vec::new(),
         };
-        for step in &self.steps {
+        if self.api.changes_files {
+            planner.push(Probe::Files);
+        }
+        let main_call = self.main_call();
+        for (index, step) in self.steps.iter().enumerate() {
+            // What earlier calls did to a handle still shows when the main call has ended.
+            if Some(index) == main_call && depth == Depth::Deep {
+                planner.depth = depth;
+                planner.sees_handles = true;
+                planner.watched.clear();
+            }
             match step.call() {
                 Some(call) => planner.call(step, call),
                 None => planner.other(step),
+            }
+            if Some(index) == main_call {
+                planner.depth = Depth::Shallow;
+                planner.sees_handles = depth == Depth::Shallow;
             }
         }
         Self { steps: planner.steps, ..self.clone() }
@@ -44,11 +68,24 @@ struct Planner<'a> {
     api: &'a Api,
     unit: Option<usize>,
     variables: Variables<'a>,
+    /// These two hold for the call whose probes are being added.
+    depth: Depth,
+    sees_handles: bool,
     /// Each pair says that a call which is given the first can reach the second.
     links: Vec<(Root, Root)>,
     /// Whose probes show what they hold now, since no step has assigned to them since.
     watched: BTreeSet<Root>,
     steps: Vec<Arc<Step>>,
+}
+
+/// The places that have been found within one variable.
+#[derive(Default)]
+struct Found {
+    places: Vec<Place>,
+    /// What the pointers among them lead to, with the number of pointers on the way.
+    behind_pointers: VecDeque<(Place, Located, usize)>,
+    /// That number for the places that are being listed.
+    pointers_followed: usize,
 }
 
 impl Planner<'_> {
@@ -75,15 +112,21 @@ impl Planner<'_> {
         self.steps.push(Arc::clone(step));
 
         self.push(Probe::ExitStatus);
-        self.push(Probe::Output);
         if let Some(result) = &call.result {
             self.probe_root(Root::Variable(result.id));
             self.watched.insert(Root::Variable(result.id));
         }
+        self.push(Probe::Output);
         for root in roots {
             self.probe_root(root);
         }
-        self.push(Probe::StubCalls);
+        if self.api.changes_files {
+            self.push(Probe::Files);
+        }
+        if !self.api.stubs.is_empty() {
+            self.push(Probe::StubCallCount);
+            self.push(Probe::StubCalls);
+        }
         self.push(Probe::LiveBlocks);
     }
 
@@ -125,10 +168,13 @@ impl Planner<'_> {
             Root::Variable(id) if self.is_stream(id) => return self.push(Probe::Stream(id)),
             _ => {}
         }
-        let mut places = Vec::new();
-        self.collect(Place { root, path: Vec::new() }, located, true, &mut places);
-        places.truncate(MOST_PER_ROOT);
-        for place in places {
+        let mut found = Found::default();
+        self.collect(Place { root, path: Vec::new() }, located, &mut found);
+        while let Some((place, located, pointers)) = found.behind_pointers.pop_front() {
+            found.pointers_followed = pointers;
+            self.collect(place, located, &mut found);
+        }
+        for place in found.places {
             self.push(Probe::Place(place));
         }
     }
@@ -138,27 +184,31 @@ impl Planner<'_> {
     }
 
     /// Lists the numbers, pointers and arrays of bytes within a place.
-    fn collect(&self, place: Place, located: Located, may_follow: bool, found: &mut Vec<Place>) {
+    fn collect(&self, place: Place, located: Located, found: &mut Found) {
         let types = &self.api.types;
-        if found.len() >= MOST_PER_ROOT {
+        if found.places.len() >= MOST_PER_ROOT {
             return;
         }
         if let Some((element, count)) = located.elements(self.api) {
             if types.is_byte(element) && count.is_some_and(|count| count > 0) {
-                return found.push(place);
+                return found.places.push(place);
             }
             for index in 0..count.unwrap_or(0).min(MOST_ELEMENTS) {
                 self.collect_within(&place, located, Access::Index(index), found);
             }
         } else if types.scalar(located.of).is_some() {
-            found.push(place);
+            found.places.push(place);
         } else if let Some(target) = types.target(located.of) {
-            let behind = place.then(Access::Follow(target));
-            found.push(place);
-            // Only a pointer that the test itself holds is followed, and only one step.
+            let may_follow = match self.depth {
+                Depth::Shallow => place.path.is_empty(),
+                Depth::Deep => found.pointers_followed < 2,
+            };
             if may_follow && !types.is_byte_or_void(target) && types.size(target) > 0 {
-                self.collect(behind, Located::of_type(target, located.slot), false, found);
+                let behind = place.then(Access::Follow(target));
+                let located = Located::of_type(target, located.slot);
+                found.behind_pointers.push_back((behind, located, found.pointers_followed + 1));
             }
+            found.places.push(place);
         } else {
             for index in self.members_to_check(located.of) {
                 self.collect_within(&place, located, Access::Member(index), found);
@@ -171,16 +221,17 @@ impl Planner<'_> {
         place: &Place,
         outer: Located,
         access: Access,
-        found: &mut Vec<Place>,
+        found: &mut Found,
     ) {
         if let Some((inner, _)) = outer.enter(access, self.api) {
-            self.collect(place.then(access), inner, false, found);
+            self.collect(place.then(access), inner, found);
         }
     }
 
     fn members_to_check(&self, record: TypeId) -> Vec<usize> {
         let types = &self.api.types;
         let identity = types.identity(record);
+        let is_handle = self.api.handles.contains(&identity);
         if !types.scopes[identity].is_seen_from(self.unit) || types.belongs_to_libc(record) {
             return Vec::new();
         }
@@ -194,21 +245,15 @@ impl Planner<'_> {
         let pointer = overlapping().find(|(_, member)| types.target(member.of).is_some());
         let in_use = if may_hold_address { pointer } else { widest }.map(|(index, _)| index);
 
-        let is_large_handle =
-            self.api.handles.contains(&identity) && self.leaf_count(record) > LARGEST_PLAIN_HANDLE;
+        let hides_inner_state = is_handle && self.depth == Depth::Shallow && !self.api.is_small(record);
         let is_checked = |&index: &usize| {
             let member = &members[index];
-            let is_hidden = is_large_handle
-                && self.api.usages[member.id].is_private
-                && types.scalar(member.of).is_none();
+            let is_hidden = self.api.usages[member.id].is_private
+                && ((is_handle && !self.sees_handles)
+                    || (hides_inner_state && types.scalar(member.of).is_none()));
             !is_hidden && (!member.overlaps || in_use == Some(index))
         };
         (0..members.len()).filter(is_checked).collect()
-    }
-
-    fn leaf_count(&self, of: TypeId) -> usize {
-        let members = self.api.types.members(of);
-        members.iter().map(|member| self.leaf_count(member.of)).sum::<usize>().max(1)
     }
 }
 

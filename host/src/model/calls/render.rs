@@ -1,5 +1,6 @@
 //! Writes named steps as C.
 
+use super::identifiers;
 use super::named::{COMPLEX_PARTS, Expected, FOLLOW, Part, Probe, ResultVariable, Step, Value};
 use super::step::StreamMode;
 use crate::sys::text::{Text, c_literal};
@@ -75,15 +76,20 @@ pub fn text(steps: &[Step]) -> String {
 
 pub fn lines(steps: &[Step]) -> Vec<Line> {
     let mut lines = Vec::new();
+    // A call whose result is only checked is written within that check.
+    let mut call_to_check = None;
     for (index, step) in steps.iter().enumerate() {
         if let Step::Check { that, is } = step {
-            lines.extend(check(that, is));
+            lines.extend(check_of(call_to_check.take().unwrap_or_else(|| actual(that)), that, is));
             continue;
         }
-        let mut checks =
-            steps[index + 1..].iter().take_while(|next| matches!(next, Step::Check { .. }));
-        let prints = matches!(step, Step::Call { .. })
-            && checks.any(|next| matches!(next, Step::Check { that: Probe::Output, .. }));
+        if let Step::Call { function, arguments, .. } = step
+            && is_result_only_checked(&steps[index..])
+        {
+            call_to_check = Some(format!("{function}({})", list(arguments)));
+            continue;
+        }
+        let prints = matches!(step, Step::Call { .. }) && checks_output(&steps[index + 1..]);
         let mut texts = statements(step);
         if prints {
             texts.insert(0, "capture_output()".into());
@@ -92,6 +98,28 @@ pub fn lines(steps: &[Step]) -> Vec<Line> {
         lines.extend(texts.into_iter().map(|text| Line::Statement(text + ";")));
     }
     lines
+}
+
+/// Whether the steps start with a call and a check of its result, which nothing else uses.
+fn is_result_only_checked(steps: &[Step]) -> bool {
+    let [
+        Step::Call { result: Some(result), stops: false, .. },
+        Step::Check { that: Probe::Place(checked), is },
+        later @ ..,
+    ] = steps
+    else {
+        return false;
+    };
+    *checked == [Part::Name(result.name.clone())]
+        && *is != Expected::Anything
+        && !identifiers::used_by(later).contains(&result.name)
+        && !checks_output(&steps[1..])
+}
+
+/// Whether one of the checks with which the steps start looks at what a call printed.
+fn checks_output(steps: &[Step]) -> bool {
+    let mut checks = steps.iter().take_while(|step| matches!(step, Step::Check { .. }));
+    checks.any(|step| matches!(step, Step::Check { that: Probe::Output, .. }))
 }
 
 /// The statements of a step that is no check, without their semicolons.
@@ -105,11 +133,16 @@ fn statements(step: &Step) -> Vec<String> {
             };
             // C has no empty array.
             let brackets = count.map_or(String::new(), |count| format!("[{}]", count.max(1)));
-            let value = value.as_ref().map_or("{0}".into(), expression);
-            format!("{storage}{alignment}{}{brackets} = {value}", declaration(of, name))
+            if *value == Some(Value::Pattern) {
+                let of = declaration(of, "");
+                format!("{alignment}DECLARE_OUTPUT({}{brackets}, {name})", of.trim_end())
+            } else {
+                let value = value.as_ref().map_or("{0}".into(), expression);
+                format!("{storage}{alignment}{}{brackets} = {value}", declaration(of, name))
+            }
         }
         Step::Set { place: target, value } => return assignments(&place(target), value),
-        Step::Call { function, arguments, result, stops } => {
+        Step::Call { function, arguments, result, stops, .. } => {
             let call = format!("{function}({})", list(arguments));
             match result {
                 _ if *stops => format!("UNTIL_STOPPED({call})"),
@@ -253,6 +286,7 @@ pub fn expression(value: &Value) -> String {
         }
         Value::Text(text) => c_literal(&text.0),
         Value::Bytes(bytes) => byte_initialiser(&bytes.0),
+        Value::Pattern => "{0}".into(),
         _ if value.is_empty_aggregate() => "{0}".into(),
         Value::Members(members) => {
             let members =
@@ -341,16 +375,24 @@ fn real(real: f64) -> String {
     }
 }
 
-/// `None` for a check that needs no statement.
-pub fn check(that: &Probe, is: &Expected) -> Option<Line> {
-    let actual = match that {
+/// The expression that a check looks at.
+fn actual(that: &Probe) -> String {
+    match that {
         Probe::Place(parts) => place(parts),
         Probe::Stream(name) => format!("stream_content({name})"),
         Probe::Output => "captured_output()".into(),
+        Probe::File(name) => format!("file_content({})", c_literal(&name.0)),
+        Probe::FileSize(name) => format!("file_size({})", c_literal(&name.0)),
         Probe::StubCalls => "stub_calls()".into(),
+        Probe::StubCall(nth) => format!("nth_stub_call({nth})"),
+        Probe::StubCallCount => "stub_call_count()".into(),
         Probe::AllocatedBlocks => "allocated_blocks()".into(),
         Probe::ExitStatus => "exit_status()".into(),
-    };
+    }
+}
+
+/// `None` for a check that needs no statement.
+fn check_of(actual: String, that: &Probe, is: &Expected) -> Option<Line> {
     let (kind, value) = match is {
         Expected::Anything if *that == Probe::StubCalls => {
             return Some(Line::Statement("forget_stub_calls();".into()));

@@ -74,6 +74,8 @@ pub struct Call {
     pub ignores_lifecycle: bool,
     /// It ends by `exit` or is stopped, and so has no result.
     pub stops: bool,
+    /// It only reads an object back, to show what the call before it did.
+    pub reads_back: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +105,8 @@ pub enum Value {
     Record(Vec<(usize, Value)>),
     /// The first elements of an array, or the two parts of a complex number.
     Array(Vec<Value>),
+    /// A variable that the library is to write to. Each of its bytes is [`Value::PATTERN_BYTE`].
+    Pattern,
     Null(SlotId),
     Address(Place),
     /// What a place holds at that moment.
@@ -162,8 +166,17 @@ pub enum Probe {
     Stream(VariableId),
     /// What the last call printed.
     Output,
-    /// The calls of stubs since this was last looked at.
+    /// Every file in the test's folder. A check looks at one of them, with the next two.
+    Files,
+    /// The start of the file with this name.
+    File(Vec<u8>),
+    FileSize(Vec<u8>),
+    /// The whole log of stubs' calls, which is then emptied. Only a test of format 1 expects a text
+    /// of it. Newer ones look at its entries, with the next two.
     StubCalls,
+    /// One entry of that log, counted from 1.
+    StubCall(usize),
+    StubCallCount,
     /// The number of blocks that are allocated.
     LiveBlocks,
     /// How the last call ended, and with which status if that was by `exit`.
@@ -226,6 +239,8 @@ impl Place {
 impl Value {
     /// The value that leaves a variable all zeros.
     pub const ZEROS: Self = Self::Record(Vec::new());
+    /// runtime/library/doubles/outputs.c has the same number.
+    pub const PATTERN_BYTE: u8 = 0xa5;
 
     /// Calls `visit` on this value and then on each that lies within it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {

@@ -15,7 +15,7 @@ const RESERVED: &str = "\
     auto bool break case char const continue default do double else enum extern false float for \
     goto if inline int long register restrict return short signed sizeof static struct switch true \
     typedef union unsigned void volatile while errno stdin stdout stderr linux unix exit_status \
-    stub_calls captured_output allocated_blocks cmocka_state";
+    stub_calls captured_output allocated_blocks cmocka_state file_content file_size";
 
 impl TestCase {
     pub fn named(&self) -> Vec<named::Step> {
@@ -111,7 +111,8 @@ impl Storer<'_> {
             name: self.claim_name(result.id, &result.name),
             of: self.spell(result.of),
         });
-        named::Step::Call { function: function.name.clone(), arguments, result, stops: call.stops }
+        let Call { stops, reads_back, .. } = *call;
+        named::Step::Call { function: function.name.clone(), arguments, result, stops, reads_back }
     }
 
     fn check(&self, check: &Check) -> Option<named::Step> {
@@ -123,7 +124,12 @@ impl Storer<'_> {
             }
             Probe::Stream(id) => named::Probe::Stream(self.names.get(id)?.clone()),
             Probe::Output => named::Probe::Output,
+            Probe::Files => return None,
+            Probe::File(name) => named::Probe::File(Text(name.clone())),
+            Probe::FileSize(name) => named::Probe::FileSize(Text(name.clone())),
             Probe::StubCalls => named::Probe::StubCalls,
+            Probe::StubCall(nth) => named::Probe::StubCall(*nth),
+            Probe::StubCallCount => named::Probe::StubCallCount,
             Probe::LiveBlocks => named::Probe::AllocatedBlocks,
             Probe::ExitStatus => named::Probe::ExitStatus,
         };
@@ -279,6 +285,7 @@ impl Storer<'_> {
             }
             Value::Record(members) => self.record(members, located, omits_zeros),
             Value::Array(elements) => self.array(elements, located),
+            Value::Pattern => named::Value::Pattern,
             Value::Null(_) => named::Value::Null,
             Value::Address(place) => {
                 self.pointer(named::Value::AddressOf(self.place(place)), place, located.of)

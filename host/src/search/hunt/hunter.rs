@@ -9,26 +9,22 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::boundary::{self, Interval};
 use super::leads::Leads;
-use super::nearby;
 use super::proposal::Proposal;
 use super::schedule::HuntSchedule;
+use super::tactics::{Start, Tactics};
 use crate::exec::Request;
 use crate::exec::budget::Step;
-use crate::model::field::parse_numeral;
+use crate::frontend::{Sites, Subject};
 use crate::model::goal::{Goal, GoalSet};
 use crate::model::input::Input;
+use crate::model::method::Objective;
 use crate::model::mutant::Mutant;
-use crate::model::strategy::Strategy;
 use crate::mutation::runner::{Baseline, MutantRunner};
 use crate::search::corpus::{Corpus, CorpusEntry};
 use crate::search::evaluator::Evaluator;
 use crate::search::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
-use crate::search::strategies::draft::{Draft, InputHints};
-use crate::search::strategies::{
-    boundary_values, data_types, edge_cases, error_paths, fuzz, loop_bounds,
-};
+use crate::search::strategies::calls;
 use crate::sys::rng::Rng;
 
 const PROPOSALS_PER_BATCH: usize = 48;
@@ -40,6 +36,8 @@ const RUNS_BETWEEN_UPDATES: usize = 4096;
 pub struct MutantHunter<'a> {
     runner: MutantRunner<'a>,
     schedule: HuntSchedule,
+    /// The lines of the comparisons that a traced run logs.
+    sites: Sites,
     /// All the kills that are goals.
     wanted: GoalSet,
     /// Those of them that no input has made yet.
@@ -60,32 +58,6 @@ pub struct Hunted<'a> {
     pub wanted: GoalSet,
     /// Each input with the kills that it was the first to make.
     pub killers: Vec<(Input, GoalSet)>,
-}
-
-/// How the proposals of one batch are made from their leads.
-enum Tactic {
-    Edit(fn(&mut Draft)),
-    Bisect,
-}
-
-impl Tactic {
-    /// Half of the batches follow the policy's strategy. The rest make small changes or bisect,
-    /// because most mutants that survive full coverage differ only at a boundary.
-    fn choose(strategy: Strategy, rng: &mut Rng) -> Self {
-        if rng.one_in(2) {
-            return if rng.one_in(2) { Self::Edit(nearby::edit) } else { Self::Bisect };
-        }
-        match strategy {
-            Strategy::BoundaryValues => Self::Edit(boundary_values::edit),
-            Strategy::BranchExplorer => Self::Bisect,
-            Strategy::EdgeCases => Self::Edit(edge_cases::edit),
-            Strategy::ErrorPaths => Self::Edit(error_paths::edit),
-            Strategy::LoopBounds => Self::Edit(loop_bounds::edit),
-            Strategy::DataTypes => Self::Edit(data_types::edit),
-            Strategy::Paths => Self::Edit(nearby::edit),
-            Strategy::Fuzz => Self::Edit(fuzz::edit),
-        }
-    }
 }
 
 /// An input, and the mutants to run it on.
@@ -119,27 +91,35 @@ impl Proposer for MutantHunter<'_> {
 }
 
 impl<'a> MutantHunter<'a> {
-    pub fn new(mut runner: MutantRunner<'a>) -> Self {
+    /// `given` are the tests of earlier suites, which may be there only for their kills.
+    pub fn new(
+        subject: &Subject,
+        mut runner: MutantRunner<'a>,
+        goal: Objective,
+        given: &[Input],
+    ) -> Result<Self> {
         runner.cut_time_outs_short();
         let mutants = runner.mutants().list();
         let mut wanted = GoalSet::default();
         for mutant in runner.runnable() {
             wanted.insert(Goal::OutputKill(mutant));
             // For a mutant in a condition, another path shows that a test lies on its boundary.
-            if mutants[mutant].in_condition {
+            // No test fails for that alone, so only the strongest suite of a program has room for it.
+            if mutants[mutant].in_condition && goal == Objective::Mutants && subject.api.is_none() {
                 wanted.insert(Goal::PathKill(mutant));
             }
         }
-        Self {
+        Ok(Self {
             leads: vec![Leads::default(); mutants.len()],
             runner,
-            schedule: HuntSchedule::default(),
+            schedule: HuntSchedule::new(goal),
+            sites: subject.build.sites(&subject.trace)?,
             missing: wanted.clone(),
             wanted,
-            killers: Vec::new(),
+            killers: given.iter().map(|input| (input.clone(), GoalSet::default())).collect(),
             visits: FxHashMap::default(),
             entries_seen: 0,
-        }
+        })
     }
 
     pub fn mutants_before_sampling(&self) -> usize {
@@ -161,14 +141,22 @@ impl<'a> MutantHunter<'a> {
         let work_at_end = evaluator.budget.work + allowance;
 
         let unseen = evaluator.corpus.entries[self.entries_seen..].iter().take(PROPOSALS_PER_BATCH);
-        let entries: Vec<_> = unseen
-            .map(|entry| Proposal { input: entry.input.clone(), target: None, across: 0 })
-            .collect();
-        self.entries_seen += entries.len();
+        let mut entries = Vec::new();
+        for entry in unseen {
+            self.entries_seen += 1;
+            if entry.doubtful || !entry.end.can_be_a_test() {
+                continue;
+            }
+            let inputs = calls::revealing(&entry.input, &mut rng).into_iter().chain([entry.input.clone()]);
+            entries.extend(inputs.map(|input| Proposal { input, target: None, across: 0 }));
+        }
         self.try_proposals(entries, evaluator, &mut rng)?;
 
         loop {
-            let proposals = self.make_proposals(strategy, hints, evaluator, &mut rng)?;
+            let starts = self.pick_starts(&evaluator.corpus, &mut rng);
+            let Self { runner, sites, .. } = self;
+            let tactics = Tactics { runner, evaluator, hints, sites, rng: &mut rng };
+            let proposals = tactics.propose(strategy, &starts)?;
             self.try_proposals(proposals, evaluator, &mut rng)?;
             if evaluator.budget.work >= work_at_end {
                 return Ok(());
@@ -178,36 +166,12 @@ impl<'a> MutantHunter<'a> {
         }
     }
 
-    fn make_proposals(
-        &mut self,
-        strategy: Strategy,
-        hints: &InputHints,
-        evaluator: &mut Evaluator,
-        rng: &mut Rng,
-    ) -> Step<Vec<Proposal>> {
-        let starts = self.pick_starts(&evaluator.corpus, rng);
-        let tactic = Tactic::choose(strategy, rng);
-        let drafts = starts.iter().map(|(start, target)| {
-            (Draft::new(start, &evaluator.corpus, hints, Rng::new(rng.bits())), *target)
-        });
-        match tactic {
-            Tactic::Edit(edit) => {
-                Ok(drafts.map(|(draft, target)| self.edited(draft, target, edit)).collect())
-            }
-            Tactic::Bisect => {
-                let crossings =
-                    drafts.filter_map(|(draft, target)| Interval::pick(draft, target)).collect();
-                boundary::bisect(crossings, &mut self.runner, evaluator)
-            }
-        }
-    }
-
     /// Picks the entry that each proposal of a batch starts from, and its target.
     fn pick_starts(
         &self,
         corpus: &Corpus,
         rng: &mut Rng,
-    ) -> Vec<(Arc<CorpusEntry>, Option<usize>)> {
+    ) -> Vec<Start> {
         let targets: Vec<_> = (0..self.leads.len())
             .filter(|&mutant| self.is_alive(mutant) && !self.leads[mutant].is_empty())
             .collect();
@@ -222,19 +186,6 @@ impl<'a> MutantHunter<'a> {
             starts.push((Arc::clone(lead.unwrap_or_else(|| corpus.pick(rng))), target));
         }
         starts
-    }
-
-    /// If the target changes a constant, half of its proposals try a value next to that constant.
-    fn edited(&self, mut draft: Draft, target: Option<usize>, edit: fn(&mut Draft)) -> Proposal {
-        let constant =
-            target.and_then(|target| parse_numeral(self.runner.mutants().replaced_text(target)));
-        match constant {
-            Some(constant) if draft.rng.one_in(2) => {
-                nearby::set_near_constant(&mut draft, constant)
-            }
-            _ => edit(&mut draft),
-        }
-        Proposal { input: draft.input, target, across: 0 }
     }
 
     /// Runs the proposals on the unchanged program, and then on mutants.
@@ -263,8 +214,11 @@ impl<'a> MutantHunter<'a> {
             let odds = visits.isqrt() * visits.isqrt().isqrt();
             let runs_on_all = rng.below(odds as usize) < 2;
             if baseline.run.end.can_be_a_test() && !baseline.run.doubtful {
-                let is_chosen = |mutant: &usize| runs_on_all || Some(*mutant) == proposal.target;
-                let mutants = baseline.reached.iter().copied().filter(is_chosen).collect();
+                let mut mutants = baseline.reached.clone();
+                mutants.retain(|&mutant| {
+                    Some(mutant) == proposal.target
+                        || (runs_on_all && self.is_alive(mutant) && self.leads[mutant].takes_trial(rng))
+                });
                 let has_rare_path = rng.below(visits as usize) < 2;
                 matchups.push(Matchup { baseline, mutants, has_rare_path });
             }
@@ -309,7 +263,7 @@ impl<'a> MutantHunter<'a> {
             let entry = Arc::new(CorpusEntry::of(baseline.input.clone(), &baseline.run));
             let mut kills = GoalSet::default();
             for (&mutant, difference) in mutants.iter().zip(&mut differences) {
-                difference.add_kills(mutant, &mut kills);
+                kills.extend(difference.kills(mutant));
                 let leads = &mut self.leads[mutant];
                 if difference.in_path {
                     leads.diverging.offer(&entry, rng);
@@ -346,9 +300,11 @@ impl<'a> MutantHunter<'a> {
 
     /// A test does not check output that varies between runs, so such an input kills nothing.
     fn is_repeatable(&mut self, baseline: &Baseline, evaluator: &mut Evaluator) -> Step<bool> {
-        let request = Request { disturbed: true, ..Request::plain(evaluator.limits) };
+        let request = Request { output_hash: true, ..Request::plain(evaluator.limits) };
         let inputs = std::slice::from_ref(&baseline.input);
-        let disturbed = self.runner.run(inputs, request, &mut evaluator.budget)?;
-        Ok(disturbed[0].same_path_and_output(&baseline.run))
+        let calm = self.runner.run(inputs, request, &mut evaluator.budget)?;
+        let disturbed =
+            self.runner.run(inputs, Request { disturbed: true, ..request }, &mut evaluator.budget)?;
+        Ok(disturbed[0].same_path_and_output(&calm[0]))
     }
 }

@@ -1,8 +1,9 @@
-//! The hunt for inputs that kill mutants, which `--goal mutants` adds to the search.
+//! The hunt for inputs that kill mutants, which every goal but `branches` adds to the search.
 //!
 //! - [`hunter`]: the proposer.
 //! - [`schedule`]: how the search's work is shared between coverage and the hunt.
 //! - [`leads`]: for each mutant, the inputs that are worth editing.
+//! - [`tactics`]: the ways to make a batch from those.
 //! - [`proposal`]: an input on its way to the mutants.
 //! - [`boundary`]: finds inputs on both sides of a boundary, by bisection.
 //! - [`nearby`]: small changes to an input's numbers.
@@ -13,5 +14,6 @@ mod leads;
 mod nearby;
 mod proposal;
 mod schedule;
+mod tactics;
 
 pub use self::hunter::{Hunted, MutantHunter};

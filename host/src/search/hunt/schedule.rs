@@ -1,15 +1,18 @@
 //! Decides when the hunt for mutants gets an episode. Coverage comes first, because no input can
 //! kill a mutant that it does not reach.
 
+use crate::model::method::Objective;
 use crate::search::proposer::SearchEvent;
 
-/// The hunt begins once this much work on coverage has brought nothing new.
-const LULL: u64 = 50_000_000;
-/// While branches are left, the hunt gets at most this many times the work that coverage gets.
-const HUNTING_SHARE: u64 = 4;
+/// The hunt never begins before this much work on coverage has brought nothing new.
+const SHORTEST_LULL: u64 = 50_000_000;
 
-#[derive(Default)]
 pub struct HuntSchedule {
+    /// The lull must also be one part in this many of all the work on coverage. A search that has
+    /// long been gaining is not over just because its gains have come to take longer.
+    lull_share: u64,
+    /// While branches are left, the hunt gets at most this many times the work that coverage gets.
+    hunting_share: u64,
     hunting_work: u64,
     /// All work but the hunt's.
     covering_work: u64,
@@ -17,16 +20,28 @@ pub struct HuntSchedule {
 }
 
 impl HuntSchedule {
+    pub fn new(goal: Objective) -> Self {
+        let (lull_share, hunting_share) = if goal == Objective::Mutants { (32, 3) } else { (12, 1) };
+        Self {
+            lull_share,
+            hunting_share,
+            hunting_work: 0,
+            covering_work: 0,
+            covering_work_at_last_gain: 0,
+        }
+    }
+
     pub fn observe(&mut self, event: &SearchEvent) {
         self.hunting_work += event.own_work.unwrap_or(0);
         self.covering_work = event.total_work - self.hunting_work;
-        if event.has_new_coverage {
+        if event.has_new_coverage && event.own_work.is_none() {
             self.covering_work_at_last_gain = self.covering_work;
         }
     }
 
     pub fn is_due(&self) -> bool {
-        self.covering_work >= self.covering_work_at_last_gain + LULL
-            && self.hunting_work < HUNTING_SHARE * self.covering_work
+        let lull = self.covering_work - self.covering_work_at_last_gain;
+        lull >= SHORTEST_LULL.max(self.covering_work / self.lull_share)
+            && self.hunting_work < self.hunting_share * lull.max(self.covering_work / 2)
     }
 }

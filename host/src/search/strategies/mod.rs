@@ -35,7 +35,7 @@ pub mod fuzz;
 mod generators;
 pub mod loop_bounds;
 pub mod opening;
-mod operands;
+pub mod operands;
 mod paths;
 
 pub use self::generators::Generators;

@@ -159,7 +159,7 @@ impl Reader<'_> {
             let located = Located::of_type(function.signature.result, function.result_slot);
             self.names.variables.insert(result.name.clone(), located);
         }
-        Ok(Step::Call { function: name.into(), arguments, result, stops })
+        Ok(Step::Call { function: name.into(), arguments, result, stops, reads_back: false })
     }
 
     /// Reads what follows `CHECK_`, up to the closing parenthesis.

@@ -71,6 +71,7 @@ fn outcome(that: &Probe, is: &Expected, result: Option<&str>) -> String {
             return format!("calls_{}", first_stub.unwrap_or("no_stub"));
         }
         Probe::Place(parts) => parts,
+        _ => return "x".into(),
     };
 
     let is_result =

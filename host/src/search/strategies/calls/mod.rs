@@ -14,6 +14,7 @@
 //! - [`padding`]: gives the branch explorer a byte to steer at the end of a text.
 //! - [`contexts`]: keeps the tests that get furthest through each function.
 //! - [`twins`]: repeats a test with stubs in place of a support file.
+//! - [`revealing`]: the edits that let a test see more of what a mutant does.
 //! - [`opening`]: searches for arguments with which each handle opens.
 //! - [`learning`]: finds the rule that a crash or a failed assertion has broken.
 
@@ -25,6 +26,7 @@ mod learning;
 mod opening;
 mod padding;
 mod proposal;
+mod revealing;
 mod sequence;
 mod siblings;
 mod texts;
@@ -34,4 +36,5 @@ mod white_box;
 pub use self::contexts::Contexts;
 pub use self::opening::open;
 pub use self::padding::{pad_one_text, pad_used_up_texts};
-pub use self::proposal::{CallSearch, make_steerable, propose};
+pub use self::proposal::{CallSearch, edit_for_mutant, make_steerable, propose};
+pub use self::revealing::revealing;

@@ -1,7 +1,7 @@
 //! Which edits each strategy makes to a test of a library.
 
 use super::build::Builder;
-use super::{data, faults, learning, sequence, siblings, texts, twins, white_box};
+use super::{data, faults, learning, revealing, sequence, siblings, texts, twins, white_box};
 use crate::exec::budget::Step;
 use crate::model::calls::Event;
 use crate::model::input::Input;
@@ -155,6 +155,26 @@ fn apply(edit: Edit, draft: &mut Draft, is_white_box: bool) -> Option<()> {
     }
     draft.input.calls = Some(builder.finish()?);
     Some(())
+}
+
+const REVEALING_EDITS: [(usize, Edit); 5] = [
+    (2, Steps(revealing::replace_zeros)),
+    (2, Fault(revealing::give_data_to_stubs)),
+    (1, Steps(revealing::fill_outputs)),
+    (1, Steps(revealing::call_getter)),
+    (1, Steps(data::change_surroundings)),
+];
+
+/// Edits a test that reaches a mutant. It stays as it is if no edit applies.
+pub fn edit_for_mutant(strategy: Strategy, draft: &mut Draft) {
+    for _ in 0..TRIES {
+        let edits = if draft.rng.one_in(3) { &REVEALING_EDITS } else { edits_of(strategy) };
+        let edit = pick_edit(edits, &mut draft.rng);
+        if apply(edit, draft, false).is_some() && draft.input != draft.parent.input {
+            return;
+        }
+        draft.input = draft.parent.input.clone();
+    }
 }
 
 /// Gives the branch explorer more fields to steer, in the answers of stubs.

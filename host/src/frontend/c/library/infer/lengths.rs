@@ -99,9 +99,12 @@ fn pair(draft: &mut Draft, slots: &[Slot], are_members: bool) {
 
     for slot in slots {
         let is_size = draft.types().is_integer(slot.of) && names::is_length(&slot.name);
+        let is_enum = !draft.types().enumerators(slot.of).is_empty();
         let geometry = names::geometry(&slot.name).filter(|_| draft.types().is_integer(slot.of));
         let usage = draft.usage_mut(slot.id);
         usage.is_size = is_size;
+        usage.is_choice = is_enum || (!is_size && names::has_word(&slot.name, names::CHOICE));
+        usage.is_bit_pattern = !is_size && names::has_word(&slot.name, names::BIT_PATTERN);
         usage.geometry = geometry;
     }
     for (slot, length) in slots.iter().zip(lengths) {

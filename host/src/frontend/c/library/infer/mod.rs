@@ -14,6 +14,7 @@
 //! - [`members`]: which members callers fill.
 //! - [`effects`]: which members a function reads and writes first.
 //! - [`results`]: which results mean success.
+//! - [`getters`]: which functions only read an object.
 //! - [`variadic`]: what a variadic function takes.
 //! - [`stubs`]: the stubs and callbacks, and how each behaves.
 //! - [`storage`]: which stubs read and write one device.
@@ -26,6 +27,7 @@ mod bodies;
 mod declarations;
 mod draft;
 mod effects;
+mod getters;
 mod handles;
 mod lengths;
 mod members;

@@ -8,6 +8,9 @@ pub const LENGTH: &str = "\
 pub const POSITION: &str = "index idx offset off pos position start which addr address";
 pub const INPUT: &str = "in input src source";
 pub const OUTPUT: &str = "out output dst dest destination";
+pub const CHOICE: &str = "mode type kind state status option* cmd command enable* whence";
+pub const BIT_PATTERN: &str = "\
+    addr address reg regs register mask* flags crc* checksum adler signature magic pin pins";
 pub const END: &str = "end limit";
 /// These words are enough to say that a function opens its handle.
 pub const INITIALISING: &str = "init initialize initialise setup";

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::bodies::{read_bodies, type_named};
 use super::draft::{Draft, Sources};
-use super::{handles, lengths, results, selection, settings, spread, stubs, variadic, wrappers};
+use super::{getters, handles, lengths, results, selection, settings, spread, stubs, variadic, wrappers};
 use crate::frontend::c::library::examine::debug_info::Declared;
 use crate::frontend::c::library::examine::type_table::TypeTable;
 use crate::model::api::{Api, TypeId, VOID};
@@ -49,6 +49,7 @@ pub fn infer(sources: Sources, table: TypeTable) -> Result<Inferred> {
     stubs::find_stubs(&mut draft);
     spread::spread_to_callers(&mut draft);
 
+    getters::find_getters(&mut draft);
     wrappers::add_wrappers(&mut draft);
     let counted = selection::select(&mut draft)?;
     Ok(Inferred { api: finish(draft), counted, notes })
@@ -92,6 +93,7 @@ fn finish(mut draft: Draft) -> Api {
         byte_type,
         int_type,
         depth: sources.interface.depth.into(),
+        changes_files: sources.examined.iter().any(|each| each.symbols.changes_files()),
         is_public_only: sources.interface.public_only,
     }
 }

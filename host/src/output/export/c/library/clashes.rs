@@ -23,7 +23,7 @@ pub const OWN_PREFIX: &str = "own_";
 /// Mending one clash can bring another to light, but not without end.
 const MOST_TRIALS: usize = 4;
 /// The words before a parenthesis in support.h that are not its own.
-const BORROWED_WORDS: [&str; 2] = ["setjmp", "sizeof"];
+const BORROWED_WORDS: [&str; 3] = ["__typeof__", "setjmp", "sizeof"];
 
 /// What the files need in order to compile.
 #[derive(Clone, PartialEq, Eq)]

@@ -11,12 +11,10 @@
 //!
 //! - [`layout`]: which files there are, and which tests each holds. Start here.
 //! - [`view`]: the includes and declarations through which tests see the library.
-//! - [`identifiers`]: the names that the steps of a test use.
 //! - [`clashes`]: keeps the library's names apart from those of libc and of the tests' support.
 //! - [`text`]: fills in the templates.
 
 mod clashes;
-mod identifiers;
 mod layout;
 mod text;
 mod view;

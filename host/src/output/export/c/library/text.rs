@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::clashes::{Adjustments, OWN_PREFIX};
-use super::identifiers;
 use super::layout::{File, Layout, TestGroup};
 use super::view::View;
 use crate::frontend::scaffolding::{Header, Include, LibraryScaffolding, Scaffolding, Stub};
+use crate::model::calls::identifiers;
 use crate::model::calls::render::{self, Line};
 use crate::model::document::words;
 use crate::model::suite::Test;

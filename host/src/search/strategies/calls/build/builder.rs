@@ -170,6 +170,7 @@ impl<'a> Builder<'a> {
             result,
             ignores_lifecycle: false,
             stops: false,
+            reads_back: false,
         })
     }
 

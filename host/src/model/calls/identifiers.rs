@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::calls::named::{Expected, Part, Probe, Step, Value};
+use super::named::{Expected, Part, Probe, Step, Value};
 use crate::model::document::words;
 
 /// Every identifier in the steps.
@@ -154,7 +154,7 @@ fn only_the_library_s_own_uses_of_a_name_are_changed() {
     .unwrap();
     let changed = with_prefix(&steps, &["exit_status", "open_stream"].into(), "own_");
     assert_eq!(
-        crate::model::calls::render::text(&changed),
+        super::render::text(&changed),
         "own_open_stream(open_stream(\"open_stream\", 11), own_exit_status, \
          (struct own_exit_status *)open_streams);\nCHECK_INT(exit_status(), 3);\n"
     );

@@ -1,0 +1,131 @@
+//! The ways to make a batch of proposals from the leads of some mutants.
+
+use std::sync::Arc;
+
+use super::boundary::{self, Interval};
+use super::nearby;
+use super::proposal::Proposal;
+use crate::exec::budget::Step;
+use crate::frontend::Sites;
+use crate::model::field::parse_numeral;
+use crate::model::input::Input;
+use crate::model::strategy::Strategy;
+use crate::mutation::runner::MutantRunner;
+use crate::search::corpus::CorpusEntry;
+use crate::search::evaluator::Evaluator;
+use crate::search::strategies::draft::{Draft, InputHints};
+use crate::search::strategies::operands::{Original, substitutions};
+use crate::search::strategies::{
+    boundary_values, calls, data_types, edge_cases, error_paths, fuzz, loop_bounds,
+};
+use crate::sys::rng::Rng;
+
+/// One traced run gives up to this many proposals.
+const PROPOSALS_PER_TRACE: usize = 4;
+
+/// An entry to edit, and the mutant to aim at.
+pub type Start = (Arc<CorpusEntry>, Option<usize>);
+
+#[derive(Clone, Copy)]
+enum Tactic {
+    Edit(fn(&mut Draft)),
+    /// The edits that a strategy makes to a test of a C library.
+    EditCalls(Strategy),
+    Bisect,
+    /// Puts an input on the boundary of a comparison in the mutant's line.
+    MeetComparison,
+}
+
+impl Tactic {
+    /// Half of the batches follow the policy's strategy. The rest make small changes or look for
+    /// a boundary, because most mutants that survive full coverage differ only at one.
+    fn choose(strategy: Strategy, is_library: bool, rng: &mut Rng) -> Self {
+        match (rng.below(8), strategy) {
+            (0 | 1, _) => Self::Edit(nearby::edit),
+            (2, _) => Self::Bisect,
+            (3, _) | (_, Strategy::BranchExplorer) => Self::MeetComparison,
+            // The policy's choice says little about kills, which need other edits than branches do.
+            _ if is_library => Self::EditCalls(rng.one_of(Strategy::ALL)),
+            (_, Strategy::BoundaryValues) => Self::Edit(boundary_values::edit),
+            (_, Strategy::EdgeCases) => Self::Edit(edge_cases::edit),
+            (_, Strategy::ErrorPaths) => Self::Edit(error_paths::edit),
+            (_, Strategy::LoopBounds) => Self::Edit(loop_bounds::edit),
+            (_, Strategy::DataTypes) => Self::Edit(data_types::edit),
+            (_, Strategy::Paths) => Self::Edit(nearby::edit),
+            (_, Strategy::Fuzz) => Self::Edit(fuzz::edit),
+        }
+    }
+}
+
+/// What it takes to make one batch.
+pub struct Tactics<'a, 'm, 'e> {
+    pub runner: &'a mut MutantRunner<'m>,
+    pub evaluator: &'a mut Evaluator<'e>,
+    pub hints: &'a InputHints,
+    /// The lines of the comparisons that a traced run logs.
+    pub sites: &'a Sites,
+    pub rng: &'a mut Rng,
+}
+
+impl Tactics<'_, '_, '_> {
+    pub fn propose(mut self, strategy: Strategy, starts: &[Start]) -> Step<Vec<Proposal>> {
+        let tactic = Tactic::choose(strategy, self.hints.catalog.is_some(), self.rng);
+        if let Tactic::MeetComparison = tactic {
+            return self.meet_comparisons(&starts[..starts.len().div_ceil(PROPOSALS_PER_TRACE)]);
+        }
+        let mut proposals = Vec::new();
+        let mut crossings = Vec::new();
+        for &(ref start, target) in starts {
+            let mut draft =
+                Draft::new(start, &self.evaluator.corpus, self.hints, Rng::new(self.rng.bits()));
+            // If the target changes a constant, some proposals try a value next to that constant.
+            let constant =
+                target.and_then(|target| parse_numeral(self.runner.mutants().replaced_text(target)));
+            match (tactic, constant) {
+                (Tactic::Bisect, _) => {
+                    crossings.extend(Interval::pick(draft, target));
+                    continue;
+                }
+                (_, Some(constant)) if draft.rng.one_in(3) => {
+                    nearby::set_near_constant(&mut draft, constant);
+                }
+                (Tactic::Edit(edit), _) => edit(&mut draft),
+                (Tactic::EditCalls(strategy), _) => calls::edit_for_mutant(strategy, &mut draft),
+                (Tactic::MeetComparison, _) => {}
+            }
+            proposals.push(Proposal { input: draft.input, target, across: 0 });
+        }
+        proposals.extend(boundary::bisect(crossings, self.runner, self.evaluator)?);
+        Ok(proposals)
+    }
+
+    /// `x < 10` and `x <= 10` differ only where the two sides are equal. A traced run shows what
+    /// the sides were, and where one of them lies in the input it is set to the other.
+    fn meet_comparisons(&mut self, starts: &[Start]) -> Step<Vec<Proposal>> {
+        let mut inputs: Vec<Input> = starts.iter().map(|(start, _)| start.input.clone()).collect();
+        let runs = self.evaluator.trace(&mut inputs)?;
+        let mut proposals = Vec::new();
+        for ((&(ref start, target), input), run) in starts.iter().zip(&inputs).zip(runs) {
+            let line = target.map(|target| &self.runner.mutants().list()[target].place);
+            let in_line: Vec<_> =
+                run.comparisons.iter().filter(|each| (self.sites)(each.site).as_ref() == line).collect();
+            let original = Original { input, consumed: input, locked: &[] };
+            for _ in 0..PROPOSALS_PER_TRACE {
+                // What a line computes may matter only to a comparison that comes later.
+                let any = self.rng.pick(&run.comparisons);
+                let Some(comparison) = self.rng.pick(&in_line).copied().or(any) else { break };
+                let gap = self.rng.one_of([0, 0, 1, -1]);
+                for substitution in substitutions(original, &comparison.operands, gap, 1, self.rng) {
+                    let rng = Rng::new(self.rng.bits());
+                    let mut draft = Draft::new(start, &self.evaluator.corpus, self.hints, rng);
+                    draft.input = substitution.input;
+                    if draft.rng.one_in(2) {
+                        draft.pad();
+                    }
+                    proposals.push(Proposal { input: draft.input, target, across: 0 });
+                }
+            }
+        }
+        Ok(proposals)
+    }
+}
