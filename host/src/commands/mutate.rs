@@ -30,7 +30,7 @@ pub fn run(options: &MutateOptions, announce: impl Fn(Stage) + Sync) -> Result<R
 
     announce(Stage::Mutating);
     let on_progress = |done, all| announce(Stage::MutatingAlone { done, all });
-    let report = mutation::analyse(&subject, &suite.tests, options.analysis, &on_progress)?;
+    let report = mutation::analyse(&subject, &suite.tests, &options.analysis, &on_progress)?;
 
     out.commit(vec![out.stage(FILE_NAME, &json::pretty(&report)?)?])?;
     // A suite may have been copied without the files that the page is made from.

@@ -6,16 +6,19 @@
 
 use crate::model::document::words;
 
+use std::path::{Path, PathBuf};
+
 const UNDEFINED_REFERENCE: &str = "undefined reference to ";
 
 /// The words after a message's location that give its kind. `Error` is the assembler's spelling.
-const LABELS: [(&str, Kind); 7] = [
+const LABELS: [(&str, Kind); 8] = [
     (": error: ", Kind::Error),
     (": fatal error: ", Kind::Error),
     (": internal compiler error: ", Kind::Error),
     (": Error: ", Kind::Error),
     (": warning: ", Kind::Warning),
     (": note: in expansion of macro", Kind::MacroCall),
+    (": note: previously used here", Kind::EarlierLabel),
     (":   required from here", Kind::TemplateUse),
 ];
 
@@ -36,6 +39,8 @@ enum Kind {
     UndefinedReference,
     /// Follows an error inside a macro, and points at the macro's call.
     MacroCall,
+    /// Follows the error at a `case` label whose value is taken, and points at the label that has it.
+    EarlierLabel,
     /// Precedes an error inside a template, and points at the template's use.
     TemplateUse,
 }
@@ -66,6 +71,12 @@ impl<'a> Diagnostic<'a> {
             .filter_map(|&(label, kind)| Some((text.find(label)?, label, kind)))
             .min_by_key(|(at, ..)| *at)?;
         Some(Self { kind, location: &text[..at], message: &text[at + label.len()..], text })
+    }
+
+    fn file_and_line(&self) -> Option<(&'a str, usize)> {
+        let (rest, last) = self.location.rsplit_once(':')?;
+        let with_column = rest.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        with_column.or_else(|| Some((rest, last.parse().ok()?)))
     }
 
     /// The number of the line that it points at, if that is in the given file.
@@ -123,25 +134,41 @@ pub fn warning_options(output: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// For each error, the lines of `file` that may have caused it: its own line, the calls of macros
-/// that it came through, and for an error in another file the uses of templates that led there.
-pub fn lines_behind_errors(output: &str, file: &str) -> Vec<Vec<usize>> {
-    let mut errors: Vec<Vec<usize>> = Vec::new();
+/// A line of one of several files: the file's index, and the line's number.
+pub type FileLine = (usize, usize);
+
+/// Where an error may have its cause.
+#[derive(Debug, Default, PartialEq)]
+pub struct ErrorLines {
+    /// Its own line, the calls of macros that it came through, and for an error in another file
+    /// the uses of templates that led there.
+    pub lines: Vec<FileLine>,
+    /// If it is a `case` label with the value of an earlier one, those lines for the earlier one.
+    pub earlier_label: Option<Vec<FileLine>>,
+}
+
+/// For each error, the lines of `files` that may have caused it. Their paths must be canonical.
+pub fn lines_behind_errors(output: &str, files: &[PathBuf]) -> Vec<ErrorLines> {
+    let mut errors: Vec<ErrorLines> = Vec::new();
     let mut template_uses = Vec::new();
     for diagnostic in output.lines().filter_map(Diagnostic::parse) {
-        let line = diagnostic.line_in(file);
-        match diagnostic.kind {
-            Kind::Error => {
+        let line = diagnostic.file_and_line().and_then(|(path, line)| {
+            // A header is reported by the way that led to it, which may go up a folder and down.
+            let path = Path::new(path).canonicalize().unwrap_or_else(|_| path.into());
+            Some((files.iter().position(|file| *file == path)?, line))
+        });
+        match (diagnostic.kind, errors.last_mut()) {
+            (Kind::Error, _) => {
                 let uses = std::mem::take(&mut template_uses);
-                errors.push(line.map_or(uses, |line| vec![line]));
+                let lines = line.map_or(uses, |line| vec![line]);
+                errors.push(ErrorLines { lines, earlier_label: None });
             }
-            Kind::MacroCall => {
-                if let Some(lines) = errors.last_mut() {
-                    lines.extend(line);
-                }
+            (Kind::EarlierLabel, Some(error)) => error.earlier_label = Some(Vec::from_iter(line)),
+            (Kind::MacroCall, Some(error)) => {
+                error.earlier_label.as_mut().unwrap_or(&mut error.lines).extend(line);
             }
-            Kind::TemplateUse => template_uses.extend(line),
-            Kind::Warning | Kind::UndefinedReference => {}
+            (Kind::TemplateUse, _) => template_uses.extend(line),
+            _ => {}
         }
     }
     errors
@@ -190,7 +217,9 @@ mod tests {
                       t.h:4:1: error: no match\n\
                       a.c:12:5:   required from here\n\
                       a.c:20:1: error: expected ';'\n";
-        assert_eq!(lines_behind_errors(output, "a.c"), [[7], [11], [20]]);
+        let errors = lines_behind_errors(output, &["a.c".into()]);
+        let lines: Vec<_> = errors.into_iter().map(|error| error.lines).collect();
+        assert_eq!(lines, [[(0, 7)], [(0, 11)], [(0, 20)]]);
     }
 
     #[test]

@@ -3,21 +3,47 @@
 //! Building each mutant on its own is slow. So most are compiled together into a *schema*: one
 //! worker that holds thousands of mutants, and switches one on for each run.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::ValueEnum;
 use serde::Serialize;
 use tempfile::TempDir;
 
 use super::worker_image::WorkerImage;
 use crate::model::coverage::Place;
-use crate::model::mutant::Mutant;
+use crate::model::mutant::{Kind, Mutant};
 
 /// Asks for a random choice of the mutants in place of all.
 #[derive(Clone, Copy, Serialize)]
 pub struct Sample {
     pub count: usize,
     pub seed: u64,
+}
+
+/// Which mutants to make.
+#[derive(Clone, Serialize)]
+pub struct MutantChoice {
+    pub kinds: BTreeSet<Kind>,
+    /// Also mutate the macros that the sources use, and the functions that they use from the
+    /// project's headers.
+    pub with_headers: bool,
+    /// Leave out the functions of a library whose coverage does not count.
+    pub only_counted: bool,
+    pub sample: Option<Sample>,
+}
+
+impl MutantChoice {
+    /// All that covhound can make of the code that is being tested.
+    pub fn everything(sample: Sample) -> Self {
+        Self {
+            kinds: Kind::value_variants().iter().copied().collect(),
+            with_headers: true,
+            only_counted: true,
+            sample: Some(sample),
+        }
+    }
 }
 
 /// How a mutant can be built.
@@ -44,10 +70,20 @@ pub struct Program {
     pub(super) _folder: TempDir,
 }
 
+/// One place in a schema's code, which a run notes that it has passed.
+#[derive(Clone)]
+pub enum Slot {
+    /// A switch, with the mutants that it can turn on.
+    Switch(Vec<usize>),
+    /// The head of a `switch` statement, with the mutants of its labels. A run that gets here has
+    /// reached them all. But one can matter only if the value is its label's old or new one, and
+    /// only then does the run pass its switch.
+    Labels(Vec<usize>),
+}
+
 pub struct SchemaProgram {
     pub worker: WorkerImage,
-    /// A slot is one switch in the code. It lists the mutants that the switch can turn on.
-    pub slots: Vec<Vec<usize>>,
+    pub slots: Vec<Slot>,
     pub(super) _program: Program,
 }
 
@@ -65,7 +101,7 @@ pub trait MutantSet: Sync {
     /// The places where the parser could not follow the code, and so made no mutants.
     fn unparsed(&self) -> &[Place];
 
-    /// The unchanged text of the source that a mutant edits.
+    /// The unchanged text of the file that a mutant edits.
     fn source_of(&self, mutant: usize) -> &[u8];
 
     /// Builds the schemata, which between them hold every mutant that fits one. There is always at
@@ -80,8 +116,8 @@ pub trait MutantSet: Sync {
         instrumentation: Instrumentation,
     ) -> Result<Option<Program>>;
 
-    /// A hash of the optimised object code of the source with index `unit`, or `None` if that does
-    /// not compile. A mutant with the same hash as the original is equivalent to it.
+    /// A hash of the optimised object code that the file with index `unit` goes into, or `None` if
+    /// that does not compile. A mutant with the same hash as the original is equivalent to it.
     fn optimised_hash(
         &self,
         unit: usize,

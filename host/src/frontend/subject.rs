@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use super::flow::Flow;
 use super::judge::Judge;
-use super::mutants::{MutantSet, Sample};
+use super::mutants::{MutantChoice, MutantSet};
 use super::sanitizers::Sanitizers;
 use super::scaffolding::{ManualBuild, Scaffolding};
 use super::worker_image::{Isolation, WorkerImage};
@@ -108,8 +108,8 @@ pub trait Build: Send + Sync {
     /// Builds the program with checks for undefined behaviour, or reuses that build.
     fn sanitizers(&self) -> Result<Sanitizers>;
 
-    /// Lists all mutants, or a sample of them. Fails for a language that has none.
-    fn mutants(&self, sample: Option<Sample>) -> Result<Box<dyn MutantSet + '_>>;
+    /// Lists the chosen mutants. Fails for a language that has none.
+    fn mutants(&self, choice: &MutantChoice) -> Result<Box<dyn MutantSet + '_>>;
 
     /// `None` for a language whose sources covhound cannot rewrite.
     fn editor(&self) -> Option<&dyn SourceEditor>;

@@ -10,7 +10,7 @@ use crate::sys::text::visible;
 /// A diff shows this many bytes on each side of a change, since a generated line can be very long.
 const CONTEXT: usize = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Constant,
@@ -19,9 +19,22 @@ pub enum Kind {
     Logical,
     Variable,
     OffByOne,
+    Deletion,
+    Operand,
+    Return,
 }
 
 impl Kind {
+    /// The kinds that the boundary-value study has. None of them models missing code.
+    pub const OF_THE_STUDY: [Self; 6] = [
+        Self::Constant,
+        Self::Relational,
+        Self::Arithmetic,
+        Self::Logical,
+        Self::Variable,
+        Self::OffByOne,
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Constant => "constant",
@@ -30,6 +43,9 @@ impl Kind {
             Self::Logical => "logical",
             Self::Variable => "variable",
             Self::OffByOne => "off-by-one",
+            Self::Deletion => "deletion",
+            Self::Operand => "operand",
+            Self::Return => "return",
         }
     }
 }
@@ -45,12 +61,24 @@ pub struct Edit {
 #[derive(Clone, Debug)]
 pub struct Mutant {
     pub edit: Edit,
-    /// The index of its source.
+    /// The index of its file, among the sources and then the headers.
     pub unit: usize,
     pub place: Place,
     /// Counted in bytes, from 1.
     pub column: usize,
     pub in_condition: bool,
+}
+
+/// The start of a piece of code, with one space for each run of white space.
+pub fn on_one_line(code: &[u8]) -> Vec<u8> {
+    let spaced = |&byte: &u8| if byte.is_ascii_whitespace() { b' ' } else { byte };
+    let mut line: Vec<_> = code.iter().map(spaced).collect();
+    line.dedup_by(|next, last| *next == b' ' && *last == b' ');
+    if line.len() > CONTEXT {
+        line.truncate(CONTEXT);
+        line.extend(b"...");
+    }
+    line
 }
 
 impl Edit {
@@ -67,7 +95,7 @@ impl Edit {
 
         let mut line = before.rsplit(is_line_end).next().unwrap_or_default().to_vec();
         if start < end {
-            line.extend([b"[-", &source[start..end], b"-]"].concat());
+            line.extend([b"[-", &on_one_line(&source[start..end])[..], b"-]"].concat());
         }
         if !self.text.is_empty() {
             line.extend(format!("{{+{}+}}", self.text).bytes());

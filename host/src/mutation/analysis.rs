@@ -9,15 +9,15 @@ use super::runner::MutantRunner;
 use super::{equivalence, schemata};
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
-use crate::frontend::mutants::{Fit, Sample};
+use crate::frontend::mutants::{Fit, MutantChoice};
 use crate::model::suite::Test;
 use crate::sys::error::bad_input;
 use crate::sys::process::{cores, parallel_map_with};
 use crate::sys::text::visible;
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct AnalysisOptions {
-    pub sample: Option<Sample>,
+    pub mutants: MutantChoice,
     /// Build and run each mutant on its own. That is slow, and serves to check the schemata.
     pub one_by_one: bool,
     /// Look for survivors that have the same optimised code as the original.
@@ -29,11 +29,11 @@ pub struct AnalysisOptions {
 pub fn analyse(
     subject: &Subject,
     tests: &[Test],
-    options: AnalysisOptions,
+    options: &AnalysisOptions,
     on_progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report> {
     refuse_failing_suite(subject, tests)?;
-    let mut runner = MutantRunner::new(subject, options.sample, cores())?;
+    let mut runner = MutantRunner::new(subject, &options.mutants, cores())?;
     let schemata::Judged { mut results, mut undecided } =
         schemata::judge(&mut runner, subject, tests, options.one_by_one)?;
 
@@ -50,9 +50,9 @@ pub fn analyse(
 
     let undecided = Vec::from_iter(undecided);
     let answers = one_by_one::judge(mutants, &undecided, tests, on_progress)?;
-    for (&(mutant, question), mut answer) in undecided.iter().zip(answers) {
+    for (&(mutant, ref question), mut answer) in undecided.iter().zip(answers) {
         answer.is_reached |= results[mutant].is_reached;
-        if question == Question::Output {
+        if *question != Question::OutputAndPath {
             answer.by_path = results[mutant].by_path;
         }
         results[mutant] = answer;

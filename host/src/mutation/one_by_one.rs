@@ -17,11 +17,12 @@ use crate::model::suite::Test;
 use crate::sys::process::parallel_map_with;
 
 /// What is still unknown about a mutant.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Question {
     OutputAndPath,
-    /// A worker has already shown its path, and that it comes to an end.
-    Output,
+    /// A worker has already shown its path, that it comes to an end, and that it passes all tests
+    /// but those with these indices.
+    Output(Vec<usize>),
 }
 
 /// Returns a result for each of the `undecided` mutants.
@@ -44,16 +45,16 @@ pub fn judge(
     })?;
 
     let done = AtomicUsize::new(0);
-    parallel_map_with(&mut replayers, undecided, |replayer, &(mutant, question)| {
+    parallel_map_with(&mut replayers, undecided, |replayer, (mutant, question)| {
         on_progress(done.fetch_add(1, Ordering::Relaxed), undecided.len());
-        judge_one(mutants, mutant, question, tests, &original_paths, replayer)
+        judge_one(mutants, *mutant, question, tests, &original_paths, replayer)
     })
 }
 
 fn judge_one(
     mutants: &dyn MutantSet,
     mutant: usize,
-    question: Question,
+    question: &Question,
     tests: &[Test],
     original_paths: &[Path],
     replayer: &mut Replayer,
@@ -63,11 +64,14 @@ fn judge_one(
     };
     let logging = match question {
         Question::OutputAndPath => mutants.build_alone(Some(mutant), Instrumentation::Path)?,
-        Question::Output => None,
+        Question::Output(_) => None,
     };
 
     let mut result = MutantResult::default();
     for (index, (test, &original_path)) in tests.iter().zip(original_paths).enumerate() {
+        if matches!(question, Question::Output(doubted) if doubted.binary_search(&index).is_err()) {
+            continue;
+        }
         let mut path_differs = false;
         let mut stopped_run = None;
         if let Some(logging) = &logging {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::exec::budget::{Budget, Step};
 use crate::exec::{Executor, MutantSwitch, Request};
-use crate::frontend::mutants::{MutantSet, Sample, SchemaProgram};
+use crate::frontend::mutants::{MutantChoice, MutantSet, SchemaProgram, Slot};
 use crate::frontend::{Isolation, Subject};
 use crate::model::calls::{Depth, Reading};
 use crate::model::goal::Goal;
@@ -39,8 +39,10 @@ pub struct Baseline {
     observed: Input,
     pub run: Run,
     pub checks: Checks,
-    /// The mutants whose code it runs, in rising order.
+    /// The mutants whose code it runs, and on which it might therefore go otherwise, in rising order.
     pub reached: Vec<usize>,
+    /// The mutants of the labels in each `switch` that it runs. Only a few are among `reached`.
+    pub labels_reached: Vec<usize>,
 }
 
 /// What a test would see of a mutant.
@@ -97,13 +99,17 @@ struct SchemaWorkers {
 }
 
 impl SchemaWorkers {
-    /// The mutants at the switches that a run passed. The run has one bit for each switch.
-    fn reached(&self, run: &Run) -> Vec<usize> {
+    /// Adds the mutants at the slots that a run passed. The run has one bit for each slot.
+    fn add_reached(&self, run: &Run, baseline: &mut Baseline) {
         let is_reached = |slot: usize| {
             run.slots_reached.get(slot / 8).is_some_and(|bits| (bits >> (slot % 8)) & 1 != 0)
         };
-        let slots = self.schema.slots.iter().enumerate().filter(|(slot, _)| is_reached(*slot));
-        slots.flat_map(|(_, mutants)| mutants).copied().collect()
+        for (_, slot) in self.schema.slots.iter().enumerate().filter(|(at, _)| is_reached(*at)) {
+            match slot {
+                Slot::Switch(mutants) => baseline.reached.extend(mutants),
+                Slot::Labels(mutants) => baseline.labels_reached.extend(mutants),
+            }
+        }
     }
 }
 
@@ -125,8 +131,8 @@ pub struct MutantRunner<'a> {
 }
 
 impl<'a> MutantRunner<'a> {
-    pub fn new(subject: &'a Subject, sample: Option<Sample>, jobs: usize) -> Result<Self> {
-        let mutants = subject.build.mutants(sample)?;
+    pub fn new(subject: &'a Subject, choice: &MutantChoice, jobs: usize) -> Result<Self> {
+        let mutants = subject.build.mutants(choice)?;
         // Runs with different mutants on cannot go on from one shared start.
         let isolation = match &subject.isolation {
             Isolation::Resume => Isolation::Reset,
@@ -135,7 +141,8 @@ impl<'a> MutantRunner<'a> {
         let mut locations = vec![None; mutants.list().len()];
         let mut schemata = Vec::new();
         for schema in mutants.build_schemata()? {
-            for (slot, variants) in (0u32..).zip(&schema.slots) {
+            for (slot, content) in (0u32..).zip(&schema.slots) {
+                let Slot::Switch(variants) = content else { continue };
                 // Variant 0 of each slot is the original code.
                 for (variant, &mutant) in (1..).zip(variants) {
                     let switch = (slot << 16) | variant;
@@ -199,15 +206,23 @@ impl<'a> MutantRunner<'a> {
         let runs = self.run(&observed, Request { output_hash: true, ..request }, budget)?;
         let mut baselines = Vec::new();
         for ((input, observed), run) in inputs.iter().zip(observed).zip(runs) {
-            let reached = self.schemata[0].reached(&run);
-            baselines.push(Baseline { input: run.as_read(input), observed, run, checks, reached });
+            let mut baseline = Baseline {
+                input: run.as_read(input),
+                observed,
+                run: run.clone(),
+                checks,
+                reached: Vec::new(),
+                labels_reached: Vec::new(),
+            };
+            self.schemata[0].add_reached(&run, &mut baseline);
+            baselines.push(baseline);
         }
         // Each schema knows only of its own switches.
         for workers in &mut self.schemata[1..] {
             let request = Request::plain(request.limits);
             let runs = budget.run_all(&mut workers.executor, &inputs, &request)?;
             for (baseline, run) in baselines.iter_mut().zip(runs) {
-                baseline.reached.extend(workers.reached(&run));
+                workers.add_reached(&run, baseline);
             }
         }
         for baseline in &mut baselines {
@@ -251,7 +266,12 @@ impl<'a> MutantRunner<'a> {
         budget: &mut Budget,
     ) -> Step<Vec<Run>> {
         let heap = Limits::FULL.heap.min(HEAP_FACTOR * request.limits.heap);
-        let limits = Limits { output: request.limits.output, heap, ..Limits::FULL };
+        // A loop that evaluates no condition of the sources, as one in a macro, is ended by its steps.
+        let steps = match self.extra_decisions {
+            EXTRA_DECISIONS => Limits::FULL.steps,
+            _ => Limits::FULL.steps.min(u64::from(SLOWDOWN) * request.limits.steps),
+        };
+        let limits = Limits { steps, output: request.limits.output, heap, ..Limits::FULL };
         let mut all_runs = vec![Run::killed(End::Unfit); pairs.len()];
         for (schema, workers) in self.schemata.iter_mut().enumerate() {
             let mut indices = Vec::new();

@@ -46,7 +46,7 @@ pub fn judge(
     for (index, (test, mut baseline)) in tests.iter().zip(baselines).enumerate() {
         baseline.checks =
             Checks { status: !test.expect.any_status, output: test.expect.stdout.is_some() };
-        for &mutant in &baseline.reached {
+        for &mutant in baseline.reached.iter().chain(&baseline.labels_reached) {
             judged.results[mutant].is_reached = true;
         }
         if !meets(&baseline.run, &test.expect) {
@@ -69,7 +69,7 @@ impl Judged {
     fn leave_to_processes(&mut self, runner: &MutantRunner, test: &Test, baseline: &Baseline) {
         let knows_reach = !test.expect.unchecked.is_empty();
         for mutant in runner.runnable() {
-            if !knows_reach || baseline.reached.contains(&mutant) {
+            if !knows_reach || baseline.reached.binary_search(&mutant).is_ok() {
                 self.undecided.insert(mutant, Question::OutputAndPath);
             }
         }
@@ -91,7 +91,10 @@ impl Judged {
             let mut effect = difference.effect;
             if difference.is_uncertain && effect != Effect::TimedOut {
                 effect = Effect::None;
-                self.undecided.entry(mutant).or_insert(Question::Output);
+                let question = self.undecided.entry(mutant).or_insert(Question::Output(Vec::new()));
+                if let Question::Output(tests) = question {
+                    tests.push(index);
+                }
             }
             self.results[mutant].record(index, test, effect, difference.in_path);
         }

@@ -8,6 +8,7 @@ use clap::{ArgGroup, Args, value_parser};
 use super::values;
 use crate::commands::bench::Domain;
 use crate::model::method::Objective;
+use crate::model::mutant::Kind;
 use crate::services::device::Address;
 use crate::services::llm::ModelName;
 
@@ -40,6 +41,16 @@ pub struct MutationArgs {
     /// Use only this many mutants, drawn at random
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub sample: Option<u32>,
+    /// The kinds of mutant to make [default: the first six]
+    #[arg(long, value_enum, value_name = "KIND,...", value_delimiter = ',')]
+    pub kinds: Vec<Kind>,
+    /// Make all nine kinds
+    #[arg(long, conflicts_with = "kinds")]
+    pub all_kinds: bool,
+    /// Also mutate the macros that the sources use, and the functions that they use from the
+    /// project's headers
+    #[arg(long)]
+    pub headers: bool,
     /// Compile each survivor at -O2, to find those whose code is the original's
     #[arg(long)]
     pub equivalents: bool,

@@ -1,16 +1,18 @@
 //! What the small groups of options mean.
 
 use anyhow::Result;
+use clap::ValueEnum;
 
 use crate::cli::arguments::{
     BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, SubjectArgs, ToolArgs, WeightsArgs,
 };
 use crate::commands::generate::GenOptions;
 use crate::frontend::Tools;
-use crate::frontend::mutants::Sample;
+use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::frontend::project::commands;
 use crate::frontend::project::config::Config;
 use crate::model::method::{Method, Objective};
+use crate::model::mutant::Kind;
 use crate::mutation::AnalysisOptions;
 use crate::search::SearchLimits;
 use crate::search::policy::{PolicyKind, Start};
@@ -93,7 +95,19 @@ impl GoalArgs {
 impl MutationArgs {
     pub(super) fn into_settings(self, seed: u64, one_by_one: bool) -> AnalysisOptions {
         let sample = self.sample.map(|count| Sample { count: count as usize, seed });
-        AnalysisOptions { sample, one_by_one, equivalents: self.equivalents }
+        let kinds = match &self.kinds[..] {
+            _ if self.all_kinds => Kind::value_variants(),
+            [] => &Kind::OF_THE_STUDY,
+            named => named,
+        };
+        let kinds = kinds.iter().copied().collect();
+        let mutants = MutantChoice { kinds, with_headers: self.headers, only_counted: false, sample };
+        AnalysisOptions { mutants, one_by_one, equivalents: self.equivalents }
+    }
+
+    pub(super) fn is_given(&self) -> bool {
+        let Self { sample, kinds, all_kinds, headers, equivalents } = self;
+        sample.is_some() || !kinds.is_empty() || *all_kinds || *headers || *equivalents
     }
 }
 

@@ -122,9 +122,10 @@ impl Bench {
     pub fn into_settings(self, meter: &Meter) -> Result<BenchOptions> {
         let methods = self.prompting.methods(&self.method)?;
         self.goal.check(&methods, &bench::list_programs(&self.programs)?)?;
-        if !self.mutate && (self.analysis.sample.is_some() || self.analysis.equivalents) {
+        if !self.mutate && self.analysis.is_given() {
             return Err(bad_input!(
-                "--sample and --equivalents belong to mutation analysis. Add --mutate"
+                "--sample, --kinds, --all-kinds, --headers and --equivalents belong to mutation \
+                 analysis. Add --mutate"
             ));
         }
         let entrants = Entrant::all(&methods, &self.policy);

@@ -153,7 +153,7 @@ impl CaseRunner<'_> {
             let Saved { results: report, failure } =
                 generate::run_on(subject, &out, run, &[], None, &mut observe)?;
             self.model_failure = failure;
-            if let Some(analysis) = self.options.mutation
+            if let Some(analysis) = &self.options.mutation
                 && !self.must_stop()
             {
                 announce(Stage::Mutating);
@@ -180,7 +180,7 @@ fn run_folder(case_folder: &Path, entrant: &Entrant, seed: u64) -> PathBuf {
     case_folder.join(format!("{}-{seed}", words.join("-")))
 }
 
-fn measure_kills(subject: &Subject, out: &OutDir, analysis: AnalysisOptions) -> Result<Kills> {
+fn measure_kills(subject: &Subject, out: &OutDir, analysis: &AnalysisOptions) -> Result<Kills> {
     let mut tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
     bind_all(subject.api.as_ref(), &mut tests)?;
     let report = mutation::analyse(subject, &tests, analysis, &|_, _| {})?;

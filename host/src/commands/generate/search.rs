@@ -10,7 +10,7 @@ use crate::commands::progress::Stage;
 use crate::exec::Executor;
 use crate::exec::fit::{fit_calls, fit_input};
 use crate::frontend::Subject;
-use crate::frontend::mutants::Sample;
+use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::minimize::{Found, Keep};
 use crate::model::calls::Binder;
 use crate::model::coverage::Coverage;
@@ -112,7 +112,7 @@ impl<'a> Proposers<'a> {
         if options.hunts_mutants() {
             announce(Stage::Mutating);
             let sample = Sample { count: MOST_HUNTED, seed: options.seed };
-            let runner = MutantRunner::new(subject, Some(sample), options.jobs)?;
+            let runner = MutantRunner::new(subject, &MutantChoice::everything(sample), options.jobs)?;
             proposers.hunter = Some(MutantHunter::new(subject, runner, options.goal, given)?);
         }
         if let Some(config) = options.model_in_use() {

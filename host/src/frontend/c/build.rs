@@ -11,6 +11,7 @@ use super::compiler::{Compiler, WORKER_FLAGS};
 use super::conventions::Conventions;
 use super::dwarf::Declarations;
 use super::folder::ProgramKind;
+use super::header_copies::HeaderText;
 use super::library::{Library, end_spins};
 use super::link::link;
 use super::object_file::with_object;
@@ -102,8 +103,14 @@ impl CBuild {
 
     /// Builds a single program from mutated texts. They read their input as the originals do, so
     /// they need no inspection of their own.
-    pub fn build_mutated(&self, texts: Vec<Vec<u8>>, kind: ProgramKind) -> Result<Program> {
-        let compiler = self.with_texts(texts)?.compiler;
+    pub fn build_mutated(
+        &self,
+        texts: Vec<Vec<u8>>,
+        headers: &[HeaderText],
+        kind: ProgramKind,
+    ) -> Result<Program> {
+        let mut compiler = self.with_texts(texts)?.compiler;
+        compiler.change_headers(headers)?;
         self.runtime().share_conventions_with(&compiler.folder)?;
         let runtime = RuntimeObjects { compiler: &compiler, ..self.runtime() };
         runtime.compile_missing(kind)?;

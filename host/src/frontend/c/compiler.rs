@@ -7,6 +7,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::folder::BuildFolder;
+use super::header_copies::{HeaderText, Mirror};
 use super::sources::{self, Source};
 use super::toolchain::Toolchain;
 use super::{cpp, runtime};
@@ -32,6 +33,9 @@ pub const WORKER_FLAGS: [&str; 5] = [
 
 /// The subfolder of a build that holds the epilogues of a library's sources.
 pub const EPILOGUES: &str = "covhound-epilogues";
+
+/// The subfolder that holds changed copies of headers.
+const MIRROR: &str = "covhound-headers";
 
 /// These follow the user's flags, and so override them: coverage is defined at -O0, and covhound
 /// must be able to read and rewrite the objects.
@@ -66,6 +70,7 @@ pub struct TextCommand {
     pub command: Command,
     /// The file that holds the text.
     pub path: PathBuf,
+    pub mirror: Option<Mirror>,
     /// Holds that file, and has room for the command's output.
     pub folder: TempDir,
 }
@@ -102,6 +107,15 @@ impl Compiler {
             changed.flags.push(format!("-fmacro-prefix-map={}={}", from.display(), to.display()));
         }
         Ok(changed)
+    }
+
+    /// From now on, its changed sources are compiled with these texts of the project's headers.
+    pub fn change_headers(&mut self, headers: &[HeaderText]) -> Result<()> {
+        let mirror = Mirror::write(self.folder.path(MIRROR), headers)?;
+        for source in &mut self.sources {
+            source.mirror.clone_from(&mirror);
+        }
+        Ok(())
     }
 
     pub fn language(&self) -> Language {
@@ -148,7 +162,12 @@ impl Compiler {
     pub fn command_with_flags_of(&self, source: &Source) -> Command {
         let mut command = self.command();
         command.arg("-I").arg(self.folder.path("include"));
-        command.args(&source.flags).args(&self.flags).args(OVERRIDING_FLAGS);
+        let flags = source.flags.iter().chain(&self.flags);
+        match &source.mirror {
+            Some(mirror) => command.args(mirror.flags(flags, &self.base)),
+            None => command.args(flags),
+        };
+        command.args(OVERRIDING_FLAGS);
         command
     }
 
@@ -161,6 +180,9 @@ impl Compiler {
         if source.derived_name.is_some() {
             // A copy lies elsewhere, and still needs the headers beside its original.
             if let Some(folder) = source.path.parent() {
+                if let Some(mirror) = &source.mirror {
+                    command.arg("-iquote").arg(mirror.twin(folder));
+                }
                 command.arg("-iquote").arg(folder);
             }
             command.arg("-include").arg(self.folder.path("mutants.h"));
@@ -177,18 +199,25 @@ impl Compiler {
         command
     }
 
-    /// Like [`Self::command_for`], but on another text of the source with index `unit`.
-    pub fn command_for_text(&self, unit: usize, text: &[u8]) -> Result<TextCommand> {
+    /// Like [`Self::command_for`], but on another text of the source with index `unit`, and of the
+    /// project's headers if any are given.
+    pub fn command_for_text(
+        &self,
+        unit: usize,
+        text: &[u8],
+        headers: &[HeaderText],
+    ) -> Result<TextCommand> {
         let original = &self.sources[unit];
         let folder = TempDir::new_in(self.folder.root())?;
         let path = folder.path().join(original.path.file_name().unwrap_or_default());
         std::fs::write(&path, text)?;
         let derived_name = Some(path.to_string_lossy().into_owned());
-        let copy = Source { derived_name, epilogue: None, ..original.clone() };
+        let mirror = Mirror::write(folder.path().join(MIRROR), headers)?;
+        let copy = Source { derived_name, epilogue: None, mirror: mirror.clone(), ..original.clone() };
         let mut command = self.command_for(&copy);
         // Two texts are compared by their object code, so the folder's random name must not be in it.
         command.arg(format!("-fmacro-prefix-map={}=", folder.path().display()));
-        Ok(TextCommand { command, path, folder })
+        Ok(TextCommand { command, path, mirror, folder })
     }
 
     /// Runs gcc on the user's code and returns its stdout. A failure is bad input, whose message

@@ -13,7 +13,7 @@ use super::prepare::{self, Prepared};
 use super::sources::Source;
 use super::toolchain::Toolchain;
 use super::{blanking, boundaries, documents, outline, runtime, scaffolding, strip, subject};
-use crate::frontend::mutants::{MutantSet, Sample};
+use crate::frontend::mutants::{MutantChoice, MutantSet};
 use crate::frontend::sanitizers::{SanitizedProgram, Sanitizers};
 use crate::frontend::scaffolding::Scaffolding;
 use crate::frontend::{
@@ -163,8 +163,8 @@ impl Build for Built {
         Ok(Sanitizers::Built(SanitizedProgram { path, sources, base }))
     }
 
-    fn mutants(&self, sample: Option<Sample>) -> Result<Box<dyn MutantSet + '_>> {
-        Ok(Box::new(Plan::new(&self.build, sample)?))
+    fn mutants(&self, choice: &MutantChoice) -> Result<Box<dyn MutantSet + '_>> {
+        Ok(Box::new(Plan::new(&self.build, choice)?))
     }
 
     fn editor(&self) -> Option<&dyn SourceEditor> {

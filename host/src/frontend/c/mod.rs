@@ -13,6 +13,7 @@
 //!
 //! Building:
 //! - [`toolchain`]: finds gcc, gcov and objcopy.
+//! - [`header_copies`]: compiles with changed copies of the project's headers.
 //! - [`sources`]: loads the user's files.
 //! - [`folder`]: the temporary folder of a build, and the kinds of program in it.
 //! - [`compiler`]: gcc's command lines.
@@ -48,6 +49,7 @@ mod folder;
 mod frontend;
 mod gcno;
 mod graphs;
+mod header_copies;
 mod image;
 mod judge;
 mod library;

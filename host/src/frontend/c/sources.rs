@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::header_copies::Mirror;
 use super::syntax;
 use crate::frontend::scaffolding::SourceFile;
 use crate::frontend::source::read;
@@ -31,6 +32,8 @@ pub struct Source {
     pub epilogue: Option<PathBuf>,
     /// It is a library's, and has a loop that only spins. The workers' builds end such a loop.
     pub has_spins: bool,
+    /// The copies that take the place of the project's headers.
+    pub mirror: Option<Mirror>,
 }
 
 impl Source {

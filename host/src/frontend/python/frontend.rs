@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::build::PythonBuild;
 use super::judge::CoveragePy;
-use crate::frontend::mutants::{MutantSet, Sample};
+use crate::frontend::mutants::{MutantChoice, MutantSet};
 use crate::frontend::sanitizers::Sanitizers;
 use crate::frontend::scaffolding::Scaffolding;
 use crate::frontend::{
@@ -139,7 +139,7 @@ impl Build for PythonBuild {
         Ok(Sanitizers::NotNeeded)
     }
 
-    fn mutants(&self, _: Option<Sample>) -> Result<Box<dyn MutantSet + '_>> {
+    fn mutants(&self, _: &MutantChoice) -> Result<Box<dyn MutantSet + '_>> {
         Err(bad_input!("mutants are made of C and C++ only. Leave out --goal"))
     }
 

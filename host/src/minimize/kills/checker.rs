@@ -9,6 +9,7 @@ use crate::frontend::Subject;
 use crate::minimize::candidate::Candidate;
 use crate::model::goal::{Goal, GoalSet};
 use crate::model::input::Input;
+use crate::model::mutant::on_one_line;
 use crate::model::run::{End, Limits};
 use crate::mutation::runner::{Baseline, Difference, MutantRunner};
 use crate::search::hunt::Hunted;
@@ -141,11 +142,11 @@ impl<'a> KillChecker<'a> {
     /// Names a mutant by its place and its change, as in `a.c:7:12: <= for <`.
     pub fn describe(&self, mutant: usize) -> String {
         let mutants = self.runner.mutants();
-        let old = visible(mutants.replaced_text(mutant));
+        let old = visible(on_one_line(mutants.replaced_text(mutant)).trim_ascii());
         let mutant = &mutants.list()[mutant];
         let change = match (old.as_str(), mutant.edit.text.trim()) {
             ("", new) => format!("with {new}"),
-            (old, "") => format!("without {old}"),
+            (old, "" | ";") => format!("without {old}"),
             (old, new) => format!("{new} for {old}"),
         };
         format!("{}:{}: {change}", mutant.place, mutant.column)

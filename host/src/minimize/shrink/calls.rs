@@ -1,8 +1,11 @@
 //! The passes that simplify a test of a C library: its calls, other steps, members and arrays.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::shrinker::Shrinker;
+use crate::model::api::SlotId;
 use crate::model::calls::{Access, Leaf, Step, TestCase, Value, VariableId};
 use crate::model::input::Input;
 
@@ -143,4 +146,58 @@ fn make_plain(case: &mut TestCase, id: VariableId) {
             bytes.drain(..skipped_most.min(bytes.len()));
         }
     }
+}
+
+/// Uses an earlier variable in place of each later one that is declared just like it.
+pub fn share_variables(shrinker: &mut Shrinker) -> Result<()> {
+    let Some(case) = &shrinker.input().calls else { return Ok(()) };
+    // The first go first, since what points to them is alike only once they are one.
+    let declared = case.steps.iter().rev().filter_map(|step| step.declared());
+    let ids: Vec<_> = declared.map(|variable| variable.id).collect();
+    shrinker.sweep(ids.len(), |input, index| {
+        let Some(case) = &mut input.calls else { return };
+        let Some(later) = case.declaration(ids[index]) else { return };
+        let Step::Make(variable, value) = &*case.steps[later] else { return };
+        // Two outputs of one call must not hide each other.
+        let is_written = case.api.usages[variable.slot].is_written_through;
+        let twin = case.steps[..later].iter().find_map(|step| match &**step {
+            Step::Make(other, other_value) if !is_written && other_value == value => {
+                let is_alike = (other.of, other.count, other.is_aligned)
+                    == (variable.of, variable.count, variable.is_aligned);
+                let is_shared = |step: &Arc<Step>| {
+                    step.call().is_some() && step.uses(other.id) && step.uses(variable.id)
+                };
+                (is_alike && !case.steps.iter().any(is_shared)).then_some(other.id)
+            }
+            _ => None,
+        });
+        let Some(twin) = twin else { return };
+        case.steps.remove(later);
+        for at in later..case.steps.len() {
+            if case.steps[at].uses(ids[index]) {
+                case.step_mut(at).renumber(|id| if id == ids[index] { twin } else { id });
+            }
+        }
+    })
+}
+
+/// Makes smaller the arrays whose size is a guess. The search makes them ample.
+pub fn shrink_guessed_arrays(shrinker: &mut Shrinker) -> Result<()> {
+    let Some(case) = &shrinker.input().calls else { return Ok(()) };
+    let guessed = case.steps.iter().filter_map(|step| step.declared()).filter(|each| each.is_guessed);
+    // An array that the library writes to keeps some room, so that a harmless change does not overrun it.
+    let least = |slot: SlotId| if case.api.usages[slot].is_followed() { 64 } else { 1 };
+    let arrays: Vec<_> = guessed.filter_map(|each| Some((each.id, least(each.slot), each.count?))).collect();
+    for (id, least, count) in arrays {
+        let sizes = std::iter::successors(Some(least), |size| Some(size * 4));
+        shrinker.try_alternatives(sizes.take_while(|&size| size < count), |input, size| {
+            if let Some(case) = &mut input.calls
+                && let Some(declaration) = case.declaration(id)
+                && let Step::Make(variable, _) = case.step_mut(declaration)
+            {
+                variable.count = Some(size);
+            }
+        })?;
+    }
+    Ok(())
 }

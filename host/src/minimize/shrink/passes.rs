@@ -24,6 +24,8 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
         calls::delete_steps(&mut shrinker)?;
         calls::delete_members(&mut shrinker)?;
         calls::drop_alignment(&mut shrinker)?;
+        calls::share_variables(&mut shrinker)?;
+        calls::shrink_guessed_arrays(&mut shrinker)?;
         deletion::delete_loop_iterations(&mut shrinker)?;
         deletion::delete_parts(&mut shrinker)?;
         text::normalise_numerals(&mut shrinker)?;

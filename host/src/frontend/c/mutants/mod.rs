@@ -8,23 +8,27 @@
 //! - [`plan`]: the mutants of a build, and how each can be built.
 //! - [`listing`]: makes that plan.
 //! - [`programs`]: implements `MutantSet`, which builds the mutants.
+//! - [`active`], [`used`]: which lines, macros and functions of headers are worth mutating.
 //! - [`region`]: the parts of a source that can be copied.
 //! - [`walk`]: finds the regions and the edits in a syntax tree.
 //! - [`operators`], [`constants`], [`scope`]: what a token, a constant or a variable can become.
+//! - [`packing`]: shares the mutants out among schemata.
 //! - [`schema`]: writes a source out with its copies and switches.
 //! - [`probe`]: asks the compiler which copies and switches compile.
 
+mod active;
 mod constants;
 mod listing;
 mod operators;
+mod packing;
 mod plan;
 mod probe;
 mod programs;
 mod region;
 mod schema;
 mod scope;
+mod used;
 mod walk;
 
 pub use self::plan::Plan;
-use self::region::{Form, Region, Unit};
-use crate::frontend::mutants::Fit;
+use self::region::{Form, Region};

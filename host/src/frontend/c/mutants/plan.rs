@@ -8,6 +8,7 @@ use crate::model::mutant::Mutant;
 
 pub struct Plan<'a> {
     pub(super) build: &'a CBuild,
+    /// The sources, and then the headers if those are mutated too.
     pub(super) units: Vec<Unit>,
     pub(super) mutants: Vec<Mutant>,
     /// For each mutant, the index of the region around it in its unit.

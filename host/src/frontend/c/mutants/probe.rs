@@ -1,18 +1,19 @@
-//! Asks the compiler what the text alone cannot tell: which lines `#if` skips, which mutants do not
-//! compile, and where a macro leaves no place for a switch.
+//! Asks the compiler what the text alone cannot tell: which mutants do not compile, and where a
+//! macro leaves no place for a switch.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 
+use super::packing::Schema;
 use super::plan::Plan;
 use super::region::{Form, Region};
-use super::schema::{Owner, Schema};
+use super::schema::Owner;
 use super::walk::WHOLE_FILE;
-use crate::frontend::c::blanking::line_marker;
-use crate::frontend::c::compiler::Compiler;
-use crate::frontend::diagnostics;
+use crate::frontend::diagnostics::{self, ErrorLines, FileLine};
 use crate::frontend::mutants::Fit;
+use crate::model::document::words;
+use crate::sys::process::parallel_map;
 use crate::sys::tool::run_tool;
 
 /// These make gcc report every error, each on one line.
@@ -24,38 +25,22 @@ const ALL_ERRORS: [&str; 5] = [
     "-fmessage-length=0",
 ];
 
-/// The lines, counted from 0, that hold no code once the directives have been obeyed.
-pub fn skipped_lines(compiler: &Compiler, unit: usize, code: &[u8]) -> Result<BTreeSet<usize>> {
-    let mut compilation = compiler.command_for_text(unit, code)?;
-    let finished = run_tool(compilation.command.args(["-E", "-fdirectives-only"]))?;
-    if !finished.succeeded() {
-        return Ok(BTreeSet::new());
-    }
-    let mut skipped: BTreeSet<_> = (0..code.split(|&byte| byte == b'\n').count()).collect();
-    let mut include_depth = 0;
-    let mut line_number = 0usize;
-    for line in finished.stdout.split(|&byte| byte == b'\n') {
-        if let Some((next_number, _)) = line_marker(line) {
-            // After the file name, the flag 1 enters an included file and the flag 2 leaves one.
-            let flags = line.rsplit(|&byte| byte == b'"').next().unwrap_or_default();
-            include_depth += i32::from(flags.contains(&b'1')) - i32::from(flags.contains(&b'2'));
-            line_number = next_number as usize;
-            continue;
-        }
-        let is_code = line.trim_ascii().first().is_some_and(|&first| first != b'#');
-        if include_depth == 0 && is_code {
-            skipped.remove(&line_number.wrapping_sub(1));
-        }
-        line_number += 1;
-    }
-    Ok(skipped)
+/// One unit of a schema, with the offset at which each mutant's or region's part starts.
+struct Written {
+    text: Vec<u8>,
+    line_starts: Vec<usize>,
+    owners: Vec<(usize, Owner)>,
 }
 
 /// What the errors of one compilation point at.
 #[derive(Default)]
 struct Blame {
     mutants: Vec<usize>,
-    regions: BTreeSet<usize>,
+    /// Each after the index of its unit.
+    regions: BTreeSet<(usize, usize)>,
+    /// The words in the lines of the errors that are no mutant's.
+    words: BTreeSet<String>,
+    messages: String,
 }
 
 impl Plan<'_> {
@@ -64,7 +49,7 @@ impl Plan<'_> {
         // A copy of a region is written on one line, where a directive cannot stand.
         let is_directive = |line: &[u8]| line.trim_ascii_start().starts_with(b"#");
         for unit in &mut self.units {
-            for region in &mut unit.regions {
+            for region in unit.regions.iter_mut().filter(|region| region.form != Form::Bare) {
                 if unit.code[region.range.clone()].split(|&byte| byte == b'\n').any(is_directive) {
                     region.form = Form::Bare;
                 }
@@ -72,86 +57,224 @@ impl Plan<'_> {
         }
         self.set_apart_bare_mutants();
 
-        for mut schema in self.schemas() {
-            for unit in 0..self.units.len() {
-                while self.remove_errors(unit, &schema)? {
-                    self.set_apart_bare_mutants();
-                    for slot in &mut schema.slots {
-                        slot.retain(|&mutant| self.fits[mutant] == Fit::InSchema);
-                    }
-                    schema.slots.retain(|slot| !slot.is_empty());
-                }
-            }
-        }
-        Ok(())
+        // Once all else compiles, any error in a schema of macros must come from a macro.
+        let (of_macros, others) = self.schemas().into_iter().partition(|each| each.is_of_macros);
+        self.remove_errors(others)?;
+        self.remove_errors(of_macros)
     }
 
     /// A mutant in a region that can have no switch must be built alone.
     fn set_apart_bare_mutants(&mut self) {
         for (index, mutant) in self.mutants.iter().enumerate() {
-            let region = &self.units[mutant.unit].regions[self.regions[index]];
-            if self.fits[index] == Fit::InSchema && region.form == Form::Bare {
+            let can_switch = self.units[mutant.unit].can_switch(self.regions[index]);
+            if self.fits[index] == Fit::InSchema && !can_switch {
                 self.fits[index] = Fit::Alone;
             }
         }
     }
 
-    /// Compiles one source of a schema, and takes out what its errors point at. Returns whether
-    /// there were any.
-    fn remove_errors(&mut self, unit: usize, schema: &Schema) -> Result<bool> {
+    /// Compiles the sources of the schemata, and takes out what their errors point at, until there
+    /// are none.
+    fn remove_errors(&mut self, mut schemas: Vec<Schema>) -> Result<()> {
+        let sources = self.build.compiler.sources.len();
+        let mut pending = Vec::new();
+        for (index, schema) in schemas.iter().enumerate() {
+            let units: BTreeSet<_> = schema.slots.iter().map(|slot| self.mutants[slot[0]].unit).collect();
+            // A source without mutants is the same in all schemata, unless a header has some.
+            let needs_all = index == 0 || units.last().is_some_and(|&last| last >= sources);
+            let differing = (0..sources).filter(|source| needs_all || units.contains(source));
+            pending.extend(differing.map(|source| (index, source)));
+        }
+        while !pending.is_empty() {
+            for schema in &mut schemas {
+                for slot in &mut schema.slots {
+                    slot.retain(|&mutant| self.fits[mutant] == Fit::InSchema);
+                }
+                schema.slots.retain(|slot| !slot.is_empty());
+            }
+            let mut trials = Vec::new();
+            for &(schema, source) in &pending {
+                let units = [source].into_iter().chain(sources..self.units.len());
+                let written: Vec<_> = units.map(|unit| (unit, self.written(unit, &schemas[schema]))).collect();
+                trials.push(written);
+            }
+            let blames = parallel_map(&trials, |written| self.compile(written))?;
+
+            let mut failed = Vec::new();
+            let mut changed_units = BTreeSet::new();
+            for ((schema, source), blame) in pending.into_iter().zip(blames) {
+                if let Some(blame) = blame {
+                    self.mend(blame, source, schemas[schema].is_of_macros, &mut changed_units)?;
+                    failed.push((schema, source));
+                }
+            }
+            self.set_apart_bare_mutants();
+            pending = failed;
+        }
+        Ok(())
+    }
+
+    fn written(&self, unit: usize, schema: &Schema) -> Written {
         let mut writer = self.writer(unit, schema);
         writer.owners = Some(Vec::new());
-        let written = writer.finish();
-        let text = written.text;
-        let owners = written.owners.unwrap_or_default();
+        let writer = writer.finish();
+        let line_ends = writer.text.iter().enumerate().filter(|(_, byte)| **byte == b'\n');
+        let line_starts = [0].into_iter().chain(line_ends.map(|(at, _)| at + 1)).collect();
+        Written { line_starts, owners: writer.owners.unwrap_or_default(), text: writer.text }
+    }
 
-        let compiler = &self.build.compiler;
-        let mut compilation = compiler.command_for_text(unit, &text)?;
+    /// `written` is a source and then the headers, each after its index. Returns `None` if they
+    /// compile.
+    fn compile(&self, written: &[(usize, Written)]) -> Result<Option<Blame>> {
+        let [(source, own), headers @ ..] = written else { return Ok(None) };
+        let headers: Vec<_> =
+            headers.iter().map(|(unit, each)| (self.units[*unit].path.clone(), each.text.clone())).collect();
+        let mut compilation = self.build.compiler.command_for_text(*source, &own.text, &headers)?;
         let finished = run_tool(compilation.command.args(ALL_ERRORS))?;
         if finished.succeeded() {
-            return Ok(false);
+            return Ok(None);
         }
         let messages = String::from_utf8_lossy(&finished.stderr);
         // The last line may be cut short.
         let messages = &messages[..messages.rfind('\n').unwrap_or(0)];
-        let errors =
-            diagnostics::lines_behind_errors(messages, &compilation.path.to_string_lossy());
-        let blame = blame(&errors, &text, &owners);
+        let mut paths = vec![compilation.path.canonicalize()?];
+        if let Some(mirror) = &compilation.mirror {
+            for (path, _) in &headers {
+                paths.push(mirror.twin(path).canonicalize()?);
+            }
+        }
 
+        let mut errors = diagnostics::lines_behind_errors(messages, &paths);
+        let had_errors = !errors.is_empty();
+        errors.retain(|error| !self.is_harmless_duplicate(error, written));
+        if had_errors && errors.is_empty() {
+            return Ok(None);
+        }
+        let mut blame = Blame { messages: messages.into(), ..Blame::default() };
+        for ErrorLines { lines, .. } in errors {
+            let suspects = owners_of(&lines, written);
+            let mutant = suspects.iter().find(|(_, owner)| matches!(owner, Owner::Mutant(_)));
+            match mutant.or(suspects.last()).copied().unwrap_or((*source, Owner::Region(WHOLE_FILE))) {
+                (_, Owner::Mutant(mutant)) => blame.mutants.push(mutant),
+                (unit, Owner::Region(region)) => {
+                    blame.regions.insert((unit, region));
+                    let texts = lines.iter().filter_map(|&(file, line)| written[file].1.line(line));
+                    blame.words.extend(texts.flat_map(words).map(String::from));
+                }
+            }
+        }
+        Ok(Some(blame))
+    }
+
+    /// In the trial, a `switch` has the labels of all its mutants beside its own. One of those may
+    /// well have the value of another mutant's, or of the label that it replaces.
+    fn is_harmless_duplicate(&self, error: &ErrorLines, written: &[(usize, Written)]) -> bool {
+        let Some(earlier) = &error.earlier_label else { return false };
+        let mutant = owners_of(&error.lines, written).into_iter().find_map(|(_, owner)| match owner {
+            Owner::Mutant(mutant) => Some(mutant),
+            Owner::Region(_) => None,
+        });
+        let Some(mutant) = mutant else { return false };
+        // gcc points at the word `case`, which ends the line before that of the label's value.
+        let next_lines: Vec<_> = earlier.iter().map(|&(file, line)| (file, line + 1)).collect();
+        let own_label = (self.mutants[mutant].unit, Owner::Region(self.regions[mutant]));
+        owners_of(earlier, written).iter().any(|(_, owner)| matches!(owner, Owner::Mutant(_)))
+            || owners_of(&next_lines, written).contains(&own_label)
+    }
+
+    /// Takes out what the errors in a source point at. `changed_units` have lost switches since it
+    /// was compiled, which may have mended it already.
+    fn mend(
+        &mut self,
+        blame: Blame,
+        source: usize,
+        is_of_macros: bool,
+        changed_units: &mut BTreeSet<usize>,
+    ) -> Result<()> {
         // An error in a mutant's copy is that mutant's fault only if everything else compiles.
         if blame.regions.is_empty() && !blame.mutants.is_empty() {
             for mutant in blame.mutants {
                 self.fits[mutant] = Fit::DoesNotCompile;
             }
-        } else if !remove_switches(&mut self.units[unit].regions, blame.regions) {
-            bail!("cannot prepare {} for mutation:\n{messages}", compiler.sources[unit].name);
+            return Ok(());
         }
-        Ok(true)
+        let mut units: BTreeSet<_> = blame.regions.iter().map(|(unit, _)| *unit).collect();
+        if units.is_empty() || is_of_macros {
+            units.insert(source);
+            units.extend(self.build.compiler.sources.len()..self.units.len());
+        }
+        if !units.is_disjoint(changed_units) {
+            return Ok(());
+        }
+        changed_units.extend(&units);
+
+        let mut is_mended = false;
+        if is_of_macros {
+            // The error may lie at a use of the macro, as when that is assigned to.
+            is_mended = self.make_macros_bare(&units, |unit, body, name| {
+                blame.words.contains(name)
+                    || blame.regions.iter().any(|&(at, region)| at == unit && body.contains(&region))
+            }) || self.make_macros_bare(&units, |_, _, _| true);
+        } else {
+            for &unit in &units {
+                let own = blame.regions.iter().filter(|(at, _)| *at == unit).map(|(_, region)| *region);
+                is_mended |= remove_switches(&mut self.units[unit].regions, own.collect());
+            }
+            // A header's function may be called where the source needs a constant.
+            for unit in self.build.compiler.sources.len()..self.units.len() {
+                if !is_mended {
+                    is_mended = make_bare(&mut self.units[unit].regions, vec![WHOLE_FILE]);
+                }
+            }
+        }
+        if !is_mended {
+            bail!("cannot prepare {} for mutation:\n{}", self.units[source].name, blame.messages);
+        }
+        Ok(())
+    }
+
+    /// `is_meant` is given a macro's unit, its regions and its name. Returns whether any changed.
+    fn make_macros_bare(
+        &mut self,
+        units: &BTreeSet<usize>,
+        is_meant: impl Fn(usize, &[usize], &str) -> bool,
+    ) -> bool {
+        let mut has_changed = false;
+        for &index in units {
+            let unit = &mut self.units[index];
+            let mut bodies = BTreeMap::<_, Vec<_>>::new();
+            for region in 0..unit.regions.len() {
+                if let Some((body, name)) = unit.macro_around(region) {
+                    bodies.entry((body, name.to_owned())).or_default().push(region);
+                }
+            }
+            for ((body, name), regions) in bodies {
+                if is_meant(index, &regions, &name) {
+                    has_changed |= make_bare(&mut unit.regions, vec![body]);
+                }
+            }
+        }
+        has_changed
     }
 }
 
-/// `errors` holds the lines behind each error, and `owners` the offset in `text` at which each
-/// mutant's or region's part starts.
-fn blame(errors: &[Vec<usize>], text: &[u8], owners: &[(usize, Owner)]) -> Blame {
-    let line_ends = text.iter().enumerate().filter(|(_, byte)| **byte == b'\n');
-    let line_starts: Vec<_> = [0].into_iter().chain(line_ends.map(|(at, _)| at + 1)).collect();
-    let owner_of = |&line: &usize| {
+impl Written {
+    /// Lines count from 1.
+    fn line(&self, number: usize) -> Option<&[u8]> {
+        let start = *self.line_starts.get(number.checked_sub(1)?)?;
+        Some(&self.text[start..self.line_starts.get(number).copied().unwrap_or(self.text.len())])
+    }
+}
+
+/// The unit of each line, and what the line was written for.
+fn owners_of(lines: &[FileLine], written: &[(usize, Written)]) -> Vec<(usize, Owner)> {
+    let owner_of = |&(file, line): &FileLine| {
+        let (unit, Written { line_starts, owners, .. }) = &written[file];
         let start = *line_starts.get(line.checked_sub(1)?)?;
         let index = owners.partition_point(|(at, _)| *at <= start).checked_sub(1)?;
-        Some(owners[index].1)
+        Some((*unit, owners[index].1))
     };
-    let mut blame = Blame::default();
-    for lines in errors {
-        let suspects: Vec<_> = lines.iter().filter_map(owner_of).collect();
-        let mutant = suspects.iter().find(|owner| matches!(owner, Owner::Mutant(_)));
-        match mutant.or(suspects.last()).copied().unwrap_or(Owner::Region(WHOLE_FILE)) {
-            Owner::Mutant(mutant) => blame.mutants.push(mutant),
-            Owner::Region(region) => {
-                blame.regions.insert(region);
-            }
-        }
-    }
-    blame
+    lines.iter().filter_map(owner_of).collect()
 }
 
 /// Makes the blamed regions bare. If they already are, the fault lies further out, so their parents
@@ -185,8 +308,11 @@ fn remove_switches(regions: &mut [Region], mut blamed: BTreeSet<usize>) -> bool 
 fn make_bare(regions: &mut [Region], mut pending: Vec<usize>) -> bool {
     let mut has_changed = false;
     while let Some(at) = pending.pop() {
-        has_changed |= regions[at].form != Form::Bare;
-        regions[at].form = Form::Bare;
+        // A macro's body has no switch of its own, and must stay known as one.
+        if !matches!(regions[at].form, Form::Bare | Form::Macro(_)) {
+            has_changed = true;
+            regions[at].form = Form::Bare;
+        }
         pending.extend(&regions[at].children);
     }
     has_changed

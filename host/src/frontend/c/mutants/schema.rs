@@ -7,22 +7,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::packing::Schema;
+use super::plan::Plan;
+use super::region::{Form, Region, Unit};
 use super::walk::WHOLE_FILE;
-use super::{Fit, Form, Plan, Region, Unit};
+use crate::model::language::Language;
 use crate::model::mutant::Edit;
-
-/// Each run scans and clears the coverage counters of all mutants in its schema, so a large schema
-/// slows every run. Mutants beyond these limits go into another.
-const MOST_MUTANTS: usize = 4000;
-const MOST_COPIED_BYTES: usize = 1 << 20;
-
-/// Mutants that are compiled together.
-#[derive(Default)]
-pub struct Schema {
-    /// A slot is one switch, and lists mutants of one region. They are the switch's variants from 1
-    /// on, and variant 0 is the original code.
-    pub slots: Vec<Vec<usize>>,
-}
 
 /// What a line of a schema was written for, so that a compiler error on it can be blamed on that.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,72 +34,25 @@ struct MutantSwitch<'a> {
 /// Writes one source of a schema.
 pub(super) struct Writer<'a> {
     unit: &'a Unit,
+    language: Language,
     /// For each region that has mutants in the schema, its slot and those mutants.
     variants: BTreeMap<usize, (usize, Vec<Variant<'a>>)>,
+    /// For the region of each `switch` whose labels have mutants in the schema, its slot.
+    slots_of_statements: BTreeMap<usize, usize>,
     /// A region and an edit that is made in it directly, with no switch.
     in_place: Option<(usize, &'a Edit)>,
     /// Whether a mutant's copy of a region is being written. A copy has no line breaks, so that the
     /// original lines keep their numbers.
     is_copy: bool,
+    /// Whether the body of a macro is being written. Its conditions are no part of the path, since
+    /// it may be used where C wants a constant.
+    in_macro: bool,
     pub text: Vec<u8>,
     /// If this is set, each owner's text starts on a new line, and its offset is recorded here.
     pub owners: Option<Vec<(usize, Owner)>>,
 }
 
-/// Fills one schema after another with slots.
-#[derive(Default)]
-struct Packer {
-    full: Vec<Schema>,
-    current: Schema,
-    /// The number of mutants in `current`, and the size of their copies.
-    mutants: usize,
-    copied_bytes: usize,
-}
-
-impl Packer {
-    /// Adds the mutants of a region of `size` bytes. If they are too many for one schema, they are
-    /// split among several.
-    fn add_region(&mut self, mutants: &[usize], size: usize) {
-        let largest_slot = (MOST_COPIED_BYTES / size).clamp(1, MOST_MUTANTS);
-        for slot in mutants.chunks(largest_slot) {
-            let bytes = slot.len() * size;
-            let fits = self.mutants + slot.len() <= MOST_MUTANTS
-                && self.copied_bytes + bytes <= MOST_COPIED_BYTES;
-            if !fits && self.mutants > 0 {
-                self.full.push(std::mem::take(&mut self.current));
-                self.mutants = 0;
-                self.copied_bytes = 0;
-            }
-            self.current.slots.push(slot.into());
-            self.mutants += slot.len();
-            self.copied_bytes += bytes;
-        }
-    }
-
-    /// There is always at least one schema, which may be empty.
-    fn finish(mut self) -> Vec<Schema> {
-        self.full.push(self.current);
-        self.full
-    }
-}
-
 impl Plan<'_> {
-    pub fn schemas(&self) -> Vec<Schema> {
-        let mut by_region = BTreeMap::<_, Vec<_>>::new();
-        for mutant in (0..self.mutants.len()).filter(|&mutant| self.fits[mutant] == Fit::InSchema) {
-            by_region
-                .entry((self.mutants[mutant].unit, self.regions[mutant]))
-                .or_default()
-                .push(mutant);
-        }
-        let mut packer = Packer::default();
-        for ((unit, region), mutants) in by_region {
-            let size = self.units[unit].regions[region].range.len().max(1);
-            packer.add_region(&mutants, size);
-        }
-        packer.finish()
-    }
-
     pub(super) fn writer(&self, unit: usize, schema: &Schema) -> Writer<'_> {
         let own =
             schema.slots.iter().enumerate().filter(|(_, slot)| self.mutants[slot[0]].unit == unit);
@@ -117,8 +60,19 @@ impl Plan<'_> {
             let edits = mutants.iter().map(|&mutant| (mutant, &self.mutants[mutant].edit));
             (self.regions[mutants[0]], (slot, edits.collect()))
         });
-        let (unit, variants) = (&self.units[unit], variants.collect());
-        Writer { unit, variants, in_place: None, is_copy: false, text: Vec::new(), owners: None }
+        let statements = self.label_mutants(schema).into_keys().zip(schema.slots.len()..);
+        let statements = statements.filter(|((owner, _), _)| *owner == unit);
+        Writer {
+            unit: &self.units[unit],
+            language: self.build.compiler.language(),
+            variants: variants.collect(),
+            slots_of_statements: statements.map(|((_, region), slot)| (region, slot)).collect(),
+            in_place: None,
+            is_copy: false,
+            in_macro: false,
+            text: Vec::new(),
+            owners: None,
+        }
     }
 
     pub(super) fn texts_of_schema(&self, schema: &Schema) -> Vec<Vec<u8>> {
@@ -135,7 +89,7 @@ impl Plan<'_> {
     }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// Writes the whole source into `text`.
     pub fn finish(mut self) -> Self {
         self.write_region(WHOLE_FILE);
@@ -167,7 +121,7 @@ impl Writer<'_> {
         if !self.is_copy
             && let Some(owners) = &mut self.owners
         {
-            self.text.push(b'\n');
+            self.text.extend(if self.in_macro { &b"\\\n"[..] } else { b"\n" });
             owners.push((self.text.len(), owner));
         }
     }
@@ -184,10 +138,18 @@ impl Writer<'_> {
         let switch = MutantSwitch { selector: format!("covhound_variant({slot})"), variants };
         let point = self.unit.first_point + index;
 
+        let was_in_macro = self.in_macro;
+        self.in_macro |= matches!(form, Form::Macro(_));
         self.mark(Owner::Region(index));
         match form {
+            Form::Case if self.in_macro => {}
+            Form::Condition if self.in_macro && !switch.variants.is_empty() => {
+                self.write_expression(index, &switch, None, "!!(");
+            }
+            Form::Selector if !self.is_copy => self.write_selector(index),
+            Form::LabelsEnd if !self.is_copy && self.owners.is_some() => self.write_new_labels(index),
             Form::Case => self.put(format!(" covhound_decides({point}, 1);")),
-            Form::Condition => {
+            Form::Condition if !self.in_macro => {
                 self.put(format!(" covhound_decides({point}, "));
                 self.write_expression(index, &switch, in_place, "!!(");
                 self.put(")");
@@ -196,11 +158,12 @@ impl Writer<'_> {
             Form::Value => self.write_expression(index, &switch, None, "("),
             Form::Statement => self.write_statement(index, &switch),
             Form::Static { .. } => self.write_static(index, &switch),
-            Form::Bare => self.write_content(index, range.clone(), None),
+            _ => self.write_content(index, range.clone(), None),
         }
         if let Some(parent) = *parent {
             self.mark(Owner::Region(parent));
         }
+        self.in_macro = was_in_macro;
     }
 
     /// Writes `part` of a region, with the regions inside it and with `edit` made.
@@ -209,6 +172,10 @@ impl Writer<'_> {
         let mut written = part.start;
         for &child in &regions[index].children {
             let range = &regions[child].range;
+            // An edit that leaves code out takes the regions in that code with it.
+            if edit.is_some_and(|edit| edit.range.start <= range.start && range.end <= edit.range.end) {
+                continue;
+            }
             self.put_edited(written..range.start, &mut edit);
             self.write_region(child);
             written = range.end;
@@ -283,12 +250,72 @@ impl Writer<'_> {
         self.put("))");
     }
 
+    /// The labels of the `switch` that a region belongs to, each with its slot and its mutants.
+    fn mutated_labels(&self, region: usize) -> Vec<(usize, usize, Vec<Variant<'a>>)> {
+        let regions = &self.unit.regions;
+        let siblings = regions[region].parent.map_or(&[][..], |parent| &regions[parent].children);
+        let labels = siblings.iter().filter(|&&each| regions[each].form == Form::Label);
+        let with_mutants = |&label: &usize| {
+            let (slot, variants) = self.variants.get(&label)?;
+            Some((label, *slot, variants.clone()))
+        };
+        labels.filter_map(with_mutants).collect()
+    }
+
+    /// A label must be constant, and a copy of the whole `switch` for each of its mutants would
+    /// grow with the square of its size. But changing `case 3:` to `case 4:` is the same as
+    /// swapping 3 and 4 in the value, since no other label can be 4.
+    fn write_selector(&mut self, index: usize) {
+        let Region { range, parent, .. } = &self.unit.regions[index];
+        let Some(own_slot) = parent.and_then(|parent| self.slots_of_statements.get(&parent)) else {
+            return self.write_content(index, range.clone(), None);
+        };
+        let auto = if self.language == Language::Cpp { "auto" } else { "__auto_type" };
+        self.put(format!("({{ covhound_variant({own_slot}); {auto} covhound_value = +("));
+        self.write_content(index, range.clone(), None);
+        self.put("); __typeof__(covhound_value) covhound_old, covhound_new;");
+        for (label, slot, variants) in self.mutated_labels(index) {
+            let range = &self.unit.regions[label].range;
+            self.put(" covhound_old = (");
+            self.is_copy = true;
+            self.put_source(range.clone());
+            self.is_copy = false;
+            self.put(");");
+            for (number, variant) in (1..).zip(variants) {
+                self.put(" covhound_new = (");
+                self.write_copy(label, range.clone(), variant);
+                self.mark(Owner::Region(index));
+                self.put(format!(
+                    "); if (((covhound_value == covhound_old) | (covhound_value == covhound_new)) \
+                     && covhound_variant({slot}) == {number}) \
+                     covhound_value ^= covhound_old ^ covhound_new;"
+                ));
+            }
+        }
+        self.put(" covhound_value; })");
+    }
+
+    /// Adds each mutant's label to the `switch`, so that the compiler tells which have a value that
+    /// is taken. This is only for the trial compilation.
+    fn write_new_labels(&mut self, index: usize) {
+        for (label, _, variants) in self.mutated_labels(index) {
+            for (mutant, edit) in variants {
+                self.mark(Owner::Mutant(mutant));
+                self.is_copy = true;
+                self.put(" case ");
+                self.write_content(label, self.unit.regions[label].range.clone(), Some(edit));
+                self.put(": ;");
+                self.is_copy = false;
+            }
+        }
+    }
+
     /// A static variable's initialiser must be constant, so it cannot hold a switch. This writes
     /// the declaration without its `const`, and then code that runs once and copies the value of
     /// the mutant that is on over the variable.
     fn write_static(&mut self, index: usize, MutantSwitch { selector, variants }: &MutantSwitch) {
         let Region { form, range, .. } = &self.unit.regions[index];
-        let Form::Static { name, value, consts, is_local } = form else { return };
+        let Form::Static { name, value, consts, is_local, elements } = form else { return };
         let name = String::from_utf8_lossy(&self.unit.code[name.clone()]);
 
         let mut written = range.start;
@@ -310,15 +337,20 @@ impl Writer<'_> {
         self.put(format!(
             " (void)sizeof(char[__builtin_types_compatible_p(__typeof__({name}) *, const __typeof__({name}) *) ? -1 : 1]);"
         ));
-        for (number, &variant) in (1..).zip(variants) {
+        self.put(format!(" switch ({selector}) {{"));
+        for (number, &variant @ (_, edit)) in (1..).zip(variants) {
+            let element = elements.partition_point(|element| element.end <= edit.range.start);
+            let (target, part) = match elements.get(element) {
+                Some(part) => (format!("{name}[{element}]"), part),
+                None => (name.to_string(), value),
+            };
+            self.put(format!(" case {number}: {{ static __typeof__({target}) covhound_new = "));
+            self.write_copy(index, part.clone(), variant);
             self.put(format!(
-                " if ({selector} == {number}) {{ static __typeof__({name}) covhound_new = "
-            ));
-            self.write_copy(index, value.clone(), variant);
-            self.put(format!(
-                "; __builtin_memcpy((void *)&{name}, (void *)&covhound_new, sizeof {name}); }}"
+                "; __builtin_memcpy((void *)&{target}, (void *)&covhound_new, sizeof {target}); \
+                 break; }}"
             ));
         }
-        self.put(" } }");
+        self.put(" } } }");
     }
 }

@@ -13,6 +13,8 @@ pub struct Scope {
     used: BTreeMap<String, Variable>,
     /// The locals that are in scope and have been given a value.
     pub assigned: BTreeSet<String>,
+    /// The locals of any type that were declared without one.
+    declared_empty: BTreeSet<String>,
 }
 
 impl Scope {
@@ -28,6 +30,17 @@ impl Scope {
             }
         }
         scope
+    }
+
+    pub fn declare_without_value(&mut self, name: String, is_static: bool) {
+        if !is_static {
+            self.declared_empty.insert(name);
+        }
+    }
+
+    /// Whether a name is that of a local which may not have a value yet.
+    pub fn may_be_empty(&self, name: &str) -> bool {
+        self.declared_empty.contains(name) && !self.assigned.contains(name)
     }
 
     pub fn variable(&self, name: &str) -> Option<Variable> {

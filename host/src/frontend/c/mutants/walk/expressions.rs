@@ -71,6 +71,7 @@ impl Walker<'_> {
         let was_in_condition = std::mem::replace(&mut self.in_condition, true);
         if is_logical(node) {
             self.replace_operator(node);
+            self.drop_operands(node);
             for operand in children(node) {
                 self.boolean(operand);
             }
@@ -230,8 +231,8 @@ impl Walker<'_> {
             if used_as == UsedAs::Number && !variable.is_bool {
                 self.replace(node, operators::off_by_one(&name, needs_parentheses(node)));
             }
-        } else if self.constants.contains(&name) {
-            let literal = self.constants.literal(&name);
+        } else if self.surroundings.constants.contains(&name) {
+            let literal = self.surroundings.constants.literal(&name);
             self.replace(node, operators::of_constant(&name, literal, needs_parentheses(node)));
         }
     }

@@ -1,11 +1,12 @@
 //! Visits functions, statements and declarations, and tracks which variables hold a value.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use tree_sitter::Node;
 
 use super::nodes::{children, declared_name, fields, specifiers, without_parentheses};
-use super::walker::Walker;
+use super::walker::{FunctionFacts, Walker};
 use crate::frontend::c::mutants::Form;
 use crate::frontend::c::mutants::scope::Scope;
 use crate::frontend::c::syntax::each_descendant;
@@ -39,8 +40,8 @@ impl Walker<'_> {
         for child in children(node) {
             match child.kind() {
                 "function_definition" => self.function_definition(child),
-                "compound_statement" => self.function_body(&last_called, child),
-                "declaration" => self.declaration(child, Level::File),
+                "compound_statement" => self.function_body(&last_called, false, child),
+                "declaration" if self.surroundings.wants_globals => self.declaration(child, Level::File),
                 kind if CONTAINERS.contains(&kind) || is_preprocessor_branch(kind) => {
                     self.top_level(child);
                 }
@@ -59,19 +60,27 @@ impl Walker<'_> {
     fn function_definition(&mut self, node: Node) {
         let name = node.child_by_field_name("declarator").and_then(declared_name);
         let name = name.map_or(String::new(), |name| self.text(name));
+        let returns_pointer =
+            node.child_by_field_name("declarator").is_some_and(|it| it.kind() == "pointer_declarator");
         for body in fields(node, "body") {
-            self.function_body(&name, body);
+            self.function_body(&name, returns_pointer, body);
         }
     }
 
-    fn function_body(&mut self, name: &str, body: Node) {
+    fn function_body(&mut self, name: &str, returns_pointer: bool, body: Node) {
+        if !(self.surroundings.is_wanted)(name) {
+            return;
+        }
+        let last = children(body).pop().filter(|last| last.kind() == "return_statement");
+        self.function =
+            FunctionFacts { returns_pointer, final_return: last.map(|last| last.start_byte()) };
         let mut identifiers = BTreeSet::new();
         each_descendant(body, |node| {
             if node.kind() == "identifier" && !self.is_skipped(node) {
                 identifiers.insert(self.text(node));
             }
         });
-        self.scope = Scope::of(name, identifiers, self.variables);
+        self.scope = Scope::of(name, identifiers, self.surroundings.variables);
         self.in_region(Form::Bare, body.byte_range(), |walker| walker.statement(body));
         self.scope = Scope::default();
     }
@@ -86,9 +95,8 @@ impl Walker<'_> {
         match node.kind() {
             "compound_statement" => self.block(node),
             "declaration" => self.declaration(node, Level::Function),
-            "expression_statement" | "return_statement" | "throw_statement" => {
-                self.simple_statement(node);
-            }
+            "expression_statement" | "return_statement" | "throw_statement" | "break_statement"
+            | "continue_statement" | "goto_statement" => self.simple_statement(node),
             "if_statement" => self.if_statement(node),
             "while_statement" | "for_statement" => self.loop_statement(node),
             "do_statement" => {
@@ -134,6 +142,8 @@ impl Walker<'_> {
     fn simple_statement(&mut self, node: Node) {
         if self.check_mutable(node) {
             self.in_region(Form::Statement, node.byte_range(), |walker| {
+                walker.delete_statement(node);
+                walker.change_result(node);
                 walker.expressions(children(node));
             });
         }
@@ -167,13 +177,17 @@ impl Walker<'_> {
         }
     }
 
-    /// A label must be constant, so a mutant of one needs a copy of the whole `switch`.
+    /// A label must be constant, so the switches for its mutants lie in the statement's head.
     fn switch_statement(&mut self, node: Node) {
-        self.in_region(Form::Statement, node.byte_range(), |walker| {
-            for value in fields(node, "condition") {
-                walker.value(without_parentheses(value));
+        self.in_region(Form::Bare, node.byte_range(), |walker| {
+            for value in fields(node, "condition").into_iter().map(without_parentheses) {
+                walker.in_region(Form::Selector, value.byte_range(), |walker| walker.value(value));
             }
             walker.conditionally(|walker| walker.statements(fields(node, "body")));
+            if fields(node, "body").iter().any(|body| body.kind() == "compound_statement") {
+                let brace = node.end_byte() - 1;
+                walker.in_region(Form::LabelsEnd, brace..brace, |_| {});
+            }
         });
     }
 
@@ -183,7 +197,9 @@ impl Walker<'_> {
             && self.check_mutable(label)
         {
             let outer = std::mem::replace(&mut self.in_condition, true);
-            self.constant_expression(label);
+            self.in_region(Form::Label, label.byte_range(), |walker| {
+                walker.constant_expression(label);
+            });
             self.in_condition = outer;
         }
         let mut body = children(node);
@@ -224,7 +240,7 @@ impl Walker<'_> {
                     });
                 }
                 Some(value) => self.value(value),
-                None => {}
+                None => self.scope.declare_without_value(self.text(name), is_static),
             }
             if is_static || value.is_some() {
                 self.scope.assigned.insert(self.text(name));
@@ -239,9 +255,22 @@ impl Walker<'_> {
             value: value.byte_range(),
             consts: consts.iter().map(Node::byte_range).collect(),
             is_local: level == Level::Function,
+            elements: table_elements(name, value),
         };
         self.in_region(form, declaration.byte_range(), |walker| walker.constant_expression(value));
     }
+}
+
+/// The elements of an array of one dimension whose initialiser has nothing but literals.
+fn table_elements(name: Node, value: Node) -> Vec<Range<usize>> {
+    let is_array = |node: Option<Node>| node.is_some_and(|it| it.kind() == "array_declarator");
+    let declarator = name.parent();
+    let elements = children(value);
+    let is_table = is_array(declarator)
+        && !is_array(declarator.and_then(|it| it.parent()))
+        && value.kind() == "initializer_list"
+        && elements.iter().all(|each| ["number_literal", "char_literal"].contains(&each.kind()));
+    if is_table { elements.iter().map(Node::byte_range).collect() } else { Vec::new() }
 }
 
 /// Whether this kind of node is an `#if`, `#ifdef`, `#elif` or `#else`, with the code under it.

@@ -32,43 +32,61 @@ pub struct Walked {
     pub unparsed_rows: BTreeSet<usize>,
 }
 
-/// `skipped_rows` are those that the preprocessor leaves out. Rows count from 0.
-pub fn walk(
-    tree: &Tree,
-    code: &[u8],
-    skipped_rows: &BTreeSet<usize>,
-    variables: &Variables,
-    constants: &Constants,
-) -> Walked {
-    let file =
-        Region { form: Form::Bare, range: 0..code.len(), parent: None, children: Vec::new() };
-    let mut walker = Walker {
-        code,
-        skipped_rows,
-        variables,
-        constants,
-        found: Walked { regions: vec![file], ..Walked::default() },
-        region: WHOLE_FILE,
-        scope: Scope::default(),
-        in_condition: false,
-        in_constant: false,
-    };
+/// What a walk must know beside the code.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// The rows that the preprocessor leaves out. Rows count from 0.
+    pub skipped_rows: &'a BTreeSet<usize>,
+    pub variables: &'a Variables,
+    pub constants: &'a Constants,
+    /// Whether a function with this name is to be mutated.
+    pub is_wanted: &'a dyn Fn(&str) -> bool,
+    /// Whether the initial values of globals are.
+    pub wants_globals: bool,
+}
+
+pub fn walk(tree: &Tree, code: &[u8], surroundings: Surroundings) -> Walked {
+    let mut walker = Walker::new(code, surroundings);
     walker.top_level(tree.root_node());
     walker.found
 }
 
 pub(super) struct Walker<'a> {
     pub code: &'a [u8],
-    skipped_rows: &'a BTreeSet<usize>,
-    pub variables: &'a Variables,
-    pub constants: &'a Constants,
-    found: Walked,
+    pub surroundings: Surroundings<'a>,
+    pub found: Walked,
     /// The innermost region around the node that is being visited.
     region: usize,
     pub scope: Scope,
+    pub function: FunctionFacts,
     pub in_condition: bool,
     /// Whether C wants a constant expression here, which cannot hold a call that records the path.
     pub in_constant: bool,
+}
+
+/// What the mutants of `return` statements depend on.
+#[derive(Clone, Default)]
+pub(super) struct FunctionFacts {
+    pub returns_pointer: bool,
+    /// Where its last statement starts, if that is a `return`.
+    pub final_return: Option<usize>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(code: &'a [u8], surroundings: Surroundings<'a>) -> Self {
+        let file =
+            Region { form: Form::Bare, range: 0..code.len(), parent: None, children: Vec::new() };
+        Self {
+            code,
+            surroundings,
+            found: Walked { regions: vec![file], ..Walked::default() },
+            region: WHOLE_FILE,
+            scope: Scope::default(),
+            function: FunctionFacts::default(),
+            in_condition: false,
+            in_constant: false,
+        }
+    }
 }
 
 impl Walker<'_> {
@@ -77,7 +95,7 @@ impl Walker<'_> {
     }
 
     pub fn is_skipped(&self, node: Node) -> bool {
-        self.skipped_rows.contains(&node.start_position().row)
+        self.surroundings.skipped_rows.contains(&node.start_position().row)
     }
 
     pub fn record_unparsed(&mut self, node: Node) {
@@ -126,8 +144,8 @@ impl Walker<'_> {
         self.add_sites(node.end_byte()..node.end_byte(), node.end_position(), suffixes);
     }
 
-    fn add_sites(&mut self, range: Range<usize>, start: Point, replacements: Vec<Replacement>) {
-        if self.skipped_rows.contains(&start.row) {
+    pub fn add_sites(&mut self, range: Range<usize>, start: Point, replacements: Vec<Replacement>) {
+        if self.surroundings.skipped_rows.contains(&start.row) {
             return;
         }
         let before = self.code[..range.start].last().copied();
