@@ -22,8 +22,6 @@ const OUTPUT_BYTE: u64 = 8;
 const INPUT_ITEM: u64 = 6;
 /// Copying, checking and encoding one step of a C library's test.
 const TEST_STEP: u64 = 400;
-/// One step of a test that has its checks. Most are checks, and many runs share one encoding.
-const OBSERVED_STEP: u64 = 150;
 /// Logging comparisons adds this many times the work of the run itself.
 const TRACING_SLOWDOWN: u64 = 5;
 /// How many arcs and steps a subject passes in one unit of work.
@@ -73,10 +71,10 @@ impl CostModel {
         let fork = if batch.fork { FORK } else { 0 };
         let scanning_counters = self.counters * 3 / 4;
         let input = &batch.inputs[slot.input];
+        // A test that came encoded is charged for the size of its instructions.
         let input = match &input.calls {
-            Some(case) if case.is_observed() => OBSERVED_STEP * case.steps.len() as u64,
             Some(case) => INPUT_ITEM * input.size() as u64 + TEST_STEP * case.steps.len() as u64,
-            None => INPUT_ITEM * input.size() as u64,
+            None => INPUT_ITEM * input.size() as u64 + batch.programs[slot.input].len() as u64 / 2,
         };
         RUN + run.work + subject + decisions + new_worker + fork + scanning_counters + input
     }

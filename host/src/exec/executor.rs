@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::cost::CostModel;
 use super::pool::Pool;
-use super::program::{self, Extras};
+use super::program::{self, Instructions};
 use super::request::{Abandon, Filter, Request};
 use super::runner::Batch;
 use super::schedule::{self, Slot};
@@ -205,28 +205,21 @@ impl Executor {
 
 /// The instructions of each input's calls. A test that has no checks yet gets probes if its output
 /// is wanted, since their report is then its output.
-fn programs(inputs: &[Input], request: &Request) -> Vec<Vec<u8>> {
+fn programs(inputs: &[Input], request: &Request) -> Vec<Instructions> {
     /// Another thread is not worth waking for fewer inputs than this.
     const FEWEST_TO_SHARE: usize = 32;
-    let extras = match (request.readings, request.reads) {
-        (true, _) => Extras::Readings,
-        (false, true) => Extras::Outputs,
-        (false, false) => Extras::None,
-    };
+    if !request.programs.is_empty() {
+        return request.programs[..inputs.len()].to_vec();
+    }
+    if inputs.iter().all(|input| input.calls.is_none()) {
+        return vec![Instructions::default(); inputs.len()];
+    }
     let encode = |input: &Input| match &input.calls {
         Some(case) if request.output_hash && !case.is_observed() => {
-            program::encode(&case.with_probes(Depth::Shallow), extras)
+            program::encode(&case.with_probes(Depth::Shallow), request.extras()).into()
         }
-        Some(case) => program::encode(case, extras),
-        None => Vec::new(),
+        Some(case) => program::encode(case, request.extras()).into(),
+        None => Instructions::default(),
     };
-    if inputs.iter().all(|input| input.calls.is_none()) {
-        return vec![Vec::new(); inputs.len()];
-    }
-    // A test that runs on many mutants comes many times in a row, and is encoded only once.
-    if !request.switches.is_empty() {
-        let repeats = inputs.chunk_by(|one, next| one.calls == next.calls);
-        return repeats.flat_map(|same| vec![encode(&same[0]); same.len()]).collect();
-    }
     inputs.par_iter().with_min_len(FEWEST_TO_SHARE).map(encode).collect()
 }

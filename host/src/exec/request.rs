@@ -1,5 +1,6 @@
 //! What a caller asks of the executor: how to run a batch, and what to report of it.
 
+use super::program::{Extras, Instructions};
 use crate::model::run::Limits;
 
 /// Turns on one of the mutants that are compiled into a worker.
@@ -27,6 +28,9 @@ pub struct Request<'a> {
     pub known_reads: &'a [u32],
     /// The mutant to turn on for each input. It is empty if all run on the original.
     pub switches: &'a [MutantSwitch],
+    /// For each input, the instructions of its calls. Without them, the executor encodes the calls
+    /// itself. A test that runs on many mutants is thus encoded only once.
+    pub programs: &'a [Instructions],
     /// Log comparisons. These runs use the tracing build, and report no counters.
     pub comparisons: bool,
     /// Use another clock, process number and content of unused memory.
@@ -46,6 +50,7 @@ impl Request<'_> {
             readings: false,
             known_reads: &[],
             switches: &[],
+            programs: &[],
             comparisons: false,
             disturbed: false,
             pristine: false,
@@ -57,11 +62,21 @@ impl Request<'_> {
         Self { reads: true, readings: true, ..Self::plain(limits) }
     }
 
+    /// What a library's driver is to tell beside its report.
+    pub fn extras(&self) -> Extras {
+        match (self.readings, self.reads) {
+            (true, _) => Extras::Readings,
+            (false, true) => Extras::Outputs,
+            (false, false) => Extras::None,
+        }
+    }
+
     /// The request for what is left of a batch after its first `count` inputs.
     pub(super) fn skipping(&self, count: usize) -> Self {
         Self {
             known_reads: self.known_reads.get(count..).unwrap_or_default(),
             switches: self.switches.get(count..).unwrap_or_default(),
+            programs: self.programs.get(count..).unwrap_or_default(),
             ..*self
         }
     }

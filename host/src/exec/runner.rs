@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::program::Instructions;
 use super::request::{Abandon, Filter, Request};
 use super::schedule::Slot;
 use super::wire::{self, Decoder, Layout};
@@ -23,7 +24,7 @@ const RESULTS_ROOM: usize = 4 << 20;
 pub struct Batch<'a> {
     pub inputs: &'a [Input],
     /// For each input, the instructions of its calls. They are empty if it has none.
-    pub programs: &'a [Vec<u8>],
+    pub programs: &'a [Instructions],
     pub request: &'a Request<'a>,
     /// Whether each input gets a process of its own.
     pub fork: bool,

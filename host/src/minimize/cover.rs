@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::model::goal::{GoalCounts, GoalSet};
+use crate::model::goal::{Goal, GoalCounts, GoalSet};
 
 /// A test that could be chosen.
 #[derive(Clone, Copy)]
@@ -25,8 +25,9 @@ pub enum Selection {
     CoverByTier,
     /// Like one of those, but with few tests that are there only for their kills.
     Balanced { by_tier: bool },
-    /// A cover with the most useful test first, cut off after `most`.
-    Ranked { most: Option<usize>, by_tier: bool },
+    /// A cover with the most useful test first, cut off after `most`. With `fills_up`, tests that
+    /// repeat rare kills follow until there are that many.
+    Ranked { most: Option<usize>, by_tier: bool, fills_up: bool },
     /// Every test. If there are more than `most`, the useful ones go first.
     All { most: Option<usize> },
 }
@@ -38,7 +39,7 @@ impl Selection {
             Self::Cover => cover(choices),
             Self::CoverByTier => cover_by_tier(choices),
             Self::Balanced { by_tier } => balanced(choices, by_tier),
-            Self::Ranked { most, by_tier } => {
+            Self::Ranked { most, by_tier, .. } => {
                 let chosen = if by_tier { cover_by_tier(choices) } else { cover(choices) };
                 let members: Vec<_> = chosen.iter().map(|&index| choices[index]).collect();
                 let ranked = by_usefulness(&members).into_iter().map(|member| chosen[member]);
@@ -51,6 +52,37 @@ impl Selection {
             }
             Self::All { .. } => (0..choices.len()).collect(),
         }
+    }
+
+    /// The tests that follow the `chosen` ones although they add no goal.
+    ///
+    /// Real faults are not mutants, and a suite that kills a hard mutant in several ways is more
+    /// likely to catch a fault near it. So a kill counts for more the fewer tests make it.
+    pub fn reserves(self, choices: &[Choice], chosen: &[usize]) -> Vec<usize> {
+        /// A kill that this many tests make needs no more.
+        const ENOUGH: u32 = 8;
+        let Self::Ranked { most: Some(most), fills_up: true, .. } = self else { return Vec::new() };
+        let mut counts = GoalCounts::of(chosen.iter().map(|&index| choices[index].goals));
+        let worth = |index: usize, counts: &GoalCounts| -> u32 {
+            let kills = choices[index].goals.iter().filter(|goal| matches!(goal, Goal::OutputKill(_)));
+            kills.map(|kill| ENOUGH.saturating_sub(counts.of_goal(kill)).pow(2)).sum()
+        };
+        let others = (0..choices.len()).filter(|index| !chosen.contains(index) && choices[*index].tier == 0);
+        let mut queue: BinaryHeap<_> = others.map(|index| (worth(index, &counts), Reverse(index))).collect();
+        let mut reserves = Vec::new();
+        while chosen.len() + reserves.len() < most
+            && let Some((old_worth @ 1.., Reverse(index))) = queue.pop()
+        {
+            // As in `by_usefulness`, a test's worth can only have fallen since it was queued.
+            match worth(index, &counts) {
+                same if same == old_worth => {
+                    counts.add(choices[index].goals);
+                    reserves.push(index);
+                }
+                lower => queue.push((lower, Reverse(index))),
+            }
+        }
+        reserves
     }
 
     /// Whether the order of the chosen tests means something, and so must be kept in the suite.
@@ -160,7 +192,6 @@ fn without_redundant(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::goal::Goal;
     use crate::sys::rng::Rng;
 
     fn branches(numbers: impl IntoIterator<Item = usize>) -> GoalSet {

@@ -27,7 +27,8 @@ pub fn choose_and_replay(
     let program = subject.judge.program_to_measure();
     loop {
         let choices: Vec<_> = pool.iter().map(Confirmed::choice).collect();
-        let chosen = selection.choose(&choices);
+        let mut chosen = selection.choose(&choices);
+        chosen.extend(selection.reserves(&choices, &chosen));
 
         // The subject takes turns with the thread that supervises its system calls.
         let on_one_core = OnOneCore::enter();

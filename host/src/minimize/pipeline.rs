@@ -97,7 +97,7 @@ pub fn minimize(
     let selection = match keep {
         Keep::Each(_) => Selection::All { most: max_tests },
         Keep::Fewest(goal) if goal == Objective::Mutants || max_tests.is_some() => {
-            Selection::Ranked { most: max_tests, by_tier: subject.api.is_some() }
+            Selection::Ranked { most: max_tests, by_tier: subject.api.is_some(), fills_up: goal == Objective::Mutants }
         }
         Keep::Fewest(_) if kills.is_some() => Selection::Balanced { by_tier: subject.api.is_some() },
         Keep::Fewest(_) if subject.tests_functions => Selection::CoverByTier,

@@ -51,8 +51,9 @@ impl TestShrinker<'_, '_> {
         selection: Selection,
     ) -> Result<Vec<Candidate>> {
         let choices: Vec<_> = candidates.iter().map(Candidate::choice).collect();
-        let mut chosen: Vec<_> =
-            selection.choose(&choices).into_iter().map(|index| candidates[index].clone()).collect();
+        let chosen = selection.choose(&choices);
+        let reserves = selection.reserves(&choices, &chosen);
+        let mut chosen: Vec<_> = chosen.into_iter().map(|index| candidates[index].clone()).collect();
         // Doubtful tests go first, and then the largest, since the early ones can shed the most.
         chosen.sort_by_cached_key(|test| Reverse((test.tier(), test.input.size())));
 
@@ -88,6 +89,16 @@ impl TestShrinker<'_, '_> {
                     counts.add(&smaller.goals);
                 }
                 *test = smaller;
+            }
+        }
+        // A reserve is there for all that it does, so it may lose only what it has no use for.
+        for &index in &reserves {
+            let test = &candidates[index];
+            let allowance = SHRINKING_WORK_FOR_KILLS / reserves.len() as u64;
+            let (smaller, _) = self.shrink_one(test, &test.goals, allowance, &mut replayer)?;
+            let reserve = smaller.unwrap_or_else(|| test.clone());
+            if chosen.iter().all(|each| each.input != reserve.input) {
+                chosen.push(reserve);
             }
         }
         // A test that had no goal of its own left has been shrunk to nothing.

@@ -195,6 +195,11 @@ impl GoalCounts {
         counts[number]
     }
 
+    pub fn of_goal(&self, goal: Goal) -> u32 {
+        let (kind, number) = goal.kind_and_number();
+        self.0[kind].get(number).copied().unwrap_or(0)
+    }
+
     pub fn add(&mut self, set: &GoalSet) {
         for goal in set.iter() {
             self.increment(goal);

@@ -134,6 +134,11 @@ impl Input {
         Self { calls: Some(case), ..Self::default() }
     }
 
+    /// What its calls find around them, such as files.
+    pub fn without_calls(&self) -> Self {
+        Self { calls: None, ..self.clone() }
+    }
+
     /// Whether it is a test that a caller with only the library's headers could not write.
     pub fn is_white_box(&self) -> bool {
         self.calls.as_ref().is_some_and(|case| case.validity().is_white_box)

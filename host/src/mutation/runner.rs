@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::exec::budget::{Budget, Step};
+use crate::exec::program::{self, Instructions};
 use crate::exec::{Executor, MutantSwitch, Request};
 use crate::frontend::mutants::{MutantChoice, MutantSet, SchemaProgram, Slot};
 use crate::frontend::{Isolation, Subject};
@@ -35,8 +36,9 @@ pub struct Checks {
 /// An input, and what the program does with it when no mutant is on.
 pub struct Baseline {
     pub input: Input,
-    /// What ran. For a C library that is the input with probes, unless it has its checks.
-    observed: Input,
+    /// What ran: the input without its calls, and the instructions of those with their probes.
+    world: Input,
+    program: Instructions,
     pub run: Run,
     pub checks: Checks,
     /// The mutants whose code it runs, and on which it might therefore go otherwise, in rising order.
@@ -202,13 +204,17 @@ impl<'a> MutantRunner<'a> {
         budget: &mut Budget,
     ) -> Step<Vec<Baseline>> {
         let checks = Checks { status: self.has_status, output: true };
-        let observed: Vec<_> = inputs.iter().map(with_probes).collect();
-        let runs = self.run(&observed, Request { output_hash: true, ..request }, budget)?;
+        let worlds: Vec<_> = inputs.iter().map(Input::without_calls).collect();
+        let programs: Vec<_> =
+            inputs.iter().map(|input| with_probes(input, &request, budget)).collect();
+        let request = Request { programs: &programs, ..request };
+        let runs = self.run(&worlds, Request { output_hash: true, ..request }, budget)?;
         let mut baselines = Vec::new();
-        for ((input, observed), run) in inputs.iter().zip(observed).zip(runs) {
+        for (index, (input, run)) in inputs.iter().zip(runs).enumerate() {
             let mut baseline = Baseline {
                 input: run.as_read(input),
-                observed,
+                world: worlds[index].clone(),
+                program: programs[index].clone(),
                 run: run.clone(),
                 checks,
                 reached: Vec::new(),
@@ -219,8 +225,8 @@ impl<'a> MutantRunner<'a> {
         }
         // Each schema knows only of its own switches.
         for workers in &mut self.schemata[1..] {
-            let request = Request::plain(request.limits);
-            let runs = budget.run_all(&mut workers.executor, &inputs, &request)?;
+            let request = Request { programs: &programs, ..Request::plain(request.limits) };
+            let runs = budget.run_all(&mut workers.executor, &worlds, &request)?;
             for (baseline, run) in baselines.iter_mut().zip(runs) {
                 workers.add_reached(&run, baseline);
             }
@@ -246,7 +252,7 @@ impl<'a> MutantRunner<'a> {
     }
 
     /// Runs each mutant on the recorded test of a C library that it is paired with, and returns what
-    /// its checks found. It is `None` for a mutant that does not get to the end of the test.
+    /// its checks found. The baselines must have been asked for their readings too. It is `None` for a mutant that does not get to the end of the test.
     pub fn readings(
         &mut self,
         pairs: &[(&Baseline, usize)],
@@ -276,6 +282,7 @@ impl<'a> MutantRunner<'a> {
         for (schema, workers) in self.schemata.iter_mut().enumerate() {
             let mut indices = Vec::new();
             let mut inputs = Vec::new();
+            let mut programs = Vec::new();
             let mut switches = Vec::new();
             for (index, &(baseline, mutant)) in pairs.iter().enumerate() {
                 if let Some(location) = self.locations[mutant]
@@ -284,11 +291,12 @@ impl<'a> MutantRunner<'a> {
                     let most_decisions =
                         most_decisions(baseline.run.path) - EXTRA_DECISIONS + self.extra_decisions;
                     indices.push(index);
-                    inputs.push(baseline.observed.clone());
+                    inputs.push(baseline.world.clone());
+                    programs.push(baseline.program.clone());
                     switches.push(MutantSwitch { mutant: location.switch, most_decisions });
                 }
             }
-            let request = Request { limits, switches: &switches, ..request };
+            let request = Request { limits, switches: &switches, programs: &programs, ..request };
             let runs = budget.run_all(&mut workers.executor, &inputs, &request)?;
             for (index, run) in indices.into_iter().zip(runs) {
                 all_runs[index] = run;
@@ -298,11 +306,13 @@ impl<'a> MutantRunner<'a> {
     }
 }
 
-/// A test of a C library that has no checks yet gets a probe for each that it could have.
-fn with_probes(input: &Input) -> Input {
-    let calls = input.calls.as_ref().map(|case| match case.is_recorded {
-        true => case.clone(),
-        false => case.with_probes(Depth::Deep),
-    });
-    Input { calls, ..input.clone() }
+/// The instructions of an input's calls. A test that has no checks yet gets a probe for each that
+/// it could have.
+fn with_probes(input: &Input, request: &Request, budget: &mut Budget) -> Instructions {
+    /// The work of adding a probe and encoding it.
+    const PER_STEP: u64 = 400;
+    let Some(case) = &input.calls else { return Instructions::default() };
+    let probed = if case.is_recorded { case } else { &case.with_probes(Depth::Deep) };
+    budget.work += PER_STEP * probed.steps.len() as u64;
+    program::encode(probed, request.extras()).into()
 }

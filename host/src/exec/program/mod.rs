@@ -16,4 +16,4 @@ mod values;
 mod writer;
 
 pub use self::readings::{as_reported, expected_report, parse_report, reading};
-pub use self::steps::{Extras, encode};
+pub use self::steps::{Extras, Instructions, encode};

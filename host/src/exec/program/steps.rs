@@ -1,5 +1,7 @@
 //! Turns each step of a test into instructions.
 
+use std::sync::Arc;
+
 use super::writer::{Operation, StepKind, Writer};
 use crate::model::api::{Class, NO_SLOT, StubId, Symbol};
 use crate::model::calls::render::EXACT_ALIGNMENT;
@@ -16,6 +18,9 @@ const ECHOES_REPORT: usize = 64;
 
 /// In the `small` field of a call.
 const MAY_STOP: usize = 0x100;
+
+/// The instructions of a test, which many runs may share.
+pub type Instructions = Arc<[u8]>;
 
 /// What the driver is to send the search as events, beside those that it always does.
 #[derive(Clone, Copy, PartialEq, Eq)]

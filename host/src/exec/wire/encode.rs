@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::sizes::{COMMAND_SIZE, LAYOUT_SIZE, SPAN_SIZE, largest_record};
+use crate::exec::program::Instructions;
 use crate::exec::request::Request;
 use crate::exec::schedule::Slot;
 use crate::frontend::WorkerImage;
@@ -107,7 +108,7 @@ pub fn largest_encoding(input: &Input, program: &[u8]) -> usize {
 /// once the bytes are written to the shared memory at `inputs_at`.
 pub fn encode_inputs(
     inputs: &[Input],
-    programs: &[Vec<u8>],
+    programs: &[Instructions],
     slots: &[Slot],
     inputs_at: usize,
     bytes: &mut Vec<u8>,

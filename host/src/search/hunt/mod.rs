@@ -7,6 +7,7 @@
 //! - [`proposal`]: an input on its way to the mutants.
 //! - [`boundary`]: finds inputs on both sides of a boundary, by bisection.
 //! - [`nearby`]: small changes to an input's numbers.
+//! - [`texts`]: small changes to its texts.
 
 mod boundary;
 mod hunter;
@@ -15,5 +16,6 @@ mod nearby;
 mod proposal;
 mod schedule;
 mod tactics;
+mod texts;
 
 pub use self::hunter::{Hunted, MutantHunter};

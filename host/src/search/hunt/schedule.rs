@@ -11,8 +11,10 @@ pub struct HuntSchedule {
     /// The lull must also be one part in this many of all the work on coverage. A search that has
     /// long been gaining is not over just because its gains have come to take longer.
     lull_share: u64,
-    /// While branches are left, the hunt gets at most this many times the work that coverage gets.
+    /// During a lull, the hunt gets this many times the work that coverage gets.
     hunting_share: u64,
+    /// How much work the hunt may have done by now, and how much it has done.
+    earned_work: u64,
     hunting_work: u64,
     /// All work but the hunt's.
     covering_work: u64,
@@ -21,10 +23,11 @@ pub struct HuntSchedule {
 
 impl HuntSchedule {
     pub fn new(goal: Objective) -> Self {
-        let (lull_share, hunting_share) = if goal == Objective::Mutants { (32, 3) } else { (12, 1) };
+        let (lull_share, hunting_share) = if goal == Objective::Mutants { (32, 6) } else { (12, 3) };
         Self {
             lull_share,
             hunting_share,
+            earned_work: 0,
             hunting_work: 0,
             covering_work: 0,
             covering_work_at_last_gain: 0,
@@ -32,16 +35,22 @@ impl HuntSchedule {
     }
 
     pub fn observe(&mut self, event: &SearchEvent) {
-        self.hunting_work += event.own_work.unwrap_or(0);
-        self.covering_work = event.total_work - self.hunting_work;
-        if event.has_new_coverage && event.own_work.is_none() {
+        if let Some(work) = event.own_work {
+            self.hunting_work += work;
+            return;
+        }
+        let work = event.total_work - self.hunting_work - self.covering_work;
+        self.covering_work += work;
+        if event.has_new_coverage {
             self.covering_work_at_last_gain = self.covering_work;
+        }
+        let lull = self.covering_work - self.covering_work_at_last_gain;
+        if lull >= SHORTEST_LULL.max(self.covering_work / self.lull_share) {
+            self.earned_work += self.hunting_share * work;
         }
     }
 
     pub fn is_due(&self) -> bool {
-        let lull = self.covering_work - self.covering_work_at_last_gain;
-        lull >= SHORTEST_LULL.max(self.covering_work / self.lull_share)
-            && self.hunting_work < self.hunting_share * lull.max(self.covering_work / 2)
+        self.hunting_work < self.earned_work
     }
 }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::boundary::{self, Interval};
-use super::nearby;
 use super::proposal::Proposal;
+use super::{nearby, texts};
 use crate::exec::budget::Step;
 use crate::frontend::Sites;
-use crate::model::field::parse_numeral;
 use crate::model::input::Input;
+use crate::model::literal::literal_value;
 use crate::model::strategy::Strategy;
 use crate::mutation::runner::MutantRunner;
 use crate::search::corpus::CorpusEntry;
@@ -37,13 +37,15 @@ enum Tactic {
 }
 
 impl Tactic {
-    /// Half of the batches follow the policy's strategy. The rest make small changes or look for
+    /// Some of the batches follow the policy's strategy. The rest make small changes or look for
     /// a boundary, because most mutants that survive full coverage differ only at one.
-    fn choose(strategy: Strategy, is_library: bool, rng: &mut Rng) -> Self {
-        match (rng.below(8), strategy) {
-            (0 | 1, _) => Self::Edit(nearby::edit),
-            (2, _) => Self::Bisect,
-            (3, _) | (_, Strategy::BranchExplorer) => Self::MeetComparison,
+    fn choose(strategy: Strategy, is_library: bool, first: &Input, rng: &mut Rng) -> Self {
+        let has_text = first.text_channels().any(|channel| !first.text(channel).is_empty());
+        match (rng.below(10), strategy) {
+            (0 | 1, _) if has_text => Self::Edit(texts::edit),
+            (0..=2, _) => Self::Edit(nearby::edit),
+            (3, _) => Self::Bisect,
+            (4 | 5, _) => Self::MeetComparison,
             // The policy's choice says little about kills, which need other edits than branches do.
             _ if is_library => Self::EditCalls(rng.one_of(Strategy::ALL)),
             (_, Strategy::BoundaryValues) => Self::Edit(boundary_values::edit),
@@ -51,7 +53,7 @@ impl Tactic {
             (_, Strategy::ErrorPaths) => Self::Edit(error_paths::edit),
             (_, Strategy::LoopBounds) => Self::Edit(loop_bounds::edit),
             (_, Strategy::DataTypes) => Self::Edit(data_types::edit),
-            (_, Strategy::Paths) => Self::Edit(nearby::edit),
+            (_, Strategy::Paths | Strategy::BranchExplorer) => Self::Edit(nearby::edit),
             (_, Strategy::Fuzz) => Self::Edit(fuzz::edit),
         }
     }
@@ -69,7 +71,7 @@ pub struct Tactics<'a, 'm, 'e> {
 
 impl Tactics<'_, '_, '_> {
     pub fn propose(mut self, strategy: Strategy, starts: &[Start]) -> Step<Vec<Proposal>> {
-        let tactic = Tactic::choose(strategy, self.hints.catalog.is_some(), self.rng);
+        let tactic = Tactic::choose(strategy, self.hints.catalog.is_some(), &starts[0].0.input, self.rng);
         if let Tactic::MeetComparison = tactic {
             return self.meet_comparisons(&starts[..starts.len().div_ceil(PROPOSALS_PER_TRACE)]);
         }
@@ -80,14 +82,17 @@ impl Tactics<'_, '_, '_> {
                 Draft::new(start, &self.evaluator.corpus, self.hints, Rng::new(self.rng.bits()));
             // If the target changes a constant, some proposals try a value next to that constant.
             let constant =
-                target.and_then(|target| parse_numeral(self.runner.mutants().replaced_text(target)));
+                target.and_then(|target| literal_value(self.runner.mutants().replaced_text(target)));
             match (tactic, constant) {
                 (Tactic::Bisect, _) => {
                     crossings.extend(Interval::pick(draft, target));
                     continue;
                 }
                 (_, Some(constant)) if draft.rng.one_in(3) => {
-                    nearby::set_near_constant(&mut draft, constant);
+                    match u8::try_from(constant.int()) {
+                        Ok(byte @ b' '..) if !draft.rng.one_in(4) => texts::set_near_constant(&mut draft, byte),
+                        _ => nearby::set_near_constant(&mut draft, constant),
+                    }
                 }
                 (Tactic::Edit(edit), _) => edit(&mut draft),
                 (Tactic::EditCalls(strategy), _) => calls::edit_for_mutant(strategy, &mut draft),
