@@ -13,7 +13,7 @@ use super::kills::KillChecker;
 use super::library::outputs::Revealer;
 use super::oracle::{Steady, WorkerOracle, run_with_counts};
 use super::sanitize::Sanitizer;
-use super::shrink::{Oracle, make_distinct, shrink};
+use super::shrink::{Customs, Oracle, conform, make_distinct, shrink};
 use crate::exec::Executor;
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
@@ -24,7 +24,7 @@ use crate::model::run::{End, Limits, Run};
 const SHRINKING_WORK: u64 = 2_000_000_000;
 /// The tests of a C library are many, and start far longer than a reader would like.
 const SHRINKING_WORK_FOR_CALLS: u64 = 3_000_000_000;
-/// Each test may take this much more to make its data distinct.
+/// Each test may take this much more to make its data distinct, and again to conform.
 const FINISHING_WORK: u64 = 5_000_000;
 /// Keeping kills makes each step of shrinking dearer.
 const SHRINKING_WORK_FOR_KILLS: u64 = 2_000_000_000;
@@ -37,6 +37,14 @@ pub struct TestShrinker<'a, 'k> {
     pub limits: Limits,
     pub sanitizer: &'a Sanitizer<'a>,
     pub kills: Option<&'a mut KillChecker<'k>>,
+}
+
+#[derive(Clone, Copy)]
+enum Job<'a> {
+    /// Shrinks a test with this much work, and then makes its data and its outputs tell more.
+    Shrink(u64),
+    /// Gives it the set-up that other tests have.
+    Conform(&'a Customs),
 }
 
 /// A test's share of the work. A longer input needs more tries, and each try costs more.
@@ -76,26 +84,19 @@ impl TestShrinker<'_, '_> {
         let mut replayer = Replayer::new()?;
 
         for test in &mut chosen {
-            let counts = &mut counts[usize::from(test.tier())..];
-            let must_keep = counts[0].unique_to(&test.goals);
             let allowance = work_left * weight(test) / weight_left;
             weight_left -= weight(test);
-
-            let (smaller, work) = self.shrink_one(test, &must_keep, allowance, &mut replayer)?;
-            work_left -= work;
-            if let Some(smaller) = smaller {
-                for counts in counts {
-                    counts.remove(&test.goals);
-                    counts.add(&smaller.goals);
-                }
-                *test = smaller;
-            }
+            work_left -= self.improve(test, &mut counts, Job::Shrink(allowance), &mut replayer)?;
+        }
+        let customs = Customs::of(chosen.iter().filter_map(|test| test.input.calls.as_ref()));
+        for test in chosen.iter_mut().filter(|test| test.input.calls.is_some()) {
+            self.improve(test, &mut counts, Job::Conform(&customs), &mut replayer)?;
         }
         // A reserve is there for all that it does, so it may lose only what it has no use for.
         for &index in &reserves {
             let test = &candidates[index];
             let allowance = SHRINKING_WORK_FOR_KILLS / reserves.len() as u64;
-            let (smaller, _) = self.shrink_one(test, &test.goals, allowance, &mut replayer)?;
+            let (smaller, _) = self.shrink_one(test, &test.goals, Job::Shrink(allowance), &mut replayer)?;
             let reserve = smaller.unwrap_or_else(|| test.clone());
             if chosen.iter().all(|each| each.input != reserve.input) {
                 chosen.push(reserve);
@@ -106,12 +107,33 @@ impl TestShrinker<'_, '_> {
         Ok(chosen)
     }
 
+    /// Does a job on one of the chosen tests, whose goals are in `counts`. Returns the work.
+    fn improve(
+        &mut self,
+        test: &mut Candidate,
+        counts: &mut [GoalCounts],
+        job: Job,
+        replayer: &mut Replayer,
+    ) -> Result<u64> {
+        let counts = &mut counts[usize::from(test.tier())..];
+        let must_keep = counts[0].unique_to(&test.goals);
+        let (better, work) = self.shrink_one(test, &must_keep, job, replayer)?;
+        if let Some(better) = better {
+            for counts in counts {
+                counts.remove(&test.goals);
+                counts.add(&better.goals);
+            }
+            *test = better;
+        }
+        Ok(work)
+    }
+
     /// Returns the shrunk test, unless it fails a last check, and the work that was spent.
     fn shrink_one(
         &mut self,
         test: &Candidate,
         must_keep: &GoalSet,
-        allowance: u64,
+        job: Job,
         replayer: &mut Replayer,
     ) -> Result<(Option<Candidate>, u64)> {
         let subject = self.subject;
@@ -132,16 +154,24 @@ impl TestShrinker<'_, '_> {
             needs_counts: true,
             steady,
             must_kill: self.kills.as_deref_mut().map(|checker| (must_keep.kills(), checker)),
-            allowance,
+            allowance: FINISHING_WORK,
         };
-        let input = shrink(test.input.clone(), &mut oracle)?;
-        let work = allowance - oracle.allowance;
-        oracle.allowance = FINISHING_WORK;
-        let input = make_distinct(input, &mut oracle)?;
-        let revealed = Revealer { executor: oracle.executor, limits: self.limits }.reveal(&input)?;
-        let input = match revealed != input {
-            true => oracle.first_good(&[revealed])?.map_or(input, |(_, revealed)| revealed),
-            false => input,
+        let mut work = 0;
+        let input = match job {
+            Job::Shrink(allowance) => {
+                oracle.allowance = allowance;
+                let input = shrink(test.input.clone(), &mut oracle)?;
+                work = allowance - oracle.allowance;
+                oracle.allowance = FINISHING_WORK;
+                let input = make_distinct(input, &mut oracle)?;
+                let revealed = Revealer { executor: oracle.executor, limits: self.limits }.reveal(&input)?;
+                let accepted = if revealed == input { None } else { oracle.first_good(&[revealed])? };
+                accepted.map_or(input, |(_, revealed)| revealed)
+            }
+            Job::Conform(customs) => match conform(test.input.clone(), customs, &mut oracle)? {
+                same if same == test.input => return Ok((None, 0)),
+                changed => changed,
+            },
         };
 
         let run = run_with_counts(self.executor, self.limits, &input)?;

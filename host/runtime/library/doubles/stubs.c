@@ -4,7 +4,7 @@
 enum { FOR_RESULT = 0 };
 enum { LOG_ROOM = 1 << 16, LONGEST_LOGGED_TEXT = 60, MOST_LOGGED_BYTES = 32 };
 /* A call's arguments are written before it is logged, so each needs a buffer of its own. */
-enum { ARGUMENT_BUFFERS = 32, ARGUMENT_ROOM = 80 };
+enum { ARGUMENT_BUFFERS = 32, ARGUMENT_ROOM = 256 };
 
 struct answer {
     struct answer *next;
@@ -281,4 +281,44 @@ const char *stub_bytes(const volatile void *bytes, size_t size) {
     }
     strcpy(written + 1 + 2 * at, ">");
     return written;
+}
+
+/* Adds the size and the FNV-1a hash of all the data to the text that shows its start. */
+static const char *with_checksum(const char *start, const volatile void *bytes, size_t size) {
+    const unsigned char *data = (const unsigned char *)bytes;
+    unsigned hash = 2166136261u;
+    size_t at;
+    if (!*start) return start;
+    for (at = 0; at < size; at++)
+        hash = (hash ^ data[at]) * 16777619u;
+    return stub_format("%s and more: %lu bytes with the hash %08x", start, (unsigned long)size,
+                       hash);
+}
+
+const char *stub_string(const char *text) {
+    const char *start = stub_text(text);
+    int is_cut = text && strlen(text) > LONGEST_LOGGED_TEXT;
+    return is_cut ? with_checksum(start, text, strlen(text)) : start;
+}
+
+const char *stub_data(const volatile void *bytes, size_t size) {
+    const char *start = stub_bytes(bytes, size);
+    return *start == '<' && size > MOST_LOGGED_BYTES ? with_checksum(start, bytes, size) : start;
+}
+
+const char *stub_format(const char *format, ...) {
+    char *text = argument_buffer();
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, ARGUMENT_ROOM, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *stub_printed(const char *format, va_list arguments) {
+    char text[1024];
+    /* With %n, printing would write to the caller's memory. */
+    if (!format || strstr(format, "%n")) return stub_string(format);
+    vsnprintf(text, sizeof text, format, arguments);
+    return stub_string(text);
 }

@@ -4,7 +4,12 @@
 int stub_call(const char *stub, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* What a call that fails is to return. */
 long long stub_failure(void);
-/* These two write an argument for the log. */
+/* These write an argument for the log. Data that is too long to show gets a checksum. */
+const char *stub_string(const char *text);
+const char *stub_data(const volatile void *bytes, __SIZE_TYPE__ size);
+const char *stub_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *stub_printed(const char *format, __builtin_va_list arguments);
+/* These two show only the start of such data. The tests of format 1 expect that. */
 const char *stub_text(const char *text);
 const char *stub_bytes(const volatile void *bytes, __SIZE_TYPE__ size);
 

@@ -8,6 +8,7 @@ use super::shrinker::Shrinker;
 use crate::model::api::SlotId;
 use crate::model::calls::{Access, Leaf, Step, TestCase, Value, VariableId};
 use crate::model::input::Input;
+use crate::model::value::Number;
 
 /// Removes runs of calls, long ones first, and then each step that only prepares for a call.
 pub fn delete_steps(shrinker: &mut Shrinker) -> Result<()> {
@@ -200,4 +201,28 @@ pub fn shrink_guessed_arrays(shrinker: &mut Shrinker) -> Result<()> {
         })?;
     }
     Ok(())
+}
+
+/// Clears the bits of flags that the test does not need, so that the rest can be written by name.
+pub fn clear_flags(shrinker: &mut Shrinker) -> Result<()> {
+    const MOST_FLAGS: usize = 12;
+    let Some(case) = &shrinker.input().calls else { return Ok(()) };
+    let mut with_masks = Vec::new();
+    for (leaf, _) in case.numbers().into_iter().filter(|(leaf, _)| !leaf.is_count()) {
+        let flags = case.slot_of(leaf).map_or(&[][..], |slot| &case.api.usages[slot].flags);
+        if !flags.is_empty() {
+            // The bits that the code never tests go first, since a sweep starts at the end.
+            let known = flags.iter().filter(|&&flag| flag > 0).fold(0, |all, flag| all | flag);
+            let masks = flags.iter().take(MOST_FLAGS).map(|flag| !flag).chain([known]);
+            with_masks.extend(masks.map(|mask| (leaf, mask)));
+        }
+    }
+    shrinker.sweep(with_masks.len(), |input, index| {
+        let (leaf, mask) = with_masks[index];
+        if let Some(case) = &mut input.calls
+            && let Some(number @ Number::Int(..0 | 10..)) = case.number(leaf)
+        {
+            case.set_number(leaf, Number::Int(number.int() & mask));
+        }
+    })
 }

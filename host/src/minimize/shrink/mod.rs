@@ -25,12 +25,14 @@
 //! - [`calls`]: the passes that simplify a test of a C library.
 //! - [`deletion`]: the passes that remove parts of the input.
 //! - [`distinct`]: the pass that makes what is left of a library's data distinct and not zero.
+//! - [`customs`]: the pass that gives the tests of a library one set-up where one will do.
 //! - [`numbers`]: the passes that make numbers smaller and rounder.
 //! - [`text`]: the passes that make text look as if a person had typed it.
 //! - [`shrinker`]: the current input, and the ways in which a pass tries edits on it.
 //! - [`oracle`]: the interface to whatever judges candidates.
 
 mod calls;
+mod customs;
 mod deletion;
 mod distinct;
 mod numbers;
@@ -39,5 +41,6 @@ mod passes;
 mod shrinker;
 mod text;
 
+pub use self::customs::Customs;
 pub use self::oracle::{OneByOne, Oracle};
-pub use self::passes::{make_distinct, shrink, trim};
+pub use self::passes::{conform, make_distinct, shrink, trim};

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::customs::Customs;
 use super::oracle::Oracle;
 use super::shrinker::Shrinker;
 use super::{calls, deletion, distinct, numbers, text};
@@ -32,6 +33,7 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
         text::zero_arguments(&mut shrinker)?;
         numbers::scale_down_together(&mut shrinker)?;
         numbers::zero_in_groups(&mut shrinker)?;
+        calls::clear_flags(&mut shrinker)?;
         numbers::round_each(&mut shrinker)?;
         text::simplify_characters(&mut shrinker)?;
         if *shrinker.input() == before {
@@ -46,6 +48,14 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
 pub fn make_distinct(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker::new(input, oracle);
     distinct::make_distinct(&mut shrinker)?;
+    Ok(shrinker.into_input())
+}
+
+/// Gives a shrunk test of a C library the set-up that most others have, as far as the oracle allows.
+pub fn conform(input: Input, customs: &Customs, oracle: &mut impl Oracle) -> Result<Input> {
+    let mut shrinker = Shrinker::new(input, oracle);
+    customs.apply(&mut shrinker)?;
+    calls::share_variables(&mut shrinker)?;
     Ok(shrinker.into_input())
 }
 

@@ -35,6 +35,37 @@ pub struct StubBehaviour {
     /// It returns how many bytes it has sent or received, as `write` and `read` do.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub returns_count: bool,
+    /// Its log shows the members of structs, and a checksum of data that is too long to show. That
+    /// of a stub of format 1 does not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub logs_contents: bool,
+    /// What its log shows of its variable arguments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variadic: Option<VariadicRole>,
+    /// If it is a callback that is named after a parameter, the function and that parameter's
+    /// index. It then keeps its name when the parameter gets another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passed_as: Option<(String, usize)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum VariadicRole {
+    /// The last named parameter is a format like that of `printf`. The log shows the text that it gives.
+    Format,
+    /// Every call passes at least these.
+    Values(Vec<Promoted>),
+}
+
+/// The type with which a variable argument is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Promoted {
+    Int,
+    LongLong,
+    Double,
+    Text,
+    Pointer,
 }
 
 /// What a stub does with one argument. A number in a role is the index of another parameter.
@@ -43,6 +74,8 @@ pub struct StubBehaviour {
 pub enum ParameterRole {
     /// The log shows a number, and of a pointer only whether it is null.
     Plain,
+    /// The log shows a number in hexadecimal.
+    Bits,
     /// The log shows the string.
     Text,
     /// The log shows as many elements as that parameter says.

@@ -10,7 +10,7 @@ use super::named::{self, COMPLEX_PARTS, FOLLOW, Part};
 use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, Variable};
 use super::variables::Located;
 use crate::model::api::{Api, Length, NO_SLOT, Scope, Slot, SlotId, StubId, Symbol, TypeId};
-use crate::model::value::{self, Number};
+use crate::model::value::{self, Number, Scalar};
 use crate::sys::text::visible;
 
 type Bound<T> = Result<T, String>;
@@ -458,6 +458,11 @@ impl TestBinder<'_> {
             named::Expected::Negative => Expected::Negative,
             named::Expected::Positive => Expected::Positive,
             named::Expected::NotNull => Expected::NotNull,
+            named::Expected::True | named::Expected::False if scalar.is_none_or(Scalar::is_real) => {
+                return Err("a check of a truth value looks at something else".into());
+            }
+            named::Expected::True => Expected::Integer(1),
+            named::Expected::False => Expected::Integer(0),
             named::Expected::Pointer(pointer) => Expected::Pointer(self.value(pointer, located)?),
             named::Expected::Equal(named::Value::Null) => Expected::Null,
             named::Expected::Equal(named::Value::Text(text)) => Expected::Text(text.0.clone()),

@@ -23,6 +23,7 @@
 //! The named form:
 //! - [`named`]: its types.
 //! - [`store`], [`bind`]: from the bound form to the named one, and back.
+//! - [`numerals`]: the way in which each integer is written.
 //! - [`render`]: writes named steps as C.
 //! - [`identifiers`]: the names that they use.
 //! - [`flaws`]: what a person may have broken in them.
@@ -36,6 +37,7 @@ pub mod format_1;
 pub mod identifiers;
 mod leaves;
 pub mod named;
+mod numerals;
 mod outputs;
 mod probes;
 mod reading;

@@ -158,6 +158,8 @@ pub enum Expected {
     Negative,
     Positive,
     NotNull,
+    True,
+    False,
     /// A pointer that equals this one.
     Pointer(Value),
     /// An integer that the place holds as an unsigned one.

@@ -36,6 +36,7 @@ pub enum AssertionKind {
     /// It compares this many bytes.
     Bytes(usize),
     True,
+    False,
 }
 
 impl Line {
@@ -65,6 +66,7 @@ impl std::fmt::Display for Line {
             AssertionKind::String => write!(f, "CHECK_STRING({actual}, {expected});"),
             AssertionKind::Bytes(size) => write!(f, "CHECK_BYTES({actual}, {expected}, {size});"),
             AssertionKind::True => write!(f, "CHECK_TRUE({actual});"),
+            AssertionKind::False => write!(f, "CHECK_FALSE({actual});"),
         }
     }
 }
@@ -186,8 +188,10 @@ fn returning_function(value: &Value) -> &'static str {
 }
 
 /// A type that has brackets or a parameter list wraps around its name, which `__typeof__` avoids.
-fn declaration(of: &str, name: &str) -> String {
-    if of.contains(['(', '[']) {
+pub fn declaration(of: &str, name: &str) -> String {
+    if of.is_empty() {
+        name.into()
+    } else if of.contains(['(', '[']) {
         format!("__typeof__({of}) {name}")
     } else if of.ends_with('*') {
         format!("{of}{name}")
@@ -210,12 +214,28 @@ fn assignments(target: &str, value: &Value) -> Vec<String> {
                 .collect()
         }
         Value::Bytes(bytes) => vec![format!("set_bytes({target}, {})", literal_and_size(bytes))],
+        Value::Pattern => vec![format!("fill_with_pattern(&{target}, sizeof {target})")],
         _ => vec![format!("{target} = {}", expression(value))],
     }
 }
 
 fn literal_and_size(bytes: &Text) -> String {
-    format!("{}, {}", c_literal(&bytes.0), bytes.0.len())
+    format!("{}, {}", data_literal(&bytes.0), bytes.0.len())
+}
+
+/// A string literal for bytes. If many of them are no text, all are written in hexadecimal.
+pub fn data_literal(bytes: &[u8]) -> String {
+    if is_mostly_text(bytes) {
+        return c_literal(bytes);
+    }
+    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+}
+
+pub fn is_mostly_text(bytes: &[u8]) -> bool {
+    // A NUL at the end is that of a string.
+    let text = bytes.strip_suffix(&[0]).filter(|text| !text.is_empty()).unwrap_or(bytes);
+    let odd = text.iter().filter(|byte| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace());
+    4 * odd.count() <= text.len()
 }
 
 fn list(values: &[Value]) -> String {
@@ -330,16 +350,17 @@ fn array_initialiser(elements: &[Value]) -> String {
     format!("{{{}}}", written.join(", "))
 }
 
-/// A string literal is the shortest way to write any bytes. C drops its NUL if the array is full.
+/// A string literal is the shortest way to write many bytes. C drops its NUL if the array is full.
 fn byte_initialiser(bytes: &[u8]) -> String {
-    const LONGEST_LIST: usize = 16;
-    let is_readable = |byte: &u8| byte.is_ascii_graphic() || b" \n".contains(byte);
+    const LONGEST_LIST: usize = 12;
     if bytes.is_empty() {
         "{0}".into()
-    } else if bytes.len() > LONGEST_LIST || bytes.iter().all(is_readable) || !bytes.is_ascii() {
-        c_literal(bytes)
+    } else if bytes.len() > LONGEST_LIST || is_mostly_text(bytes) || !bytes.is_ascii() {
+        // A list would draw a warning for a byte that a signed `char` cannot hold.
+        data_literal(bytes)
     } else {
-        format!("{{{}}}", bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", "))
+        let listed: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+        format!("{{{}}}", listed.join(", "))
     }
 }
 
@@ -400,11 +421,13 @@ fn check_of(actual: String, that: &Probe, is: &Expected) -> Option<Line> {
         Expected::Anything => return None,
         Expected::Negative => return Some(Line::check(AssertionKind::True, actual + " < 0", "")),
         Expected::Positive => return Some(Line::check(AssertionKind::True, actual + " > 0", "")),
+        Expected::True => return Some(Line::check(AssertionKind::True, actual, "")),
+        Expected::False => return Some(Line::check(AssertionKind::False, actual, "")),
         Expected::NotNull => return Some(Line::check(AssertionKind::NotNull, actual, "")),
         Expected::Equal(Value::Null) => return Some(Line::check(AssertionKind::Null, actual, "")),
         Expected::Equal(Value::Bytes(bytes)) => {
             let kind = AssertionKind::Bytes(bytes.0.len());
-            return Some(Line::check(kind, actual, c_literal(&bytes.0)));
+            return Some(Line::check(kind, actual, data_literal(&bytes.0)));
         }
         Expected::Equal(wide @ Value::Wide(digits))
         | Expected::Unsigned(wide @ Value::Wide(digits))

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::TestCase;
 use super::named::{self, COMPLEX_PARTS, FOLLOW, Part};
+use super::numerals;
 use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, VariableId};
 use super::variables::{Located, Variables};
 use crate::model::api::{Api, Class, NO_SLOT, Symbol, TypeId};
@@ -141,6 +142,9 @@ impl Storer<'_> {
             Expected::Positive => named::Expected::Positive,
             Expected::NotNull => named::Expected::NotNull,
             Expected::Null => equal(named::Value::Null),
+            Expected::Integer(truth @ (0 | 1)) if self.api.types.class(located.of) == Some(Class::Bool) => {
+                if *truth == 1 { named::Expected::True } else { named::Expected::False }
+            }
             Expected::Integer(integer)
                 if self.api.types.class(located.of) == Some(Class::Signed) =>
             {
@@ -380,46 +384,8 @@ impl Storer<'_> {
         named::Value::Complex(Box::new([elements.remove(0), elements.remove(0)]))
     }
 
-    /// An integer by its name in the library if it has one, or else in the plainest notation.
     fn integer(&self, integer: i128, located: Located) -> named::Value {
-        let types = &self.api.types;
-        let usage = &self.api.usages[located.slot];
-        if types.scopes[types.identity(located.of)].is_seen_from(self.unit)
-            && let Some((name, _)) =
-                types.enumerators(located.of).iter().find(|each| each.1 == integer)
-        {
-            return named::Value::Constants(vec![name.clone()]);
-        }
-
-        let constants = usage.constants.iter().map(|&id| &self.api.constants[id]);
-        let constants: Vec<_> =
-            constants.filter(|each| each.scope.is_seen_from(self.unit)).collect();
-        // A size that is zero is just that, whichever code happens to have the same value.
-        if integer == 0 && (usage.is_size || usage.is_length) {
-            return named::Value::integer(0);
-        }
-        if let Some(constant) = constants.iter().find(|each| each.value == integer) {
-            return named::Value::Constants(vec![constant.name.clone()]);
-        }
-        let mut left = integer;
-        let mut names = Vec::new();
-        for constant in constants.iter().filter(|each| usage.flags.contains(&each.value)) {
-            if constant.value > 0 && left & constant.value == constant.value {
-                left &= !constant.value;
-                names.push(constant.name.clone());
-            }
-        }
-        let is_bit_pattern = !usage.flags.is_empty() || types.is_volatile(located.of);
-        match u8::try_from(integer) {
-            _ if left == 0 && !names.is_empty() => named::Value::Constants(names),
-            Ok(byte @ b' '..=b'~') if types.is_char(located.of) => {
-                named::Value::Character(byte.into())
-            }
-            _ if is_bit_pattern && (10..=i128::from(u64::MAX)).contains(&integer) => {
-                named::Value::Bits(format!("{integer:#x}"))
-            }
-            _ => named::Value::integer(integer),
-        }
+        numerals::spell(self.api, self.unit, integer, located)
     }
 }
 

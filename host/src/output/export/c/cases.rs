@@ -85,6 +85,7 @@ fn for_cmocka(Assertion { kind, actual, expected }: &Assertion) -> String {
         AssertionKind::String => format!("assert_string_equal({actual}, {expected});"),
         AssertionKind::Bytes(size) => format!("assert_memory_equal({actual}, {expected}, {size});"),
         AssertionKind::True => format!("assert_true({actual});"),
+        AssertionKind::False => format!("assert_false({actual});"),
     }
 }
 
@@ -101,6 +102,7 @@ fn for_unity(Assertion { kind, actual, expected }: &Assertion) -> String {
             format!("TEST_ASSERT_EQUAL_MEMORY({expected}, {actual}, {size});")
         }
         AssertionKind::True => format!("TEST_ASSERT_TRUE({actual});"),
+        AssertionKind::False => format!("TEST_ASSERT_FALSE({actual});"),
     }
 }
 

@@ -23,14 +23,36 @@ fn wrapped_line(line: &str, width: usize) -> Vec<String> {
     let room = width.saturating_sub(margin.len()).max(SHORTEST_PART);
     let mut lines = Vec::new();
     let mut current = String::new();
-    for piece in pieces(line, room) {
+    for piece in pieces(line, room).iter().flat_map(|piece| narrower(piece, room)) {
         if current.len() + piece.trim_end().len() > width && !current.trim().is_empty() {
             lines.push(current.trim_end().into());
             current.clone_from(&margin);
         }
-        current += &piece;
+        current += piece;
     }
     lines.push(current);
+    lines
+}
+
+/// A piece with several long names in it is cut after its first `=` or `(`.
+fn narrower(piece: &str, room: usize) -> Vec<&str> {
+    let code = piece.find(['"', '\'']).map_or(piece, |quote| &piece[..quote]);
+    let cut = code.find(" = ").map(|at| at + " = ".len()).or(code.find('(').map(|at| at + 1));
+    match cut.filter(|&cut| piece.trim_end().len() > room && cut < piece.len()) {
+        Some(cut) => [vec![&piece[..cut]], narrower(&piece[cut..], room)].concat(),
+        None => vec![piece],
+    }
+}
+
+/// Breaks a text at its spaces, into lines that have room for `margin` more characters.
+pub fn filled(text: &str, margin: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + 1 + word.len() + margin <= WIDTH => *line += &format!(" {word}"),
+            _ => lines.push(word.into()),
+        }
+    }
     lines
 }
 
@@ -45,7 +67,9 @@ fn pieces(line: &str, room: usize) -> Vec<String> {
         if first != '"' && first != '\'' {
             current.push(first);
             rest = &rest[first.len_utf8()..];
-            if current.ends_with(", ") || (current.ends_with(") ") && rest.starts_with("return ")) {
+            let may_end_line = [", ", " | ", " ? "].iter().any(|end| current.ends_with(end))
+                || (current.ends_with(") ") && rest.starts_with("return "));
+            if may_end_line {
                 pieces.push(std::mem::take(&mut current));
             }
             continue;
@@ -76,7 +100,7 @@ fn characters_of_literal(code: &str) -> Vec<&str> {
     let mut characters = Vec::new();
     while let Some(first) = rest.chars().next().filter(|_| !rest.starts_with(quote)) {
         let length = match rest.as_bytes() {
-            [b'\\', b'0'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => 4,
+            [b'\\', b'0'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] | [b'\\', b'x', _, _, ..] => 4,
             [b'\\', second, ..] if second.is_ascii() => 2,
             _ => first.len_utf8(),
         };

@@ -1,6 +1,7 @@
 //! The definitions of stubs. They call the functions of runtime/library/doubles/stubs.h, and are the
 //! same for the driver and for exported tests.
 
+use super::stub_log::LogEntry;
 use crate::model::api::{Api, Class, Global, ParameterRole, Stub, StubEffect, TypeId, Types};
 
 /// `None` if C has no words for one of its types.
@@ -21,13 +22,13 @@ pub fn variable(api: &Api, global: &Global, symbol: &str) -> Option<String> {
     Some(format!("{} __asm__(\"{symbol}\");", declaration?))
 }
 
-fn argument(index: usize) -> String {
+pub(super) fn argument(index: usize) -> String {
     format!("arg{}", index + 1)
 }
 
-struct StubWriter<'a> {
-    types: &'a Types,
-    stub: &'a Stub,
+pub(super) struct StubWriter<'a> {
+    pub types: &'a Types,
+    pub stub: &'a Stub,
 }
 
 impl StubWriter<'_> {
@@ -64,20 +65,18 @@ impl StubWriter<'_> {
 
     fn scripted_statements(&self) -> Option<Vec<String>> {
         let Stub { name, signature, behaviour, .. } = self.stub;
-        let (formats, values): (Vec<_>, Vec<_>) =
-            (0..signature.parameters.len()).map(|index| self.logged(index)).unzip();
+        let LogEntry { before, format, values } = LogEntry::of(self);
         let call = match values.is_empty() {
             true => format!("stub_call(\"{name}\", \"%s\", \"\")"),
-            false => {
-                format!("stub_call(\"{name}\", \"{}\", {})", formats.join(", "), values.join(", "))
-            }
+            false => format!("stub_call(\"{name}\", \"{format}\", {})", values.join(", ")),
         };
-        let mut lines = vec![match self.types.scalar(signature.result) {
+        let mut lines = before;
+        lines.push(match self.types.scalar(signature.result) {
             Some(_) if behaviour.effect != Some(StubEffect::Stops) => {
                 format!("if ({call}) return ({})stub_failure();", self.spell(signature.result, "")?)
             }
             _ => format!("{call};"),
-        }];
+        });
         if behaviour.effect == Some(StubEffect::Stops) {
             lines.push("stub_stop(-1);".into());
             return Some(lines);
@@ -90,7 +89,7 @@ impl StubWriter<'_> {
     }
 
     /// The size in bytes of the buffer in a parameter.
-    fn buffer_size(&self, index: usize) -> Option<String> {
+    pub fn buffer_size(&self, index: usize) -> Option<String> {
         let of = self.stub.signature.parameters[index].of;
         match *self.stub.behaviour.parameters.get(index)? {
             ParameterRole::Sends(length) | ParameterRole::Fills(length) => {
@@ -109,36 +108,6 @@ impl StubWriter<'_> {
                 Some(size.to_string())
             }
             _ => None,
-        }
-    }
-
-    /// The format and the value with which the log shows an argument.
-    fn logged(&self, index: usize) -> (&'static str, String) {
-        let own = argument(index);
-        let of = self.stub.signature.parameters[index].of;
-        let is_pointer = self.types.target(of).is_some()
-            || (self.types.elements(of).is_some() && self.types.class(of).is_none());
-        match (self.stub.behaviour.parameters.get(index), self.types.class(of)) {
-            (_, Some(Class::Real)) => ("%.17g", format!("(double){own}")),
-            (_, Some(Class::Signed)) => ("%lld", format!("(long long){own}")),
-            (_, Some(Class::Unsigned | Class::Bool)) => {
-                ("%llu", format!("(unsigned long long){own}"))
-            }
-            (Some(ParameterRole::Text), _) => ("%s", format!("stub_text((const char *){own})")),
-            (Some(ParameterRole::Sends(_) | ParameterRole::SendsBytes(_)), _) => (
-                "%s",
-                format!("stub_bytes({own}, {})", self.buffer_size(index).unwrap_or_default()),
-            ),
-            (Some(&ParameterRole::SendsSlice(bytes, length)), _)
-                if self.types.members(of).len() > bytes.max(length) =>
-            {
-                let [bytes, length] =
-                    [bytes, length].map(|member| &self.types.members(of)[member].name);
-                ("%s", format!("stub_bytes({own}.{bytes}, (__SIZE_TYPE__){own}.{length})"))
-            }
-            _ if self.types.is_va_list(of) => ("%s", format!("((void){own}, \"pointer\")")),
-            _ if is_pointer => ("%s", format!("{own} ? \"pointer\" : \"NULL\"")),
-            _ => ("%s", format!("((void){own}, \"value\")")),
         }
     }
 

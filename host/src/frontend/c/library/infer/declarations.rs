@@ -334,6 +334,8 @@ impl<'a> Draft<'a> {
             is_called_normally: false,
             is_called_by_assertion: false,
             variadic_outputs: Vec::new(),
+            variadic_values: None,
+            is_given_format: false,
         };
         self.externals.insert(name.clone(), external);
     }

@@ -7,7 +7,7 @@ use crate::frontend::c::library::examine::headers::Headers;
 use crate::frontend::c::library::examine::missing::Missing;
 use crate::frontend::c::library::examine::source::Examined;
 use crate::frontend::c::library::examine::type_table::TypeTable;
-use crate::model::api::{
+use crate::model::api::{Promoted, 
     Assertion, Constant, Function, FunctionId, Global, GlobalId, Signature, SlotId, Stub, TypeId,
     Types, Usage,
 };
@@ -71,6 +71,10 @@ pub struct External {
     pub is_called_by_assertion: bool,
     /// What calls point to in their variable arguments, after each one's index.
     pub variadic_outputs: Vec<(usize, TypeId)>,
+    /// The variable arguments that all calls start with. It is `None` until one has been seen.
+    pub variadic_values: Option<Vec<Promoted>>,
+    /// Some call passes a literal with a `%` in it as the last named argument.
+    pub is_given_format: bool,
 }
 
 /// The value of one slot is assigned or passed to another.

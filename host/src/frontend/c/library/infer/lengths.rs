@@ -104,7 +104,7 @@ fn pair(draft: &mut Draft, slots: &[Slot], are_members: bool) {
         let usage = draft.usage_mut(slot.id);
         usage.is_size = is_size;
         usage.is_choice = is_enum || (!is_size && names::has_word(&slot.name, names::CHOICE));
-        usage.is_bit_pattern = !is_size && names::has_word(&slot.name, names::BIT_PATTERN);
+        usage.is_bit_pattern = names::is_bit_pattern(&slot.name);
         usage.geometry = geometry;
     }
     for (slot, length) in slots.iter().zip(lengths) {

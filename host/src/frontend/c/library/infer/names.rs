@@ -9,8 +9,6 @@ pub const POSITION: &str = "index idx offset off pos position start which addr a
 pub const INPUT: &str = "in input src source";
 pub const OUTPUT: &str = "out output dst dest destination";
 pub const CHOICE: &str = "mode type kind state status option* cmd command enable* whence";
-pub const BIT_PATTERN: &str = "\
-    addr address reg regs register mask* flags crc* checksum adler signature magic pin pins";
 pub const END: &str = "end limit";
 /// These words are enough to say that a function opens its handle.
 pub const INITIALISING: &str = "init initialize initialise setup";
@@ -89,6 +87,13 @@ pub fn geometry(name: &str) -> Option<Geometry> {
         let is_whole = has_word(name, "phys* total flash disk device chip partition");
         (is_size && is_whole).then_some(Geometry::Device)
     }
+}
+
+/// Whether a number with this name reads best in hexadecimal, as an address or a mask does.
+pub fn is_bit_pattern(name: &str) -> bool {
+    const WORDS: &str = "\
+        addr address reg regs register mask* flags crc* checksum adler signature magic pin pins";
+    has_word(name, WORDS) && !is_length(name)
 }
 
 /// A name for a variable that holds an argument: `pxQueue` gives `queue`.

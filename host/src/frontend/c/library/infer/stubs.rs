@@ -7,7 +7,7 @@ use super::storage;
 use crate::frontend::c::library::examine::prototypes::Parameter;
 use crate::model::api::{
     Class, Length, ParameterRole, Signature, Slot, SlotId, Stub, StubBehaviour, StubEffect, Type,
-    TypeId,
+    TypeId, VariadicRole,
 };
 
 /// A stub before its behaviour is known.
@@ -22,6 +22,8 @@ struct Wanted {
     /// What a prototype says about its parameters. It is empty if there is none.
     declared: Vec<Parameter>,
     effect: Option<StubEffect>,
+    /// See [`StubBehaviour::passed_as`].
+    passed_as: Option<(String, usize)>,
 }
 
 /// The lengths of members must be known.
@@ -42,6 +44,9 @@ pub fn find_stubs(draft: &mut Draft) {
             returns_count: !interface.has_plain_stubs && returns_count(draft, &each, &parameters),
             parameters,
             effect: each.effect.clone(),
+            logs_contents: !interface.has_plain_stubs,
+            variadic: variadic_role(draft, &each).filter(|_| !interface.has_plain_stubs),
+            passed_as: each.passed_as.clone(),
         };
         if interface.has_plain_stubs {
             behaviour.effect = behaviour.effect.filter(|effect| *effect == StubEffect::Stops);
@@ -98,6 +103,7 @@ fn missing_functions(draft: &mut Draft) -> Vec<Wanted> {
             is_callback: false,
             declared: Vec::new(),
             effect: None,
+            passed_as: None,
         };
         if let Some(external) = draft.externals.get(name) {
             let prototypes = &sources.examined[external.unit].prototypes;
@@ -124,8 +130,7 @@ fn missing_functions(draft: &mut Draft) -> Vec<Wanted> {
     wanted
 }
 
-/// A callback is named after its member, or else after its typedef or its function. It is never
-/// named after a parameter, since renaming one must not change what a stored test means.
+/// A callback is named after its member, or else after its typedef or its parameter.
 fn add_callbacks(draft: &mut Draft, wanted: &mut Vec<Wanted>) {
     let first_support = draft.sources.first_support;
     let mut slots = Vec::new();
@@ -144,21 +149,26 @@ fn add_callbacks(draft: &mut Draft, wanted: &mut Vec<Wanted>) {
                 format!("{}_{}", owner.trim_matches('_'), member.name),
                 member.clone(),
                 unit,
+                None,
             ));
         }
     }
     for function in draft.functions.iter().filter(|function| function.unit < first_support) {
         let types = draft.types();
         let is_pointer = |(_, slot): &(usize, &Slot)| types.pointed_signature(slot.of).is_some();
-        let pointers: Vec<_> =
-            function.signature.parameters.iter().enumerate().filter(is_pointer).collect();
-        for &(index, slot) in &pointers {
-            let name = match typedef_names(draft, slot.of).first() {
-                Some(typedef) => typedef.strip_suffix("_t").unwrap_or(typedef).to_owned(),
-                None if pointers.len() == 1 => function.name.clone(),
-                None => format!("{}_{}", function.name, index + 1),
+        for (index, slot) in function.signature.parameters.iter().enumerate().filter(is_pointer) {
+            if let Some(typedef) = typedef_names(draft, slot.of).first() {
+                let name = typedef.strip_suffix("_t").unwrap_or(typedef);
+                slots.push((name.to_owned(), slot.clone(), function.unit, None));
+                continue;
+            }
+            let passed_as = Some((function.name.clone(), index));
+            let mut stored = draft.sources.interface.stubs.iter();
+            let name = match stored.find(|(_, behaviour)| behaviour.passed_as == passed_as) {
+                Some((name, _)) => name.clone(),
+                None => format!("{}_{}", function.name, draft.usage(slot.id).variable_name),
             };
-            slots.push((name, slot.clone(), function.unit));
+            slots.push((name, slot.clone(), function.unit, passed_as));
         }
     }
     for global in &draft.globals {
@@ -167,10 +177,11 @@ fn add_callbacks(draft: &mut Draft, wanted: &mut Vec<Wanted>) {
             name.clone(),
             Slot { name, of: global.of, id: global.slot, ..Slot::default() },
             global.unit,
+            None,
         ));
     }
-    for (name, slot, unit) in slots {
-        add_callback(draft, wanted, &name, &slot, unit);
+    for (name, slot, unit, passed_as) in slots {
+        add_callback(draft, wanted, &name, &slot, unit, passed_as);
     }
 }
 
@@ -188,7 +199,7 @@ fn typedef_names(draft: &Draft, mut of: TypeId) -> Vec<String> {
     }
 }
 
-fn add_callback(draft: &mut Draft, wanted: &mut Vec<Wanted>, name: &str, slot: &Slot, unit: usize) {
+fn add_callback(draft: &mut Draft, wanted: &mut Vec<Wanted>, name: &str, slot: &Slot, unit: usize, passed_as: Option<(String, usize)>) {
     let types = draft.types();
     let pointer = types.elements(slot.of).map_or(slot.of, |(element, _)| element);
     let Some(signature) = types.pointed_signature(pointer).cloned() else { return };
@@ -241,6 +252,7 @@ fn add_callback(draft: &mut Draft, wanted: &mut Vec<Wanted>, name: &str, slot: &
         is_callback: true,
         declared: declared.to_vec(),
         effect: None,
+        passed_as,
     });
 }
 
@@ -260,6 +272,20 @@ fn returns_count(draft: &Draft, stub: &Wanted, roles: &[ParameterRole]) -> bool 
         && types.enumerators(result).is_empty()
         && types.class(result) != Some(Class::Bool)
         && (is_size || draft.usage(stub.result_slot).is_quantity)
+}
+
+fn variadic_role(draft: &Draft, stub: &Wanted) -> Option<VariadicRole> {
+    let types = draft.types();
+    let last = stub.signature.parameters.last().filter(|_| stub.signature.is_variadic)?;
+    let external = draft.externals.get(&stub.name);
+    let is_format = types.target(last.of).is_some_and(|target| types.is_char(target))
+        && !own_name(stub).contains("scan")
+        && external.map_or(names::has_word(&last.name, "fmt format"), |known| known.is_given_format);
+    if is_format {
+        return Some(VariadicRole::Format);
+    }
+    let values = external?.variadic_values.clone().filter(|values| !values.is_empty());
+    values.map(VariadicRole::Values)
 }
 
 /// The part of a role's name that is the stub's own.
@@ -355,6 +381,9 @@ fn role(draft: &Draft, slot: &Slot, length: Option<Length>, sends: bool) -> Para
             });
         return match slices.next().filter(|_| !is_plain) {
             Some((bytes, length)) => ParameterRole::SendsSlice(bytes, length),
+            None if names::is_bit_pattern(&slot.name) && types.is_integer(slot.of) && !is_plain => {
+                ParameterRole::Bits
+            }
             None => ParameterRole::Plain,
         };
     };

@@ -7,7 +7,7 @@ use super::reader::{Context, Reader};
 use crate::frontend::c::library::infer::draft::Action;
 use crate::frontend::c::library::infer::names::{self, FREEING};
 use crate::frontend::c::syntax::operator;
-use crate::model::api::{Signature, Slot};
+use crate::model::api::{Promoted, Signature, Slot};
 
 /// These functions of libc take strings wherever they take a `const char *`.
 const STRING_FUNCTIONS: &str = "\
@@ -75,13 +75,44 @@ impl Reader<'_, '_> {
                     .map(|each| (index, each)),
             );
         }
+        let (named, extras) = arguments.split_at(signature.parameters.len().min(arguments.len()));
+        let mut values: Vec<_> = extras.iter().map_while(|&extra| self.promoted(extra)).collect();
+        let is_given_format = named.last().is_some_and(|&last| {
+            let text = self.text(last);
+            text.starts_with('"') && text.contains('%')
+        });
         let is_on_failure = self.context == Context::FailedAssertion;
         let Some(external) = self.draft.externals.get_mut(name) else { return };
+        if let Some(known) = &external.variadic_values {
+            values.truncate(known.iter().zip(&values).take_while(|(one, other)| one == other).count());
+        }
+        external.variadic_values = Some(values);
+        external.is_given_format |= is_given_format;
         external.is_called_by_assertion |= is_on_failure;
         external.is_called_normally |= !is_on_failure;
         outputs
             .retain(|output| signature.is_variadic && !external.variadic_outputs.contains(output));
         external.variadic_outputs.extend(outputs);
+    }
+
+    /// The type with which a variable argument is passed, if that can be told.
+    fn promoted(&mut self, argument: Node) -> Option<Promoted> {
+        let argument = bare(argument, false);
+        if argument.kind() == "string_literal" {
+            return Some(Promoted::Text);
+        }
+        let Some(of) = self.type_of(argument) else {
+            return self.constant(argument).map(|_| Promoted::Int);
+        };
+        let types = self.draft.types();
+        match (self.pointee(of), types.scalar(of)) {
+            (Some(target), _) if types.is_char(target) && types.is_const(target) => Some(Promoted::Text),
+            (Some(_), _) => Some(Promoted::Pointer),
+            (None, Some(_)) if types.size(of) > size_of::<u64>() => None,
+            (None, Some(scalar)) if scalar.is_real() => Some(Promoted::Double),
+            (None, Some(_)) if types.size(of) > size_of::<u32>() => Some(Promoted::LongLong),
+            (None, scalar) => scalar.map(|_| Promoted::Int),
+        }
     }
 
     fn read_pointer_call(&mut self, mut callee: Node, arguments: &[Node]) {
