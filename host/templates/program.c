@@ -1,6 +1,9 @@
-/* Tests of {{ source | comment }}, made by covhound. They record what it did then, and do not know what is right.
+/* Tests of {{ source | comment }}, made by covhound.
+ * They record what it did then, and do not know what is right.
  *
- * {{ command | comment }}
+{% for line in command %}
+ * {{ "    " if not loop.first }}{{ line | comment }}
+{% endfor %}
  */
 {% if harness %}
 #ifdef HARNESS

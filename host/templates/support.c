@@ -60,7 +60,8 @@ static int read_until_end(pid_t program, int from) {
     while (!has_ended) {
         has_ended = waitpid(program, &status, WNOHANG) != 0;
         if (!has_ended) poll(&output, 1, 10);
-        while ((size = read(from, output_seen + output_bytes, sizeof output_seen - output_bytes)) > 0) output_bytes += (size_t)size;
+        while ((size = read(from, output_seen + output_bytes, sizeof output_seen - output_bytes)) > 0)
+            output_bytes += (size_t)size;
         if (output_bytes == sizeof output_seen) give_up("the program prints more than any test expects");
     }
     return status;
@@ -106,39 +107,16 @@ void check_integer(const char *place, const char *what, long long actual, long l
 void check_bytes(const char *place, const char *what, const void *actual, const char *expected, size_t size) {
     size_t same = 0;
     while (actual && same < size && ((const char *)actual)[same] == expected[same]) same++;
-    if (same < size) fprintf(stderr, "%s: %s differs from byte %lu on\n", place, what, (unsigned long)same), fail_test();
+    if (same < size)
+        fprintf(stderr, "%s: %s differs from byte %lu on\n", place, what, (unsigned long)same), fail_test();
 }
-{% elif framework == "cmocka" %}
-
-int set_up(void **state) { return (void)state, begin_test(), 0; }
-int tear_down(void **state) { return (void)state, end_test(), 0; }
-{% else %}
-
-void setUp(void) { begin_test(); }
-void tearDown(void) { end_test(); }
 {% endif %}
 
 {% for stem in stems_with_registers %}
 void map_registers_of_{{ stem }}(void);
 {% endfor %}
-{% for runner in runners %}
-int {{ runner }}(void);
-{% endfor %}
-{% if optional_runners %}
-/* These are weak, so that the files of white-box tests can be left out of the build. */
-{% endif %}
-{% for runner in optional_runners %}
-__attribute__((weak)) int {{ runner }}(void);
-{% endfor %}
 
-{% if is_library %}
-int main(void) {
-    int failures = 0;
-{% else %}
-int main(int count, char **words) {
-    int failures = 0;
-    if (count != 2 || !(program_path = realpath(words[1], NULL))) return fprintf(stderr, "usage: %s PROGRAM\n", words[0]), 2;
-{% endif %}
+static void before_first_test(void) {
 {% if has_constructors %}
     leave_scratch_folder();
     remove_tree(scratch_folder);
@@ -150,8 +128,73 @@ int main(int count, char **words) {
 {% for stem in stems_with_registers %}
     map_registers_of_{{ stem }}();
 {% endfor %}
+}
+{% if framework == "cmocka" %}
+
+static int set_up(void **state) { return (void)state, begin_test(), 0; }
+static int tear_down(void **state) { return (void)state, end_test(), 0; }
+
+void run_cmocka_test(const char *name, void (*test)(void **state)) {
+    const struct CMUnitTest one[] = {{ "{{name, test, set_up, tear_down, NULL}}" }};
+    if (is_chosen(name) && is_own_process(name)) end_process(cmocka_run_group_tests_name(name, one, NULL, NULL));
+}
+{% elif is_unity %}
+
+/* Only the new process returns from this and runs the test. The first one tells Unity how that ended. */
+void begin_unity_test(void) {
+    int failed_before = processes_failed;
+    if (!processes_run) before_first_test();
+    if (is_own_process(Unity.CurrentTestName)) {
+        begin_test();
+        return;
+    }
+    if (processes_failed == failed_before) TEST_PASS();
+    if (unexplained_end) UnityFail(unexplained_end, Unity.CurrentTestLineNumber);
+    Unity.CurrentTestFailed = 1;
+    TEST_ABORT();
+}
+
+void end_unity_test(void) {
+    if (test_process != 0) return;
+    end_test();
+    end_process((int)Unity.CurrentTestFailed);
+}
+{% if framework == "unity" %}
+
+void setUp(void) { begin_unity_test(); }
+void tearDown(void) { end_unity_test(); }
+{% endif %}
+{% endif %}
+{% if framework != "ceedling" %}
+
+static const char *chosen_test;
+
+int is_chosen(const char *name) { return !chosen_test || strcmp(name, chosen_test) == 0; }
+
+{% for runner in runners %}
+int {{ runner }}(void);
+{% endfor %}
+{% if optional_runners %}
+/* These are weak, so that the files of white-box tests can be left out of the build. */
+{% endif %}
+{% for runner in optional_runners %}
+__attribute__((weak)) int {{ runner }}(void);
+{% endfor %}
+
+int main(int count, char **words) {
+    int failures = 0;
+{% if is_library %}
+    if (count > 2) return fprintf(stderr, "usage: %s [TEST]\n", words[0]), 2;
+    chosen_test = words[1];
+{% else %}
+    if (count < 2 || count > 3 || !(program_path = realpath(words[1], NULL)))
+        return fprintf(stderr, "usage: %s PROGRAM [TEST]\n", words[0]), 2;
+    chosen_test = words[2];
+{% endif %}
 {% if framework == "unity" %}
     UNITY_BEGIN();
+{% else %}
+    before_first_test();
 {% endif %}
 {% for runner in runners %}
     failures += {{ runner }}();
@@ -159,8 +202,8 @@ int main(int count, char **words) {
 {% for runner in optional_runners %}
     if ({{ runner }}) failures += {{ runner }}();
 {% endfor %}
+    if (chosen_test && !processes_run) return fprintf(stderr, "there is no test %s\n", chosen_test), 2;
 {% if framework == "unity" %}
-    Unity.NumberOfTests = (UNITY_COUNTER_TYPE)processes_run, Unity.TestFailures = (UNITY_COUNTER_TYPE)processes_failed;
     failures += UNITY_END();
 {% else %}
     failures += processes_failed;
@@ -168,3 +211,4 @@ int main(int count, char **words) {
 {% endif %}
     return failures != 0;
 }
+{% endif %}

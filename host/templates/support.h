@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-{% elif framework == "unity" %}
+{% elif is_unity %}
 
 #include "unity.h"
 {% else %}
@@ -19,13 +19,16 @@ void check_that(const char *place, const char *what, int holds);
 #define CHECK_INT(actual, expected) check_integer(PLACE(__LINE__), #actual, (long long)(actual), (long long)(expected))
 #define CHECK_UINT CHECK_INT
 #define CHECK_REAL(actual, expected) check_that(PLACE(__LINE__), #actual " == " #expected, same_real(actual, expected))
-#define CHECK_BYTES(actual, expected, size) check_bytes(PLACE(__LINE__), #actual, (const void *)(actual), expected, size)
+#define CHECK_BYTES(actual, expected, size) \
+    check_bytes(PLACE(__LINE__), #actual, (const void *)(actual), expected, size)
 #define CHECK_STRING(actual, expected) CHECK_BYTES(actual, expected, sizeof(expected))
 #define CHECK_TRUE(claim) check_that(PLACE(__LINE__), #claim, claim)
+#define CHECK_FALSE(claim) check_that(PLACE(__LINE__), #claim " to be false", !(claim))
 #define CHECK_NULL(actual) check_that(PLACE(__LINE__), #actual " == NULL", !(actual))
 #define CHECK_NOT_NULL(actual) check_that(PLACE(__LINE__), #actual " != NULL", !!(actual))
 #define CHECK_POINTER(actual, expected) \
-    check_that(PLACE(__LINE__), #actual " == " #expected, (const volatile void *)(actual) == (const volatile void *)(expected))
+    check_that(PLACE(__LINE__), #actual " == " #expected, \
+               (const volatile void *)(actual) == (const volatile void *)(expected))
 {% endif %}
 
 /* Not a number is the same as itself here. */
@@ -45,7 +48,7 @@ void capture_output(void);
 void end_capture(void);
 void set_bytes(volatile void *to, const char *bytes, size_t size);
 
-/* Declares a variable for the library to write to. Each of its bytes is 0xa5, so a check for 0 shows a missing write. */
+/* Declares a variable for the library to write to. Each byte is 0xa5, so a check for 0 shows a missing write. */
 #define DECLARE_OUTPUT(type, name) __typeof__(type) name; fill_with_pattern(&name, sizeof name)
 void fill_with_pattern(volatile void *output, size_t size);
 /* The start of a file in the test's folder. The size of a missing one is -1. */
@@ -115,11 +118,21 @@ void end_test(void);
 /* True in a new process, which must call `end_process`. False here, once that has ended. */
 int is_own_process(const char *name);
 void end_process(int failures);
+{% if framework != "ceedling" %}
+/* Whether the command line names this test, or none. */
+int is_chosen(const char *name);
+{% endif %}
 {% if framework == "c" %}
-#define RUN(test) do { if (is_own_process(#test)) begin_test(), test(), end_test(), end_process(0); } while (0)
-{% elif framework == "unity" %}
-#define RUN_ALONE(test) do { if (is_own_process(#test)) { RUN_TEST(test); end_process((int)Unity.TestFailures); } } while (0)
+#define RUN(test) \
+    do { if (is_chosen(#test) && is_own_process(#test)) begin_test(), test(), end_test(), end_process(0); } while (0)
+{% elif is_unity %}
+/* These give each test a process of its own, so that it starts from the first values of all static variables. */
+void begin_unity_test(void);
+void end_unity_test(void);
+{% if framework == "unity" %}
+#define RUN(test) do { if (is_chosen(#test)) RUN_TEST(test); } while (0)
+{% endif %}
 {% else %}
-int set_up(void **state);
-int tear_down(void **state);
+void run_cmocka_test(const char *name, void (*test)(void **state));
+#define RUN(test) run_cmocka_test(#test, test)
 {% endif %}

@@ -19,7 +19,8 @@ static void remove_tree(const char *path) {
     char inner[4096];
     if (!folder) return;
     while ((entry = readdir(folder)))
-        if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..") && snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name) < (int)sizeof inner)
+        if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..") &&
+            snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name) < (int)sizeof inner)
             remove_tree(inner);
     closedir(folder);
     remove(path);
@@ -81,7 +82,8 @@ static void protect_other_files(void) {
     int rules = (int)syscall(CREATE_RULESET, &rule.rights, sizeof rule.rights, 0);
     if (rules < 0) return;
     rule.folder = scratch_root;
-    if (syscall(ADD_RULE, rules, 1, &rule, 0) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) syscall(RESTRICT_SELF, rules, 0);
+    if (syscall(ADD_RULE, rules, 1, &rule, 0) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+        syscall(RESTRICT_SELF, rules, 0);
     close(rules);
 }
 
@@ -123,8 +125,14 @@ static int64_t read_clock(clockid_t which) {
 }
 {% endif %}
 
+/* This exit status tells a failed check from a sanitizer's report. */
+enum { FAILED_CHECK = 99 };
 static int processes_run, processes_failed;
 static pid_t test_process;
+{% if is_unity %}
+/* Why the last test failed, if it had no chance to say so itself. */
+static const char *unexplained_end;
+{% endif %}
 
 static void end_slow_test(int number) {
     (void)number;
@@ -151,10 +159,16 @@ int is_own_process(const char *name) {
     waitpid(test_process, NULL, 0);
     remove_tree(scratch_folder);
     processes_run++;
+{% if is_unity %}
+    (void)name;
+    unexplained_end = ended.si_code != CLD_EXITED ? strsignal(ended.si_status) : NULL;
+    if (ended.si_code == CLD_EXITED && ended.si_status != FAILED_CHECK) unexplained_end = "it exits";
+{% else %}
     if (ended.si_code != CLD_EXITED) printf("FAIL %s, by a signal: %s\n", name, strsignal(ended.si_status));
     else if (ended.si_status != 0) printf("FAIL %s\n", name);
+{% endif %}
     processes_failed += ended.si_code != CLD_EXITED || ended.si_status != 0;
     return 0;
 }
 
-void end_process(int failures) { exit(failures != 0); }
+void end_process(int failures) { exit(failures ? FAILED_CHECK : 0); }

@@ -67,7 +67,13 @@ impl Selection {
             let kills = choices[index].goals.iter().filter(|goal| matches!(goal, Goal::OutputKill(_)));
             kills.map(|kill| ENOUGH.saturating_sub(counts.of_goal(kill)).pow(2)).sum()
         };
-        let others = (0..choices.len()).filter(|index| !chosen.contains(index) && choices[*index].tier == 0);
+        // A long input kills much by its sheer size, and is no test that anyone would read.
+        let mut sizes: Vec<_> = chosen.iter().map(|&index| choices[index].size).collect();
+        sizes.sort_unstable();
+        let largest = sizes.get(sizes.len() / 2).map_or(0, |median| 4 * median + 16);
+        let others = (0..choices.len()).filter(|index| {
+            !chosen.contains(index) && choices[*index].tier == 0 && choices[*index].size <= largest
+        });
         let mut queue: BinaryHeap<_> = others.map(|index| (worth(index, &counts), Reverse(index))).collect();
         let mut reserves = Vec::new();
         while chosen.len() + reserves.len() < most

@@ -3,17 +3,21 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use minijinja::Environment;
+use minijinja::{AutoEscape, Environment};
 use minijinja::syntax::SyntaxConfig;
 use serde_json::Value;
 
 use crate::sys::text::visible;
 
-const TEMPLATES: [(&str, &str); 9] = [
+const TEMPLATES: [(&str, &str); 13] = [
+    ("CMakeLists.txt", include_str!("../../templates/CMakeLists.txt")),
     ("cases.c", include_str!("../../templates/cases.c")),
     ("library.c", include_str!("../../templates/library.c")),
     ("library_support.c", include_str!("../../templates/library_support.c")),
+    ("library_preamble.c", include_str!("../../templates/library_preamble.c")),
+    ("preamble.inc", include_str!("../../templates/preamble.inc")),
     ("program.c", include_str!("../../templates/program.c")),
+    ("project.yml", include_str!("../../templates/project.yml")),
     ("report.html", include_str!("../../templates/report.html")),
     ("support.c", include_str!("../../templates/support.c")),
     ("support.h", include_str!("../../templates/support.h")),
@@ -30,6 +34,9 @@ pub fn render(name: &str, variables: &Value) -> Result<String> {
         .build()?;
     let mut environment = Environment::new();
     environment.set_syntax(syntax);
+    environment.set_auto_escape_callback(|name| {
+        if name.ends_with(".html") { AutoEscape::Html } else { AutoEscape::None }
+    });
     environment.add_filter("comment", for_c_comment);
     for (name, text) in TEMPLATES {
         environment.add_template(name, text)?;

@@ -12,6 +12,7 @@ const FAILURES_LISTED: usize = 20;
 pub fn summary(settings: &ExportOptions, exported: &Exported) -> Vec<String> {
     let what = exported.tests.map_or(String::new(), |tests| counted(tests, "test") + " to ");
     let mut lines = vec![format!("Wrote {what}{}", settings.out.display())];
+    lines.extend(exported.notes.iter().map(|note| format!("note: {note}")));
     let Some((command, verification)) = &exported.runnable else { return lines };
     lines.push(match verification {
         Verification::Passed => "They were run once, and pass.".into(),
@@ -19,7 +20,8 @@ pub fn summary(settings: &ExportOptions, exported: &Exported) -> Vec<String> {
         Verification::Failed(_) => "They were run once, and do not all pass.".into(),
     });
     let lead = match settings.format {
-        Format::Unity => "Build and run them, with UNITY set to Unity's src folder:",
+        Format::Ceedling if !command.contains("$UNITY") => "Build and run them:",
+        Format::Unity | Format::Ceedling => "Build and run them, with UNITY set to Unity's src folder:",
         Format::Pytest => "Run them:",
         _ => "Build and run them:",
     };

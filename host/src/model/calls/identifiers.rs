@@ -64,6 +64,70 @@ pub fn unread_variables(steps: &[Step]) -> Vec<&str> {
     made
 }
 
+/// The variables and globals that a step declares or uses.
+pub fn variables_of(step: &Step) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    each_variable(&mut step.clone(), &mut |name| {
+        found.insert(name.clone());
+    });
+    found
+}
+
+/// Calls `visit` on each name of a variable or a global in a step. A member's name is none.
+pub fn each_variable(step: &mut Step, visit: &mut impl FnMut(&mut String)) {
+    let values = match step {
+        Step::Make { name, value, .. } => {
+            visit(name);
+            value.as_mut_slice()
+        }
+        Step::Call { arguments, result, .. } => {
+            if let Some(result) = result {
+                visit(&mut result.name);
+            }
+            arguments
+        }
+        Step::Set { place, value } => {
+            visit_root(place, visit);
+            std::slice::from_mut(value)
+        }
+        Step::StubReturns { value, .. }
+        | Step::StubWrites { value, .. }
+        | Step::StubFails { returns: value, .. } => std::slice::from_mut(value),
+        Step::Check { that, is } => {
+            match that {
+                Probe::Place(place) => visit_root(place, visit),
+                Probe::Stream(name) => visit(name),
+                _ => {}
+            }
+            match is {
+                Expected::Pointer(value) => std::slice::from_mut(value),
+                _ => &mut [],
+            }
+        }
+        _ => &mut [],
+    };
+    for value in values {
+        each_variable_in(value, visit);
+    }
+}
+
+fn each_variable_in(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Value::Members(members) => members.iter_mut().for_each(|(_, each)| each_variable_in(each, visit)),
+        Value::Elements(elements) => elements.iter_mut().for_each(|each| each_variable_in(each, visit)),
+        Value::Cast(_, inner) => each_variable_in(inner, visit),
+        Value::AddressOf(place) | Value::ValueOf(place) => visit_root(place, visit),
+        Value::Object(name) | Value::HeapCopyOf(name) => visit(name),
+        _ => {}
+    }
+}
+
+fn visit_root(place: &mut [Part], visit: &mut impl FnMut(&mut String)) {
+    if let Some(Part::Name(root)) = place.first_mut() {
+        visit(root);
+    }
+}
+
 /// Calls `visit` on each piece of C in a step: a name, a type, or the expression of a register. A
 /// stub's name is none, since a test gives that as a string.
 fn each_in_step(step: &mut Step, visit: &mut impl FnMut(&mut String)) {

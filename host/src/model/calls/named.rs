@@ -77,6 +77,7 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ResultVariable {
     pub name: String,
+    /// An exporter empties this if the variable is declared elsewhere.
     #[serde(rename = "type")]
     pub of: String,
 }
@@ -196,6 +197,13 @@ impl Value {
             Self::Members(members) => members.is_empty(),
             Self::Elements(elements) => elements.is_empty(),
             _ => false,
+        }
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::AddressOf(place) | Self::ValueOf(place) => Some(place),
+            _ => None,
         }
     }
 

@@ -114,7 +114,8 @@ fn is_result_only_checked(steps: &[Step]) -> bool {
     };
     *checked == [Part::Name(result.name.clone())]
         && *is != Expected::Anything
-        && !identifiers::used_by(later).contains(&result.name)
+        && !result.of.is_empty()
+        && !later.iter().any(|step| identifiers::variables_of(step).contains(&result.name))
         && !checks_output(&steps[1..])
 }
 
@@ -326,7 +327,7 @@ pub fn expression(value: &Value) -> String {
         Value::Stream(StreamMode::Full, _) => "open_full_stream()".into(),
         Value::Stream(StreamMode::Stdout, _) => "standard_output()".into(),
         Value::Cast(to, inner) => match expression(inner) {
-            sum if sum.contains(" + ") && !sum.starts_with('"') => format!("({to})({sum})"),
+            sum if sum.contains(" + ") && !sum.starts_with(['"', '{']) => format!("({to})({sum})"),
             plain => format!("({to}){plain}"),
         },
     }

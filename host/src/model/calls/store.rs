@@ -16,7 +16,7 @@ const RESERVED: &str = "\
     auto bool break case char const continue default do double else enum extern false float for \
     goto if inline int long register restrict return short signed sizeof static struct switch true \
     typedef union unsigned void volatile while errno stdin stdout stderr linux unix exit_status \
-    stub_calls captured_output allocated_blocks cmocka_state file_content file_size";
+    stub_calls captured_output allocated_blocks cmocka_state fixture file_content file_size";
 
 impl TestCase {
     pub fn named(&self) -> Vec<named::Step> {

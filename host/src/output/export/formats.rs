@@ -31,6 +31,8 @@ pub enum Format {
     Cmocka,
     /// Tests for Unity
     Unity,
+    /// Tests for Ceedling, or for Unity's runner generator
+    Ceedling,
     /// Tests of Python, for pytest
     Pytest,
     /// The zip of the Competition on Software Testing
@@ -60,6 +62,7 @@ pub struct Exported {
     pub tests: Option<usize>,
     /// The command that builds and runs them, and what came of trying it.
     pub runnable: Option<(String, Verification)>,
+    pub notes: Vec<String>,
 }
 
 pub fn export(options: &ExportOptions) -> Result<Exported> {
@@ -67,6 +70,7 @@ pub fn export(options: &ExportOptions) -> Result<Exported> {
         Format::C => c_tests(options, Framework::C),
         Format::Cmocka => c_tests(options, Framework::Cmocka),
         Format::Unity => c_tests(options, Framework::Unity),
+        Format::Ceedling => c_tests(options, Framework::Ceedling),
         Format::Pytest => pytest_file(options),
         Format::Testcomp => testcomp_zip(options),
         Format::Lcov => ci_file(options, |details, _, base| ci::lcov(details, base)),
@@ -88,7 +92,7 @@ fn runnable_tests(
     } else {
         Verification::Skipped("--no-verify was given".into())
     };
-    Ok(Exported { tests: Some(tests), runnable: Some((command, verification)) })
+    Ok(Exported { tests: Some(tests), runnable: Some((command, verification)), notes: Vec::new() })
 }
 
 fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
@@ -117,12 +121,24 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
         remove_same_kind(path, &c::HEADINGS)?;
     }
 
+    // A folder of tests may well have a build file of the user's own.
+    let mut notes = Vec::new();
+    if let Some((path, text)) = c::project_file(&rendered, &places)? {
+        if holds_other_kind(&path, c::PROJECT_HEADING.as_bytes()) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            notes.push(format!("the folder has a {name} of your own, which was left as it is"));
+        } else {
+            outdir::replace_file(&path, text.as_bytes())?;
+        }
+    }
+
     let mut command = rendered.commands.for_user();
     if base != Path::new(".").canonicalize()? {
         command = format!("cd {} && {command}", shlex::try_quote(&base.to_string_lossy())?);
     }
     let tests = suite.tests.len();
-    runnable_tests(options, tests, command, || verify::of_c(&rendered.commands, &base, tests))
+    let verify = || verify::of_c(&rendered.commands, &base, tests);
+    Ok(Exported { notes, ..runnable_tests(options, tests, command, verify)? })
 }
 
 fn pytest_file(options: &ExportOptions) -> Result<Exported> {
@@ -189,7 +205,7 @@ fn testcomp_zip(options: &ExportOptions) -> Result<Exported> {
         return Err(bad_input!("{} exists and is not a zip. Choose another --out", out.display()));
     }
     outdir::replace_file(out, &testcomp::write(&tests, name, &program)?)?;
-    Ok(Exported { tests: Some(tests.len()), runnable: None })
+    Ok(Exported { tests: Some(tests.len()), ..Exported::default() })
 }
 
 /// `render` is given coverage.json, what report.json says of the run, and the sources' base folder.

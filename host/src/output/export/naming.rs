@@ -1,41 +1,110 @@
-//! Names for exported tests, which say what each checks.
+//! Names for exported tests, which say what each is given and what it expects.
+//!
+//! A name has a subject, some circumstances and an outcome: `test_parse_with_empty_text_returns_null`.
+//! A test has many circumstances, and its name gets those that tell it from the others best.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-const LONGEST_NAME: usize = 64;
-/// A name may exceed [`LONGEST_NAME`] so as to have this many characters beside its subject's.
-const ROOM_BESIDE_SUBJECT: usize = 16;
-const LONGEST_WORD: usize = 12;
-const MOST_WORDS: usize = 5;
+use crate::model::calls::render::is_mostly_text;
+use crate::model::suite::StoredInput;
 
-/// The names that the tests of one file have taken.
-#[derive(Default)]
-pub struct Names(BTreeSet<String>);
+/// A name gets no further circumstance that would make it longer than this.
+const LONGEST_NAME: usize = 80;
+/// A longer run of letters and digits is no word, but data.
+const LONGEST_WORD: usize = 16;
+const MOST_WORDS: usize = 4;
 
-impl Names {
-    /// Takes `wanted`, or else the first of `wanted_case_2`, `wanted_case_3`... that is free.
-    pub fn claim(&mut self, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
-        let mut number = 1;
-        while !self.0.insert(name.clone()) {
-            number += 1;
-            name = format!("{wanted}_case_{number}");
+/// What there is to say about one test or fixture. Each part is words that are joined by `_`.
+#[derive(Clone, Default)]
+pub struct Description {
+    /// The start of the name, such as `test_parse`.
+    pub subject: String,
+    /// The most telling come first.
+    pub circumstances: Vec<String>,
+    pub outcome: String,
+}
+
+impl Description {
+    fn name_with(&self, chosen: &BTreeSet<usize>) -> String {
+        let mut name = self.subject.clone();
+        let mut last_lead = "";
+        for circumstance in chosen.iter().map(|&index| &self.circumstances[index]) {
+            // `with_a` and `with_b` read as `with_a_and_b`.
+            let (lead, rest) = circumstance.split_once('_').unwrap_or((circumstance, ""));
+            name += &if lead == last_lead { format!("_and_{rest}") } else { format!("_{circumstance}") };
+            last_lead = lead;
         }
-        name
+        [name, self.outcome.clone()].join("_").trim_end_matches('_').into()
+    }
+
+    /// Chooses circumstances until none of the `others` of the same subject could have this name.
+    fn name_among(&self, others: &[&Self]) -> String {
+        let lacks = |other: &Self, index: usize| !other.circumstances.contains(&self.circumstances[index]);
+        let mut alike: Vec<_> = others.iter().filter(|other| other.outcome == self.outcome).collect();
+        let mut chosen = BTreeSet::new();
+        loop {
+            let fits = |&index: &usize| {
+                let with_it = chosen.iter().copied().chain([index]).collect();
+                !chosen.contains(&index) && self.name_with(&with_it).len() <= LONGEST_NAME
+            };
+            let mut fitting = (0..self.circumstances.len()).filter(fits);
+            // The first circumstance is the most telling one that is not true of most other tests.
+            let next = if chosen.is_empty() {
+                let is_rare = |&index: &usize| 2 * others.iter().filter(|other| lacks(other, index)).count() >= others.len();
+                fitting.clone().find(is_rare).or_else(|| fitting.next())
+            } else {
+                let ruled_out = |index: usize| alike.iter().filter(|other| lacks(other, index)).count();
+                fitting.rev().max_by_key(|&index| ruled_out(index)).filter(|&index| ruled_out(index) > 0)
+            };
+            let Some(next) = next else { return self.name_with(&chosen) };
+            chosen.insert(next);
+            alike.retain(|other| !lacks(other, next));
+        }
     }
 }
 
-/// A name such as `test_parse_returns_null`, for the subject `parse` and the outcome
-/// `returns_null`.
-pub fn test_name(subject: &str, outcome: Option<String>) -> String {
-    let outcome = outcome.as_deref().unwrap_or("ends_normally");
-    let limit = LONGEST_NAME.max(subject.len() + ROOM_BESIDE_SUBJECT);
-    let name: String = format!("test_{subject}_{outcome}").chars().take(limit).collect();
-    name.trim_end_matches('_').into()
+/// A name for each description. No two are the same.
+pub fn names(descriptions: &[Description]) -> Vec<String> {
+    let mut by_subject = BTreeMap::<_, Vec<_>>::new();
+    for (index, description) in descriptions.iter().enumerate() {
+        by_subject.entry(&description.subject).or_default().push(index);
+    }
+    let mut taken = BTreeSet::new();
+    let mut uses = BTreeMap::new();
+    let mut names = Vec::new();
+    for (index, description) in descriptions.iter().enumerate() {
+        // A suite may have thousands of tests of one program, and a few of those are enough to go by.
+        const MOST_COMPARED: usize = 200;
+        let group = &by_subject[&description.subject];
+        let start = group.partition_point(|&other| other < index).saturating_sub(MOST_COMPARED / 2);
+        let others = group[start..].iter().take(MOST_COMPARED).filter(|&&other| other != index);
+        let wanted = description.name_among(&others.map(|&other| &descriptions[other]).collect::<Vec<_>>());
+
+        let mut name = wanted.clone();
+        while !taken.insert(name.clone()) {
+            let number = uses.entry(wanted.clone()).or_insert(1);
+            *number += 1;
+            name = format!("{wanted}_in_a_{}_way", ordinal(*number));
+        }
+        names.push(name);
+    }
+    names
 }
 
-/// The first words of a literal of C or Python, fit for an identifier: `"no\tway"` gives `no_way`,
-/// and `-5` gives `minus_5`.
+pub fn ordinal(number: usize) -> String {
+    const WORDS: [&str; 10] =
+        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
+    let ending = match (number % 10, number / 10 % 10) {
+        (_, 1) | (0 | 4.., _) => "th",
+        (1, _) => "st",
+        (2, _) => "nd",
+        (_, _) => "rd",
+    };
+    WORDS.get(number.wrapping_sub(1)).map_or_else(|| format!("{number}{ending}"), |&word| word.into())
+}
+
+/// The first whole words of a literal of C or Python, fit for an identifier: `"no\tway"` gives
+/// `no_way`, and `-5` gives `minus_5`. It is empty if the literal has no words.
 pub fn in_words(literal: &str) -> String {
     let unescaped = without_escapes(literal);
     let text = match unescaped.as_str() {
@@ -49,11 +118,78 @@ pub fn in_words(literal: &str) -> String {
     };
     let words: Vec<_> = text
         .split(|letter: char| !letter.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(|word| &word[..word.len().min(LONGEST_WORD)])
+        .filter(|word| (1..=LONGEST_WORD).contains(&word.len()))
         .take(MOST_WORDS)
         .collect();
     words.join("_")
+}
+
+/// What a text is like, in words such as `empty_name` or `name_abc`. `what` is the text's name. The
+/// most telling come first.
+pub fn text_in_words(what: &str, text: &[u8]) -> Vec<String> {
+    const SIGNS: &str = "\
+        {brace }closing_brace [bracket ]closing_bracket (parenthesis )closing_parenthesis \"quote \
+        'apostrophe \\backslash /slash ,comma :colon ;semicolon .dot -minus +plus *asterisk \
+        =equals_sign $dollar %percent_sign &ampersand @at_sign #hash ?question_mark ^caret \
+        !exclamation_mark <less_than_sign >greater_than_sign |bar ~tilde _underscore";
+    const LONG: usize = 48;
+    if text.is_empty() {
+        return vec![format!("empty_{what}")];
+    }
+    let mut phrases = Vec::new();
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n-.".contains(byte);
+    let words = in_words(&String::from_utf8_lossy(text));
+    if text.iter().all(is_plain) && text.len() <= LONG && !words.is_empty() {
+        // A list of numbers is given whole, with their signs.
+        let plain = String::from_utf8_lossy(text);
+        let all: Vec<_> = plain.split_whitespace().map(in_words).filter(|word| !word.is_empty()).collect();
+        phrases.push(format!("{what}_{}", all.join("_")));
+    }
+    if !is_mostly_text(text) {
+        let unit = if text.len() == 1 { "byte" } else { "bytes" };
+        phrases.extend([format!("{}_{unit}_of_{what}", text.len()), format!("{what}_from_0x{:02x}", text[0])]);
+        return phrases;
+    }
+    if text.len() > LONG {
+        phrases.push(format!("long_{what}"));
+    }
+    // What a parser stops at is mostly near the end.
+    for &byte in text.iter().rev().take(LONG) {
+        let sign = SIGNS.split(' ').find_map(|entry| entry.strip_prefix(char::from(byte)));
+        let sign = match byte {
+            0x80.. => Some("non_ascii_byte"),
+            b' ' => Some("space"),
+            b'\n' => None,
+            ..0x20 | 0x7f => Some("control_character"),
+            _ => sign,
+        };
+        let phrase = sign.map(|sign| format!("{sign}_in_{what}"));
+        phrases.extend(phrase.filter(|phrase| !phrases.contains(phrase)));
+    }
+    phrases.extend((!words.is_empty()).then(|| format!("{words}_in_{what}")));
+    phrases.push(format!("{what}_of_length_{}", text.len()));
+    phrases
+}
+
+/// What a whole program is given.
+pub fn circumstances_of_program(input: &StoredInput) -> Vec<String> {
+    let mut phrases = Vec::new();
+    let arguments: Vec<_> = input.args.iter().map(|argument| &argument.0[..]).collect();
+    if !arguments.is_empty() {
+        phrases.extend(text_in_words("arguments", &arguments.join(&b' ')));
+    }
+    if !input.values.is_empty() {
+        phrases.extend(text_in_words("values", input.values.join(" ").as_bytes()));
+    }
+    if !input.stdin.is_empty() {
+        phrases.extend(text_in_words("input", &input.stdin.0));
+    }
+    phrases.extend(input.files.values().flat_map(|text| text_in_words("file", &text.0)));
+    phrases.extend(input.env.keys().map(|name| format!("{}_set", in_words(name))));
+    if phrases.is_empty() {
+        phrases.push("no_input".into());
+    }
+    phrases.into_iter().map(|phrase| format!("with_{phrase}")).collect()
 }
 
 /// Puts a space in place of each backslash escape.
@@ -73,4 +209,43 @@ fn without_escapes(literal: &str) -> String {
         text.push_str(after_escape);
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn described(circumstances: &[&str], outcome: &str) -> Description {
+        let circumstances = circumstances.iter().map(|&each| each.into()).collect();
+        Description { subject: "test_open".into(), circumstances, outcome: outcome.into() }
+    }
+
+    #[test]
+    fn a_name_has_the_circumstances_that_tell_it_from_the_others() {
+        let descriptions = [
+            described(&["after_init", "with_null_path", "with_mode_0"], "fails"),
+            described(&["after_init", "with_null_path", "with_mode_1"], "fails"),
+            described(&["after_init", "when_read_fails"], "fails"),
+            described(&["after_init"], "succeeds"),
+            described(&["after_init"], "succeeds"),
+        ];
+        assert_eq!(
+            names(&descriptions),
+            [
+                "test_open_with_null_path_and_mode_0_fails",
+                "test_open_with_null_path_and_mode_1_fails",
+                "test_open_when_read_fails_fails",
+                "test_open_after_init_succeeds",
+                "test_open_after_init_succeeds_in_a_second_way",
+            ]
+        );
+    }
+
+    #[test]
+    fn no_word_is_cut_short() {
+        let long = format!("with_{}", ["word"; 30].join("_"));
+        assert_eq!(names(&[described(&[&long], "fails")]), ["test_open_fails"]);
+        assert_eq!(in_words("\"an antidisestablishmentarian act\""), "an_act");
+        assert_eq!([2, 11, 22, 103, 112].map(ordinal), ["second", "11th", "22nd", "103rd", "112th"]);
+    }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::naming::{Names, in_words, test_name};
+use super::naming::{self, Description, in_words, text_in_words};
 use crate::model::document::words;
 use crate::model::suite::{Exit, Suite, Test};
 use crate::model::transcript::Check;
@@ -75,16 +75,16 @@ fn has_extension_module(source: &Path) -> Result<bool> {
 
 /// What the template needs for each test function. `cases` are in the order of the suite's tests.
 fn test_functions(suite: &Suite, cases: &[Case], fixture: &str) -> Vec<Value> {
-    let mut names = Names::default();
+    let descriptions: Vec<_> = cases.iter().map(|case| in_lower_case(&case.description)).collect();
     let mut functions = Vec::new();
-    for (case, test) in cases.iter().zip(&suite.tests) {
+    for ((case, test), name) in cases.iter().zip(&suite.tests).zip(naming::names(&descriptions)) {
         let fixtures = if suite.subject.tests_functions() && case.uses("capsys") {
             format!("capsys, {fixture}")
         } else {
             fixture.into()
         };
         functions.push(json!({
-            "name": names.claim(&case.name),
+            "name": name,
             "fixtures": fixtures,
             "variables": environment(test),
             "lines": case.lines,
@@ -104,7 +104,7 @@ fn environment(test: &Test) -> Option<String> {
 
 /// The body of a test function, and a name for it that may not be unique yet.
 struct Case {
-    name: String,
+    description: Description,
     lines: Vec<String>,
 }
 
@@ -139,7 +139,8 @@ fn script_case(Test { input, expect, .. }: &Test) -> Case {
         None if printed.is_empty() => format!("exits_with_{status}"),
         None => format!("prints_{printed}"),
     };
-    Case { name: test_name("script", Some(outcome.to_lowercase())), lines }
+    let circumstances = naming::circumstances_of_program(input);
+    Case { description: Description { subject: "test_script".into(), circumstances, outcome }, lines }
 }
 
 /// A test that calls functions. Its expected output is a transcript, which is already Python.
@@ -148,11 +149,12 @@ fn function_case(test: &Test) -> Case {
     let transcript = String::from_utf8_lossy(stdout.map_or(&[], |text| &text.0));
     let lines: Vec<_> = transcript.lines().collect();
     let statements = lines.chunk_by(|_, next| next.starts_with("assert "));
-    Case { name: name_after_last_call(&lines), lines: statements.flat_map(inline_result).collect() }
+    let description = describe_last_call(&lines);
+    Case { description, lines: statements.flat_map(inline_result).collect() }
 }
 
-/// Names a test after its last call, and the exception or the first check that goes with that.
-fn name_after_last_call(lines: &[&str]) -> String {
+/// Describes a test by its last call, and the exception or the first check that goes with that.
+fn describe_last_call(lines: &[&str]) -> Description {
     let last_call = lines.iter().rposition(|line| is_call(line)).unwrap_or(0);
     let (earlier, from_call) = lines.split_at(last_call);
     let function = from_call.first().and_then(|line| called_function(line)).unwrap_or("module");
@@ -161,7 +163,30 @@ fn name_after_last_call(lines: &[&str]) -> String {
         Some(rest) => last_word(before(rest, ')')).map(|exception| format!("raises_{exception}")),
         None => from_call.iter().find_map(|line| Check::parse(line)).map(outcome),
     };
-    test_name(function.trim_matches('_'), outcome).to_lowercase()
+    let arguments = from_call.first().and_then(|line| line.split_once(&format!("{function}(")));
+    let arguments = arguments.map_or("", |(_, rest)| rest.trim_end_matches(')'));
+    let mut circumstances = match in_words(arguments) {
+        _ if arguments.is_empty() => Vec::new(),
+        words if words.is_empty() => text_in_words("argument", arguments.trim_matches(['"', '\'']).as_bytes()),
+        words => vec![words],
+    };
+    circumstances.iter_mut().for_each(|phrase| phrase.insert_str(0, "with_"));
+    let before = earlier.iter().rev().filter(|line| is_call(line)).filter_map(|line| called_function(line));
+    circumstances.extend(before.map(|name| format!("after_{}", name.trim_matches('_'))));
+    Description {
+        subject: format!("test_{}", function.trim_matches('_')),
+        circumstances,
+        outcome: outcome.unwrap_or_else(|| "ends_normally".into()),
+    }
+}
+
+/// Python's linters want that of a function's name.
+fn in_lower_case(description: &Description) -> Description {
+    Description {
+        subject: description.subject.to_lowercase(),
+        circumstances: description.circumstances.iter().map(|each| each.to_lowercase()).collect(),
+        outcome: description.outcome.to_lowercase(),
+    }
 }
 
 fn is_call(line: &str) -> bool {

@@ -100,7 +100,11 @@ fn missing_framework(
 ) -> Result<Option<&'static str>> {
     Ok(match commands.framework {
         Framework::C => None,
-        Framework::Unity => {
+        Framework::Ceedling if commands.needs_ceedling() => Some("only Ceedling can build them"),
+        Framework::Ceedling if !shell("command -v ruby", base)?.succeeded() => {
+            Some("Unity's runner generator needs Ruby")
+        }
+        Framework::Unity | Framework::Ceedling => {
             let folder = std::env::var_os("UNITY").map(|folder| base.join(folder));
             let is_there = folder.is_some_and(|folder| folder.join("unity.c").is_file());
             (!is_there).then_some("UNITY does not name Unity's src folder")
@@ -109,7 +113,7 @@ fn missing_framework(
             let probe = std::path::absolute(run.folder.path().join("probe"))?;
             let script = format!(
                 "echo 'int main(void) {{}}' | {} -w -x c -o {} {} - -lcmocka",
-                commands.compiler,
+                commands.compiler(),
                 shlex::try_quote(&probe.to_string_lossy())?,
                 "-include stdarg.h -include stddef.h -include stdint.h -include setjmp.h -include cmocka.h",
             );
@@ -146,7 +150,13 @@ fn failures_in_c(output: &str) -> Vec<String> {
     let mut failures = Vec::new();
     let mut complaint = NO_COMPLAINT;
     for line in output.lines() {
-        if let Some((_, rest)) = line.split_once("FAIL test_") {
+        // Unity says it all in one line: the file, the line, the test, FAIL, and why.
+        if let Some((test, why)) = line.split_once(":FAIL")
+            && let Some((place, name)) = test.rsplit_once(':')
+        {
+            let why = if why.contains("Bad system call") { STOPPED } else { why.trim_start_matches([':', ' ']) };
+            failures.push(format!("{name}: {place}: {why}"));
+        } else if let Some((_, rest)) = line.split_once("FAIL test_") {
             let (name, why) = rest.split_once(", ").unwrap_or((rest, complaint));
             let why = if why.contains("Bad system call") { STOPPED } else { why };
             failures.push(format!("test_{name}: {why}"));

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::leads::Leads;
+use super::leads::{Lead, Leads};
 use super::proposal::Proposal;
 use super::schedule::HuntSchedule;
 use super::tactics::{Start, Tactics};
@@ -21,13 +21,16 @@ use crate::model::input::Input;
 use crate::model::method::Objective;
 use crate::model::mutant::Mutant;
 use crate::mutation::runner::{Baseline, MutantRunner};
-use crate::search::corpus::{Corpus, CorpusEntry};
+use crate::search::corpus::Corpus;
 use crate::search::evaluator::Evaluator;
 use crate::search::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
 use crate::search::strategies::calls;
 use crate::sys::rng::Rng;
 
 const PROPOSALS_PER_BATCH: usize = 48;
+const FIRST_USUAL_WORK: u64 = 50_000;
+/// An input whose runs on all the mutants that it reaches would take more work meets only some.
+const MOST_WORK_PER_INPUT: u64 = 50_000_000;
 /// Beyond this many, paths share their counts of visits.
 const REMEMBERED_PATHS: u32 = 1 << 18;
 /// About how many runs of mutants may go by before those that died are taken out.
@@ -47,6 +50,8 @@ pub struct MutantHunter<'a> {
     leads: Vec<Leads>,
     /// How many proposals have taken each path, by its hash.
     visits: FxHashMap<u32, u32>,
+    /// About the median of the work that a proposal takes to run.
+    usual_work: u64,
     /// How many entries of the corpus have been run on the mutants.
     entries_seen: usize,
 }
@@ -64,9 +69,6 @@ pub struct Hunted<'a> {
 struct Matchup<'a> {
     baseline: &'a Baseline,
     mutants: Vec<usize>,
-    /// Only an input with a rare path becomes a lead merely for reaching a mutant. Otherwise the
-    /// commonest path would crowd out the rest.
-    has_rare_path: bool,
 }
 
 impl Proposer for MutantHunter<'_> {
@@ -118,6 +120,7 @@ impl<'a> MutantHunter<'a> {
             wanted,
             killers: given.iter().map(|input| (input.clone(), GoalSet::default())).collect(),
             visits: FxHashMap::default(),
+            usual_work: FIRST_USUAL_WORK,
             entries_seen: 0,
         })
     }
@@ -140,17 +143,15 @@ impl<'a> MutantHunter<'a> {
         let Turn { strategy, allowance, mut rng, hints } = turn;
         let work_at_end = evaluator.budget.work + allowance;
 
-        let unseen = evaluator.corpus.entries[self.entries_seen..].iter().take(PROPOSALS_PER_BATCH);
-        let mut entries = Vec::new();
-        for entry in unseen {
+        while self.entries_seen < evaluator.corpus.entries.len() && evaluator.budget.work < work_at_end {
+            let entry = &evaluator.corpus.entries[self.entries_seen];
             self.entries_seen += 1;
-            if entry.doubtful || !entry.end.can_be_a_test() {
-                continue;
+            if !entry.doubtful && entry.end.can_be_a_test() {
+                let inputs = calls::revealing(&entry.input, &mut rng).into_iter().chain([entry.input.clone()]);
+                let proposals = inputs.map(|input| Proposal { input, target: None, across: 0 }).collect();
+                self.try_proposals(proposals, evaluator, &mut rng)?;
             }
-            let inputs = calls::revealing(&entry.input, &mut rng).into_iter().chain([entry.input.clone()]);
-            entries.extend(inputs.map(|input| Proposal { input, target: None, across: 0 }));
         }
-        self.try_proposals(entries, evaluator, &mut rng)?;
 
         loop {
             let starts = self.pick_starts(&evaluator.corpus, &mut rng);
@@ -212,15 +213,19 @@ impl<'a> MutantHunter<'a> {
             }
             // The chance of running on all mutants falls with the visits to the power of 3/4.
             let odds = visits.isqrt() * visits.isqrt().isqrt();
-            let runs_on_all = rng.below(odds as usize) < 2;
+            // A slow input runs on them less often, since its runs would take the time of many.
+            let odds = u64::from(odds) * (baseline.run.work / self.usual_work).max(1);
+            self.usual_work = (63 * self.usual_work + baseline.run.work.min(2 * self.usual_work)) / 64;
+            let runs_on_all = proposal.target.is_none() || rng.below(odds as usize) < 2;
             if baseline.run.end.can_be_a_test() && !baseline.run.doubtful {
                 let mut mutants = baseline.reached.clone();
+                mutants.retain(|&mutant| self.is_alive(mutant));
+                let thinning = 1 + (mutants.len() as u64 * baseline.run.work / MOST_WORK_PER_INPUT) as usize;
                 mutants.retain(|&mutant| {
                     Some(mutant) == proposal.target
-                        || (runs_on_all && self.is_alive(mutant) && self.leads[mutant].takes_trial(rng))
+                        || (runs_on_all && rng.one_in(thinning) && self.leads[mutant].takes_trial(rng))
                 });
-                let has_rare_path = rng.below(visits as usize) < 2;
-                matchups.push(Matchup { baseline, mutants, has_rare_path });
+                matchups.push(Matchup { baseline, mutants });
             }
         }
         // While many mutants live, the first inputs kill most of them. So inputs then go a few at
@@ -256,18 +261,18 @@ impl<'a> MutantHunter<'a> {
         let mut differences =
             self.runner.compare(&pairs, evaluator.limits, &mut evaluator.budget)?.into_iter();
 
-        for Matchup { baseline, mutants, has_rare_path } in &*matchups {
+        for Matchup { baseline, mutants } in &*matchups {
             if mutants.is_empty() {
                 continue;
             }
-            let entry = Arc::new(CorpusEntry::of(baseline.input.clone(), &baseline.run));
+            let entry = Arc::new(Lead::of(baseline));
             let mut kills = GoalSet::default();
             for (&mutant, difference) in mutants.iter().zip(&mut differences) {
                 kills.extend(difference.kills(mutant));
                 let leads = &mut self.leads[mutant];
                 if difference.in_path {
                     leads.diverging.offer(&entry, rng);
-                } else if *has_rare_path || leads.reaching.is_empty() {
+                } else {
                     leads.reaching.offer(&entry, rng);
                 }
             }
@@ -282,7 +287,7 @@ impl<'a> MutantHunter<'a> {
     }
 
     /// Makes a killer a lead for all mutants of each token at which it killed one by output.
-    fn offer_to_siblings(&mut self, killer: &Arc<CorpusEntry>, kills: &GoalSet, rng: &mut Rng) {
+    fn offer_to_siblings(&mut self, killer: &Arc<Lead>, kills: &GoalSet, rng: &mut Rng) {
         let same_token = |one: &Mutant, next: &Mutant| {
             one.unit == next.unit && one.edit.range == next.edit.range
         };

@@ -7,7 +7,7 @@ use super::proposal::Proposal;
 use super::{nearby, texts};
 use crate::exec::budget::Step;
 use crate::frontend::Sites;
-use crate::model::input::Input;
+use crate::model::input::{Channel, Input};
 use crate::model::literal::literal_value;
 use crate::model::strategy::Strategy;
 use crate::mutation::runner::MutantRunner;
@@ -41,7 +41,8 @@ impl Tactic {
     /// a boundary, because most mutants that survive full coverage differ only at one.
     fn choose(strategy: Strategy, is_library: bool, first: &Input, rng: &mut Rng) -> Self {
         let has_text = first.text_channels().any(|channel| !first.text(channel).is_empty());
-        match (rng.below(10), strategy) {
+        match (rng.below(11), strategy) {
+            (10, _) => Self::Edit(trim),
             (0 | 1, _) if has_text => Self::Edit(texts::edit),
             (0..=2, _) => Self::Edit(nearby::edit),
             (3, _) => Self::Bisect,
@@ -57,6 +58,24 @@ impl Tactic {
             (_, Strategy::Fuzz) => Self::Edit(fuzz::edit),
         }
     }
+}
+
+/// Takes a part out of an input. If the rest still reaches the mutant, it is a better lead.
+fn trim(draft: &mut Draft) {
+    if draft.input.calls.is_some() && draft.rng.one_in(2) {
+        return calls::drop_some_calls(draft);
+    }
+    let channels: Vec<_> = draft.input.text_channels().chain([Channel::Values]).collect();
+    let candidates = [(); 2].map(|()| channels[draft.rng.below(channels.len())]);
+    let Some(channel) = candidates.into_iter().max_by_key(|&each| draft.input.len(each)) else { return };
+    let length = draft.input.len(channel);
+    let [one, other] = [(); 2].map(|()| draft.rng.below(length + 1));
+    let part = match draft.rng.below(3) {
+        0 => 0..one,
+        1 => one..length,
+        _ => one.min(other)..one.max(other),
+    };
+    draft.input.remove(channel, part);
 }
 
 /// What it takes to make one batch.

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use super::active::{self, ActiveRows, Preprocessed};
 use super::constants::Constants;
 use super::plan::Plan;
-use super::region::Unit;
-use super::used::{File, used_names};
+use super::region::{Form, Unit};
+use super::used::{File, nested_macros, used_names};
 use super::walk::{self, Site, Surroundings, Walked};
 use crate::frontend::c::blanking::blanked;
 use crate::frontend::c::build::CBuild;
@@ -87,6 +87,7 @@ fn walk_units(
     let language = compiler.language();
     let files = parse_units(build, units)?;
     let used = if choice.with_headers { used_names(&files) } else { BTreeSet::new() };
+    let nested = if choice.with_headers { nested_macros(&files) } else { BTreeSet::new() };
     let mut variables_of_sources = Vec::new();
     for unit in 0..compiler.sources.len() {
         let object = compiler.folder.object(ProgramKind::Plain, unit);
@@ -112,7 +113,14 @@ fn walk_units(
             let mut walked = walk::walk(&file.tree, &file.code, surroundings);
             for definition in file.macros("preproc_function_def") {
                 if used.contains(definition.0) && counted.is_none() {
+                    let first_region = walked.regions.len();
                     walk::add_macro(&mut walked, &file.code, definition, language, surroundings);
+                    if nested.contains(definition.0) {
+                        // The first is the body itself, which has no switch in any case.
+                        for region in walked.regions.iter_mut().skip(first_region + 1) {
+                            region.form = Form::Bare;
+                        }
+                    }
                 }
             }
             // A header is mostly declarations, and the sources' note is enough of a warning.

@@ -88,3 +88,66 @@ pub fn used_names(files: &[File]) -> BTreeSet<&str> {
     }
     used
 }
+
+/// The macros with parameters that a schema cannot hold switches in.
+///
+/// A schema has a copy of an expression for each of its mutants. A macro that is used within
+/// another, or in the arguments of another, is thus expanded once for each copy, and the text grows
+/// with the product. So only those that use no other such macro get switches, and only if their
+/// uses are nested at most two deep.
+pub fn nested_macros(files: &[File]) -> BTreeSet<&str> {
+    let mut bodies = BTreeMap::<_, Vec<_>>::new();
+    let mut with_parameters = BTreeSet::new();
+    for file in files {
+        let functional = file.macros("preproc_function_def");
+        with_parameters.extend(functional.iter().map(|(name, _)| *name));
+        for (name, body) in functional.into_iter().chain(file.macros("preproc_def")) {
+            bodies.entry(name).or_default().push(&file.code[body.byte_range()]);
+        }
+    }
+    let used_by = |name: &str| {
+        let mut used = BTreeSet::new();
+        let mut pending = bodies.get(name).cloned().unwrap_or_default();
+        while let Some(body) = pending.pop() {
+            for word in words(body).filter(|word| used.insert(*word)) {
+                pending.extend(bodies.get(word).into_iter().flatten());
+            }
+        }
+        &used & &with_parameters
+    };
+
+    let mut nested = with_parameters.clone();
+    nested.retain(|name| !used_by(name).is_empty());
+    for file in files {
+        for name in deeply_nested_calls(&file.code, &with_parameters) {
+            nested.extend(used_by(name));
+            nested.insert(name);
+        }
+    }
+    nested
+}
+
+/// Those of the `macros` that some code uses within the arguments of two others.
+fn deeply_nested_calls<'a>(code: &'a [u8], macros: &BTreeSet<&str>) -> BTreeSet<&'a str> {
+    let mut found = BTreeSet::new();
+    // For each open parenthesis, how many uses of macros it lies in.
+    let mut depths: Vec<usize> = Vec::new();
+    for piece in code.split_inclusive(|byte| b"()".contains(byte)) {
+        let Some(before) = piece.strip_suffix(b"(").map(<[u8]>::trim_ascii_end) else {
+            depths.pop();
+            continue;
+        };
+        let called = words(before).last().filter(|word| before.ends_with(word.as_bytes()) && macros.contains(word));
+        let depth = depths.last().copied().unwrap_or(0) + usize::from(called.is_some());
+        found.extend(called.filter(|_| depth > 2));
+        depths.push(depth);
+    }
+    found
+}
+
+#[test]
+fn only_a_use_within_two_others_is_deeply_nested() {
+    let macros = BTreeSet::from(["MIN", "MAX", "ABS"]);
+    assert!(deeply_nested_calls(b"MIN(f(ABS(x)), MAX(a, (b))) + ABS(y)", &macros).is_empty());
+    assert_eq!(deeply_nested_calls(b"MIN(a, MAX(b, f(ABS (c))))", &macros), ["ABS"].into());
+}

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Framework;
-use super::wrapping::wrapped;
+use super::wrapping::{COMMENT_MARGIN, filled, wrapped};
 use crate::model::calls::render::{Assertion, AssertionKind, Line};
 use crate::model::suite::Test;
 use crate::sys::text::c_literal;
@@ -13,35 +13,67 @@ use crate::sys::text::c_literal;
 pub struct Group {
     pub runner: String,
     pub is_white_box: bool,
+    pub fixtures: Vec<FixtureText>,
     pub tests: Vec<Case>,
+}
+
+#[derive(Serialize)]
+pub struct FixtureText {
+    /// That of its function and of its struct.
+    name: String,
+    members: Vec<String>,
+    lines: Vec<String>,
+}
+
+impl FixtureText {
+    pub fn new(name: String, members: Vec<String>, lines: &[Line], framework: Framework) -> Self {
+        Self { name, members, lines: body(lines, framework) }
+    }
 }
 
 #[derive(Serialize)]
 pub struct Case {
     name: String,
-    /// The comment above the function.
-    remark: Option<String>,
+    /// The lines of the comment above the function.
+    remark: Vec<String>,
     lines: Vec<String>,
 }
 
 impl Case {
     pub fn new(name: String, test: &Test, lines: &[Line], framework: Framework) -> Self {
-        const INDENT: usize = 4;
-        let lines =
-            lines.iter().map(|line| wrapped(&in_framework(line, framework), INDENT)).collect();
-        Self { name, remark: remark(test), lines }
+        Self { name, remark: remark(test), lines: body(lines, framework) }
     }
 }
 
-fn remark(test: &Test) -> Option<String> {
+fn body(lines: &[Line], framework: Framework) -> Vec<String> {
+    const INDENT: usize = 4;
+    lines.iter().map(|line| wrapped(&in_framework(line, framework), INDENT)).collect()
+}
+
+/// Says why a test is there.
+fn remark(test: &Test) -> Vec<String> {
     let mut sentences = Vec::new();
     if !test.covers.is_empty() {
-        sentences.push(format!("Only this test covers {}.", test.covers.join(", ")));
+        sentences.push(format!("Only this test covers {}.", places_in_short(&test.covers)));
+    } else if let Some(mutant) = test.kills.first() {
+        sentences.push(format!("It fails on this change at {mutant}"));
     }
     if let Some(report) = &test.sanitizer {
         sentences.push(format!("Its behaviour is undefined: {report}."));
     }
-    (!sentences.is_empty()).then(|| sentences.join(" "))
+    if sentences.is_empty() { Vec::new() } else { filled(&sentences.join(" "), COMMENT_MARGIN) }
+}
+
+/// Names each file once: `a.c:3, 7, b.c:9`.
+fn places_in_short(places: &[String]) -> String {
+    let mut last_file = "";
+    let mut parts = Vec::new();
+    for place in places {
+        let (file, line) = place.rsplit_once(':').unwrap_or(("", place));
+        parts.push(if file == last_file { line } else { place });
+        last_file = file;
+    }
+    parts.join(", ")
 }
 
 /// Two arguments of a C call: the bytes as a string literal, and their number.
@@ -68,7 +100,7 @@ pub fn setup_lines(Test { input, .. }: &Test) -> Vec<Line> {
 fn in_framework(line: &Line, framework: Framework) -> String {
     match (framework, line) {
         (Framework::Cmocka, Line::Check(assertion)) => for_cmocka(assertion),
-        (Framework::Unity, Line::Check(assertion)) => for_unity(assertion),
+        (Framework::Unity | Framework::Ceedling, Line::Check(assertion)) => for_unity(assertion),
         _ => line.to_string(),
     }
 }

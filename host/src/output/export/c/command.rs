@@ -8,11 +8,20 @@ use crate::frontend::{HARNESS_FOLDER, ManualBuild};
 
 pub struct Commands {
     pub framework: Framework,
-    pub compiler: String,
-    /// For a whole program, the compiler's arguments that build it.
-    program: Option<String>,
-    /// The compiler's arguments that build the tests.
-    runner: String,
+    /// The words that start the compiler.
+    pub(super) compiler: Vec<String>,
+    /// For a whole program, what builds it.
+    pub(super) program: Option<Executable>,
+    pub(super) tests: Executable,
+    /// The folder of the tests from the base folder, if Ceedling builds them.
+    ceedling_folder: Option<String>,
+}
+
+/// What the compiler is given. Paths start from the base folder.
+#[derive(Default)]
+pub(super) struct Executable {
+    pub files: Vec<String>,
+    pub flags: Vec<String>,
 }
 
 /// Turns `-D` and `-U` into directives, so that one command can build all sources.
@@ -28,13 +37,17 @@ fn word(text: &str) -> String {
     shlex::try_quote(text).map_or(String::new(), Into::into)
 }
 
-/// A path as a word of a command that runs in the base folder.
-fn path_word(path: &Path, places: &Places) -> String {
+fn joined(words: &[String]) -> String {
+    words.iter().map(|each| word(each)).collect::<Vec<_>>().join(" ")
+}
+
+/// A path for a command that runs in the base folder.
+fn from_base(path: &Path, places: &Places) -> String {
     let path = pathdiff::diff_paths(path, places.base).unwrap_or(path.into());
     match &*path.to_string_lossy() {
         "" => ".".into(),
-        like_an_option if like_an_option.starts_with('-') => word(&format!("./{like_an_option}")),
-        plain => word(plain),
+        like_an_option if like_an_option.starts_with('-') => format!("./{like_an_option}"),
+        plain => plain.into(),
     }
 }
 
@@ -44,12 +57,12 @@ fn flags_of_sources(sources: &[SourceFile], places: &Places) -> Vec<String> {
     let mut all = Vec::new();
     for source in sources {
         let others = source.flags.iter().filter(|flag| as_directive(flag).is_none());
-        let mut flags: Vec<_> = others.map(|flag| word(flag)).collect();
+        let mut flags: Vec<_> = others.cloned().collect();
         // A copy with another bound lies elsewhere, and still needs the headers beside the original.
         if source.derived_name.is_some()
             && let Some(folder) = source.path.parent()
         {
-            flags.push(format!("-iquote{}", path_word(folder, places)));
+            flags.push(format!("-iquote{}", from_base(folder, places)));
         }
         flags.retain(|flag| !all.contains(flag));
         all.extend(flags);
@@ -67,46 +80,72 @@ impl Commands {
         files: &[PathBuf],
         has_harness: bool,
     ) -> Self {
-        let compiler = build.command.iter().map(|part| word(part)).collect::<Vec<_>>().join(" ");
-        let files: Vec<_> = files.iter().map(|file| path_word(file, places)).collect();
+        let files: Vec<_> = files.iter().map(|file| from_base(file, places)).collect();
         let mut flags = flags_of_sources(&scaffolding.sources, places);
-        flags.extend(build.flags.iter().map(|flag| word(flag)));
-        let framework_flags = match framework {
-            Framework::C => Vec::new(),
-            Framework::Cmocka => vec!["-lcmocka".into()],
-            Framework::Unity => vec![r#"-I"$UNITY" "$UNITY/unity.c""#.into()],
+        flags.extend_from_slice(&build.flags);
+        flags.push("-lm".into());
+        let is_ceedlings = framework == Framework::Ceedling && !places.is_one_file();
+        let mut commands = Self {
+            framework,
+            compiler: build.command.clone(),
+            program: None,
+            tests: Executable { files: files.clone(), flags: Vec::new() },
+            ceedling_folder: is_ceedlings.then(|| from_base(places.out, places)),
         };
-        let math = vec!["-lm".to_owned()];
         if scaffolding.library.is_some() {
-            let runner = [files, flags, framework_flags, math].concat().join(" ");
-            return Self { framework, compiler, program: None, runner };
+            commands.tests.flags = flags;
+            return commands;
         }
 
-        let mut program = Vec::new();
+        let mut program = Executable::default();
         // With HARNESS defined, the test file is the program's harness and holds no tests.
         if has_harness {
-            let include = path_word(&places.suite.join(HARNESS_FOLDER).join("include"), places);
-            program.push(format!("-DHARNESS -I{include} -Wl,--allow-multiple-definition"));
-            program.extend_from_slice(&files);
+            let include = from_base(&places.suite.join(HARNESS_FOLDER).join("include"), places);
+            let multiple = "-Wl,--allow-multiple-definition";
+            program.flags = vec!["-DHARNESS".into(), format!("-I{include}"), multiple.into()];
+            program.files = files;
         }
-        for source in &scaffolding.sources {
-            program.push(path_word(&places.of_source(source), places));
-        }
-        let program = Some([program, flags, math].concat().join(" "));
-        Self { framework, compiler, program, runner: [files, framework_flags].concat().join(" ") }
+        let sources = scaffolding.sources.iter();
+        program.files.extend(sources.map(|source| from_base(&places.of_source(source), places)));
+        program.flags.extend(flags);
+        commands.program = Some(program);
+        commands
+    }
+
+    pub fn compiler(&self) -> String {
+        joined(&self.compiler)
+    }
+
+    /// Whether Ceedling builds the tests, so that [`Self::building`] does not apply.
+    pub fn needs_ceedling(&self) -> bool {
+        self.ceedling_folder.is_some()
     }
 
     /// The command that builds `run-tests`, and `subject` if there is a whole program, in `folder`.
     /// An empty path means the base folder.
     pub fn building(&self, folder: &Path) -> String {
-        let Self { compiler, runner, .. } = self;
-        let [subject, tests] =
-            ["subject", "run-tests"].map(|name| word(&folder.join(name).to_string_lossy()));
-        let tests = format!("{compiler} -Wall -Wextra -o {tests} {runner}");
-        match &self.program {
-            Some(program) => format!("{compiler} -w -o {subject} {program} && {tests}"),
-            None => tests,
+        const UNITY: &str = r#" -I"$UNITY" "$UNITY/unity.c""#;
+        let compiler = self.compiler();
+        let [subject, tests, runner] = ["subject", "run-tests", "run-tests.c"]
+            .map(|name| word(&folder.join(name).to_string_lossy()));
+        let arguments = |each: &Executable| joined(&[&each.files[..], &each.flags].concat());
+
+        let mut steps = Vec::new();
+        if let Some(program) = &self.program {
+            steps.push(format!("{compiler} -w -o {subject} {}", arguments(program)));
         }
+        let framework = match self.framework {
+            Framework::C => String::new(),
+            Framework::Cmocka => " -lcmocka".into(),
+            Framework::Unity => UNITY.into(),
+            Framework::Ceedling => {
+                let script = r#"ruby "$UNITY/../auto/generate_test_runner.rb""#;
+                steps.push(format!("{script} {} {runner}", joined(&self.tests.files)));
+                format!(" {runner}{UNITY}")
+            }
+        };
+        steps.push(format!("{compiler} -Wall -Wextra -o {tests} {}{framework}", arguments(&self.tests)));
+        steps.join(" && ")
     }
 
     /// The command that runs the tests, from the folder that they were built in.
@@ -115,6 +154,9 @@ impl Commands {
     }
 
     pub fn for_user(&self) -> String {
-        format!("{} && {}", self.building(Path::new("")), self.running())
+        match &self.ceedling_folder {
+            Some(folder) => format!("cd {} && ceedling test:all", word(folder)),
+            None => format!("{} && {}", self.building(Path::new("")), self.running()),
+        }
     }
 }

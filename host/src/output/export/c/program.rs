@@ -7,15 +7,16 @@ use serde_json::json;
 
 use super::cases::{Case, Group, setup_lines};
 use super::command::Commands;
-use super::outcome::name_of_program_test;
 use super::render::{RenderedTests, common_variables};
 use super::target::{Framework, Places, stem};
+use super::wrapping::{COMMENT_MARGIN, filled};
 use crate::frontend::scaffolding::Scaffolding;
 use crate::frontend::{HARNESS_FOLDER, ManualBuild};
 use crate::model::calls::render::{AssertionKind, Line};
 use crate::model::suite::{Exit, Test};
-use crate::output::export::naming::Names;
+use crate::output::export::naming::{self, Description, in_words};
 use crate::output::templates;
+use crate::sys::error::bad_input;
 use crate::sys::text::c_literal;
 
 pub fn render(
@@ -25,6 +26,12 @@ pub fn render(
     framework: Framework,
     places: &Places,
 ) -> Result<RenderedTests> {
+    if framework == Framework::Ceedling {
+        return Err(bad_input!(
+            "Ceedling builds tests of functions, and this suite runs a whole program. Use --format \
+             unity, or make a suite with `gen --function`"
+        ));
+    }
     let source = &scaffolding.sources[0];
     let path = if places.is_one_file() {
         places.out.to_path_buf()
@@ -36,22 +43,35 @@ pub fn render(
     let commands =
         Commands::new(build, scaffolding, framework, places, compiled, harness.is_some());
 
-    let mut names = Names::default();
+    let names = naming::names(&tests.iter().map(describe).collect::<Vec<_>>());
     let mut cases = Vec::new();
-    for test in tests {
-        let name = names.claim(&name_of_program_test(&test.expect));
-        cases.push(Case::new(name, test, &lines(test), framework));
+    for (test, name) in tests.iter().zip(&names) {
+        cases.push(Case::new(name.clone(), test, &lines(test), framework));
     }
     let runner = format!("run_tests_of_{}", stem(source));
 
     let mut variables = common_variables(scaffolding, framework);
     variables["source"] = json!(source.name);
-    variables["command"] = json!(commands.for_user());
+    variables["command"] = json!(filled(&commands.for_user(), COMMENT_MARGIN));
     variables["harness"] = json!(harness);
     variables["runners"] = json!([runner]);
-    variables["group"] = json!(Group { runner, is_white_box: false, tests: cases });
+    variables["group"] = json!(Group { runner, is_white_box: false, fixtures: Vec::new(), tests: cases });
     let files = vec![(path, templates::render("program.c", &variables)?)];
-    Ok(RenderedTests { files, obsolete: Vec::new(), commands })
+    Ok(RenderedTests { files, obsolete: Vec::new(), names, commands })
+}
+
+fn describe(test: &Test) -> Description {
+    let Test { input, expect, .. } = test;
+    let printed = expect.stdout.as_ref().filter(|stdout| !stdout.is_empty());
+    let outcome = match (printed.map(|stdout| in_words(&c_literal(&stdout.0))), expect.exit) {
+        (Some(words), _) if words.is_empty() => "prints_text".into(),
+        (Some(words), _) => format!("prints_{words}"),
+        _ if expect.any_status => "exits".into(),
+        (_, Exit::Abort) => "aborts".into(),
+        (_, Exit::Status(status)) => format!("exits_with_{status}"),
+    };
+    let circumstances = naming::circumstances_of_program(input);
+    Description { subject: "test_program".into(), circumstances, outcome }
 }
 
 fn lines(test: &Test) -> Vec<Line> {

@@ -20,6 +20,8 @@ pub struct RenderedTests {
     pub files: Vec<(PathBuf, String)>,
     /// The files of tests that an earlier export to this place may have written, and this one lacks.
     pub obsolete: Vec<PathBuf>,
+    /// Those of the tests' functions.
+    pub names: Vec<String>,
     pub commands: Commands,
 }
 
@@ -33,7 +35,10 @@ pub fn render_tests(
         build.scaffolding().context("tests in C cannot be built with this subject")?;
     let manual = build.manual_build();
     match &scaffolding.library {
-        Some(library) => library::render(&manual, &scaffolding, library, tests, framework, places),
+        Some(library) => {
+            let documents = build.documents()?;
+            library::render(&manual, &scaffolding, library, tests, &documents, framework, places)
+        }
         None => program::render(&manual, &scaffolding, tests, framework, places),
     }
 }
@@ -42,6 +47,7 @@ pub fn render_tests(
 pub fn common_variables(scaffolding: &Scaffolding, framework: Framework) -> Value {
     json!({
         "framework": framework,
+        "is_unity": matches!(framework, Framework::Unity | Framework::Ceedling),
         "is_library": scaffolding.library.is_some(),
         "most_variables": MAX_VARIABLES,
         "uses_time_zone": scaffolding.uses_time_zone,

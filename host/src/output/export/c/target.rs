@@ -12,6 +12,8 @@ pub enum Framework {
     C,
     Cmocka,
     Unity,
+    /// Unity, with a runner that Ceedling or Unity's own script generates.
+    Ceedling,
 }
 
 /// All of these paths are absolute.

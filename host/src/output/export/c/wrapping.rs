@@ -1,6 +1,8 @@
 //! Breaks long statements of C into lines that fit a reviewer's screen.
 
 const WIDTH: usize = 120;
+/// What a line of a comment needs for its marks, and for the spaces that make its text safe there.
+pub const COMMENT_MARGIN: usize = 10;
 const CONTINUATION: &str = "    ";
 /// A line of a string literal holds at least this much, however deeply it is indented.
 const SHORTEST_PART: usize = 40;

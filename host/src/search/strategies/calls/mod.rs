@@ -36,5 +36,5 @@ mod white_box;
 pub use self::contexts::Contexts;
 pub use self::opening::open;
 pub use self::padding::{pad_one_text, pad_used_up_texts};
-pub use self::proposal::{CallSearch, edit_for_mutant, make_steerable, propose};
+pub use self::proposal::{CallSearch, drop_some_calls, edit_for_mutant, make_steerable, propose};
 pub use self::revealing::revealing;

@@ -177,6 +177,13 @@ pub fn edit_for_mutant(strategy: Strategy, draft: &mut Draft) {
     }
 }
 
+/// The test stays as it is if it has only one call.
+pub fn drop_some_calls(draft: &mut Draft) {
+    if apply(Steps(sequence::drop_calls), draft, false).is_none() {
+        draft.input = draft.parent.input.clone();
+    }
+}
+
 /// Gives the branch explorer more fields to steer, in the answers of stubs.
 pub fn make_steerable(draft: &mut Draft) {
     let before = draft.input.calls.clone();

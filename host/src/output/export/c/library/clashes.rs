@@ -44,7 +44,7 @@ fn names_of(framework: Framework) -> &'static [&'static str] {
     match framework {
         Framework::C => &[],
         Framework::Cmocka => &["fail", "mock", "print_error", "print_message", "skip", "stop"],
-        Framework::Unity => &["setUp", "tearDown"],
+        Framework::Unity | Framework::Ceedling => &["setUp", "tearDown"],
     }
 }
 

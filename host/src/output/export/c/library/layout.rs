@@ -5,13 +5,14 @@ use std::ffi::OsString;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::description;
 use crate::frontend::scaffolding::{LibraryScaffolding, SourceFile};
 use crate::model::api::Api;
 use crate::model::calls::named::Step;
+use crate::model::document::Document;
 use crate::model::suite::Test;
-use crate::output::export::c::outcome::name_of_library_test;
-use crate::output::export::c::target::{Places, stem};
-use crate::output::export::naming::Names;
+use crate::output::export::c::target::{Framework, Places, stem};
+use crate::output::export::naming;
 use crate::sys::error::bad_input;
 
 pub struct Layout<'a> {
@@ -20,6 +21,8 @@ pub struct Layout<'a> {
     pub files: Vec<File<'a>>,
     /// The names that files of tests would have, had there been tests for them.
     pub unused_names: Vec<OsString>,
+    /// Each file of tests is a program of its own, as Ceedling has it.
+    pub builds_each_alone: bool,
 }
 
 /// What a file's heading says that it is.
@@ -56,19 +59,23 @@ impl<'a> Layout<'a> {
         sources: &[SourceFile],
         library: &LibraryScaffolding,
         tests: &'a [Test],
+        documents: &[Document],
+        framework: Framework,
         places: &Places,
     ) -> Result<Self> {
+        let builds_each_alone = framework == Framework::Ceedling && !places.is_one_file();
         let mut layout =
-            Self { stems: stems(sources), files: Vec::new(), unused_names: Vec::new() };
+            Self { stems: stems(sources), files: Vec::new(), unused_names: Vec::new(), builds_each_alone };
         // No two tests of a suite share a name, so that a failure says which one it is.
-        let mut names = Names::default();
+        let describe = |test| description::of_test(test, library.api, documents);
+        let names = naming::names(&tests.iter().map(describe).collect::<Vec<_>>());
         let mut groups_of_units = Vec::new();
         for (unit, stem) in layout.stems.iter().enumerate() {
-            let own: Vec<_> =
-                tests.iter().filter(|test| unit_of(test, library.api) == unit).collect();
+            let named = names.iter().cloned().zip(tests);
+            let own: Vec<_> = named.filter(|(_, test)| unit_of(test, library.api) == unit).collect();
             groups_of_units.push(
                 [false, true]
-                    .map(|is_white_box| TestGroup::new(stem, is_white_box, &own, &mut names)),
+                    .map(|is_white_box| TestGroup::new(stem, is_white_box, &own)),
             );
         }
 
@@ -110,12 +117,13 @@ impl<'a> Layout<'a> {
             groups: Vec::new(),
         });
         for group in groups {
-            let (role, prefix) = if group.is_white_box {
-                (Role::WhiteBox, "whitebox")
-            } else {
-                (Role::Tests, "test")
+            let (role, name) = match (group.is_white_box, self.builds_each_alone) {
+                (false, _) => (Role::Tests, format!("test_{stem}.c")),
+                (true, false) => (Role::WhiteBox, format!("whitebox_{stem}.c")),
+                // Ceedling takes only such a name for that of a file of tests.
+                (true, true) => (Role::WhiteBox, format!("test_{stem}_white_box.c")),
             };
-            let name = format!("{prefix}_{stem}.c").into();
+            let name = name.into();
             if group.tests.is_empty() {
                 self.unused_names.push(name);
                 continue;
@@ -123,7 +131,9 @@ impl<'a> Layout<'a> {
             let mut builds_on = None;
             if group.tests.iter().any(|(_, test)| test.input.compiled_with.is_some()) {
                 builds_on = Some(with_source);
-                with_source = self.files.len();
+                if !self.builds_each_alone {
+                    with_source = self.files.len();
+                }
             }
             let groups = vec![group];
             self.files.push(File { name, role, unit, holds: Vec::new(), builds_on, groups });
@@ -137,14 +147,22 @@ impl<'a> Layout<'a> {
         indices.map(|index| &self.files[index])
     }
 
+    /// The files with sources that a file of tests needs beside it, if it is built alone.
+    pub fn linked_with(&self, file: &File) -> impl Iterator<Item = &File<'a>> {
+        let included = file.builds_on;
+        let sources = self.files.iter().enumerate().filter(|(_, other)| other.role == Role::Source);
+        sources.filter(move |(index, _)| Some(*index) != included).map(|(_, other)| other)
+    }
+
     /// The files that make one translation unit with this one, from the innermost outwards.
     pub fn compiled_together(&self, index: usize) -> Vec<usize> {
         let mut chain = vec![index];
         while let Some(inner) = self.files[chain[0]].builds_on {
             chain.insert(0, inner);
         }
-        while let Some(outer) =
-            self.files.iter().position(|file| file.builds_on == chain.last().copied())
+        while !self.builds_each_alone
+            && let Some(outer) =
+                self.files.iter().position(|file| file.builds_on == chain.last().copied())
         {
             chain.push(outer);
         }
@@ -159,11 +177,8 @@ impl File<'_> {
 }
 
 impl<'a> TestGroup<'a> {
-    fn new(stem: &str, is_white_box: bool, of_unit: &[&'a Test], names: &mut Names) -> Self {
-        let mut tests = Vec::new();
-        for &test in of_unit.iter().filter(|test| test.white_box == is_white_box) {
-            tests.push((names.claim(&name_of_library_test(&test.input.steps)), test));
-        }
+    fn new(stem: &str, is_white_box: bool, of_unit: &[(String, &'a Test)]) -> Self {
+        let tests = of_unit.iter().filter(|(_, test)| test.white_box == is_white_box).cloned().collect();
         let kind = if is_white_box { "white_box_tests" } else { "tests" };
         Self { runner: format!("run_{kind}_of_{stem}"), is_white_box, tests }
     }

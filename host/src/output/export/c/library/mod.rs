@@ -11,10 +11,16 @@
 //!
 //! - [`layout`]: which files there are, and which tests each holds. Start here.
 //! - [`view`]: the includes and declarations through which tests see the library.
+//! - [`description`]: what a test's name can say about it.
+//! - [`fixtures`]: the set-up that several tests share.
+//! - [`groups`]: writes the tests and their fixtures as functions.
 //! - [`clashes`]: keeps the library's names apart from those of libc and of the tests' support.
 //! - [`text`]: fills in the templates.
 
 mod clashes;
+mod description;
+mod fixtures;
+mod groups;
 mod layout;
 mod text;
 mod view;
@@ -28,6 +34,7 @@ use super::render::RenderedTests;
 use super::target::{Framework, Places};
 use crate::frontend::ManualBuild;
 use crate::frontend::scaffolding::{LibraryScaffolding, Scaffolding};
+use crate::model::document::Document;
 use crate::model::suite::Test;
 
 pub fn render(
@@ -35,10 +42,11 @@ pub fn render(
     scaffolding: &Scaffolding,
     library: &LibraryScaffolding,
     tests: &[Test],
+    documents: &[Document],
     framework: Framework,
     places: &Places,
 ) -> Result<RenderedTests> {
-    let layout = Layout::new(&scaffolding.sources, library, tests, places)?;
+    let layout = Layout::new(&scaffolding.sources, library, tests, documents, framework, places)?;
     let mut compiled: Vec<_> =
         layout.compiled().map(|file| places.folder().join(&file.name)).collect();
     if !places.is_one_file() {
@@ -51,5 +59,7 @@ pub fn render(
         Writer { scaffolding, library, layout: &layout, framework, places, command: &command };
     let files = writer.files(&clashes::resolve(&writer)?)?;
     let obsolete = layout.unused_names.iter().map(|name| places.folder().join(name)).collect();
-    Ok(RenderedTests { files, obsolete, commands })
+    let groups = layout.files.iter().flat_map(|file| &file.groups);
+    let names = groups.flat_map(|group| &group.tests).map(|(name, _)| name.clone()).collect();
+    Ok(RenderedTests { files, obsolete, names, commands })
 }

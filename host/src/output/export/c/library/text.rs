@@ -7,18 +7,17 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::clashes::{Adjustments, OWN_PREFIX};
-use super::layout::{File, Layout, TestGroup};
+use super::groups;
+use super::layout::{File, Layout, Role};
 use super::view::View;
 use crate::frontend::scaffolding::{Header, Include, LibraryScaffolding, Scaffolding, Stub};
 use crate::model::calls::identifiers;
-use crate::model::calls::render::{self, Line};
 use crate::model::document::words;
 use crate::model::suite::Test;
-use crate::output::export::c::cases::{Case, Group, setup_lines};
 use crate::output::export::c::command::as_directive;
 use crate::output::export::c::render::common_variables;
 use crate::output::export::c::target::{Framework, Places};
-use crate::output::export::c::wrapping::wrapped;
+use crate::output::export::c::wrapping::{COMMENT_MARGIN, filled, wrapped};
 use crate::output::templates;
 use crate::sys::error::bad_input;
 
@@ -60,12 +59,23 @@ impl Writer<'_> {
         let mut files = Vec::new();
         for (index, file) in self.layout.files.iter().enumerate() {
             variables["file"] = self.describe(index, &used, adjustments)?;
-            files.push((folder.join(&file.name), templates::render("library.c", &variables)?));
+            let path = folder.join(&file.name);
+            if let Some(preamble) = self.preamble_of(file) {
+                files.push((folder.join(preamble), templates::render("preamble.inc", &variables)?));
+            }
+            files.push((path, templates::render("library.c", &variables)?));
         }
         if !self.places.is_one_file() {
             files.extend(self.support_files(folder)?);
         }
         Ok(files)
+    }
+
+    /// Ceedling would build and link each source whose header a file of tests includes. So the
+    /// file's includes lie in another file, which has this name.
+    fn preamble_of(&self, file: &File) -> Option<String> {
+        let is_apart = self.layout.builds_each_alone && file.role != Role::Source;
+        is_apart.then(|| Path::new(&file.name).with_extension("inc").to_string_lossy().into())
     }
 
     /// Fills in a template that is the same for all sources.
@@ -82,7 +92,7 @@ impl Writer<'_> {
             groups.partition(|group| group.is_white_box && !self.places.is_one_file());
 
         let mut variables = common_variables(self.scaffolding, self.framework);
-        variables["command"] = json!(self.command);
+        variables["command"] = json!(filled(self.command, COMMENT_MARGIN));
         variables["is_one_file"] = json!(self.places.is_one_file());
         variables["own_prefix"] = json!(OWN_PREFIX);
         variables["runners"] = required.iter().map(|group| json!(group.runner)).collect();
@@ -126,7 +136,7 @@ impl Writer<'_> {
         let file = &files[index];
         let renamed = &adjustments.renamed[file.unit];
         let taken = renamed.intersection(&adjustments.support_names).map(String::as_str).collect();
-        let groups: Vec<_> = file.groups.iter().map(|group| self.group(group, &taken)).collect();
+        let groups: Vec<_> = file.groups.iter().map(|group| groups::write(group, self.library.api, &taken, self.framework)).collect();
         let mut sources = Vec::new();
         for &unit in &file.holds {
             sources.push(json!({
@@ -141,6 +151,8 @@ impl Writer<'_> {
             "source": self.scaffolding.sources[file.unit].name,
             "builds_on": file.builds_on.map(|inner| files[inner].name.to_string_lossy()),
             "opening": file.builds_on.is_none().then(|| self.opening(file, used)),
+            "preamble": self.preamble_of(file),
+            "linked_with": self.layout.linked_with(file).map(|other| other.name.to_string_lossy()).collect::<Vec<_>>(),
             "renamed": renamed,
             "silenced": adjustments.silenced[file.unit],
             "sources": sources,
@@ -218,21 +230,6 @@ impl Writer<'_> {
             words(code.as_bytes()).filter(|word| !is_meant_to_be_a_macro(word)).collect();
         let macros = self.library.parts.iter().flat_map(|part| &part.macros);
         macros.map(String::as_str).filter(|name| protected.contains(name)).collect()
-    }
-
-    /// `taken` has the library's names that mean something of the support code in a test.
-    fn group(&self, group: &TestGroup, taken: &BTreeSet<&str>) -> Group {
-        let mut cases = Vec::new();
-        for (name, test) in &group.tests {
-            let steps = identifiers::with_prefix(&test.input.steps, taken, OWN_PREFIX);
-            let mut lines = setup_lines(test);
-            lines.extend(render::lines(&steps));
-            for variable in identifiers::unread_variables(&steps) {
-                lines.push(Line::Statement(format!("(void){variable};")));
-            }
-            cases.push(Case::new(name.clone(), test, &lines, self.framework));
-        }
-        Group { runner: group.runner.clone(), is_white_box: group.is_white_box, tests: cases }
     }
 
     /// The path by which an exported file includes one of the user's.

@@ -1,0 +1,213 @@
+//! Finds the set-up that several tests of a file share, and moves it into a function.
+//!
+//! A fixture is a run of steps with which some tests start. Its variables are the members of a
+//! struct that the function returns:
+//!
+//! ```c
+//! struct after_ring_init *fixture = after_ring_init();
+//! CHECK_TRUE(ring_push(&fixture->ring, 3));
+//! ```
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::description::main_call;
+use crate::model::calls::identifiers;
+use crate::model::calls::named::{Expected, Part, Probe, Step, Value};
+use crate::model::calls::render::{self, EXACT_ALIGNMENT, Line};
+
+/// What a test calls the struct.
+pub const VARIABLE: &str = "fixture";
+const FEWEST_USERS: usize = 3;
+/// A statement takes another line for about every so many characters.
+const LINE_LENGTH: usize = 110;
+/// The lines that a fixture takes beside its statements and its members.
+const OWN_LINES: usize = 7;
+
+pub struct Fixture {
+    pub steps: Vec<Step>,
+    /// The indices of the tests that start with them.
+    pub users: Vec<usize>,
+}
+
+/// Puts the declarations of the tests into an order in which their starts are most alike, and
+/// returns the fixtures that save the most lines. `can_assign` says of a type whether C can assign
+/// a value to a variable of it.
+pub fn find(tests: &mut [Vec<Step>], can_assign: impl Fn(&str) -> bool) -> Vec<Fixture> {
+    let mut popularity = BTreeMap::new();
+    for step in tests.iter().flatten().filter(|step| matches!(step, Step::Make { .. })) {
+        *popularity.entry(key(step)).or_insert(0) += 1;
+    }
+    for steps in tests.iter_mut() {
+        *steps = declared_late(std::mem::take(steps), &popularity);
+    }
+    let starts: Vec<_> = tests.iter().map(|steps| Start::of(steps, &can_assign)).collect();
+
+    let mut fixtures = Vec::new();
+    let mut left: Vec<_> = (0..tests.len()).collect();
+    while let Some((_, length, users)) = best_start(&starts, &left, 0) {
+        left.retain(|test| !users.contains(test));
+        fixtures.push(Fixture { steps: tests[users[0]][..length].to_vec(), users });
+    }
+    fixtures
+}
+
+fn key(step: &Step) -> String {
+    format!("{step:?}")
+}
+
+/// Declares each variable just before the first step that uses it, and the commonest first.
+fn declared_late(steps: Vec<Step>, popularity: &BTreeMap<String, usize>) -> Vec<Step> {
+    let mut waiting: Vec<Step> = Vec::new();
+    let mut ordered = Vec::new();
+    for step in steps {
+        // What such a declaration does depends on when it runs.
+        let mut is_timed = false;
+        if let Step::Make { value: Some(value), .. } = &step {
+            value.walk(&mut |inner| {
+                is_timed |= matches!(inner, Value::ValueOf(_) | Value::HeapCopyOf(_) | Value::Stream(..));
+            });
+        }
+        if matches!(step, Step::Make { .. }) && !is_timed {
+            waiting.push(step);
+        } else {
+            // The log of stubs' calls is best emptied right before the call.
+            let forgets = ordered.pop_if(|last| matches!(last, Step::Check { that: Probe::StubCalls, is: Expected::Anything }));
+            emit(step, &mut waiting, &mut ordered, popularity);
+            if let Some(forgets) = forgets {
+                ordered.insert(ordered.len() - 1, forgets);
+            }
+        }
+    }
+    ordered.extend(waiting);
+    ordered
+}
+
+/// Adds a step, after the waiting declarations that it needs.
+fn emit(step: Step, waiting: &mut Vec<Step>, ordered: &mut Vec<Step>, popularity: &BTreeMap<String, usize>) {
+    let used = identifiers::variables_of(&step);
+    loop {
+        let is_needed = |&at: &usize| matches!(&waiting[at], Step::Make { name, .. } if used.contains(name));
+        let needed = (0..waiting.len()).rev().filter(is_needed);
+        let Some(next) = needed.max_by_key(|&at| popularity.get(&key(&waiting[at]))) else { break };
+        let declaration = waiting.remove(next);
+        emit(declaration, waiting, ordered, popularity);
+    }
+    ordered.push(step);
+}
+
+/// The steps of a test that could be a fixture's.
+struct Start {
+    keys: Vec<String>,
+    /// For each number of steps, the lines that they take, if a fixture can end after them.
+    lines: Vec<Option<usize>>,
+}
+
+impl Start {
+    fn of(steps: &[Step], can_assign: impl Fn(&str) -> bool) -> Self {
+        let can_move = |step: &&Step| match step {
+            Step::Make { of, flexible, .. } => !flexible && can_assign(of),
+            Step::Call { result, .. } => result.as_ref().is_none_or(|result| can_assign(&result.of)),
+            _ => true,
+        };
+        let movable = steps[..main_call(steps).unwrap_or(0)].iter().take_while(can_move);
+        let keys: Vec<_> = movable.map(key).collect();
+        let mut lines = Vec::new();
+        let mut so_far = 0;
+        for step in steps.iter().take(keys.len() + 1) {
+            // A call and its checks stay together.
+            let is_check = matches!(step, Step::Check { that, is } if *that != Probe::StubCalls || *is != Expected::Anything);
+            lines.push((!is_check).then_some(so_far));
+            let is_of_result = matches!(step, Step::Check { that: Probe::Place(place), .. } if place.len() == 1);
+            if !is_of_result {
+                let written = render::lines(std::slice::from_ref(step));
+                so_far += written.iter().map(|line| line.to_string().len().div_ceil(LINE_LENGTH)).sum::<usize>();
+            }
+        }
+        Self { keys, lines }
+    }
+}
+
+/// Among some tests whose first `length` steps are alike, the start that saves the most lines as a
+/// fixture. It returns that saving, its number of steps, and its users.
+fn best_start(starts: &[Start], tests: &[usize], length: usize) -> Option<(usize, usize, Vec<usize>)> {
+    let users: Vec<_> = tests.iter().copied().filter(|&test| starts[test].lines[length].is_some()).collect();
+    let lines = users.first().and_then(|&test| starts[test].lines[length]).unwrap_or(0);
+    // Each user still has one line for the fixture.
+    let saving = (users.len() * lines.saturating_sub(1)).checked_sub(2 * lines + OWN_LINES);
+    let mut best = saving.filter(|_| users.len() >= FEWEST_USERS).map(|saving| (saving, length, users));
+
+    let mut by_next_step = BTreeMap::<_, Vec<_>>::new();
+    for &test in tests {
+        if let Some(next) = starts[test].keys.get(length) {
+            by_next_step.entry(next).or_default().push(test);
+        }
+    }
+    for alike in by_next_step.values().filter(|alike| alike.len() >= FEWEST_USERS) {
+        best = best.max(best_start(starts, alike, length + 1));
+    }
+    best
+}
+
+impl Fixture {
+    /// The names of the variables that must outlast the function: all that it declares, since the
+    /// library may keep a pointer to any, and the results that its users go on with.
+    pub fn variables(&self, tests: &[Vec<Step>]) -> BTreeSet<String> {
+        let later = self.users.iter().flat_map(|&test| &tests[test][self.steps.len()..]);
+        let used: BTreeSet<_> = later.flat_map(identifiers::variables_of).collect();
+        let declared = self.steps.iter().filter_map(|step| match step {
+            Step::Make { name, .. } => Some(name),
+            Step::Call { result: Some(result), stops: false, .. } => Some(&result.name).filter(|name| used.contains(*name)),
+            _ => None,
+        });
+        declared.cloned().collect()
+    }
+
+    /// The declarations of the struct's members, and the statements of the function.
+    pub fn members_and_lines(&self, variables: &BTreeSet<String>) -> (Vec<String>, Vec<Line>) {
+        let mut members = Vec::new();
+        let mut steps = Vec::new();
+        for (original, mut step) in self.steps.iter().zip(within_struct(&self.steps, variables)) {
+            match (original, &mut step) {
+                (Step::Make { name, aligned, count, .. }, Step::Make { name: member, of, value, .. }) => {
+                    let brackets = count.map_or(String::new(), |count| format!("[{}]", count.max(1)));
+                    let alignment = format!(" __attribute__((aligned({EXACT_ALIGNMENT})))");
+                    members.push(format!("{}{brackets}{};", render::declaration(of, name), if *aligned { &alignment } else { "" }));
+                    let place = vec![Part::Name(member.clone())];
+                    steps.extend(value.take().map(|value| Step::Set { place, value: assignable(value, of, count.is_some()) }));
+                    continue;
+                }
+                (Step::Call { result: Some(own), .. }, Step::Call { result: Some(result), .. }) if variables.contains(&own.name) => {
+                    members.push(render::declaration(&std::mem::take(&mut result.of), &own.name) + ";");
+                }
+                _ => {}
+            }
+            steps.push(step);
+        }
+        (members, render::lines(&steps))
+    }
+}
+
+/// An initialiser as the value of an assignment to a member that is all zeros.
+fn assignable(value: Value, of: &str, is_array: bool) -> Value {
+    match value {
+        Value::Text(text) if is_array => Value::Bytes(text),
+        Value::Elements(elements) if is_array => {
+            Value::Elements(elements.into_iter().map(|each| assignable(each, of, false)).collect())
+        }
+        Value::Members(ref members) if !members.is_empty() => Value::Cast(of.into(), Box::new(value)),
+        _ => value,
+    }
+}
+
+/// The steps with each of the fixture's `variables` as a member of its struct.
+pub fn within_struct(steps: &[Step], variables: &BTreeSet<String>) -> Vec<Step> {
+    let mut steps = steps.to_vec();
+    for step in &mut steps {
+        identifiers::each_variable(step, &mut |name| {
+            if variables.contains(name) {
+                *name = format!("{VARIABLE}->{name}");
+            }
+        });
+    }
+    steps
+}

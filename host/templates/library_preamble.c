@@ -1,0 +1,78 @@
+{% if file.builds_on %}
+/* These tests need names that only the source has. This file is compiled in place of the one that it includes. */
+#include "{{ file.builds_on }}"
+{% endif %}
+{% if file.opening %}
+{% for line in file.opening.definitions %}
+{{ line }}
+{% endfor %}
+{% if is_one_file %}
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE 1
+#endif
+{% endif %}
+{% if replaces_libc %}
+/* A fortified function of libc would keep its name, and be called in place of the library's own or a stub. */
+#undef _FORTIFY_SOURCE
+{% endif %}
+{% if file.renamed %}
+/* libc or the tests' support has these names too. */
+{% endif %}
+{% for name in file.renamed %}
+#define {{ name }} {{ own_prefix }}{{ name }}
+{% endfor %}
+{% for prelude in file.opening.preludes %}
+{{ prelude }}
+{% endfor %}
+{% endif %}
+{% if file.sources or (file.view and (file.view.includes or file.view.declarations)) %}
+
+/* The library's own warnings are for its own build to show. */
+#pragma GCC diagnostic push
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+{% if file.silenced %}
+#else
+{% endif %}
+{% for option in file.silenced %}
+#pragma GCC diagnostic ignored "{{ option }}"
+{% endfor %}
+#endif
+{% for source in file.sources %}
+#include "{{ source.include }}"
+{% for stub in source.stubs %}
+
+{{ stub }}
+{% endfor %}
+{% if source.registers %}
+
+void stub_register(const volatile void *address, __SIZE_TYPE__ size);
+
+void map_registers_of_{{ source.stem }}(void) {
+{% for register in source.registers %}
+    stub_register(&{{ register }}, sizeof({{ register }}));
+{% endfor %}
+}
+{% endif %}
+{% endfor %}
+{% if file.view %}
+{% for line in file.view.includes + file.view.declarations %}
+{{ line }}
+{% endfor %}
+{% endif %}
+#pragma GCC diagnostic pop
+{% endif %}
+{% if file.view %}
+
+{% for name in file.renamed + file.view.macros %}
+#undef {{ name }}
+{% endfor %}
+{% if is_one_file %}
+{% include "support.h" %}
+{% else %}
+#include "support.h"
+{% endif %}
+{% for name in file.renamed if name not in support_names %}
+#define {{ name }} {{ own_prefix }}{{ name }}
+{% endfor %}
+{% endif %}
