@@ -28,6 +28,8 @@ fi
 [ -e /usr/include/cmocka.h ] || install_packages libcmocka-dev
 command -v clang >/dev/null || install_packages clang
 command -v clang-format >/dev/null || install_packages clang-format
+command -v cmake >/dev/null || install_packages cmake
+command -v make >/dev/null || install_packages make
 command -v g++ >/dev/null || install_packages g++
 
 python=$cache/python

@@ -50,7 +50,8 @@ void stub_register(const volatile void *address, __SIZE_TYPE__ size);
 
 void map_registers_of_{{ source.stem }}(void) {
 {% for register in source.registers %}
-    stub_register(&{{ register }}, sizeof({{ register }}));
+    stub_register(&{{ register }},
+                  sizeof({{ register }}));
 {% endfor %}
 }
 {% endif %}

@@ -89,6 +89,20 @@ void run_program(void) {
     status_at_exit = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status) == SIGABRT ? ABORTED : CRASHED;
 }
 
+const char *file_content(const char *name) {
+    static char content[32 * 1024];
+    FILE *file = fopen(name, "rb");
+    size_t size = file ? fread(content, 1, sizeof content, file) : 0;
+    memset(content + size, 0, sizeof content - size);
+    if (file) fclose(file);
+    return content;
+}
+
+long file_size(const char *name) {
+    struct stat status;
+    return stat(name, &status) == 0 ? (long)status.st_size : -1;
+}
+
 void end_test(void) { leave_scratch_folder(); }
 {% endif %}
 {% if framework == "c" %}

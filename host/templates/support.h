@@ -42,6 +42,9 @@ void give_file(const char *name, const char *bytes, size_t size);
 void give_variable(const char *entry);
 /* It replaces whatever is left there. */
 void give_stdin(const char *bytes, size_t size);
+/* The start of a file in the test's folder. The size of a missing one is -1. */
+const char *file_content(const char *name);
+long file_size(const char *name);
 
 {% if is_library %}
 void capture_output(void);
@@ -51,9 +54,6 @@ void set_bytes(volatile void *to, const char *bytes, size_t size);
 /* Declares a variable for the library to write to. Each byte is 0xa5, so a check for 0 shows a missing write. */
 #define DECLARE_OUTPUT(type, name) __typeof__(type) name; fill_with_pattern(&name, sizeof name)
 void fill_with_pattern(volatile void *output, size_t size);
-/* The start of a file in the test's folder. The size of a missing one is -1. */
-const char *file_content(const char *name);
-long file_size(const char *name);
 
 /* The nth allocation from now on fails. */
 void fail_allocation(int nth);

@@ -78,7 +78,10 @@ static void leave_scratch_folder(void) {
 static void protect_other_files(void) {
     enum { CREATE_RULESET = 444, ADD_RULE, RESTRICT_SELF };
     enum { REMOVE_FOLDER = 1 << 4, REMOVE_FILE = 1 << 5, MOVE_FILE = 1 << 13, TRUNCATE_FILE = 1 << 14 };
-    struct { unsigned long long rights; int folder; } rule = {REMOVE_FOLDER | REMOVE_FILE | MOVE_FILE | TRUNCATE_FILE, 0};
+    struct {
+        unsigned long long rights;
+        int folder;
+    } rule = {REMOVE_FOLDER | REMOVE_FILE | MOVE_FILE | TRUNCATE_FILE, 0};
     int rules = (int)syscall(CREATE_RULESET, &rule.rights, sizeof rule.rights, 0);
     if (rules < 0) return;
     rule.folder = scratch_root;

@@ -79,6 +79,16 @@ static bool is_success(enum success rule, const char *result, unsigned width) {
     return rule == ZERO ? value == 0 : rule == NOT_ZERO ? value != 0 : value >= 0;
 }
 
+/* Tells results apart that may have different meanings, with a number from 1 to 31. Small ones are
+ * often codes, so each has its own. It is 0 if the result is not known to mean anything. */
+static int result_class(enum success rule, const char *result, unsigned width) {
+    enum { LARGEST_CODE = 14 };
+    if (ending != RETURNED || rule == ANY_RESULT) return 0;
+    __int128 value = load_integer(result, width, IS_SIGNED);
+    if (value < -LARGEST_CODE) return 1;
+    return value > LARGEST_CODE ? 31 : 16 + (int)value;
+}
+
 static void *new_stream(enum stream_mode mode, const char *content, size_t size) {
     if (mode == STANDARD_OUTPUT) return standard_output();
     if (mode == FULL_STREAM) return open_full_stream();
@@ -294,8 +304,10 @@ static void observe(const struct instruction *at) {
 static void call(const struct instruction *at) {
     char *result = pop_address();
     make_call((caller_function *)(uintptr_t)symbol(at->index), result);
-    has_succeeded = is_success(at->small & SUCCESS_MASK, result, at->wide);
-    covhound_note_outcome(current_step, has_succeeded ? DONE : FAILED);
+    enum success rule = at->small & SUCCESS_MASK;
+    has_succeeded = is_success(rule, result, at->wide);
+    int class = result_class(rule, result, at->wide);
+    covhound_note_outcome(current_step, class << OUTCOME_BITS | (has_succeeded ? DONE : FAILED));
     if (ending != RETURNED && made_in_step) made_in_step->address = NULL;
     if (ending != RETURNED && is_recorded && !(at->small & MAY_STOP))
         covhound_reject("the code under test exits");

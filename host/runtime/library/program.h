@@ -117,6 +117,8 @@ enum success { ANY_RESULT, ZERO, NOT_ZERO, NOT_NEGATIVE };
 enum { SUCCESS_MASK = 0xff, MAY_STOP = 0x100 };
 enum stream_mode { WORKING_STREAM, FAILING_STREAM, STANDARD_OUTPUT, FULL_STREAM };
 enum outcome { UNUSED, DONE, FAILED };
+/* The outcome of a call has the class of its result above this many bits. */
+enum { OUTCOME_BITS = 2 };
 enum event { ALLOCATED, CALLED_STUB, UNANSWERED, LOADED, PRODUCED, REPORTED };
 
 /* host/src/frontend/c/library/epilogue.rs writes these tables. An entry of the first leads to the

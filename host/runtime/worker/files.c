@@ -91,6 +91,7 @@ static void forget(struct open_file *file) {
 static FILE *opened(FILE *stream, const char *path, const char *mode, void *caller) {
     if (!path) return stream;
     RUN->touched_folder |= mode[0] != 'r';
+    RUN->opened_for_writing |= mode[0] != 'r' || strchr(mode, '+');
     looked_for(path, !stream, caller);
     track(stream, stream ? fileno(stream) : NO_DESCRIPTOR, path, caller);
     return stream;
@@ -128,6 +129,7 @@ int hook_fclose(FILE *stream) {
 int hook_open(const char *path, int flags, mode_t mode) {
     int descriptor = open(path, flags, mode);
     RUN->touched_folder |= flags & O_CREAT;
+    RUN->opened_for_writing |= (flags & O_ACCMODE) != O_RDONLY;
     looked_for(path, descriptor < 0, CALLER);
     track(NULL, descriptor, path, CALLER);
     return descriptor;

@@ -134,6 +134,7 @@ static void write_record(enum end end, int code, const void *place) {
         return;
     }
 
+    if (end == EXITED || end == ABORTED) hash_written_files(end);
     record->end = end;
     record->code = code;
     record->place = (uintptr_t)place;

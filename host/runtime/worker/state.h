@@ -89,6 +89,7 @@ struct run {
 
     /* What the subject has touched is reset after the run. */
     bool touched_folder, touched_signals, touched_rand;
+    bool opened_for_writing;
     bool is_capturing; /* What the subject prints goes to `captured`, and is not hashed. */
     bool passes_null;  /* The test passes a null pointer, so a crash near that is no finding. */
     bool started_getopt, ran_destructors;

@@ -18,14 +18,16 @@ static ssize_t give_stdin(void *unused, char *to, size_t room) {
     return size;
 }
 
-/* This must agree with `hash_output` in host/src/exec/wire/decode.rs. */
-static void hash_output(const char *bytes, size_t size) {
+/* This must agree with `hash_bytes` in host/src/exec/wire/decode.rs. */
+static uint32_t hash_bytes(uint32_t hash, const char *bytes, size_t size) {
     enum { FNV_PRIME = 16777619 };
-    if (!asked(WANT_OUTPUT)) return;
-    uint32_t hash = RUN->record.output_hash;
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ (uint8_t)bytes[i]) * FNV_PRIME + 1;
-    RUN->record.output_hash = hash;
+    return hash;
+}
+
+static void hash_output(const char *bytes, size_t size) {
+    if (asked(WANT_OUTPUT)) RUN->record.output_hash = hash_bytes(RUN->record.output_hash, bytes, size);
 }
 
 static const void *subject_frame(void);

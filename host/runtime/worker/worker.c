@@ -34,6 +34,7 @@
  * - reads.c: the log of reads, and the supply of values.
  * - files.c: the working folder, and the hooks that open and close files.
  * - streams.c: the standard streams, and the hooks that read from any stream.
+ * - written.c: the hash of the files that a program has written.
  * - printing.c: a printf that only measures its output.
  * - world.c: time, process ids, the environment, libc's hidden state, and exit.
  * - comparisons.c: the log of comparisons.
@@ -79,6 +80,7 @@
 #include "reads.c"
 #include "files.c"
 #include "streams.c"
+#include "written.c"
 #include "printing.c"
 #include "world.c"
 #include "comparisons.c"

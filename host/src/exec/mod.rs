@@ -34,4 +34,4 @@ mod worker;
 pub use self::cost::ROUND_TRIP;
 pub use self::executor::Executor;
 pub use self::request::{Filter, MutantSwitch, Request};
-pub use self::wire::hash_output;
+pub use self::wire::hash_results;

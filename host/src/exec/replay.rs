@@ -1,5 +1,6 @@
 //! Runs a stored test the way that the suite promises: in a new process, in an empty folder.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -11,12 +12,14 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::program;
+use crate::model::input::{MAX_TEXT, is_plain_file_name};
 use crate::model::run::{End, FRESH_TIME_LIMIT, Limit, Limits, Path as RunPath, Refusal};
 use crate::model::suite::{Exit, Expectation, StoredInput};
 use crate::model::transcript;
 use crate::sys::confine::{Addresses, Confinement, OnRefusal};
 use crate::sys::process::{self, Ending};
 use crate::sys::temporary;
+use crate::sys::text::Text;
 
 const PATH_FILE_NAME: &str = "path";
 const PROGRAM_FILE_NAME: &str = "program";
@@ -26,6 +29,8 @@ pub struct Observation {
     pub end: End,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// The files in its folder that it made or changed.
+    pub files: BTreeMap<String, Text>,
     /// What the confinement refused first, in words that follow "tried to".
     pub attempt: Option<String>,
     /// Whether a disturbed run asked for something that differs between runs or machines, such as
@@ -68,11 +73,12 @@ impl Observation {
             && (expected.raises.is_none() || self.exception() == expected.raises)
     }
 
-    /// Whether it both ended and printed as expected.
+    /// Whether it ended, printed and wrote as expected.
     pub fn meets(&self, expected: &Expectation) -> bool {
         let expected_stdout = expected.stdout.as_ref();
         self.ends_as(expected)
             && expected_stdout.is_none_or(|stdout| stdout.0 == self.checked_stdout(expected))
+            && expected.files.iter().all(|(name, content)| self.files.get(name) == Some(content))
     }
 
     /// Its stdout, without the checks that the expectation says may vary.
@@ -199,8 +205,8 @@ impl Replayer {
     fn observe(&mut self, mut command: Command, input: &StoredInput) -> Result<Observation> {
         let values_file = self.side_folder.path().join("values");
         let consulted_file = self.side_folder.path().join("consulted");
-        let folder = command.get_current_dir().unwrap_or(self.confinement.folder());
-        self.write_files(input, folder, &values_file)
+        let folder = command.get_current_dir().unwrap_or(self.confinement.folder()).to_owned();
+        self.write_files(input, &folder, &values_file)
             .context("cannot write a test's files to its scratch folder")?;
         if let Some(case) = &input.bound {
             let program_file = self.side_folder.path().join(PROGRAM_FILE_NAME);
@@ -230,10 +236,28 @@ impl Replayer {
             end,
             stdout: finished.stdout,
             stderr: finished.stderr,
+            files: written_files(&folder, input),
             attempt,
             consulted_chance: std::fs::remove_file(consulted_file).is_ok(),
         })
     }
+}
+
+/// The subject may have removed the folder, or left something in it that cannot be read. No test
+/// could check that either.
+fn written_files(folder: &Path, input: &StoredInput) -> BTreeMap<String, Text> {
+    let mut files = BTreeMap::new();
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if let Ok(name) = entry.file_name().into_string()
+            && is_plain_file_name(&name)
+            && entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_TEXT as u64)
+            && let Ok(content) = std::fs::read(entry.path()).map(Text)
+            && input.files.get(&name) != Some(&content)
+        {
+            files.insert(name, content);
+        }
+    }
+    files
 }
 
 fn end_of(ending: Ending) -> End {

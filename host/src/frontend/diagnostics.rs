@@ -75,7 +75,8 @@ impl<'a> Diagnostic<'a> {
 
     fn file_and_line(&self) -> Option<(&'a str, usize)> {
         let (rest, last) = self.location.rsplit_once(':')?;
-        let with_column = rest.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        let with_column =
+            rest.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
         with_column.or_else(|| Some((rest, last.parse().ok()?)))
     }
 

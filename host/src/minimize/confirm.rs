@@ -4,7 +4,7 @@
 //! *disturbed*: they get another clock, other random numbers and other junk in unused memory. A test
 //! expects only what is the same in all of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use anyhow::Result;
@@ -216,6 +216,8 @@ struct Runs {
     outputs: Vec<Vec<u8>>,
     /// The output of the runs that differ from the first only in the size of `strcmp`'s results.
     resized_outputs: Vec<Vec<u8>>,
+    /// The files that all runs wrote alike.
+    files: BTreeMap<String, Text>,
     path_varies: bool,
     status_varies: bool,
 }
@@ -230,7 +232,10 @@ impl Runs {
         if !first.end.can_be_a_test() {
             return Ok(Err(Rejection::of(&first)));
         }
+        let mut files = first.files.clone();
+        files.retain(|_, content| as_in_another_checkout(subject, &content.0) == content.0);
         let mut runs = Self {
+            files,
             outputs: vec![first.stdout.clone(), as_in_another_checkout(subject, &first.stdout)],
             first,
             goals,
@@ -249,6 +254,7 @@ impl Runs {
             if disturbance == JUDGED_DISTURBANCE && uses_chance {
                 disturbances.extend(MORE_DISTURBANCES);
             }
+            runs.keep_same_files(&seen);
             runs.outputs.push(seen.stdout);
             runs.path_varies |= goals != runs.goals;
         }
@@ -260,6 +266,7 @@ impl Runs {
             if !runs.accept_plain_end(seen.end) {
                 return Ok(Err(Rejection::of(&seen)));
             }
+            runs.keep_same_files(&seen);
             runs.outputs.push(seen.stdout);
         }
 
@@ -269,10 +276,15 @@ impl Runs {
                 if !runs.accept_plain_end(seen.end) {
                     return Ok(Err(Rejection::of(&seen)));
                 }
+                runs.keep_same_files(&seen);
                 runs.resized_outputs.push(seen.stdout);
             }
         }
         Ok(Ok(runs))
+    }
+
+    fn keep_same_files(&mut self, seen: &Observation) {
+        self.files.retain(|name, content| seen.files.get(name) == Some(content));
     }
 
     /// The plain build may exit with another status, as a `void main` does, but it must exit.
@@ -293,6 +305,7 @@ impl Runs {
             any_status: self.status_varies,
             raises: self.first.exception(),
             stdout: None,
+            files: BTreeMap::new(),
             unchecked: BTreeSet::new(),
         };
         if !subject.tests_functions {
@@ -337,6 +350,7 @@ impl Runs {
             expect.any_status = self.first.end != End::Abort;
         } else if outputs.all(|output| *output == self.first.stdout) {
             expect.stdout = Some(Text(self.first.stdout.clone()));
+            expect.files.clone_from(&self.files);
         }
         expect
     }

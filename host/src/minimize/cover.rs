@@ -57,24 +57,23 @@ impl Selection {
     /// The tests that follow the `chosen` ones although they add no goal.
     ///
     /// Real faults are not mutants, and a suite that kills a hard mutant in several ways is more
-    /// likely to catch a fault near it. So a kill counts for more the fewer tests make it.
-    pub fn reserves(self, choices: &[Choice], chosen: &[usize]) -> Vec<usize> {
+    /// likely to catch a fault near it. So a kill counts for more the fewer tests make it. None is
+    /// larger than `largest`.
+    pub fn reserves(self, choices: &[Choice], chosen: &[usize], largest: usize) -> Vec<usize> {
         /// A kill that this many tests make needs no more.
         const ENOUGH: u32 = 8;
         let Self::Ranked { most: Some(most), fills_up: true, .. } = self else { return Vec::new() };
         let mut counts = GoalCounts::of(chosen.iter().map(|&index| choices[index].goals));
         let worth = |index: usize, counts: &GoalCounts| -> u32 {
-            let kills = choices[index].goals.iter().filter(|goal| matches!(goal, Goal::OutputKill(_)));
+            let kills =
+                choices[index].goals.iter().filter(|goal| matches!(goal, Goal::OutputKill(_)));
             kills.map(|kill| ENOUGH.saturating_sub(counts.of_goal(kill)).pow(2)).sum()
         };
-        // A long input kills much by its sheer size, and is no test that anyone would read.
-        let mut sizes: Vec<_> = chosen.iter().map(|&index| choices[index].size).collect();
-        sizes.sort_unstable();
-        let largest = sizes.get(sizes.len() / 2).map_or(0, |median| 4 * median + 16);
         let others = (0..choices.len()).filter(|index| {
             !chosen.contains(index) && choices[*index].tier == 0 && choices[*index].size <= largest
         });
-        let mut queue: BinaryHeap<_> = others.map(|index| (worth(index, &counts), Reverse(index))).collect();
+        let mut queue: BinaryHeap<_> =
+            others.map(|index| (worth(index, &counts), Reverse(index))).collect();
         let mut reserves = Vec::new();
         while chosen.len() + reserves.len() < most
             && let Some((old_worth @ 1.., Reverse(index))) = queue.pop()
@@ -89,6 +88,16 @@ impl Selection {
             }
         }
         reserves
+    }
+
+    /// Up to how many tests a suite may grow in order to read better.
+    pub fn room(self, choices: &[Choice]) -> usize {
+        match self {
+            Self::Balanced { by_tier } | Self::Ranked { most: None, by_tier, .. } => {
+                most_balanced(choices, by_tier)
+            }
+            _ => 0,
+        }
     }
 
     /// Whether the order of the chosen tests means something, and so must be kept in the suite.
@@ -147,11 +156,16 @@ pub fn cover_without_kills(choices: &[Choice], by_tier: bool) -> Vec<usize> {
     if by_tier { cover_by_tier(&choices) } else { cover(&choices) }
 }
 
-/// A cover that has at most nine fifths as many tests as coverage alone needs, or a dozen more if
-/// that is more. The tests that do the least for it are dropped, but none that coverage needs.
-fn balanced(choices: &[Choice], by_tier: bool) -> Vec<usize> {
+/// Nearly twice as many tests as coverage alone needs, or a dozen more if that is more.
+fn most_balanced(choices: &[Choice], by_tier: bool) -> usize {
     let needed = cover_without_kills(choices, by_tier).len();
-    let most = (needed * 9 / 5).max(needed + 12);
+    (needed * 19 / 10).max(needed + 12)
+}
+
+/// A cover of a limited size. The tests that do the least for it are dropped, but none that
+/// coverage needs.
+fn balanced(choices: &[Choice], by_tier: bool) -> Vec<usize> {
+    let most = most_balanced(choices, by_tier);
     let mut chosen = if by_tier { cover_by_tier(choices) } else { cover(choices) };
     let mut counts = GoalCounts::of(chosen.iter().map(|&index| choices[index].goals));
     while chosen.len() > most {
@@ -162,7 +176,9 @@ fn balanced(choices: &[Choice], by_tier: bool) -> Vec<usize> {
             break;
         }
         // Dropping a test makes others more useful, so only a few go before they are weighed again.
-        spare.sort_by_cached_key(|&at| (counts.unique_to(members[at].goals).len(), Reverse(members[at].size)));
+        spare.sort_by_cached_key(|&at| {
+            (counts.unique_to(members[at].goals).len(), Reverse(members[at].size))
+        });
         spare.truncate((chosen.len() - most).div_ceil(4));
         spare.sort_unstable();
         for at in spare.into_iter().rev() {

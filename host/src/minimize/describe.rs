@@ -15,7 +15,7 @@ const MOST_LISTED: usize = 5;
 
 /// Returns the tests, and the goals of each. Unless the selection has an order, the tests go in the
 /// order of the lines that they alone cover, so that the suite reads like the source.
-/// White-box tests come last.
+/// The tests of one function stay together, and white-box tests come last.
 pub fn name_tests(
     subject: &Subject,
     tests: Vec<Confirmed>,
@@ -32,7 +32,12 @@ pub fn name_tests(
         described.push((places, unique, test));
     }
     if !selection.has_order() {
-        described.sort_by_cached_key(|(places, _, test)| (test.is_white_box, places.clone()));
+        described.sort_by_cached_key(|(places, _, test)| {
+            let case = test.candidate.input.calls.as_ref();
+            let function =
+                case.and_then(|case| Some(case.steps[case.main_call()?].call()?.function));
+            (test.is_white_box, function, places.is_empty(), places.clone())
+        });
     }
 
     let digits = described.len().to_string().len().max(2);

@@ -28,7 +28,7 @@ pub fn choose_and_replay(
     loop {
         let choices: Vec<_> = pool.iter().map(Confirmed::choice).collect();
         let mut chosen = selection.choose(&choices);
-        chosen.extend(selection.reserves(&choices, &chosen));
+        chosen.extend(selection.reserves(&choices, &chosen, usize::MAX));
 
         // The subject takes turns with the thread that supervises its system calls.
         let on_one_core = OnOneCore::enter();
@@ -65,6 +65,7 @@ pub fn choose_and_replay(
         }
         for index in to_weaken {
             pool[index].expect.stdout = None;
+            pool[index].expect.files.clear();
         }
         to_remove.sort_unstable();
         for index in to_remove.into_iter().rev() {

@@ -87,8 +87,16 @@ pub fn minimize(
     let blame = Blame { subject, constraints: &constraints };
     let (mut candidates, stepping_stones) = candidate::from_corpus(subject, corpus);
     let attempts = Attempts::new(&candidates, std::mem::take(&mut failing_inputs.of_functions));
+    let fills_up = max_tests.is_some() && matches!(keep, Keep::Fewest(Objective::Mutants));
     let mut kills = match hunted {
-        Some(hunted) => Some(find_kills(subject, &mut executor, limits, hunted, &mut candidates)?),
+        Some(mut hunted) => {
+            if fills_up {
+                hunted
+                    .killers
+                    .extend(hunted.examples.drain(..).map(|input| (input, GoalSet::default())));
+            }
+            Some(find_kills(subject, &mut executor, limits, hunted, &mut candidates)?)
+        }
         None => None,
     };
     let sanitizer = Sanitizer::new(subject)?;
@@ -97,9 +105,11 @@ pub fn minimize(
     let selection = match keep {
         Keep::Each(_) => Selection::All { most: max_tests },
         Keep::Fewest(goal) if goal == Objective::Mutants || max_tests.is_some() => {
-            Selection::Ranked { most: max_tests, by_tier: subject.api.is_some(), fills_up: goal == Objective::Mutants }
+            Selection::Ranked { most: max_tests, by_tier: subject.api.is_some(), fills_up }
         }
-        Keep::Fewest(_) if kills.is_some() => Selection::Balanced { by_tier: subject.api.is_some() },
+        Keep::Fewest(_) if kills.is_some() => {
+            Selection::Balanced { by_tier: subject.api.is_some() }
+        }
         Keep::Fewest(_) if subject.tests_functions => Selection::CoverByTier,
         Keep::Fewest(_) => Selection::Cover,
     };

@@ -18,6 +18,7 @@ use crate::exec::Executor;
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
 use crate::model::goal::{GoalCounts, GoalSet};
+use crate::model::input::Input;
 use crate::model::run::{End, Limits, Run};
 
 /// The work that all tests share.
@@ -45,6 +46,8 @@ enum Job<'a> {
     Shrink(u64),
     /// Gives it the set-up that other tests have.
     Conform(&'a Customs),
+    /// Only finds out which of its goals this other input reaches.
+    Try(&'a Input),
 }
 
 /// A test's share of the work. A longer input needs more tries, and each try costs more.
@@ -60,8 +63,13 @@ impl TestShrinker<'_, '_> {
     ) -> Result<Vec<Candidate>> {
         let choices: Vec<_> = candidates.iter().map(Candidate::choice).collect();
         let chosen = selection.choose(&choices);
-        let reserves = selection.reserves(&choices, &chosen);
-        let mut chosen: Vec<_> = chosen.into_iter().map(|index| candidates[index].clone()).collect();
+        // A long input kills much by its sheer size, and is no test that anyone would read.
+        let mut sizes: Vec<_> = chosen.iter().map(|&index| choices[index].size).collect();
+        sizes.sort_unstable();
+        let largest = sizes.get(sizes.len() / 2).map_or(0, |median| 4 * median + 16);
+        let reserves = selection.reserves(&choices, &chosen, largest);
+        let mut chosen: Vec<_> =
+            chosen.into_iter().map(|index| candidates[index].clone()).collect();
         // Doubtful tests go first, and then the largest, since the early ones can shed the most.
         chosen.sort_by_cached_key(|test| Reverse((test.tier(), test.input.size())));
 
@@ -88,6 +96,19 @@ impl TestShrinker<'_, '_> {
             weight_left -= weight(test);
             work_left -= self.improve(test, &mut counts, Job::Shrink(allowance), &mut replayer)?;
         }
+        let mut room = selection.room(&choices).saturating_sub(chosen.len());
+        let mut next = 0;
+        while next < chosen.len() && room > 0 {
+            let Some(mut parts) = self.split(&chosen[next], &mut counts, &mut replayer)? else {
+                next += 1;
+                continue;
+            };
+            for part in &mut parts {
+                self.improve(part, &mut counts, Job::Shrink(FINISHING_WORK), &mut replayer)?;
+            }
+            chosen.splice(next..=next, parts);
+            room -= 1;
+        }
         let customs = Customs::of(chosen.iter().filter_map(|test| test.input.calls.as_ref()));
         for test in chosen.iter_mut().filter(|test| test.input.calls.is_some()) {
             self.improve(test, &mut counts, Job::Conform(&customs), &mut replayer)?;
@@ -96,7 +117,8 @@ impl TestShrinker<'_, '_> {
         for &index in &reserves {
             let test = &candidates[index];
             let allowance = SHRINKING_WORK_FOR_KILLS / reserves.len() as u64;
-            let (smaller, _) = self.shrink_one(test, &test.goals, Job::Shrink(allowance), &mut replayer)?;
+            let (smaller, _) =
+                self.shrink_one(test, &test.goals, Job::Shrink(allowance), &mut replayer)?;
             let reserve = smaller.unwrap_or_else(|| test.clone());
             if chosen.iter().all(|each| each.input != reserve.input) {
                 chosen.push(reserve);
@@ -105,6 +127,54 @@ impl TestShrinker<'_, '_> {
         // A test that had no goal of its own left has been shrunk to nothing.
         chosen.retain(|test| test.input.calls.as_ref().is_none_or(|case| !case.steps.is_empty()));
         Ok(chosen)
+    }
+
+    /// The cover favours a test that joins several scenarios, but a reader wants one in each. If a
+    /// call is there only for its own goals, and the later calls do not need it, this returns a
+    /// test that ends with it and a test without it.
+    fn split(
+        &mut self,
+        test: &Candidate,
+        counts: &mut [GoalCounts],
+        replayer: &mut Replayer,
+    ) -> Result<Option<[Candidate; 2]>> {
+        let Some(case) = &test.input.calls else { return Ok(None) };
+        let counts = &mut counts[usize::from(test.tier())..];
+        let own = Candidate { goals: counts[0].unique_to(&test.goals), ..test.clone() };
+        let nothing = GoalSet::default();
+        let main_call = case.main_call().unwrap_or(0);
+        for (call, _) in case.calls().filter(|(index, _)| *index < main_call) {
+            let [until_call, without_call] =
+                [call + 1..usize::MAX, call..call + 1].map(|dropped| {
+                    let mut part = case.clone();
+                    part.drop_steps(|index| dropped.contains(&index));
+                    Input { calls: Some(part), ..test.input.clone() }
+                });
+            let Some(rest) = self.shrink_one(&own, &nothing, Job::Try(&without_call), replayer)?.0
+            else {
+                continue;
+            };
+            let mut lost = own.goals.clone();
+            lost.difference_with(&rest.goals);
+            if lost.is_empty() || lost == own.goals {
+                continue;
+            }
+            let Some(first) = self.shrink_one(test, &lost, Job::Try(&until_call), replayer)?.0
+            else {
+                continue;
+            };
+            let Some(rest) = self.shrink_one(test, &nothing, Job::Try(&without_call), replayer)?.0
+            else {
+                continue;
+            };
+            for counts in &mut *counts {
+                counts.remove(&test.goals);
+                counts.add(&first.goals);
+                counts.add(&rest.goals);
+            }
+            return Ok(Some([first, rest]));
+        }
+        Ok(None)
     }
 
     /// Does a job on one of the chosen tests, whose goals are in `counts`. Returns the work.
@@ -164,13 +234,19 @@ impl TestShrinker<'_, '_> {
                 work = allowance - oracle.allowance;
                 oracle.allowance = FINISHING_WORK;
                 let input = make_distinct(input, &mut oracle)?;
-                let revealed = Revealer { executor: oracle.executor, limits: self.limits }.reveal(&input)?;
-                let accepted = if revealed == input { None } else { oracle.first_good(&[revealed])? };
+                let revealed =
+                    Revealer { executor: oracle.executor, limits: self.limits }.reveal(&input)?;
+                let accepted =
+                    if revealed == input { None } else { oracle.first_good(&[revealed])? };
                 accepted.map_or(input, |(_, revealed)| revealed)
             }
             Job::Conform(customs) => match conform(test.input.clone(), customs, &mut oracle)? {
                 same if same == test.input => return Ok((None, 0)),
                 changed => changed,
+            },
+            Job::Try(other) => match oracle.first_good(std::slice::from_ref(other))? {
+                Some((_, input)) => input,
+                None => return Ok((None, 0)),
             },
         };
 

@@ -10,7 +10,9 @@ use crate::sys::text::visible;
 /// A diff shows this many bytes on each side of a change, since a generated line can be very long.
 const CONTEXT: usize = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Constant,

@@ -248,6 +248,9 @@ pub struct Run {
     pub path: Path,
     /// In a run with no mutant turned on, a bit for each slot of mutants that it reached.
     pub slots_reached: Vec<u8>,
+    /// For a test of a C library, a number below 32 for each step. It tells the small results of a
+    /// call apart, since those are often codes. It comes with all the counts, or with the slots.
+    pub result_classes: Vec<u8>,
 }
 
 impl Run {
@@ -274,6 +277,7 @@ impl Run {
             comparisons: Vec::new(),
             path: Path::default(),
             slots_reached: Vec::new(),
+            result_classes: Vec::new(),
         }
     }
 

@@ -121,6 +121,10 @@ pub struct Expectation {
     /// report of the driver, which is not stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<Text>,
+    /// What a whole program leaves in the files that it makes or changes. It is empty if its stdout
+    /// is not checked.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Text>,
     /// For Python functions, the expressions whose checks vary, and are left out of the transcript.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unchecked: BTreeSet<String>,

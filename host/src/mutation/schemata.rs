@@ -10,10 +10,10 @@ use super::result::{MutantResult, most_output};
 use super::runner::{Baseline, Checks, Effect, MutantRunner};
 use crate::exec::budget::{Budget, finished};
 use crate::exec::fit::{ImportedTest, fit_input};
-use crate::exec::{Executor, Request, hash_output};
+use crate::exec::{Executor, Request, hash_results};
 use crate::frontend::Subject;
 use crate::model::run::{End, Limits, Run};
-use crate::model::suite::{Exit, Expectation, Test};
+use crate::model::suite::{Exit, Test};
 
 pub struct Judged {
     /// One for each mutant.
@@ -49,7 +49,7 @@ pub fn judge(
         for &mutant in baseline.reached.iter().chain(&baseline.labels_reached) {
             judged.results[mutant].is_reached = true;
         }
-        if !meets(&baseline.run, &test.expect) {
+        if !meets(&baseline.run, test) {
             judged.leave_to_processes(runner, test, &baseline);
         } else if !only_reach {
             let needs_little = in_little_memory[index].end == baseline.run.end;
@@ -102,12 +102,20 @@ impl Judged {
     }
 }
 
-fn meets(run: &Run, expect: &Expectation) -> bool {
+fn meets(run: &Run, Test { input, expect, .. }: &Test) -> bool {
     let ends_as_expected = match (expect.exit, run.end) {
         (Exit::Status(expected), End::Exit(status)) => expect.any_status || status == expected,
         (Exit::Abort, End::Abort) => true,
         _ => false,
     };
+    let unchanged = input
+        .files
+        .iter()
+        .filter(|(name, _)| !expect.files.is_empty() && !expect.files.contains_key(*name));
+    let files = expect.files.iter().chain(unchanged);
     ends_as_expected
-        && expect.stdout.as_ref().is_none_or(|stdout| hash_output(&stdout.0) == run.output_hash)
+        && expect
+            .stdout
+            .as_ref()
+            .is_none_or(|stdout| hash_results(&stdout.0, files) == run.output_hash)
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use minijinja::{AutoEscape, Environment};
 use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment};
 use serde_json::Value;
 
 use crate::sys::text::visible;

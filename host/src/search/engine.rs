@@ -296,6 +296,7 @@ impl<'a, 'f> Engine<'a, 'f> {
             listener.observe(&SearchEvent {
                 total_work: after.work,
                 own_work: (proposer == Some(index)).then_some(work),
+                branches_taken: after.coverage.branches_taken,
                 has_new_coverage,
                 has_new_goal,
             });

@@ -93,6 +93,7 @@ pub struct SearchEvent {
     pub total_work: u64,
     /// If the episode was the listener's own, the work that it took.
     pub own_work: Option<u64>,
+    pub branches_taken: usize,
     pub has_new_coverage: bool,
     /// It reached a new goal of any kind.
     pub has_new_goal: bool,

@@ -5,7 +5,7 @@ use covhound_tests::Project;
 use super::{assert_holds, export, project_with};
 use crate::libraries::has_cmocka;
 
-fn meter() -> Project {
+pub fn meter() -> Project {
     Project::with(&[
         "tests/fixtures/exports/meter/meter.h",
         "tests/fixtures/exports/meter/meter.c",

@@ -1,5 +1,7 @@
 //! Exported tests do no harm, and pass on unchanged code wherever they run.
 
+mod build_systems;
+mod files;
 mod harm;
 mod layout;
 mod python;

@@ -8,6 +8,7 @@ mod projects;
 mod reports;
 mod shapes;
 mod state;
+mod strength;
 
 use covhound_tests::{Project, Ran};
 

@@ -3,7 +3,7 @@
 use covhound_tests::{Project, repository};
 use serde_json::{Value, json};
 
-use super::{mutate, results, status};
+use super::{assert_same_verdicts_one_by_one, mutate, results, status};
 use crate::generate;
 use crate::interruption::processes_of;
 
@@ -104,26 +104,10 @@ fn a_sample_follows_its_seed_and_a_failing_suite_is_refused() {
     assert!(!project.path("out/mutation.json").exists(), "it described another suite");
 }
 
-fn verdicts(report: &Value) -> Vec<(&Value, &Value, bool)> {
-    results(report)
-        .iter()
-        .map(|entry| (&entry["diff"], &entry["status"], entry["path_differs_in"].is_string()))
-        .collect()
-}
-
 fn assert_same_one_by_one(subject: &str) -> (Project, Value) {
-    let (project, _) = generate(subject, "--execs 20000");
-    let [(_, together), (_, alone)] = ["", "--one-by-one"].map(|options| mutate(&project, options));
-    assert_eq!(alone["built_alone"], results(&alone).len());
-    assert!(
-        together["built_alone"].as_u64() < Some(results(&alone).len() as u64 / 5),
-        "{}",
-        together["built_alone"]
-    );
-    for (together, alone) in verdicts(&together).into_iter().zip(verdicts(&alone)) {
-        assert_eq!(together, alone);
-    }
-    (project, together)
+    let (project, _) = generate(subject, "--goal branches --execs 20000");
+    let report = assert_same_verdicts_one_by_one(&project, "");
+    (project, report)
 }
 
 #[test]

@@ -101,7 +101,8 @@ impl MutationArgs {
             named => named,
         };
         let kinds = kinds.iter().copied().collect();
-        let mutants = MutantChoice { kinds, with_headers: self.headers, only_counted: false, sample };
+        let mutants =
+            MutantChoice { kinds, with_headers: self.headers, only_counted: false, sample };
         AnalysisOptions { mutants, one_by_one, equivalents: self.equivalents }
     }
 

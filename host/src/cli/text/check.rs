@@ -73,6 +73,13 @@ fn differences(test: &Test, seen: &Observation) -> Vec<String> {
             None => difference("stdout", &expected.0, &stdout),
         });
     }
+    for (name, expected) in &test.expect.files {
+        match seen.files.get(name) {
+            Some(now) if now == expected => {}
+            Some(now) => lines.extend(difference(&visible(name), &expected.0, &now.0)),
+            None => lines.push(format!("  {} was not written, or is too large", visible(name))),
+        }
+    }
     lines
 }
 

@@ -21,7 +21,9 @@ pub fn summary(settings: &ExportOptions, exported: &Exported) -> Vec<String> {
     });
     let lead = match settings.format {
         Format::Ceedling if !command.contains("$UNITY") => "Build and run them:",
-        Format::Unity | Format::Ceedling => "Build and run them, with UNITY set to Unity's src folder:",
+        Format::Unity | Format::Ceedling => {
+            "Build and run them, with UNITY set to Unity's src folder:"
+        }
         Format::Pytest => "Run them:",
         _ => "Build and run them:",
     };

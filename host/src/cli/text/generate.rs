@@ -32,7 +32,7 @@ pub fn summary(report: &Report, out: &Path) -> Vec<String> {
     }
     if let Some(hunt) = &report.hunt {
         let killed = share("mutants", hunt.killed_by_output, hunt.mutants);
-        lines.push(format!("{killed} killed; `covhound mutate` confirms that, and lists the rest"));
+        lines.push(format!("{killed} killed; `covhound mutate` lists survivors"));
     }
     lines.extend(findings(&report.context.findings));
     lines.extend(report.library.iter().flat_map(untested));

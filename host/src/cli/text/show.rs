@@ -59,6 +59,9 @@ fn expectations(test: &Test) -> Vec<String> {
         None => "varies, and is not checked".into(),
     };
     let mut lines = vec![row("expects", &end), row("stdout", &stdout)];
+    for (name, content) in &expect.files {
+        lines.push(row("writes", &format!("{} to {}", quoted(&content.0), visible(name))));
+    }
     if !test.covers.is_empty() {
         lines.push(row("covers", &visible(test.covers.join(", "))));
     }

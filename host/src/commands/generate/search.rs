@@ -28,6 +28,7 @@ use crate::search::strategies::Generators;
 use crate::search::{Search, SearchOutcome, Stop, Summary};
 use crate::services::device::{Board, Traffic};
 use crate::sys::error::bad_input;
+use crate::sys::interrupt;
 use crate::sys::outdir::Staged;
 
 /// If there are more mutants than this, a sample is hunted.
@@ -96,6 +97,7 @@ struct Proposers<'a> {
     sampler: Option<Sampler>,
     hunter: Option<MutantHunter<'a>>,
     generators: Option<Generators>,
+    why_no_hunt: Option<anyhow::Error>,
 }
 
 impl<'a> Proposers<'a> {
@@ -108,12 +110,22 @@ impl<'a> Proposers<'a> {
     ) -> Result<Self> {
         let method = options.method;
         let suite_size = options.max_tests.unwrap_or(STUDY_SUITE_SIZE);
-        let mut proposers = Self { model: None, sampler: None, hunter: None, generators: None };
+        let mut proposers =
+            Self { model: None, sampler: None, hunter: None, generators: None, why_no_hunt: None };
         if options.hunts_mutants() {
             announce(Stage::Mutating);
             let sample = Sample { count: MOST_HUNTED, seed: options.seed };
-            let runner = MutantRunner::new(subject, &MutantChoice::everything(sample), options.jobs)?;
-            proposers.hunter = Some(MutantHunter::new(subject, runner, options.goal, given)?);
+            match MutantRunner::new(subject, &MutantChoice::everything(sample), options.jobs) {
+                Ok(runner) => {
+                    proposers.hunter =
+                        Some(MutantHunter::new(subject, runner, options.goal, given)?)
+                }
+                // A suite that only covers is still worth having, unless the user asked for more.
+                Err(error) if options.goal == Objective::Balanced && !interrupt::received() => {
+                    proposers.why_no_hunt = Some(error);
+                }
+                Err(error) => return Err(error),
+            }
         }
         if let Some(config) = options.model_in_use() {
             if subject.api.is_some() {
@@ -158,6 +170,11 @@ impl<'a> Proposers<'a> {
             && total > MOST_HUNTED
         {
             notes.push(format!("a sample of {MOST_HUNTED} of the {total} mutants was hunted"));
+        }
+        if let Some(error) = &self.why_no_hunt {
+            notes.push(format!(
+                "the tests aim at branches alone, because the mutants could not be built: {error:#}"
+            ));
         }
         notes
     }

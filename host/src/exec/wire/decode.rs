@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::events::{decode_event, decode_outcome};
+use super::events::{decode_event, decode_outcome, decode_result_class};
 use super::sizes::{COMPARISON_SIZE, COUNT_SIZE, READ_SIZE, RECORD_SIZE, RESULTS_HEADER_SIZE};
 use crate::exec::scanf;
 use crate::model::calls::Event;
 use crate::model::input::Channel;
 use crate::model::run::{Comparison, End, Limit, Operands, Path, Read, Refusal, Run, Token, Want};
 use crate::model::value::{Part, Scalar};
+use crate::sys::text::Text;
 
 // The flags of a record.
 const DOUBTFUL: u8 = 1;
@@ -35,10 +36,17 @@ const CHANNEL_FIRST_VARIABLE: u16 = 0x100;
 const COMPARED_REALS: u16 = 16;
 const COMPARED_TEXT: u16 = 17;
 
-/// The hash that a worker reports for a run that printed `output`.
-pub fn hash_output(output: &[u8]) -> u32 {
+/// The hash that a worker reports for a run that printed `stdout`. If it has written to any file,
+/// `files` are all that it left in its folder, and otherwise none.
+pub fn hash_results<'a>(stdout: &[u8], files: impl Iterator<Item = (&'a String, &'a Text)>) -> u32 {
+    let of_files =
+        files.map(|(name, content)| hash_bytes(&[name.as_bytes(), b"\0", &content.0].concat()));
+    of_files.fold(hash_bytes(stdout), u32::wrapping_add)
+}
+
+fn hash_bytes(bytes: &[u8]) -> u32 {
     const FNV_PRIME: u32 = 16_777_619;
-    output
+    bytes
         .iter()
         .fold(0, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(FNV_PRIME).wrapping_add(1))
 }
@@ -219,6 +227,9 @@ impl Decoder {
             run.outcomes = Some(kinds.iter().copied().map(decode_outcome).collect());
         } else if record.needs_types() {
             run.types = Some(kinds.iter().map(|&kind| decode_kind(kind)).collect());
+        }
+        if record.has(HAS_OUTCOMES) && (record.has(ALL_COUNTERS) || !reached.is_empty()) {
+            run.result_classes = kinds.iter().copied().map(decode_result_class).collect();
         }
         run.slots_reached = reached.into();
         run.counts.reserve(counts.len());

@@ -32,8 +32,15 @@ pub fn decode_event(kind: u16, step: u32, which: u32, size: u32, data: &[u8]) ->
 }
 
 /// Decodes an `enum outcome`.
+/// The bits of an outcome above these hold the class of a call's result.
+const OUTCOME_BITS: u8 = 2;
+
+pub fn decode_result_class(outcome: u8) -> u8 {
+    outcome >> OUTCOME_BITS
+}
+
 pub fn decode_outcome(outcome: u8) -> StepOutcome {
-    match outcome {
+    match outcome % (1 << OUTCOME_BITS) {
         0 => StepOutcome::Unused,
         1 => StepOutcome::Done,
         _ => StepOutcome::Failed,

@@ -10,6 +10,6 @@ mod encode;
 mod events;
 mod sizes;
 
-pub use self::decode::{Decoder, ResultsHeader, decode_results_header, hash_output};
+pub use self::decode::{Decoder, ResultsHeader, decode_results_header, hash_results};
 pub use self::encode::{INPUT_ROOM, Layout, encode_command, encode_inputs, largest_encoding};
 pub use self::sizes::RESULTS_HEADER_SIZE;

@@ -213,7 +213,8 @@ impl Compiler {
         std::fs::write(&path, text)?;
         let derived_name = Some(path.to_string_lossy().into_owned());
         let mirror = Mirror::write(folder.path().join(MIRROR), headers)?;
-        let copy = Source { derived_name, epilogue: None, mirror: mirror.clone(), ..original.clone() };
+        let copy =
+            Source { derived_name, epilogue: None, mirror: mirror.clone(), ..original.clone() };
         let mut command = self.command_for(&copy);
         // Two texts are compared by their object code, so the folder's random name must not be in it.
         command.arg(format!("-fmacro-prefix-map={}=", folder.path().display()));

@@ -37,7 +37,11 @@ impl Mirror {
     }
 
     /// The flags that find the copies before the originals. Their paths start from `base`.
-    pub fn flags<'a>(&self, flags: impl IntoIterator<Item = &'a String>, base: &Path) -> Vec<OsString> {
+    pub fn flags<'a>(
+        &self,
+        flags: impl IntoIterator<Item = &'a String>,
+        base: &Path,
+    ) -> Vec<OsString> {
         // `__FILE__` must not tell a copy from its original.
         let mut changed = vec![format!("-fmacro-prefix-map={}=", self.0.display()).into()];
         let mut flags = flags.into_iter();

@@ -49,6 +49,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "worker/memory.c",
     "worker/mutants.c",
     "worker/printing.c",
+    "worker/written.c",
     "worker/reads.c",
     "worker/record.c",
     "worker/signals.c",

@@ -43,7 +43,7 @@ impl<'a> KillChecker<'a> {
         limits: Limits,
         candidates: &mut Vec<Candidate>,
     ) -> Result<Self> {
-        let Hunted { runner, wanted, killers } = hunted;
+        let Hunted { runner, wanted, killers, .. } = hunted;
         let inputs: Vec<_> = killers.iter().map(|(input, _)| input.clone()).collect();
         let runs =
             executor.run_to_end(&inputs, &Request { counts: true, ..Request::plain(limits) })?;
@@ -145,8 +145,8 @@ impl<'a> KillChecker<'a> {
         let old = visible(on_one_line(mutants.replaced_text(mutant)).trim_ascii());
         let mutant = &mutants.list()[mutant];
         let change = match (old.as_str(), mutant.edit.text.trim()) {
-            ("", new) => format!("with {new}"),
-            (old, "" | ";") => format!("without {old}"),
+            ("", new) => format!("{new} added"),
+            (old, "" | ";") => format!("{old} left out"),
             (old, new) => format!("{new} for {old}"),
         };
         format!("{}:{}: {change}", mutant.place, mutant.column)

@@ -57,7 +57,8 @@ impl KillChecker<'_> {
             test.set_checks(&choice.chosen);
         }
         for (&mutant, tried) in &failures {
-            for (test, _) in tried.iter().filter(|(test, failing)| choosing[*test].catches(failing)) {
+            for (test, _) in tried.iter().filter(|(test, failing)| choosing[*test].catches(failing))
+            {
                 tests[*test].goals.insert(Goal::OutputKill(mutant));
             }
         }
@@ -97,7 +98,8 @@ impl KillChecker<'_> {
         let choices: Vec<_> = tests.iter().map(Confirmed::choice).collect();
         let covering = cover_without_kills(&choices, true);
         let mut last_first: Vec<_> = (0..tests.len()).collect();
-        last_first.sort_by_key(|test| Reverse((choices[*test].tier, !covering.contains(test), *test)));
+        last_first
+            .sort_by_key(|test| Reverse((choices[*test].tier, !covering.contains(test), *test)));
         let mut waiting = BTreeMap::<_, Vec<_>>::new();
         for test in last_first {
             for mutant in tests[test].goals.iter().filter_map(Goal::mutant) {
@@ -107,12 +109,15 @@ impl KillChecker<'_> {
 
         let mut failures = BTreeMap::<_, Vec<_>>::new();
         while !waiting.is_empty() {
-            let next = waiting.iter_mut().filter_map(|(&mutant, tests)| Some((tests.pop()?, mutant)));
+            let next =
+                waiting.iter_mut().filter_map(|(&mutant, tests)| Some((tests.pop()?, mutant)));
             let mut pairs: Vec<_> = next.collect();
             pairs.sort_unstable();
             for chunk in pairs.chunks(256) {
-                let runs: Vec<_> =
-                    chunk.iter().map(|&(test, mutant)| (&choosing[test].baseline, mutant)).collect();
+                let runs: Vec<_> = chunk
+                    .iter()
+                    .map(|&(test, mutant)| (&choosing[test].baseline, mutant))
+                    .collect();
                 let all = finished(self.runner.readings(&runs, self.limits, &mut self.budget))?;
                 for (&(test, mutant), readings) in chunk.iter().zip(all) {
                     let failing = choosing[test].failing(readings);

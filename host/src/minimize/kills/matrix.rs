@@ -67,8 +67,10 @@ impl KillChecker<'_> {
                 pairs.sort_unstable();
                 let work_so_far = self.work();
                 for chunk in pairs.chunks(1024) {
-                    let runs: Vec<_> =
-                        chunk.iter().map(|&(member, row)| (&baselines[member], rows[row].mutant)).collect();
+                    let runs: Vec<_> = chunk
+                        .iter()
+                        .map(|&(member, row)| (&baselines[member], rows[row].mutant))
+                        .collect();
                     for (&(member, row), difference) in chunk.iter().zip(self.compare(&runs)?) {
                         let row = &mut rows[row];
                         let goals = &mut candidates[members[member]].goals;
@@ -98,8 +100,9 @@ impl KillChecker<'_> {
         last_first.reverse();
 
         let mutants = 0..self.runner.mutants().list().len();
-        let mut rows: Vec<_> =
-            mutants.map(|mutant| Row { mutant, waiting: Vec::new(), covering_killers: 0 }).collect();
+        let mut rows: Vec<_> = mutants
+            .map(|mutant| Row { mutant, waiting: Vec::new(), covering_killers: 0 })
+            .collect();
         for member in last_first {
             for &mutant in &baselines[member].reached {
                 rows[mutant].waiting.push(member as u32);

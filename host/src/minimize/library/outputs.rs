@@ -78,7 +78,10 @@ impl Revealer<'_> {
             });
             // Several getters that give a text mostly give the same object in other layouts.
             let is_text = matches!(news, Some((_, Reading::Text(_))));
-            if news.is_some() && present + shown.len() < MOST_GETTERS && !(is_text && shown.contains(&true)) {
+            if news.is_some()
+                && present + shown.len() < MOST_GETTERS
+                && !(is_text && shown.contains(&true))
+            {
                 case.read_back(getter);
                 shown.push(is_text);
             }
@@ -125,9 +128,10 @@ impl Seen {
                 match (now, then) {
                     _ if now == then => true,
                     _ if !is_of_variable || first_now == first_then => false,
-                    (Reading::Bytes(now), Reading::Bytes(then)) => {
-                        now.iter().zip(then).all(|(now, then)| now == then || *now == Value::PATTERN_BYTE)
-                    }
+                    (Reading::Bytes(now), Reading::Bytes(then)) => now
+                        .iter()
+                        .zip(then)
+                        .all(|(now, then)| now == then || *now == Value::PATTERN_BYTE),
                     _ => now == first_now && then == first_then,
                 }
             })

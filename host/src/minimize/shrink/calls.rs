@@ -185,10 +185,12 @@ pub fn share_variables(shrinker: &mut Shrinker) -> Result<()> {
 /// Makes smaller the arrays whose size is a guess. The search makes them ample.
 pub fn shrink_guessed_arrays(shrinker: &mut Shrinker) -> Result<()> {
     let Some(case) = &shrinker.input().calls else { return Ok(()) };
-    let guessed = case.steps.iter().filter_map(|step| step.declared()).filter(|each| each.is_guessed);
+    let guessed =
+        case.steps.iter().filter_map(|step| step.declared()).filter(|each| each.is_guessed);
     // An array that the library writes to keeps some room, so that a harmless change does not overrun it.
     let least = |slot: SlotId| if case.api.usages[slot].is_followed() { 64 } else { 1 };
-    let arrays: Vec<_> = guessed.filter_map(|each| Some((each.id, least(each.slot), each.count?))).collect();
+    let arrays: Vec<_> =
+        guessed.filter_map(|each| Some((each.id, least(each.slot), each.count?))).collect();
     for (id, least, count) in arrays {
         let sizes = std::iter::successors(Some(least), |size| Some(size * 4));
         shrinker.try_alternatives(sizes.take_while(|&size| size < count), |input, size| {

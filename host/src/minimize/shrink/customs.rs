@@ -71,7 +71,8 @@ impl Customs {
         for &(index, purpose) in steps {
             let Some(custom) = self.0.get(&purpose).and_then(|all| all.get(rank)) else { continue };
             let own = case.steps[index].values();
-            let merged: Option<Vec<_>> = custom.iter().zip(own).map(|(custom, own)| merge(custom, own)).collect();
+            let merged: Option<Vec<_>> =
+                custom.iter().zip(own).map(|(custom, own)| merge(custom, own)).collect();
             if let Some(merged) = merged.filter(|merged| merged.len() == own.len()) {
                 changed.step_mut(index).values_mut().clone_from_slice(&merged);
             }
@@ -92,18 +93,25 @@ fn set_up_steps(case: &TestCase) -> Vec<(usize, Purpose)> {
     let opens = |step: &Step| {
         let function = step.call()?.function;
         let has = |lifecycle| api.parameter_with(function, lifecycle).is_some();
-        let is_opener = has(Lifecycle::Opens) || has(Lifecycle::Prepares) || api.functions[function].creates;
+        let is_opener =
+            has(Lifecycle::Opens) || has(Lifecycle::Prepares) || api.functions[function].creates;
         is_opener.then_some(Purpose::Opening(function))
     };
     let purpose = |step: &Step| match step {
         Step::Make(variable, Value::Record(members)) if !members.is_empty() => {
             let has_callback = members.iter().any(|(_, each)| matches!(each, Value::Function(_)));
-            let is_for_opening = before_main.iter().any(|other| opens(other).is_some() && other.uses(variable.id));
-            (has_callback || is_for_opening).then(|| Purpose::Configuration(api.types.identity(variable.of)))
+            let is_for_opening =
+                before_main.iter().any(|other| opens(other).is_some() && other.uses(variable.id));
+            (has_callback || is_for_opening)
+                .then(|| Purpose::Configuration(api.types.identity(variable.of)))
         }
         _ => opens(step),
     };
-    before_main.iter().enumerate().filter_map(|(index, step)| Some((index, purpose(step)?))).collect()
+    before_main
+        .iter()
+        .enumerate()
+        .filter_map(|(index, step)| Some((index, purpose(step)?)))
+        .collect()
 }
 
 /// Stands for any value that refers to a variable, which differs from test to test.
@@ -130,9 +138,14 @@ fn merge(custom: &Value, own: &Value) -> Option<Value> {
     match (custom, own) {
         _ if !is_own(custom) && !is_own(own) => Some(custom.clone()),
         (Value::Record(customs), Value::Record(owns)) => {
-            let own_at = |wanted| owns.iter().find(|(index, _)| *index == wanted).map(|(_, each)| each);
-            let keeps_all = owns.iter().all(|(index, each)| !is_own(each) || customs.iter().any(|(at, _)| at == index));
-            let merged = customs.iter().map(|(index, each)| Some((*index, merge(each, own_at(*index).unwrap_or(&Value::ZEROS))?)));
+            let own_at =
+                |wanted| owns.iter().find(|(index, _)| *index == wanted).map(|(_, each)| each);
+            let keeps_all = owns
+                .iter()
+                .all(|(index, each)| !is_own(each) || customs.iter().any(|(at, _)| at == index));
+            let merged = customs.iter().map(|(index, each)| {
+                Some((*index, merge(each, own_at(*index).unwrap_or(&Value::ZEROS))?))
+            });
             merged.collect::<Option<_>>().filter(|_| keeps_all).map(Value::Record)
         }
         _ if *custom == OWN && is_own(own) => Some(own.clone()),

@@ -42,7 +42,7 @@ fn fill_input_buffers(shrinker: &mut Shrinker) -> Result<()> {
             let mut bytes = value.bytes().unwrap_or_default().to_vec();
             let first_added = bytes.len();
             bytes.resize(count, 0);
-            vary(&mut bytes, first_added..count, index);
+            vary(&mut bytes, first_added..count, index, case.api.types.is_char(variable.of));
             let filled = Value::Bytes(bytes, variable.slot);
             case.step_mut(index).values_mut()[0] = filled;
         }
@@ -57,9 +57,19 @@ fn distinct_bytes(shrinker: &mut Shrinker) -> Result<()> {
     for (nth, leaf) in buffers.into_iter().enumerate() {
         let length = shrinker.input().calls.as_ref().map_or(0, |case| case.text(leaf).len());
         let length = length.min(MOST_BYTES);
+        let is_of_characters = shrinker.input().calls.as_ref().is_some_and(|case| {
+            case.steps[usize::from(leaf.step)]
+                .declared()
+                .is_some_and(|variable| case.api.types.is_char(variable.of))
+        });
         shrinker.sweep(length + 1, |input, index| {
             if let Some(bytes) = input.calls.as_mut().and_then(|case| case.text_mut(leaf)) {
-                vary(bytes, if index == length { 0..length } else { index..index + 1 }, nth);
+                vary(
+                    bytes,
+                    if index == length { 0..length } else { index..index + 1 },
+                    nth,
+                    is_of_characters,
+                );
             }
         })?;
     }
@@ -68,13 +78,22 @@ fn distinct_bytes(shrinker: &mut Shrinker) -> Result<()> {
 
 /// Changes each byte in a range that is zero, or that repeats an earlier byte of binary data. Each
 /// buffer of a test gets bytes of its own: 0x11, 0x12 and so on for the first, and 0x21 for the next.
-fn vary(bytes: &mut [u8], range: std::ops::Range<usize>, nth_buffer: usize) {
+/// An array of `char` gets letters.
+fn vary(
+    bytes: &mut [u8],
+    range: std::ops::Range<usize>,
+    nth_buffer: usize,
+    is_of_characters: bool,
+) {
     let is_text = bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
     let is_filler = bytes.iter().all(|&byte| byte == b'a');
     for at in range.start..range.end.min(bytes.len()) {
-        if is_filler {
+        if is_filler || (is_of_characters && bytes[at] == 0) {
             bytes[at] = b'a' + ((at + nth_buffer) % 26) as u8;
-        } else if !is_text && (bytes[at] == 0 || bytes[..at].contains(&bytes[at])) {
+        } else if !is_text
+            && !is_of_characters
+            && (bytes[at] == 0 || bytes[..at].contains(&bytes[at]))
+        {
             bytes[at] = (0x11 + 0x10 * (nth_buffer % 6) + at) as u8;
         }
     }
@@ -85,11 +104,14 @@ fn distinct_numbers(shrinker: &mut Shrinker) -> Result<()> {
     let leaves: Vec<_> = case.numbers().into_iter().map(|(leaf, _)| leaf).collect();
     for leaf in leaves {
         let Some(case) = &shrinker.input().calls else { break };
-        let others: BTreeSet<_> =
-            case.numbers().iter().filter(|(other, _)| *other != leaf).map(|(_, each)| each.int()).collect();
-        let is_dull = |number: Number| {
-            [0.0, 1.0].contains(&number.real()) || others.contains(&number.int())
-        };
+        let others: BTreeSet<_> = case
+            .numbers()
+            .iter()
+            .filter(|(other, _)| *other != leaf)
+            .map(|(_, each)| each.int())
+            .collect();
+        let is_dull =
+            |number: Number| [0.0, 1.0].contains(&number.real()) || others.contains(&number.int());
         if !is_quantity(case, leaf) || !case.number(leaf).is_some_and(is_dull) {
             continue;
         }

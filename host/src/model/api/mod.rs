@@ -22,6 +22,8 @@ pub use self::library::{
     Api, Assertion, Constant, Function, FunctionId, Global, GlobalId, Obstacle, Success, Symbol,
     Variadic,
 };
-pub use self::stubs::{ParameterRole, Promoted, Stub, StubBehaviour, StubEffect, StubId, VariadicRole};
+pub use self::stubs::{
+    ParameterRole, Promoted, Stub, StubBehaviour, StubEffect, StubId, VariadicRole,
+};
 pub use self::types::{Class, Record, Scope, Signature, Slot, Type, TypeId, Types, VOID};
 pub use self::usage::{Geometry, Length, Lifecycle, NO_SLOT, SlotId, Usage};

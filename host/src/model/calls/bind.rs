@@ -93,11 +93,13 @@ impl TestBinder<'_> {
                 let (place, located) = self.place(place)?;
                 Step::Set(place, self.value(value, located)?)
             }
-            named::Step::Call { function, arguments, result, stops, reads_back } => Step::Call(Call {
-                stops: *stops,
-                reads_back: *reads_back,
-                ..self.call(function, arguments, result.as_ref())?
-            }),
+            named::Step::Call { function, arguments, result, stops, reads_back } => {
+                Step::Call(Call {
+                    stops: *stops,
+                    reads_back: *reads_back,
+                    ..self.call(function, arguments, result.as_ref())?
+                })
+            }
             named::Step::StubReturns { stub, value } => {
                 let stub = self.stub(stub)?;
                 Step::Answer { stub, parameter: None, value: self.result(stub, value)? }
@@ -458,7 +460,9 @@ impl TestBinder<'_> {
             named::Expected::Negative => Expected::Negative,
             named::Expected::Positive => Expected::Positive,
             named::Expected::NotNull => Expected::NotNull,
-            named::Expected::True | named::Expected::False if scalar.is_none_or(Scalar::is_real) => {
+            named::Expected::True | named::Expected::False
+                if scalar.is_none_or(Scalar::is_real) =>
+            {
                 return Err("a check of a truth value looks at something else".into());
             }
             named::Expected::True => Expected::Integer(1),

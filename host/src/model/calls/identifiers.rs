@@ -113,8 +113,12 @@ pub fn each_variable(step: &mut Step, visit: &mut impl FnMut(&mut String)) {
 
 fn each_variable_in(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
     match value {
-        Value::Members(members) => members.iter_mut().for_each(|(_, each)| each_variable_in(each, visit)),
-        Value::Elements(elements) => elements.iter_mut().for_each(|each| each_variable_in(each, visit)),
+        Value::Members(members) => {
+            members.iter_mut().for_each(|(_, each)| each_variable_in(each, visit))
+        }
+        Value::Elements(elements) => {
+            elements.iter_mut().for_each(|each| each_variable_in(each, visit))
+        }
         Value::Cast(_, inner) => each_variable_in(inner, visit),
         Value::AddressOf(place) | Value::ValueOf(place) => visit_root(place, visit),
         Value::Object(name) | Value::HeapCopyOf(name) => visit(name),

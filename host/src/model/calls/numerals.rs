@@ -59,19 +59,26 @@ fn error_code(api: &Api, unit: Option<usize>, integer: i128, slot: SlotId) -> Op
             || api.stubs.iter().any(|stub| stub.result_slot == slot)
     };
     let says_error = |constant: &&Constant| {
-        constant.name.split('_').any(|word| ERROR_WORDS.contains(&word.to_ascii_uppercase().as_str()))
+        constant
+            .name
+            .split('_')
+            .any(|word| ERROR_WORDS.contains(&word.to_ascii_uppercase().as_str()))
     };
     // A function that returns no code by its name may well return a plain negative number.
     let returns_codes = || {
         let mut named = api.usages[slot].constants.iter().map(|&id| &api.constants[id]);
         named.any(|constant| constant.value < 0 || says_error(&constant))
             || api.stubs.iter().any(|stub| stub.result_slot == slot)
-            || api.functions.iter().any(|each| each.result_slot == slot && !each.stubs_called.is_empty())
+            || api
+                .functions
+                .iter()
+                .any(|each| each.result_slot == slot && !each.stubs_called.is_empty())
     };
     if integer >= 0 || !is_result() || !returns_codes() {
         return None;
     }
-    let same_value = api.constants.iter().filter(|each| each.value == integer && each.scope.is_seen_from(unit));
+    let same_value =
+        api.constants.iter().filter(|each| each.value == integer && each.scope.is_seen_from(unit));
     let mut codes = same_value.filter(says_error);
     codes.next().filter(|_| codes.next().is_none())
 }

@@ -102,7 +102,9 @@ impl TestCase {
         let mut arguments = Vec::new();
         for slot in &function.signature.parameters {
             if let Some(wanted) = api.handle_of(slot.of) {
-                let Some((_, handle)) = handles.iter().find(|(of, _)| *of == wanted) else { return };
+                let Some((_, handle)) = handles.iter().find(|(of, _)| *of == wanted) else {
+                    return;
+                };
                 arguments.push(handle.clone());
             } else if let Some(target) = api.types.target(slot.of) {
                 let output = variable(target, slot.id);

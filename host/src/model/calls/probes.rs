@@ -216,13 +216,7 @@ impl Planner<'_> {
         }
     }
 
-    fn collect_within(
-        &self,
-        place: &Place,
-        outer: Located,
-        access: Access,
-        found: &mut Found,
-    ) {
+    fn collect_within(&self, place: &Place, outer: Located, access: Access, found: &mut Found) {
         if let Some((inner, _)) = outer.enter(access, self.api) {
             self.collect(place.then(access), inner, found);
         }
@@ -245,7 +239,8 @@ impl Planner<'_> {
         let pointer = overlapping().find(|(_, member)| types.target(member.of).is_some());
         let in_use = if may_hold_address { pointer } else { widest }.map(|(index, _)| index);
 
-        let hides_inner_state = is_handle && self.depth == Depth::Shallow && !self.api.is_small(record);
+        let hides_inner_state =
+            is_handle && self.depth == Depth::Shallow && !self.api.is_small(record);
         let is_checked = |&index: &usize| {
             let member = &members[index];
             let is_hidden = self.api.usages[member.id].is_private

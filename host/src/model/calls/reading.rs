@@ -38,7 +38,11 @@ pub struct WrittenFile {
 /// What all `runs` agree on at the nth probe, or `None` if they do not. The `resized` runs differ
 /// from the first only in the size of `strcmp`'s results, so a number that varies only there still
 /// has its sign.
-pub fn steady_reading(runs: &[Vec<Reading>], resized: &[Vec<Reading>], nth: usize) -> Option<Reading> {
+pub fn steady_reading(
+    runs: &[Vec<Reading>],
+    resized: &[Vec<Reading>],
+    nth: usize,
+) -> Option<Reading> {
     let first = &runs[0][nth];
     let is_pointer = |reading: &Reading| {
         use Reading::{NotNull, SameAs, Text, Within};
@@ -68,4 +72,3 @@ fn a_reading_is_kept_as_far_as_the_runs_agree() {
     let steady: Vec<_> = (0..4).map(|nth| steady_reading(&runs, &resized, nth)).collect();
     assert_eq!(steady, [Some(Integer(1)), None, Some(Negative), Some(NotNull)]);
 }
-

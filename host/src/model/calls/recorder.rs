@@ -42,7 +42,11 @@ impl TestCase {
         let mut nth_probe = 0;
         for (index, step) in self.steps.iter().enumerate() {
             if let Step::Check(Check { probe, .. }) = &**step {
-                recorder.probe(probe, &runs[0][nth_probe], steady_reading(runs, resized, nth_probe));
+                recorder.probe(
+                    probe,
+                    &runs[0][nth_probe],
+                    steady_reading(runs, resized, nth_probe),
+                );
                 nth_probe += 1;
             } else {
                 recorder.is_main = index >= main_call;
@@ -202,7 +206,11 @@ impl<'a> Recorder<'a> {
     fn stub_log(&mut self, log: &[u8]) {
         let entries = log.split(|&byte| byte == 0).map(<[u8]>::trim_ascii_start);
         for (entry, nth) in entries.filter(|entry| !entry.is_empty()).zip(1..) {
-            self.push(Probe::StubCall(nth), Expected::Text(entry.into()), self.rank_of_stub_calls());
+            self.push(
+                Probe::StubCall(nth),
+                Expected::Text(entry.into()),
+                self.rank_of_stub_calls(),
+            );
         }
     }
 
@@ -259,7 +267,8 @@ impl<'a> Recorder<'a> {
         let object = api.types.identity(pointed_to.unwrap_or(variable.of));
         let is_output = self.is_result(variable.id)
             || self.variables.first_value(variable.id) == Some(&Value::Pattern);
-        let mut ways = (1..=place.path.len()).map(|end| Place { path: place.path[..end].into(), ..*place });
+        let mut ways =
+            (1..=place.path.len()).map(|end| Place { path: place.path[..end].into(), ..*place });
         api.handles.contains(&object)
             && !(is_output && api.is_small(object))
             && ways.any(|way| self.variables.locate(&way).is_some_and(is_private))

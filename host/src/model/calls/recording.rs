@@ -65,7 +65,8 @@ impl Recording {
     /// The checks of a test for which no mutants have been run.
     pub fn usual(&self) -> Vec<bool> {
         let mut chosen = self.required();
-        let ranked = |wanted| (0..self.ranks.len()).filter(move |&index| self.ranks[index] == wanted);
+        let ranked =
+            |wanted| (0..self.ranks.len()).filter(move |&index| self.ranks[index] == wanted);
         for index in ranked(Rank::Usual).chain(ranked(Rank::Internal).take(USUAL_INTERNAL_CHECKS)) {
             chosen[index] = true;
         }

@@ -158,7 +158,7 @@ fn statements(step: &Step) -> Vec<String> {
         }
         Step::StubWrites { stub, parameter, value } => {
             let content = match value {
-                Value::Bytes(bytes) => literal_and_size(bytes),
+                Value::Bytes(bytes) => device_data(bytes),
                 _ => expression(value),
             };
             format!("stub_writes({}, {parameter}, {content})", c_literal(stub))
@@ -168,8 +168,9 @@ fn statements(step: &Step) -> Vec<String> {
         }
         Step::FailAllocation(nth) => format!("fail_allocation({nth})"),
         Step::OverwriteStorage { device, block, offset, bytes } => {
-            let [block, offset] = [block, offset].map(|number| integer((*number).into()));
-            format!("storage_write({device}, {block}, {offset}, {})", literal_and_size(bytes))
+            let block = integer((*block).into());
+            let offset = if *offset < 10 { offset.to_string() } else { format!("{offset:#x}") };
+            format!("storage_write({device}, {block}, {offset}, {})", device_data(bytes))
         }
         Step::StopAfterStubCalls(calls) => format!("stop_after_stub_calls({calls})"),
         Step::GiveStdin(bytes) => format!("give_stdin({})", literal_and_size(bytes)),
@@ -224,11 +225,22 @@ fn literal_and_size(bytes: &Text) -> String {
     format!("{}, {}", data_literal(&bytes.0), bytes.0.len())
 }
 
+/// What a device gives is seldom a text, even where a few of its bytes happen to be letters.
+fn device_data(bytes: &Text) -> String {
+    const SHORTEST_TEXT: usize = 4;
+    let is_text = bytes.0.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    if is_text && bytes.0.len() >= SHORTEST_TEXT {
+        return literal_and_size(bytes);
+    }
+    format!("{}, {}", hexadecimal_literal(&bytes.0), bytes.0.len())
+}
+
 /// A string literal for bytes. If many of them are no text, all are written in hexadecimal.
 pub fn data_literal(bytes: &[u8]) -> String {
-    if is_mostly_text(bytes) {
-        return c_literal(bytes);
-    }
+    if is_mostly_text(bytes) { c_literal(bytes) } else { hexadecimal_literal(bytes) }
+}
+
+fn hexadecimal_literal(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
 }
 

@@ -142,8 +142,14 @@ impl Storer<'_> {
             Expected::Positive => named::Expected::Positive,
             Expected::NotNull => named::Expected::NotNull,
             Expected::Null => equal(named::Value::Null),
-            Expected::Integer(truth @ (0 | 1)) if self.api.types.class(located.of) == Some(Class::Bool) => {
-                if *truth == 1 { named::Expected::True } else { named::Expected::False }
+            Expected::Integer(truth @ (0 | 1))
+                if self.api.types.class(located.of) == Some(Class::Bool) =>
+            {
+                if *truth == 1 {
+                    named::Expected::True
+                } else {
+                    named::Expected::False
+                }
             }
             Expected::Integer(integer)
                 if self.api.types.class(located.of) == Some(Class::Signed) =>

@@ -31,7 +31,11 @@ impl Description {
         for circumstance in chosen.iter().map(|&index| &self.circumstances[index]) {
             // `with_a` and `with_b` read as `with_a_and_b`.
             let (lead, rest) = circumstance.split_once('_').unwrap_or((circumstance, ""));
-            name += &if lead == last_lead { format!("_and_{rest}") } else { format!("_{circumstance}") };
+            name += &if lead == last_lead {
+                format!("_and_{rest}")
+            } else {
+                format!("_{circumstance}")
+            };
             last_lead = lead;
         }
         [name, self.outcome.clone()].join("_").trim_end_matches('_').into()
@@ -39,8 +43,10 @@ impl Description {
 
     /// Chooses circumstances until none of the `others` of the same subject could have this name.
     fn name_among(&self, others: &[&Self]) -> String {
-        let lacks = |other: &Self, index: usize| !other.circumstances.contains(&self.circumstances[index]);
-        let mut alike: Vec<_> = others.iter().filter(|other| other.outcome == self.outcome).collect();
+        let lacks =
+            |other: &Self, index: usize| !other.circumstances.contains(&self.circumstances[index]);
+        let mut alike: Vec<_> =
+            others.iter().filter(|other| other.outcome == self.outcome).collect();
         let mut chosen = BTreeSet::new();
         loop {
             let fits = |&index: &usize| {
@@ -50,11 +56,17 @@ impl Description {
             let mut fitting = (0..self.circumstances.len()).filter(fits);
             // The first circumstance is the most telling one that is not true of most other tests.
             let next = if chosen.is_empty() {
-                let is_rare = |&index: &usize| 2 * others.iter().filter(|other| lacks(other, index)).count() >= others.len();
+                let is_rare = |&index: &usize| {
+                    2 * others.iter().filter(|other| lacks(other, index)).count() >= others.len()
+                };
                 fitting.clone().find(is_rare).or_else(|| fitting.next())
             } else {
-                let ruled_out = |index: usize| alike.iter().filter(|other| lacks(other, index)).count();
-                fitting.rev().max_by_key(|&index| ruled_out(index)).filter(|&index| ruled_out(index) > 0)
+                let ruled_out =
+                    |index: usize| alike.iter().filter(|other| lacks(other, index)).count();
+                fitting
+                    .rev()
+                    .max_by_key(|&index| ruled_out(index))
+                    .filter(|&index| ruled_out(index) > 0)
             };
             let Some(next) = next else { return self.name_with(&chosen) };
             chosen.insert(next);
@@ -78,7 +90,8 @@ pub fn names(descriptions: &[Description]) -> Vec<String> {
         let group = &by_subject[&description.subject];
         let start = group.partition_point(|&other| other < index).saturating_sub(MOST_COMPARED / 2);
         let others = group[start..].iter().take(MOST_COMPARED).filter(|&&other| other != index);
-        let wanted = description.name_among(&others.map(|&other| &descriptions[other]).collect::<Vec<_>>());
+        let wanted =
+            description.name_among(&others.map(|&other| &descriptions[other]).collect::<Vec<_>>());
 
         let mut name = wanted.clone();
         while !taken.insert(name.clone()) {
@@ -92,15 +105,19 @@ pub fn names(descriptions: &[Description]) -> Vec<String> {
 }
 
 pub fn ordinal(number: usize) -> String {
-    const WORDS: [&str; 10] =
-        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
+    const WORDS: [&str; 10] = [
+        "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth",
+        "tenth",
+    ];
     let ending = match (number % 10, number / 10 % 10) {
         (_, 1) | (0 | 4.., _) => "th",
         (1, _) => "st",
         (2, _) => "nd",
         (_, _) => "rd",
     };
-    WORDS.get(number.wrapping_sub(1)).map_or_else(|| format!("{number}{ending}"), |&word| word.into())
+    WORDS
+        .get(number.wrapping_sub(1))
+        .map_or_else(|| format!("{number}{ending}"), |&word| word.into())
 }
 
 /// The first whole words of a literal of C or Python, fit for an identifier: `"no\tway"` gives
@@ -142,12 +159,16 @@ pub fn text_in_words(what: &str, text: &[u8]) -> Vec<String> {
     if text.iter().all(is_plain) && text.len() <= LONG && !words.is_empty() {
         // A list of numbers is given whole, with their signs.
         let plain = String::from_utf8_lossy(text);
-        let all: Vec<_> = plain.split_whitespace().map(in_words).filter(|word| !word.is_empty()).collect();
+        let all: Vec<_> =
+            plain.split_whitespace().map(in_words).filter(|word| !word.is_empty()).collect();
         phrases.push(format!("{what}_{}", all.join("_")));
     }
     if !is_mostly_text(text) {
         let unit = if text.len() == 1 { "byte" } else { "bytes" };
-        phrases.extend([format!("{}_{unit}_of_{what}", text.len()), format!("{what}_from_0x{:02x}", text[0])]);
+        phrases.extend([
+            format!("{}_{unit}_of_{what}", text.len()),
+            format!("{what}_from_0x{:02x}", text[0]),
+        ]);
         return phrases;
     }
     if text.len() > LONG {
@@ -246,6 +267,9 @@ mod tests {
         let long = format!("with_{}", ["word"; 30].join("_"));
         assert_eq!(names(&[described(&[&long], "fails")]), ["test_open_fails"]);
         assert_eq!(in_words("\"an antidisestablishmentarian act\""), "an_act");
-        assert_eq!([2, 11, 22, 103, 112].map(ordinal), ["second", "11th", "22nd", "103rd", "112th"]);
+        assert_eq!(
+            [2, 11, 22, 103, 112].map(ordinal),
+            ["second", "11th", "22nd", "103rd", "112th"]
+        );
     }
 }

@@ -51,6 +51,7 @@ pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
         "uses_decimal": mentions("decimal"),
         "uses_signal": mentions("signal"),
         "is_script": is_script,
+        "writes_files": suite.tests.iter().any(|test| !test.expect.files.is_empty()),
         "fixture": fixture,
         "imports": imports,
         "tests": test_functions(suite, &cases, fixture),
@@ -134,13 +135,23 @@ fn script_case(Test { input, expect, .. }: &Test) -> Case {
         lines.push(format!("assert result.stdout == {stdout}"));
         printed = in_words(&stdout);
     }
+    for (name, content) in &expect.files {
+        lines.push(format!(
+            "assert written({}) == {}",
+            literal(name.as_bytes()),
+            literal(&content.0)
+        ));
+    }
     let outcome = match &expect.raises {
         Some(name) => format!("raises_{}", in_words(name)),
         None if printed.is_empty() => format!("exits_with_{status}"),
         None => format!("prints_{printed}"),
     };
     let circumstances = naming::circumstances_of_program(input);
-    Case { description: Description { subject: "test_script".into(), circumstances, outcome }, lines }
+    Case {
+        description: Description { subject: "test_script".into(), circumstances, outcome },
+        lines,
+    }
 }
 
 /// A test that calls functions. Its expected output is a transcript, which is already Python.
@@ -167,11 +178,14 @@ fn describe_last_call(lines: &[&str]) -> Description {
     let arguments = arguments.map_or("", |(_, rest)| rest.trim_end_matches(')'));
     let mut circumstances = match in_words(arguments) {
         _ if arguments.is_empty() => Vec::new(),
-        words if words.is_empty() => text_in_words("argument", arguments.trim_matches(['"', '\'']).as_bytes()),
+        words if words.is_empty() => {
+            text_in_words("argument", arguments.trim_matches(['"', '\'']).as_bytes())
+        }
         words => vec![words],
     };
     circumstances.iter_mut().for_each(|phrase| phrase.insert_str(0, "with_"));
-    let before = earlier.iter().rev().filter(|line| is_call(line)).filter_map(|line| called_function(line));
+    let before =
+        earlier.iter().rev().filter(|line| is_call(line)).filter_map(|line| called_function(line));
     circumstances.extend(before.map(|name| format!("after_{}", name.trim_matches('_'))));
     Description {
         subject: format!("test_{}", function.trim_matches('_')),

@@ -154,7 +154,11 @@ fn failures_in_c(output: &str) -> Vec<String> {
         if let Some((test, why)) = line.split_once(":FAIL")
             && let Some((place, name)) = test.rsplit_once(':')
         {
-            let why = if why.contains("Bad system call") { STOPPED } else { why.trim_start_matches([':', ' ']) };
+            let why = if why.contains("Bad system call") {
+                STOPPED
+            } else {
+                why.trim_start_matches([':', ' '])
+            };
             failures.push(format!("{name}: {place}: {why}"));
         } else if let Some((_, rest)) = line.split_once("FAIL test_") {
             let (name, why) = rest.split_once(", ").unwrap_or((rest, complaint));

@@ -91,7 +91,7 @@ impl Interval {
     fn proposals(&self) -> [Proposal; 2] {
         let proposal = |end: Endpoint, opposite: Endpoint| Proposal {
             input: self.input_with(end.number),
-            target: self.target,
+            aim: self.target.into(),
             across: opposite.path,
         };
         let [first, second] = self.ends;

@@ -2,7 +2,7 @@
 //!
 //! Each proposal has one living mutant as its target, and is an edit of one of that mutant's leads.
 //! It usually runs on its target alone. If it takes a path that is seldom seen, it runs on every
-//! living mutant that it reaches.
+//! living mutant that it reaches. So does an input that takes a branch with a new outcome.
 
 use std::sync::Arc;
 
@@ -10,7 +10,9 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::leads::{Lead, Leads};
-use super::proposal::Proposal;
+use super::lines;
+use super::outcomes::Outcomes;
+use super::proposal::{Aim, Proposal};
 use super::schedule::HuntSchedule;
 use super::tactics::{Start, Tactics};
 use crate::exec::Request;
@@ -48,6 +50,9 @@ pub struct MutantHunter<'a> {
     killers: Vec<(Input, GoalSet)>,
     /// One for each mutant.
     leads: Vec<Leads>,
+    outcomes: Outcomes,
+    /// How many batches in a row have looked for a new outcome in vain.
+    fruitless_explorations: usize,
     /// How many proposals have taken each path, by its hash.
     visits: FxHashMap<u32, u32>,
     /// About the median of the work that a proposal takes to run.
@@ -63,6 +68,8 @@ pub struct Hunted<'a> {
     pub wanted: GoalSet,
     /// Each input with the kills that it was the first to make.
     pub killers: Vec<(Input, GoalSet)>,
+    /// Inputs that take the branches with different outcomes.
+    pub examples: Vec<Input>,
 }
 
 /// An input, and the mutants to run it on.
@@ -111,14 +118,25 @@ impl<'a> MutantHunter<'a> {
                 wanted.insert(Goal::PathKill(mutant));
             }
         }
+        let [printing, asserting] =
+            [lines::that_print, lines::that_assert].map(|find| find(runner.mutants()));
+        let lines = (0..subject.flow.line_count())
+            .filter(|&line| printing.contains(subject.flow.place_of_line(line)));
+        let printing_lines = lines.map(Goal::Line).collect();
+        let mut leads = vec![Leads::default(); mutants.len()];
+        for (leads, mutant) in leads.iter_mut().zip(mutants) {
+            leads.is_in_assertion = asserting.contains(&mutant.place);
+        }
         Ok(Self {
-            leads: vec![Leads::default(); mutants.len()],
+            leads,
             runner,
             schedule: HuntSchedule::new(goal),
             sites: subject.build.sites(&subject.trace)?,
             missing: wanted.clone(),
             wanted,
             killers: given.iter().map(|input| (input.clone(), GoalSet::default())).collect(),
+            outcomes: Outcomes::new(printing_lines),
+            fruitless_explorations: 0,
             visits: FxHashMap::default(),
             usual_work: FIRST_USUAL_WORK,
             entries_seen: 0,
@@ -130,7 +148,8 @@ impl<'a> MutantHunter<'a> {
     }
 
     pub fn finish(self) -> Hunted<'a> {
-        Hunted { runner: self.runner, wanted: self.wanted, killers: self.killers }
+        let examples = self.outcomes.examples().cloned().collect();
+        Hunted { runner: self.runner, wanted: self.wanted, killers: self.killers, examples }
     }
 
     fn is_alive(&self, mutant: usize) -> bool {
@@ -143,21 +162,37 @@ impl<'a> MutantHunter<'a> {
         let Turn { strategy, allowance, mut rng, hints } = turn;
         let work_at_end = evaluator.budget.work + allowance;
 
-        while self.entries_seen < evaluator.corpus.entries.len() && evaluator.budget.work < work_at_end {
-            let entry = &evaluator.corpus.entries[self.entries_seen];
+        while self.entries_seen < evaluator.corpus.entries.len()
+            && evaluator.budget.work < work_at_end
+        {
+            let entry = Arc::clone(&evaluator.corpus.entries[self.entries_seen]);
             self.entries_seen += 1;
             if !entry.doubtful && entry.end.can_be_a_test() {
-                let inputs = calls::revealing(&entry.input, &mut rng).into_iter().chain([entry.input.clone()]);
-                let proposals = inputs.map(|input| Proposal { input, target: None, across: 0 }).collect();
+                let is_new =
+                    !self.outcomes.examine(vec![entry.input.clone()], evaluator)?.is_empty();
+                let aim = if is_new { Aim::All } else { Aim::Any };
+                let inputs = calls::revealing(&entry.input, &mut rng)
+                    .into_iter()
+                    .chain([entry.input.clone()]);
+                let proposals = inputs.map(|input| Proposal { input, aim, across: 0 }).collect();
                 self.try_proposals(proposals, evaluator, &mut rng)?;
             }
         }
 
         loop {
             let starts = self.pick_starts(&evaluator.corpus, &mut rng);
-            let Self { runner, sites, .. } = self;
-            let tactics = Tactics { runner, evaluator, hints, sites, rng: &mut rng };
-            let proposals = tactics.propose(strategy, &starts)?;
+            let explores = self.wants_to_explore(&mut rng);
+            let Self { runner, sites, outcomes, .. } = self;
+            let tactics = Tactics { runner, evaluator, hints, sites, outcomes, rng: &mut rng };
+            let proposals = if explores {
+                let inputs = tactics.vary_examples(strategy);
+                let new = self.outcomes.examine(inputs, evaluator)?;
+                self.fruitless_explorations =
+                    if new.is_empty() { self.fruitless_explorations + 1 } else { 0 };
+                new.into_iter().map(|input| Proposal { input, aim: Aim::All, across: 0 }).collect()
+            } else {
+                tactics.propose(strategy, &starts)?
+            };
             self.try_proposals(proposals, evaluator, &mut rng)?;
             if evaluator.budget.work >= work_at_end {
                 return Ok(());
@@ -167,18 +202,24 @@ impl<'a> MutantHunter<'a> {
         }
     }
 
+    /// Whether the next batch looks for new outcomes. That is the rarer the longer it has found none.
+    fn wants_to_explore(&self, rng: &mut Rng) -> bool {
+        rng.one_in(2 + self.fruitless_explorations / 8)
+    }
+
     /// Picks the entry that each proposal of a batch starts from, and its target.
-    fn pick_starts(
-        &self,
-        corpus: &Corpus,
-        rng: &mut Rng,
-    ) -> Vec<Start> {
-        let targets: Vec<_> = (0..self.leads.len())
-            .filter(|&mutant| self.is_alive(mutant) && !self.leads[mutant].is_empty())
-            .collect();
+    fn pick_starts(&self, corpus: &Corpus, rng: &mut Rng) -> Vec<Start> {
+        let mut total_weight = 0;
+        let mut targets = Vec::new();
+        for mutant in (0..self.leads.len()).filter(|&mutant| self.is_alive(mutant)) {
+            total_weight += self.leads[mutant].weight();
+            targets.push((total_weight, mutant));
+        }
         let mut starts = Vec::new();
         for _ in 0..PROPOSALS_PER_BATCH {
-            let target = rng.pick(&targets).copied();
+            let drawn = rng.below(total_weight);
+            let at = targets.partition_point(|&(weight_so_far, _)| weight_so_far <= drawn);
+            let target = targets.get(at).map(|&(_, mutant)| mutant);
             // One start in eight is any entry of the corpus, in case the leads are a dead end.
             let lead = match target {
                 Some(target) if !rng.one_in(8) => self.leads[target].pick(rng),
@@ -215,15 +256,19 @@ impl<'a> MutantHunter<'a> {
             let odds = visits.isqrt() * visits.isqrt().isqrt();
             // A slow input runs on them less often, since its runs would take the time of many.
             let odds = u64::from(odds) * (baseline.run.work / self.usual_work).max(1);
-            self.usual_work = (63 * self.usual_work + baseline.run.work.min(2 * self.usual_work)) / 64;
-            let runs_on_all = proposal.target.is_none() || rng.below(odds as usize) < 2;
+            self.usual_work =
+                (63 * self.usual_work + baseline.run.work.min(2 * self.usual_work)) / 64;
+            let runs_on_others =
+                !matches!(proposal.aim, Aim::Mutant(_)) || rng.below(odds as usize) < 2;
             if baseline.run.end.can_be_a_test() && !baseline.run.doubtful {
                 let mut mutants = baseline.reached.clone();
                 mutants.retain(|&mutant| self.is_alive(mutant));
-                let thinning = 1 + (mutants.len() as u64 * baseline.run.work / MOST_WORK_PER_INPUT) as usize;
+                let thinning =
+                    1 + (mutants.len() as u64 * baseline.run.work / MOST_WORK_PER_INPUT) as usize;
                 mutants.retain(|&mutant| {
-                    Some(mutant) == proposal.target
-                        || (runs_on_all && rng.one_in(thinning) && self.leads[mutant].takes_trial(rng))
+                    let is_due = (proposal.aim == Aim::All && !self.leads[mutant].is_in_assertion)
+                        || (runs_on_others && self.leads[mutant].takes_trial(rng));
+                    proposal.aim == Aim::Mutant(mutant) || (is_due && rng.one_in(thinning))
                 });
                 matchups.push(Matchup { baseline, mutants });
             }
@@ -308,8 +353,11 @@ impl<'a> MutantHunter<'a> {
         let request = Request { output_hash: true, ..Request::plain(evaluator.limits) };
         let inputs = std::slice::from_ref(&baseline.input);
         let calm = self.runner.run(inputs, request, &mut evaluator.budget)?;
-        let disturbed =
-            self.runner.run(inputs, Request { disturbed: true, ..request }, &mut evaluator.budget)?;
+        let disturbed = self.runner.run(
+            inputs,
+            Request { disturbed: true, ..request },
+            &mut evaluator.budget,
+        )?;
         Ok(disturbed[0].same_path_and_output(&calm[0]))
     }
 }

@@ -3,6 +3,8 @@
 //! - [`hunter`]: the proposer.
 //! - [`schedule`]: how the search's work is shared between coverage and the hunt.
 //! - [`leads`]: for each mutant, the inputs that are worth editing.
+//! - [`outcomes`]: looks for inputs that take each branch with each outcome.
+//! - [`lines`]: which lines print, and which assert.
 //! - [`tactics`]: the ways to make a batch from those.
 //! - [`proposal`]: an input on its way to the mutants.
 //! - [`boundary`]: finds inputs on both sides of a boundary, by bisection.
@@ -12,7 +14,9 @@
 mod boundary;
 mod hunter;
 mod leads;
+mod lines;
 mod nearby;
+mod outcomes;
 mod proposal;
 mod schedule;
 mod tactics;

@@ -8,30 +8,20 @@ use crate::search::proposer::SearchEvent;
 const SHORTEST_LULL: u64 = 50_000_000;
 
 pub struct HuntSchedule {
-    /// The lull must also be one part in this many of all the work on coverage. A search that has
-    /// long been gaining is not over just because its gains have come to take longer.
-    lull_share: u64,
-    /// During a lull, the hunt gets this many times the work that coverage gets.
-    hunting_share: u64,
+    is_eager: bool,
     /// How much work the hunt may have done by now, and how much it has done.
     earned_work: u64,
     hunting_work: u64,
     /// All work but the hunt's.
     covering_work: u64,
-    covering_work_at_last_gain: u64,
+    /// After each gain of coverage, that work and the number of branches taken.
+    gains: Vec<(u64, usize)>,
 }
 
 impl HuntSchedule {
     pub fn new(goal: Objective) -> Self {
-        let (lull_share, hunting_share) = if goal == Objective::Mutants { (32, 6) } else { (12, 3) };
-        Self {
-            lull_share,
-            hunting_share,
-            earned_work: 0,
-            hunting_work: 0,
-            covering_work: 0,
-            covering_work_at_last_gain: 0,
-        }
+        let is_eager = goal == Objective::Mutants;
+        Self { is_eager, earned_work: 0, hunting_work: 0, covering_work: 0, gains: Vec::new() }
     }
 
     pub fn observe(&mut self, event: &SearchEvent) {
@@ -42,11 +32,27 @@ impl HuntSchedule {
         let work = event.total_work - self.hunting_work - self.covering_work;
         self.covering_work += work;
         if event.has_new_coverage {
-            self.covering_work_at_last_gain = self.covering_work;
+            self.gains.push((self.covering_work, event.branches_taken));
         }
-        let lull = self.covering_work - self.covering_work_at_last_gain;
-        if lull >= SHORTEST_LULL.max(self.covering_work / self.lull_share) {
-            self.earned_work += self.hunting_share * work;
+        self.earned_work += self.share() * work;
+    }
+
+    /// How many times the work of coverage the hunt now gets. That is the more, the less the later
+    /// half of the work on coverage has brought.
+    fn share(&self) -> u64 {
+        let Some(&(work_at_last_gain, taken)) = self.gains.last() else { return 0 };
+        if self.covering_work - work_at_last_gain < SHORTEST_LULL {
+            return 0;
+        }
+        let until_halfway = self.gains.partition_point(|&(work, _)| work <= self.covering_work / 2);
+        let taken_halfway = self.gains[..until_halfway].last().map_or(0, |&(_, taken)| taken);
+        let percent_gained = 100.0 * (taken - taken_halfway) as f64 / taken.max(1) as f64;
+        match (percent_gained, self.is_eager) {
+            (..0.25, _) => 8,
+            (..1.0, true) => 8,
+            (..1.0, false) | (..3.0, true) => 3,
+            (..2.0, false) | (..6.0, true) => 1,
+            _ => 0,
         }
     }
 

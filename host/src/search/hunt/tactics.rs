@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::boundary::{self, Interval};
+use super::outcomes::Outcomes;
 use super::proposal::Proposal;
 use super::{nearby, texts};
 use crate::exec::budget::Step;
@@ -23,6 +24,11 @@ use crate::sys::rng::Rng;
 /// One traced run gives up to this many proposals.
 const PROPOSALS_PER_TRACE: usize = 4;
 
+/// A batch that looks for new outcomes has this many groups of so many inputs. It can be large,
+/// since few of them go on to the mutants.
+const GROUPS_OF_VARIATIONS: usize = 16;
+const VARIATIONS_PER_GROUP: usize = 16;
+
 /// An entry to edit, and the mutant to aim at.
 pub type Start = (Arc<CorpusEntry>, Option<usize>);
 
@@ -31,6 +37,8 @@ enum Tactic {
     Edit(fn(&mut Draft)),
     /// The edits that a strategy makes to a test of a C library.
     EditCalls(Strategy),
+    /// Joins a part of the lead's text with that of an input which comes out otherwise.
+    Graft,
     Bisect,
     /// Puts an input on the boundary of a comparison in the mutant's line.
     MeetComparison,
@@ -41,7 +49,8 @@ impl Tactic {
     /// a boundary, because most mutants that survive full coverage differ only at one.
     fn choose(strategy: Strategy, is_library: bool, first: &Input, rng: &mut Rng) -> Self {
         let has_text = first.text_channels().any(|channel| !first.text(channel).is_empty());
-        match (rng.below(11), strategy) {
+        match (rng.below(18), strategy) {
+            (11.., _) if has_text => Self::Graft,
             (10, _) => Self::Edit(trim),
             (0 | 1, _) if has_text => Self::Edit(texts::edit),
             (0..=2, _) => Self::Edit(nearby::edit),
@@ -58,6 +67,20 @@ impl Tactic {
             (_, Strategy::Fuzz) => Self::Edit(fuzz::edit),
         }
     }
+
+    /// A tactic that needs runs of its own makes a random change here.
+    fn edit(self, draft: &mut Draft, outcomes: &Outcomes) {
+        match self {
+            Self::Edit(edit) => edit(draft),
+            Self::EditCalls(strategy) => calls::edit_for_mutant(strategy, draft),
+            Self::Graft => {
+                if let Some(other) = outcomes.pick(&mut draft.rng) {
+                    texts::graft(draft, &other.input);
+                }
+            }
+            Self::Bisect | Self::MeetComparison => fuzz::edit(draft),
+        }
+    }
 }
 
 /// Takes a part out of an input. If the rest still reaches the mutant, it is a better lead.
@@ -67,7 +90,9 @@ fn trim(draft: &mut Draft) {
     }
     let channels: Vec<_> = draft.input.text_channels().chain([Channel::Values]).collect();
     let candidates = [(); 2].map(|()| channels[draft.rng.below(channels.len())]);
-    let Some(channel) = candidates.into_iter().max_by_key(|&each| draft.input.len(each)) else { return };
+    let Some(channel) = candidates.into_iter().max_by_key(|&each| draft.input.len(each)) else {
+        return;
+    };
     let length = draft.input.len(channel);
     let [one, other] = [(); 2].map(|()| draft.rng.below(length + 1));
     let part = match draft.rng.below(3) {
@@ -85,12 +110,14 @@ pub struct Tactics<'a, 'm, 'e> {
     pub hints: &'a InputHints,
     /// The lines of the comparisons that a traced run logs.
     pub sites: &'a Sites,
+    pub outcomes: &'a Outcomes,
     pub rng: &'a mut Rng,
 }
 
 impl Tactics<'_, '_, '_> {
     pub fn propose(mut self, strategy: Strategy, starts: &[Start]) -> Step<Vec<Proposal>> {
-        let tactic = Tactic::choose(strategy, self.hints.catalog.is_some(), &starts[0].0.input, self.rng);
+        let tactic =
+            Tactic::choose(strategy, self.hints.catalog.is_some(), &starts[0].0.input, self.rng);
         if let Tactic::MeetComparison = tactic {
             return self.meet_comparisons(&starts[..starts.len().div_ceil(PROPOSALS_PER_TRACE)]);
         }
@@ -100,27 +127,41 @@ impl Tactics<'_, '_, '_> {
             let mut draft =
                 Draft::new(start, &self.evaluator.corpus, self.hints, Rng::new(self.rng.bits()));
             // If the target changes a constant, some proposals try a value next to that constant.
-            let constant =
-                target.and_then(|target| literal_value(self.runner.mutants().replaced_text(target)));
+            let constant = target
+                .and_then(|target| literal_value(self.runner.mutants().replaced_text(target)));
             match (tactic, constant) {
                 (Tactic::Bisect, _) => {
                     crossings.extend(Interval::pick(draft, target));
                     continue;
                 }
-                (_, Some(constant)) if draft.rng.one_in(3) => {
-                    match u8::try_from(constant.int()) {
-                        Ok(byte @ b' '..) if !draft.rng.one_in(4) => texts::set_near_constant(&mut draft, byte),
-                        _ => nearby::set_near_constant(&mut draft, constant),
+                (_, Some(constant)) if draft.rng.one_in(3) => match u8::try_from(constant.int()) {
+                    Ok(byte @ b' '..) if !draft.rng.one_in(4) => {
+                        texts::set_near_constant(&mut draft, byte)
                     }
-                }
-                (Tactic::Edit(edit), _) => edit(&mut draft),
-                (Tactic::EditCalls(strategy), _) => calls::edit_for_mutant(strategy, &mut draft),
-                (Tactic::MeetComparison, _) => {}
+                    _ => nearby::set_near_constant(&mut draft, constant),
+                },
+                _ => tactic.edit(&mut draft, self.outcomes),
             }
-            proposals.push(Proposal { input: draft.input, target, across: 0 });
+            proposals.push(Proposal { input: draft.input, aim: target.into(), across: 0 });
         }
         proposals.extend(boundary::bisect(crossings, self.runner, self.evaluator)?);
         Ok(proposals)
+    }
+
+    /// Edits the examples of all outcomes, with no mutant in mind.
+    pub fn vary_examples(self, strategy: Strategy) -> Vec<Input> {
+        let Self { evaluator, hints, outcomes, rng, .. } = self;
+        let mut inputs = Vec::new();
+        for _ in 0..GROUPS_OF_VARIATIONS {
+            let Some(start) = outcomes.pick(rng) else { break };
+            for _ in 0..VARIATIONS_PER_GROUP {
+                let mut draft = Draft::new(start, &evaluator.corpus, hints, Rng::new(rng.bits()));
+                Tactic::choose(strategy, hints.catalog.is_some(), &start.input, rng)
+                    .edit(&mut draft, outcomes);
+                inputs.push(draft.input);
+            }
+        }
+        inputs
     }
 
     /// `x < 10` and `x <= 10` differ only where the two sides are equal. A traced run shows what
@@ -131,22 +172,26 @@ impl Tactics<'_, '_, '_> {
         let mut proposals = Vec::new();
         for ((&(ref start, target), input), run) in starts.iter().zip(&inputs).zip(runs) {
             let line = target.map(|target| &self.runner.mutants().list()[target].place);
-            let in_line: Vec<_> =
-                run.comparisons.iter().filter(|each| (self.sites)(each.site).as_ref() == line).collect();
+            let in_line: Vec<_> = run
+                .comparisons
+                .iter()
+                .filter(|each| (self.sites)(each.site).as_ref() == line)
+                .collect();
             let original = Original { input, consumed: input, locked: &[] };
             for _ in 0..PROPOSALS_PER_TRACE {
                 // What a line computes may matter only to a comparison that comes later.
                 let any = self.rng.pick(&run.comparisons);
                 let Some(comparison) = self.rng.pick(&in_line).copied().or(any) else { break };
                 let gap = self.rng.one_of([0, 0, 1, -1]);
-                for substitution in substitutions(original, &comparison.operands, gap, 1, self.rng) {
+                for substitution in substitutions(original, &comparison.operands, gap, 1, self.rng)
+                {
                     let rng = Rng::new(self.rng.bits());
                     let mut draft = Draft::new(start, &self.evaluator.corpus, self.hints, rng);
                     draft.input = substitution.input;
                     if draft.rng.one_in(2) {
                         draft.pad();
                     }
-                    proposals.push(Proposal { input: draft.input, target, across: 0 });
+                    proposals.push(Proposal { input: draft.input, aim: target.into(), across: 0 });
                 }
             }
         }

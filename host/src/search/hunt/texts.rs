@@ -3,7 +3,7 @@
 //! A parser takes all its branches on `1,,,` and `"a"`. But a mutant that reads the wrong field, or
 //! that refuses the last letter of a range, shows only on a text with other data in it.
 
-use crate::model::input::Channel;
+use crate::model::input::{Channel, Input};
 use crate::search::strategies::draft::Draft;
 
 /// Makes one of the edits below.
@@ -24,6 +24,46 @@ pub fn set_near_constant(draft: &mut Draft, constant: u8) {
     let candidates = [(); 3].map(|()| draft.rng.below(text.len()));
     if let Some(at) = candidates.into_iter().min_by_key(|&at| text[at].abs_diff(constant)) {
         text[at] = new;
+    }
+}
+
+/// Puts a part of the draft's text into one of `other`, or ends it as that one ends. From `"\\u00e9`
+/// and `["a"]` that makes `["a\\u00e9"]` or `"\\u00e9"`.
+pub fn graft(draft: &mut Draft, other: &Input) {
+    const LONGEST_PART: usize = 16;
+    let channel = pick_text(draft);
+    let own = draft.input.text(channel).to_vec();
+    let rng = &mut draft.rng;
+    let others: Vec<_> =
+        other.text_channels().filter(|&each| !other.text(each).is_empty()).collect();
+    let place_among_texts = draft
+        .input
+        .text_channels()
+        .filter(|&each| !draft.input.text(each).is_empty())
+        .position(|each| each == channel);
+    let same_place =
+        place_among_texts.and_then(|place| others.get(place)).filter(|_| !rng.one_in(4));
+    let Some(&other_channel) = same_place.or(rng.pick(&others)) else { return };
+    let theirs = other.text(other_channel);
+
+    // What a lead is there for mostly lies near its end, where it was refused.
+    let end = if rng.one_in(2) { own.len() } else { rng.late(own.len() + 1) };
+    let cut = rng.below(theirs.len() + 1);
+    let grafted = if rng.one_in(3) {
+        [&own[..end], &theirs[cut..]].concat()
+    } else {
+        let start = end - rng.below(end.min(LONGEST_PART) + 1);
+        let resume = if rng.one_in(2) { cut } else { cut + rng.small(theirs.len() - cut + 1) };
+        [&theirs[..cut], &own[start..end], &theirs[resume..]].concat()
+    };
+    let channel = if rng.one_in(2) {
+        draft.input = other.clone();
+        other_channel
+    } else {
+        channel
+    };
+    if let Some(text) = draft.input.text_mut(channel) {
+        *text = grafted;
     }
 }
 
@@ -86,9 +126,14 @@ fn change_within_class(draft: &mut Draft) {
     let rng = &mut draft.rng;
     let mut at = rng.below(text.len());
     for _ in 0..=rng.small(4) {
-        let mut classes = CLASSES.into_iter().filter(|(first, last)| (first..=last).contains(&&text[at]));
+        let mut classes =
+            CLASSES.into_iter().filter(|(first, last)| (first..=last).contains(&&text[at]));
         // A digit may be one of a number in hexadecimal.
-        let class = if text[at].is_ascii_hexdigit() && rng.one_in(3) { Some(CLASSES[rng.below(3)]) } else { classes.next() };
+        let class = if text[at].is_ascii_hexdigit() && rng.one_in(3) {
+            Some(CLASSES[rng.below(3)])
+        } else {
+            classes.next()
+        };
         if let Some((first, last)) = class {
             let any = first + rng.below(usize::from(last - first) + 1) as u8;
             text[at] = rng.one_of([first, last, any, any]);

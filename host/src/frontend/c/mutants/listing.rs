@@ -40,11 +40,13 @@ impl<'a> Plan<'a> {
         let mut sites = Vec::new();
         let mut unparsed = Vec::new();
         let mut first_point = 0;
-        let place = |unit: &Unit, row: usize| Place { file: unit.name.clone(), line: row as u32 + 1 };
+        let place =
+            |unit: &Unit, row: usize| Place { file: unit.name.clone(), line: row as u32 + 1 };
         for (index, (unit, walked)) in units.iter_mut().zip(walks).enumerate() {
             unparsed.extend(walked.unparsed_rows.into_iter().map(|row| place(unit, row)));
             let is_support_file = (build.measured_sources().len()..source_count).contains(&index);
-            let is_chosen = |site: &Site| !is_support_file && choice.kinds.contains(&site.edit.kind);
+            let is_chosen =
+                |site: &Site| !is_support_file && choice.kinds.contains(&site.edit.kind);
             sites.extend(walked.sites.into_iter().filter(is_chosen).map(|site| (index, site)));
             unit.regions = walked.regions;
             unit.first_point = first_point;
@@ -93,7 +95,11 @@ fn walk_units(
         let object = compiler.folder.object(ProgramKind::Plain, unit);
         variables_of_sources.push(with_object(&object, dwarf::variables)?);
     }
-    let all_variables: Variables = variables_of_sources.iter().flatten().map(|(key, variable)| (key.clone(), *variable)).collect();
+    let all_variables: Variables = variables_of_sources
+        .iter()
+        .flatten()
+        .map(|(key, variable)| (key.clone(), *variable))
+        .collect();
     let interface = build.library.as_ref().map(|library| &library.interface);
     let counted = interface.and_then(|each| each.counted.as_ref()).filter(|_| choice.only_counted);
 
@@ -101,7 +107,8 @@ fn walk_units(
     for (index, file) in files.iter().enumerate() {
         walks.push(with_deep_stack(|| {
             let is_wanted = |name: &str| {
-                (!file.is_header || used.contains(name)) && counted.is_none_or(|all| all.contains(name))
+                (!file.is_header || used.contains(name))
+                    && counted.is_none_or(|all| all.contains(name))
             };
             let surroundings = Surroundings {
                 skipped_rows: &file.skipped_rows(),
@@ -155,7 +162,9 @@ fn parse_units(build: &CBuild, units: &[Unit]) -> Result<Vec<File>> {
 /// The rows of a header that are in force for any source.
 fn rows_of_header(header: &Unit, preprocessed: &mut [Option<Preprocessed>]) -> ActiveRows {
     let mut all = ActiveRows::default();
-    for rows in preprocessed.iter_mut().flatten().filter_map(|each| each.headers.remove(&header.path)) {
+    for rows in
+        preprocessed.iter_mut().flatten().filter_map(|each| each.headers.remove(&header.path))
+    {
         all.code.extend(rows.code);
         all.definitions.extend(rows.definitions);
     }

@@ -71,7 +71,8 @@ impl Plan<'_> {
         let mut of_macros = Packer::default();
         for ((unit, region), mutants) in by_region {
             let unit = &self.units[unit];
-            let packer = if unit.macro_around(region).is_some() { &mut of_macros } else { &mut of_code };
+            let packer =
+                if unit.macro_around(region).is_some() { &mut of_macros } else { &mut of_code };
             let Region { form, range, .. } = &unit.regions[region];
             let size = match form {
                 Form::Static { elements, .. } => range.len() / elements.len().max(1),

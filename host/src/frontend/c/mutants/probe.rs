@@ -79,7 +79,8 @@ impl Plan<'_> {
         let sources = self.build.compiler.sources.len();
         let mut pending = Vec::new();
         for (index, schema) in schemas.iter().enumerate() {
-            let units: BTreeSet<_> = schema.slots.iter().map(|slot| self.mutants[slot[0]].unit).collect();
+            let units: BTreeSet<_> =
+                schema.slots.iter().map(|slot| self.mutants[slot[0]].unit).collect();
             // A source without mutants is the same in all schemata, unless a header has some.
             let needs_all = index == 0 || units.last().is_some_and(|&last| last >= sources);
             let differing = (0..sources).filter(|source| needs_all || units.contains(source));
@@ -95,7 +96,8 @@ impl Plan<'_> {
             let mut trials = Vec::new();
             for &(schema, source) in &pending {
                 let units = [source].into_iter().chain(sources..self.units.len());
-                let written: Vec<_> = units.map(|unit| (unit, self.written(unit, &schemas[schema]))).collect();
+                let written: Vec<_> =
+                    units.map(|unit| (unit, self.written(unit, &schemas[schema]))).collect();
                 trials.push(written);
             }
             let blames = parallel_map(&trials, |written| self.compile(written))?;
@@ -127,8 +129,10 @@ impl Plan<'_> {
     /// compile.
     fn compile(&self, written: &[(usize, Written)]) -> Result<Option<Blame>> {
         let [(source, own), headers @ ..] = written else { return Ok(None) };
-        let headers: Vec<_> =
-            headers.iter().map(|(unit, each)| (self.units[*unit].path.clone(), each.text.clone())).collect();
+        let headers: Vec<_> = headers
+            .iter()
+            .map(|(unit, each)| (self.units[*unit].path.clone(), each.text.clone()))
+            .collect();
         let mut compilation = self.build.compiler.command_for_text(*source, &own.text, &headers)?;
         let finished = run_tool(compilation.command.args(ALL_ERRORS))?;
         if finished.succeeded() {
@@ -154,7 +158,11 @@ impl Plan<'_> {
         for ErrorLines { lines, .. } in errors {
             let suspects = owners_of(&lines, written);
             let mutant = suspects.iter().find(|(_, owner)| matches!(owner, Owner::Mutant(_)));
-            match mutant.or(suspects.last()).copied().unwrap_or((*source, Owner::Region(WHOLE_FILE))) {
+            match mutant
+                .or(suspects.last())
+                .copied()
+                .unwrap_or((*source, Owner::Region(WHOLE_FILE)))
+            {
                 (_, Owner::Mutant(mutant)) => blame.mutants.push(mutant),
                 (unit, Owner::Region(region)) => {
                     blame.regions.insert((unit, region));
@@ -170,10 +178,11 @@ impl Plan<'_> {
     /// well have the value of another mutant's, or of the label that it replaces.
     fn is_harmless_duplicate(&self, error: &ErrorLines, written: &[(usize, Written)]) -> bool {
         let Some(earlier) = &error.earlier_label else { return false };
-        let mutant = owners_of(&error.lines, written).into_iter().find_map(|(_, owner)| match owner {
-            Owner::Mutant(mutant) => Some(mutant),
-            Owner::Region(_) => None,
-        });
+        let mutant =
+            owners_of(&error.lines, written).into_iter().find_map(|(_, owner)| match owner {
+                Owner::Mutant(mutant) => Some(mutant),
+                Owner::Region(_) => None,
+            });
         let Some(mutant) = mutant else { return false };
         // gcc points at the word `case`, which ends the line before that of the label's value.
         let next_lines: Vec<_> = earlier.iter().map(|&(file, line)| (file, line + 1)).collect();
@@ -213,11 +222,15 @@ impl Plan<'_> {
             // The error may lie at a use of the macro, as when that is assigned to.
             is_mended = self.make_macros_bare(&units, |unit, body, name| {
                 blame.words.contains(name)
-                    || blame.regions.iter().any(|&(at, region)| at == unit && body.contains(&region))
+                    || blame
+                        .regions
+                        .iter()
+                        .any(|&(at, region)| at == unit && body.contains(&region))
             }) || self.make_macros_bare(&units, |_, _, _| true);
         } else {
             for &unit in &units {
-                let own = blame.regions.iter().filter(|(at, _)| *at == unit).map(|(_, region)| *region);
+                let own =
+                    blame.regions.iter().filter(|(at, _)| *at == unit).map(|(_, region)| *region);
                 is_mended |= remove_switches(&mut self.units[unit].regions, own.collect());
             }
             // A header's function may be called where the source needs a constant.

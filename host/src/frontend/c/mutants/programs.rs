@@ -69,7 +69,8 @@ impl MutantSet for Plan<'_> {
         let mut hasher = Sha256::new();
         // Any source may include a header.
         let is_header = unit >= sources.len();
-        for (source, text) in sources.iter().enumerate().filter(|(at, _)| is_header || *at == unit) {
+        for (source, text) in sources.iter().enumerate().filter(|(at, _)| is_header || *at == unit)
+        {
             let mut compilation = self.build.compiler.command_for_text(source, text, &headers)?;
             let object = compilation.folder.path().join("optimised.o");
             compilation.command.args(["-O2", "-c", "-o"]).arg(&object);

@@ -147,7 +147,9 @@ impl<'a> Writer<'a> {
                 self.write_expression(index, &switch, None, "!!(");
             }
             Form::Selector if !self.is_copy => self.write_selector(index),
-            Form::LabelsEnd if !self.is_copy && self.owners.is_some() => self.write_new_labels(index),
+            Form::LabelsEnd if !self.is_copy && self.owners.is_some() => {
+                self.write_new_labels(index)
+            }
             Form::Case => self.put(format!(" covhound_decides({point}, 1);")),
             Form::Condition if !self.in_macro => {
                 self.put(format!(" covhound_decides({point}, "));
@@ -173,7 +175,9 @@ impl<'a> Writer<'a> {
         for &child in &regions[index].children {
             let range = &regions[child].range;
             // An edit that leaves code out takes the regions in that code with it.
-            if edit.is_some_and(|edit| edit.range.start <= range.start && range.end <= edit.range.end) {
+            if edit
+                .is_some_and(|edit| edit.range.start <= range.start && range.end <= edit.range.end)
+            {
                 continue;
             }
             self.put_edited(written..range.start, &mut edit);

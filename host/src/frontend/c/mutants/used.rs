@@ -137,7 +137,9 @@ fn deeply_nested_calls<'a>(code: &'a [u8], macros: &BTreeSet<&str>) -> BTreeSet<
             depths.pop();
             continue;
         };
-        let called = words(before).last().filter(|word| before.ends_with(word.as_bytes()) && macros.contains(word));
+        let called = words(before)
+            .last()
+            .filter(|word| before.ends_with(word.as_bytes()) && macros.contains(word));
         let depth = depths.last().copied().unwrap_or(0) + usize::from(called.is_some());
         found.extend(called.filter(|_| depth > 2));
         depths.push(depth);

@@ -56,7 +56,7 @@ fn remark(test: &Test) -> Vec<String> {
     if !test.covers.is_empty() {
         sentences.push(format!("Only this test covers {}.", places_in_short(&test.covers)));
     } else if let Some(mutant) = test.kills.first() {
-        sentences.push(format!("It fails on this change at {mutant}"));
+        sentences.push(format!("Only this test notices a change at {mutant}"));
     }
     if let Some(report) = &test.sanitizer {
         sentences.push(format!("Its behaviour is undefined: {report}."));

@@ -144,7 +144,10 @@ impl Commands {
                 format!(" {runner}{UNITY}")
             }
         };
-        steps.push(format!("{compiler} -Wall -Wextra -o {tests} {}{framework}", arguments(&self.tests)));
+        steps.push(format!(
+            "{compiler} -Wall -Wextra -o {tests} {}{framework}",
+            arguments(&self.tests)
+        ));
         steps.join(" && ")
     }
 

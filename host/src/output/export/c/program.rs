@@ -12,7 +12,7 @@ use super::target::{Framework, Places, stem};
 use super::wrapping::{COMMENT_MARGIN, filled};
 use crate::frontend::scaffolding::Scaffolding;
 use crate::frontend::{HARNESS_FOLDER, ManualBuild};
-use crate::model::calls::render::{AssertionKind, Line};
+use crate::model::calls::render::{AssertionKind, Line, data_literal};
 use crate::model::suite::{Exit, Test};
 use crate::output::export::naming::{self, Description, in_words};
 use crate::output::templates;
@@ -55,7 +55,8 @@ pub fn render(
     variables["command"] = json!(filled(&commands.for_user(), COMMENT_MARGIN));
     variables["harness"] = json!(harness);
     variables["runners"] = json!([runner]);
-    variables["group"] = json!(Group { runner, is_white_box: false, fixtures: Vec::new(), tests: cases });
+    variables["group"] =
+        json!(Group { runner, is_white_box: false, fixtures: Vec::new(), tests: cases });
     let files = vec![(path, templates::render("program.c", &variables)?)];
     Ok(RenderedTests { files, obsolete: Vec::new(), names, commands })
 }
@@ -66,6 +67,7 @@ fn describe(test: &Test) -> Description {
     let outcome = match (printed.map(|stdout| in_words(&c_literal(&stdout.0))), expect.exit) {
         (Some(words), _) if words.is_empty() => "prints_text".into(),
         (Some(words), _) => format!("prints_{words}"),
+        _ if !expect.files.is_empty() => "writes_a_file".into(),
         _ if expect.any_status => "exits".into(),
         (_, Exit::Abort) => "aborts".into(),
         (_, Exit::Status(status)) => format!("exits_with_{status}"),
@@ -100,6 +102,17 @@ fn lines(test: &Test) -> Vec<Line> {
             lines.push(Line::check(AssertionKind::Bytes(size), "captured_output()", expected));
         }
         lines.push(Line::check(AssertionKind::Uint, "output_size()", size.to_string()));
+    }
+    for (name, content) in &expect.files {
+        let (name, size) = (c_literal(name), content.0.len());
+        if size > 0 {
+            lines.push(Line::check(
+                AssertionKind::Bytes(size),
+                format!("file_content({name})"),
+                data_literal(&content.0),
+            ));
+        }
+        lines.push(Line::check(AssertionKind::Int, format!("file_size({name})"), size.to_string()));
     }
     lines
 }

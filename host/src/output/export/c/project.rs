@@ -15,7 +15,8 @@ use crate::output::templates;
 pub const PROJECT_HEADING: &str = "# Builds the tests in this folder, made by covhound.";
 
 /// The options whose argument is a path, and then the others whose argument may be a word of its own.
-const PATH_OPTIONS: [&str; 7] = ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-L"];
+const PATH_OPTIONS: [&str; 7] =
+    ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-L"];
 const OTHER_OPTIONS: [&str; 3] = ["-D", "-U", "-l"];
 
 /// One argument of the compiler.
@@ -45,7 +46,10 @@ impl Argument {
 }
 
 /// The path and the text of the file. A single exported file has none.
-pub fn project_file(rendered: &RenderedTests, places: &Places) -> Result<Option<(PathBuf, String)>> {
+pub fn project_file(
+    rendered: &RenderedTests,
+    places: &Places,
+) -> Result<Option<(PathBuf, String)>> {
     if places.is_one_file() {
         return Ok(None);
     }
@@ -84,13 +88,18 @@ fn arguments(words: &[String], places: &Places) -> Vec<Argument> {
         true => path.to_owned(),
         false => {
             let path = pathdiff::diff_paths(places.base.join(path), places.out).unwrap_or_default();
-            if path.as_os_str().is_empty() { ".".into() } else { path.to_string_lossy().into_owned() }
+            if path.as_os_str().is_empty() {
+                ".".into()
+            } else {
+                path.to_string_lossy().into_owned()
+            }
         }
     };
     let mut arguments = Vec::new();
     let mut words = words.iter();
     while let Some(word) = words.next() {
-        let known = PATH_OPTIONS.iter().chain(&OTHER_OPTIONS).find(|option| word.starts_with(**option));
+        let known =
+            PATH_OPTIONS.iter().chain(&OTHER_OPTIONS).find(|option| word.starts_with(**option));
         let (option, rest) = word.split_at(known.map_or(0, |option| option.len()));
         let rest = if rest.is_empty() { words.next().map_or("", String::as_str) } else { rest };
         arguments.push(if PATH_OPTIONS.contains(&option) || !word.starts_with('-') {

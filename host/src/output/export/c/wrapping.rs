@@ -51,7 +51,9 @@ pub fn filled(text: &str, margin: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
         match lines.last_mut() {
-            Some(line) if line.len() + 1 + word.len() + margin <= WIDTH => *line += &format!(" {word}"),
+            Some(line) if line.len() + 1 + word.len() + margin <= WIDTH => {
+                *line += &format!(" {word}")
+            }
             _ => lines.push(word.into()),
         }
     }

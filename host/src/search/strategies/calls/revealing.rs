@@ -46,7 +46,11 @@ pub fn replace_zeros(builder: &mut Builder) -> Option<()> {
     let is_wide = builder.rng.one_in(2);
     for (leaf, number) in builder.case.numbers() {
         if number.real() == 0.0 && !leaf.is_count() && builder.rng.one_in(odds) {
-            let number = if is_wide { builder.rng.bits() as i128 } else { 2 + builder.rng.below(100) as i128 };
+            let number = if is_wide {
+                builder.rng.bits() as i128
+            } else {
+                2 + builder.rng.below(100) as i128
+            };
             builder.case.set_number(leaf, Number::Int(number));
         }
     }
@@ -73,12 +77,15 @@ pub fn give_data_to_stubs(builder: &mut Builder, events: &[Event]) -> Option<()>
             Value::Bytes((0..size).map(|_| builder.rng.bits() as u8).collect(), NO_SLOT)
         };
         let added = match event.kind {
-            EventKind::Unanswered { stub, parameter: parameter @ Some(_), size: size @ 1..=LONGEST }
-                if api.stubs.get(stub).is_some_and(|known| {
-                    let slot = parameter.and_then(|index| known.signature.parameters.get(index));
-                    let target = slot.and_then(|slot| api.types.target(slot.of));
-                    !known.uses_storage() && target.is_some_and(|of| !api.types.has_pointers(of))
-                }) =>
+            EventKind::Unanswered {
+                stub,
+                parameter: parameter @ Some(_),
+                size: size @ 1..=LONGEST,
+            } if api.stubs.get(stub).is_some_and(|known| {
+                let slot = parameter.and_then(|index| known.signature.parameters.get(index));
+                let target = slot.and_then(|slot| api.types.target(slot.of));
+                !known.uses_storage() && target.is_some_and(|of| !api.types.has_pointers(of))
+            }) =>
             {
                 Step::Answer { stub, parameter, value: random_bytes(size) }
             }

@@ -72,13 +72,24 @@ impl LogEntry {
             }
             _ if types.is_va_list(of) => self.add("%s", format!("((void){own}, \"pointer\")")),
             (_, None) if is_whole && is_shown(writer, of) => self.add_value(types, &own, of),
-            (_, Some(target)) if is_whole && (is_shown(writer, target) || is_number(types, target)) => {
+            (_, Some(target))
+                if is_whole && (is_shown(writer, target) || is_number(types, target)) =>
+            {
                 let mut inner = Self::default();
                 inner.add_value(types, &format!("(*{own})"), target);
-                let text = format!("stub_format(\"&{}\", {})", inner.format, inner.values.join(", "));
-                self.add("%s", format!("{own} ? {} : \"NULL\"", text.replace(&format!("(*{own})."), &format!("{own}->"))));
+                let text =
+                    format!("stub_format(\"&{}\", {})", inner.format, inner.values.join(", "));
+                self.add(
+                    "%s",
+                    format!(
+                        "{own} ? {} : \"NULL\"",
+                        text.replace(&format!("(*{own})."), &format!("{own}->"))
+                    ),
+                );
             }
-            _ if types.target(of).is_some() || (types.elements(of).is_some() && types.class(of).is_none()) => {
+            _ if types.target(of).is_some()
+                || (types.elements(of).is_some() && types.class(of).is_none()) =>
+            {
                 self.add("%s", format!("{own} ? \"pointer\" : \"NULL\""));
             }
             _ => self.add("%s", format!("((void){own}, \"value\")")),
@@ -102,7 +113,8 @@ impl LogEntry {
             _ => {
                 self.format += "{";
                 for (index, member) in types.members(of).iter().enumerate() {
-                    self.format += &format!("{}{} = ", if index > 0 { ", " } else { "" }, member.name);
+                    self.format +=
+                        &format!("{}{} = ", if index > 0 { ", " } else { "" }, member.name);
                     self.add_value(types, &format!("{place}.{}", member.name), member.of);
                 }
                 self.format += "}";
@@ -129,10 +141,13 @@ impl LogEntry {
                         Promoted::LongLong => ("long long", ", %lld", name.clone()),
                         Promoted::Double => ("double", ", %.17g", name.clone()),
                         Promoted::Text => ("const char *", ", %s", format!("stub_string({name})")),
-                        Promoted::Pointer => ("void *", ", %s", format!("{name} ? \"pointer\" : \"NULL\"")),
+                        Promoted::Pointer => {
+                            ("void *", ", %s", format!("{name} ? \"pointer\" : \"NULL\""))
+                        }
                     };
                     let space = if of.ends_with('*') { "" } else { " " };
-                    self.before.push(format!("{of}{space}{name} = __builtin_va_arg(extras, {of});"));
+                    self.before
+                        .push(format!("{of}{space}{name} = __builtin_va_arg(extras, {of});"));
                     self.add(format, value);
                 }
             }
@@ -149,7 +164,8 @@ fn is_number(types: &Types, of: TypeId) -> bool {
 /// Whether a type is a struct that the log shows. One with callbacks is a configuration, which
 /// would be the same in every call.
 fn is_shown(writer: &StubWriter, of: TypeId) -> bool {
-    writer.types.record(of).is_some() && count_shown(writer, of).is_some_and(|count| count <= MOST_MEMBERS)
+    writer.types.record(of).is_some()
+        && count_shown(writer, of).is_some_and(|count| count <= MOST_MEMBERS)
 }
 
 /// How many values show a type, or `None` if some part of it cannot be shown.
@@ -165,7 +181,11 @@ fn count_shown(writer: &StubWriter, of: TypeId) -> Option<usize> {
     }
     let members = types.members(of);
     let is_known = types.scopes[types.identity(of)].is_seen_from(Some(stub.unit));
-    if members.is_empty() || !is_known || types.belongs_to_libc(of) || members.iter().any(|each| each.overlaps) {
+    if members.is_empty()
+        || !is_known
+        || types.belongs_to_libc(of)
+        || members.iter().any(|each| each.overlaps)
+    {
         return None;
     }
     members.iter().map(|member| count_shown(writer, member.of)).sum()

@@ -7,9 +7,9 @@ use crate::frontend::c::library::examine::headers::Headers;
 use crate::frontend::c::library::examine::missing::Missing;
 use crate::frontend::c::library::examine::source::Examined;
 use crate::frontend::c::library::examine::type_table::TypeTable;
-use crate::model::api::{Promoted, 
-    Assertion, Constant, Function, FunctionId, Global, GlobalId, Signature, SlotId, Stub, TypeId,
-    Types, Usage,
+use crate::model::api::{
+    Assertion, Constant, Function, FunctionId, Global, GlobalId, Promoted, Signature, SlotId, Stub,
+    TypeId, Types, Usage,
 };
 use crate::model::interface::Interface;
 

@@ -6,7 +6,9 @@ use anyhow::Result;
 
 use super::bodies::{read_bodies, type_named};
 use super::draft::{Draft, Sources};
-use super::{getters, handles, lengths, results, selection, settings, spread, stubs, variadic, wrappers};
+use super::{
+    getters, handles, lengths, results, selection, settings, spread, stubs, variadic, wrappers,
+};
 use crate::frontend::c::library::examine::debug_info::Declared;
 use crate::frontend::c::library::examine::type_table::TypeTable;
 use crate::model::api::{Api, TypeId, VOID};

@@ -199,7 +199,14 @@ fn typedef_names(draft: &Draft, mut of: TypeId) -> Vec<String> {
     }
 }
 
-fn add_callback(draft: &mut Draft, wanted: &mut Vec<Wanted>, name: &str, slot: &Slot, unit: usize, passed_as: Option<(String, usize)>) {
+fn add_callback(
+    draft: &mut Draft,
+    wanted: &mut Vec<Wanted>,
+    name: &str,
+    slot: &Slot,
+    unit: usize,
+    passed_as: Option<(String, usize)>,
+) {
     let types = draft.types();
     let pointer = types.elements(slot.of).map_or(slot.of, |(element, _)| element);
     let Some(signature) = types.pointed_signature(pointer).cloned() else { return };
@@ -280,7 +287,8 @@ fn variadic_role(draft: &Draft, stub: &Wanted) -> Option<VariadicRole> {
     let external = draft.externals.get(&stub.name);
     let is_format = types.target(last.of).is_some_and(|target| types.is_char(target))
         && !own_name(stub).contains("scan")
-        && external.map_or(names::has_word(&last.name, "fmt format"), |known| known.is_given_format);
+        && external
+            .map_or(names::has_word(&last.name, "fmt format"), |known| known.is_given_format);
     if is_format {
         return Some(VariadicRole::Format);
     }

@@ -57,7 +57,9 @@ pub fn add_macro(
     }
     // The 0 of `do { ... } while (0)` is no condition, but only makes the body one statement.
     let is_idiom = |site: &Site| {
-        site.edit.kind == Kind::Constant && site.in_condition && text[site.edit.range.end..end].trim_ascii() == b")"
+        site.edit.kind == Kind::Constant
+            && site.in_condition
+            && text[site.edit.range.end..end].trim_ascii() == b")"
             && text[..site.edit.range.start].trim_ascii_end().ends_with(b"(")
     };
     sites.retain(|site| site.edit.range.end <= end && !is_idiom(site));
@@ -86,7 +88,8 @@ impl Walker<'_> {
 /// Moves what was found in a macro's body to the body's place, within the innermost region there.
 fn graft(file: &mut Walked, found: Walked, body: Node) {
     let start = body.start_byte();
-    let moved = |range: Range<usize>| start + range.start - BEFORE.len()..start + range.end - BEFORE.len();
+    let moved =
+        |range: Range<usize>| start + range.start - BEFORE.len()..start + range.end - BEFORE.len();
     let mut outer = WHOLE_FILE;
     let position = loop {
         let children = &file.regions[outer].children;
@@ -113,7 +116,9 @@ fn graft(file: &mut Walked, found: Walked, body: Node) {
         site.edit.range = moved(site.edit.range);
         site.region += first;
         site.start = match site.start {
-            Point { row: 0, column } => Point::new(origin.row, origin.column + column - BEFORE.len()),
+            Point { row: 0, column } => {
+                Point::new(origin.row, origin.column + column - BEFORE.len())
+            }
             Point { row, column } => Point::new(origin.row + row, column),
         };
         file.sites.push(site);

@@ -41,7 +41,9 @@ impl Walker<'_> {
             match child.kind() {
                 "function_definition" => self.function_definition(child),
                 "compound_statement" => self.function_body(&last_called, false, child),
-                "declaration" if self.surroundings.wants_globals => self.declaration(child, Level::File),
+                "declaration" if self.surroundings.wants_globals => {
+                    self.declaration(child, Level::File)
+                }
                 kind if CONTAINERS.contains(&kind) || is_preprocessor_branch(kind) => {
                     self.top_level(child);
                 }
@@ -60,8 +62,9 @@ impl Walker<'_> {
     fn function_definition(&mut self, node: Node) {
         let name = node.child_by_field_name("declarator").and_then(declared_name);
         let name = name.map_or(String::new(), |name| self.text(name));
-        let returns_pointer =
-            node.child_by_field_name("declarator").is_some_and(|it| it.kind() == "pointer_declarator");
+        let returns_pointer = node
+            .child_by_field_name("declarator")
+            .is_some_and(|it| it.kind() == "pointer_declarator");
         for body in fields(node, "body") {
             self.function_body(&name, returns_pointer, body);
         }
@@ -95,8 +98,12 @@ impl Walker<'_> {
         match node.kind() {
             "compound_statement" => self.block(node),
             "declaration" => self.declaration(node, Level::Function),
-            "expression_statement" | "return_statement" | "throw_statement" | "break_statement"
-            | "continue_statement" | "goto_statement" => self.simple_statement(node),
+            "expression_statement"
+            | "return_statement"
+            | "throw_statement"
+            | "break_statement"
+            | "continue_statement"
+            | "goto_statement" => self.simple_statement(node),
             "if_statement" => self.if_statement(node),
             "while_statement" | "for_statement" => self.loop_statement(node),
             "do_statement" => {

@@ -51,11 +51,18 @@ pub fn of_steps(steps: &[Step], api: &Api) -> Description {
             describer.values.insert(name, (value.as_ref(), *count));
         }
     }
-    let Some((Step::Call { function: name, arguments, result, .. }, at)) = main.map(|at| (&steps[at], at)) else {
+    let Some((Step::Call { function: name, arguments, result, .. }, at)) =
+        main.map(|at| (&steps[at], at))
+    else {
         // These are only declarations, of which a fixture may consist.
         describer.history(steps);
-        let subject = describer.values.keys().next_back().map_or("library", |name| name).to_string();
-        return Description { subject, circumstances: describer.circumstances(), outcome: String::new() };
+        let subject =
+            describer.values.keys().next_back().map_or("library", |name| name).to_string();
+        return Description {
+            subject,
+            circumstances: describer.circumstances(),
+            outcome: String::new(),
+        };
     };
     let function = api.functions_named(name).next().map(|id| &api.functions[id]);
     describer.arguments(name, arguments, Weight::Argument);
@@ -128,17 +135,29 @@ impl Describer<'_> {
                 }
             }
             Value::Integer(..0) => add(Weight::Extreme, format!("negative_{what}")),
-            Value::Integer(_) | Value::Bits(_) | Value::Wide(_) | Value::Real(_) | Value::Character(_) => {
-                add(Weight::Number, short(value).map_or(format!("large_{what}"), |number| format!("{what}_{number}")));
+            Value::Integer(_)
+            | Value::Bits(_)
+            | Value::Wide(_)
+            | Value::Real(_)
+            | Value::Character(_) => {
+                add(
+                    Weight::Number,
+                    short(value)
+                        .map_or(format!("large_{what}"), |number| format!("{what}_{number}")),
+                );
             }
-            Value::Stream(mode, _) => add(Weight::Argument, format!("{mode:?}_{what}").to_lowercase()),
+            Value::Stream(mode, _) => {
+                add(Weight::Argument, format!("{mode:?}_{what}").to_lowercase())
+            }
             Value::Cast(_, inner) => self.value(what, inner, least, depth),
             Value::Members(members) => {
                 for (name, member) in members {
                     self.value(name, member, least.max(Weight::Setting), depth);
                 }
             }
-            Value::Elements(elements) => add(Weight::Number, format!("{}_elements_in_{what}", elements.len())),
+            Value::Elements(elements) => {
+                add(Weight::Number, format!("{}_elements_in_{what}", elements.len()))
+            }
             Value::AddressOf(place) | Value::ValueOf(place) if depth < DEEPEST => {
                 let Some(Part::Name(root)) = place.first() else { return };
                 match self.values.get(root.as_str()).copied() {
@@ -160,21 +179,43 @@ impl Describer<'_> {
             let mut add = |weight: Weight, phrase: String| self.phrases.push((weight, phrase));
             match step {
                 Step::FailAllocation(1) => add(Weight::Fault, "without_memory".into()),
-                Step::FailAllocation(nth) => add(Weight::Fault, format!("when_{}_allocation_fails", ordinal(*nth))),
-                Step::StubFails { stub, call: 1, .. } => add(Weight::Fault, format!("when_{}_fails", stub_name(self.api, stub))),
+                Step::FailAllocation(nth) => {
+                    add(Weight::Fault, format!("when_{}_allocation_fails", ordinal(*nth)))
+                }
+                Step::StubFails { stub, call: 1, .. } => {
+                    add(Weight::Fault, format!("when_{}_fails", stub_name(self.api, stub)))
+                }
                 Step::StubFails { stub, call, .. } => {
-                    add(Weight::Fault, format!("when_{}_{}_fails", ordinal(*call), stub_name(self.api, stub)));
+                    add(
+                        Weight::Fault,
+                        format!("when_{}_{}_fails", ordinal(*call), stub_name(self.api, stub)),
+                    );
                 }
                 Step::StubReturns { stub, value } => {
                     let value = short(value).unwrap_or_else(|| "a_value".into());
-                    add(Weight::Setting, format!("when_{}_returns_{value}", stub_name(self.api, stub)));
+                    add(
+                        Weight::Setting,
+                        format!("when_{}_returns_{value}", stub_name(self.api, stub)),
+                    );
                 }
-                Step::StubWrites { stub, .. } => add(Weight::Setting, format!("with_data_from_{}", stub_name(self.api, stub))),
-                Step::OverwriteStorage { block: 0, offset, .. } => add(Weight::Setting, format!("with_data_at_{offset:#x}")),
-                Step::OverwriteStorage { block, .. } => add(Weight::Setting, format!("with_changed_block_{block}")),
-                Step::GiveStdin(text) => self.value("input", &Value::Text(text.clone()), Weight::Setting, 0),
-                Step::Set { place, value } => self.value(&last_name(place), value, Weight::Setting, 0),
-                Step::Make { name, value: Some(value), .. } => self.value(name, value, Weight::Detail, 0),
+                Step::StubWrites { stub, .. } => {
+                    add(Weight::Setting, format!("with_data_from_{}", stub_name(self.api, stub)))
+                }
+                Step::OverwriteStorage { block: 0, offset, .. } => {
+                    add(Weight::Setting, format!("with_data_at_{offset:#x}"))
+                }
+                Step::OverwriteStorage { block, .. } => {
+                    add(Weight::Setting, format!("with_changed_block_{block}"))
+                }
+                Step::GiveStdin(text) => {
+                    self.value("input", &Value::Text(text.clone()), Weight::Setting, 0)
+                }
+                Step::Set { place, value } => {
+                    self.value(&last_name(place), value, Weight::Setting, 0)
+                }
+                Step::Make { name, value: Some(value), .. } => {
+                    self.value(name, value, Weight::Detail, 0)
+                }
                 Step::Call { function, arguments, .. } => {
                     add(Weight::EarlierCall, format!("after_{function}"));
                     *calls.entry(function).or_insert(0) += 1;
@@ -227,7 +268,9 @@ fn outcome(checks: &[Step], function: Option<&Function>, result: Option<&str>) -
         _ => None,
     });
     let checks: Vec<_> = checks.filter(|(_, is)| **is != Expected::Anything).collect();
-    let is_output = |(that, _): &&(&Probe, _)| matches!(that, Probe::Output | Probe::File(_) | Probe::Stream(_));
+    let is_output = |(that, _): &&(&Probe, _)| {
+        matches!(that, Probe::Output | Probe::File(_) | Probe::Stream(_))
+    };
     let says_more = |(that, _): &&(&Probe, _)| **that != Probe::StubCallCount;
     let check = checks.iter().find(is_output).or(checks.iter().find(says_more)).or(checks.first());
     let Some(&(that, is)) = check else { return "ends_normally".into() };
@@ -240,13 +283,16 @@ fn outcome(checks: &[Step], function: Option<&Function>, result: Option<&str>) -
         Some(Value::Text(text) | Value::Bytes(text)) => Some(&text.0[..]),
         _ => None,
     };
-    let said = text.map(|text| in_words(&String::from_utf8_lossy(text))).filter(|words| !words.is_empty());
+    let said =
+        text.map(|text| in_words(&String::from_utf8_lossy(text))).filter(|words| !words.is_empty());
     let number = value.and_then(short);
     match that {
         Probe::Output if text == Some(b"") => "prints_nothing".into(),
         Probe::Output => format!("prints_{}", said.unwrap_or_else(|| "text".into())),
         Probe::Stream(_) | Probe::File(_) if text == Some(b"") => "writes_nothing".into(),
-        Probe::Stream(_) | Probe::File(_) => format!("writes_{}", said.unwrap_or_else(|| "data".into())),
+        Probe::Stream(_) | Probe::File(_) => {
+            format!("writes_{}", said.unwrap_or_else(|| "data".into()))
+        }
         Probe::FileSize(_) if value == Some(&Value::Integer(-1)) => "removes_a_file".into(),
         Probe::FileSize(_) => "leaves_a_file".into(),
         Probe::ExitStatus => format!("exits_with_{}", number.unwrap_or_default()),
@@ -272,18 +318,30 @@ fn outcome(checks: &[Step], function: Option<&Function>, result: Option<&str>) -
     }
 }
 
-fn returned(is: &Expected, said: Option<String>, number: Option<String>, success: Success) -> String {
+fn returned(
+    is: &Expected,
+    said: Option<String>,
+    number: Option<String>,
+    success: Success,
+) -> String {
     let what = match (is, success) {
-        (Expected::Equal(Value::Integer(..0)) | Expected::Negative, Success::NotNegative | Success::Zero) => {
+        (
+            Expected::Equal(Value::Integer(..0)) | Expected::Negative,
+            Success::NotNegative | Success::Zero,
+        ) => {
             return "fails".into();
         }
         (Expected::Equal(Value::Integer(0)), Success::Zero) => return "succeeds".into(),
-        (Expected::Equal(Value::Integer(..0)) | Expected::Negative, _) => "a_negative_number".into(),
+        (Expected::Equal(Value::Integer(..0)) | Expected::Negative, _) => {
+            "a_negative_number".into()
+        }
         (Expected::Positive, _) => "a_positive_number".into(),
         (Expected::True, _) => "true".into(),
         (Expected::False, _) => "false".into(),
         (Expected::NotNull, _) => "an_object".into(),
-        (Expected::Pointer(pointer), _) => pointer.place().map_or("an_object".into(), |place| last_name(place)),
+        (Expected::Pointer(pointer), _) => {
+            pointer.place().map_or("an_object".into(), |place| last_name(place))
+        }
         (Expected::Equal(Value::Text(_)), _) => said.unwrap_or_else(|| "a_text".into()),
         _ => number.unwrap_or_else(|| "a_large_number".into()),
     };

@@ -64,14 +64,17 @@ fn declared_late(steps: Vec<Step>, popularity: &BTreeMap<String, usize>) -> Vec<
         let mut is_timed = false;
         if let Step::Make { value: Some(value), .. } = &step {
             value.walk(&mut |inner| {
-                is_timed |= matches!(inner, Value::ValueOf(_) | Value::HeapCopyOf(_) | Value::Stream(..));
+                is_timed |=
+                    matches!(inner, Value::ValueOf(_) | Value::HeapCopyOf(_) | Value::Stream(..));
             });
         }
         if matches!(step, Step::Make { .. }) && !is_timed {
             waiting.push(step);
         } else {
             // The log of stubs' calls is best emptied right before the call.
-            let forgets = ordered.pop_if(|last| matches!(last, Step::Check { that: Probe::StubCalls, is: Expected::Anything }));
+            let forgets = ordered.pop_if(|last| {
+                matches!(last, Step::Check { that: Probe::StubCalls, is: Expected::Anything })
+            });
             emit(step, &mut waiting, &mut ordered, popularity);
             if let Some(forgets) = forgets {
                 ordered.insert(ordered.len() - 1, forgets);
@@ -83,10 +86,16 @@ fn declared_late(steps: Vec<Step>, popularity: &BTreeMap<String, usize>) -> Vec<
 }
 
 /// Adds a step, after the waiting declarations that it needs.
-fn emit(step: Step, waiting: &mut Vec<Step>, ordered: &mut Vec<Step>, popularity: &BTreeMap<String, usize>) {
+fn emit(
+    step: Step,
+    waiting: &mut Vec<Step>,
+    ordered: &mut Vec<Step>,
+    popularity: &BTreeMap<String, usize>,
+) {
     let used = identifiers::variables_of(&step);
     loop {
-        let is_needed = |&at: &usize| matches!(&waiting[at], Step::Make { name, .. } if used.contains(name));
+        let is_needed =
+            |&at: &usize| matches!(&waiting[at], Step::Make { name, .. } if used.contains(name));
         let needed = (0..waiting.len()).rev().filter(is_needed);
         let Some(next) = needed.max_by_key(|&at| popularity.get(&key(&waiting[at]))) else { break };
         let declaration = waiting.remove(next);
@@ -106,7 +115,9 @@ impl Start {
     fn of(steps: &[Step], can_assign: impl Fn(&str) -> bool) -> Self {
         let can_move = |step: &&Step| match step {
             Step::Make { of, flexible, .. } => !flexible && can_assign(of),
-            Step::Call { result, .. } => result.as_ref().is_none_or(|result| can_assign(&result.of)),
+            Step::Call { result, .. } => {
+                result.as_ref().is_none_or(|result| can_assign(&result.of))
+            }
             _ => true,
         };
         let movable = steps[..main_call(steps).unwrap_or(0)].iter().take_while(can_move);
@@ -117,10 +128,16 @@ impl Start {
             // A call and its checks stay together.
             let is_check = matches!(step, Step::Check { that, is } if *that != Probe::StubCalls || *is != Expected::Anything);
             lines.push((!is_check).then_some(so_far));
-            let is_of_result = matches!(step, Step::Check { that: Probe::Place(place), .. } if place.len() == 1);
-            if !is_of_result {
+            let is_of_result =
+                matches!(step, Step::Check { that: Probe::Place(place), .. } if place.len() == 1);
+            // An output reads best beside the call that fills it, so it is no reason for a fixture.
+            let is_output = matches!(step, Step::Make { value: None | Some(Value::Pattern), .. });
+            if !is_of_result && !is_output {
                 let written = render::lines(std::slice::from_ref(step));
-                so_far += written.iter().map(|line| line.to_string().len().div_ceil(LINE_LENGTH)).sum::<usize>();
+                so_far += written
+                    .iter()
+                    .map(|line| line.to_string().len().div_ceil(LINE_LENGTH))
+                    .sum::<usize>();
             }
         }
         Self { keys, lines }
@@ -129,12 +146,18 @@ impl Start {
 
 /// Among some tests whose first `length` steps are alike, the start that saves the most lines as a
 /// fixture. It returns that saving, its number of steps, and its users.
-fn best_start(starts: &[Start], tests: &[usize], length: usize) -> Option<(usize, usize, Vec<usize>)> {
-    let users: Vec<_> = tests.iter().copied().filter(|&test| starts[test].lines[length].is_some()).collect();
+fn best_start(
+    starts: &[Start],
+    tests: &[usize],
+    length: usize,
+) -> Option<(usize, usize, Vec<usize>)> {
+    let users: Vec<_> =
+        tests.iter().copied().filter(|&test| starts[test].lines[length].is_some()).collect();
     let lines = users.first().and_then(|&test| starts[test].lines[length]).unwrap_or(0);
     // Each user still has one line for the fixture.
     let saving = (users.len() * lines.saturating_sub(1)).checked_sub(2 * lines + OWN_LINES);
-    let mut best = saving.filter(|_| users.len() >= FEWEST_USERS).map(|saving| (saving, length, users));
+    let mut best =
+        saving.filter(|_| users.len() >= FEWEST_USERS).map(|saving| (saving, length, users));
 
     let mut by_next_step = BTreeMap::<_, Vec<_>>::new();
     for &test in tests {
@@ -156,7 +179,9 @@ impl Fixture {
         let used: BTreeSet<_> = later.flat_map(identifiers::variables_of).collect();
         let declared = self.steps.iter().filter_map(|step| match step {
             Step::Make { name, .. } => Some(name),
-            Step::Call { result: Some(result), stops: false, .. } => Some(&result.name).filter(|name| used.contains(*name)),
+            Step::Call { result: Some(result), stops: false, .. } => {
+                Some(&result.name).filter(|name| used.contains(*name))
+            }
             _ => None,
         });
         declared.cloned().collect()
@@ -168,16 +193,31 @@ impl Fixture {
         let mut steps = Vec::new();
         for (original, mut step) in self.steps.iter().zip(within_struct(&self.steps, variables)) {
             match (original, &mut step) {
-                (Step::Make { name, aligned, count, .. }, Step::Make { name: member, of, value, .. }) => {
-                    let brackets = count.map_or(String::new(), |count| format!("[{}]", count.max(1)));
+                (
+                    Step::Make { name, aligned, count, .. },
+                    Step::Make { name: member, of, value, .. },
+                ) => {
+                    let brackets =
+                        count.map_or(String::new(), |count| format!("[{}]", count.max(1)));
                     let alignment = format!(" __attribute__((aligned({EXACT_ALIGNMENT})))");
-                    members.push(format!("{}{brackets}{};", render::declaration(of, name), if *aligned { &alignment } else { "" }));
+                    members.push(format!(
+                        "{}{brackets}{};",
+                        render::declaration(of, name),
+                        if *aligned { &alignment } else { "" }
+                    ));
                     let place = vec![Part::Name(member.clone())];
-                    steps.extend(value.take().map(|value| Step::Set { place, value: assignable(value, of, count.is_some()) }));
+                    steps.extend(value.take().map(|value| Step::Set {
+                        place,
+                        value: assignable(value, of, count.is_some()),
+                    }));
                     continue;
                 }
-                (Step::Call { result: Some(own), .. }, Step::Call { result: Some(result), .. }) if variables.contains(&own.name) => {
-                    members.push(render::declaration(&std::mem::take(&mut result.of), &own.name) + ";");
+                (Step::Call { result: Some(own), .. }, Step::Call { result: Some(result), .. })
+                    if variables.contains(&own.name) =>
+                {
+                    members.push(
+                        render::declaration(&std::mem::take(&mut result.of), &own.name) + ";",
+                    );
                 }
                 _ => {}
             }
@@ -194,7 +234,9 @@ fn assignable(value: Value, of: &str, is_array: bool) -> Value {
         Value::Elements(elements) if is_array => {
             Value::Elements(elements.into_iter().map(|each| assignable(each, of, false)).collect())
         }
-        Value::Members(ref members) if !members.is_empty() => Value::Cast(of.into(), Box::new(value)),
+        Value::Members(ref members) if !members.is_empty() => {
+            Value::Cast(of.into(), Box::new(value))
+        }
         _ => value,
     }
 }

@@ -16,11 +16,15 @@ use crate::output::export::naming::{self, Description};
 
 /// `taken` has the library's names that mean something of the support code in a test.
 pub fn write(group: &TestGroup, api: &Api, taken: &BTreeSet<&str>, framework: Framework) -> Group {
-    let mut all_steps: Vec<_> = group.tests.iter().map(|(_, test)| test.input.steps.clone()).collect();
-    let types = api.types_by_spelling(group.tests.iter().find_map(|(_, test)| test.input.compiled_with));
+    let mut all_steps: Vec<_> =
+        group.tests.iter().map(|(_, test)| test.input.steps.clone()).collect();
+    let types =
+        api.types_by_spelling(group.tests.iter().find_map(|(_, test)| test.input.compiled_with));
     // An array within an array has a value that C can only initialise.
     let can_assign = |spelling: &str| {
-        types.get(spelling).is_some_and(|&of| !holds_const(api, of) && api.types.elements(of).is_none())
+        types
+            .get(spelling)
+            .is_some_and(|&of| !holds_const(api, of) && api.types.elements(of).is_none())
     };
     let mut fixtures = fixtures::find(&mut all_steps, can_assign);
     let names = fixture_names(&fixtures, group, api);
@@ -34,9 +38,14 @@ pub fn write(group: &TestGroup, api: &Api, taken: &BTreeSet<&str>, framework: Fr
         let variables = fixture.variables(&all_steps);
         for &test in &fixture.users {
             let rest = &all_steps[test][fixture.steps.len()..];
-            let uses_struct = rest.iter().any(|step| !identifiers::variables_of(step).is_disjoint(&variables));
-            let receiver = if uses_struct { format!("struct {name} *{VARIABLE} = ") } else { String::new() };
-            openings[test] = Some((Line::Statement(format!("{receiver}{name}();")), fixtures::within_struct(rest, &variables)));
+            let uses_struct =
+                rest.iter().any(|step| !identifiers::variables_of(step).is_disjoint(&variables));
+            let receiver =
+                if uses_struct { format!("struct {name} *{VARIABLE} = ") } else { String::new() };
+            openings[test] = Some((
+                Line::Statement(format!("{receiver}{name}();")),
+                fixtures::within_struct(rest, &variables),
+            ));
         }
         let (members, mut lines) = fixture.members_and_lines(&variables);
         let unread = identifiers::unread_variables(&fixture.steps);
@@ -58,7 +67,12 @@ pub fn write(group: &TestGroup, api: &Api, taken: &BTreeSet<&str>, framework: Fr
         lines.extend(identifiers::unread_variables(&own_steps).into_iter().map(mention));
         cases.push(Case::new(name.clone(), test, &lines, framework));
     }
-    Group { runner: group.runner.clone(), is_white_box: group.is_white_box, fixtures: texts, tests: cases }
+    Group {
+        runner: group.runner.clone(),
+        is_white_box: group.is_white_box,
+        fixtures: texts,
+        tests: cases,
+    }
 }
 
 /// A compiler would warn of a variable that nothing reads.
@@ -81,7 +95,11 @@ fn fixture_names(fixtures: &[Fixture], group: &TestGroup, api: &Api) -> Vec<Stri
         let lead = if description::main_call(&fixture.steps).is_some() { "after" } else { "usual" };
         // The white-box tests may be compiled together with the others.
         let kind = if group.is_white_box { "white_box_" } else { "" };
-        Description { subject: format!("{kind}{lead}_{subject}"), circumstances, outcome: String::new() }
+        Description {
+            subject: format!("{kind}{lead}_{subject}"),
+            circumstances,
+            outcome: String::new(),
+        }
     };
     let mut descriptions: Vec<_> = fixtures.iter().map(describe).collect();
     let mut seen = BTreeSet::new();

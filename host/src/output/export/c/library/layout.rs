@@ -64,19 +64,22 @@ impl<'a> Layout<'a> {
         places: &Places,
     ) -> Result<Self> {
         let builds_each_alone = framework == Framework::Ceedling && !places.is_one_file();
-        let mut layout =
-            Self { stems: stems(sources), files: Vec::new(), unused_names: Vec::new(), builds_each_alone };
+        let mut layout = Self {
+            stems: stems(sources),
+            files: Vec::new(),
+            unused_names: Vec::new(),
+            builds_each_alone,
+        };
         // No two tests of a suite share a name, so that a failure says which one it is.
         let describe = |test| description::of_test(test, library.api, documents);
         let names = naming::names(&tests.iter().map(describe).collect::<Vec<_>>());
         let mut groups_of_units = Vec::new();
         for (unit, stem) in layout.stems.iter().enumerate() {
             let named = names.iter().cloned().zip(tests);
-            let own: Vec<_> = named.filter(|(_, test)| unit_of(test, library.api) == unit).collect();
-            groups_of_units.push(
-                [false, true]
-                    .map(|is_white_box| TestGroup::new(stem, is_white_box, &own)),
-            );
+            let own: Vec<_> =
+                named.filter(|(_, test)| unit_of(test, library.api) == unit).collect();
+            groups_of_units
+                .push([false, true].map(|is_white_box| TestGroup::new(stem, is_white_box, &own)));
         }
 
         if !places.is_one_file() {
@@ -178,7 +181,8 @@ impl File<'_> {
 
 impl<'a> TestGroup<'a> {
     fn new(stem: &str, is_white_box: bool, of_unit: &[(String, &'a Test)]) -> Self {
-        let tests = of_unit.iter().filter(|(_, test)| test.white_box == is_white_box).cloned().collect();
+        let tests =
+            of_unit.iter().filter(|(_, test)| test.white_box == is_white_box).cloned().collect();
         let kind = if is_white_box { "white_box_tests" } else { "tests" };
         Self { runner: format!("run_{kind}_of_{stem}"), is_white_box, tests }
     }

@@ -136,7 +136,11 @@ impl Writer<'_> {
         let file = &files[index];
         let renamed = &adjustments.renamed[file.unit];
         let taken = renamed.intersection(&adjustments.support_names).map(String::as_str).collect();
-        let groups: Vec<_> = file.groups.iter().map(|group| groups::write(group, self.library.api, &taken, self.framework)).collect();
+        let groups: Vec<_> = file
+            .groups
+            .iter()
+            .map(|group| groups::write(group, self.library.api, &taken, self.framework))
+            .collect();
         let mut sources = Vec::new();
         for &unit in &file.holds {
             sources.push(json!({

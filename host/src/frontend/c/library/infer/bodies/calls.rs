@@ -84,7 +84,9 @@ impl Reader<'_, '_> {
         let is_on_failure = self.context == Context::FailedAssertion;
         let Some(external) = self.draft.externals.get_mut(name) else { return };
         if let Some(known) = &external.variadic_values {
-            values.truncate(known.iter().zip(&values).take_while(|(one, other)| one == other).count());
+            values.truncate(
+                known.iter().zip(&values).take_while(|(one, other)| one == other).count(),
+            );
         }
         external.variadic_values = Some(values);
         external.is_given_format |= is_given_format;
@@ -106,7 +108,9 @@ impl Reader<'_, '_> {
         };
         let types = self.draft.types();
         match (self.pointee(of), types.scalar(of)) {
-            (Some(target), _) if types.is_char(target) && types.is_const(target) => Some(Promoted::Text),
+            (Some(target), _) if types.is_char(target) && types.is_const(target) => {
+                Some(Promoted::Text)
+            }
             (Some(_), _) => Some(Promoted::Pointer),
             (None, Some(_)) if types.size(of) > size_of::<u64>() => None,
             (None, Some(scalar)) if scalar.is_real() => Some(Promoted::Double),
