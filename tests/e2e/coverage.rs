@@ -41,7 +41,7 @@ fn assert_exact_and_minimal(project: &Project, results: &Results) {
 #[test]
 fn with_no_budget_the_triangle_is_covered_by_tests_that_are_all_needed() {
     let project = triangle();
-    let summary = project.run("gen triangle.c").success().stdout;
+    let summary = project.run("gen triangle.c --goal branches").success().stdout;
     let results = project.results("covhound-out");
     results.assert_full_coverage();
     assert_exact_and_minimal(&project, &results);
@@ -74,7 +74,7 @@ fn several_files_macros_and_headers_count_as_gcov_counts_them() {
          if (n == 6 &&\n      n != 6) puts(\"never\");\n  if (n == 8)\n    longjmp(back, 1);\n\
          printf(\"%d\\n\", same(n) +\n    twin(n) + sign(n) + other(n));\n}\n",
     );
-    let results = project.generate("main.c other.c --execs 5000");
+    let results = project.generate("main.c other.c --goal branches --execs 5000");
     assert_exact_and_minimal(&project, &results);
     assert!(results.coverage()[0] >= results.coverage()[1] - 1, "{}", results.report["uncovered"]);
 }

@@ -38,7 +38,7 @@ fn only_the_walk_over_states_opens_a_lock_that_gives_no_other_hint() {
 
 #[test]
 fn the_walk_over_states_is_not_lost_among_states_that_differ_in_a_checksum() {
-    let (_, results) = generate("endless_states.c", "--policy pcm --execs 3000");
+    let (_, results) = generate("endless_states.c", "--policy pcm --goal branches --execs 3000");
     assert_eq!(results.printing("unlocked").unwrap()["values"].as_array().unwrap().len(), 20);
 }
 

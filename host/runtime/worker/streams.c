@@ -27,7 +27,8 @@ static uint32_t hash_bytes(uint32_t hash, const char *bytes, size_t size) {
 }
 
 static void hash_output(const char *bytes, size_t size) {
-    if (asked(WANT_OUTPUT)) RUN->record.output_hash = hash_bytes(RUN->record.output_hash, bytes, size);
+    if (asked(WANT_OUTPUT))
+        RUN->record.output_hash = hash_bytes(RUN->record.output_hash, bytes, size);
 }
 
 static const void *subject_frame(void);

@@ -48,7 +48,8 @@ enum {
     WANT_COMPARISONS = 4, /* Log what it compares. */
     DISTURB = 8,          /* Use another clock, process id and filler for unused memory. */
     WANT_OUTPUT = 16,     /* Hash what it prints. */
-    FORK = 32             /* Run each input in a child process. */
+    FORK = 32,            /* Run each input in a child process. */
+    STOP_STRAYING = 64    /* End a run that keeps indexing out of bounds, as a crash. */
 };
 
 /* Asks for the inputs from `first` up to, but not including, `end`. */

@@ -258,7 +258,10 @@ void hook___assert_fail(void) {
 /* -fsanitize=bounds calls this for an index out of bounds. The run is doubtful, because what lies
  * beside an array differs from build to build. */
 void __ubsan_handle_out_of_bounds(void) {
+    enum { MOST_BAD_INDICES = 4 };
     doubt();
+    if (asked(STOP_STRAYING) && ++RUN->bad_indices > MOST_BAD_INDICES)
+        finish(CRASHED, SIGSEGV, CALLER);
 }
 
 /* The worker reads gcov's counters where they lie, so libgcov is not linked. */

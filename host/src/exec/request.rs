@@ -37,6 +37,9 @@ pub struct Request<'a> {
     pub disturbed: bool,
     /// Use a new worker, which no earlier input can have changed. This is for a single input.
     pub pristine: bool,
+    /// End a run that keeps indexing out of bounds, as a crash. It would soon reach memory that
+    /// differs from one worker to the next.
+    pub stops_straying: bool,
 }
 
 impl Request<'_> {
@@ -54,6 +57,7 @@ impl Request<'_> {
             comparisons: false,
             disturbed: false,
             pristine: false,
+            stops_straying: false,
         }
     }
 

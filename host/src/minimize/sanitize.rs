@@ -13,6 +13,7 @@ use crate::exec::replay::Replayer;
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
 use crate::frontend::sanitizers::{SanitizerReport, Sanitizers};
+use crate::model::calls::TestCase;
 use crate::model::finding::FindingKind;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits};
@@ -51,12 +52,14 @@ impl<'a> Sanitizer<'a> {
         if self.lock_unreported().contains_key(&input.fingerprint()) {
             return Ok(None);
         }
-        let report = self.run(replayer, input)?;
-        if let Some(report) = &report {
+        let Some(report) = self.run(replayer, input)? else { return Ok(None) };
+        if input.calls.as_ref().is_some_and(TestCase::has_pattern) {
+            self.examine(replayer, &input.without_patterns())?;
+        } else {
             let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
             reports.push((report.clone(), input.clone()));
         }
-        Ok(report)
+        Ok(Some(report))
     }
 
     fn lock_unreported(&self) -> MutexGuard<'_, BTreeMap<u64, End>> {

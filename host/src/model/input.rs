@@ -182,6 +182,23 @@ impl Input {
         }
     }
 
+    /// See [`TestCase::clear_patterns`].
+    pub fn without_patterns(&self) -> Self {
+        let mut input = self.clone();
+        input.calls.iter_mut().for_each(TestCase::clear_patterns);
+        input
+    }
+
+    /// A shorter text in a library's buffer is not followed by zeros, as it would be otherwise.
+    pub fn replace_text(&mut self, channel: Channel, new: Vec<u8>) {
+        if let Some(text) = self.text_mut(channel) {
+            *text = new;
+        }
+        if let (Channel::Buffer(leaf), Some(case)) = (channel, &mut self.calls) {
+            case.drop_padding(leaf);
+        }
+    }
+
     pub fn text_channels(&self) -> impl Iterator<Item = Channel> + use<> {
         let arguments = (0..self.arguments.len() as u8).map(Channel::Argument);
         let files = (0..self.files.len() as u8).map(Channel::File);

@@ -278,6 +278,10 @@ impl<'a> MutantRunner<'a> {
             _ => Limits::FULL.steps.min(u64::from(SLOWDOWN) * request.limits.steps),
         };
         let limits = Limits { steps, output: request.limits.output, heap, ..Limits::FULL };
+        // A search must repeat itself. An analysis runs such a mutant again in a build of its own.
+        let stops_straying = self.extra_decisions != EXTRA_DECISIONS
+            && pairs.iter().all(|(baseline, _)| !baseline.run.doubtful);
+        let request = Request { stops_straying, ..request };
         let mut all_runs = vec![Run::killed(End::Unfit); pairs.len()];
         for (schema, workers) in self.schemata.iter_mut().enumerate() {
             let mut indices = Vec::new();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::api::FunctionId;
+use crate::model::calls::TestCase;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits, Run};
 
@@ -31,11 +32,13 @@ pub struct FailingInputs {
 }
 
 impl FailingInputs {
-    /// Does nothing for a run that ended well.
+    /// Does nothing for a run that ended well, or that a pattern in an output may have upset.
     pub fn record(&mut self, input: &Input, run: &Run, limits: &Limits) {
         // The user should hear of anything that the confinement refused, whatever the arguments.
         let is_guessed = run.guessed && !matches!(run.end, End::Refused(_));
-        if matches!(run.end, End::Exit(_) | End::Unfit) {
+        if matches!(run.end, End::Exit(_) | End::Unfit)
+            || input.calls.as_ref().is_some_and(TestCase::has_pattern)
+        {
             return;
         }
         let Run { end, place, .. } = *run;

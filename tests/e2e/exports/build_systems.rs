@@ -27,7 +27,7 @@ fn ctest_runs_each_test_of_a_library_and_of_a_program_by_its_name() {
         let count = project.generate(&format!("{sources} --execs 20000")).tests().len();
         export(&project, "c", "t");
         let said = project.shell(CTEST).success().stdout;
-        assert_holds(&said, &[&format!("0 tests failed out of {count}\n"), "Test  #1: test_"]);
+        assert_holds(&said, &[&format!("0 tests failed out of {count}\n"), " #1: test_"]);
 
         project.write(file, project.read(file).replace(right, wrong));
         let ran = project.shell(CTEST);

@@ -21,15 +21,17 @@ fn a_changed_file_fails_check_and_the_export_and_kills_a_mutant() {
     let project = Project::with(&[]);
     project.write("a.c", DOUBLER);
     let results = project.generate("a.c --execs 20000");
-    let largest = results.with_stdin("99\n").unwrap();
-    assert_eq!(largest["expect"]["files"], json!({"result.txt": "twice=198\n"}));
+    let writing = results.tests().iter().find(|test| test["expect"]["exit"] == 0).unwrap();
+    let given: i32 = writing["stdin"].as_str().unwrap().trim().parse().unwrap();
+    let content = format!("twice={}\n", 2 * given);
+    assert_eq!(writing["expect"]["files"], json!({"result.txt": content}));
     let command = export(&project, "c", "tests.c");
 
     project.write("a.c", DOUBLER.replace("twice=", "double="));
     assert_holds(&project.shell(&command).stderr, &["file_content(\"result.txt\") differs"]);
     assert_holds(
         &project.run("check out").stdout,
-        &["  result.txt (- expected, + now)", "  +double=198"],
+        &["  result.txt (- expected, + now)", "  +double="],
     );
     project.run("check out --update").success();
     project.run("check out").success();

@@ -90,7 +90,7 @@ fn an_exported_test_cannot_destroy_a_file_even_after_the_code_has_changed() {
     project.generate("reset.c --execs 20");
     let command = export(&project, "c", "tests.c");
     project.write("reset.c", source.replace("0 &&", ""));
-    assert_holds(&project.shell(&command).stderr, &["result is 1, not 0"]);
+    assert_holds(&project.shell(&command).stderr, &["reset() is 1, not 0"]);
     assert_eq!(project.read("keep.txt"), "keep");
 }
 

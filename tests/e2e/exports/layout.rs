@@ -105,6 +105,6 @@ fn the_library_and_the_code_that_runs_its_tests_each_keep_their_own_functions() 
     }
     assert_holds(
         &project.read("tests.c"),
-        &["#define read own_read", " = kill(3);", " = own_open_stream(", " = open_stream(\"x"],
+        &["#define read own_read", "(kill(3), ", "(own_open_stream(", " = open_stream(\"x"],
     );
 }

@@ -14,7 +14,7 @@ fn tests_in_c_that_fail_are_kept_and_named() {
     let failed = project.run("export out --format c --out tests.c");
     failed.refused(
         3,
-        &["test_sign_returns_minus_1: tests.c:", "result is -2, not -1", "files were kept"],
+        &["_returns_a_negative_number: tests.c:", "sign(-1) is -2, not -1", "files were kept"],
     );
     assert!(!failed.stderr.contains("test_sign_returns_1"), "{}", failed.stderr);
     assert!(failed.stdout.trim_end().ends_with("./run-tests"), "{}", failed.stdout);

@@ -138,7 +138,11 @@ fn a_stored_suite_keeps_its_variables_its_stdin_and_its_checks_by_sign() {
     export(&project, "c", "tests.c");
     assert_holds(
         &project.read("tests.c"),
-        &["give_variable(\"APP_LOG=verbose\");", "give_stdin(\"y", "CHECK_TRUE(result < 0);"],
+        &[
+            "give_variable(\"APP_LOG=verbose\");",
+            "give_stdin(\"y",
+            "CHECK_TRUE(compares(\"\") < 0);",
+        ],
     );
 }
 

@@ -50,7 +50,7 @@ fn a_named_allocator_gives_real_memory_and_can_fail() {
         "allocators = [\"obtain\"]\n",
     );
     with.assert_full_coverage();
-    tests.assert_one_holds(&["fail_allocation(1);", "CHECK_NULL(result"]);
+    tests.assert_one_holds(&["fail_allocation(1);", "CHECK_NULL(boxed("]);
 }
 
 #[test]

@@ -10,7 +10,9 @@ fn exported_tests_keep_awkward_values_and_reach_what_was_reported() {
     let (project, results) = generate("every_argument.c", "--execs 200000");
     let command = exported(&project, "c", "tests.c");
     let text = project.read("tests.c");
-    for part in ["test_is_answer_returns_1(", "(-9223372036854775807 - 1)", "\"alarm ?\\?! "] {
+    for part in
+        ["test_is_answer_with_n_4242_returns_1(", "(-9223372036854775807 - 1)", "\"alarm ?\\?! "]
+    {
         assert!(text.contains(part), "no {part} in {text}");
     }
     assert_passes_without_warning(project.shell(&command));
@@ -26,7 +28,7 @@ fn exported_tests_keep_awkward_values_and_reach_what_was_reported() {
         assert_passes_without_warning(project.shell(&exported(&project, "cmocka", "mock.c")));
     }
     exported(&project, "unity", "unity.c");
-    assert!(project.read("unity.c").contains("TEST_ASSERT_EQUAL_INT(1, result);"));
+    assert!(project.read("unity.c").contains("TEST_ASSERT_EQUAL_INT(1, is_answer(4242));"));
 }
 
 #[test]
@@ -35,7 +37,7 @@ fn a_result_that_is_not_a_number_is_expected_as_such() {
     project.write("real.c", "double same(double x) {\n if (x != x) return x;\n return 1.5;\n}\n");
     project.generate("real.c --execs 20000").assert_full_coverage();
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests.c")));
-    assert!(project.read("tests.c").contains("test_same_returns_nan("));
+    assert!(project.read("tests.c").contains("_returns_nan("));
 }
 
 #[test]
@@ -75,7 +77,7 @@ fn exported_tests_fit_a_source_that_takes_liberties() {
         "CHECK_INT(allocated_blocks(), 0);",
         "count_commas(text, text + ",
         "prompt = ",
-        "label_shout_sets_result",
+        "_sets_result(",
         "exit_status(), 3",
     ] {
         assert!(project.read("tests.c").contains(part), "no {part} in {}", project.read("tests.c"));

@@ -13,29 +13,29 @@ fn every_kind_of_argument_is_built_and_every_kind_of_result_is_checked() {
     let tests = Statements::of(&project);
     for parts in [
         // A K&R function that returns a pointer.
-        &["char *result = skip_spaces(text);", "CHECK_STRING(result, "][..],
+        &["CHECK_STRING(skip_spaces(text), "][..],
         // An `else if` inside `#if`.
-        &["sign(-1)", "CHECK_INT(result, -1);"],
+        &["CHECK_INT(sign(-", "), -1);"],
         // C99 array parameters.
-        &["int left[3]", "int right[3]", "dot(3, left, right)", "CHECK_INT(result, 1);"],
+        &["int left[3]", "int right[3]", "CHECK_INT(dot(3, left, right), 1);"],
         // A comparison that has no branch.
-        &["is_answer(4242)", "CHECK_INT(result, 1);"],
-        &["is_answer(0)", "CHECK_INT(result, 0);"],
+        &["CHECK_INT(is_answer(4242), 1);"],
+        &["CHECK_INT(is_answer(", "), 0);"],
         // A static counter.
-        &["CHECK_INT(result, 1);", "result_2 = next_ticket();", "CHECK_INT(result_2, -1);"],
+        &["CHECK_INT(next_ticket(), 1);", "CHECK_INT(next_ticket(), -1);"],
         &["nobody_calls(GREEN)"],
         &["third(NULL)"],
         &[".next = &next_2", "third(&list)"],
         &[".low = 5, .high = -9, .either = {.whole = 77}"],
-        &["stub_returns(\"apply_callback\", 12);", "apply(apply_callback, "],
+        &["stub_returns(\"apply_operation_callback\", 12);", "apply(apply_operation_callback, "],
         &["UNTIL_STOPPED(alarmed());", "CHECK_INT(exit_status(), 3);", "sample(2, pointer)"],
         &["stub_writes(\"sample\", 2, ", "CHECK_STRING(captured_output(), \"alarm"],
-        &["fail_allocation(1);", "CHECK_NULL(result);"],
+        &["fail_allocation(1);", "CHECK_NULL("],
     ] {
         tests.assert_one_holds(parts);
     }
 
-    assert!(!tests.holding(&["forgets(0)"]).unwrap().contains("CHECK"), "its result is not set");
+    assert!(tests.holding(&["\n  forgets("]).is_some(), "a result that is not set is not checked");
     let mut signs = tests.0.iter().filter(|test| test.contains("sign("));
     assert!(signs.all(|test| test.matches('(').count() == 2), "a pure call stands alone");
     project.run("check out").success();
@@ -51,7 +51,7 @@ fn a_static_helper_is_tested_beside_a_main() {
     );
     let results = project.generate("tool.c --function clamp --execs 5000");
     assert_eq!(results.coverage(), [2, 2, 1, 1]);
-    Statements::of(&project).assert_one_holds(&["clamp(", "CHECK_INT(result, 77);"]);
+    Statements::of(&project).assert_one_holds(&["CHECK_INT(clamp(", "), 77);"]);
     project.run("gen tool.c --function clump").refused(2, &["clump", "clamp"]);
 }
 

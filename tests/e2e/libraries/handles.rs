@@ -74,7 +74,7 @@ fn the_sizes_of_a_device_are_chosen_to_fit_each_other() {
          if (!is_plausible) return -1;\n volume->pages = chip->total_size / chip->page_size;\n return 0;\n}\n",
     );
     results.assert_full_coverage();
-    tests.assert_one_holds(&[".block_count = ", "CHECK_INT(result, 0);"]);
+    tests.assert_one_holds(&[".block_count = ", "CHECK_INT(volume_mount(&volume, &chip), 0);"]);
 }
 
 #[test]

@@ -14,9 +14,14 @@ fn the_page_tells_why_each_branch_is_untaken() {
     );
     project.generate("lib.c --execs 2000");
     let page = project.read("out/report.html");
-    for part in
-        ["wide &gt; 300", "Reached and missed.", "300 apart", "n == 7", "Never reached.", "SHA-256"]
-    {
+    for part in [
+        "wide &gt; 300",
+        "Reached and missed.",
+        "1 against 300, 299 apart",
+        "n == 7",
+        "Never reached.",
+        "SHA-256",
+    ] {
         assert!(page.contains(part), "no {part} in {page}");
     }
     assert!(page.contains("Run <code>covhound mutate</code>"));

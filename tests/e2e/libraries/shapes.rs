@@ -16,9 +16,9 @@ fn unusual_arguments_are_built() {
         &[".count = 1", ".values = {-1}", "has_negative("][..],
         &[".next = &", "pop_key(&head", "CHECK_POINTER(head"],
         &["struct timer ", ".ticks = 500", "has_fired, 1);"],
-        &["wchar_t path[", "is_absolute(", "CHECK_INT(result, 1);"],
-        &["int matrix[", "has_zero_on_diagonal(", "CHECK_INT(result, 1);"],
-        &["needs_high_word(", "CHECK_INT(result, 1);"],
+        &["wchar_t path[", "{47, ", "CHECK_INT(is_absolute("],
+        &["int matrix[", "CHECK_INT(has_zero_on_diagonal(", "), 1);"],
+        &["CHECK_INT(needs_high_word(", "), 1);"],
         &["open_full_stream()", ", -2);"],
         &["board_revision = 3;"],
     ] {
@@ -40,7 +40,7 @@ fn unusual_stubs_answer() {
         &["\"console_scan\", 2, ", "= 41;"],
         &["stub_returns(\"on_overheat\", 6);"],
         &["stub_returns(\"sleep\", 9);", "sleep(20, 1)"],
-        &["\"ioctl\", ", "CHECK_INT(result, -1);"],
+        &["\"ioctl\", ", "CHECK_INT(select_chip(", "), -1);"],
     ] {
         tests.assert_one_holds(parts);
     }
@@ -105,7 +105,8 @@ fn an_allocation_can_fail_in_a_source_that_undefines_malloc() {
          free(block);\n return 1;\n}\n",
     );
     project.generate("box.c --execs 5000").assert_full_coverage();
-    Statements::of(&project).assert_one_holds(&["fail_allocation(1);", "has_room();", ", 0);"]);
+    Statements::of(&project)
+        .assert_one_holds(&["fail_allocation(1);", "CHECK_INT(has_room(), 0);"]);
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
 }
 
@@ -155,5 +156,7 @@ fn a_text_that_one_function_accepts_is_given_to_its_sibling() {
 
 #[test]
 fn each_caller_of_a_shared_scanner_gets_past_it() {
-    generate("shared_scanner.c", "--public-only --execs 120000").1.assert_full_coverage();
+    generate("shared_scanner.c", "--public-only --goal branches --execs 120000")
+        .1
+        .assert_full_coverage();
 }

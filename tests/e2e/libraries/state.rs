@@ -50,7 +50,7 @@ fn a_support_file_takes_the_place_of_stubs_and_is_not_measured() {
     let results = generate(&project, "--execs 20000");
     assert!(!results.report["uncovered"].to_string().contains("ram_flash"));
     let tests = Statements::of(&project);
-    tests.assert_one_holds(&["&ram_flash);", "settings_put("]);
+    tests.assert_one_holds(&["&ram_flash), ", "settings_put("]);
     tests.assert_one_holds(&["fail_stub_call(", "settings_put("]);
     assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
     project.run("check out").success();

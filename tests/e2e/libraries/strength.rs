@@ -72,6 +72,8 @@ fn exported_tests_are_named_in_words_and_share_their_set_up() {
         "static struct after_baro_init *after_baro_init(void) {",
         "CHECK_STRING(nth_stub_call(1), \"baro_read_callback(0xd0, ",
         "DECLARE_OUTPUT(struct baro_sample, sample);",
+        "_then_baro_tally_get_sum_returns_",
+        "baro_tally_free(tally);\n    CHECK_INT(allocated_blocks(), 0);",
     ] {
         assert!(text.contains(part), "no {part} in {text}");
     }

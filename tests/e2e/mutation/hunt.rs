@@ -20,7 +20,7 @@ int main(void) {
 fn the_hunt_stands_on_both_sides_of_each_boundary_and_repeats_at_any_jobs() {
     let project = Project::with(&[]);
     project.write("a.c", SHARED_BOUNDARY);
-    project.generate("a.c --execs 20000");
+    project.generate("a.c --goal branches --execs 20000");
     let covering = mutate(&project, "").1["killed_by_output"].as_u64();
 
     let results = project.generate("a.c --goal mutants --execs 150000 --jobs 2");
@@ -37,7 +37,8 @@ fn the_hunt_stands_on_both_sides_of_each_boundary_and_repeats_at_any_jobs() {
     }
     assert!(report["killed_by_output"].as_u64() > covering);
     assert_eq!(
-        report["killed_by_output"], results.report["hunt"]["killed_by_output"],
+        mutate(&project, "--all-kinds").1["killed_by_output"],
+        results.report["hunt"]["killed_by_output"],
         "minimising keeps every kill"
     );
     assert!(

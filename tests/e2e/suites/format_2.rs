@@ -32,15 +32,19 @@ fn a_difference_is_shown_as_c_and_an_update_records_it() {
     let project = logger();
     replace_in(&project, "logger.c", "1234 ? 1 : 2", "1234 ? 5 : 2");
     let said = failures(&project, "");
-    assert!(said.contains("  -CHECK_INT(result, 1);\n  +CHECK_INT(result, 5);\n"), "{said}");
+    assert!(said.contains("  -CHECK_INT(measure(), 1);\n  +CHECK_INT(measure(), 5);\n"), "{said}");
 
     let before = project.read("out/suite.json");
     project.run("check out --update").success();
     project.run("check out").success();
     let after = project.read("out/suite.json");
-    let changed: Vec<_> =
-        before.lines().zip(after.lines()).filter(|(old, new)| old != new).collect();
-    assert!(matches!(changed[..], [(_, new)] if new.contains(r#""is":5"#)), "{changed:?}");
+    let [before, after] = [before, after].map(|text| serde_json::from_str::<Value>(&text).unwrap());
+    let tests = before["tests"].as_array().unwrap().iter().zip(after["tests"].as_array().unwrap());
+    let changed: Vec<_> = tests.filter(|(old, new)| old != new).collect();
+    assert!(
+        matches!(changed[..], [(_, new)] if new.to_string().contains(r#""is":5"#)),
+        "{changed:?}"
+    );
 }
 
 #[test]
@@ -64,7 +68,7 @@ fn show_prints_steps_as_c_and_marks_a_white_box_test() {
     let call = json!({"call": {"function": "clamp", "arguments": [12], "result": result}});
     write_steps(&project, json!([call, {"check": {"that": ["result"], "is": 9}}]));
     let shown = project.run("show out 1").success().stdout;
-    let expected = "test-01 (white-box)\n  int result = clamp(12);\n  CHECK_INT(result, 9);\n";
+    let expected = "test-01 (white-box)\n  CHECK_INT(clamp(12), 9);\n";
     assert!(shown.starts_with(expected), "{shown}");
     project.run("check out").success();
 }
@@ -103,9 +107,7 @@ fn a_stored_call_on_a_handle_that_was_never_opened_is_kept() {
     );
 
     project.run("check out --update").success();
-    assert!(
-        project.run("show out 1").stdout.contains("port_read(&port);\n  CHECK_INT(result, -2);")
-    );
+    assert!(project.run("show out 1").stdout.contains("CHECK_INT(port_read(&port), -2);"));
     project.run("gen port.c --from out --execs 1 --out new").success();
     assert_eq!(project.results("new").coverage()[..2], [1, 2]);
 }

@@ -283,6 +283,15 @@ const char *stub_bytes(const volatile void *bytes, size_t size) {
     return written;
 }
 
+const char *stub_format(const char *format, ...) {
+    char *text = argument_buffer();
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, ARGUMENT_ROOM, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
 /* Adds the size and the FNV-1a hash of all the data to the text that shows its start. */
 static const char *with_checksum(const char *start, const volatile void *bytes, size_t size) {
     const unsigned char *data = (const unsigned char *)bytes;
@@ -304,15 +313,6 @@ const char *stub_string(const char *text) {
 const char *stub_data(const volatile void *bytes, size_t size) {
     const char *start = stub_bytes(bytes, size);
     return *start == '<' && size > MOST_LOGGED_BYTES ? with_checksum(start, bytes, size) : start;
-}
-
-const char *stub_format(const char *format, ...) {
-    char *text = argument_buffer();
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, ARGUMENT_ROOM, format, arguments);
-    va_end(arguments);
-    return text;
 }
 
 const char *stub_printed(const char *format, va_list arguments) {

@@ -25,6 +25,7 @@ const WANT_COMPARISONS: usize = 4;
 const DISTURB: usize = 8;
 const WANT_OUTPUT: usize = 16;
 const FORK: usize = 32;
+const STOP_STRAYING: usize = 64;
 
 fn put_words(bytes: &mut Vec<u8>, words: impl IntoIterator<Item = usize>) {
     for word in words {
@@ -174,7 +175,8 @@ pub fn encode_command(
         | flag(request.comparisons, WANT_COMPARISONS)
         | flag(request.disturbed, DISTURB)
         | flag(request.output_hash, WANT_OUTPUT)
-        | flag(fork, FORK);
+        | flag(fork, FORK)
+        | flag(request.stops_straying, STOP_STRAYING);
     let mut bytes = Vec::with_capacity(COMMAND_SIZE);
     put_words(&mut bytes, [slots.start, slots.end, flags, inputs_at]);
     let limits = request.limits;

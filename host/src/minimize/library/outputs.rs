@@ -32,7 +32,12 @@ impl Revealer<'_> {
         for index in case.possible_outputs() {
             let mut filled = case.clone();
             filled.fill_with_pattern(index);
-            if self.run(input, &filled)?.is_some_and(|now| now.ignores_pattern(&seen)) {
+            // The pattern may happen to act like the variable's value, as any large index would.
+            let mut zeroed = filled.clone();
+            zeroed.clear_patterns();
+            if self.run(input, &filled)?.is_some_and(|now| now.ignores_pattern(&seen))
+                && self.run(input, &zeroed)?.is_some_and(|now| now.run.counts == seen.run.counts)
+            {
                 case = filled;
             }
         }

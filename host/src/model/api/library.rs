@@ -230,6 +230,16 @@ impl Api {
         self.leaf_count(record) <= MOST_LEAVES
     }
 
+    /// Whether a function only works out a result from the numbers that it is given.
+    pub fn is_calculation(&self, id: FunctionId) -> bool {
+        let function = &self.functions[id];
+        let parameters = &function.signature.parameters;
+        function.globals_written.is_empty()
+            && function.stubs_called.is_empty()
+            && !parameters.is_empty()
+            && parameters.iter().all(|slot| self.types.scalar(slot.of).is_some())
+    }
+
     fn leaf_count(&self, of: TypeId) -> usize {
         let members = self.types.members(of);
         members.iter().map(|member| self.leaf_count(member.of)).sum::<usize>().max(1)

@@ -161,6 +161,17 @@ impl TestCase {
         changed
     }
 
+    /// Lets the array that holds a text end with it, if the test is free to choose its size.
+    pub fn drop_padding(&mut self, text: Leaf) {
+        let step = usize::from(text.step);
+        let count = Leaf::count_of(step);
+        let Some(slot) = self.number(count).and_then(|_| self.slot_of(count)) else { return };
+        let least = self.api.usages[slot].clamp(Number::Int(0)).int().max(0) as usize;
+        if let Step::Make(variable, Value::Text(..) | Value::Bytes(..)) = self.step_mut(step) {
+            variable.count = variable.count.map(|count| count.min(least));
+        }
+    }
+
     fn resize(&mut self, step: usize, count: i128) {
         let Some(variable) = self.steps[step].declared() else { return };
         let element_size = self.api.types.size(variable.of).max(1);

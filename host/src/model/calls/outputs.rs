@@ -50,6 +50,20 @@ impl TestCase {
         }
     }
 
+    pub fn has_pattern(&self) -> bool {
+        self.steps.iter().any(|step| matches!(**step, Step::Make(_, Value::Pattern)))
+    }
+
+    /// Gives zeros to each variable that has the pattern. It is only a guess that the library does
+    /// not read such a variable, so a failure counts only if it happens without the pattern too.
+    pub fn clear_patterns(&mut self) {
+        for index in 0..self.steps.len() {
+            if let Step::Make(variable, Value::Pattern) = &*self.steps[index] {
+                self.steps[index] = Arc::new(Step::Make(variable.clone(), Value::ZEROS));
+            }
+        }
+    }
+
     /// The getters that can show what the main call did. Those that give a text come first, since
     /// that often shows a whole object.
     pub fn getters(&self) -> Vec<FunctionId> {

@@ -215,7 +215,15 @@ impl<'a> Recorder<'a> {
     }
 
     fn place(&mut self, place: &Place, before: Option<&Reading>, first: &Reading, now: Reading) {
-        // A string that can no longer be read has been freed.
+        // A pointer that led to a block of its own and no longer does has been freed. Even to
+        // compare it would be undefined.
+        if let Some(&Reading::SameAs(id)) = before
+            && place.whole_variable() == Some(id)
+            && *first == Reading::NotNull
+        {
+            return;
+        }
+        // So has a string that can no longer be read.
         let was_freed = matches!(before, Some(Reading::Text(_))) && *first == Reading::NotNull;
         let has_changed = !was_freed && self.is_news(place, before, first);
         let is_result = place.whole_variable().is_some_and(|id| self.is_result(id));

@@ -412,7 +412,10 @@ fn real(real: f64) -> String {
 /// The expression that a check looks at.
 fn actual(that: &Probe) -> String {
     match that {
-        Probe::Place(parts) => place(parts),
+        Probe::Place(parts) => {
+            let text = place(parts);
+            followed(&text).map(|pointer| format!("*{pointer}")).unwrap_or(text)
+        }
         Probe::Stream(name) => format!("stream_content({name})"),
         Probe::Output => "captured_output()".into(),
         Probe::File(name) => format!("file_content({})", c_literal(&name.0)),

@@ -78,7 +78,8 @@ impl ConfinedRun {
                 Ending::TooMuchOutput => "the run printed without end".into(),
             });
         }
-        failures.extend(refusals.iter().map(|attempt| format!("a test tried to {attempt}")));
+        // Only the first failures are printed, and these explain the others.
+        failures.splice(0..0, refusals.iter().map(|attempt| format!("a test tried to {attempt}")));
         if failures.is_empty() { Verification::Passed } else { Verification::Failed(failures) }
     }
 }

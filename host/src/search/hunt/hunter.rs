@@ -9,24 +9,29 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use super::activities::{Activities, Activity};
 use super::leads::{Lead, Leads};
-use super::lines;
 use super::outcomes::Outcomes;
 use super::proposal::{Aim, Proposal};
 use super::schedule::HuntSchedule;
+use super::sweep::Sweeper;
 use super::tactics::{Start, Tactics};
+use super::{lines, mending};
 use crate::exec::Request;
 use crate::exec::budget::Step;
 use crate::frontend::{Sites, Subject};
+use crate::model::calls::TestCase;
 use crate::model::goal::{Goal, GoalSet};
 use crate::model::input::Input;
 use crate::model::method::Objective;
 use crate::model::mutant::Mutant;
+use crate::model::strategy::Strategy;
 use crate::mutation::runner::{Baseline, MutantRunner};
 use crate::search::corpus::Corpus;
 use crate::search::evaluator::Evaluator;
 use crate::search::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
 use crate::search::strategies::calls;
+use crate::search::strategies::draft::InputHints;
 use crate::sys::rng::Rng;
 
 const PROPOSALS_PER_BATCH: usize = 48;
@@ -51,8 +56,8 @@ pub struct MutantHunter<'a> {
     /// One for each mutant.
     leads: Vec<Leads>,
     outcomes: Outcomes,
-    /// How many batches in a row have looked for a new outcome in vain.
-    fruitless_explorations: usize,
+    sweeper: Sweeper,
+    activities: Activities,
     /// How many proposals have taken each path, by its hash.
     visits: FxHashMap<u32, u32>,
     /// About the median of the work that a proposal takes to run.
@@ -87,7 +92,7 @@ impl Proposer for MutantHunter<'_> {
     }
 
     fn wants_turn(&self, is_fully_covered: bool) -> bool {
-        !self.missing.is_empty() && (is_fully_covered || self.schedule.is_due())
+        !self.missing.is_empty() && self.schedule.is_due(is_fully_covered)
     }
 
     fn observe(&mut self, event: &SearchEvent) {
@@ -136,7 +141,8 @@ impl<'a> MutantHunter<'a> {
             wanted,
             killers: given.iter().map(|input| (input.clone(), GoalSet::default())).collect(),
             outcomes: Outcomes::new(printing_lines),
-            fruitless_explorations: 0,
+            sweeper: Sweeper::default(),
+            activities: Activities::default(),
             visits: FxHashMap::default(),
             usual_work: FIRST_USUAL_WORK,
             entries_seen: 0,
@@ -180,20 +186,13 @@ impl<'a> MutantHunter<'a> {
         }
 
         loop {
-            let starts = self.pick_starts(&evaluator.corpus, &mut rng);
-            let explores = self.wants_to_explore(&mut rng);
-            let Self { runner, sites, outcomes, .. } = self;
-            let tactics = Tactics { runner, evaluator, hints, sites, outcomes, rng: &mut rng };
-            let proposals = if explores {
-                let inputs = tactics.vary_examples(strategy);
-                let new = self.outcomes.examine(inputs, evaluator)?;
-                self.fruitless_explorations =
-                    if new.is_empty() { self.fruitless_explorations + 1 } else { 0 };
-                new.into_iter().map(|input| Proposal { input, aim: Aim::All, across: 0 }).collect()
-            } else {
-                tactics.propose(strategy, &starts)?
-            };
+            let activity = self.activities.next();
+            let missing_before = self.missing.len();
+            let work_before = evaluator.budget.work;
+            let proposals = self.make_batch(activity, strategy, hints, evaluator, &mut rng)?;
             self.try_proposals(proposals, evaluator, &mut rng)?;
+            let kills = missing_before - self.missing.len();
+            self.activities.record(activity, kills, evaluator.budget.work - work_before);
             if evaluator.budget.work >= work_at_end {
                 return Ok(());
             }
@@ -202,9 +201,43 @@ impl<'a> MutantHunter<'a> {
         }
     }
 
-    /// Whether the next batch looks for new outcomes. That is the rarer the longer it has found none.
-    fn wants_to_explore(&self, rng: &mut Rng) -> bool {
-        rng.one_in(2 + self.fruitless_explorations / 8)
+    fn make_batch(
+        &mut self,
+        activity: Activity,
+        strategy: Strategy,
+        hints: &InputHints,
+        evaluator: &mut Evaluator,
+        rng: &mut Rng,
+    ) -> Step<Vec<Proposal>> {
+        let Self { runner, sites, outcomes, sweeper, .. } = self;
+        match activity {
+            Activity::Aim => {
+                let starts = self.pick_starts(&evaluator.corpus, rng);
+                let Self { runner, sites, outcomes, .. } = self;
+                Tactics { runner, evaluator, hints, sites, outcomes, rng }
+                    .propose(strategy, &starts)
+            }
+            Activity::Explore | Activity::Mend => {
+                let inputs = if activity == Activity::Mend {
+                    let Some(example) = outcomes.take_untried() else { return Ok(Vec::new()) };
+                    mending::attempts(&mending::trimmed(&example, evaluator)?)
+                } else {
+                    Tactics { runner, evaluator, hints, sites, outcomes, rng }
+                        .vary_examples(strategy)
+                };
+                let new = outcomes.examine(inputs, evaluator)?.into_iter();
+                Ok(new.map(|input| Proposal { input, aim: Aim::All, across: 0 }).collect())
+            }
+            Activity::Sweep => {
+                let proposals = sweeper.sweep(outcomes, runner, evaluator, rng)?;
+                // An input on a boundary may be the first to take a branch with its outcome.
+                outcomes.examine(
+                    proposals.iter().map(|each| each.input.clone()).collect(),
+                    evaluator,
+                )?;
+                Ok(proposals)
+            }
+        }
     }
 
     /// Picks the entry that each proposal of a batch starts from, and its target.
@@ -250,7 +283,7 @@ impl<'a> MutantHunter<'a> {
         for (baseline, proposal) in baselines.iter().zip(proposals) {
             let visits = self.count_visit(baseline, proposal.across);
             if visits == 1 {
-                on_new_paths.push(baseline.input.clone());
+                on_new_paths.push(baseline.input.without_patterns());
             }
             // The chance of running on all mutants falls with the visits to the power of 3/4.
             let odds = visits.isqrt() * visits.isqrt().isqrt();
@@ -279,14 +312,17 @@ impl<'a> MutantHunter<'a> {
         for matchups in matchups.chunks_mut(at_once) {
             self.run_matchups(matchups, evaluator, rng)?;
         }
-        // A new path may also be new coverage.
+        // A new path may also be new coverage, or a new failure.
         evaluator.try_inputs(on_new_paths)
     }
 
     /// Returns how often the baseline's path has been seen. An input at a boundary is counted
     /// together with the path on its other side, so each boundary is new once.
     fn count_visit(&mut self, baseline: &Baseline, across: u32) -> u32 {
-        let key = (baseline.run.path.hash ^ across.rotate_left(7)) % REMEMBERED_PATHS;
+        let run = &baseline.run;
+        // A run can fail after its last condition, and so on a path that is known.
+        let fails = run.doubtful || !run.end.can_be_a_test();
+        let key = (run.path.hash ^ across.rotate_left(7) ^ u32::from(fails)) % REMEMBERED_PATHS;
         let visits = self.visits.entry(key).or_default();
         *visits += 1;
         *visits
@@ -322,7 +358,7 @@ impl<'a> MutantHunter<'a> {
                 }
             }
             kills.intersect_with(&self.missing);
-            if !kills.is_empty() && self.is_repeatable(baseline, evaluator)? {
+            if !kills.is_empty() && self.makes_a_test(baseline, evaluator)? {
                 self.missing.difference_with(&kills);
                 self.offer_to_siblings(&entry, &kills, rng);
                 self.killers.push((baseline.input.clone(), kills));
@@ -348,8 +384,9 @@ impl<'a> MutantHunter<'a> {
         }
     }
 
-    /// A test does not check output that varies between runs, so such an input kills nothing.
-    fn is_repeatable(&mut self, baseline: &Baseline, evaluator: &mut Evaluator) -> Step<bool> {
+    /// A test does not check output that varies between runs, so such an input kills nothing. Nor
+    /// does one whose path depends on a pattern, since that variable is then no mere output.
+    fn makes_a_test(&mut self, baseline: &Baseline, evaluator: &mut Evaluator) -> Step<bool> {
         let request = Request { output_hash: true, ..Request::plain(evaluator.limits) };
         let inputs = std::slice::from_ref(&baseline.input);
         let calm = self.runner.run(inputs, request, &mut evaluator.budget)?;
@@ -358,6 +395,12 @@ impl<'a> MutantHunter<'a> {
             Request { disturbed: true, ..request },
             &mut evaluator.budget,
         )?;
+        if baseline.input.calls.as_ref().is_some_and(TestCase::has_pattern) {
+            let zeroed = [baseline.input.without_patterns()];
+            if self.runner.run(&zeroed, request, &mut evaluator.budget)?[0].path != calm[0].path {
+                return Ok(false);
+            }
+        }
         Ok(disturbed[0].same_path_and_output(&calm[0]))
     }
 }

@@ -40,15 +40,23 @@ struct Outcome {
     examples: Vec<Arc<CorpusEntry>>,
 }
 
+/// An example that has not been mended yet.
+pub struct Untried {
+    pub input: Input,
+    /// What it was the first to reach with its outcome.
+    pub new_goals: GoalSet,
+}
+
 pub struct Outcomes {
     /// Which of these lines run is a part of a program's outcome.
     printing_lines: Vec<Goal>,
     known: BTreeMap<u64, Outcome>,
+    untried: Vec<Untried>,
 }
 
 impl Outcomes {
     pub fn new(printing_lines: Vec<Goal>) -> Self {
-        Self { printing_lines, known: BTreeMap::new() }
+        Self { printing_lines, known: BTreeMap::new(), untried: Vec::new() }
     }
 
     /// Runs the inputs, and returns those that reach something new for their outcome.
@@ -75,9 +83,12 @@ impl Outcomes {
             }
             let outcome = self.known.entry(number).or_default();
             if !goals.is_subset(&outcome.reached) {
-                outcome.reached.union_with(&goals);
+                let mut new_goals = goals;
+                new_goals.difference_with(&outcome.reached);
+                outcome.reached.union_with(&new_goals);
                 let input = run.as_read(input);
                 outcome.examples.push(Arc::new(CorpusEntry::of(input.clone(), &run)));
+                self.untried.push(Untried { input: input.clone(), new_goals });
                 new.push(input);
             }
         }
@@ -92,6 +103,12 @@ impl Outcomes {
         pair.into_iter()
             .filter_map(|index| examples.get(index))
             .min_by_key(|entry| entry.input.size())
+    }
+
+    /// Gives out each example once, the smallest first.
+    pub fn take_untried(&mut self) -> Option<Untried> {
+        let smallest = (0..self.untried.len()).min_by_key(|&at| self.untried[at].input.size())?;
+        Some(self.untried.swap_remove(smallest))
     }
 
     pub fn examples(&self) -> impl Iterator<Item = &Input> {

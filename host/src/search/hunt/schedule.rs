@@ -6,6 +6,9 @@ use crate::search::proposer::SearchEvent;
 
 /// The hunt never begins before this much work on coverage has brought nothing new.
 const SHORTEST_LULL: u64 = 50_000_000;
+/// Until the other proposers have done this much, the hunt gets no more work than they do. A lull
+/// that early says little, and they also look for crashes in code that is covered.
+const EARLY_WORK: u64 = 1_000_000_000;
 
 pub struct HuntSchedule {
     is_eager: bool,
@@ -34,7 +37,8 @@ impl HuntSchedule {
         if event.has_new_coverage {
             self.gains.push((self.covering_work, event.branches_taken));
         }
-        self.earned_work += self.share() * work;
+        let is_early = self.covering_work < EARLY_WORK && !self.is_eager;
+        self.earned_work += work * if is_early { self.share().min(1) } else { self.share() };
     }
 
     /// How many times the work of coverage the hunt now gets. That is the more, the less the later
@@ -56,7 +60,8 @@ impl HuntSchedule {
         }
     }
 
-    pub fn is_due(&self) -> bool {
+    pub fn is_due(&self, is_fully_covered: bool) -> bool {
         self.hunting_work < self.earned_work
+            || (is_fully_covered && (self.is_eager || self.hunting_work < self.covering_work))
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::boundary::{self, Interval};
 use super::outcomes::Outcomes;
-use super::proposal::Proposal;
-use super::{nearby, texts};
+use super::proposal::{Aim, Proposal};
+use super::{mending, nearby, texts};
 use crate::exec::budget::Step;
 use crate::frontend::Sites;
 use crate::model::input::{Channel, Input};
@@ -39,6 +39,8 @@ enum Tactic {
     EditCalls(Strategy),
     /// Joins a part of the lead's text with that of an input which comes out otherwise.
     Graft,
+    /// Tries many endings on the text of one lead.
+    Mend,
     Bisect,
     /// Puts an input on the boundary of a comparison in the mutant's line.
     MeetComparison,
@@ -50,6 +52,7 @@ impl Tactic {
     fn choose(strategy: Strategy, is_library: bool, first: &Input, rng: &mut Rng) -> Self {
         let has_text = first.text_channels().any(|channel| !first.text(channel).is_empty());
         match (rng.below(18), strategy) {
+            (15.., _) if has_text => Self::Mend,
             (11.., _) if has_text => Self::Graft,
             (10, _) => Self::Edit(trim),
             (0 | 1, _) if has_text => Self::Edit(texts::edit),
@@ -79,6 +82,7 @@ impl Tactic {
                 }
             }
             Self::Bisect | Self::MeetComparison => fuzz::edit(draft),
+            Self::Mend => texts::edit(draft),
         }
     }
 }
@@ -120,6 +124,12 @@ impl Tactics<'_, '_, '_> {
             Tactic::choose(strategy, self.hints.catalog.is_some(), &starts[0].0.input, self.rng);
         if let Tactic::MeetComparison = tactic {
             return self.meet_comparisons(&starts[..starts.len().div_ceil(PROPOSALS_PER_TRACE)]);
+        }
+        if let Tactic::Mend = tactic {
+            let (start, target) = &starts[0];
+            let inputs = mending::attempts(&start.input).into_iter();
+            let aim = Aim::from(*target);
+            return Ok(inputs.map(|input| Proposal { input, aim, across: 0 }).collect());
         }
         let mut proposals = Vec::new();
         let mut crossings = Vec::new();

@@ -62,9 +62,7 @@ pub fn graft(draft: &mut Draft, other: &Input) {
     } else {
         channel
     };
-    if let Some(text) = draft.input.text_mut(channel) {
-        *text = grafted;
-    }
+    draft.input.replace_text(channel, grafted);
 }
 
 fn pick_text(draft: &mut Draft) -> Channel {

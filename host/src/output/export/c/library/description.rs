@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::api::{Api, Function, Success};
+use crate::model::api::{Api, Success};
 use crate::model::calls::named::{Expected, Part, Probe, Step, Value};
 use crate::model::calls::render::expression;
 use crate::model::document::{Document, words};
@@ -64,14 +64,16 @@ pub fn of_steps(steps: &[Step], api: &Api) -> Description {
             outcome: String::new(),
         };
     };
-    let function = api.functions_named(name).next().map(|id| &api.functions[id]);
+    // A negative result of a calculation is no failure.
+    let function = api.functions_named(name).next().filter(|&id| !api.is_calculation(id));
+    let success = function.map_or(Success::Any, |id| api.functions[id].success);
     describer.arguments(name, arguments, Weight::Argument);
     describer.history(&steps[..at]);
     let result = result.as_ref().map(|variable| variable.name.as_str());
     Description {
         subject: name.clone(),
         circumstances: describer.circumstances(),
-        outcome: outcome(&steps[at + 1..], function, result),
+        outcome: outcome(&steps[at + 1..], success, result),
     }
 }
 
@@ -86,6 +88,8 @@ enum Weight {
     Setting,
     EarlierCall,
     Number,
+    /// A number such as shrinking gives to an argument that does not matter.
+    SmallNumber,
     Detail,
 }
 
@@ -135,6 +139,7 @@ impl Describer<'_> {
                 }
             }
             Value::Integer(..0) => add(Weight::Extreme, format!("negative_{what}")),
+            Value::Integer(small @ 2..=20) => add(Weight::SmallNumber, format!("{what}_{small}")),
             Value::Integer(_)
             | Value::Bits(_)
             | Value::Wide(_)
@@ -261,9 +266,9 @@ fn short(value: &Value) -> Option<String> {
     }
 }
 
-/// `checks` are the steps after the main call, whose result is in the variable `result`.
-fn outcome(checks: &[Step], function: Option<&Function>, result: Option<&str>) -> String {
-    let checks = checks.iter().map_while(|step| match step {
+/// `steps` are those after the main call, whose result is in the variable `result`.
+fn outcome(steps: &[Step], success: Success, result: Option<&str>) -> String {
+    let checks = steps.iter().map_while(|step| match step {
         Step::Check { that, is } => Some((that, is)),
         _ => None,
     });
@@ -273,7 +278,7 @@ fn outcome(checks: &[Step], function: Option<&Function>, result: Option<&str>) -
     };
     let says_more = |(that, _): &&(&Probe, _)| **that != Probe::StubCallCount;
     let check = checks.iter().find(is_output).or(checks.iter().find(says_more)).or(checks.first());
-    let Some(&(that, is)) = check else { return "ends_normally".into() };
+    let Some(&(that, is)) = check else { return outcome_of_getter(steps) };
 
     let value = match is {
         Expected::Equal(value) | Expected::Unsigned(value) => Some(value),
@@ -304,7 +309,7 @@ fn outcome(checks: &[Step], function: Option<&Function>, result: Option<&str>) -
             format!("calls_{}", text.and_then(|log| words(log).next()).unwrap_or("no_stub"))
         }
         Probe::Place(place) if matches!(&place[..], [Part::Name(root)] if Some(root.as_str()) == result) => {
-            returned(is, said, number, function.map_or(Success::Any, |function| function.success))
+            returned(is, said, number, success)
         }
         Probe::Place(place) => {
             let member = last_name(place);
@@ -316,6 +321,17 @@ fn outcome(checks: &[Step], function: Option<&Function>, result: Option<&str>) -
             }
         }
     }
+}
+
+/// For a call that shows nothing by itself, what the first getter after it gives.
+fn outcome_of_getter(steps: &[Step]) -> String {
+    for (at, step) in steps.iter().enumerate() {
+        if let Step::Call { function, result, .. } = step {
+            let result = result.as_ref().map(|variable| variable.name.as_str());
+            return format!("then_{function}_{}", outcome(&steps[at + 1..], Success::Any, result));
+        }
+    }
+    "ends_normally".into()
 }
 
 fn returned(

@@ -20,7 +20,7 @@ pub const VARIABLE: &str = "fixture";
 const FEWEST_USERS: usize = 3;
 /// A statement takes another line for about every so many characters.
 const LINE_LENGTH: usize = 110;
-/// The lines that a fixture takes beside its statements and its members.
+/// The lines that a fixture takes beside its statements.
 const OWN_LINES: usize = 7;
 
 pub struct Fixture {
@@ -155,7 +155,7 @@ fn best_start(
         tests.iter().copied().filter(|&test| starts[test].lines[length].is_some()).collect();
     let lines = users.first().and_then(|&test| starts[test].lines[length]).unwrap_or(0);
     // Each user still has one line for the fixture.
-    let saving = (users.len() * lines.saturating_sub(1)).checked_sub(2 * lines + OWN_LINES);
+    let saving = (users.len() * lines.saturating_sub(1)).checked_sub(lines + OWN_LINES);
     let mut best =
         saving.filter(|_| users.len() >= FEWEST_USERS).map(|saving| (saving, length, users));
 

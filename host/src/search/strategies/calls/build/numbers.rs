@@ -124,8 +124,9 @@ impl Builder<'_> {
         {
             return None;
         }
+        // The result of a mere calculation reads better as a number.
         let results = self.earlier().iter().filter_map(|step| match &**step {
-            Step::Call(call) => {
+            Step::Call(call) if !self.api.is_calculation(call.function) => {
                 call.result.as_ref().filter(|result| result.of == self.api.types.unqualified(of))
             }
             _ => None,
