@@ -7,7 +7,7 @@ struct {{ fixture.name }} {
 {% endfor %}
 };
 
-static struct {{ fixture.name }} *{{ fixture.name }}(void) {
+static struct {{ fixture.name }} *{{ "\n" if fixture.name|length > 46 else "" }}{{ fixture.name }}(void) {
     static struct {{ fixture.name }} fixture[1];
 {% else %}
 static void {{ fixture.name }}(void) {

@@ -292,12 +292,14 @@ impl<'a, 'f> Engine<'a, 'f> {
         if has_new_goal {
             self.work_at_last_goal = after.work;
         }
+        let corpus = &self.search.evaluator.corpus;
         for (index, listener) in self.search.proposers.iter_mut().enumerate() {
             listener.observe(&SearchEvent {
                 total_work: after.work,
                 own_work: (proposer == Some(index)).then_some(work),
-                branches_taken: after.coverage.branches_taken,
-                has_new_coverage,
+                progress: corpus.progress(),
+                percent_open: 100 * corpus.open_decision_count()
+                    / after.coverage.branches_taken.max(1),
                 has_new_goal,
             });
         }

@@ -93,8 +93,10 @@ pub struct SearchEvent {
     pub total_work: u64,
     /// If the episode was the listener's own, the work that it took.
     pub own_work: Option<u64>,
-    pub branches_taken: usize,
-    pub has_new_coverage: bool,
+    /// See [`Corpus::progress`](super::corpus::Corpus::progress).
+    pub progress: usize,
+    /// The number of decisions with an untaken branch, for each hundred branches that are taken.
+    pub percent_open: usize,
     /// It reached a new goal of any kind.
     pub has_new_goal: bool,
 }

@@ -51,10 +51,11 @@ impl Customs {
     /// and mounted with the same configuration. Then it tries each step alone.
     pub(super) fn apply(&self, shrinker: &mut Shrinker) -> Result<()> {
         let Some(case) = &shrinker.input().calls else { return Ok(()) };
-        let steps = set_up_steps(case);
-        let groups = [steps.clone()].into_iter().chain(steps.into_iter().map(|step| vec![step]));
-        for group in groups {
+        let count = set_up_steps(case).len();
+        for (first, length) in [(0, count)].into_iter().chain((0..count).map(|nth| (nth, 1))) {
             let Some(case) = &shrinker.input().calls else { break };
+            // With other values a call may have been skipped, which moves the steps after it.
+            let group: Vec<_> = set_up_steps(case).into_iter().skip(first).take(length).collect();
             // Nothing is gained by values that are rarer than those which the test has.
             let has_already = |rank: &usize| self.changed(case, &group, *rank) == *case;
             let ranks: Vec<_> = (0..MOST_TRIED).take_while(|rank| !has_already(rank)).collect();

@@ -42,7 +42,7 @@ impl Description {
     }
 
     /// Chooses circumstances until none of the `others` of the same subject could have this name.
-    fn name_among(&self, others: &[&Self]) -> String {
+    fn name_among(&self, others: &[&Self], longest: usize) -> String {
         let lacks =
             |other: &Self, index: usize| !other.circumstances.contains(&self.circumstances[index]);
         let mut alike: Vec<_> =
@@ -51,7 +51,7 @@ impl Description {
         loop {
             let fits = |&index: &usize| {
                 let with_it = chosen.iter().copied().chain([index]).collect();
-                !chosen.contains(&index) && self.name_with(&with_it).len() <= LONGEST_NAME
+                !chosen.contains(&index) && self.name_with(&with_it).len() <= longest
             };
             let mut fitting = (0..self.circumstances.len()).filter(fits);
             // The first circumstance is the most telling one that is not true of most other tests.
@@ -77,6 +77,10 @@ impl Description {
 
 /// A name for each description. No two are the same.
 pub fn names(descriptions: &[Description]) -> Vec<String> {
+    names_within(descriptions, LONGEST_NAME)
+}
+
+pub fn names_within(descriptions: &[Description], longest: usize) -> Vec<String> {
     let mut by_subject = BTreeMap::<_, Vec<_>>::new();
     for (index, description) in descriptions.iter().enumerate() {
         by_subject.entry(&description.subject).or_default().push(index);
@@ -90,8 +94,8 @@ pub fn names(descriptions: &[Description]) -> Vec<String> {
         let group = &by_subject[&description.subject];
         let start = group.partition_point(|&other| other < index).saturating_sub(MOST_COMPARED / 2);
         let others = group[start..].iter().take(MOST_COMPARED).filter(|&&other| other != index);
-        let wanted =
-            description.name_among(&others.map(|&other| &descriptions[other]).collect::<Vec<_>>());
+        let others: Vec<_> = others.map(|&other| &descriptions[other]).collect();
+        let wanted = description.name_among(&others, longest);
 
         let mut name = wanted.clone();
         while !taken.insert(name.clone()) {
@@ -220,7 +224,7 @@ fn without_escapes(literal: &str) -> String {
     for part in parts {
         let after_escape = match part.as_bytes() {
             // An octal escape has three digits.
-            [b'0'..=b'7', _, _, ..] => &part[3..],
+            [b'0'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => &part[3..],
             [b'u' | b'x' | b'U', ..] => {
                 part[1..].trim_start_matches(|digit: char| digit.is_ascii_hexdigit())
             }
@@ -271,5 +275,20 @@ mod tests {
             [2, 11, 22, 103, 112].map(ordinal),
             ["second", "11th", "22nd", "103rd", "112th"]
         );
+    }
+}
+
+#[test]
+fn any_bytes_can_be_put_in_words() {
+    let mut rng = crate::sys::rng::Rng::new(1);
+    for _ in 0..5000 {
+        let text: Vec<u8> =
+            (0..rng.below(8)).map(|_| rng.one_of(*b"\\37xu-a \xc3\xa9\xff")).collect();
+        for phrase in text_in_words("text", &text) {
+            assert!(
+                phrase.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+                "{phrase}"
+            );
+        }
     }
 }

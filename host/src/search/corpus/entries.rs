@@ -65,6 +65,17 @@ impl Corpus {
         }
     }
 
+    /// How many goals the entries reach. One that needs no further entry counts twice, so a sound
+    /// input is progress even if a doubtful one came first.
+    pub fn progress(&self) -> usize {
+        self.reach.any.len() + self.reach.settled.len()
+    }
+
+    /// How many decisions are reached and have an untaken branch, other than assertions.
+    pub fn open_decision_count(&self) -> usize {
+        self.open_decisions.count()
+    }
+
     /// Keeps an entry that reached these goals, if any of them is new.
     pub fn add_covering(
         &mut self,

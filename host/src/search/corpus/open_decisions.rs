@@ -62,6 +62,10 @@ impl OpenDecisions {
         self.open.retain(|&branch| flow.siblings(branch).any(is_untaken));
     }
 
+    pub fn count(&self) -> usize {
+        self.open.len()
+    }
+
     /// Gives an entry a sure place in the samples of its branches, instead of the oldest one there.
     pub fn favour(&mut self, entry: usize, goals: &GoalSet) {
         for branch in goals.branches() {

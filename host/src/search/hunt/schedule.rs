@@ -9,6 +9,8 @@ const SHORTEST_LULL: u64 = 50_000_000;
 /// Until the other proposers have done this much, the hunt gets no more work than they do. A lull
 /// that early says little, and they also look for crashes in code that is covered.
 const EARLY_WORK: u64 = 1_000_000_000;
+/// The same holds with this many open decisions. Nearly all code has a few that no input can close.
+const MANY_OPEN_PERCENT: usize = 3;
 
 pub struct HuntSchedule {
     is_eager: bool,
@@ -17,7 +19,7 @@ pub struct HuntSchedule {
     hunting_work: u64,
     /// All work but the hunt's.
     covering_work: u64,
-    /// After each gain of coverage, that work and the number of branches taken.
+    /// After each gain of coverage, that work and [`SearchEvent::progress`].
     gains: Vec<(u64, usize)>,
 }
 
@@ -34,11 +36,13 @@ impl HuntSchedule {
         }
         let work = event.total_work - self.hunting_work - self.covering_work;
         self.covering_work += work;
-        if event.has_new_coverage {
-            self.gains.push((self.covering_work, event.branches_taken));
+        if self.gains.last().is_none_or(|&(_, progress)| event.progress > progress) {
+            self.gains.push((self.covering_work, event.progress));
         }
-        let is_early = self.covering_work < EARLY_WORK && !self.is_eager;
-        self.earned_work += work * if is_early { self.share().min(1) } else { self.share() };
+        // While branches are left to find, a gain can come after a long lull.
+        let may_gain = self.covering_work < EARLY_WORK || event.percent_open >= MANY_OPEN_PERCENT;
+        let most = if may_gain && !self.is_eager { 1 } else { u64::MAX };
+        self.earned_work += work * self.share().min(most);
     }
 
     /// How many times the work of coverage the hunt now gets. That is the more, the less the later

@@ -42,10 +42,10 @@ fn a_search_with_no_budget_prompts_a_few_times_at_growing_intervals_before_it_gi
     let mut prompts_at_millions = Vec::new();
     for total_work in (0..crate::search::limits::DEFAULT_PATIENCE).step_by(50_000_000) {
         let fruitless = |own_work| SearchEvent {
-            branches_taken: 0,
+            progress: 0,
+            percent_open: 0,
             total_work,
             own_work,
-            has_new_coverage: false,
             has_new_goal: false,
         };
         timer.observe(&fruitless(None));

@@ -90,6 +90,8 @@ fn holds_const(api: &Api, of: TypeId) -> bool {
 /// A fixture is named for its last call, or else for what it declares. Only several of one name
 /// are told apart by their circumstances.
 fn fixture_names(fixtures: &[Fixture], group: &TestGroup, api: &Api) -> Vec<String> {
+    /// A name stands twice in the line that calls the fixture.
+    const LONGEST_FIXTURE_NAME: usize = 46;
     let describe = |fixture: &Fixture| {
         let Description { subject, circumstances, .. } = description::of_steps(&fixture.steps, api);
         let lead = if description::main_call(&fixture.steps).is_some() { "after" } else { "usual" };
@@ -108,10 +110,6 @@ fn fixture_names(fixtures: &[Fixture], group: &TestGroup, api: &Api) -> Vec<Stri
         if seen.insert(description.subject.clone()) && !api.names.contains(&description.subject) {
             description.circumstances.clear();
         }
-        // Its name stands twice in the line that calls it.
-        let room = 42usize.saturating_sub(description.subject.len());
-        description.circumstances.retain(|phrase| phrase.len() < room);
-        description.circumstances.truncate(1);
     }
-    naming::names(&descriptions)
+    naming::names_within(&descriptions, LONGEST_FIXTURE_NAME)
 }
