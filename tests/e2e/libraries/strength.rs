@@ -60,6 +60,23 @@ fn the_default_suite_fails_on_each_planted_bug() {
 }
 
 #[test]
+fn an_overflow_behind_a_chip_s_id_is_a_finding() {
+    let project = Project::with(&[]);
+    project.write(
+        "chip.c",
+        "int i2c_read(unsigned char address, unsigned char *data, unsigned size);\n\
+         int i2c_write(unsigned char address, const unsigned char *data, unsigned size);\n\
+         static const int gains[4] = {1, 2, 4, 8};\n\
+         int chip_gain(void) {\n unsigned char id, setting, wake = 1;\n \
+         if (i2c_write(0x01, &wake, 1) || i2c_read(0xd0, &id, 1) || id != 0x60) return -1;\n \
+         if (i2c_read(0xf4, &setting, 1)) return -1;\n return gains[setting & 7];\n}\n",
+    );
+    let results = project.generate("chip.c --execs 40000");
+    let lines: Vec<_> = results.findings().iter().map(|(_, line, _)| *line).collect();
+    assert_eq!(lines, [8]);
+}
+
+#[test]
 fn exported_tests_are_named_in_words_and_share_their_set_up() {
     let project = barometer();
     project.generate("barometer.c --execs 60000");

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::stubs::StubEffect;
 use super::stubs::{Stub, StubId};
 use super::types::{Scope, Signature, Type, TypeId, Types};
 use super::usage::{Lifecycle, SlotId, Usage};
@@ -228,6 +229,13 @@ impl Api {
     pub fn is_small(&self, record: TypeId) -> bool {
         const MOST_LEAVES: usize = 12;
         self.leaf_count(record) <= MOST_LEAVES
+    }
+
+    /// Whether a device that stubs stand in for is one that gets erased.
+    pub fn is_flash(&self, wanted: usize) -> bool {
+        self.stubs.iter().any(|stub| {
+            matches!(stub.behaviour.effect, Some(StubEffect::Erases { device, .. }) if device == wanted)
+        })
     }
 
     /// Whether a function only works out a result from the numbers that it is given.

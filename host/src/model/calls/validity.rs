@@ -120,7 +120,12 @@ impl Inspector<'_> {
                 }
                 self.value(value, None);
             }
-            Step::Overwrite { .. } => self.guess("the content of a device was changed"),
+            // Flash holds only what the library wrote, but a sensor's registers may hold anything.
+            Step::Overwrite { device, .. } => {
+                if self.api.is_flash(*device) {
+                    self.guess("the content of a device was changed");
+                }
+            }
             Step::StopAfter(_) => self.found.stops_a_call = true,
             Step::FailStub { result: Value::Number(result, _), .. } if result.bits() as i64 > 1 => {
                 self.guess("a stub gave a pointer or a count that may be impossible");

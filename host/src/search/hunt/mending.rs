@@ -4,8 +4,9 @@
 //! stopped. One of a few small changes there often mends it: `"a\x01` becomes `"a"`.
 
 use super::outcomes::Untried;
+use super::texts::wordy_channels;
 use crate::exec::budget::Step;
-use crate::model::input::{Channel, Input};
+use crate::model::input::Input;
 use crate::search::evaluator::Evaluator;
 
 /// Only the last texts of an input are changed, since those are the main call's.
@@ -67,8 +68,7 @@ pub fn trimmed(example: &Untried, evaluator: &mut Evaluator) -> Step<Input> {
 
 /// Copies of the input, in each of which one text is replaced by one of its `variants`.
 fn with_each_text(input: &Input, variants: impl Fn(&[u8]) -> Vec<Vec<u8>>) -> Vec<Input> {
-    let channels: Vec<Channel> =
-        input.text_channels().filter(|&channel| !input.text(channel).is_empty()).collect();
+    let channels = wordy_channels(input);
     let mut inputs = Vec::new();
     for &channel in channels.iter().rev().take(LAST_TEXTS) {
         for variant in variants(input.text(channel)) {

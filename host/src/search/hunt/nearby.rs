@@ -54,8 +54,8 @@ pub fn edit(draft: &mut Draft) {
 /// by one only shows for a number right at that threshold.
 pub fn set_near_constant(draft: &mut Draft, constant: Number) {
     let numbers = numbers(draft);
-    let offset = Number::Int(draft.rng.one_of([0, 0, 1, -1]));
     for _ in 0..=draft.rng.small(2) {
+        let offset = Number::Int(draft.rng.one_of([0, 0, 1, -1]));
         if let Some((field, _)) = draft.rng.pick(&numbers) {
             field.set(&mut draft.input, constant.plus(offset));
         }

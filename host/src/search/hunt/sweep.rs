@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::outcomes::{Outcomes, result_of};
 use super::proposal::{Aim, Proposal};
+use super::texts::wordy_channels;
 use crate::exec::Request;
 use crate::exec::budget::Step;
 use crate::model::input::{Channel, Input};
@@ -96,9 +97,7 @@ impl Sweeper {
             Spot { at: edge.at + 1, ..edge.clone() }
         } else {
             let input = &outcomes.pick(rng)?.input;
-            let channels: Vec<_> =
-                input.text_channels().filter(|&each| !input.text(each).is_empty()).collect();
-            let channel = *rng.pick(&channels)?;
+            let channel = *rng.pick(&wordy_channels(input))?;
             Spot { input: input.clone(), channel, at: rng.below(input.text(channel).len()) }
         };
         spot.byte(0)?;

@@ -50,10 +50,10 @@ impl Tactic {
     /// Some of the batches follow the policy's strategy. The rest make small changes or look for
     /// a boundary, because most mutants that survive full coverage differ only at one.
     fn choose(strategy: Strategy, is_library: bool, first: &Input, rng: &mut Rng) -> Self {
-        let has_text = first.text_channels().any(|channel| !first.text(channel).is_empty());
-        match (rng.below(18), strategy) {
-            (15.., _) if has_text => Self::Mend,
-            (11.., _) if has_text => Self::Graft,
+        let has_text = !texts::wordy_channels(first).is_empty();
+        match (rng.below(if has_text { 18 } else { 11 }), strategy) {
+            (15.., _) => Self::Mend,
+            (11.., _) => Self::Graft,
             (10, _) => Self::Edit(trim),
             (0 | 1, _) if has_text => Self::Edit(texts::edit),
             (0..=2, _) => Self::Edit(nearby::edit),

@@ -139,3 +139,9 @@ fn change_within_class(draft: &mut Draft) {
         at = if rng.one_in(2) { (at + 1) % text.len() } else { rng.below(text.len()) };
     }
 }
+
+/// The channels that hold more than numbers. The edits of numbers do better on the others.
+pub fn wordy_channels(input: &Input) -> Vec<Channel> {
+    let is_numeric = |byte: &u8| b"0123456789+-. \n".contains(byte);
+    input.text_channels().filter(|&each| !input.text(each).iter().all(is_numeric)).collect()
+}
