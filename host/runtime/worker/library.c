@@ -207,52 +207,57 @@ void covhound_finish(void) {
     hook_exit(0);
 }
 
+static void note_undefined(const void *place) {
+    doubt();
+    if (!RUN->undefined_at) RUN->undefined_at = place;
+}
+
 /* gcc calls these when an operation is undefined. The run is doubtful, because a sanitizer would
  * turn its test into a finding. */
 void __ubsan_handle_add_overflow(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_sub_overflow(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_mul_overflow(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_negate_overflow(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_divrem_overflow(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_shift_out_of_bounds(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_nonnull_arg(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_float_cast_overflow(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_invalid_builtin(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_load_invalid_value(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_vla_bound_not_positive(void) {
-    doubt();
+    note_undefined(CALLER);
 }
 
 void __ubsan_handle_type_mismatch_v1(void) {
-    doubt();
+    note_undefined(CALLER);
 }

@@ -59,6 +59,7 @@ struct run {
     struct record record;
     struct path path;
     uint32_t mutant, bad_indices;
+    const void *undefined_at;           /* A library did its first undefined operation here. */
     const void *program;                /* This is the test of a library, or NULL. */
     uint32_t places[PLACE_CLASS_COUNT]; /* covhound_place has used this many pieces of each size. */
     struct blob gaps[MAX_GAPS];         /* These lie between variables and their unmapped pages. */

@@ -100,6 +100,7 @@ static void finish(enum end end, int code, const void *place) {
         _exit(code);
     }
     W->running = false;
+    if (end == EXITED) place = RUN->undefined_at;
     if (asked(FORK)) {
         write_record(end, code, place);
         _exit(0);

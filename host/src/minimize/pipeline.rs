@@ -129,6 +129,7 @@ pub fn minimize(
                 .choose_and_shrink(&defined, selection)?
         }
     };
+    let with_undefined_behaviour = failing_inputs.take_undefined();
     let (refused, failed): (Vec<_>, Vec<_>) =
         failing_inputs.into_inputs().partition(|each| matches!(each.end, End::Refused(_)));
     let mut findings = findings::from_failures(blame, &mut executor, &sanitizer, limits, failed)?;
@@ -139,7 +140,7 @@ pub fn minimize(
 
     // In fresh processes: confirm the tests, choose again, and measure the suite.
     on_confirming(chosen.len());
-    sanitizer.examine_all(&at_boundaries)?;
+    sanitizer.examine_all(&[at_boundaries, with_undefined_behaviour].concat())?;
     let Confirmations { mut confirmed, rejections, kept_goals } =
         confirm(subject, &sanitizer, &chosen)?;
     if matches!(keep, Keep::Fewest(_)) {

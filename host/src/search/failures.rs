@@ -9,6 +9,9 @@ use crate::model::run::{End, Limits, Run};
 
 /// A subject that jumps through wild pointers can crash in any number of places.
 const MOST_PLACES: usize = 1000;
+/// Each undefined operation costs a run under the sanitizers.
+const MOST_UNDEFINED: usize = 100;
+const MOST_TRIES: usize = 2000;
 
 pub struct FailingInput {
     pub input: Input,
@@ -29,16 +32,31 @@ pub struct FailingInputs {
     unexplained: Vec<(Input, End, u32)>,
     /// How and where a call of each function of a C library first failed.
     pub of_functions: BTreeMap<FunctionId, (End, u32)>,
+    /// By the address of an undefined operation. An overflow takes no new branch, so the corpus
+    /// would not keep its input.
+    undefined: BTreeMap<u32, UndefinedInput>,
+}
+
+/// The input that is the least to blame for an undefined operation: its numbers are the smallest.
+struct UndefinedInput {
+    input: Input,
+    largest_number: f64,
+    /// How many inputs have been weighed.
+    tries: usize,
 }
 
 impl FailingInputs {
-    /// Does nothing for a run that ended well, or that a pattern in an output may have upset.
+    /// Does nothing for a run that a pattern in an output may have upset.
     pub fn record(&mut self, input: &Input, run: &Run, limits: &Limits) {
         // The user should hear of anything that the confinement refused, whatever the arguments.
         let is_guessed = run.guessed && !matches!(run.end, End::Refused(_));
-        if matches!(run.end, End::Exit(_) | End::Unfit)
-            || input.calls.as_ref().is_some_and(TestCase::has_pattern)
-        {
+        if run.end == End::Unfit || input.calls.as_ref().is_some_and(TestCase::has_pattern) {
+            return;
+        }
+        if let End::Exit(_) = run.end {
+            if run.place != 0 && !is_guessed {
+                self.record_undefined(input, run);
+            }
             return;
         }
         let Run { end, place, .. } = *run;
@@ -63,6 +81,29 @@ impl FailingInputs {
             self.best
                 .insert(key, FailingInput { input, end, place, under_full_limits, is_guessed });
         }
+    }
+
+    fn record_undefined(&mut self, input: &Input, run: &Run) {
+        let Some(case) = &input.calls else { return };
+        let known = self.undefined.get(&run.place);
+        let tries = known.map_or(0, |known| known.tries) + 1;
+        if tries > MOST_TRIES || (known.is_none() && self.undefined.len() == MOST_UNDEFINED) {
+            return;
+        }
+        let magnitudes = case.numbers().into_iter().map(|(_, number)| number.real().abs());
+        let largest_number = magnitudes.fold(0.0, f64::max);
+        let (input, largest_number) = match self.undefined.remove(&run.place) {
+            Some(known) if known.largest_number <= largest_number => {
+                (known.input, known.largest_number)
+            }
+            _ => (run.as_read(input), largest_number),
+        };
+        self.undefined.insert(run.place, UndefinedInput { input, largest_number, tries });
+    }
+
+    /// For each undefined operation in a C library, an input that gets to it.
+    pub fn take_undefined(&mut self) -> Vec<Input> {
+        std::mem::take(&mut self.undefined).into_values().map(|each| each.input).collect()
     }
 
     pub fn next_unexplained(&mut self) -> Option<(Input, End, u32)> {

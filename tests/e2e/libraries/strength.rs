@@ -60,7 +60,7 @@ fn the_default_suite_fails_on_each_planted_bug() {
 }
 
 #[test]
-fn an_overflow_behind_a_chip_s_id_is_a_finding() {
+fn overflows_that_a_sensor_s_data_cause_are_findings() {
     let project = Project::with(&[]);
     project.write(
         "chip.c",
@@ -69,11 +69,13 @@ fn an_overflow_behind_a_chip_s_id_is_a_finding() {
          static const int gains[4] = {1, 2, 4, 8};\n\
          int chip_gain(void) {\n unsigned char id, setting, wake = 1;\n \
          if (i2c_write(0x01, &wake, 1) || i2c_read(0xd0, &id, 1) || id != 0x60) return -1;\n \
-         if (i2c_read(0xf4, &setting, 1)) return -1;\n return gains[setting & 7];\n}\n",
+         if (i2c_read(0xf4, &setting, 1)) return -1;\n return gains[setting & 7];\n}\n\
+         int chip_scaled(void) {\n unsigned char raw[2] = {0};\n i2c_read(0xfa, raw, 2);\n \
+         return raw[0] * raw[1] * 70000;\n}\n",
     );
     let results = project.generate("chip.c --execs 40000");
     let lines: Vec<_> = results.findings().iter().map(|(_, line, _)| *line).collect();
-    assert_eq!(lines, [8]);
+    assert_eq!(lines, [8, 13]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Suites whose tests are steps.
 
-use covhound_tests::Project;
+use covhound_tests::{Project, repository};
 use serde_json::{Value, json};
 
 use super::{failures, logger_with, replace_in};
@@ -25,6 +25,29 @@ fn a_stored_suite_passes_after_parameters_and_members_have_changed() {
     replace_in(&project, "logger.c", "struct sink {\n", "struct sink {\n    long added;\n");
     let checked = project.run("check out --fail-under 100").success().stdout;
     assert!(checked.ends_with(" passed, 0 failed\n"), "{checked}");
+}
+
+#[test]
+fn stored_patterns_getters_files_and_single_stub_calls_are_checked() {
+    let project = Project::with(&[
+        "tests/fixtures/subjects/barometer/barometer.c",
+        "tests/fixtures/subjects/barometer/barometer.h",
+    ]);
+    let stored = repository().join("tests/fixtures/format-2/barometer.json");
+    project.write("out/suite.json", std::fs::read(stored).unwrap());
+    project.run("check out --fail-under 100").success();
+
+    let source = project.read("barometer.c");
+    for (right, wrong, check) in [
+        ("sample->is_stale = 0;", "", "is_stale, 0);"),
+        ("sum += pressure", "sum -= pressure", "baro_tally_get_sum("),
+        ("hPa=", "kPa=", "file_content("),
+        ("{low, high}", "{high, low}", "nth_stub_call("),
+    ] {
+        project.write("barometer.c", source.replace(right, wrong));
+        let said = failures(&project, "");
+        assert!(said.lines().any(|line| line.starts_with("  -") && line.contains(check)), "{said}");
+    }
 }
 
 #[test]

@@ -322,7 +322,8 @@ impl<'a> MutantHunter<'a> {
         let run = &baseline.run;
         // A run can fail after its last condition, and so on a path that is known.
         let fails = run.doubtful || !run.end.can_be_a_test();
-        let key = (run.path.hash ^ across.rotate_left(7) ^ u32::from(fails)) % REMEMBERED_PATHS;
+        let failure = if fails { run.place | 1 } else { 0 };
+        let key = (run.path.hash ^ across.rotate_left(7) ^ failure) % REMEMBERED_PATHS;
         let visits = self.visits.entry(key).or_default();
         *visits += 1;
         *visits
