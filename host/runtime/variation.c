@@ -376,6 +376,15 @@ int hook_open(const char *path, int flags, mode_t mode) {
     return descriptor < 0 && is_allowed_to_root() ? open("/dev/null", O_RDWR) : descriptor;
 }
 
+int hook_creat(const char *path, mode_t mode) {
+    return hook_open(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
+}
+
+int hook_openat(int folder, const char *path, int flags, mode_t mode) {
+    int descriptor = openat(folder, varied_path(path), flags, mode);
+    return descriptor < 0 && is_allowed_to_root() ? open("/dev/null", O_RDWR) : descriptor;
+}
+
 int hook_access(const char *path, int mode) {
     int status = access(varied_path(path), mode);
     if (status != 0) return is_allowed_to_root() ? 0 : status;

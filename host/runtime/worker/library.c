@@ -207,11 +207,6 @@ void covhound_finish(void) {
     hook_exit(0);
 }
 
-static void note_undefined(const void *place) {
-    doubt();
-    if (!RUN->undefined_at) RUN->undefined_at = place;
-}
-
 /* gcc calls these when an operation is undefined. The run is doubtful, because a sanitizer would
  * turn its test into a finding. */
 void __ubsan_handle_add_overflow(void) {

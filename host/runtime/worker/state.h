@@ -59,7 +59,7 @@ struct run {
     struct record record;
     struct path path;
     uint32_t mutant, bad_indices;
-    const void *undefined_at;           /* A library did its first undefined operation here. */
+    const void *undefined_at;           /* The first undefined operation was here. */
     const void *program;                /* This is the test of a library, or NULL. */
     uint32_t places[PLACE_CLASS_COUNT]; /* covhound_place has used this many pieces of each size. */
     struct blob gaps[MAX_GAPS];         /* These lie between variables and their unmapped pages. */
@@ -192,6 +192,11 @@ static bool in_subject(const void *address) {
  * covhound keeps such an input only if no other covers the same code. */
 static void doubt(void) {
     RUN->record.flags |= DOUBTFUL;
+}
+
+static void note_undefined(const void *place) {
+    doubt();
+    if (!RUN->undefined_at) RUN->undefined_at = place;
 }
 
 /* What unused memory holds. As in a real process, the stack starts as junk and the heap as zeros.

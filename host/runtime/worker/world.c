@@ -259,7 +259,7 @@ void hook___assert_fail(void) {
  * beside an array differs from build to build. */
 void __ubsan_handle_out_of_bounds(void) {
     enum { MOST_BAD_INDICES = 4 };
-    doubt();
+    note_undefined(CALLER);
     if (asked(STOP_STRAYING) && ++RUN->bad_indices > MOST_BAD_INDICES)
         finish(CRASHED, SIGSEGV, CALLER);
 }

@@ -215,7 +215,7 @@ pub struct Path {
 pub struct Run {
     pub end: End,
     /// Where it ended: an address, or for [`Limit::Steps`] the hottest counter. 0 if unknown.
-    /// If a library's test ended well, it is the address of its first undefined operation.
+    /// If it exited, this is the address of its first undefined operation.
     pub place: u32,
     pub steps: u64,
     /// Its counted cost, in units of about a nanosecond.

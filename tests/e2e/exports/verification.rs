@@ -22,7 +22,7 @@ fn tests_in_c_that_fail_are_kept_and_named() {
     if crate::libraries::has_cmocka("a failed check") {
         project
             .run("export out --format cmocka --out mock.c")
-            .refused(3, &["test_sign_returns_minus_1: "]);
+            .refused(3, &["_returns_a_negative_number: "]);
     }
 
     let unchecked = project.run("export out --format c --out tests.c --no-verify").success();
@@ -42,7 +42,9 @@ fn tests_in_python_that_fail_are_kept_and_named() {
     project.generate(&format!("sign.py --execs 200 --python {python}"));
     project.write("sign.py", project.read("sign.py").replace("-1", "-2"));
     let export = "export out --format pytest --out test_sign.py";
-    project.run(export).refused(3, &["test_sign_returns_minus_1: ", "assert -2 == -1"]);
+    project
+        .run(export)
+        .refused(3, &["test_sign_with_minus_1_returns_minus_1: ", "assert -2 == -1"]);
     assert_eq!(project.list(""), ["out", "sign.py", "test_sign.py"]);
 
     project.shell(&format!("{python} -m venv --without-pip bare")).success();

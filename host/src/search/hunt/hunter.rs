@@ -1,8 +1,4 @@
 //! The proposer that looks for inputs which kill mutants.
-//!
-//! Each proposal has one living mutant as its target, and is an edit of one of that mutant's leads.
-//! It usually runs on its target alone. If it takes a path that is seldom seen, it runs on every
-//! living mutant that it reaches. So does an input that takes a branch with a new outcome.
 
 use std::sync::Arc;
 
@@ -10,23 +6,20 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::activities::{Activities, Activity};
-use super::leads::{Lead, Leads};
+use super::leads::Leads;
 use super::outcomes::Outcomes;
 use super::proposal::{Aim, Proposal};
 use super::schedule::HuntSchedule;
 use super::sweep::Sweeper;
 use super::tactics::{Start, Tactics};
 use super::{lines, mending};
-use crate::exec::Request;
 use crate::exec::budget::Step;
 use crate::frontend::{Sites, Subject};
-use crate::model::calls::TestCase;
 use crate::model::goal::{Goal, GoalSet};
 use crate::model::input::Input;
 use crate::model::method::Objective;
-use crate::model::mutant::Mutant;
 use crate::model::strategy::Strategy;
-use crate::mutation::runner::{Baseline, MutantRunner};
+use crate::mutation::runner::MutantRunner;
 use crate::search::corpus::Corpus;
 use crate::search::evaluator::Evaluator;
 use crate::search::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
@@ -36,32 +29,26 @@ use crate::sys::rng::Rng;
 
 const PROPOSALS_PER_BATCH: usize = 48;
 const FIRST_USUAL_WORK: u64 = 50_000;
-/// An input whose runs on all the mutants that it reaches would take more work meets only some.
-const MOST_WORK_PER_INPUT: u64 = 50_000_000;
-/// Beyond this many, paths share their counts of visits.
-const REMEMBERED_PATHS: u32 = 1 << 18;
-/// About how many runs of mutants may go by before those that died are taken out.
-const RUNS_BETWEEN_UPDATES: usize = 4096;
 
 pub struct MutantHunter<'a> {
-    runner: MutantRunner<'a>,
+    pub(super) runner: MutantRunner<'a>,
     schedule: HuntSchedule,
     /// The lines of the comparisons that a traced run logs.
     sites: Sites,
     /// All the kills that are goals.
     wanted: GoalSet,
     /// Those of them that no input has made yet.
-    missing: GoalSet,
-    killers: Vec<(Input, GoalSet)>,
+    pub(super) missing: GoalSet,
+    pub(super) killers: Vec<(Input, GoalSet)>,
     /// One for each mutant.
-    leads: Vec<Leads>,
+    pub(super) leads: Vec<Leads>,
     outcomes: Outcomes,
     sweeper: Sweeper,
     activities: Activities,
     /// How many proposals have taken each path, by its hash.
-    visits: FxHashMap<u32, u32>,
+    pub(super) visits: FxHashMap<u32, u32>,
     /// About the median of the work that a proposal takes to run.
-    usual_work: u64,
+    pub(super) usual_work: u64,
     /// How many entries of the corpus have been run on the mutants.
     entries_seen: usize,
 }
@@ -75,12 +62,6 @@ pub struct Hunted<'a> {
     pub killers: Vec<(Input, GoalSet)>,
     /// Inputs that take the branches with different outcomes.
     pub examples: Vec<Input>,
-}
-
-/// An input, and the mutants to run it on.
-struct Matchup<'a> {
-    baseline: &'a Baseline,
-    mutants: Vec<usize>,
 }
 
 impl Proposer for MutantHunter<'_> {
@@ -158,7 +139,7 @@ impl<'a> MutantHunter<'a> {
         Hunted { runner: self.runner, wanted: self.wanted, killers: self.killers, examples }
     }
 
-    fn is_alive(&self, mutant: usize) -> bool {
+    pub(super) fn is_alive(&self, mutant: usize) -> bool {
         self.missing.has_kill_of(mutant)
     }
 
@@ -261,147 +242,5 @@ impl<'a> MutantHunter<'a> {
             starts.push((Arc::clone(lead.unwrap_or_else(|| corpus.pick(rng))), target));
         }
         starts
-    }
-
-    /// Runs the proposals on the unchanged program, and then on mutants.
-    fn try_proposals(
-        &mut self,
-        mut proposals: Vec<Proposal>,
-        evaluator: &mut Evaluator,
-        rng: &mut Rng,
-    ) -> Step {
-        let mut inputs = Vec::new();
-        for proposal in &mut proposals {
-            proposal.input.make_runnable();
-            inputs.push(std::mem::take(&mut proposal.input));
-        }
-        let request = Request { reads: true, ..Request::plain(evaluator.limits) };
-        let baselines = self.runner.baselines(inputs, request, &mut evaluator.budget)?;
-
-        let mut matchups = Vec::new();
-        let mut on_new_paths = Vec::new();
-        for (baseline, proposal) in baselines.iter().zip(proposals) {
-            let visits = self.count_visit(baseline, proposal.across);
-            if visits == 1 {
-                on_new_paths.push(baseline.input.without_patterns());
-            }
-            // The chance of running on all mutants falls with the visits to the power of 3/4.
-            let odds = visits.isqrt() * visits.isqrt().isqrt();
-            // A slow input runs on them less often, since its runs would take the time of many.
-            let odds = u64::from(odds) * (baseline.run.work / self.usual_work).max(1);
-            self.usual_work =
-                (63 * self.usual_work + baseline.run.work.min(2 * self.usual_work)) / 64;
-            let runs_on_others =
-                !matches!(proposal.aim, Aim::Mutant(_)) || rng.below(odds as usize) < 2;
-            if baseline.run.end.can_be_a_test() && !baseline.run.doubtful {
-                let mut mutants = baseline.reached.clone();
-                mutants.retain(|&mutant| self.is_alive(mutant));
-                let thinning =
-                    1 + (mutants.len() as u64 * baseline.run.work / MOST_WORK_PER_INPUT) as usize;
-                mutants.retain(|&mutant| {
-                    let is_due = (proposal.aim == Aim::All && !self.leads[mutant].is_in_assertion)
-                        || (runs_on_others && self.leads[mutant].takes_trial(rng));
-                    proposal.aim == Aim::Mutant(mutant) || (is_due && rng.one_in(thinning))
-                });
-                matchups.push(Matchup { baseline, mutants });
-            }
-        }
-        // While many mutants live, the first inputs kill most of them. So inputs then go a few at
-        // a time, and the later ones are spared the mutants that have died.
-        let at_once = (RUNS_BETWEEN_UPDATES / self.missing.len().max(1)).max(1);
-        for matchups in matchups.chunks_mut(at_once) {
-            self.run_matchups(matchups, evaluator, rng)?;
-        }
-        // A new path may also be new coverage, or a new failure.
-        evaluator.try_inputs(on_new_paths)
-    }
-
-    /// Returns how often the baseline's path has been seen. An input at a boundary is counted
-    /// together with the path on its other side, so each boundary is new once.
-    fn count_visit(&mut self, baseline: &Baseline, across: u32) -> u32 {
-        let run = &baseline.run;
-        // A run can fail after its last condition, and so on a path that is known.
-        let fails = run.doubtful || !run.end.can_be_a_test();
-        let failure = if fails { run.place | 1 } else { 0 };
-        let key = (run.path.hash ^ across.rotate_left(7) ^ failure) % REMEMBERED_PATHS;
-        let visits = self.visits.entry(key).or_default();
-        *visits += 1;
-        *visits
-    }
-
-    fn run_matchups(
-        &mut self,
-        matchups: &mut [Matchup],
-        evaluator: &mut Evaluator,
-        rng: &mut Rng,
-    ) -> Step {
-        let mut pairs = Vec::new();
-        for matchup in &mut *matchups {
-            matchup.mutants.retain(|&mutant| self.is_alive(mutant));
-            pairs.extend(matchup.mutants.iter().map(|&mutant| (matchup.baseline, mutant)));
-        }
-        let mut differences =
-            self.runner.compare(&pairs, evaluator.limits, &mut evaluator.budget)?.into_iter();
-
-        for Matchup { baseline, mutants } in &*matchups {
-            if mutants.is_empty() {
-                continue;
-            }
-            let entry = Arc::new(Lead::of(baseline));
-            let mut kills = GoalSet::default();
-            for (&mutant, difference) in mutants.iter().zip(&mut differences) {
-                kills.extend(difference.kills(mutant));
-                let leads = &mut self.leads[mutant];
-                if difference.in_path {
-                    leads.diverging.offer(&entry, rng);
-                } else {
-                    leads.reaching.offer(&entry, rng);
-                }
-            }
-            kills.intersect_with(&self.missing);
-            if !kills.is_empty() && self.makes_a_test(baseline, evaluator)? {
-                self.missing.difference_with(&kills);
-                self.offer_to_siblings(&entry, &kills, rng);
-                self.killers.push((baseline.input.clone(), kills));
-            }
-        }
-        Ok(())
-    }
-
-    /// Makes a killer a lead for all mutants of each token at which it killed one by output.
-    fn offer_to_siblings(&mut self, killer: &Arc<Lead>, kills: &GoalSet, rng: &mut Rng) {
-        let same_token = |one: &Mutant, next: &Mutant| {
-            one.unit == next.unit && one.edit.range == next.edit.range
-        };
-        let mut first = 0;
-        for group in self.runner.mutants().list().chunk_by(same_token) {
-            let siblings = first..first + group.len();
-            first = siblings.end;
-            if siblings.clone().any(|mutant| kills.contains(Goal::OutputKill(mutant))) {
-                for leads in &mut self.leads[siblings] {
-                    leads.killing_siblings.offer(killer, rng);
-                }
-            }
-        }
-    }
-
-    /// A test does not check output that varies between runs, so such an input kills nothing. Nor
-    /// does one whose path depends on a pattern, since that variable is then no mere output.
-    fn makes_a_test(&mut self, baseline: &Baseline, evaluator: &mut Evaluator) -> Step<bool> {
-        let request = Request { output_hash: true, ..Request::plain(evaluator.limits) };
-        let inputs = std::slice::from_ref(&baseline.input);
-        let calm = self.runner.run(inputs, request, &mut evaluator.budget)?;
-        let disturbed = self.runner.run(
-            inputs,
-            Request { disturbed: true, ..request },
-            &mut evaluator.budget,
-        )?;
-        if baseline.input.calls.as_ref().is_some_and(TestCase::has_pattern) {
-            let zeroed = [baseline.input.without_patterns()];
-            if self.runner.run(&zeroed, request, &mut evaluator.budget)?[0].path != calm[0].path {
-                return Ok(false);
-            }
-        }
-        Ok(disturbed[0].same_path_and_output(&calm[0]))
     }
 }

@@ -8,6 +8,7 @@
 //! - [`lines`]: which lines print, and which assert.
 //! - [`tactics`]: the ways to make a batch from those.
 //! - [`proposal`]: an input on its way to the mutants.
+//! - [`trials`]: runs it on them.
 //! - [`boundary`]: finds inputs on both sides of a boundary, by bisection.
 //! - [`sweep`]: finds the boundaries of a text's bytes.
 //! - [`mending`]: tries to make a refused text valid.
@@ -27,5 +28,6 @@ mod schedule;
 mod sweep;
 mod tactics;
 mod texts;
+mod trials;
 
 pub use self::hunter::{Hunted, MutantHunter};

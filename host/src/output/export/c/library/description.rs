@@ -256,6 +256,9 @@ fn short(value: &Value) -> Option<String> {
     match value {
         Value::Constants(names) => Some(names.join("_and_")),
         Value::Null => Some("null".into()),
+        Value::Real(digits) if !digits.parse().is_ok_and(f64::is_finite) => {
+            Some(in_words(&expression(value)))
+        }
         Value::Integer(_) | Value::Bits(_) | Value::Real(_) | Value::Character(_) => {
             let written = expression(value).replace('.', " point ");
             let words = in_words(written.strip_suffix(" point 0").unwrap_or(&written));
