@@ -49,7 +49,15 @@ pub fn judge(
         for &mutant in baseline.reached.iter().chain(&baseline.labels_reached) {
             judged.results[mutant].is_reached = true;
         }
-        if !meets(&baseline.run, test) {
+        let is_repeated = meets(&baseline.run, test);
+        // If a library's test gets to its end, mostly an address has made one value differ. The worker
+        // still shows what it reaches, which saves a build of every other survivor.
+        let ran_its_calls = test.input.bound.is_some() && baseline.run.end == End::Exit(0);
+        if !is_repeated && ran_its_calls {
+            for &mutant in &baseline.reached {
+                judged.ask_for_output(mutant, index);
+            }
+        } else if !is_repeated {
             judged.leave_to_processes(runner, test, &baseline);
         } else if !only_reach {
             let needs_little = in_little_memory[index].end == baseline.run.end;
@@ -63,6 +71,14 @@ pub fn judge(
 }
 
 impl Judged {
+    /// Leaves it to a build of the mutant's own whether the test with this index kills it.
+    fn ask_for_output(&mut self, mutant: usize, test: usize) {
+        let question = self.undecided.entry(mutant).or_insert(Question::Output(Vec::new()));
+        if let Question::Output(tests) = question {
+            tests.push(test);
+        }
+    }
+
     /// For a test that fails in a worker even with no mutant on. If that is because it leaves some
     /// values unchecked, the worker still shows which mutants it reaches. Otherwise the worker
     /// behaves unlike a real process, and shows nothing.
@@ -91,10 +107,7 @@ impl Judged {
             let mut effect = difference.effect;
             if difference.is_uncertain && effect != Effect::TimedOut {
                 effect = Effect::None;
-                let question = self.undecided.entry(mutant).or_insert(Question::Output(Vec::new()));
-                if let Question::Output(tests) = question {
-                    tests.push(index);
-                }
+                self.ask_for_output(mutant, index);
             }
             self.results[mutant].record(index, test, effect, difference.in_path);
         }

@@ -5,6 +5,7 @@
 //! a mutant.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::case::TestCase;
 use super::step::{Check, Expected, Probe, Step};
@@ -98,7 +99,12 @@ impl Recording {
                 }
                 _ => expecting(step).is_none() || chosen.next() == Some(&true),
             };
-            if stays {
+            // A check of some bytes says nothing beside the one after it, which has more of them.
+            let next = steps.last().and_then(|next: &Arc<Step>| expecting(next));
+            let is_implied = expecting(step).zip(next).is_some_and(|(own, next)| {
+                own.probe == next.probe && matches!(own.expected, Expected::Bytes(_))
+            });
+            if stays && !is_implied {
                 let probe = expecting(step).map(|check| &check.probe);
                 reads_stub_log |= matches!(probe, Some(Probe::StubCall(_) | Probe::StubCallCount));
                 steps.push(step.clone());

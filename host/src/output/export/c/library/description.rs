@@ -11,6 +11,8 @@ use crate::output::export::naming::{Description, in_words, ordinal, text_in_word
 
 /// A longer number says nothing to a reader.
 const MOST_DIGITS: usize = 6;
+/// With a longer name of a getter in it, a test's name may not fit a line.
+const LONGEST_GETTER: usize = 30;
 
 pub fn of_test(test: &Test, api: &Api, documents: &[Document]) -> Description {
     let mut description = of_steps(&test.input.steps, api);
@@ -160,14 +162,15 @@ impl Describer<'_> {
                     self.value(name, member, least.max(Weight::Setting), depth);
                 }
             }
-            Value::Elements(elements) => {
-                add(Weight::Number, format!("{}_elements_in_{what}", elements.len()))
-            }
+            Value::Elements(elements) => add(Weight::Number, elements_in(what, elements.len())),
             Value::AddressOf(place) | Value::ValueOf(place) if depth < DEEPEST => {
                 let Some(Part::Name(root)) = place.first() else { return };
                 match self.values.get(root.as_str()).copied() {
                     Some((Some(Value::Pattern) | None, Some(count))) => {
                         add(Weight::Number, format!("room_for_{count}_in_{what}"));
+                    }
+                    Some((Some(Value::Elements(_)), Some(count))) => {
+                        add(Weight::Number, elements_in(what, count));
                     }
                     Some((Some(value), _)) => self.value(what, value, least, depth + 1),
                     _ => {}
@@ -233,6 +236,10 @@ impl Describer<'_> {
             self.phrases.push((Weight::EarlierCall, format!("after_{count}_calls_of_{function}")));
         }
     }
+}
+
+fn elements_in(what: &str, count: usize) -> String {
+    format!("{count}_{}_in_{what}", if count == 1 { "element" } else { "elements" })
 }
 
 /// A callback goes by its member's name alone.
@@ -331,7 +338,8 @@ fn outcome_of_getter(steps: &[Step]) -> String {
     for (at, step) in steps.iter().enumerate() {
         if let Step::Call { function, result, .. } = step {
             let result = result.as_ref().map(|variable| variable.name.as_str());
-            return format!("then_{function}_{}", outcome(&steps[at + 1..], Success::Any, result));
+            let getter = if function.len() > LONGEST_GETTER { "getter" } else { function };
+            return format!("then_{getter}_{}", outcome(&steps[at + 1..], Success::Any, result));
         }
     }
     "ends_normally".into()
