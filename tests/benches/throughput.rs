@@ -19,8 +19,9 @@ fn rates(source: &[u8]) -> [f64; 3] {
     let project = Project::with(&[]);
     project.write("subject.c", source);
     let mut rates = SEEDS.map(|seed| {
-        let report =
-            project.generate(&format!("subject.c --time {SECONDS} --jobs 1 --seed {seed}")).report;
+        let report = project
+            .generate(&format!("subject.c --goal branches --time {SECONDS} --jobs 1 --seed {seed}"))
+            .report;
         report["executions"].as_f64().unwrap() / report["search_seconds"].as_f64().unwrap()
     });
     rates.sort_by(f64::total_cmp);
