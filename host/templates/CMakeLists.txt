@@ -5,9 +5,7 @@
 cmake_minimum_required(VERSION 3.14)
 project({{ target }} C{{ " CXX" if program and program.is_cpp else "" }})
 enable_testing()
-{% macro executable(name, parts, warnings) %}
-
-add_executable({{ name }})
+{% macro sources(name, parts, warnings) %}
 {% for file in parts.files %}
 target_sources({{ name }} PRIVATE {{ file }})
 {% endfor %}
@@ -16,6 +14,11 @@ target_compile_options({{ name }} PRIVATE {{ warnings }}
     {{ flag }}
 {% endfor %}
 )
+{% endmacro %}
+{% macro executable(name, parts, warnings) %}
+
+add_executable({{ name }})
+{{ sources(name, parts, warnings) -}}
 {% if parts.link + parts.libraries %}
 target_link_libraries({{ name }} PRIVATE
 {% for flag in parts.link + parts.libraries %}
@@ -39,6 +42,16 @@ endif()
 target_sources({{ target }} PRIVATE "${UNITY}/unity.c")
 target_include_directories({{ target }} PRIVATE "${UNITY}")
 {% endif %}
+{% for parts in apart %}
+{% set name = target ~ "_" ~ loop.index %}
+
+add_library({{ name }} OBJECT)
+{{ sources(name, parts, "-Wall -Wextra -UNDEBUG") -}}
+{% if framework == "unity" %}
+target_include_directories({{ name }} PRIVATE "${UNITY}")
+{% endif %}
+target_link_libraries({{ target }} PRIVATE {{ name }})
+{% endfor %}
 
 foreach(name IN ITEMS
 {% for name in names %}

@@ -21,6 +21,9 @@
 {% for name in file.renamed %}
 #define {{ name }} {{ own_prefix }}{{ name }}
 {% endfor %}
+{% for header in file.opening.forced %}
+#include "{{ header }}"
+{% endfor %}
 {% for prelude in file.opening.preludes %}
 {{ prelude }}
 {% endfor %}

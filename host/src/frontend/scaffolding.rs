@@ -1,6 +1,6 @@
 //! What is needed around the sources to build them without covhound: flags, headers and stubs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -27,12 +27,12 @@ pub struct Scaffolding<'a> {
     /// `None` for a whole program.
     pub library: Option<LibraryScaffolding<'a>>,
     pub uses_time_zone: bool,
-    /// Compiles a file of exported tests with the sources' flags and with warnings on. Returns the
+    /// Compiles a file of exported tests with the given flags and with warnings on. Returns the
     /// compiler's messages.
     pub try_compile: Box<TryCompile<'a>>,
 }
 
-type TryCompile<'a> = dyn Fn(&Path) -> Result<String> + Sync + 'a;
+type TryCompile<'a> = dyn Fn(&Path, &[String]) -> Result<String> + Sync + 'a;
 
 #[derive(Clone)]
 pub struct SourceFile {
@@ -43,6 +43,8 @@ pub struct SourceFile {
     pub derived_name: Option<String>,
     /// The flags of this source alone.
     pub flags: Vec<String>,
+    /// The names of its own that macros replace, such as `main`, each with its replacement.
+    pub renames: BTreeMap<String, String>,
 }
 
 pub struct LibraryScaffolding<'a> {
@@ -53,6 +55,8 @@ pub struct LibraryScaffolding<'a> {
     pub source_count: usize,
     /// What a public test includes.
     pub headers: &'a [Include],
+    /// The flags with which it does so, apart from those for all sources.
+    pub header_flags: &'a [String],
     /// The functions that the library or a stub defines although libc has one of that name.
     pub shadowing_libc: &'a BTreeSet<String>,
     /// The symbols that the sources, the support files and the stubs give to the linker.

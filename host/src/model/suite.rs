@@ -38,6 +38,10 @@ pub struct BuildSpec {
     /// For each source, the flags that only it gets, which come before `flags`. It may be empty.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub own_flags: Vec<Vec<String>>,
+    /// For each source, the program or library of its project that it is built for. The list is
+    /// empty if the build names none, and an item is if it names none for that source.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
     /// The value for the macro `BOUND`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bound: Option<u64>,

@@ -25,6 +25,10 @@ pub struct SubjectArgs {
     /// Test the functions of a compile_commands.json's sources, or of the FILEs among them
     #[arg(short, long, value_name = "PATH")]
     pub project: Option<PathBuf>,
+    /// Take only what -p builds for this target, object file or folder of objects; repeat it for
+    /// several
+    #[arg(long, value_name = "NAME", requires = "project")]
+    pub target: Vec<String>,
     /// Flags, ranges, lengths and exclusions [default: covhound.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,

@@ -130,11 +130,12 @@ impl SubjectArgs {
         spec.flags.splice(..0, config.flags.iter().cloned());
         match self.project {
             Some(path) => {
-                let project =
-                    commands::read(&path, &self.files, &config.exclude_files, &spec.flags)?;
-                spec.sources = project.sources;
-                spec.own_flags = project.flags;
-                settings.notes = project.notes;
+                let choice = commands::Choice {
+                    files: &self.files,
+                    targets: &self.target,
+                    excluded: &config.exclude_files,
+                };
+                settings.notes = commands::read_into(spec, &path, &choice)?;
             }
             None => spec.sources = self.files,
         }

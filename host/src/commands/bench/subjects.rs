@@ -35,13 +35,9 @@ pub fn list_programs(paths: &[String]) -> Result<Vec<String>> {
 pub fn spec_of(file: &str, common: BuildSpec, frontend: &dyn Frontend) -> Result<BuildSpec> {
     let library = Some(Interface::unconfigured());
     if file.ends_with(".json") {
-        let project = commands::read(Path::new(file), &[], &[], &common.flags)?;
-        return Ok(BuildSpec {
-            sources: project.sources,
-            own_flags: project.flags,
-            library,
-            ..common
-        });
+        let mut spec = BuildSpec { library, ..common };
+        commands::read_into(&mut spec, Path::new(file), &commands::Choice::default())?;
+        return Ok(spec);
     }
     let program = BuildSpec { sources: vec![file.into()], ..common };
     if frontend.has_main(&program, Path::new("."))? {

@@ -167,6 +167,7 @@ impl Compiler {
             Some(mirror) => command.args(mirror.flags(flags, &self.base)),
             None => command.args(flags),
         };
+        command.args(source.renames.iter().map(|(old, new)| format!("-D{old}={new}")));
         command.args(OVERRIDING_FLAGS);
         command
     }

@@ -108,9 +108,10 @@ impl Build for Built {
                 spec.derived.insert(source.name.clone(), copy.clone());
             }
         }
-        for (name, flags) in requested.sources.iter().zip(&requested.own_flags) {
+        for (unit, name) in requested.sources.iter().enumerate() {
             if spec.sources.contains(name) {
-                spec.own_flags.push(flags.clone());
+                spec.own_flags.extend(requested.own_flags.get(unit).cloned());
+                spec.targets.extend(requested.targets.get(unit).cloned());
             }
         }
         spec

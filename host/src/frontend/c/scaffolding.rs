@@ -19,6 +19,7 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
     let library = build.library.as_ref().map(|library| LibraryScaffolding {
         api: &library.api,
         headers: &library.headers,
+        header_flags: &library.header_flags,
         shadowing_libc: &library.shadowing_libc,
         defined: &symbols.defined,
         neutral_prelude: library
@@ -39,7 +40,7 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
         sources: build.compiler.sources.iter().map(Source::file).collect(),
         library,
         uses_time_zone: symbols.uses_time_zone(),
-        try_compile: Box::new(|file| try_compile(build, file)),
+        try_compile: Box::new(|file, flags| try_compile(build, file, flags)),
     }
 }
 
@@ -78,20 +79,10 @@ fn virtual_clock(symbols: &Symbols) -> Option<String> {
     Some(text)
 }
 
-fn try_compile(build: &CBuild, file: &Path) -> Result<String> {
+fn try_compile(build: &CBuild, file: &Path, flags: &[String]) -> Result<String> {
     let mut command = build.compiler.command();
     command.args(["-Wall", "-Wextra", "-fdiagnostics-plain-output", "-S", "-o"]);
     command.arg(file.with_extension("s"));
-    for source in &build.compiler.sources {
-        // The exported file has a directive for each `-D` and `-U` that it needs.
-        let is_directive = |flag: &&String| flag.starts_with("-D") || flag.starts_with("-U");
-        command.args(source.flags.iter().filter(|flag| !is_directive(flag)));
-        if source.derived_name.is_some()
-            && let Some(folder) = source.path.parent()
-        {
-            command.arg("-iquote").arg(folder);
-        }
-    }
-    let finished = run_tool(command.args(build.manual_flags()).arg(file))?;
+    let finished = run_tool(command.args(flags).arg(file))?;
     Ok(String::from_utf8_lossy(&finished.stderr).into_owned())
 }

@@ -1,5 +1,6 @@
 //! The user's source files: checked, read once, and copied where a bound must change.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -25,6 +26,10 @@ pub struct Source {
     pub derived_name: Option<String>,
     /// The flags of this source alone. They come before those of all sources.
     pub flags: Vec<String>,
+    /// The program or library of its project that it is built for, if that is known.
+    pub target: Option<String>,
+    /// The names of its own that macros replace, such as `main`, each with its replacement.
+    pub renames: BTreeMap<String, String>,
     /// Headers of the runtime that are included before it.
     pub preludes: Vec<PathBuf>,
     /// Generated C that follows it in the same translation unit, and so can see its static
@@ -43,6 +48,7 @@ impl Source {
             path: self.path.clone(),
             derived_name: self.derived_name.clone(),
             flags: self.flags.clone(),
+            renames: self.renames.clone(),
         }
     }
 }
@@ -74,6 +80,7 @@ pub fn load(spec: &BuildSpec, base: &Path) -> Result<Vec<Source>> {
             path,
             text,
             flags: flags.cloned().unwrap_or_default(),
+            target: spec.targets.get(unit).filter(|target| !target.is_empty()).cloned(),
             ..Source::default()
         };
         if let Some(bound) = spec.bound

@@ -1,8 +1,8 @@
 //! What an object file defines and needs, and what that says about the subject.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 /// gcc names the array of a function's coverage counters by this and the function's name.
 pub const COUNTERS_PREFIX: &str = "__gcov0.";
@@ -11,6 +11,8 @@ pub const COUNTERS_PREFIX: &str = "__gcov0.";
 pub struct Symbols {
     /// The global symbols that it defines.
     pub defined: BTreeSet<String>,
+    /// Those of them that no other object may define, each with whether it is a function.
+    pub exclusive: BTreeMap<String, bool>,
     /// The symbols that it leaves undefined.
     pub needed: BTreeSet<String>,
     /// Those of them that may stay undefined.
@@ -82,6 +84,9 @@ impl Symbols {
                 symbols.weak.extend(symbol.is_weak().then(|| name.clone()));
                 symbols.needed.insert(name);
             } else if symbol.is_global() {
+                if !symbol.is_weak() && !symbol.is_common() {
+                    symbols.exclusive.insert(name.clone(), symbol.kind() == SymbolKind::Text);
+                }
                 symbols.defined.insert(name);
             }
         }

@@ -1,91 +1,189 @@
-//! Reads compile_commands.json: the sources to test, and the flags of each.
+//! Chooses the sources of a compile_commands.json, and gives the flags of each.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
-use serde::Deserialize;
 
-use super::flags::{Translator, portable_path};
+use super::database::{self, Compilation};
+use super::flags::Translator;
+use super::paths::portable_path;
+use crate::frontend::source;
+use crate::model::suite::BuildSpec;
 use crate::sys::error::bad_input;
-use crate::sys::text::without_byte_order_mark;
 
-/// One compilation. It gives its command line either as one string or as a list of words.
-#[derive(Deserialize)]
-struct Entry {
-    directory: PathBuf,
-    file: PathBuf,
-    command: Option<String>,
-    arguments: Option<Vec<String>>,
-}
+/// A note names at most this many of the files that are not C.
+const MOST_NAMED: usize = 10;
 
+/// Which compilations of a database are wanted. By default all those of C are.
 #[derive(Default)]
-pub struct Project {
-    pub sources: Vec<String>,
-    /// The flags of each source, in the same order.
-    pub flags: Vec<Vec<String>>,
-    pub notes: Vec<String>,
+pub struct Choice<'a> {
+    /// If there are any, only these sources are taken.
+    pub files: &'a [String],
+    /// If there are any, only the compilations for these targets are taken.
+    pub targets: &'a [String],
+    /// The files and folders to leave out, unless `files` names them.
+    pub excluded: &'a [String],
 }
 
-/// Reads the database at `path`, which is the file or its folder.
-///
-/// With no `wanted` files, it takes all C sources that are not `excluded`. `common_flags` are
-/// those that every source will get beside its own.
-pub fn read(
-    path: &Path,
-    wanted: &[String],
-    excluded: &[String],
-    common_flags: &[String],
-) -> Result<Project> {
+/// Reads the database at `path`, which is the file or its folder, and gives `spec` its sources.
+/// Returns the notes on what was left out or changed.
+pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<Vec<String>> {
     let path = if path.is_dir() { path.join("compile_commands.json") } else { path.into() };
-    let shown = path.display();
-    let wanted: Vec<_> = wanted.iter().map(|name| portable_path(Path::new(name))).collect();
-    let mut project = Project::default();
+    let all = database::read(&path)?;
+    let (chosen, others) = choice.apply(&all, &path)?;
+
+    let mut notes = Vec::new();
+    if let Some(relocation) = all.first().and_then(Compilation::relocation) {
+        let [from, to] = [&relocation.from, &relocation.to].map(|each| each.display().to_string());
+        let from = from.strip_prefix('/').filter(|rest| rest.contains(':')).unwrap_or(&from);
+        notes
+            .push(format!("the database is from another machine, and its {from} was read as {to}"));
+    }
     let mut translator = Translator::default();
-    for entry in read_entries(&path)? {
-        let directory = path.parent().unwrap_or(Path::new("")).join(entry.directory);
-        let name = portable_path(&directory.join(entry.file));
-        if project.sources.contains(&name) || !is_selected(&name, &wanted, excluded) {
+    let mut unusable = Vec::new();
+    for compilation in chosen {
+        let name = &compilation.source;
+        let words = match usable_words(compilation) {
+            Ok(words) => words,
+            Err(why) if choice.files.is_empty() => {
+                unusable.push(format!("{name} is left out, since {why}"));
+                continue;
+            }
+            Err(why) => return Err(bad_input!("{name} cannot be tested, since {why}")),
+        };
+        if let Some(earlier) = spec.sources.iter().position(|known| known == name) {
+            let flags = Translator::default().translate(&words, compilation);
+            notes.extend(second_build_note(compilation, &spec.own_flags[earlier], &flags));
             continue;
         }
-        let command = entry.arguments.or_else(|| shlex::split(&entry.command?));
-        let Some(command) = command else {
-            return Err(bad_input!(
-                "in {shown}, {name} has neither `arguments` nor a `command` that a shell could read"
-            ));
-        };
-        project.flags.push(translator.translate(&command, &directory));
-        project.sources.push(name);
+        spec.sources.push(name.clone());
+        spec.own_flags.push(translator.translate(&words, compilation));
+        spec.targets.push(compilation.target().unwrap_or_default());
     }
-    if let Some(missing) = wanted.iter().find(|name| !project.sources.contains(name)) {
-        return Err(bad_input!("{shown} has no entry for {missing}"));
+    if spec.sources.is_empty() {
+        let shown = path.display();
+        return Err(match unusable.first() {
+            Some(first) => bad_input!("no source of {shown} can be tested. {first}"),
+            None => bad_input!("{shown} names no C source that is not excluded"),
+        });
     }
-    if project.sources.is_empty() {
-        return Err(bad_input!("{shown} names no C source that is not excluded"));
+    if spec.targets.iter().all(String::is_empty) {
+        spec.targets.clear();
     }
+
+    notes.extend(unusable);
+    notes.extend(other_languages_note(&others));
     let is_char_sign_set =
-        sets_char_sign(common_flags) || project.flags.iter().all(|flags| sets_char_sign(flags));
-    project.notes = translator.notes(is_char_sign_set);
-    Ok(project)
+        sets_char_sign(&spec.flags) || spec.own_flags.iter().all(|flags| sets_char_sign(flags));
+    notes.extend(translator.notes(is_char_sign_set));
+    Ok(notes)
 }
 
-fn read_entries(path: &Path) -> Result<Vec<Entry>> {
-    let shown = path.display();
-    let bytes = std::fs::read(path).map_err(|error| {
-        bad_input!("cannot read {shown}: {error}. CMake and Bear can write one")
-    })?;
-    let content = without_byte_order_mark(&bytes).map_err(|utf16| utf16.in_file(&shown))?;
-    serde_json::from_slice(content)
-        .map_err(|error| bad_input!("{shown} is no compilation database: {error}"))
-}
+impl Choice<'_> {
+    /// Returns the wanted compilations, and the sources that would be wanted if they were C.
+    fn apply<'c>(
+        &self,
+        all: &'c [Compilation],
+        database: &Path,
+    ) -> Result<(Vec<&'c Compilation>, BTreeSet<&'c str>)> {
+        let shown = database.display();
+        if let Some(unknown) =
+            self.targets.iter().find(|name| !all.iter().any(|each| is_for(each, name)))
+        {
+            let known =
+                Vec::from_iter(BTreeSet::from_iter(all.iter().filter_map(Compilation::target)));
+            let hint = match known.is_empty() {
+                true => "Name an object file of its commands, or a folder of those".into(),
+                false => format!("Its targets are {}", known.join(", ")),
+            };
+            return Err(bad_input!("{shown} has no target {unknown}. {hint}"));
+        }
+        let portable = |names: &[String]| -> Vec<_> {
+            names.iter().map(|name| portable_path(Path::new(name))).collect()
+        };
+        let files = portable(self.files);
+        let excluded = portable(self.excluded);
 
-/// Each of `excluded` is a file or a folder.
-fn is_selected(source: &str, wanted: &[String], excluded: &[String]) -> bool {
-    if !wanted.is_empty() {
-        return wanted.iter().any(|name| name == source);
+        let mut chosen = Vec::new();
+        let mut others = BTreeSet::new();
+        for each in all {
+            if !self.targets.is_empty() && !self.targets.iter().any(|name| is_for(each, name)) {
+                continue;
+            }
+            if !files.is_empty() {
+                chosen.extend(files.contains(&each.source).then_some(each));
+            } else if excluded.iter().any(|start| Path::new(&each.source).starts_with(start)) {
+                continue;
+            } else if each.source.ends_with(".c") {
+                chosen.push(each);
+            } else {
+                others.insert(each.source.as_str());
+            }
+        }
+        if let Some(missing) =
+            files.iter().find(|name| chosen.iter().all(|each| each.source != **name))
+        {
+            return Err(bad_input!("{shown} has no entry for {missing}"));
+        }
+        Ok((chosen, others))
     }
-    let is_excluded =
-        excluded.iter().any(|start| Path::new(source).starts_with(portable_path(Path::new(start))));
-    source.ends_with(".c") && !is_excluded
+}
+
+/// A build that has no names for its targets is told apart by its objects, or their folders.
+fn is_for(compilation: &Compilation, target: &str) -> bool {
+    compilation.target().is_some_and(|name| name == target)
+        || compilation
+            .output()
+            .is_some_and(|output| output.ancestors().any(|each| each.ends_with(target)))
+}
+
+/// The command line of a compilation whose source can be read. An error follows the word "since".
+fn usable_words(compilation: &Compilation) -> Result<Vec<String>, String> {
+    let path = Path::new(&compilation.source);
+    if !path.exists() {
+        return Err("it does not exist. If the build generates it, build the project first".into());
+    }
+    source::read("it", path).map_err(|error| error.to_string())?;
+    compilation.words()
+}
+
+/// A source is tested once. Nothing is lost if its other compilations mean the same.
+fn second_build_note(
+    second: &Compilation,
+    tested: &[String],
+    left_out: &[String],
+) -> Option<String> {
+    if tested == left_out {
+        return None;
+    }
+    let only_in = |these: &[String], those: &[String]| {
+        let flags = these.iter().filter(|flag| !those.contains(flag));
+        flags.map(String::as_str).collect::<Vec<_>>().join(" ")
+    };
+    let difference = match (only_in(left_out, tested), only_in(tested, left_out)) {
+        (added, _) if !added.is_empty() => format!("with {added}"),
+        (_, missing) if !missing.is_empty() => format!("without {missing}"),
+        _ => "with its flags in another order".into(),
+    };
+    let target = second.target().or_else(|| Some(second.output()?.to_string_lossy().into_owned()));
+    let remedy = target.map_or(String::new(), |target| {
+        format!(". To test that one, make a second suite with --target {target}")
+    });
+    Some(format!(
+        "{} is also built {difference}, and that build is left out{remedy}",
+        second.source
+    ))
+}
+
+fn other_languages_note(sources: &BTreeSet<&str>) -> Option<String> {
+    let named: Vec<_> = sources.iter().copied().take(MOST_NAMED).collect();
+    let more = match sources.len() - named.len() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    (!named.is_empty())
+        .then(|| format!("sources that are not C are left out: {}{more}", named.join(", ")))
 }
 
 fn sets_char_sign(flags: &[String]) -> bool {

@@ -1,9 +1,19 @@
 //! What a project says about its own build.
 //!
-//! - [`commands`]: the sources of a compile_commands.json.
+//! - [`commands`]: the sources of a compile_commands.json. Start here.
+//! - [`database`]: reads the entries of that file.
+//! - [`words`]: splits a command line, and expands its response files.
+//! - [`paths`]: finds the files that a database from another machine means.
+//! - [`flags`]: translates a compiler's command line for the host's gcc.
+//! - [`options`]: what each option of a compiler means for that.
+//! - [`libc_headers`]: recognises the folders that hold the target's C library.
 //! - [`config`]: the settings in covhound.toml.
-//! - [`flags`]: which flags of a compiler's command line carry over to the host's gcc.
 
 pub mod commands;
 pub mod config;
+mod database;
 mod flags;
+mod libc_headers;
+mod options;
+mod paths;
+mod words;

@@ -132,6 +132,12 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
         }
     }
 
+    if rendered.commands.needs_ceedling() && rendered.commands.has_files_apart() {
+        let note = "the sources need different flags, and project.yml gives each file all of them. \
+                    If a test fails for that, use --format unity";
+        notes.push(note.into());
+    }
+
     let mut command = rendered.commands.for_user();
     if base != Path::new(".").canonicalize()? {
         command = format!("cd {} && {command}", shlex::try_quote(&base.to_string_lossy())?);

@@ -7,21 +7,21 @@ use anyhow::Result;
 
 use super::code::{end_spins, epilogue, stubs};
 use super::described::{Library, TRACKED};
+use super::examine::all::examine_all;
 use super::examine::debug_info::Declared;
 use super::examine::headers::{self, Headers};
 use super::examine::missing::{self, Missing};
-use super::examine::source::{Examined, NEUTRAL_PRELUDE, examine};
+use super::examine::source::{Examined, NEUTRAL_PRELUDE};
 use super::examine::type_table::TypeTable;
 use super::infer::{Inferred, Sources, infer};
 use crate::frontend::c::compiler::Compiler;
 use crate::frontend::c::deep_stack::with_deep_stack;
 use crate::frontend::c::runtime;
-use crate::frontend::diagnostics;
 use crate::frontend::scaffolding::{Header, Part, Stub};
 use crate::model::api::Obstacle;
 use crate::model::api::{Api, Symbol};
 use crate::model::interface::{Interface, Unit};
-use crate::sys::error::{BadInput, bad_input};
+use crate::sys::error::bad_input;
 use crate::sys::process::parallel_map;
 
 /// Gives each of the compiler's sources its preludes and its epilogue, and drops those that do not
@@ -31,7 +31,7 @@ pub fn attach(
     mut interface: Interface,
     notes: &mut Vec<String>,
 ) -> Result<Library> {
-    let examined = examine_all(compiler, &interface, notes)?;
+    let examined = examine_all(compiler, &mut interface, notes)?;
     compiler.sources = examined.iter().map(|each| each.source.clone()).collect();
     let first_support = examined.len() - interface.support.len();
     let headers = headers::find(compiler, &examined, first_support)?;
@@ -62,47 +62,14 @@ pub fn attach(
     for (unit, part) in interface.units.iter_mut().zip(&parts) {
         unit.registers.extend(part.registers.iter().cloned());
     }
-    Ok(Library { interface, api: Arc::new(api), parts, headers: headers.includes, shadowing_libc })
-}
-
-/// A source of a new suite that does not compile is left out, as long as another remains.
-fn examine_all(
-    compiler: &Compiler,
-    interface: &Interface,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Examined>> {
-    let source_count = compiler.sources.len() - interface.support.len();
-    if interface.is_stored() && interface.units.len() != source_count {
-        return Err(bad_input!(
-            "the suite tests {} sources. Name as many, in the same order",
-            interface.units.len()
-        ));
-    }
-    let no_registers = BTreeSet::new();
-    let units: Vec<_> = (0..compiler.sources.len()).collect();
-    let results = parallel_map(&units, |&unit| {
-        Ok(examine(
-            compiler,
-            unit,
-            interface.units.get(unit).map_or(&no_registers, |each| &each.registers),
-        ))
-    })?;
-
-    let has_working_source = results[..source_count].iter().any(Result::is_ok);
-    let mut examined = Vec::new();
-    for (unit, result) in results.into_iter().enumerate() {
-        let may_be_left_out = !interface.is_stored() && has_working_source && unit < source_count;
-        match result {
-            Err(error) if error.is::<BadInput>() && may_be_left_out => {
-                let message = error.to_string();
-                let cause = diagnostics::errors(&message).next().map_or("", |error| error.text);
-                let name = &compiler.sources[unit].name;
-                notes.push(format!("{name} is left out, since it does not compile here: {cause}"));
-            }
-            result => examined.push(result?),
-        }
-    }
-    Ok(examined)
+    Ok(Library {
+        interface,
+        api: Arc::new(api),
+        parts,
+        headers: headers.includes,
+        header_flags: headers.flags,
+        shadowing_libc,
+    })
 }
 
 fn analyse(

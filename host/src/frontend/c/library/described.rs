@@ -21,6 +21,8 @@ pub struct Library {
     pub parts: Vec<Part>,
     /// What a public test includes.
     pub headers: Vec<Include>,
+    /// The flags with which it does so, apart from those for all sources.
+    pub header_flags: Vec<String>,
     /// The functions that the library or a stub defines although libc has one of that name.
     pub shadowing_libc: BTreeSet<String>,
 }

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::flags;
 use super::target::{Framework, Places};
-use crate::frontend::scaffolding::{Scaffolding, SourceFile};
+use crate::frontend::scaffolding::SourceFile;
 use crate::frontend::{HARNESS_FOLDER, ManualBuild};
 
 pub struct Commands {
@@ -22,19 +23,24 @@ pub struct Commands {
 pub(super) struct Executable {
     pub files: Vec<String>,
     pub flags: Vec<String>,
+    /// The files that need other flags than `files` do, and so are compiled beforehand.
+    pub apart: Vec<Executable>,
 }
 
-/// Turns `-D` and `-U` into directives, so that one command can build all sources.
-pub fn as_directive(flag: &str) -> Option<String> {
-    if let Some(definition) = flag.strip_prefix("-D") {
-        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
-        return Some(format!("#define {name} {value}"));
-    }
-    flag.strip_prefix("-U").map(|name| format!("#undef {name}"))
+/// An exported file that is compiled, with those of its source's flags that it needs.
+pub(super) struct Compiled {
+    pub path: PathBuf,
+    pub flags: Vec<String>,
 }
 
 fn word(text: &str) -> String {
     shlex::try_quote(text).map_or(String::new(), Into::into)
+}
+
+/// Whether a flag, which is joined to its argument, means nothing before the last step.
+fn is_only_for_linker(flag: &str) -> bool {
+    !flag.starts_with('-')
+        || ["-l", "-L", "-Wl,", "-static"].iter().any(|start| flag.starts_with(start))
 }
 
 fn joined(words: &[String]) -> String {
@@ -51,65 +57,97 @@ fn from_base(path: &Path, places: &Places) -> String {
     }
 }
 
-/// The flags of all sources, without those that an earlier source had. An option's argument has
-/// been joined to it, so each flag stands alone.
-fn flags_of_sources(sources: &[SourceFile], places: &Places) -> Vec<String> {
-    let mut all = Vec::new();
-    for source in sources {
-        let others = source.flags.iter().filter(|flag| as_directive(flag).is_none());
-        let mut flags: Vec<_> = others.cloned().collect();
-        // A copy with another bound lies elsewhere, and still needs the headers beside the original.
-        if source.derived_name.is_some()
-            && let Some(folder) = source.path.parent()
-        {
-            flags.push(format!("-iquote{}", from_base(folder, places)));
-        }
-        flags.retain(|flag| !all.contains(flag));
-        all.extend(flags);
-    }
-    all
+/// A copy with another bound lies elsewhere, and still needs the headers beside the original.
+pub(super) fn flags_for_copies(sources: &[SourceFile], places: &Places) -> Vec<String> {
+    let copies = sources.iter().filter(|source| source.derived_name.is_some());
+    let folders = copies.filter_map(|source| source.path.parent());
+    flags::merged([&folders
+        .map(|folder| format!("-iquote{}", from_base(folder, places)))
+        .collect()])
 }
 
 impl Commands {
-    /// `files` are those of the exported files that are compiled.
-    pub(super) fn new(
-        build: &ManualBuild,
-        scaffolding: &Scaffolding,
-        framework: Framework,
-        places: &Places,
-        files: &[PathBuf],
-        has_harness: bool,
-    ) -> Self {
-        let files: Vec<_> = files.iter().map(|file| from_base(file, places)).collect();
-        let mut flags = flags_of_sources(&scaffolding.sources, places);
-        flags.extend_from_slice(&build.flags);
-        flags.push("-lm".into());
-        let is_ceedlings = framework == Framework::Ceedling && !places.is_one_file();
-        let mut commands = Self {
+    fn new(build: &ManualBuild, framework: Framework, tests: Executable) -> Self {
+        Self {
             framework,
             compiler: build.command.clone(),
             program: None,
-            tests: Executable { files: files.clone(), flags: Vec::new() },
-            ceedling_folder: is_ceedlings.then(|| from_base(places.out, places)),
-        };
-        if scaffolding.library.is_some() {
-            commands.tests.flags = flags;
-            return commands;
+            tests,
+            ceedling_folder: None,
         }
+    }
 
+    /// The commands for a whole program, whose tests are the one file at `path`.
+    pub(super) fn of_program(
+        build: &ManualBuild,
+        sources: &[SourceFile],
+        framework: Framework,
+        places: &Places,
+        path: &Path,
+        has_harness: bool,
+    ) -> Self {
+        let files = vec![from_base(path, places)];
         let mut program = Executable::default();
         // With HARNESS defined, the test file is the program's harness and holds no tests.
         if has_harness {
             let include = from_base(&places.suite.join(HARNESS_FOLDER).join("include"), places);
             let multiple = "-Wl,--allow-multiple-definition";
             program.flags = vec!["-DHARNESS".into(), format!("-I{include}"), multiple.into()];
-            program.files = files;
+            program.files.clone_from(&files);
         }
-        let sources = scaffolding.sources.iter();
-        program.files.extend(sources.map(|source| from_base(&places.of_source(source), places)));
-        program.flags.extend(flags);
-        commands.program = Some(program);
-        commands
+        program
+            .files
+            .extend(sources.iter().map(|source| from_base(&places.of_source(source), places)));
+        program.flags.extend(flags_for_copies(sources, places));
+        program.flags.extend_from_slice(&build.flags);
+        program.flags.push("-lm".into());
+        let tests = Executable { files, ..Executable::default() };
+        Self { program: Some(program), ..Self::new(build, framework, tests) }
+    }
+
+    /// The commands for a library. `common` are the flags for all of its `files`, and `support` is
+    /// the code that runs the tests, unless that lies in the only file.
+    pub(super) fn of_library(
+        build: &ManualBuild,
+        framework: Framework,
+        places: &Places,
+        (files, support): (&[Compiled], Option<PathBuf>),
+        common: &[String],
+    ) -> Self {
+        let own_flags: Vec<_> = files.iter().map(|file| &file.flags).collect();
+        let all_flags = [flags::merged(own_flags.iter().copied()), common.to_vec()].concat();
+        let is_ceedlings = framework == Framework::Ceedling && support.is_some();
+        let needs_own_steps = all_flags.iter().any(|flag| flags::changes_layout(flag))
+            || !flags::can_be_merged(&own_flags, places.base);
+
+        let mut tests = Executable::default();
+        if needs_own_steps && support.is_some() {
+            let for_compiler = common.iter().filter(|flag| !is_only_for_linker(flag));
+            for file in files {
+                let flags: Vec<_> =
+                    file.flags.iter().chain(for_compiler.clone()).cloned().collect();
+                let path = from_base(&file.path, places);
+                match tests.apart.iter_mut().find(|group| group.flags == flags) {
+                    Some(group) => group.files.push(path),
+                    None => {
+                        tests.apart.push(Executable { files: vec![path], flags, apart: Vec::new() })
+                    }
+                }
+            }
+            tests.flags.extend(common.iter().filter(|flag| !flags::changes_layout(flag)).cloned());
+        } else {
+            tests.files.extend(files.iter().map(|file| from_base(&file.path, places)));
+            tests.flags = all_flags;
+        }
+        tests.files.extend(support.map(|path| from_base(&path, places)));
+        tests.flags.push("-lm".into());
+        let ceedling_folder = is_ceedlings.then(|| from_base(places.out, places));
+        Self { ceedling_folder, ..Self::new(build, framework, tests) }
+    }
+
+    /// Whether some files need other flags than the rest.
+    pub fn has_files_apart(&self) -> bool {
+        !self.tests.apart.is_empty()
     }
 
     pub fn compiler(&self) -> String {
@@ -124,6 +162,7 @@ impl Commands {
     /// The command that builds `run-tests`, and `subject` if there is a whole program, in `folder`.
     /// An empty path means the base folder.
     pub fn building(&self, folder: &Path) -> String {
+        const UNITY_HEADERS: &str = r#" -I"$UNITY""#;
         const UNITY: &str = r#" -I"$UNITY" "$UNITY/unity.c""#;
         let compiler = self.compiler();
         let [subject, tests, runner] = ["subject", "run-tests", "run-tests.c"]
@@ -133,6 +172,17 @@ impl Commands {
         let mut steps = Vec::new();
         if let Some(program) = &self.program {
             steps.push(format!("{compiler} -w -o {subject} {}", arguments(program)));
+        }
+        // `-r` joins the objects of several files into one, so each set of flags takes one step.
+        let mut objects = String::new();
+        for (group, number) in self.tests.apart.iter().zip(1..) {
+            let object = word(&folder.join(format!("run-tests-{number}.o")).to_string_lossy());
+            let headers = if self.framework == Framework::Unity { UNITY_HEADERS } else { "" };
+            steps.push(format!(
+                "{compiler} -Wall -Wextra -r -o {object} {}{headers}",
+                arguments(group)
+            ));
+            objects += &format!("{object} ");
         }
         let framework = match self.framework {
             Framework::C => String::new(),
@@ -145,7 +195,7 @@ impl Commands {
             }
         };
         steps.push(format!(
-            "{compiler} -Wall -Wextra -o {tests} {}{framework}",
+            "{compiler} -Wall -Wextra -o {tests} {objects}{}{framework}",
             arguments(&self.tests)
         ));
         steps.join(" && ")

@@ -6,11 +6,13 @@
 //! - [`library`]: the tests of a library, which call its functions.
 //! - [`cases`]: one test as the body of a C function, in the words of a framework.
 //! - [`wrapping`]: breaks long statements into lines.
+//! - [`flags`]: which of the compiler's flags become directives in the files.
 //! - [`command`]: the shell commands that build and run the tests.
 //! - [`project`]: the file with which CMake or Ceedling builds a folder of tests.
 
 mod cases;
 mod command;
+mod flags;
 mod library;
 mod program;
 mod project;

@@ -39,9 +39,14 @@ pub fn render(
         places.out.join(format!("test_{}.c", stem(source)))
     };
     let harness = harness(places.suite);
-    let compiled = std::slice::from_ref(&path);
-    let commands =
-        Commands::new(build, scaffolding, framework, places, compiled, harness.is_some());
+    let commands = Commands::of_program(
+        build,
+        &scaffolding.sources,
+        framework,
+        places,
+        &path,
+        harness.is_some(),
+    );
 
     let names = naming::names(&tests.iter().map(describe).collect::<Vec<_>>());
     let mut cases = Vec::new();

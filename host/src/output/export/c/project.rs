@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::command::Executable;
+use super::flags::{self, OTHER_OPTIONS, PATH_OPTIONS};
 use super::render::RenderedTests;
 use super::target::{Framework, Places};
 use crate::model::language::Language;
@@ -13,11 +14,6 @@ use crate::output::templates;
 
 /// Such a file starts with this.
 pub const PROJECT_HEADING: &str = "# Builds the tests in this folder, made by covhound.";
-
-/// The options whose argument is a path, and then the others whose argument may be a word of its own.
-const PATH_OPTIONS: [&str; 7] =
-    ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-L"];
-const OTHER_OPTIONS: [&str; 3] = ["-D", "-U", "-l"];
 
 /// One argument of the compiler.
 struct Argument {
@@ -69,17 +65,25 @@ pub fn project_file(
             "libraries": written(Argument::is_library),
         })
     };
+    let tests = if is_for_ceedling { &all_together(&commands.tests) } else { &commands.tests };
     let folder = places.out.file_name().unwrap_or_default().to_string_lossy();
     let variables = json!({
         "heading": PROJECT_HEADING,
         "framework": commands.framework,
         "target": format!("covhound_{}", folder.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")),
         "program": commands.program.as_ref().map(describe),
-        "tests": describe(&commands.tests),
+        "tests": describe(tests),
+        "apart": tests.apart.iter().map(describe).collect::<Vec<_>>(),
         "names": rendered.names,
     });
     let name = if is_for_ceedling { "project.yml" } else { "CMakeLists.txt" };
     Ok(Some((places.out.join(name), templates::render(name, &variables)?)))
+}
+
+/// Ceedling gives all files the same flags.
+fn all_together(tests: &Executable) -> Executable {
+    let lists = tests.apart.iter().map(|group| &group.flags).chain([&tests.flags]);
+    Executable { flags: flags::merged(lists), ..Executable::default() }
 }
 
 /// Joins each option with its argument. A word that is no option is a path.

@@ -9,11 +9,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::preprocessed::Preprocessed;
 use super::source::{DEBUG_FLAGS, Examined, NEUTRAL_PRELUDE, preprocess};
 use crate::frontend::c::compiler::{Compiler, EPILOGUES};
 use crate::frontend::c::runtime;
 use crate::frontend::c::sources::Source;
 use crate::frontend::scaffolding::Include;
+use crate::model::document::words;
 use crate::sys::tool::run_tool;
 
 const INTERNAL_WORDS: [&str; 6] = ["internal", "private", "priv", "impl", "int", "p"];
@@ -24,13 +26,38 @@ pub struct Headers {
     pub includes: Vec<Include>,
     /// The project's files that those bring in.
     pub files: BTreeSet<PathBuf>,
+    /// The flags with which they are read, which are those of all sources together.
+    pub flags: Vec<String>,
     /// The macros that are then defined.
-    pub macros: BTreeSet<String>,
+    preprocessed: Preprocessed,
     /// An object whose debug information has the types that are then known.
     pub object: Option<PathBuf>,
     pub internal: BTreeSet<PathBuf>,
     /// The library has public headers. A record that those do not define is then hidden on purpose.
     pub declares_functions: bool,
+}
+
+impl Headers {
+    pub fn define_macro(&self, name: &str) -> bool {
+        self.preprocessed.macros.contains_key(name)
+    }
+
+    /// Whether a macro means to a public test what it means to a source. It may not if the sources
+    /// are built with different flags.
+    pub fn agree_on_macro(&self, name: &str, source: &Preprocessed) -> bool {
+        let mut waiting = vec![name];
+        let mut compared = BTreeSet::new();
+        while let Some(next) = waiting.pop() {
+            let body = source.body_of_macro(next);
+            if body != self.preprocessed.body_of_macro(next) {
+                return false;
+            }
+            waiting.extend(
+                words(body.unwrap_or_default().as_bytes()).filter(|&word| compared.insert(word)),
+            );
+        }
+        true
+    }
 }
 
 pub fn has_internal_name(header: &Path) -> bool {
@@ -69,13 +96,19 @@ pub fn find(compiler: &Compiler, examined: &[Examined], source_count: usize) -> 
         list.add_system_headers(each);
     }
 
+    let mut flags = Vec::new();
+    for flag in examined.iter().flat_map(|each| &each.source.flags) {
+        if !flags.contains(flag) {
+            flags.push(flag.clone());
+        }
+    }
     // The sources' system headers give names such as `size_t`, but may clash with each other.
     for includes in [list.includes, needed] {
-        if let Some(headers) = try_includes(compiler, examined, includes)? {
+        if let Some(headers) = try_includes(compiler, examined, includes, flags.clone())? {
             return Ok(Headers { internal, declares_functions, ..headers });
         }
     }
-    Ok(Headers { internal, ..Headers::default() })
+    Ok(Headers { internal, flags, ..Headers::default() })
 }
 
 /// Whether a header that declares these functions is there for the library's own sources. A name
@@ -184,17 +217,12 @@ fn try_includes(
     compiler: &Compiler,
     examined: &[Examined],
     includes: Vec<Include>,
+    flags: Vec<String>,
 ) -> Result<Option<Headers>> {
     let path = compiler.folder.path(format!("{EPILOGUES}/public.c"));
     let text: String = includes.iter().map(|include| include.directive() + "\n").collect();
     runtime::write(&path, text.as_bytes())?;
 
-    let mut flags = Vec::new();
-    for flag in examined.iter().flat_map(|each| &each.source.flags) {
-        if !flags.contains(flag) && !flag.starts_with("-Dmain=") {
-            flags.push(flag.clone());
-        }
-    }
     let mut preludes = Vec::new();
     if examined.iter().any(|each| each.is_neutralised) {
         preludes.push(compiler.folder.path("library").join(NEUTRAL_PRELUDE));
@@ -209,8 +237,9 @@ fn try_includes(
     let preprocessed = preprocess(compiler, &source)?;
     Ok(Some(Headers {
         includes,
-        files: preprocessed.files.into_iter().map(|file| file.path).collect(),
-        macros: preprocessed.macros.into_keys().collect(),
+        files: preprocessed.files.iter().map(|file| file.path.clone()).collect(),
+        flags: source.flags,
+        preprocessed,
         object: Some(object),
         ..Headers::default()
     }))

@@ -18,6 +18,8 @@ pub struct Preprocessed {
     pub files: Vec<ProjectFile>,
     /// The macros that the project's files define, as they stand at the end.
     pub macros: BTreeMap<String, Macro>,
+    /// The bodies of the macros that the command line defines.
+    from_command_line: BTreeMap<String, String>,
     /// The names that those files `#undef`.
     pub undefined: BTreeSet<String>,
     /// Each `#include`, after the file that holds it.
@@ -42,6 +44,7 @@ pub struct Macro {
 struct Position {
     /// `None` in a file that is not the project's.
     file: Option<usize>,
+    is_command_line: bool,
     line: u32,
     /// The `#include` whose file the next marker may enter, as an index into `includes`.
     open_include: Option<usize>,
@@ -58,6 +61,7 @@ impl Preprocessed {
             {
                 let flags = line.rsplit(|&byte| byte == b'"').next().unwrap_or_default();
                 at.file = read.file_named(&name, flags.contains(&b'3'), base, own_folder);
+                at.is_command_line = name == "<command-line>";
                 at.line = number;
                 if flags.contains(&b'1')
                     && let (Some(include), Some(file)) = (at.open_include.take(), at.file)
@@ -68,6 +72,11 @@ impl Preprocessed {
             }
             if let Some(file) = at.file {
                 at.open_include = read.add_line(line, file, at.line);
+            } else if at.is_command_line
+                && let Some(definition) = String::from_utf8_lossy(line).strip_prefix("#define ")
+                && let Some((name, body)) = definition.split_once(' ')
+            {
+                read.from_command_line.insert(name.into(), body.into());
             }
             at.line = at.line.saturating_add(1);
         }
@@ -140,6 +149,12 @@ impl Preprocessed {
             None => (None, rest),
         };
         self.macros.insert(name.into(), Macro { file, parameters, body: body.trim().into() });
+    }
+
+    /// What a macro of the project or of the command line stands for.
+    pub fn body_of_macro(&self, name: &str) -> Option<&str> {
+        let of_project = self.macros.get(name).map(|each| &each.body);
+        of_project.or(self.from_command_line.get(name)).map(String::as_str)
     }
 
     /// The file that a line of [`Self::code`] came from.

@@ -103,8 +103,10 @@ impl<'a> Draft<'a> {
         if is_static {
             return scope;
         }
-        scope.in_headers =
-            self.headers_of(name).iter().any(|each| self.sources.headers.files.contains(*each));
+        // A header has the name that the source gives it, and not the one from a macro of ours.
+        let is_renamed = self.sources.examined[unit].source.renames.values().any(|new| new == name);
+        scope.in_headers = !is_renamed
+            && self.headers_of(name).iter().any(|each| self.sources.headers.files.contains(*each));
         for (other, examined) in self.sources.examined.iter().enumerate() {
             if examined.prototypes.declared_in.contains_key(name) {
                 scope.add(Some(other));
@@ -384,7 +386,8 @@ impl<'a> Draft<'a> {
                 .is_some_and(|each| each.parameters.is_none());
             let enumerator = |name: &str| declared.enumerators.get(name).map(|(value, _)| *value);
             if is_plain && let Some(value) = constant_of_text(expansion, &enumerator) {
-                self.add_constant(unit, name, value, self.sources.headers.macros.contains(name));
+                let in_headers = self.sources.headers.agree_on_macro(name, &examined.preprocessed);
+                self.add_constant(unit, name, value, in_headers);
             }
         }
     }

@@ -24,7 +24,7 @@ pub fn add_wrappers(draft: &mut Draft) {
             let read =
                 |call: Node, code: &[u8]| wrapped_call(draft, unit, parameters.len(), call, code);
             if let Some((target, positions)) = with_expression(expansion, read)
-                && (draft.sources.headers.macros.contains(name)
+                && (draft.sources.headers.define_macro(name)
                     || !draft.functions[target].scope.in_headers)
             {
                 add_wrapper(draft, (name, parameters), target, &positions);
@@ -95,7 +95,7 @@ fn add_wrapper(
         draft.usage_mut(slot.id).is_length = is_length;
     }
 
-    let in_headers = draft.sources.headers.macros.contains(name);
+    let in_headers = draft.sources.headers.define_macro(name);
     draft.functions.push(Function {
         name: name.into(),
         signature: Signature { parameters, ..wrapped.signature.clone() },

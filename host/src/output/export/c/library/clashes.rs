@@ -10,6 +10,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::layout::File;
 use super::text::Writer;
 use crate::frontend::diagnostics;
 use crate::model::document::words;
@@ -131,9 +132,11 @@ fn compile(
         std::fs::write(path, text)?;
     }
     let try_compile = &trial.scaffolding.try_compile;
-    let files: Vec<_> =
-        trial.layout.compiled().map(|file| (file.unit, folder.join(&file.name))).collect();
-    parallel_map(&files, |(unit, path)| Ok((*unit, try_compile(path)?)))
+    let compile_one = |file: &&File| {
+        let flags = trial.flags.for_command_line(trial.layout.innermost(file));
+        Ok((file.unit, try_compile(&folder.join(&file.name), &flags)?))
+    };
+    parallel_map(&Vec::from_iter(trial.layout.compiled()), compile_one)
 }
 
 impl Adjustments {

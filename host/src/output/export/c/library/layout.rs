@@ -150,6 +150,14 @@ impl<'a> Layout<'a> {
         indices.map(|index| &self.files[index])
     }
 
+    /// The file with which the translation unit of this one starts.
+    pub fn innermost<'f>(&'f self, mut file: &'f File<'a>) -> &'f File<'a> {
+        while let Some(inner) = file.builds_on {
+            file = &self.files[inner];
+        }
+        file
+    }
+
     /// The files with sources that a file of tests needs beside it, if it is built alone.
     pub fn linked_with(&self, file: &File) -> impl Iterator<Item = &File<'a>> {
         let included = file.builds_on;

@@ -10,6 +10,7 @@
 //! exported file has the same parts in the same order, and then the code that runs the tests.
 //!
 //! - [`layout`]: which files there are, and which tests each holds. Start here.
+//! - [`file_flags`]: the compiler's flags for each of those files.
 //! - [`view`]: the includes and declarations through which tests see the library.
 //! - [`description`]: what a test's name can say about it.
 //! - [`fixtures`]: the set-up that several tests share.
@@ -19,6 +20,7 @@
 
 mod clashes;
 mod description;
+mod file_flags;
 mod fixtures;
 mod groups;
 mod layout;
@@ -27,9 +29,11 @@ mod view;
 
 use anyhow::Result;
 
+use self::file_flags::FileFlags;
 use self::layout::Layout;
 use self::text::Writer;
-use super::command::Commands;
+use super::command::{Commands, Compiled};
+use super::flags;
 use super::render::RenderedTests;
 use super::target::{Framework, Places};
 use crate::frontend::ManualBuild;
@@ -47,16 +51,26 @@ pub fn render(
     places: &Places,
 ) -> Result<RenderedTests> {
     let layout = Layout::new(&scaffolding.sources, library, tests, documents, framework, places)?;
-    let mut compiled: Vec<_> =
-        layout.compiled().map(|file| places.folder().join(&file.name)).collect();
-    if !places.is_one_file() {
-        compiled.push(places.out.join(text::SUPPORT_CODE));
-    }
-    let commands = Commands::new(build, scaffolding, framework, places, &compiled, false);
+    let common_flags = flags::joined_to_arguments(&build.flags);
+    let flags = FileFlags::new(&scaffolding.sources, library, &common_flags, places);
+    let compiled = layout.compiled().map(|file| Compiled {
+        path: places.folder().join(&file.name),
+        flags: flags::for_command_line(flags.own(layout.innermost(file))),
+    });
+    let support = (!places.is_one_file()).then(|| places.out.join(text::SUPPORT_CODE));
+    let files = (&Vec::from_iter(compiled)[..], support);
+    let commands = Commands::of_library(build, framework, places, files, &flags.for_all_commands);
 
     let command = commands.for_user();
-    let writer =
-        Writer { scaffolding, library, layout: &layout, framework, places, command: &command };
+    let writer = Writer {
+        scaffolding,
+        library,
+        layout: &layout,
+        flags: &flags,
+        framework,
+        places,
+        command: &command,
+    };
     let files = writer.files(&clashes::resolve(&writer)?)?;
     let obsolete = layout.unused_names.iter().map(|name| places.folder().join(name)).collect();
     let groups = layout.files.iter().flat_map(|file| &file.groups);

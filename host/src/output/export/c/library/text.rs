@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::clashes::{Adjustments, OWN_PREFIX};
+use super::file_flags::FileFlags;
 use super::groups;
 use super::layout::{File, Layout, Role};
 use super::view::View;
@@ -14,7 +15,7 @@ use crate::frontend::scaffolding::{Header, Include, LibraryScaffolding, Scaffold
 use crate::model::calls::identifiers;
 use crate::model::document::words;
 use crate::model::suite::Test;
-use crate::output::export::c::command::as_directive;
+use crate::output::export::c::flags;
 use crate::output::export::c::render::common_variables;
 use crate::output::export::c::target::{Framework, Places};
 use crate::output::export::c::wrapping::{COMMENT_MARGIN, filled, wrapped};
@@ -30,6 +31,7 @@ pub struct Writer<'a> {
     pub scaffolding: &'a Scaffolding<'a>,
     pub library: &'a LibraryScaffolding<'a>,
     pub layout: &'a Layout<'a>,
+    pub flags: &'a FileFlags<'a>,
     pub framework: Framework,
     pub places: &'a Places<'a>,
     /// The command that builds and runs the tests.
@@ -154,7 +156,7 @@ impl Writer<'_> {
             "role": file.role,
             "source": self.scaffolding.sources[file.unit].name,
             "builds_on": file.builds_on.map(|inner| files[inner].name.to_string_lossy()),
-            "opening": file.builds_on.is_none().then(|| self.opening(file, used)),
+            "opening": file.builds_on.is_none().then(|| self.opening(file, used)).transpose()?,
             "preamble": self.preamble_of(file),
             "linked_with": self.layout.linked_with(file).map(|other| other.name.to_string_lossy()).collect::<Vec<_>>(),
             "renamed": renamed,
@@ -171,18 +173,28 @@ impl Writer<'_> {
         part.stubs.iter().chain(part.callbacks.iter().filter(|each| used.contains(&each.name)))
     }
 
-    /// The macros and preludes with which a translation unit starts.
-    fn opening(&self, file: &File, used: &BTreeSet<String>) -> Value {
+    /// The macros, forced headers and preludes with which a translation unit starts.
+    fn opening(&self, file: &File, used: &BTreeSet<String>) -> Result<Value> {
+        let own_flags = self.flags.own(file);
+        let mut definitions = flags::directives(own_flags, self.flags.common);
+        for (old, new) in
+            file.holds.iter().flat_map(|&unit| &self.scaffolding.sources[unit].renames)
+        {
+            definitions.push(format!("#define {old} {new}"));
+        }
+        let mut forced = Vec::new();
+        for name in flags::forced_headers(own_flags, self.flags.common) {
+            // gcc looks in the current folder first, and then wherever it looks for any header.
+            forced.push(match self.places.base.join(name).canonicalize() {
+                Ok(path) => self.include_path(&path)?,
+                Err(_) => includable(name.into())?,
+            });
+        }
+
         let mut preludes = self.library.parts[file.unit].preludes.clone();
-        let mut flags = self.scaffolding.sources[file.unit].flags.iter().collect::<Vec<_>>();
-        // The public headers were examined with the flags of all sources.
         if file.holds != [file.unit] {
             let missing = self.library.neutral_prelude.filter(|each| !preludes.contains(each));
             preludes.splice(..0, missing);
-            flags = self.scaffolding.sources.iter().flat_map(|source| &source.flags).collect();
-        }
-        if file.holds.is_empty() {
-            flags.retain(|flag| !flag.starts_with("-Dmain="));
         }
         if file.holds.iter().any(|&unit| self.stubs(unit, used).next().is_some()) {
             preludes.push(self.stub_interface());
@@ -196,7 +208,7 @@ impl Writer<'_> {
             }
         };
         let preludes: Vec<_> = preludes.iter().map(prelude).collect();
-        json!({"definitions": directives(&flags), "preludes": preludes})
+        Ok(json!({"definitions": definitions, "forced": forced, "preludes": preludes}))
     }
 
     /// What comes before the tests of a translation unit. It is in the first file that has any.
@@ -239,24 +251,15 @@ impl Writer<'_> {
     /// The path by which an exported file includes one of the user's.
     fn include_path(&self, file: &Path) -> Result<String> {
         let path = pathdiff::diff_paths(file, self.places.folder()).unwrap_or_default();
-        let path = path.to_string_lossy().into_owned();
-        if path.contains(['"', '\n']) {
-            return Err(bad_input!(
-                "C cannot include {path}, which has a quote or a line break in its path. Rename it"
-            ));
-        }
-        Ok(path)
+        includable(path.to_string_lossy().into_owned())
     }
 }
 
-/// The `-D` and `-U` flags as directives. Of several for one macro the last wins, as it does for gcc.
-fn directives(flags: &[&String]) -> Vec<String> {
-    let mut kept: Vec<(Option<&str>, String)> = Vec::new();
-    for flag in flags {
-        let Some(directive) = as_directive(flag) else { continue };
-        let name = words(&flag.as_bytes()["-D".len()..]).next();
-        kept.retain(|(earlier, _)| *earlier != name);
-        kept.push((name, directive));
+fn includable(path: String) -> Result<String> {
+    if path.contains(['"', '\n']) {
+        return Err(bad_input!(
+            "C cannot include {path}, which has a quote or a line break in its path. Rename it"
+        ));
     }
-    kept.into_iter().map(|(_, directive)| directive).collect()
+    Ok(path)
 }

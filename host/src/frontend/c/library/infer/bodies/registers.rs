@@ -104,7 +104,7 @@ impl Reader<'_, '_> {
         let is_known = |word: &str| {
             let is_macro = self.draft.sources.examined[unit].preprocessed.macros.contains_key(word);
             let of = self.declared().types.get(word);
-            headers.macros.contains(word)
+            headers.define_macro(word)
                 || (!is_macro && of.is_none_or(|&of| self.draft.types().scopes[of].in_headers))
         };
         let in_headers = headers.object.is_some() && words(name.as_bytes()).all(is_known);

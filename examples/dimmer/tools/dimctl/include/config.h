@@ -1,0 +1,1 @@
+#define LAST_SETTING 8
