@@ -40,7 +40,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<Outcome> {
     interrupt::listen(announce_interrupt)?;
     match command {
-        Command::Gen(arguments) => run_gen(arguments),
+        Command::Gen(arguments) => run_gen(*arguments),
         Command::Check(arguments) => run_check(arguments),
         Command::Mutate(arguments) => run_mutate(arguments),
         Command::Show(arguments) => run_show(arguments),
@@ -66,23 +66,34 @@ fn announce_interrupt() {
 fn run_gen(arguments: Gen) -> Result<Outcome> {
     let meter = Meter::default();
     let progress = Progress::with_meter(meter.clone())?;
-    let fail_under = arguments.fail_under;
+    let Gen { fail_under, fail_on_findings, .. } = arguments;
     let settings = arguments.into_settings(&meter, progress.device_log())?;
     let out = settings.out.clone();
     let saved = generate::run(settings, |stage| progress.show(stage))?;
-    Ok(suite_outcome(saved, &out, fail_under))
+    Ok(suite_outcome(saved, &out, fail_under, fail_on_findings))
 }
 
 fn run_merge(arguments: Merge) -> Result<Outcome> {
     let progress = Progress::start()?;
-    let saved = merge::run(&arguments.folders, arguments.settings(), |stage| progress.show(stage))?;
-    Ok(suite_outcome(saved, &arguments.out, arguments.fail_under))
+    let saved =
+        merge::run(&arguments.folders, arguments.settings()?, |stage| progress.show(stage))?;
+    Ok(suite_outcome(saved, &arguments.out, arguments.fail_under, arguments.fail_on_findings))
 }
 
-fn suite_outcome(saved: Saved<Report>, out: &Path, fail_under: Option<f64>) -> Outcome {
+fn suite_outcome(
+    saved: Saved<Report>,
+    out: &Path,
+    fail_under: Option<f64>,
+    fail_on_findings: bool,
+) -> Outcome {
     let Saved { results: report, failure } = saved;
     let mut outcome = Outcome::saved(text::generate::summary(&report, out), failure);
-    outcome.require_share(report.coverage.total.branch_share(), fail_under);
+    let coverage = report.combined_coverage.unwrap_or(report.coverage.total);
+    outcome.require_share(coverage.branch_share(), fail_under);
+    if fail_on_findings && let Some(lines) = text::generate::unaccepted(&report.context.findings) {
+        outcome.lines.extend(lines);
+        outcome.fail(CHECK_FAILED);
+    }
     outcome
 }
 
@@ -93,7 +104,7 @@ fn run_check(arguments: Check) -> Result<Outcome> {
         replace_same_kind(path, &xml, "<?xml".len())?;
     }
     let mut outcome = Outcome::success(text::check::summary(&checked));
-    if checked.failures().next().is_some() {
+    if checked.results.iter().any(check::breaks_callers) {
         outcome.fail(CHECK_FAILED);
     }
     let branch_share = checked.coverage.unwrap_or_default().branch_share();

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::exec::binding::bind_each;
-use crate::exec::replay::{Observation, Replayer};
+use crate::exec::binding::follow_renames;
 use crate::frontend::{self, Build, Subject, Tools};
+use crate::minimize::{self, Verdict};
 use crate::model::coverage::Coverage;
 use crate::model::suite::{self, Suite, Test};
+use crate::mutation;
+use crate::output::export::forms;
 use crate::output::folder::{Purpose, claim};
 use crate::output::stored::StoredSuite;
 use crate::sys::json;
-use crate::sys::process::parallel_map_with;
-use crate::{minimize, mutation};
 
 pub struct CheckOptions {
     pub folder: PathBuf,
@@ -25,110 +25,92 @@ pub struct CheckOptions {
     pub measures_coverage: bool,
 }
 
-pub enum Failure {
-    /// The test ran, and did this.
-    Differs(Observation),
-    /// The test could not be run for this reason, such as that a function which it calls is gone.
-    DoesNotFit(String),
-}
-
 pub struct Checked {
-    /// The tests in their order, each with its failure if it has one.
-    pub results: Vec<(Test, Option<Failure>)>,
+    /// The tests in their order. One that has been updated passes.
+    pub results: Vec<(Test, Verdict)>,
     pub updated: usize,
     pub coverage: Option<Coverage>,
+    /// The private functions that tests have followed to a new name, each with that name.
+    pub renames: Vec<(String, String)>,
     pub notes: Vec<String>,
 }
 
-impl Checked {
-    pub fn failures(&self) -> impl Iterator<Item = (&Test, &Failure)> {
-        self.results.iter().filter_map(|(test, failure)| Some((test, failure.as_ref()?)))
-    }
+/// Whether a result shows a change that the library's callers would notice. The insides of a
+/// library are free to change, so it does not if only those have made the test outdated.
+pub fn breaks_callers((test, verdict): &(Test, Verdict)) -> bool {
+    matches!(verdict, Verdict::Fails(_)) || (!verdict.can_run() && !test.white_box)
 }
 
 pub fn run(options: CheckOptions) -> Result<Checked> {
-    let StoredSuite { mut suite, base } = if options.program.is_empty() {
+    let StoredSuite { suite, base, mut notes } = if options.program.is_empty() {
         StoredSuite::open(&options.folder)?
     } else {
         StoredSuite::open_with_sources(&options.folder, &options.program)?
     };
-    let frontend = frontend::find(suite.subject.language(), &options.tools)?;
-    if !options.update && !options.measures_coverage {
-        let build = frontend.build_plain(&suite.subject, &base)?;
-        let failures = replay(&*build, &mut suite.tests)?;
-        return Ok(checked(&*build, suite, failures));
-    }
-
+    let Suite { subject: spec, mut tests, made_from, .. } = suite;
+    let frontend = frontend::find(spec.language(), &options.tools)?;
     // Observing new expectations and measuring coverage both need the judge's build too.
-    let subject = frontend.build(&suite.subject, &base)?;
-    let mut failures = replay(&*subject.build, &mut suite.tests)?;
-    let mut updated = 0;
-    if options.update {
-        updated = update(&subject, &mut suite.tests, &mut failures)?;
+    let needs_judge = options.update || options.measures_coverage;
+    let subject = needs_judge.then(|| frontend.build(&spec, &base)).transpose()?;
+    let build = match &subject {
+        Some(subject) => subject.build.clone(),
+        None => frontend.build_plain(&spec, &base)?,
+    };
+    // Python's notes only say how its stored interface was arrived at, and `gen` has given them.
+    if spec.python.is_none() {
+        notes.extend_from_slice(build.notes());
     }
-    if updated > 0 {
-        save(&Suite::new(suite.subject.clone(), suite.tests.clone()), &options.folder)?;
-    }
+
+    let renames = follow_renames(&*build, &made_from, &mut tests)?;
+    let mut verdicts = minimize::recheck(&*build, &mut tests)?;
+    let mut updated = Vec::new();
     let mut coverage = None;
-    if options.measures_coverage {
-        let mut runnable = Vec::new();
-        for (test, failure) in suite.tests.iter().zip(&failures) {
-            if !matches!(failure, Some(Failure::DoesNotFit(_))) {
-                runnable.push(test.clone());
-            }
+    if let Some(subject) = &subject {
+        if options.update {
+            updated = update(subject, &mut tests, &mut verdicts)?;
+            save(&*build, &tests, &updated, &options.folder)?;
         }
-        coverage = Some(minimize::coverage_of(&subject, &runnable)?);
+        if options.measures_coverage {
+            let runnable = tests.iter().zip(&verdicts).filter(|(_, verdict)| verdict.can_run());
+            coverage = Some(minimize::coverage_of(subject, runnable.map(|(test, _)| test))?.0);
+        }
     }
-    Ok(Checked { updated, coverage, ..checked(&*subject.build, suite, failures) })
+    let results = tests.into_iter().zip(verdicts).collect();
+    Ok(Checked { results, updated: updated.len(), coverage, renames, notes })
 }
 
-/// Binds the tests to the build and runs them. Returns the failure of each, if it has one.
-fn replay(build: &dyn Build, tests: &mut [Test]) -> Result<Vec<Option<Failure>>> {
-    let program = build.plain_program();
-    let misfits = bind_each(build.api(), tests);
-    let tests: Vec<_> = tests.iter().zip(misfits).collect();
-    parallel_map_with(&mut Replayer::one_for_each_core()?, &tests, |replayer, (test, misfit)| {
-        if let Some(why) = misfit {
-            return Ok(Some(Failure::DoesNotFit(why.clone())));
-        }
-        let seen = replayer.run(&program, &test.input, 0)?;
-        Ok((!seen.meets(&test.expect)).then_some(Failure::Differs(seen)))
-    })
-}
-
-/// Gives each failing test a new expectation, and returns how many got one. A test that now crashes,
-/// or that does not fit the code, gets none and stays a failure.
-fn update(
-    subject: &Subject,
-    tests: &mut [Test],
-    failures: &mut [Option<Failure>],
-) -> Result<usize> {
-    let differs = |&index: &usize| matches!(failures[index], Some(Failure::Differs(_)));
-    let failing: Vec<_> = (0..tests.len()).filter(differs).collect();
-    let failing_tests: Vec<_> = failing.iter().map(|&index| &tests[index]).collect();
-    let expectations = minimize::expect_anew(subject, &failing_tests)?;
-    let mut updated = 0;
-    for (index, expect) in failing.into_iter().zip(expectations) {
-        if let Some((input, expect)) = expect {
-            tests[index].input = input;
-            tests[index].expect = expect;
-            failures[index] = None;
-            updated += 1;
+/// Gives new expectations to the tests that need them and can have them. Returns their indices.
+fn update(subject: &Subject, tests: &mut [Test], verdicts: &mut [Verdict]) -> Result<Vec<usize>> {
+    let mut updated = Vec::new();
+    for (index, test) in minimize::updated(subject, tests, verdicts)?.into_iter().enumerate() {
+        if let Some(test) = test {
+            tests[index] = test;
+            verdicts[index] = Verdict::Passes;
+            updated.push(index);
         }
     }
     Ok(updated)
 }
 
-fn save(suite: &Suite, folder: &Path) -> Result<()> {
+/// Only expectations may change. So this starts again from the file, which has none of the changes
+/// that the tests needed in order to run, such as the new name of a function.
+fn save(build: &dyn Build, tests: &[Test], updated: &[usize], folder: &Path) -> Result<()> {
+    if updated.is_empty() {
+        return Ok(());
+    }
     let out = claim(folder, Purpose::Suite)?;
-    out.commit(vec![out.stage(suite::FILE_NAME, &json::pretty(suite)?)?])?;
+    let mut stored = Suite::load(&folder.join(suite::FILE_NAME))?;
+    for (index, (old, now)) in stored.tests.iter_mut().zip(tests).enumerate() {
+        // The text of format 1 has no checks of its own to change, so it gives way to steps.
+        if old.input.transcript.is_some() {
+            old.clone_from(now);
+        } else if updated.contains(&index) {
+            old.take_expectations(now.input.clone(), now.expect.clone());
+        }
+    }
+    forms::rename_after_update(build, &mut stored.tests, updated);
+    let suite = Suite::new(stored.subject, stored.tests, stored.made_from);
+    out.commit(vec![out.stage(suite::FILE_NAME, &json::pretty(&suite)?)?])?;
     out.remove_stale(mutation::report::FILE_NAME);
     Ok(())
-}
-
-fn checked(build: &dyn Build, suite: Suite, failures: Vec<Option<Failure>>) -> Checked {
-    // With a stored interface, the notes only say how that was arrived at, and `gen` has given them.
-    let notes = if suite.subject.has_interface() { Vec::new() } else { build.notes().to_vec() };
-    let results = suite.tests.into_iter().zip(failures).collect();
-    Checked { results, updated: 0, coverage: None, notes }
 }

@@ -8,12 +8,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::generate::{self, GenOptions};
+use super::generate::{self, GenOptions, Start};
 use super::progress::{Saved, Stage};
 use crate::exec::fit::ImportedTest;
 use crate::frontend;
-use crate::model::calls::format_1;
-use crate::model::finding::Finding;
 use crate::model::interface::Interface;
 use crate::model::method::Objective;
 use crate::model::suite::BuildSpec;
@@ -29,8 +27,7 @@ pub fn run(
     mut announce: impl FnMut(Stage),
 ) -> Result<Saved<Report>> {
     let mut specs = Vec::new();
-    let mut tests = Vec::new();
-    let mut skipped = Vec::new();
+    let mut imported = Imported::default();
     for folder in folders {
         let suite = StoredSuite::open(folder)?.suite;
         for test in suite.tests {
@@ -38,21 +35,10 @@ pub fn run(
             if !test.kills.is_empty() {
                 options.goal = Objective::Balanced;
             }
-            tests.push((test.name, ImportedTest::Typed(Box::new(test.input))));
+            imported.tests.push((test.name, ImportedTest::Typed(Box::new(test.input))));
         }
-        for finding in RunContext::load(folder)?.unwrap_or_default().findings {
-            let Finding { name, mut input, calls, .. } = finding;
-            if let (Some(interface), Some(calls)) = (&suite.subject.library, calls)
-                && suite.subject.is_c_library()
-                && !input.calls_c_library()
-            {
-                input.take_transcript(format_1::answers_before_calls(&calls), interface);
-            }
-            match input.flaw() {
-                Some(flaw) => skipped.push((name, flaw)),
-                None => tests.push((name, ImportedTest::Typed(Box::new(input)))),
-            }
-        }
+        imported
+            .add_findings(RunContext::load(folder)?.unwrap_or_default().findings, &suite.subject);
         specs.push(suite.subject);
     }
     options.spec = joined_spec(specs, folders)?;
@@ -63,8 +49,8 @@ pub fn run(
     let out = claim(&options.out, Purpose::Suite)?;
     let frontend = frontend::find(options.spec.language(), &options.tools)?;
     let subject = frontend.build(&options.spec, Path::new("."))?;
-    let imports = [Imported { tests, skipped }];
-    generate::run_on(&subject, &out, &options, &imports, None, announce)
+    let start = Start { imports: vec![imported], ..Start::default() };
+    generate::run_on(&subject, &out, &options, start, announce)
 }
 
 /// The specs of the suites may differ only in the functions whose coverage counts. The result counts
@@ -101,5 +87,5 @@ fn as_requested(spec: &BuildSpec) -> BuildSpec {
         has_plain_stubs: false,
         ..library
     });
-    BuildSpec { library, ..spec.clone() }
+    BuildSpec { library, targets: Vec::new(), database: None, ..spec.clone() }
 }

@@ -21,20 +21,23 @@ pub struct MutateOptions {
 }
 
 pub fn run(options: &MutateOptions, announce: impl Fn(Stage) + Sync) -> Result<Report> {
-    let StoredSuite { mut suite, base } = StoredSuite::open(&options.folder)?;
+    let StoredSuite { mut suite, base, .. } = StoredSuite::open(&options.folder)?;
     let out = claim(&options.folder, Purpose::Suite)?;
 
     announce(Stage::Building);
     let subject = frontend::find_compiler(&options.tools)?.build(&suite.subject, &base)?;
-    bind_all(subject.api.as_ref(), &mut suite.tests)?;
+    bind_all(&*subject.build, &suite.made_from, &mut suite.tests)?;
 
     announce(Stage::Mutating);
     let on_progress = |done, all| announce(Stage::MutatingAlone { done, all });
     let report = mutation::analyse(&subject, &suite.tests, &options.analysis, &on_progress)?;
 
     out.commit(vec![out.stage(FILE_NAME, &json::pretty(&report)?)?])?;
-    // A suite may have been copied without the files that the page is made from.
-    if let Ok(page) = html::page(out.path(), &subject.build.documents()?) {
+    // A suite may have been copied without the files that the page is made from. And once the
+    // sources have been edited, the page would show their old coverage beside the wrong lines.
+    if suite.made_from.changed_files(&base).is_empty()
+        && let Ok(page) = html::page(out.path(), &subject.build.documents()?)
+    {
         out.commit(vec![out.stage(html::FILE_NAME, page.as_bytes())?])?;
     }
     Ok(report)

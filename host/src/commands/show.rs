@@ -50,8 +50,9 @@ pub fn run(folder: &Path, name: &str) -> Result<Shown> {
     Ok(Shown { item, command })
 }
 
-/// `7` and `test-7` both name `test-07`.
+/// `7` and `test-7` both name `test-07`, and so does the name that it is exported under.
 fn has_name(test: &Test, name: &str) -> bool {
-    let number = |name: &str| name.strip_prefix("test-").unwrap_or(name).parse::<usize>().ok();
-    test.name == name || number(name).is_some_and(|wanted| number(&test.name) == Some(wanted))
+    let number = name.strip_prefix("test-").unwrap_or(name).parse().ok();
+    [test.name.as_str(), test.exported_name()].contains(&name)
+        || (number.is_some() && test.number() == number)
 }

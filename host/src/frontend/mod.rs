@@ -9,6 +9,7 @@
 //! - [`judge`]: [`Judge`], which measures coverage.
 //! - [`worker_image`]: what the executor must know about a worker.
 //! - [`flow`]: turns the counters of a run into the branches and lines that it reached.
+//! - [`focus`]: the part of a subject that new tests are wanted for.
 //! - [`mutants`], [`sanitizers`], [`scaffolding`]: what only some languages offer.
 //!
 //! The languages:
@@ -25,6 +26,7 @@
 mod c;
 pub mod diagnostics;
 pub mod flow;
+pub mod focus;
 mod interface;
 mod judge;
 mod languages;

@@ -31,16 +31,20 @@ pub struct MutantChoice {
     pub with_headers: bool,
     /// Leave out the functions of a library whose coverage does not count.
     pub only_counted: bool,
+    /// If this is given, only the mutants on these lines are made.
+    #[serde(skip)]
+    pub only_at: Option<BTreeSet<Place>>,
     pub sample: Option<Sample>,
 }
 
 impl MutantChoice {
     /// All that covhound can make of the code that is being tested.
-    pub fn everything(sample: Sample) -> Self {
+    pub fn everything(sample: Sample, only_at: Option<BTreeSet<Place>>) -> Self {
         Self {
             kinds: Kind::value_variants().iter().copied().collect(),
             with_headers: true,
             only_counted: true,
+            only_at,
             sample: Some(sample),
         }
     }

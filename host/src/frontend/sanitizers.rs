@@ -119,6 +119,7 @@ fn detail(heading: &str) -> String {
 #[test]
 fn a_report_gives_the_error_without_addresses_and_the_first_line_in_the_subject() {
     let source = |name: &str| SourceFile {
+        renames: Default::default(),
         name: name.into(),
         path: PathBuf::from("/p").join(name),
         derived_name: None,

@@ -10,18 +10,21 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::flow::Flow;
+use super::focus::Focus;
 use super::judge::Judge;
 use super::mutants::{MutantChoice, MutantSet};
 use super::sanitizers::Sanitizers;
 use super::scaffolding::{ManualBuild, Scaffolding};
 use super::worker_image::{Isolation, WorkerImage};
 use crate::model::api::Api;
-use crate::model::coverage::Place;
+use crate::model::coverage::{Coverage, Line, Place};
 use crate::model::document::Document;
 use crate::model::features::SourceFeatures;
+use crate::model::goal::GoalSet;
 use crate::model::input::{Input, InputChannels};
 use crate::model::run::{End, Limit};
-use crate::model::suite::BuildSpec;
+use crate::model::snapshot::Definition;
+use crate::model::suite::{BuildSpec, Test};
 
 pub struct Subject {
     pub build: Arc<dyn Build>,
@@ -43,6 +46,8 @@ pub struct Subject {
     pub channels: InputChannels,
     /// What a C library offers its callers. Its inputs are then tests that call those functions.
     pub api: Option<Arc<Api>>,
+    /// What new tests are wanted for, or `None` if that is everything.
+    pub focus: Option<Focus>,
     /// Inputs that every search starts from.
     pub seeds: Vec<Input>,
     /// The search does this much work before it first retries an input under the full limits. It
@@ -66,6 +71,31 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Those of some goals of the search's worker that new tests are wanted for.
+    pub fn wanted_in_search(&self, mut goals: GoalSet) -> GoalSet {
+        if let Some(focus) = &self.focus {
+            goals.intersect_with(&focus.searched);
+        }
+        goals
+    }
+
+    /// The same for goals of the judge's build.
+    pub fn wanted_by_judge(&self, mut goals: GoalSet) -> GoalSet {
+        if let Some(focus) = &self.focus {
+            goals.intersect_with(&focus.judged);
+        }
+        goals
+    }
+
+    /// What the judge makes of the counts in a folder, for the functions whose coverage is reported.
+    pub fn measure(&self, counts_folder: &Path) -> Result<(Coverage, Vec<Line>)> {
+        let (_, mut lines) = self.judge.measure(counts_folder)?;
+        if let Some(Focus { counted: Some(counted), .. }) = &self.focus {
+            lines.retain(|line| counted.contains(&line.function));
+        }
+        Ok((Coverage::of(&lines), lines))
+    }
+
     /// Where a run of the search worker ended. A hang is placed by its busiest counter, and any
     /// other end by a site.
     pub fn place(&self, end: End, counter_or_site: u32) -> Option<Place> {
@@ -101,6 +131,21 @@ pub trait Build: Send + Sync {
 
     /// The sources in their order, followed by the project's own headers that they include.
     fn documents(&self) -> Result<Vec<Document>>;
+
+    /// The functions of the sources, as far as they can be told. One that is missing here is taken
+    /// to have changed whenever any source has.
+    fn definitions(&self) -> Result<Vec<Definition>>;
+
+    /// Why a stored test that has no steps cannot run on these sources, if that is known.
+    fn misfit_of(&self, _test: &Test) -> Option<String> {
+        None
+    }
+
+    /// The plain program with all code on other lines, if the sources can see their line numbers.
+    /// No test may expect those, since any edit further up changes them.
+    fn program_with_moved_lines(&self) -> Result<Option<PathBuf>> {
+        Ok(None)
+    }
 
     /// Returns a function that finds the source line of a site in one of this build's workers.
     fn sites(&self, worker: &WorkerImage) -> Result<Sites>;

@@ -55,7 +55,7 @@ pub fn from_corpus(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<In
             continue;
         }
         let input = entry.input.clone();
-        match entry.goals.clone() {
+        match entry.goals.clone().map(|goals| subject.wanted_in_search(goals)) {
             Some(goals) => candidates.push(Candidate { input, goals, doubtful: entry.doubtful }),
             None if subject.api.is_none() => stepping_stones.push(input),
             None => {}

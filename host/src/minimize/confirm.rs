@@ -109,6 +109,8 @@ pub fn confirm(
     sanitizer: &Sanitizer,
     candidates: &[Candidate],
 ) -> Result<Confirmations> {
+    // It is built on first use, which must not fall to several threads at once.
+    subject.build.program_with_moved_lines()?;
     let results = parallel_map_with(
         &mut Replayer::one_for_each_core()?,
         candidates,
@@ -133,6 +135,7 @@ pub fn expect_anew(
     subject: &Subject,
     tests: &[&Test],
 ) -> Result<Vec<Option<(StoredInput, Expectation)>>> {
+    subject.build.program_with_moved_lines()?;
     parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
         // Only the checks may change, so the driver must skip none of the other steps.
         let without_checks = |case: &TestCase| TestCase { is_unguarded: true, ..case.unrecorded() };
@@ -181,7 +184,7 @@ fn confirm_one(
     let Some(observed) = runs.observed(subject, input, sanitizer_report.is_some()) else {
         return Ok(Err(Rejection::Unsteady));
     };
-    let mut goals = runs.goals;
+    let mut goals = subject.wanted_by_judge(runs.goals);
     // A test that does not check its output is not known to kill anything.
     if observed.expect.stdout.is_some() {
         goals.union_with(&candidate.goals.kills());
@@ -214,7 +217,8 @@ struct Runs {
     goals: GoalSet,
     /// The output of the first run, and then of the others.
     outputs: Vec<Vec<u8>>,
-    /// The output of the runs that differ from the first only in the size of `strcmp`'s results.
+    /// The output of the runs that differ from the first only in the size of `strcmp`'s results,
+    /// or in the numbers of the source's lines.
     resized_outputs: Vec<Vec<u8>>,
     /// The files that all runs wrote alike.
     files: BTreeMap<String, Text>,
@@ -270,15 +274,21 @@ impl Runs {
             runs.outputs.push(seen.stdout);
         }
 
+        let mut resized = Vec::new();
         if subject.compares_strings {
             for size in ORDER_SIZES {
-                let seen = replayer.run_with_order_size(&subject.plain, input, size)?;
-                if !runs.accept_plain_end(seen.end) {
-                    return Ok(Err(Rejection::of(&seen)));
-                }
-                runs.keep_same_files(&seen);
-                runs.resized_outputs.push(seen.stdout);
+                resized.push(replayer.run_with_order_size(&subject.plain, input, size)?);
             }
+        }
+        if let Some(program) = subject.build.program_with_moved_lines()? {
+            resized.push(replayer.run(&program, input, UNDISTURBED)?);
+        }
+        for seen in resized {
+            if !runs.accept_plain_end(seen.end) {
+                return Ok(Err(Rejection::of(&seen)));
+            }
+            runs.keep_same_files(&seen);
+            runs.resized_outputs.push(seen.stdout);
         }
         Ok(Ok(runs))
     }

@@ -57,6 +57,7 @@ pub fn name_tests(
             fragile: test.path_varies,
             white_box: test.is_white_box,
             sanitizer: test.sanitizer_report.map(|report| report.to_string()),
+            exported: None,
             input: test.input,
             expect: test.expect,
         });

@@ -7,6 +7,7 @@ use super::cover::Selection;
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
 use crate::model::coverage::{Coverage, Line};
+use crate::model::suite::Test;
 use crate::sys::process::OnOneCore;
 
 pub struct FinalSuite {
@@ -18,11 +19,13 @@ pub struct FinalSuite {
 }
 
 /// A test can vary in this last replay although it passed all earlier ones. It then loses its
-/// expected output or its place, and the choice is made again.
+/// expected output or its place, and the choice is made again. The coverage includes that of the
+/// `kept` tests of an earlier suite.
 pub fn choose_and_replay(
     subject: &Subject,
     mut pool: Vec<Confirmed>,
     selection: Selection,
+    kept: &[Test],
 ) -> Result<FinalSuite> {
     let program = subject.judge.program_to_measure();
     loop {
@@ -36,31 +39,38 @@ pub fn choose_and_replay(
         let mut to_weaken = Vec::new();
         let mut to_remove = Vec::new();
         // Counts add up, so the public tests run first and are measured before the others join them.
-        let mut in_order = chosen.clone();
-        in_order.sort_by_key(|&index| pool[index].is_white_box);
-        let mut public_coverage = None;
-        for index in in_order {
-            let test = &pool[index];
-            if test.is_white_box && public_coverage.is_none() {
-                public_coverage = Some(subject.judge.measure(replayer.counts_folder())?.0);
+        let mut measured = Vec::new();
+        for is_white_box in [false, true] {
+            let old: Vec<_> = kept.iter().filter(|test| test.white_box == is_white_box).collect();
+            let new: Vec<_> =
+                chosen.iter().filter(|&&index| pool[index].is_white_box == is_white_box).collect();
+            if is_white_box && old.is_empty() && new.is_empty() {
+                break;
             }
-            let seen = replayer.run(&program, &test.input, 0)?;
-            if seen.meets(&test.expect) {
-                continue;
+            for test in old {
+                replayer.run(&program, &test.input, 0)?;
             }
-            // The output of a library's test holds its calls, so such a test cannot do without it.
-            if seen.ends_as(&test.expect) && !subject.tests_functions {
-                to_weaken.push(index);
-            } else {
-                to_remove.push(index);
+            for &index in new {
+                let test = &pool[index];
+                let seen = replayer.run(&program, &test.input, 0)?;
+                if seen.meets(&test.expect) {
+                    continue;
+                }
+                // The output of a library's test holds its calls, so such a test cannot do without it.
+                if seen.ends_as(&test.expect) && !subject.tests_functions {
+                    to_weaken.push(index);
+                } else {
+                    to_remove.push(index);
+                }
             }
+            measured.push(subject.measure(replayer.counts_folder())?);
         }
         drop(on_one_core);
 
         if to_weaken.is_empty() && to_remove.is_empty() {
-            let (coverage, lines) = subject.judge.measure(replayer.counts_folder())?;
+            let branches_public = measured[0].0.branches_taken;
+            let (coverage, lines) = measured.pop().unwrap_or_default();
             let tests = chosen.into_iter().map(|index| pool[index].clone()).collect();
-            let branches_public = public_coverage.unwrap_or(coverage).branches_taken;
             return Ok(FinalSuite { tests, coverage, branches_public, lines });
         }
         for index in to_weaken {

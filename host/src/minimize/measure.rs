@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::exec::replay::{Observation, Replayer};
 use crate::frontend::Subject;
-use crate::model::coverage::Coverage;
+use crate::model::coverage::{Coverage, Line};
 use crate::model::goal::GoalSet;
 use crate::model::suite::{StoredInput, Test};
 use crate::sys::process::parallel_map_with;
@@ -20,26 +20,31 @@ pub fn observe(
     Ok((seen, subject.judge.take_goals(replayer.counts_folder())?))
 }
 
-/// The coverage of all the tests, as the coverage tool counts it.
-pub fn coverage_of(subject: &Subject, tests: &[Test]) -> Result<Coverage> {
+/// The coverage of all the tests, and the count of each line, as the coverage tool has them.
+pub fn coverage_of<'a>(
+    subject: &Subject,
+    tests: impl IntoIterator<Item = &'a Test>,
+) -> Result<(Coverage, Vec<Line>)> {
     let mut replayer = Replayer::new()?;
     for test in tests {
         replayer.run(&subject.judge.program_to_measure(), &test.input, 0)?;
     }
-    let (coverage, _) = subject.judge.measure(replayer.counts_folder())?;
-    Ok(coverage)
+    subject.judge.measure(replayer.counts_folder())
+}
+
+/// The goals of each test, as the judge's flow graph numbers them.
+pub fn goals_of_each(subject: &Subject, tests: &[Test]) -> Result<Vec<GoalSet>> {
+    parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
+        let (_, goals) = observe(subject, replayer, &test.input, 0)?;
+        Ok(goals)
+    })
 }
 
 /// The coverage of the first test, then of the first two, and so on.
 pub fn coverage_after_each(subject: &Subject, tests: &[Test]) -> Result<Vec<Coverage>> {
-    let goals_of_each =
-        parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-            let (_, goals) = observe(subject, replayer, &test.input, 0)?;
-            Ok(goals)
-        })?;
     let mut reached = GoalSet::default();
     let mut growth = Vec::new();
-    for goals in goals_of_each {
+    for goals in goals_of_each(subject, tests)? {
         reached.union_with(&goals);
         growth.push(subject.judge.flow().coverage(&reached));
     }

@@ -18,6 +18,7 @@
 //! - [`final_suite`]: chooses again, replays the suite, and has its coverage measured.
 //! - [`describe`]: names the tests, and writes the notes about them.
 //! - [`measure`]: the coverage of a stored suite.
+//! - [`mod@recheck`]: runs a stored suite on changed code, and updates it.
 //! - [`library`]: the steps that only a C library needs.
 //!
 //! For inputs that cannot be tests:
@@ -35,6 +36,7 @@ mod library;
 mod measure;
 mod oracle;
 mod pipeline;
+mod recheck;
 mod refusals;
 mod rescue;
 mod round;
@@ -43,7 +45,7 @@ mod shrink;
 mod shrink_tests;
 mod undefined;
 
-pub use self::confirm::expect_anew;
 pub use self::kills::KillCount;
-pub use self::measure::{coverage_after_each, coverage_of};
+pub use self::measure::{coverage_after_each, coverage_of, goals_of_each};
 pub use self::pipeline::{Found, Keep, LibraryReport, Minimized, minimize};
+pub use self::recheck::{Verdict, recheck, updated};

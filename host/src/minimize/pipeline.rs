@@ -73,11 +73,13 @@ pub struct LibraryReport {
     pub dismissed: BTreeSet<Dismissed>,
 }
 
-/// `on_confirming` is told the number of tests when the work in fresh processes begins.
+/// Chooses the tests to add to the `kept` ones of an earlier suite, each of which comes with its
+/// input as the search has it. `on_confirming` is told the number of tests when the work in fresh processes begins.
 pub fn minimize(
     subject: &Subject,
     mut executor: Executor,
     found: Found,
+    (kept, kept_inputs): (&[Test], &[Input]),
     max_tests: Option<usize>,
     on_confirming: impl FnOnce(usize),
 ) -> Result<Minimized> {
@@ -140,7 +142,7 @@ pub fn minimize(
 
     // In fresh processes: confirm the tests, choose again, and measure the suite.
     on_confirming(chosen.len());
-    sanitizer.examine_all(&[at_boundaries, with_undefined_behaviour].concat())?;
+    sanitizer.examine_all(&[&at_boundaries, &with_undefined_behaviour, kept_inputs].concat())?;
     let Confirmations { mut confirmed, rejections, kept_goals } =
         confirm(subject, &sanitizer, &chosen)?;
     if matches!(keep, Keep::Fewest(_)) {
@@ -158,7 +160,7 @@ pub fn minimize(
     if let Some(checker) = kills.as_mut().filter(|_| subject.api.is_some()) {
         checker.choose_checks(&mut confirmed)?;
     }
-    let suite = final_suite::choose_and_replay(subject, confirmed, selection)?;
+    let suite = final_suite::choose_and_replay(subject, confirmed, selection, kept)?;
     let kill_count =
         kills.as_ref().map(|kills| kills.count(suite.tests.iter().map(|test| &test.goals)));
     let mut notes = describe::notes(&suite.tests, &rejections);

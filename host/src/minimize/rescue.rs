@@ -113,6 +113,6 @@ impl Rescue<'_> {
         if seen.end == End::Over(Limit::Waiting) {
             self.time_outs.fetch_add(1, Ordering::Relaxed);
         }
-        Ok(seen.exit().is_some().then_some(goals))
+        Ok(seen.exit().is_some().then(|| self.subject.wanted_by_judge(goals)))
     }
 }

@@ -251,7 +251,7 @@ impl TestShrinker<'_, '_> {
         };
 
         let run = run_with_counts(self.executor, self.limits, &input)?;
-        let mut goals = subject.flow.solve(&run.counts);
+        let mut goals = subject.wanted_in_search(subject.flow.solve(&run.counts));
         if let Some(checker) = &mut self.kills {
             goals.union_with(&checker.kills(&input, &test.goals.kills())?);
         }

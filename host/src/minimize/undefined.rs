@@ -126,6 +126,6 @@ fn shrunk(
     if input == test.input || !is_good(&run) {
         return Ok(None);
     }
-    let goals = subject.flow.solve(&run.counts);
+    let goals = subject.wanted_in_search(subject.flow.solve(&run.counts));
     Ok(Some(Candidate { input: run.as_read(&input), goals, doubtful: run.doubtful }))
 }

@@ -47,6 +47,11 @@ impl Coverage {
         self.branches_taken += line.branches.iter().filter(|&&count| count > 0).count();
     }
 
+    /// The number of lines and branches that are covered.
+    pub fn reached(&self) -> usize {
+        self.lines_run + self.branches_taken
+    }
+
     pub fn is_full(&self) -> bool {
         self.branches_taken == self.branches && self.lines_run == self.lines
     }
@@ -85,6 +90,37 @@ impl Line {
             branches_left,
         })
     }
+}
+
+/// Each place once, in order. gcov lists a function from a header once for each source that has it,
+/// and those counts are added up. Other functions on one line have branches of their own.
+pub fn summed_by_place(mut lines: Vec<Line>) -> Vec<Line> {
+    lines.sort_by(|one, other| (&one.place, &one.function).cmp(&(&other.place, &other.function)));
+    lines.dedup_by(|copy, first| {
+        let is_copy = (&copy.place, &copy.function, copy.branches.len())
+            == (&first.place, &first.function, first.branches.len());
+        if is_copy {
+            first.count += copy.count;
+            for (sum, count) in first.branches.iter_mut().zip(&copy.branches) {
+                *sum += count;
+            }
+        }
+        is_copy
+    });
+    merge_places(&mut lines);
+    lines
+}
+
+/// Joins neighbours with the same place, and keeps the branches of each.
+pub fn merge_places(lines: &mut Vec<Line>) {
+    lines.dedup_by(|next, first| {
+        let is_same = next.place == first.place;
+        if is_same {
+            first.count += next.count;
+            first.branches.append(&mut next.branches);
+        }
+        is_same
+    });
 }
 
 /// A line that did not run, or that has branches left.

@@ -1,11 +1,14 @@
 //! A finding: an input on which the subject crashes, aborts, hangs or passes a limit.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::calls::render;
 use super::coverage::Place;
 use super::run::{End, Limit, Limits};
 use super::suite::StoredInput;
+use crate::sys::text::quoted;
 
 #[derive(Serialize, Deserialize)]
 pub struct Finding {
@@ -14,6 +17,12 @@ pub struct Finding {
     pub detail: String,
     #[serde(flatten)]
     pub place: Option<Place>,
+    /// The function around that place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    /// The reason for which covhound.toml accepts it, if that does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
     /// The other lines on which the same cause showed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_at: Vec<Place>,
@@ -34,8 +43,70 @@ impl Finding {
     ) -> Self {
         let name = format!("finding-{}", earlier + 1);
         let calls = (!input.steps.is_empty()).then(|| render::text(&input.steps).trim_end().into());
-        Self { name, kind, detail, place, also_at: Vec::new(), input, calls }
+        Self {
+            name,
+            kind,
+            detail,
+            place,
+            function: None,
+            accepted: None,
+            also_at: Vec::new(),
+            input,
+            calls,
+        }
     }
+}
+
+/// An entry `[[accept]]` of covhound.toml. It accepts each finding that has all that it names.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    pub kind: Option<FindingKind>,
+    pub function: Option<String>,
+    /// The end of the file's path.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub reason: String,
+}
+
+impl Acceptance {
+    fn matches(&self, finding: &Finding) -> bool {
+        let place = finding.place.as_ref();
+        let is_in_file = |file: &String| {
+            place.is_some_and(|place| {
+                Path::new(&place.file).ends_with(file.trim_start_matches("./"))
+            })
+        };
+        // The name of a function in C++ is followed by its parameters.
+        let is_in_function = |name: &String| {
+            finding
+                .function
+                .as_ref()
+                .is_some_and(|own| own == name || own.split('(').next() == Some(name))
+        };
+        self.kind.is_none_or(|kind| kind == finding.kind)
+            && self.function.as_ref().is_none_or(is_in_function)
+            && self.file.as_ref().is_none_or(is_in_file)
+            && self.line.is_none_or(|line| place.is_some_and(|place| place.line == line))
+    }
+}
+
+/// Marks the findings that are accepted. Returns a note on each acceptance that matches none.
+pub fn accept(findings: &mut [Finding], acceptances: &[Acceptance]) -> Vec<String> {
+    for finding in findings.iter_mut() {
+        let acceptance = acceptances.iter().find(|each| each.matches(finding));
+        finding.accepted = acceptance.map(|each| each.reason.clone());
+    }
+    let unused =
+        acceptances.iter().filter(|each| !findings.iter().any(|finding| each.matches(finding)));
+    unused
+        .map(|each| {
+            format!(
+                "no finding of this run is the one accepted as {}",
+                quoted(each.reason.as_bytes())
+            )
+        })
+        .collect()
 }
 
 /// A failure in a C library that is not reported as a finding, because the test was to blame.
@@ -75,7 +146,7 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Abort => "abort",
             Self::Crash => "crash",

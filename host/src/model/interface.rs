@@ -53,6 +53,10 @@ pub struct Interface {
     /// The tests were made in format 1, when stubs knew fewer ways to behave.
     #[serde(skip_serializing_if = "is_default")]
     pub has_plain_stubs: bool,
+    /// It is for `gen` to make a new suite with, although it may have the units and the stubs of
+    /// an earlier one.
+    #[serde(skip)]
+    pub is_new: bool,
     #[serde(skip)]
     pub selection: Selection,
 }
@@ -92,12 +96,12 @@ impl Interface {
 
     /// The interface of a library about which the user has said nothing.
     pub fn unconfigured() -> Self {
-        Self { depth: Self::DEFAULT_DEPTH, ..Self::default() }
+        Self { depth: Self::DEFAULT_DEPTH, is_new: true, ..Self::default() }
     }
 
     /// Whether it comes from a suite, and not from the options of `gen`.
     pub fn is_stored(&self) -> bool {
-        !self.units.is_empty()
+        !self.is_new
     }
 
     /// Whether this function's coverage counts.

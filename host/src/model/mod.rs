@@ -15,6 +15,7 @@
 //! - [`method`]: the ways to make a suite that `--method` chooses among.
 //! - [`mutant`]: one small change to a source.
 //! - [`run`]: what one run of a subject showed, and the limits that it ran under.
+//! - [`snapshot`]: what the sources were like when a suite was made.
 //! - [`stored_input`]: an input in the form that suite.json holds.
 //! - [`strategy`]: the eight ways to propose inputs.
 //! - [`suite`]: suite.json, with its tests and their expectations.
@@ -36,6 +37,7 @@ pub mod literal;
 pub mod method;
 pub mod mutant;
 pub mod run;
+pub mod snapshot;
 mod stored_input;
 pub mod strategy;
 pub mod suite;

@@ -8,6 +8,7 @@ use super::calls::{self, Binder, TestCase, named};
 use super::input::{Input, MAX_VARIABLES, is_plain_file_name, is_settable_variable};
 use super::interface::Interface;
 use super::value::{Part, Value};
+use crate::sys::json;
 use crate::sys::text::{Text, quoted, visible};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +29,7 @@ pub struct StoredInput {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compiled_with: Option<usize>,
     /// The steps of a test of a C library.
-    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "named::one_to_a_line")]
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "json::one_to_a_line")]
     pub steps: Vec<named::Step>,
     /// The C that a test of a C library had in format 1. It becomes steps when it is bound.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,14 +103,23 @@ impl StoredInput {
         !self.steps.is_empty() || self.transcript.is_some()
     }
 
+    /// For a test of a Python module with this many functions, the index of the one that it calls.
+    /// The driver reads the first value as a byte, or as two if there are more than 256.
+    pub fn chosen_function(&self, count: usize) -> Option<usize> {
+        let first = self.values.first().map_or(Some(0), |value| value.parse::<i64>().ok())?;
+        let range = if count <= 256 { 1 << 8 } else { 1 << 16 };
+        (first.rem_euclid(range) as usize).checked_rem(count)
+    }
+
     /// A test of a C library as C. Any other test has no such text.
     pub fn statements(&self) -> Option<String> {
         let rendered = || (!self.steps.is_empty()).then(|| calls::render::text(&self.steps));
         self.transcript.clone().or_else(rendered)
     }
 
-    /// Binds the steps to a build of the library. An error says why they do not fit it.
-    pub fn bind(&mut self, binder: &mut Binder) -> Result<(), String> {
+    /// Binds the steps to a build of the library. An error says why they do not fit it. A check
+    /// that does not fit is only left out, and the result then says why.
+    pub fn bind(&mut self, binder: &mut Binder) -> Result<Option<String>, String> {
         if let Some(transcript) = &self.transcript {
             let mut steps = binder.read(transcript, self.compiled_with)?;
             // The first release did not write down what the calls read from stdin. But stdin also
@@ -120,13 +130,18 @@ impl StoredInput {
             let bound = Some(binder.bind(&steps, self.compiled_with)?);
             let rest = Self { stdin: Text::default(), transcript: None, ..std::mem::take(self) };
             *self = rest.with_calls(bound);
-            return Ok(());
+            return Ok(None);
         }
         if self.steps.is_empty() {
             return Err("it calls no function".into());
         }
-        self.bound = Some(binder.bind(&self.steps, self.compiled_with)?);
-        Ok(())
+        let (mut case, lost_check) = binder.bind_what_fits(&self.steps, self.compiled_with)?;
+        // Its private functions may have moved to another source.
+        if case.settle_unit() {
+            self.compiled_with = case.unit;
+        }
+        self.bound = Some(case);
+        Ok(lost_check)
     }
 
     /// A label and a value for each part that is in use, safe to print.

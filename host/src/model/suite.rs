@@ -6,13 +6,15 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::calls;
 pub use super::input::is_plain_file_name;
 use super::interface::Interface;
 use super::language::Language;
+use super::snapshot::Snapshot;
 pub use super::stored_input::StoredInput;
 use crate::sys::error::bad_input;
-use crate::sys::json::{REMEDY, read_json};
-use crate::sys::text::{Text, visible};
+use crate::sys::json::{self, REMEDY, read_json};
+use crate::sys::text::{Text, quoted, visible};
 
 pub const FILE_NAME: &str = "suite.json";
 /// The newest format. Only the suites of C libraries have it, because their tests are steps.
@@ -26,6 +28,8 @@ pub struct Suite {
     #[serde(default)]
     pub subject: BuildSpec,
     pub tests: Vec<Test>,
+    #[serde(default, skip_serializing_if = "Snapshot::is_empty")]
+    pub made_from: Snapshot,
 }
 
 /// How to build the subject. Paths are as the user gave them.
@@ -42,6 +46,9 @@ pub struct BuildSpec {
     /// empty if the build names none, and an item is if it names none for that source.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,
+    /// Present if the sources are all those of a compilation database.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub database: Option<Database>,
     /// The value for the macro `BOUND`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bound: Option<u64>,
@@ -56,6 +63,19 @@ pub struct BuildSpec {
     pub python: Option<serde_json::Value>,
 }
 
+/// What is needed to tell which sources a project has gained or lost since a suite was made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Database {
+    pub path: String,
+    /// If there are any, only the compilations for these targets count.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// The files and folders that were excluded, or that could not be tested.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
+}
+
 impl BuildSpec {
     pub fn language(&self) -> Language {
         Language::of_all(&self.sources)
@@ -63,11 +83,6 @@ impl BuildSpec {
 
     pub fn is_c_library(&self) -> bool {
         self.library.is_some() && self.python.is_none()
-    }
-
-    /// Whether it holds what `gen` found out about the sources' functions.
-    pub fn has_interface(&self) -> bool {
-        self.library.is_some() || self.python.is_some()
     }
 
     /// Whether the tests call functions. This is only known once the subject has been built, as it
@@ -97,12 +112,70 @@ pub struct Test {
     /// What a sanitizer says of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sanitizer: Option<String>,
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        serialize_with = "json::on_one_line"
+    )]
+    pub exported: Option<ExportedForm>,
     #[serde(flatten)]
     pub input: StoredInput,
     pub expect: Expectation,
 }
 
+/// How a test is written when it is exported. These choices depend on the other tests and on names
+/// in the sources. They are made once and stored, so that the text stays when those change.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ExportedForm {
+    /// The name of its function. It is empty while the test waits for a new one.
+    pub name: String,
+    /// The comment that says why the test is there.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub remark: String,
+    /// The name of the fixture that it starts with, and how many of its steps that stands for, not
+    /// counting checks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixture: Option<(String, usize)>,
+    /// The order in which its variables are declared, if that is not the usual one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub declarations: Vec<String>,
+}
+
+impl ExportedForm {
+    /// The names are written into source code as they are.
+    fn flaw(&self) -> Option<String> {
+        let mut names =
+            std::iter::once(&self.name).chain(self.fixture.as_ref().map(|(name, _)| name));
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '$';
+        let odd = names.find(|name| !name.chars().all(is_in_name))?;
+        Some(format!("{} is not a name", quoted(odd.as_bytes())))
+    }
+}
+
 impl Test {
+    /// Makes it expect what `now` does, which is the same test observed anew. Its inputs stay as
+    /// they are written. Returns false if the two are not the same test after all.
+    pub fn take_expectations(&mut self, now: StoredInput, expect: Expectation) -> bool {
+        let Some(steps) = calls::with_checks_of(&self.input.steps, &now.steps) else {
+            return false;
+        };
+        self.input.steps = steps;
+        self.input.bound = now.bound;
+        self.expect = expect;
+        true
+    }
+
+    /// The number in a name such as `test-07`.
+    pub fn number(&self) -> Option<usize> {
+        self.name.strip_prefix("test-")?.parse().ok()
+    }
+
+    /// The name of its exported function. It is empty if the test has none yet.
+    pub fn exported_name(&self) -> &str {
+        self.exported.as_ref().map_or("", |form| &form.name)
+    }
+
     /// A test of functions as source code. For Python that is its expected output.
     pub fn statements(&self) -> Option<String> {
         let stdout = self.expect.stdout.as_ref();
@@ -168,15 +241,15 @@ pub fn with_exception(exit: Exit, exception: Option<&str>) -> String {
 
 impl Suite {
     /// The suite as it is saved.
-    pub fn new(subject: BuildSpec, mut tests: Vec<Test>) -> Self {
+    pub fn new(subject: BuildSpec, mut tests: Vec<Test>, made_from: Snapshot) -> Self {
         if !subject.is_c_library() {
-            return Self { format: FIRST_FORMAT, subject, tests };
+            return Self { format: FIRST_FORMAT, subject, tests, made_from };
         }
         // The driver's report follows from a test's checks, and is worked out when those are bound.
         for test in &mut tests {
             test.expect.stdout = None;
         }
-        Self { format: FORMAT, subject, tests }
+        Self { format: FORMAT, subject, tests, made_from }
     }
 
     /// Reads a suite, and makes sure that each of its tests could be run.
@@ -188,6 +261,19 @@ impl Suite {
         match suite.flaw() {
             Some(flaw) => Err(bad_input!("{} is damaged: {flaw}. {REMEDY}", path.display())),
             None => Ok(suite),
+        }
+    }
+
+    /// Carries the suite over to another list of sources. `old_units` has for each of those its
+    /// index in the suite's own list, if it is there. The caller replaces the list itself.
+    pub fn renumber_units(&mut self, old_units: &[Option<usize>]) {
+        for Test { input, .. } in &mut self.tests {
+            let old = input.compiled_with.take();
+            input.compiled_with = old_units.iter().position(|each| each.is_some() && *each == old);
+        }
+        if let Some(library) = &mut self.subject.library {
+            let unit = |old: &Option<usize>| old.and_then(|old| library.units.get(old)).cloned();
+            library.units = old_units.iter().map(|old| unit(old).unwrap_or_default()).collect();
         }
     }
 
@@ -211,6 +297,9 @@ impl Suite {
         if self.format == 0 {
             return Some("there is no format 0".into());
         }
-        self.tests.iter().find_map(|test| Some(format!("in {}, {}", test.name, test.input.flaw()?)))
+        self.tests.iter().find_map(|test| {
+            let flaw = test.input.flaw().or_else(|| test.exported.as_ref()?.flaw())?;
+            Some(format!("in {}, {flaw}", test.name))
+        })
     }
 }

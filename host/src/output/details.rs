@@ -1,20 +1,19 @@
 //! coverage.json: the count of each line, the tests behind each branch, and what is known about the
 //! branches that no test takes. docs/formats.md describes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::near_misses::{self, NearMiss};
 use crate::frontend::Subject;
 use crate::frontend::source_index::SourceIndex;
 use crate::model::coverage::{Line, Place};
-use crate::model::document::Document;
-use crate::model::goal::{Goal, GoalSet};
-use crate::model::suite::Test;
+use crate::model::goal::{Goal, GoalCounts, GoalSet};
+use crate::model::snapshot::hash_of_file;
+use crate::model::suite::{Suite, Test};
 use crate::sys::json;
 
 pub const FILE_NAME: &str = "coverage.json";
@@ -30,6 +29,22 @@ pub struct Details {
     pub lines: Vec<Line>,
     pub branches: Vec<Branches>,
     pub untaken: Vec<Untaken>,
+    /// The lines that a `#line` directive has given another place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renumbered: Vec<Renumbered>,
+    /// For each test, the first few lines where it alone takes a branch or runs. Unlike those in
+    /// the suite, these are up to date for the tests that were kept through an edit.
+    #[serde(default)]
+    pub only_covered_by: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Renumbered {
+    /// The place that the compiler knows the line by.
+    #[serde(flatten)]
+    pub place: Place,
+    /// Where it really is.
+    pub written_at: Place,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,23 +85,42 @@ impl Details {
     /// `goals` holds those of each test, as the judge's flow graph numbers them. `lines` are sorted.
     pub fn new(
         subject: &Subject,
-        documents: &[Document],
+        index: &SourceIndex,
         tests: &[Test],
         goals: &[GoalSet],
         lines: Vec<Line>,
     ) -> Result<Self> {
-        let sources = documents.iter().map(|document| SourceHash {
+        let sources = index.documents().iter().map(|document| SourceHash {
             name: document.name.clone(),
-            sha256: hex::encode(Sha256::digest(&document.text)),
+            sha256: hash_of_file(&document.text),
         });
         Ok(Self {
             format: FORMAT,
             covhound: env!("CARGO_PKG_VERSION").into(),
             sources: sources.collect(),
             branches: branches(subject, tests, goals, &lines),
-            untaken: untaken(subject, documents, tests, &GoalSet::union_of(goals), &lines)?,
+            untaken: untaken(subject, index, tests, &GoalSet::union_of(goals), &lines)?,
+            renumbered: renumbered(&lines, index),
+            only_covered_by: only_covered_by(subject, tests, goals),
             lines,
         })
+    }
+
+    /// Whether it was measured with this suite's tests, on the sources that the suite was made from.
+    /// An earlier release did not list the tests.
+    pub fn is_of(&self, suite: &Suite) -> bool {
+        let hashes: BTreeSet<_> = suite.made_from.files.values().collect();
+        let is_known = |source: &SourceHash| {
+            hashes.contains(&source.sha256) || suite.subject.derived.contains_key(&source.name)
+        };
+        let names: BTreeSet<_> = suite.tests.iter().map(|test| &test.name).collect();
+        self.sources.iter().all(is_known)
+            && (self.only_covered_by.is_empty() || self.only_covered_by.keys().eq(names))
+    }
+
+    /// The hash of each source and header, by its name.
+    pub fn hashes(self) -> BTreeMap<String, String> {
+        self.sources.into_iter().map(|source| (source.name, source.sha256)).collect()
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
@@ -94,28 +128,63 @@ impl Details {
     }
 }
 
+pub fn renumbered(lines: &[Line], index: &SourceIndex) -> Vec<Renumbered> {
+    let mut renumbered = Vec::new();
+    for Line { place, .. } in lines {
+        let Some((document, line)) = index.locate(place) else { continue };
+        let written_at =
+            Place { file: index.documents()[document].name.clone(), line: line as u32 + 1 };
+        if written_at != *place {
+            renumbered.push(Renumbered { place: place.clone(), written_at });
+        }
+    }
+    renumbered
+}
+
+fn only_covered_by(
+    subject: &Subject,
+    tests: &[Test],
+    goals: &[GoalSet],
+) -> BTreeMap<String, Vec<String>> {
+    const MOST_LISTED: usize = 5;
+    let counts = GoalCounts::of(goals);
+    let places_of = |goals: &GoalSet| {
+        let unique = counts.unique_to(goals);
+        let places: BTreeSet<_> =
+            unique.iter().filter_map(|goal| subject.judge.flow().place_of_goal(goal)).collect();
+        places
+            .into_iter()
+            .filter(|place| !place.is_generated())
+            .take(MOST_LISTED)
+            .map(ToString::to_string)
+            .collect()
+    };
+    tests.iter().zip(goals).map(|(test, goals)| (test.name.clone(), places_of(goals))).collect()
+}
+
 fn branches(subject: &Subject, tests: &[Test], goals: &[GoalSet], lines: &[Line]) -> Vec<Branches> {
     let flow = subject.judge.flow();
-    let mut by_place: BTreeMap<&Place, Vec<Takers>> = BTreeMap::new();
-    for branch in 0..flow.branch_count() {
-        let takers =
-            tests.iter().zip(goals).filter(|(_, goals)| goals.contains(Goal::Branch(branch)));
+    let takers_of = |branch: Goal| {
+        let takers = tests.iter().zip(goals).filter(|(_, goals)| goals.contains(branch));
         let mut names = takers.map(|(test, _)| test.name.clone());
         let tests = names.by_ref().take(TESTS_NAMED).collect();
-        let takers = Takers { tests, more: names.count() };
-        by_place.entry(flow.place_of_branch(branch)).or_default().push(takers);
-    }
+        Takers { tests, more: names.count() }
+    };
+    let mut by_place = flow.branches_by_place();
     // The flow graph also has the branches of a library's driver, which are not reported.
     by_place.retain(|place, _| lines.binary_search_by(|line| line.place.cmp(place)).is_ok());
     by_place
         .into_iter()
-        .map(|(place, taken_by)| Branches { place: place.clone(), taken_by })
+        .map(|(place, branches)| Branches {
+            place: place.clone(),
+            taken_by: branches.into_iter().map(takers_of).collect(),
+        })
         .collect()
 }
 
 fn untaken(
     subject: &Subject,
-    documents: &[Document],
+    index: &SourceIndex,
     tests: &[Test],
     reached: &GoalSet,
     lines: &[Line],
@@ -125,7 +194,6 @@ fn untaken(
     if gaps.is_empty() {
         return Ok(Vec::new());
     }
-    let index = SourceIndex::new(documents.to_vec());
     let mut parts_by_position = BTreeMap::new();
     for gap in index.gaps(subject.judge.flow(), reached) {
         parts_by_position.entry(gap.position).or_insert(gap.parts);

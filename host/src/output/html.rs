@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::details::{Details, Takers};
 use super::report::{self, RunContext};
 use super::templates::render;
-use crate::model::coverage::{Coverage, Line, Place};
+use crate::model::coverage::{Coverage, Line, Place, summed_by_place};
 use crate::model::document::Document;
 use crate::model::finding::Finding;
 use crate::model::suite::{self, StoredInput, Suite, Test};
@@ -42,7 +42,7 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
         documents.iter().filter(|document| is_measured(document, &details)).collect();
     let files: Vec<_> = documents.iter().map(|document| listing(document, &details)).collect();
     let tests: Vec<_> =
-        tests.iter().map(|test| test_entry(test, subject.tests_functions())).collect();
+        tests.iter().map(|test| test_entry(test, &details, subject.tests_functions())).collect();
     let findings: Vec<_> = findings.iter().map(finding_entry).collect();
     let branches = report["coverage"]["branches"].as_f64().unwrap_or(0.0);
     let variables = json!({
@@ -120,7 +120,8 @@ struct Row<'a> {
 
 /// A file's text, with the coverage of each line.
 fn listing(document: &Document, details: &Details) -> Value {
-    let lines: BTreeMap<_, _> = details.lines.iter().map(|line| (&line.place, line)).collect();
+    let summed = summed_by_place(details.lines.clone());
+    let lines: BTreeMap<_, _> = summed.iter().map(|line| (&line.place, line)).collect();
     let takers: BTreeMap<_, _> =
         details.branches.iter().map(|each| (&each.place, &each.taken_by[..])).collect();
     let mut rows = Vec::new();
@@ -201,7 +202,7 @@ fn growth_plot(trace: &[u8], branches: f64) -> Value {
 }
 
 /// A test of functions is shown as its statements, and any other as its input and expectation.
-fn test_entry(test: &Test, tests_functions: bool) -> Value {
+fn test_entry(test: &Test, details: &Details, tests_functions: bool) -> Value {
     let shown = match test.statements().filter(|_| tests_functions) {
         Some(statements) => visible_lines(statements),
         None => {
@@ -210,7 +211,8 @@ fn test_entry(test: &Test, tests_functions: bool) -> Value {
             format!("{}expects: {}, {output}", input_text(&test.input), test.expect.end())
         }
     };
-    json!({"name": test.name, "white_box": test.white_box, "covers": test.covers.join(", "), "shown": shortened(shown)})
+    let covers = details.only_covered_by.get(&test.name).unwrap_or(&test.covers);
+    json!({"name": test.name, "white_box": test.white_box, "covers": covers.join(", "), "shown": shortened(shown)})
 }
 
 fn finding_entry(finding: &Finding) -> Value {

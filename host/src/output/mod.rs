@@ -11,11 +11,13 @@
 //! - [`export`]: tests that build without covhound, and the formats of CI tools.
 //! - [`import`]: other tools' suites.
 //! - [`testcomp`]: Test-Comp's format, which goes both ways.
+//! - [`difference`]: how a test that fails differs from what it expects.
 //! - [`script`]: a shell script that runs one test by hand.
 //! - [`templates`]: renders the files of host/templates.
 //! - [`xml`]: writes XML in which any text stays text.
 
 pub mod details;
+pub mod difference;
 pub mod export;
 pub mod folder;
 pub mod html;

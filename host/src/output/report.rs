@@ -1,5 +1,6 @@
 //! report.json: what a run reached and found. docs/formats.md describes it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -21,7 +22,15 @@ pub const FORMAT: u64 = 1;
 pub struct Report {
     pub format: u64,
     pub coverage: ReportedCoverage,
+    /// With `--covered`, the coverage of the suite together with the team's own tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub combined_coverage: Option<Coverage>,
     pub tests: usize,
+    /// The functions that tests were wanted for, if those are only the new or changed ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_code: Option<BTreeSet<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<KeptReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hunt: Option<KillCount>,
     pub seed: u64,
@@ -58,6 +67,31 @@ pub struct ReportedCoverage {
     /// For a C library, the number of branches that its public tests take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branches_public: Option<usize>,
+}
+
+/// What became of the tests of an earlier suite.
+#[derive(Default, Serialize)]
+pub struct KeptReport {
+    pub unchanged: usize,
+    /// The tests that now expect something else.
+    pub changed: Vec<ChangedTest>,
+    /// The tests that were removed because they now crash, or the like.
+    pub broken: Vec<ChangedTest>,
+    /// The tests that were removed because they can no longer run.
+    pub outdated: Vec<ChangedTest>,
+    /// The names of the new tests.
+    pub added: Vec<String>,
+    /// The private functions that tests have followed to a new name, each with that name.
+    pub renames: Vec<(String, String)>,
+}
+
+#[derive(Serialize)]
+pub struct ChangedTest {
+    pub name: String,
+    /// What it runs, in short.
+    pub input: String,
+    /// The lines that say what has changed.
+    pub difference: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -143,12 +177,13 @@ impl RunContext {
         path.exists().then(|| json::read_json(&path, FORMAT)).transpose()
     }
 
-    /// The folder that `sources` are relative to. That is the one which the report records, if all
-    /// the sources are there, and otherwise the current one.
+    /// The folder that `sources` are relative to. That is the one which the report records,
+    /// unless the current one has more of them.
     pub fn base_folder(context: Option<&Self>, folder: &Path, sources: &[String]) -> PathBuf {
         let recorded = context.and_then(|context| folder.join(&context.base).canonicalize().ok());
-        recorded
-            .filter(|base| sources.iter().all(|source| base.join(source).exists()))
-            .unwrap_or_else(|| ".".into())
+        let count_in =
+            |base: &Path| sources.iter().filter(|source| base.join(source).exists()).count();
+        let here = PathBuf::from(".");
+        recorded.filter(|base| count_in(base) >= count_in(&here)).unwrap_or(here)
     }
 }

@@ -151,7 +151,9 @@ impl<'a, 'f> Engine<'a, 'f> {
             hints: InputHints {
                 channels: subject.channels,
                 dictionary: Dictionary::new(&subject.features),
-                catalog: subject.api.as_ref().map(Catalog::new),
+                catalog: subject.api.as_ref().map(|api| {
+                    Catalog::new(api, subject.focus.as_ref().map(|focus| &focus.functions))
+                }),
             },
             features,
             started,
@@ -226,14 +228,22 @@ impl<'a, 'f> Engine<'a, 'f> {
             episodes: self.episodes,
             work: self.totals.work,
             work_at_last_goal: self.work_at_last_goal,
-            has_every_goal: self.totals.coverage.is_full() && self.goals_left().unwrap_or(0) == 0,
+            has_every_goal: self.is_fully_covered() && self.goals_left().unwrap_or(0) == 0,
         })
+    }
+
+    /// Whether every line and branch that tests are wanted for has been reached.
+    fn is_fully_covered(&self) -> bool {
+        match &self.search.subject.focus {
+            Some(focus) => focus.searched.is_subset(&self.search.evaluator.corpus.reach.any),
+            None => self.totals.coverage.is_full(),
+        }
     }
 
     /// Gives the episode to the first proposer that wants it, and returns that one's index too.
     fn propose(&mut self, strategy: Strategy) -> Result<(usize, Batch), Exit> {
+        let is_fully_covered = self.is_fully_covered();
         let Search { proposers, evaluator, seed, .. } = &mut self.search;
-        let is_fully_covered = self.totals.coverage.is_full();
         loop {
             let willing = proposers.iter().position(|each| each.wants_turn(is_fully_covered));
             let index = willing.unwrap_or(proposers.len() - 1);

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::to_raw_value;
 
 use super::error::bad_input;
 use super::text::without_byte_order_mark;
@@ -67,4 +68,16 @@ pub fn pretty(value: &impl Serialize) -> Result<Vec<u8>> {
     let mut json = serde_json::to_vec_pretty(value)?;
     json.push(b'\n');
     Ok(json)
+}
+
+/// Writes a value on one line even in indented JSON, so that a file stays short and its diffs are
+/// easy to read.
+pub fn on_one_line<S: Serializer>(value: &impl Serialize, to: S) -> Result<S::Ok, S::Error> {
+    to_raw_value(value).map_err(serde::ser::Error::custom)?.serialize(to)
+}
+
+/// Writes each item of a list as [`on_one_line`] does.
+pub fn one_to_a_line<S: Serializer>(items: &[impl Serialize], to: S) -> Result<S::Ok, S::Error> {
+    let lines: Result<Vec<_>, _> = items.iter().map(to_raw_value).collect();
+    to.collect_seq(lines.map_err(serde::ser::Error::custom)?)
 }

@@ -2,6 +2,7 @@
 //!
 //! - [`confine`]: the sandbox that keeps a subject from changing anything outside its folder.
 //! - [`error`]: the failures that have an exit code of their own.
+//! - [`git`]: a file as it was in some commit.
 //! - [`interpreter`]: finding and starting the user's Python.
 //! - [`interrupt`]: Ctrl-C, and how much work may still be finished after it.
 //! - [`json`]: reading and writing covhound's versioned JSON files.
@@ -14,6 +15,7 @@
 
 pub mod confine;
 pub mod error;
+pub mod git;
 pub mod interpreter;
 pub mod interrupt;
 pub mod json;

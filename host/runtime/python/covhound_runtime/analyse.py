@@ -74,12 +74,34 @@ def new_interface(tree: ast.Module, request: dict[str, Any], describer: Describe
     ) | {"is_script": False}
 
 
+def full_name(function: dict[str, Any]) -> str:
+    return ".".join(filter(None, (function.get("owner"), function["name"])))
+
+
+def extended(earlier: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """A test picks its function by a number, so the earlier ones keep their places, even those that are gone."""
+    if earlier["is_script"] or new["is_script"]:
+        return new
+
+    def signature(function: dict[str, Any]) -> tuple[str, int]:
+        return full_name(function), len(function.get("parameters", []))
+
+    wanted = set(map(signature, new["functions"]))
+    kept = [each if signature(each) in wanted else each | {"is_gone": True} for each in earlier["functions"]]
+    known = {signature(each) for each in kept if not each.get("is_gone")}
+    return new | interface.without_blanks(
+        alias=earlier["alias"],
+        functions=kept + [each for each in new["functions"] if signature(each) not in known],
+        classes=new.get("classes", {}) | earlier.get("classes", {}),
+    )
+
+
 def openings(tree: ast.Module, described: dict[str, Any], describer: Describer) -> list[tuple[list[float], bytes]]:
     if described["is_script"]:
         return [([], (b" ".join([digit] * width) + b"\n") * 6) for digit in (b"1", b"2") for width in range(1, 5)]
     known, found, rng = interface.callables(tree), [], random.Random(0)
     for index, function in enumerate(described["functions"]):
-        if function["name"] in known and "owner" not in function:
+        if function["name"] in known and "owner" not in function and "is_gone" not in function:
             found += describer.openings(index, function, known[function["name"]][0])
         for most in (1, 3, 3, 8, 8):
             found.append(([index, *(int(rng.random() * most) for _ in range(24))], b"ab c\n12\n" * (most > 1)))
@@ -130,11 +152,15 @@ def main() -> None:
         refuse(f"{line}{getattr(error, 'msg', error)}. Mend it, or name the interpreter that it needs with --python")
     tree, (name, _) = ast.parse(source), module_name(path)
     describer = Describer(tree, interface.alias_of(name.rpartition(".")[2]), request["ranges"])
-    described = request["interface"] or {"module": name, **new_interface(tree, request, describer)}
+    described = request["interface"]
+    if not described or request["extends_interface"]:
+        new = {"module": name, **new_interface(tree, request, describer)}
+        described = extended(described, new) if described else new
     probed = write_builds(source, path, described["is_script"])
 
     starts = {name: node.lineno for name, (node, _) in interface.callables(tree).items()}
-    names = [".".join(filter(None, (each.get("owner"), each["name"]))) for each in described.get("functions", [])]
+    functions = described.get("functions", [])
+    names = list(map(full_name, functions))
     nodes, found = list(ast.walk(tree)), constants(tree)
     used = words(tree) | {"set" for node in nodes if isinstance(node, (ast.Set, ast.SetComp))}
     numbers = [each for each in found if isinstance(each, (int, float)) and abs(each) < 2**63]
@@ -143,6 +169,7 @@ def main() -> None:
     facts = {
         "path": path,
         "interface": described,
+        "gone": [name if name not in starts or each.get("is_gone") else None for name, each in zip(names, functions)],
         # A package that mypyc or Cython has compiled would import that in place of the source.
         "has_compiled_twin": any(
             os.path.exists(path.removesuffix(".py") + suffix) for suffix in importlib.machinery.EXTENSION_SUFFIXES

@@ -122,6 +122,8 @@ class Driver:
         ]
         for _ in range(MOST_CALLS):
             function = functions[at]
+            if function.get("is_gone"):
+                raise Unfit
             if function["name"] != "__init__" and not self.call(function, target, at):
                 return
             if at not in peers or not self.drawer.goes_on(2):

@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use super::groups::{
     BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, JobsArgs, ModelArgs, MutationArgs, PromptArgs,
-    SubjectArgs, ToolArgs, WeightsArgs,
+    ScopeArgs, SubjectArgs, ToolArgs, WeightsArgs,
 };
 use super::values;
 use crate::commands::export::Format;
@@ -29,7 +29,7 @@ pub enum Command {
     ///
     /// With no --time, --execs or --episodes, the search stops at full coverage, on a long stall,
     /// or after 30 s.
-    Gen(Gen),
+    Gen(Box<Gen>),
     /// Replay a suite, and show how each failing test differs
     Check(Check),
     /// Plant small faults in the sources, and show those that a suite would miss
@@ -75,6 +75,11 @@ pub struct Gen {
     /// Exit with 1 if the suite takes less than this share of the branches
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub fail_under: Option<f64>,
+    /// Exit with 1 if there is a finding that covhound.toml does not accept
+    #[arg(long)]
+    pub fail_on_findings: bool,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
     /// Where to write the results
     #[arg(long, value_name = "DIR", default_value = "covhound-out")]
     pub out: PathBuf,
@@ -147,6 +152,12 @@ pub struct Merge {
     /// Exit with 1 if the suite takes less than this share of the branches
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub fail_under: Option<f64>,
+    /// Exit with 1 if there is a finding that covhound.toml does not accept
+    #[arg(long)]
+    pub fail_on_findings: bool,
+    /// The file that accepts findings [default: covhound.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     #[command(flatten)]
     pub tools: ToolArgs,
 }

@@ -41,6 +41,23 @@ pub struct SubjectArgs {
 }
 
 #[derive(Args)]
+pub struct ScopeArgs {
+    /// Keep the tests in the output folder, or in DIR, and add to them [default: if the sources
+    /// have been edited since]
+    #[arg(long, value_name = "DIR", num_args = 0..=1, require_equals = true)]
+    pub keep: Option<Option<PathBuf>>,
+    /// Replace the tests in the output folder, even if the sources have been edited since
+    #[arg(long, conflicts_with = "keep")]
+    pub fresh: bool,
+    /// Make tests only for what this lcov tracefile leaves uncovered; repeat it for several
+    #[arg(long, value_name = "FILE")]
+    pub covered: Vec<PathBuf>,
+    /// Make tests only for the functions that differ from this git revision
+    #[arg(long, value_name = "REV")]
+    pub changed: Option<String>,
+}
+
+#[derive(Args)]
 pub struct MutationArgs {
     /// Use only this many mutants, drawn at random
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]

@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::cli::arguments::{
-    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, SubjectArgs, ToolArgs, WeightsArgs,
+    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, ScopeArgs, SubjectArgs, ToolArgs,
+    WeightsArgs,
 };
-use crate::commands::generate::GenOptions;
+use crate::commands::generate::{GenOptions, Renewal};
 use crate::frontend::Tools;
 use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::frontend::project::commands;
@@ -18,6 +19,7 @@ use crate::search::SearchLimits;
 use crate::search::policy::{PolicyKind, Start};
 use crate::services::device::{DeviceConfig, LogSink};
 use crate::sys::error::bad_input;
+use crate::sys::git::Commit;
 use crate::sys::process;
 
 const MAX_DEFAULT_JOBS: usize = 8;
@@ -101,8 +103,13 @@ impl MutationArgs {
             named => named,
         };
         let kinds = kinds.iter().copied().collect();
-        let mutants =
-            MutantChoice { kinds, with_headers: self.headers, only_counted: false, sample };
+        let mutants = MutantChoice {
+            kinds,
+            with_headers: self.headers,
+            only_counted: false,
+            only_at: None,
+            sample,
+        };
         AnalysisOptions { mutants, one_by_one, equivalents: self.equivalents }
     }
 
@@ -116,6 +123,27 @@ impl DeviceArgs {
     /// `None` if the policy is to run on the host.
     pub fn into_settings(self, log: LogSink) -> Option<DeviceConfig> {
         Some(DeviceConfig { address: self.device?, firmware: self.firmware, log })
+    }
+}
+
+impl ScopeArgs {
+    /// The method must have been set.
+    pub(super) fn apply_to(self, settings: &mut GenOptions) -> Result<()> {
+        let is_narrowed = self.keep.is_some() || !self.covered.is_empty() || self.changed.is_some();
+        if is_narrowed && settings.method.keeps_every_input() {
+            return Err(bad_input!(
+                "{} makes a test of each of its inputs. Leave out --keep, --covered and --changed, or --method",
+                settings.method.name()
+            ));
+        }
+        settings.renewal = match self.keep {
+            Some(folder) => Renewal::Keep(folder),
+            None if self.fresh => Renewal::Fresh,
+            None => Renewal::KeepAfterEdits,
+        };
+        settings.covered = self.covered;
+        settings.changed = self.changed.as_deref().map(Commit::named).transpose()?;
+        Ok(())
     }
 }
 
@@ -139,6 +167,7 @@ impl SubjectArgs {
             }
             None => spec.sources = self.files,
         }
+        settings.accepted.clone_from(&config.accept);
         let mut interface = config.interface();
         interface.selection.named = self.function;
         interface.selection.shard = self.shard;

@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::groups::jobs_or_default;
 use crate::cli::arguments::{Bench, BudgetArgs, BuildArgs, Gen, GoalArgs, Merge};
 use crate::commands::bench::{self, BenchOptions, Domain, Entrant};
-use crate::commands::generate::{self, GenOptions};
+use crate::commands::generate::{self, GenOptions, Renewal};
 use crate::frontend::Tools;
+use crate::frontend::project::config::Config;
 use crate::model::method::{Method, Objective};
 use crate::model::suite::BuildSpec;
 use crate::search::SearchLimits;
@@ -27,6 +28,10 @@ fn default_settings(out: PathBuf, tools: Tools, jobs: usize) -> GenOptions {
         notes: Vec::new(),
         out,
         from: Vec::new(),
+        renewal: Renewal::KeepAfterEdits,
+        covered: Vec::new(),
+        changed: None,
+        accepted: Vec::new(),
         tools,
         jobs,
         seed: 0,
@@ -78,6 +83,7 @@ impl Gen {
         settings.from = self.from;
         settings.device = self.device.into_settings(log);
         self.prompting.apply_to(&mut settings, &[method], meter)?;
+        self.scope.apply_to(&mut settings)?;
         self.subject.apply_to(&mut settings)?;
         Ok(settings)
     }
@@ -113,8 +119,11 @@ impl Gen {
 }
 
 impl Merge {
-    pub fn settings(&self) -> GenOptions {
-        default_settings(self.out.clone(), self.tools.tools(), jobs_or_default(None))
+    pub fn settings(&self) -> Result<GenOptions> {
+        let mut settings =
+            default_settings(self.out.clone(), self.tools.tools(), jobs_or_default(None));
+        settings.accepted = Config::load(self.config.as_deref())?.accept;
+        Ok(settings)
     }
 }
 

@@ -1,149 +1,81 @@
-//! The text of `check`: a diff for each failure, then the totals.
-
-use std::time::Duration;
+//! The text of `check`: a diff for each failure, the tests that are outdated, then the totals.
 
 use anyhow::Result;
-use similar::{ChangeTag, TextDiff};
 
-use super::phrases::{note, share};
-use crate::commands::check::{Checked, Failure};
-use crate::exec::program::as_reported;
-use crate::exec::replay::Observation;
-use crate::model::calls::{TestCase, render};
-use crate::model::finding::FindingKind;
-use crate::model::suite::{Expectation, Test, with_exception};
-use crate::output::export::ci;
-use crate::sys::text::{visible, visible_lines};
-
-const DIFF_LINES: usize = 40;
-const CONTEXT_LINES: usize = 2;
-const STDERR_LINES: usize = 5;
-/// After this long, a diff that is not the shortest will do.
-const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+use super::phrases::{counted, note, renames, share};
+use crate::commands::check::{Checked, breaks_callers};
+use crate::minimize::Verdict;
+use crate::model::suite::Test;
+use crate::output::difference::differences;
+use crate::output::export::ci::{self, TestResult};
+use crate::sys::text::visible;
 
 pub fn summary(checked: &Checked) -> Vec<String> {
-    let mut lines: Vec<_> = checked.notes.iter().map(note).collect();
-    for (test, failure) in checked.failures() {
-        lines.extend(describe(test, failure));
+    let mut lines: Vec<_> =
+        checked.notes.iter().cloned().chain(renames(&checked.renames)).map(note).collect();
+    let results = || checked.results.iter();
+    let failed: Vec<_> =
+        results().filter(|(_, verdict)| matches!(verdict, Verdict::Fails(_))).collect();
+    let outdated: Vec<_> =
+        results().filter(|(_, verdict)| matches!(verdict, Verdict::Outdated(_))).collect();
+    for (test, verdict) in &failed {
+        lines.extend(describe(test, verdict));
+        lines.push(String::new());
+    }
+    for (test, verdict) in &outdated {
+        lines.extend(describe(test, verdict));
+    }
+    if !outdated.is_empty() {
+        let breaking = outdated.iter().filter(|result| breaks_callers(result)).count();
+        if breaking > 0 {
+            lines.push(format!(
+                "The public interface has changed, so {} cannot run.",
+                counted(breaking, "public test")
+            ));
+        }
+        lines.push("`covhound gen` replaces outdated tests, and keeps the others.".into());
+        lines.push(String::new());
     }
     if let Some(coverage) = checked.coverage {
         lines.push(share("branches", coverage.branches_taken, coverage.branches));
     }
-    let failed = checked.failures().count();
-    let passed = checked.results.len() - failed - checked.updated;
-    let mut totals = format!("{passed} passed, {failed} failed");
-    if checked.updated > 0 {
-        totals += &format!(", {} updated", checked.updated);
+    let passed = checked.results.len() - failed.len() - outdated.len() - checked.updated;
+    let mut totals = format!("{passed} passed, {} failed", failed.len());
+    for (count, what) in [(outdated.len(), "outdated"), (checked.updated, "updated")] {
+        if count > 0 {
+            totals += &format!(", {count} {what}");
+        }
     }
     lines.push(totals);
     lines
 }
 
-/// The results as JUnit XML, with the same text for each failure as on the terminal.
+/// The results as JUnit XML, with the same text for each test as on the terminal.
 pub fn junit(checked: &Checked, suite_name: &str) -> Result<String> {
     let mut cases = Vec::new();
-    for (test, failure) in &checked.results {
-        let message = failure.as_ref().map(|failure| describe(test, failure).join("\n"));
-        cases.push((test.name.as_str(), message));
+    for result @ (test, verdict) in &checked.results {
+        let text = describe(test, verdict).join("\n");
+        let outcome = match verdict {
+            Verdict::Passes => TestResult::Passed,
+            Verdict::Fails(_) => TestResult::Failed(text),
+            Verdict::Outdated(_) if breaks_callers(result) => TestResult::CannotRun(text),
+            Verdict::Outdated(_) => TestResult::Skipped(text),
+        };
+        cases.push((test.name.as_str(), outcome));
     }
     ci::junit(suite_name, &cases)
 }
 
-fn describe(test: &Test, failure: &Failure) -> Vec<String> {
-    let mut lines = vec![format!("FAIL {}: {}", visible(&test.name), test.input.brief())];
-    match failure {
-        Failure::Differs(seen) => lines.extend(differences(test, seen)),
-        Failure::DoesNotFit(why) => lines.push(format!("  it no longer fits the code: {why}")),
-    }
-    lines.push(String::new());
-    lines
-}
-
-fn differences(test: &Test, seen: &Observation) -> Vec<String> {
-    let mut lines = Vec::new();
-    if !seen.ends_as(&test.expect) {
-        lines.extend(end_difference(&test.expect, seen));
-    }
-    let stdout = seen.checked_stdout(&test.expect);
-    if let Some(expected) = &test.expect.stdout
-        && expected.0 != stdout
-    {
-        lines.extend(match &test.input.bound {
-            Some(case) => checks_difference(case, &stdout),
-            None => difference("stdout", &expected.0, &stdout),
-        });
-    }
-    for (name, expected) in &test.expect.files {
-        match seen.files.get(name) {
-            Some(now) if now == expected => {}
-            Some(now) => lines.extend(difference(&visible(name), &expected.0, &now.0)),
-            None => lines.push(format!("  {} was not written, or is too large", visible(name))),
+fn describe(test: &Test, verdict: &Verdict) -> Vec<String> {
+    let name = visible(&test.name);
+    match verdict {
+        Verdict::Passes => Vec::new(),
+        Verdict::Fails(seen) => {
+            [vec![format!("FAIL {name}: {}", test.input.brief())], differences(test, seen)].concat()
+        }
+        Verdict::Outdated(misfit) => {
+            let rest = if misfit.can_run { "; its other checks hold" } else { "" };
+            vec![format!("OUTDATED {name}: {}{rest}", misfit.reason)]
         }
     }
-    lines
-}
-
-/// The test as C, beside the test that would pass now.
-fn checks_difference(case: &TestCase, report: &[u8]) -> Vec<String> {
-    let expected = render::text(&case.named());
-    let now = render::text(&as_reported(case, report).named());
-    if expected == now {
-        // Every check that was reached holds, so the run ended before the others.
-        return vec!["  the test did not get to its last check".into()];
-    }
-    difference("checks", expected.as_bytes(), now.as_bytes())
-}
-
-fn end_difference(expected: &Expectation, seen: &Observation) -> Vec<String> {
-    let end = match seen.exit() {
-        Some(exit) => with_exception(exit, seen.exception().as_deref()),
-        None => seen.describe_refusal().unwrap_or_else(|| FindingKind::describe(seen.end).1),
-    };
-    let mut lines = vec![
-        "  end (- expected, + now)".into(),
-        format!("  -{}", expected.end()),
-        format!("  +{end}"),
-    ];
-    let stderr = visible_lines(&seen.stderr);
-    lines.extend(stderr.lines().take(STDERR_LINES).map(|line| format!("  stderr: {line}")));
-    lines
-}
-
-fn difference(title: &str, expected: &[u8], seen: &[u8]) -> Vec<String> {
-    let diff = unified_diff(&escaped_lines(expected), &escaped_lines(seen));
-    let mut lines = vec![format!("  {title} (- expected, + now)")];
-    lines.extend(diff.iter().take(DIFF_LINES).map(|line| format!("  {line}")));
-    if diff.len() > DIFF_LINES {
-        lines.push(format!("  and {} more lines", diff.len() - DIFF_LINES));
-    }
-    lines
-}
-
-/// The output with every difference made visible, even a missing final line feed.
-fn escaped_lines(output: &[u8]) -> String {
-    let mut text = String::new();
-    for line in output.split_inclusive(|&byte| byte == b'\n') {
-        text += &match line.strip_suffix(b"\n") {
-            Some(content) => format!("{}\n", visible(content)),
-            None => format!("{} (no newline)\n", visible(line)),
-        };
-    }
-    text
-}
-
-fn unified_diff(old: &str, new: &str) -> Vec<String> {
-    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(old, new);
-    let mut lines = Vec::new();
-    for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
-        lines.push(hunk.header().to_string());
-        for change in hunk.iter_changes() {
-            let sign = match change.tag() {
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
-                ChangeTag::Equal => ' ',
-            };
-            lines.push(format!("{sign}{}", change.value().trim_end_matches('\n')));
-        }
-    }
-    lines
 }

@@ -5,14 +5,17 @@ use std::path::Path;
 
 use indicatif::HumanCount;
 
-use super::device;
-use super::phrases::{counted, headline, model_usage, note, share, source_savings, totals};
+use super::phrases::{
+    counted, headline, model_usage, note, renames, share, source_savings, totals,
+};
+use super::{device, kept};
 use crate::minimize::LibraryReport;
+use crate::model::coverage::Coverage;
 use crate::model::finding::Finding;
 use crate::model::strategy::Strategy;
 use crate::output::report::{ModelReport, Report};
 use crate::search::{Stop, StrategyStats};
-use crate::sys::text::visible;
+use crate::sys::text::{quoted, visible};
 
 const FINDINGS_LISTED: usize = 10;
 /// For a finding in a library, this many of the last statements before it are shown.
@@ -20,7 +23,18 @@ const CALLS_LISTED: usize = 6;
 
 pub fn summary(report: &Report, out: &Path) -> Vec<String> {
     let search = &report.search;
-    let mut lines = totals(report.coverage.total, report.tests);
+    let mut lines = report.kept.as_ref().map_or(Vec::new(), kept::changes);
+    lines.extend(totals(report.coverage.total, report.tests));
+    lines.extend(report.kept.as_ref().map(kept::totals));
+    lines.extend(report.new_code.as_ref().map(kept::new_code));
+    if let Some(Coverage { branches_taken, branches, lines_run, lines: all_lines }) =
+        report.combined_coverage
+    {
+        let combined = share("combined", branches_taken, branches);
+        lines.push(format!(
+            "{combined} branches and {lines_run} of {all_lines} lines, with the tests of --covered"
+        ));
+    }
     if let Some(library) = &report.library {
         let public = share("public", library.branches_public, report.coverage.total.branches);
         let tests = report.tests - library.white_box_tests;
@@ -75,10 +89,18 @@ fn stop_reason(stop: &Stop) -> &'static str {
 }
 
 fn findings(findings: &[Finding]) -> Vec<String> {
+    let (accepted, open): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|each| each.accepted.is_some());
     let mut lines = vec![format!("findings  {}", findings.len())];
-    for finding in findings.iter().take(FINDINGS_LISTED) {
+    if !accepted.is_empty() {
+        lines[0] += &format!(", {} accepted", accepted.len());
+    }
+    for finding in open.iter().chain(&accepted).take(FINDINGS_LISTED) {
         lines.push(format!("  {}", headline(finding)));
         match &finding.calls {
+            _ if let Some(reason) = &finding.accepted => {
+                lines.push(format!("    accepted: {}", visible(reason)))
+            }
             Some(calls) => {
                 let skipped = calls.lines().count().saturating_sub(CALLS_LISTED);
                 lines.extend(calls.lines().skip(skipped).map(|call| format!("    {call}")));
@@ -90,6 +112,28 @@ fn findings(findings: &[Finding]) -> Vec<String> {
         lines.push(format!("  and {} more in report.json", findings.len() - FINDINGS_LISTED));
     }
     lines
+}
+
+/// The lines with which `--fail-on-findings` fails, or `None` if every finding is accepted.
+pub fn unaccepted(findings: &[Finding]) -> Option<Vec<String>> {
+    let open: Vec<_> = findings.iter().filter(|finding| finding.accepted.is_none()).collect();
+    let first = open.first()?;
+    let mut lines = vec![
+        format!(
+            "FAIL: {} not accepted. To accept {}, add this to covhound.toml:",
+            counted(open.len(), "finding"),
+            first.name
+        ),
+        "  [[accept]]".into(),
+        format!("  kind = \"{}\"", first.kind.name()),
+    ];
+    match (&first.function, &first.place) {
+        (Some(function), _) => lines.push(format!("  function = {}", quoted(function.as_bytes()))),
+        (None, Some(place)) => lines.push(format!("  file = {}", quoted(place.file.as_bytes()))),
+        (None, None) => {}
+    }
+    lines.push("  reason = \"...\"".into());
+    Some(lines)
 }
 
 /// The functions that have no test. Those with the same reason are listed together.
@@ -151,6 +195,7 @@ fn strategy_table(heading: &str, rows: &[StrategyStats]) -> Vec<String> {
 
 fn notes(report: &Report) -> Vec<String> {
     let mut lines: Vec<_> = report.notes.iter().map(note).collect();
+    lines.extend(report.kept.iter().filter_map(|kept| renames(&kept.renames)).map(note));
     if let Some(library) = report.library.as_ref().filter(|each| !each.dismissed.is_empty()) {
         lines.push(note(format!(
             "failures that are no findings, because the test was to blame: {}. report.json lists \
@@ -174,7 +219,8 @@ fn notes(report: &Report) -> Vec<String> {
              files before you run them",
         ));
     }
-    if report.tests == 0 {
+    let is_narrowed = report.new_code.is_some() || report.combined_coverage.is_some();
+    if report.tests == 0 && !is_narrowed {
         lines.push(note("there is no test: no input ended by exit or abort, alike in every run"));
     }
     lines

@@ -6,6 +6,7 @@
 //! - [`device`]: the list of `devices`, and the traffic of a link.
 //! - [`export`]: what was exported, and how to run it.
 //! - [`generate`]: the summary of `gen` and `merge`.
+//! - [`kept`]: the part of that which says what became of an earlier suite.
 //! - [`mutate`]: the surviving mutants, and the table of kills.
 //! - [`phrases`]: the counts, percentages and lines that several commands share.
 //! - [`policy`]: the results of `policy train`, `policy replay` and `policy bench`.
@@ -19,6 +20,7 @@ pub mod check;
 pub mod device;
 pub mod export;
 pub mod generate;
+mod kept;
 pub mod mutate;
 pub mod phrases;
 pub mod policy;

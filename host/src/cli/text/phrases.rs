@@ -31,6 +31,12 @@ pub fn note(text: impl Display) -> String {
     format!("note: {text}")
 }
 
+/// The text of a note on the private functions that tests have followed to a new name.
+pub fn renames(renames: &[(String, String)]) -> Option<String> {
+    let pairs: Vec<_> = renames.iter().map(|(old, new)| format!("{old} to {new}")).collect();
+    (!pairs.is_empty()).then(|| format!("the tests follow these renames: {}", pairs.join(", ")))
+}
+
 /// The lines, branches and tests of a suite.
 pub fn totals(coverage: Coverage, tests: usize) -> Vec<String> {
     vec![

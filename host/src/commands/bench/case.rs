@@ -13,6 +13,7 @@ use crate::exec::binding::bind_all;
 use crate::frontend::{Frontend, Subject};
 use crate::minimize;
 use crate::model::method::{Method, Objective};
+use crate::model::snapshot::Snapshot;
 use crate::model::suite::{self, BuildSpec, Suite};
 use crate::mutation::{self, AnalysisOptions};
 use crate::output::folder::{Purpose, claim};
@@ -151,7 +152,7 @@ impl CaseRunner<'_> {
             measurement.finished(&log.summary, log.coverage)
         } else {
             let Saved { results: report, failure } =
-                generate::run_on(subject, &out, run, &[], None, &mut observe)?;
+                generate::run_on(subject, &out, run, generate::Start::default(), &mut observe)?;
             self.model_failure = failure;
             if let Some(analysis) = &self.options.mutation
                 && !self.must_stop()
@@ -182,7 +183,7 @@ fn run_folder(case_folder: &Path, entrant: &Entrant, seed: u64) -> PathBuf {
 
 fn measure_kills(subject: &Subject, out: &OutDir, analysis: &AnalysisOptions) -> Result<Kills> {
     let mut tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
-    bind_all(subject.api.as_ref(), &mut tests)?;
+    bind_all(&*subject.build, &Snapshot::default(), &mut tests)?;
     let report = mutation::analyse(subject, &tests, analysis, &|_, _| {})?;
     out.commit(vec![out.stage(mutation::report::FILE_NAME, &json::pretty(&report)?)?])?;
     Ok(Kills::of(report, minimize::coverage_after_each(subject, &tests)?))

@@ -2,16 +2,25 @@
 //!
 //! - [`run`]: those four steps, in order.
 //! - [`options`]: the options, and the line that repeats a run.
+//! - [`earlier`], [`keep`]: find the suite that the folder holds, and carry its tests over.
+//! - [`focus`], [`changed`], [`spans`]: work out which part of the subject needs new tests.
 //! - [`search`]: puts the search together that a method calls for.
 //! - [`model`]: the part of that which concerns a language model.
+//! - [`snapshot`]: records what the sources are like, for the next run.
 //! - [`write`]: fills the output folder.
 
+mod changed;
+mod earlier;
+mod focus;
+mod keep;
 mod model;
 mod options;
 mod run;
 mod search;
+mod snapshot;
+mod spans;
 mod write;
 
-pub use self::options::{DEFAULT_BATCH, GenOptions, default_policy};
-pub use self::run::{run, run_on};
+pub use self::options::{DEFAULT_BATCH, GenOptions, Renewal, default_policy};
+pub use self::run::{Start, run, run_on};
 pub use self::search::{SearchStart, search};

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::earlier;
 use crate::frontend::Tools;
+use crate::model::finding::Acceptance;
 use crate::model::language::Language;
 use crate::model::method::{Method, Objective};
 use crate::model::suite::BuildSpec;
@@ -11,8 +13,19 @@ use crate::search::SearchLimits;
 use crate::search::policy::{PolicyConfig, PolicyKind, RewardWeights, Start};
 use crate::services::device::DeviceConfig;
 use crate::services::llm::ModelConfig;
+use crate::sys::git::Commit;
 
 pub const DEFAULT_BATCH: usize = 10;
+
+/// What becomes of the tests that the output folder already holds.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Renewal {
+    /// They are kept if their sources have been edited since.
+    KeepAfterEdits,
+    /// They are kept, or else those in the given folder are.
+    Keep(Option<PathBuf>),
+    Fresh,
+}
 
 #[derive(Clone)]
 pub struct GenOptions {
@@ -24,6 +37,12 @@ pub struct GenOptions {
     pub out: PathBuf,
     /// The suites to start from.
     pub from: Vec<PathBuf>,
+    pub renewal: Renewal,
+    /// The tracefiles of the team's own tests.
+    pub covered: Vec<PathBuf>,
+    /// Tests are wanted only for the functions that differ from this commit.
+    pub changed: Option<Commit>,
+    pub accepted: Vec<Acceptance>,
     pub tools: Tools,
     pub jobs: usize,
     pub seed: u64,
@@ -63,8 +82,9 @@ impl GenOptions {
     }
 
     /// The options with which the same sources give the same suite and trace, as a shell takes them.
-    /// `executions` is the number that the search made, and `out` is where its recording lies.
-    pub(super) fn repeat_with(&self, out: &Path, executions: u64) -> String {
+    /// `executions` is the number that the search made, and `out` is where its recording lies, and the
+    /// earlier suite if it `has_kept` one.
+    pub(super) fn repeat_with(&self, out: &Path, executions: u64, has_kept: bool) -> String {
         let mut words = vec![format!("--seed {} --execs {executions}", self.seed)];
         if self.method.keeps_every_input() {
             words.push(format!("--method {}", self.method.name()));
@@ -74,6 +94,9 @@ impl GenOptions {
             Objective::Branches => words.push("--goal branches".into()),
             Objective::Balanced => {}
             Objective::Mutants => words.push("--goal mutants".into()),
+        }
+        for target in self.spec.database.iter().flat_map(|database| &database.targets) {
+            words.extend(path_option("--target", Path::new(target)));
         }
         if let Some(library) = &self.spec.library {
             for name in &library.selection.named {
@@ -98,6 +121,13 @@ impl GenOptions {
         }
         words.extend(self.policy_options());
         words.extend(self.from.iter().filter_map(|suite| path_option("--from", suite)));
+        words.extend(self.covered.iter().filter_map(|file| path_option("--covered", file)));
+        words.extend(self.changed.iter().map(|commit| format!("--changed {}", commit.hash)));
+        if has_kept {
+            words.extend(path_option("--keep", &out.join(earlier::FOLDER)));
+        } else if self.renewal == Renewal::Fresh {
+            words.push("--fresh".into());
+        }
         if self.model_in_use().is_some() {
             words.extend(path_option("--replay", out));
         }

@@ -4,15 +4,19 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::earlier::Earlier;
+use super::focus::{self, Limitation};
+use super::keep::Kept;
 use super::options::GenOptions;
 use super::search::{SearchStart, search};
-use super::write::{keep_earlier_results_if_better, write_results};
+use super::write::{Results, keep_earlier_results_if_better, write_results};
 use crate::commands::progress::{Saved, Stage, start_saving_on_interrupt};
 use crate::exec::Executor;
 use crate::frontend::{self, Subject};
 use crate::minimize::minimize;
 use crate::model::method::Method;
 use crate::output::folder::{Purpose, claim};
+use crate::output::import::lcov::Tracefile;
 use crate::output::import::{Imported, import};
 use crate::output::report::Report;
 use crate::search::TRACE_FILE_NAME;
@@ -20,12 +24,24 @@ use crate::services::device::{Board, Timer};
 use crate::sys::outdir::OutDir;
 use crate::sys::process;
 
+/// What a run starts from, beside its options.
+#[derive(Default)]
+pub struct Start {
+    /// The suites whose inputs are run first.
+    pub imports: Vec<Imported>,
+    pub board: Option<Board>,
+    pub kept: Option<Kept>,
+    pub limitation: Limitation,
+}
+
 pub fn run(mut options: GenOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
     // Whatever can fail quickly comes before the build, which can take long.
     let board = connect_board(&options, &mut announce)?;
     let frontend = frontend::find(options.spec.language(), &options.tools)?;
     frontend.require_judge()?;
     let imports = options.from.iter().map(|path| import(path)).collect::<Result<Vec<_>>>()?;
+    let tracefiles =
+        options.covered.iter().map(|path| Tracefile::read(path)).collect::<Result<Vec<_>>>()?;
     let out = claim(&options.out, Purpose::Suite)?;
 
     // Build.
@@ -34,14 +50,20 @@ pub fn run(mut options: GenOptions, mut announce: impl FnMut(Stage)) -> Result<S
     if !options.tests_functions && frontend.has_main(&options.spec, base)? {
         options.spec.library = None;
     }
-    let subject = frontend.build(&options.spec, base)?;
+    let earlier = Earlier::find(&mut options)?;
+    let mut subject = frontend.build(&options.spec, base)?;
     if subject.api.is_some() && options.method == Method::Assisted {
         options.method = Method::Search;
         let note = "the model was not asked, because it cannot write the tests of a C library";
         options.notes.push(note.into());
     }
 
-    run_on(&subject, &out, &options, &imports, board, announce)
+    // Keep the tests that there are, and work out what they leave.
+    let kept =
+        earlier.map(|earlier| Kept::carry_over(earlier, &options.spec, &subject)).transpose()?;
+    let limitation = focus::narrow(&mut subject, &options, kept.as_ref(), &tracefiles)?;
+
+    run_on(&subject, &out, &options, Start { imports, board, kept, limitation }, announce)
 }
 
 /// All that follows the build. `bench` calls it many times on one subject.
@@ -49,14 +71,14 @@ pub fn run_on(
     subject: &Subject,
     out: &OutDir,
     options: &GenOptions,
-    imports: &[Imported],
-    board: Option<Board>,
+    Start { imports, board, kept, limitation }: Start,
     mut announce: impl FnMut(Stage),
 ) -> Result<Saved<Report>> {
     // Search.
     let mut trace = out.stage(TRACE_FILE_NAME, b"")?;
     let mut executor = Executor::of(subject, options.jobs)?;
-    let start = SearchStart::new(imports, board, subject, &mut executor)?;
+    let start = SearchStart::new(&imports, kept.as_ref(), board, subject, &mut executor)?;
+    let kept_inputs = start.kept_without_checks();
     start_saving_on_interrupt()?;
     let (found, mut log) = std::thread::scope(|scope| {
         // A spare core builds the program for the sanitizers meanwhile. If that fails, minimising
@@ -71,10 +93,14 @@ pub fn run_on(
     // Minimise.
     announce(Stage::Shrinking);
     let on_confirming = |tests| announce(Stage::Confirming { tests });
-    let minimized = minimize(subject, executor, found, options.max_tests, on_confirming)?;
+    let kept_tests = kept.as_ref().map_or(&[][..], |kept| &kept.tests);
+    let room = options.max_tests.map(|most| most.saturating_sub(kept_tests.len()));
+    let minimized =
+        minimize(subject, executor, found, (kept_tests, &kept_inputs), room, on_confirming)?;
 
     // Write.
-    let report = write_results(out, subject, options, log, trace, minimized)?;
+    let results = Results { log, trace, minimized, kept, limitation };
+    let report = write_results(out, subject, options, results)?;
     Ok(Saved { results: report, failure })
 }
 

@@ -4,15 +4,16 @@
 
 use anyhow::Result;
 
+use super::keep::Kept;
 use super::model::{ModelLog, ModelSetup};
 use super::options::GenOptions;
 use crate::commands::progress::Stage;
 use crate::exec::Executor;
-use crate::exec::fit::{fit_calls, fit_input};
+use crate::exec::fit::{ImportedTest, fit_calls, fit_input};
 use crate::frontend::Subject;
 use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::minimize::{Found, Keep};
-use crate::model::calls::Binder;
+use crate::model::calls::{Binder, TestCase};
 use crate::model::coverage::Coverage;
 use crate::model::input::Input;
 use crate::model::method::{Method, Objective};
@@ -41,6 +42,8 @@ const STUDY_SUITE_SIZE: usize = 50;
 pub struct SearchStart {
     /// The inputs that are run first.
     given: Vec<Input>,
+    /// The tests that are kept, with their checks.
+    kept: Vec<Input>,
     /// A note on each imported test that could not be read.
     notes: Vec<String>,
     /// The board that runs the policy.
@@ -51,13 +54,19 @@ impl SearchStart {
     /// Turns the tests of the imported suites into inputs of this subject.
     pub(super) fn new(
         imports: &[Imported],
+        kept: Option<&Kept>,
         board: Option<Board>,
         subject: &Subject,
         executor: &mut Executor,
     ) -> Result<Self> {
         let mut start = Self { board, ..Self::default() };
         let mut binder = subject.api.as_ref().map(Binder::new);
-        for imported in imports {
+        for test in kept.iter().flat_map(|kept| &kept.tests) {
+            let test = ImportedTest::Typed(Box::new(test.input.clone()));
+            start.kept.push(fit_input(&test, subject.channels, executor)?);
+        }
+        start.given = start.kept_without_checks();
+        for imported in imports.iter().chain(kept.map(|kept| &kept.suspects)) {
             for (name, test) in &imported.tests {
                 let input = match &mut binder {
                     Some(binder) => fit_calls(test, binder, executor)?,
@@ -74,6 +83,15 @@ impl SearchStart {
             }
         }
         Ok(start)
+    }
+
+    /// The tests that are kept, as inputs that a search can build on.
+    pub(super) fn kept_without_checks(&self) -> Vec<Input> {
+        let unrecorded = |input: &Input| Input {
+            calls: input.calls.as_ref().map(TestCase::unrecorded),
+            ..input.clone()
+        };
+        self.kept.iter().map(unrecorded).collect()
     }
 }
 
@@ -105,20 +123,28 @@ impl<'a> Proposers<'a> {
         subject: &'a Subject,
         executor: &mut Executor,
         options: &GenOptions,
-        given: &[Input],
+        (given, kept): (&[Input], Vec<Input>),
         announce: &mut impl FnMut(Stage),
     ) -> Result<Self> {
         let method = options.method;
         let suite_size = options.max_tests.unwrap_or(STUDY_SUITE_SIZE);
         let mut proposers =
             Self { model: None, sampler: None, hunter: None, generators: None, why_no_hunt: None };
-        if options.hunts_mutants() {
+        let has_code_to_mutate =
+            subject.focus.as_ref().is_none_or(|focus| !focus.mutated.is_empty());
+        if options.hunts_mutants() && has_code_to_mutate {
             announce(Stage::Mutating);
             let sample = Sample { count: MOST_HUNTED, seed: options.seed };
-            match MutantRunner::new(subject, &MutantChoice::everything(sample), options.jobs) {
+            let only_at = subject.focus.as_ref().map(|focus| focus.mutated.clone());
+            match MutantRunner::new(
+                subject,
+                &MutantChoice::everything(sample, only_at),
+                options.jobs,
+            ) {
                 Ok(runner) => {
-                    proposers.hunter =
-                        Some(MutantHunter::new(subject, runner, options.goal, given)?)
+                    let mut hunter = MutantHunter::new(subject, runner, options.goal, given)?;
+                    hunter.leave_to(kept)?;
+                    proposers.hunter = Some(hunter);
                 }
                 // A suite that only covers is still worth having, unless the user asked for more.
                 Err(error) if options.goal == Objective::Balanced && !interrupt::received() => {
@@ -198,8 +224,8 @@ pub fn search<'a>(
     mut trace: Option<&mut Staged>,
     announce: &mut impl FnMut(Stage),
 ) -> Result<(Found<'a>, SearchLog)> {
-    let SearchStart { given, mut notes, board } = start;
-    let mut proposers = Proposers::new(subject, executor, options, &given, announce)?;
+    let SearchStart { given, kept, mut notes, board } = start;
+    let mut proposers = Proposers::new(subject, executor, options, (&given, kept), announce)?;
     let mut policy = if options.method.has_policy() {
         Policy::new(&options.policy, options.seed, board)?
     } else {

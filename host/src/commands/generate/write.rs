@@ -4,15 +4,22 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::focus::Limitation;
+use super::keep::Kept;
 use super::options::GenOptions;
 use super::search::SearchLog;
+use super::snapshot;
 use crate::frontend::Subject;
-use crate::minimize::Minimized;
-use crate::model::coverage::Line;
+use crate::frontend::focus::Focus;
+use crate::frontend::source_index::SourceIndex;
+use crate::minimize::{Minimized, goals_of_each};
+use crate::model::coverage::{Line, Place};
 use crate::model::document::Document;
+use crate::model::finding;
 use crate::model::suite::{self, Suite};
 use crate::mutation;
 use crate::output::details::{self, Details};
+use crate::output::export::forms;
 use crate::output::html;
 use crate::output::report::{self, Report, ReportedCoverage, RunContext};
 use crate::search::Stop;
@@ -42,17 +49,52 @@ pub fn keep_earlier_results_if_better(
     }
 }
 
+/// All that a run has made.
+pub struct Results {
+    pub log: SearchLog,
+    pub trace: Staged,
+    pub minimized: Minimized,
+    pub kept: Option<Kept>,
+    pub limitation: Limitation,
+}
+
 pub fn write_results(
     out: &OutDir,
     subject: &Subject,
     options: &GenOptions,
-    log: SearchLog,
-    trace: Staged,
-    minimized: Minimized,
+    Results { log, trace, minimized, mut kept, limitation }: Results,
 ) -> Result<Report> {
-    let Minimized { tests, goals, coverage, lines, kills, findings, library, notes } = minimized;
+    let Minimized {
+        mut tests,
+        mut goals,
+        coverage,
+        lines,
+        kills,
+        mut findings,
+        mut library,
+        notes,
+    } = minimized;
+    let index = SourceIndex::new(subject.build.documents()?);
     let manual_build = subject.build.manual_build();
     let mut extra_files = manual_build.files;
+    if let Some(kept) = &mut kept {
+        tests = kept.join(tests);
+        extra_files.append(&mut kept.copies);
+    }
+    // The goals so far are only those that new tests were wanted for.
+    if subject.focus.is_some() {
+        goals = goals_of_each(subject, &tests)?;
+    }
+    if let Some(library) = &mut library {
+        library.white_box_tests = tests.iter().filter(|test| test.white_box).count();
+    }
+    forms::settle_new(&*subject.build, &mut tests, &index);
+    for finding in &mut findings {
+        finding.function =
+            finding.place.as_ref().and_then(|place| function_at(place, &lines, &index));
+    }
+    let unused_acceptances = finding::accept(&mut findings, &options.accepted);
+
     let mut staged = vec![trace];
     let mut model_report = None;
     let mut savings = None;
@@ -69,19 +111,30 @@ pub fn write_results(
             total: coverage,
             branches_public: library.as_ref().map(|library| library.branches_public),
         },
+        combined_coverage: limitation.combined_coverage(&lines),
         tests: tests.len(),
+        new_code: limitation.functions,
         hunt: kills,
         seed: options.seed,
         method: options.method.name(),
         policy: options.method.has_policy().then(|| options.policy.kind.name()),
-        repeat_with: options.repeat_with(out.path(), log.summary.executions),
+        repeat_with: options.repeat_with(out.path(), log.summary.executions, kept.is_some()),
+        kept: kept.map(|kept| kept.report),
         search: log.summary,
         forked_because: log.forked_because,
         device: log.device,
         model: model_report,
         reduction: savings,
         confinement: confine::enforced(),
-        notes: [&options.notes, subject.build.notes(), &log.notes, &notes].concat(),
+        notes: [
+            &options.notes,
+            subject.build.notes(),
+            &limitation.notes,
+            &log.notes,
+            &notes,
+            &unused_acceptances,
+        ]
+        .concat(),
         library,
         context: RunContext {
             base: way_back_from(out)?,
@@ -94,9 +147,15 @@ pub fn write_results(
         uncovered: lines.iter().filter_map(Line::gap).collect(),
         learner: log.learner,
     };
-    let documents = subject.build.documents()?;
-    let details = Details::new(subject, &documents, &tests, &goals, lines)?;
-    let suite = Suite::new(subject.build.spec(), tests);
+    let made_from = snapshot::take(&*subject.build, index.documents(), &lines)?;
+    let details = Details::new(subject, &index, &tests, &goals, lines)?;
+    let mut spec = subject.build.spec();
+    if let (Some(library), Some(Focus { counted: Some(counted), .. })) =
+        (&mut spec.library, &subject.focus)
+    {
+        library.counted = Some(counted.clone());
+    }
+    let suite = Suite::new(spec, tests, made_from);
 
     // The files take their places in this order, so a new suite never lies beside an old report.
     for (name, bytes) in &extra_files {
@@ -105,8 +164,15 @@ pub fn write_results(
     staged.push(out.stage(details::FILE_NAME, &serde_json::to_vec(&details)?)?);
     staged.push(out.stage(report::FILE_NAME, &json::pretty(&report)?)?);
     staged.push(out.stage(suite::FILE_NAME, &json::pretty(&suite)?)?);
-    replace_earlier_run(out, staged, &report.context.extra_files, &documents)?;
+    replace_earlier_run(out, staged, &report.context.extra_files, index.documents())?;
     Ok(report)
+}
+
+fn function_at(place: &Place, lines: &[Line], index: &SourceIndex) -> Option<String> {
+    let reported =
+        lines.iter().find(|line| line.place == *place).map(|line| line.function.as_str());
+    let name = reported.or_else(|| index.function_at(index.locate(place)?))?;
+    (!name.is_empty()).then(|| name.into())
 }
 
 /// The path from the output folder to the current one, which the suite's paths are relative to.

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::compiler::{Compiler, WORKER_FLAGS};
 use super::conventions::Conventions;
+use super::documents;
 use super::dwarf::Declarations;
 use super::folder::ProgramKind;
 use super::header_copies::HeaderText;
@@ -21,9 +22,11 @@ use super::sources::Source;
 use super::symbols::Symbols;
 use super::syntax::Hints;
 use crate::frontend::mutants::Program;
+use crate::model::document::words;
 use crate::model::language::Language;
 use crate::sys::error::{bad_input, unless_bad_input};
 use crate::sys::process::parallel_map;
+use crate::sys::text::with_line_feeds;
 use crate::sys::tool::run_tool;
 
 /// Sources whose plain program has been built. Only [`CBuild::make`] creates one.
@@ -35,6 +38,7 @@ pub struct CBuild {
     pub inspection: Inspection,
     /// `bench` searches one build many times, and should compile this only once.
     sanitized: OnceLock<Option<PathBuf>>,
+    moved: OnceLock<Option<Program>>,
 }
 
 /// What the sources and their plain objects show.
@@ -58,7 +62,14 @@ impl CBuild {
         // The plain program goes first, because its errors are those of the user's own build.
         link(runtime, conventions, ProgramKind::Plain)?;
         parallel_map(others, |&kind| link(runtime, conventions, kind))?;
-        Ok(Self { compiler, library, notes, inspection, sanitized: OnceLock::new() })
+        Ok(Self {
+            compiler,
+            library,
+            notes,
+            inspection,
+            sanitized: OnceLock::new(),
+            moved: OnceLock::new(),
+        })
     }
 
     pub fn runtime(&self) -> RuntimeObjects<'_> {
@@ -92,6 +103,25 @@ impl CBuild {
             .and_then(|()| link(self.runtime(), &self.inspection.conventions, kind));
         let program = unless_bad_input(built)?.map(|()| self.compiler.folder.program(kind));
         Ok(self.sanitized.get_or_init(|| program).clone())
+    }
+
+    /// The plain program from sources whose code all lies further down, or `None` if nothing in
+    /// the project uses `__LINE__`.
+    pub fn with_moved_lines(&self) -> Result<Option<PathBuf>> {
+        const BLANK_LINES: &[u8] = b"\n\n\n\n\n\n\n";
+        if self.moved.get().is_none() {
+            let texts = documents::texts(&self.compiler)?;
+            let mut program = None;
+            if texts.iter().any(|(_, text)| words(text).any(|word| word == "__LINE__")) {
+                let sources = self.compiler.sources.iter();
+                let moved =
+                    sources.map(|source| [BLANK_LINES, &with_line_feeds(&source.text)].concat());
+                program =
+                    unless_bad_input(self.build_mutated(moved.collect(), &[], ProgramKind::Plain))?;
+            }
+            self.moved.get_or_init(|| program);
+        }
+        Ok(self.moved.get().and_then(Option::as_ref).map(|program| program.path.clone()))
     }
 
     /// The same subject with another text for each source, ready to be built from scratch.

@@ -8,8 +8,13 @@ use crate::model::document::Document;
 
 /// The sources come first, in their order.
 pub fn documents(compiler: &Compiler) -> Result<Vec<Document>> {
-    let mut documents: Vec<_> =
-        compiler.sources.iter().map(|source| document(&source.name, &source.text)).collect();
+    Ok(texts(compiler)?.iter().map(|(name, text)| document(name, text)).collect())
+}
+
+/// The name and the text of each of the documents.
+pub fn texts(compiler: &Compiler) -> Result<Vec<(String, Vec<u8>)>> {
+    let mut texts: Vec<_> =
+        compiler.sources.iter().map(|source| (source.name.clone(), source.text.clone())).collect();
     for source in &compiler.sources {
         let mut command = compiler.command_for(source);
         let rule = compiler.compile(command.args(["-MM", "-MT", "all", "-MF", "-"]))?;
@@ -17,16 +22,16 @@ pub fn documents(compiler: &Compiler) -> Result<Vec<Document>> {
             let name = compiler.name_file(&header);
             let path = compiler.base.join(header);
             let is_ours = path.starts_with(compiler.folder.root());
-            let is_known = documents.iter().any(|known| known.name == name);
+            let is_known = texts.iter().any(|(known, _)| *known == name);
             if !is_ours
                 && !is_known
                 && let Ok(text) = std::fs::read(path)
             {
-                documents.push(document(&name, &text));
+                texts.push((name, text));
             }
         }
     }
-    Ok(documents)
+    Ok(texts)
 }
 
 /// The files in a make rule that `gcc -MM` wrote, without its target.

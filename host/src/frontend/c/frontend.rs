@@ -12,7 +12,9 @@ use super::mutants::Plan;
 use super::prepare::{self, Prepared};
 use super::sources::Source;
 use super::toolchain::Toolchain;
-use super::{blanking, boundaries, documents, outline, runtime, scaffolding, strip, subject};
+use super::{
+    blanking, boundaries, documents, fingerprints, outline, runtime, scaffolding, strip, subject,
+};
 use crate::frontend::mutants::{MutantChoice, MutantSet};
 use crate::frontend::sanitizers::{SanitizedProgram, Sanitizers};
 use crate::frontend::scaffolding::Scaffolding;
@@ -23,6 +25,7 @@ use crate::frontend::{
 use crate::model::api::Api;
 use crate::model::document::{Document, words};
 use crate::model::language::Language;
+use crate::model::snapshot::Definition;
 use crate::model::suite::BuildSpec;
 
 #[derive(Clone)]
@@ -98,6 +101,7 @@ impl Build for Built {
         let requested = &self.requested;
         let mut spec = BuildSpec {
             flags: requested.flags.clone(),
+            database: requested.database.clone(),
             bound: requested.bound,
             library: self.build.library.as_ref().map(|library| library.interface.clone()),
             ..BuildSpec::default()
@@ -112,6 +116,8 @@ impl Build for Built {
             if spec.sources.contains(name) {
                 spec.own_flags.extend(requested.own_flags.get(unit).cloned());
                 spec.targets.extend(requested.targets.get(unit).cloned());
+            } else if let Some(database) = &mut spec.database {
+                database.left_out.push(name.clone());
             }
         }
         spec
@@ -151,6 +157,14 @@ impl Build for Built {
 
     fn documents(&self) -> Result<Vec<Document>> {
         documents::documents(&self.build.compiler)
+    }
+
+    fn definitions(&self) -> Result<Vec<Definition>> {
+        fingerprints::definitions(&self.build.compiler, self.build.measured_sources())
+    }
+
+    fn program_with_moved_lines(&self) -> Result<Option<PathBuf>> {
+        self.build.with_moved_lines()
     }
 
     fn sites(&self, worker: &WorkerImage) -> Result<Sites> {

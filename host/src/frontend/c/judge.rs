@@ -14,7 +14,7 @@ use super::folder::ProgramKind;
 use super::{gcno, graphs};
 use crate::frontend::Judge;
 use crate::frontend::flow::Flow;
-use crate::model::coverage::{Coverage, Line, Place};
+use crate::model::coverage::{Coverage, Line, Place, merge_places};
 use crate::model::goal::GoalSet;
 use crate::model::language::Language;
 use crate::sys::tool::tool_output;
@@ -164,22 +164,10 @@ impl Judge for Gcov {
             }
         }
         lines.sort_by(|left, right| left.place.cmp(&right.place));
+        // A template, a constructor or a destructor is several functions to gcov, but one to its reader.
         if self.build.compiler.language() == Language::Cpp {
-            merge_copies(&mut lines);
+            merge_places(&mut lines);
         }
         Ok((Coverage::of(&lines), lines))
     }
-}
-
-/// Joins neighbours with the same place. A template, a constructor or a destructor is several
-/// functions to gcov, but one to its reader.
-fn merge_copies(lines: &mut Vec<Line>) {
-    lines.dedup_by(|next, first| {
-        let is_same = next.place == first.place;
-        if is_same {
-            first.count += next.count;
-            first.branches.append(&mut next.branches);
-        }
-        is_same
-    });
 }

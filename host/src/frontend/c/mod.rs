@@ -31,6 +31,7 @@
 //!
 //! Reading and editing the source text:
 //! - [`syntax`], [`outline`]: constants and the parts of a file, through tree-sitter.
+//! - [`fingerprints`]: tells whether a function is the same as it was.
 //! - [`deep_stack`]: a large stack for walking deeply nested code.
 //! - [`documents`]: the sources together with the project's headers.
 //! - [`blanking`], [`strip`], [`boundaries`]: the edits that `reduce` makes.
@@ -45,6 +46,7 @@ mod deep_stack;
 mod documents;
 mod dwarf;
 mod exceptions;
+mod fingerprints;
 mod folder;
 mod frontend;
 mod gcno;

@@ -60,6 +60,7 @@ pub fn assemble(build: Arc<CBuild>, as_trait: Arc<dyn Build>, gcov: PathBuf) -> 
         features,
         channels: channels(inspection),
         api: library.as_ref().map(|library| Arc::clone(&library.api)),
+        focus: None,
         seeds: Vec::new(),
         work_before_retries: 0,
         tests_functions: library.is_some(),

@@ -44,6 +44,8 @@ pub struct Flow {
     branch_lines: Vec<u32>,
     /// For each branch, all branches of its decision.
     branch_groups: Vec<Range<u32>>,
+    /// For each branch, the block that it leads to.
+    branch_targets: Vec<usize>,
     lines: Vec<Place>,
     /// The number of entries at the end of `lines` that are goals, but that no figure counts.
     extras: usize,
@@ -59,6 +61,7 @@ impl Flow {
             arc_lines: Vec::new(),
             branch_lines: Vec::new(),
             branch_groups: Vec::new(),
+            branch_targets: Vec::new(),
             lines: Vec::new(),
             extras: 0,
         }
@@ -83,6 +86,7 @@ impl Flow {
                 flow.add_probe(counter, Goal::Branch(flow.branch_count()), line);
                 flow.branch_lines.push(line);
                 flow.branch_groups.push(first..end);
+                flow.branch_targets.push(0);
             }
         }
         for (line, (place, counter)) in lines.into_iter().enumerate() {
@@ -129,6 +133,7 @@ impl Flow {
                     for &line in &from.ended {
                         self.arc_goals.push(Goal::Branch(self.branch_count()));
                         self.branch_lines.push(line);
+                        self.branch_targets.push(arc.to);
                     }
                 }
                 let lines = table.lines_run_by(to).into_iter();
@@ -289,6 +294,27 @@ impl Flow {
             Goal::Line(line) => Some(self.place_of_line(line)),
             Goal::OutputKill(_) | Goal::PathKill(_) => None,
         }
+    }
+
+    /// The branches on each line, in the order in which gcov lists them. That is by their blocks,
+    /// and then by the blocks that they lead to.
+    pub fn branches_by_place(&self) -> BTreeMap<&Place, Vec<Goal>> {
+        let mut branches: Vec<_> = (0..self.branch_count()).collect();
+        branches.sort_by_key(|&branch| (self.siblings(branch).start, self.branch_targets[branch]));
+        let mut by_place = BTreeMap::<_, Vec<_>>::new();
+        for branch in branches {
+            by_place.entry(self.place_of_branch(branch)).or_default().push(Goal::Branch(branch));
+        }
+        by_place
+    }
+
+    /// A place has several line goals if it is in a function that several sources include.
+    pub fn lines_by_place(&self) -> BTreeMap<&Place, Vec<Goal>> {
+        let mut by_place = BTreeMap::<_, Vec<_>>::new();
+        for (line, place) in self.lines.iter().enumerate() {
+            by_place.entry(place).or_default().push(Goal::Line(line));
+        }
+        by_place
     }
 
     pub fn place_of_counter(&self, counter: u32) -> Option<&Place> {

@@ -1,6 +1,7 @@
 //! Chooses the sources of a compile_commands.json, and gives the flags of each.
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,7 +10,7 @@ use super::database::{self, Compilation};
 use super::flags::Translator;
 use super::paths::portable_path;
 use crate::frontend::source;
-use crate::model::suite::BuildSpec;
+use crate::model::suite::{BuildSpec, Database, Suite};
 use crate::sys::error::bad_input;
 
 /// A note names at most this many of the files that are not C.
@@ -30,8 +31,11 @@ pub struct Choice<'a> {
 /// Returns the notes on what was left out or changed.
 pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<Vec<String>> {
     let path = if path.is_dir() { path.join("compile_commands.json") } else { path.into() };
-    let all = database::read(&path)?;
-    let (chosen, others) = choice.apply(&all, &path)?;
+    let base = Path::new(".").canonicalize()?;
+    let all = database::read(&path, &base)?;
+    let (chosen, others) = choice.apply(&all, &path, &base)?;
+    let mut left_out: Vec<_> =
+        choice.excluded.iter().map(|name| portable_path(Path::new(name), &base)).collect();
 
     let mut notes = Vec::new();
     if let Some(relocation) = all.first().and_then(Compilation::relocation) {
@@ -44,9 +48,10 @@ pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<V
     let mut unusable = Vec::new();
     for compilation in chosen {
         let name = &compilation.source;
-        let words = match usable_words(compilation) {
+        let words = match usable_words(compilation, &base) {
             Ok(words) => words,
             Err(why) if choice.files.is_empty() => {
+                left_out.push(name.clone());
                 unusable.push(format!("{name} is left out, since {why}"));
                 continue;
             }
@@ -71,6 +76,10 @@ pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<V
     if spec.targets.iter().all(String::is_empty) {
         spec.targets.clear();
     }
+    if choice.files.is_empty() {
+        let path = portable_path(&path, &base);
+        spec.database = Some(Database { path, targets: choice.targets.to_vec(), left_out });
+    }
 
     notes.extend(unusable);
     notes.extend(other_languages_note(&others));
@@ -80,12 +89,66 @@ pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<V
     Ok(notes)
 }
 
+/// Gives a stored suite the sources that its database has gained, and takes away those that it has
+/// lost. So the suite still builds when a function moves to a new file. Returns a note on each.
+///
+/// Without a database that can be read, as in a fresh checkout, the suite stays as it is.
+pub fn follow_database(suite: &mut Suite, base: &Path) -> Result<Vec<String>> {
+    let Some(Database { path, targets, left_out }) = &suite.subject.database else {
+        return Ok(Vec::new());
+    };
+    let base = base.canonicalize()?;
+    let path = base.join(path);
+    let Ok(all) = database::read(&path, &base) else { return Ok(Vec::new()) };
+    let choice = Choice { files: &[], targets, excluded: left_out };
+    let Ok((chosen, _)) = choice.apply(&all, &path, &base) else { return Ok(Vec::new()) };
+
+    let old = suite.subject.clone();
+    let mut notes = Vec::new();
+    let mut old_units = Vec::new();
+    for (unit, name) in old.sources.iter().enumerate() {
+        if base.join(name).exists() || chosen.iter().any(|each| each.source == *name) {
+            old_units.push(Some(unit));
+        } else {
+            notes.push(format!("{name} is no longer in the project"));
+        }
+    }
+    let mut added: Vec<(&Compilation, Vec<String>)> = Vec::new();
+    for each in chosen.into_iter().filter(|each| !old.sources.contains(&each.source)) {
+        if let Ok(words) = usable_words(each, &base)
+            && added.iter().all(|(known, _)| known.source != each.source)
+        {
+            notes.push(format!("{} is new in the project, and is built too", each.source));
+            added.push((each, Translator::default().translate(&words, each)));
+        }
+    }
+    if notes.is_empty() || old_units.is_empty() && added.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    // The added sources get no units, which marks them as ones that may be left out.
+    suite.renumber_units(&old_units);
+    let spec = &mut suite.subject;
+    let units = || old_units.iter().flatten().copied();
+    spec.sources = units().map(|unit| old.sources[unit].clone()).collect();
+    spec.own_flags =
+        units().map(|unit| old.own_flags.get(unit).cloned().unwrap_or_default()).collect();
+    spec.targets = units().map(|unit| old.targets.get(unit).cloned().unwrap_or_default()).collect();
+    for (compilation, flags) in added {
+        spec.sources.push(compilation.source.clone());
+        spec.own_flags.push(flags);
+        spec.targets.push(compilation.target().unwrap_or_default());
+    }
+    Ok(notes)
+}
+
 impl Choice<'_> {
     /// Returns the wanted compilations, and the sources that would be wanted if they were C.
     fn apply<'c>(
         &self,
         all: &'c [Compilation],
         database: &Path,
+        base: &Path,
     ) -> Result<(Vec<&'c Compilation>, BTreeSet<&'c str>)> {
         let shown = database.display();
         if let Some(unknown) =
@@ -100,7 +163,7 @@ impl Choice<'_> {
             return Err(bad_input!("{shown} has no target {unknown}. {hint}"));
         }
         let portable = |names: &[String]| -> Vec<_> {
-            names.iter().map(|name| portable_path(Path::new(name))).collect()
+            names.iter().map(|name| portable_path(Path::new(name), base)).collect()
         };
         let files = portable(self.files);
         let excluded = portable(self.excluded);
@@ -116,7 +179,7 @@ impl Choice<'_> {
             } else if excluded.iter().any(|start| Path::new(&each.source).starts_with(start)) {
                 continue;
             } else if each.source.ends_with(".c") {
-                chosen.push(each);
+                chosen.extend((!is_exported(each, base)).then_some(each));
             } else {
                 others.insert(each.source.as_str());
             }
@@ -138,9 +201,17 @@ fn is_for(compilation: &Compilation, target: &str) -> bool {
             .is_some_and(|output| output.ancestors().any(|each| each.ends_with(target)))
 }
 
+/// Once the exported tests are a part of the project's build, its database lists them too.
+fn is_exported(compilation: &Compilation, base: &Path) -> bool {
+    let first_line = std::fs::File::open(base.join(&compilation.source))
+        .and_then(|file| BufReader::new(file).lines().next().transpose());
+    compilation.target().is_some_and(|target| target.starts_with("covhound_"))
+        || first_line.is_ok_and(|line| line.is_some_and(|line| line.contains("made by covhound")))
+}
+
 /// The command line of a compilation whose source can be read. An error follows the word "since".
-fn usable_words(compilation: &Compilation) -> Result<Vec<String>, String> {
-    let path = Path::new(&compilation.source);
+fn usable_words(compilation: &Compilation, base: &Path) -> Result<Vec<String>, String> {
+    let path = &base.join(&compilation.source);
     if !path.exists() {
         return Err("it does not exist. If the build generates it, build the project first".into());
     }

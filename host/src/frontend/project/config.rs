@@ -6,24 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Deserialize;
 
+use crate::model::finding::Acceptance;
 use crate::model::interface::Interface;
 use crate::sys::error::bad_input;
 use crate::sys::text::{nearest, without_byte_order_mark};
 
 const FILE_NAME: &str = "covhound.toml";
-const KEYS: [&str; 11] = [
-    "flags",
-    "exclude",
-    "exclude_files",
-    "depth",
-    "ranges",
-    "lengths",
-    "support",
-    "types",
-    "assertions",
-    "allocators",
-    "stubs",
-];
 const MAX_DEPTH: u8 = 8;
 
 /// TOML reads `f.x = ...` as a table, and `"f.x" = ...` as one key.
@@ -51,6 +39,7 @@ pub struct Config {
     assertions: BTreeSet<String>,
     allocators: BTreeSet<String>,
     stubs: BTreeSet<String>,
+    pub accept: Vec<Acceptance>,
 }
 
 /// A table with one `f.x` key for each entry, however the user spelled it.
@@ -77,9 +66,10 @@ fn parse_error(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Erro
     let offset = error.span().map_or(0, |span| span.start);
     let line = 1 + text[..offset].matches('\n').count();
     if let Some(rest) = error.message().strip_prefix("unknown field `")
-        && let Some((key, _)) = rest.split_once('`')
+        && let Some((key, expected)) = rest.split_once('`')
     {
-        let meant = nearest(key, KEYS.into_iter()).unwrap_or_default();
+        // The message goes on to list the keys that there are, each in backticks.
+        let meant = nearest(key, expected.split('`').skip(1).step_by(2)).unwrap_or_default();
         return bad_input!("{shown}:{line}: there is no key `{key}`. Did you mean `{meant}`?");
     }
     bad_input!("{shown}:{line}: {}", error.message())
@@ -112,6 +102,18 @@ impl Config {
                 ));
             }
         }
+        for (entry, number) in self.accept.iter().zip(1..) {
+            if entry.reason.trim().is_empty() {
+                return Err(bad_input!(
+                    "{shown}: [[accept]] number {number} needs a `reason` that is not empty"
+                ));
+            }
+            if entry.kind.is_none() && entry.function.is_none() && entry.file.is_none() {
+                return Err(bad_input!(
+                    "{shown}: [[accept]] number {number} must name a `kind`, a `function` or a `file`"
+                ));
+            }
+        }
         if self.depth.is_some_and(|depth| depth > MAX_DEPTH) {
             return Err(bad_input!("{shown}: `depth` may be at most {MAX_DEPTH}"));
         }
@@ -129,7 +131,7 @@ impl Config {
             assertions: self.assertions.clone(),
             allocators: self.allocators.clone(),
             stubbed: self.stubs.clone(),
-            ..Interface::default()
+            ..Interface::unconfigured()
         };
         interface.selection.excluded = self.exclude.clone();
         interface

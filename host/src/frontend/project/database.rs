@@ -29,9 +29,11 @@ pub struct Compilation {
     /// The folder that it ran in, on the machine that it ran on.
     directory: PathBuf,
     relocation: Option<Relocation>,
+    base: PathBuf,
 }
 
-pub fn read(path: &Path) -> Result<Vec<Compilation>> {
+/// `base` is the canonical folder that a suite's names are relative to.
+pub fn read(path: &Path, base: &Path) -> Result<Vec<Compilation>> {
     let shown = path.display();
     let unreadable =
         |error| bad_input!("cannot read {shown}: {error}. CMake and Bear can write one");
@@ -54,13 +56,14 @@ pub fn read(path: &Path) -> Result<Vec<Compilation>> {
             shell,
             directory,
             relocation: None,
+            base: base.into(),
         });
     }
     let sources: Vec<_> = compilations.iter().map(|each| each.locate(&each.entry.file)).collect();
     let relocation = Relocation::find(&sources, &folder);
     for each in &mut compilations {
         each.relocation.clone_from(&relocation);
-        each.source = portable_path(&each.locate(&each.entry.file));
+        each.source = each.name_of(&each.entry.file);
     }
     Ok(compilations)
 }
@@ -76,6 +79,11 @@ impl Compilation {
     /// Where a path in its command lies on this machine.
     pub fn locate(&self, written: &str) -> PathBuf {
         paths::locate(&self.directory.join(as_path(written, self.shell)), self.relocation.as_ref())
+    }
+
+    /// The name that a suite has for a path in its command.
+    pub fn name_of(&self, written: &str) -> String {
+        portable_path(&self.locate(written), &self.base)
     }
 
     pub fn relocation(&self) -> Option<&Relocation> {

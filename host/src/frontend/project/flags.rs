@@ -6,7 +6,7 @@ use std::path::Path;
 use super::database::Compilation;
 use super::libc_headers;
 use super::options::{self, Meaning, ParsedOption};
-use super::paths::{portable_path, starts_as_on_windows};
+use super::paths::starts_as_on_windows;
 
 /// In a compiler's name or flags, these suggest a target whose `long` has fewer than 64 bits.
 const NARROW_LONG: [&str; 10] =
@@ -72,9 +72,8 @@ impl Translator {
 
     /// The options of a command, in the order in which the preprocessor takes them.
     fn parse(&mut self, command: &[String], compilation: &Compilation) -> Vec<ParsedOption> {
-        let is_source = |word: &str| {
-            !word.starts_with('-') && portable_path(&compilation.locate(word)) == compilation.source
-        };
+        let is_source =
+            |word: &str| !word.starts_with('-') && compilation.name_of(word) == compilation.source;
         // A wrapper such as ccache may come before the compiler, so every leading word is noted.
         let mut words = command.iter().peekable();
         let mut is_microsofts = false;
@@ -110,7 +109,7 @@ impl Translator {
         compilation: &Compilation,
     ) -> Option<String> {
         let folder = compilation.locate(written);
-        let name = portable_path(&folder);
+        let name = compilation.name_of(written);
         if is_foreign(&name) {
             self.foreign_paths.insert(written.into());
             return None;
@@ -135,7 +134,7 @@ impl Translator {
     ) -> Option<String> {
         let header = compilation.locate(written);
         if header.exists() {
-            Some(format!("{option}{}", portable_path(&header)))
+            Some(format!("{option}{}", compilation.name_of(written)))
         } else if starts_as_on_windows(written) {
             self.foreign_paths.insert(written.into());
             None

@@ -7,12 +7,12 @@ use std::path::{Component, Path, PathBuf};
 /// This many sources are enough to tell where a project has moved to.
 const SOURCES_CONSULTED: usize = 50;
 
-/// A path relative to the current folder if it lies there, so that a suite can move with its
-/// project. Any other path is absolute.
-pub fn portable_path(path: &Path) -> String {
-    let path = path.canonicalize().unwrap_or_else(|_| without_dots(path));
-    let here = Path::new(".").canonicalize().unwrap_or_default();
-    let near = path.strip_prefix(here).unwrap_or(&path);
+/// A path relative to the canonical folder `base` if it lies there, so that a suite can move with
+/// its project. Any other path is absolute.
+pub fn portable_path(path: &Path, base: &Path) -> String {
+    let path = base.join(path);
+    let path = path.canonicalize().unwrap_or_else(|_| without_dots(&path));
+    let near = path.strip_prefix(base).unwrap_or(&path);
     if near.as_os_str().is_empty() { ".".into() } else { near.to_string_lossy().into_owned() }
 }
 

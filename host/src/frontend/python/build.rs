@@ -77,6 +77,8 @@ impl PythonBuild {
         let request = json!({
             "path": path,
             "interface": spec.python,
+            // Only `gen` has settings, and it has an interface too if it keeps a suite.
+            "extends_interface": spec.library.is_some(),
             "named": settings.selection.named,
             "excluded": settings.selection.excluded,
             "ranges": settings.ranges,

@@ -21,6 +21,8 @@ pub struct Facts {
     /// The functions to test and the types of their arguments. It is stored in the suite, for the
     /// Python runtime and for the export of tests.
     pub interface: serde_json::Value,
+    /// For each function of the interface, its name if the file no longer has it in that form.
+    pub gone: Vec<Option<String>>,
     /// How many counters the instrumented source has.
     pub counters: usize,
     decisions: Vec<Decision>,

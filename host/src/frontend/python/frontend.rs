@@ -14,9 +14,10 @@ use crate::frontend::{
     Build, Frontend, Isolation, ManualBuild, Sites, SourceEditor, Span, Subject, WorkerImage,
 };
 use crate::model::coverage::Place;
-use crate::model::document::Document;
+use crate::model::document::{Document, Fragment};
 use crate::model::input::InputChannels;
-use crate::model::suite::BuildSpec;
+use crate::model::snapshot::Definition;
+use crate::model::suite::{BuildSpec, Test};
 use crate::sys::error::bad_input;
 use crate::sys::interpreter::Interpreter;
 
@@ -85,6 +86,7 @@ impl Frontend for PythonFrontend {
             seeds: facts.openings(),
             work_before_retries: WORK_OF_A_LONG_RUN,
             api: None,
+            focus: None,
             tests_functions: !facts.is_script(),
             driver_can_crash: false,
             consults_chance: facts.consults_chance,
@@ -124,6 +126,23 @@ impl Build for PythonBuild {
 
     fn documents(&self) -> Result<Vec<Document>> {
         Ok(vec![self.facts.document(&self.name, &self.text)])
+    }
+
+    /// The code is hashed without its blank lines and the lines that are only comments.
+    fn definitions(&self) -> Result<Vec<Definition>> {
+        let document = self.facts.document(&self.name, &self.text);
+        let lines: Vec<_> = document.lines().map(<[u8]>::trim_ascii_end).collect();
+        let definition = |function: &Fragment| {
+            let mut code = lines.get(function.lines.clone()).unwrap_or_default().to_vec();
+            code.retain(|line| !matches!(line.trim_ascii_start(), [] | [b'#', ..]));
+            Definition::new(&self.name, function.name(), &code.join(&b'\n'))
+        };
+        Ok(document.outline.functions.iter().map(definition).collect())
+    }
+
+    fn misfit_of(&self, test: &Test) -> Option<String> {
+        let gone = self.facts.gone[test.input.chosen_function(self.facts.gone.len())?].as_ref()?;
+        Some(format!("there is no function {gone} with the parameters that it had"))
     }
 
     /// Both workers number their sites in the same way.

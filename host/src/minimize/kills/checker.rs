@@ -27,6 +27,7 @@ pub struct KillChecker<'a> {
     pub(super) runner: MutantRunner<'a>,
     /// All the kills that are goals.
     pub(super) wanted: GoalSet,
+    killed_before: usize,
     pub(super) limits: Limits,
     /// This sets no limit. It only counts the work.
     pub(super) budget: Budget,
@@ -43,19 +44,19 @@ impl<'a> KillChecker<'a> {
         limits: Limits,
         candidates: &mut Vec<Candidate>,
     ) -> Result<Self> {
-        let Hunted { runner, wanted, killers, .. } = hunted;
+        let Hunted { runner, wanted, killed_before, killers, .. } = hunted;
         let inputs: Vec<_> = killers.iter().map(|(input, _)| input.clone()).collect();
         let runs =
             executor.run_to_end(&inputs, &Request { counts: true, ..Request::plain(limits) })?;
         for ((input, kills), run) in killers.into_iter().zip(runs) {
             if run.end == End::Exit(0) || (run.end.can_be_a_test() && !subject.tests_functions) {
-                let mut goals = subject.flow.solve(&run.counts);
+                let mut goals = subject.wanted_in_search(subject.flow.solve(&run.counts));
                 goals.union_with(&kills);
                 candidates.push(Candidate { input, goals, doubtful: run.doubtful });
             }
         }
         let budget = Budget::outside_the_search();
-        Ok(Self { runner, wanted, limits, budget, last_survivor: None })
+        Ok(Self { runner, wanted, killed_before, limits, budget, last_survivor: None })
     }
 
     /// Starts new workers, which inherit the cores that this thread may use.
@@ -134,8 +135,9 @@ impl<'a> KillChecker<'a> {
         let reached = GoalSet::union_of(tests);
         let wanted = || self.wanted.iter().filter(|goal| matches!(goal, Goal::OutputKill(_)));
         KillCount {
-            mutants: wanted().count(),
-            killed_by_output: wanted().filter(|&goal| reached.contains(goal)).count(),
+            mutants: self.killed_before + wanted().count(),
+            killed_by_output: self.killed_before
+                + wanted().filter(|&goal| reached.contains(goal)).count(),
         }
     }
 

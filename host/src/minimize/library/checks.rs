@@ -9,7 +9,8 @@ use crate::model::calls::{Reading, Recording, TestCase};
 pub struct Reports<'a> {
     /// The first is that of the undisturbed run.
     pub of_runs: &'a [Vec<u8>],
-    /// Those of the runs that differ from the first only in the size of `strcmp`'s results.
+    /// Those of the runs that differ from the first only in the size of `strcmp`'s results, or
+    /// in the numbers of the source's lines.
     pub resized: &'a [Vec<u8>],
 }
 

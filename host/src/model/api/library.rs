@@ -67,6 +67,8 @@ pub struct Function {
     /// Why a test cannot call it, if none can.
     pub obstacle: Option<Obstacle>,
 
+    /// The functions that it calls or takes the address of.
+    pub callees: Vec<FunctionId>,
     pub success: Success,
     pub variadic: Option<Variadic>,
     /// It returns a new object, and not one that lies in another.
@@ -262,6 +264,25 @@ impl Api {
     /// The functions of this name. Static functions of several sources may share one.
     pub fn functions_named(&self, name: &str) -> impl Iterator<Item = FunctionId> {
         (0..self.functions.len()).filter(move |&id| self.functions[id].name == name)
+    }
+
+    /// Says of each function whether it is one of these, or can get to one through its calls.
+    pub fn leading_to(&self, names: &BTreeSet<String>) -> Vec<bool> {
+        let mut callers = vec![Vec::new(); self.functions.len()];
+        for (id, function) in self.functions.iter().enumerate() {
+            for &callee in &function.callees {
+                callers[callee].push(id);
+            }
+        }
+        let mut leads = vec![false; self.functions.len()];
+        let mut waiting: Vec<_> =
+            (0..leads.len()).filter(|&id| names.contains(&self.functions[id].name)).collect();
+        while let Some(id) = waiting.pop() {
+            if !std::mem::replace(&mut leads[id], true) {
+                waiting.extend(&callers[id]);
+            }
+        }
+        leads
     }
 
     /// Whether one call of a function can affect another through something that no argument holds.

@@ -1,9 +1,12 @@
 //! The functions that covhound supplies: for those that no source defines, and as callbacks.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::types::{Signature, TypeId};
 use super::usage::SlotId;
+use crate::sys::json;
 
 /// An index into `Api::stubs`.
 pub type StubId = usize;
@@ -21,6 +24,8 @@ pub struct Stub {
     pub is_callback: bool,
     /// What the library's calls point to in their variable arguments, after each one's index.
     pub variadic_outputs: Vec<(usize, TypeId)>,
+    /// The members that a stored suite has its log show, and that are gone.
+    pub lost_members: Vec<String>,
 }
 
 /// What a stub does unless a test tells it otherwise. A suite stores this, because it is inferred
@@ -39,6 +44,11 @@ pub struct StubBehaviour {
     /// of a stub of format 1 does not.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub logs_contents: bool,
+    /// For the index of each parameter whose struct the log shows, its members in the log's order,
+    /// such as `size.width`. So the log stays the same when a member is added or moved. It is
+    /// `None` in a suite of an earlier release.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "json::on_one_line")]
+    pub logged_members: Option<BTreeMap<usize, Vec<String>>>,
     /// What its log shows of its variable arguments.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variadic: Option<VariadicRole>,

@@ -163,6 +163,13 @@ impl Types {
         }
     }
 
+    /// The type of the member at a path such as `size.width`.
+    pub fn member_at(&self, record: TypeId, path: &str) -> Option<TypeId> {
+        path.split('.').try_fold(record, |outer, name| {
+            Some(self.members(outer).iter().find(|member| member.name == name)?.of)
+        })
+    }
+
     /// It is empty for anything but a record.
     pub fn members(&self, id: TypeId) -> &[Slot] {
         self.record(id).map_or(&[], |record| &record.members)

@@ -32,6 +32,17 @@ impl Binder {
 
     /// `unit` is the source whose private names the steps may use.
     pub fn bind(&mut self, steps: &[named::Step], unit: Option<usize>) -> Bound<TestCase> {
+        let (case, lost_check) = self.bind_what_fits(steps, unit)?;
+        lost_check.map_or(Ok(case), Err)
+    }
+
+    /// Leaves out the checks that do not fit, since the test can run without them. It also returns
+    /// why the first of those does not.
+    pub fn bind_what_fits(
+        &mut self,
+        steps: &[named::Step],
+        unit: Option<usize>,
+    ) -> Bound<(TestCase, Option<String>)> {
         self.learn_types(unit)?;
         let api = &self.api;
         let mut test = TestBinder {
@@ -40,11 +51,17 @@ impl Binder {
             case: TestCase { unit, is_recorded: true, ..TestCase::new(api) },
             variables: BTreeMap::new(),
         };
+        let mut lost_check = None;
         for step in steps {
-            let step = test.step(step).map_err(visible)?;
-            test.case.steps.push(Arc::new(step));
+            match test.step(step).map_err(visible) {
+                Ok(bound) => test.case.steps.push(Arc::new(bound)),
+                Err(why) if matches!(step, named::Step::Check { .. }) => {
+                    lost_check.get_or_insert(why);
+                }
+                Err(why) => return Err(why),
+            }
         }
-        Ok(test.case)
+        Ok((test.case, lost_check))
     }
 
     /// The steps that the C of a test of format 1 stands for.
@@ -436,7 +453,23 @@ impl TestBinder<'_> {
         Ok(Value::Array(given.iter().map(|each| self.value(each, inner)).collect::<Bound<_>>()?))
     }
 
+    /// The call of a stub is expected as text, such as `hal_open({speed = 9600})`.
+    fn require_logged_members(&self, call: &str) -> Bound<()> {
+        let (name, arguments) = call.split_once('(').unwrap_or_default();
+        let Some(stub) = self.api.stub_named(name) else { return Ok(()) };
+        let mut lost = self.api.stubs[stub].lost_members.iter();
+        match lost.find(|member| arguments.contains(&format!("{member} = "))) {
+            Some(member) => Err(format!("the argument of {name} has no member {member}")),
+            None => Ok(()),
+        }
+    }
+
     fn check(&mut self, that: &named::Probe, is: &named::Expected) -> Bound<Check> {
+        if let (named::Probe::StubCall(_), named::Expected::Equal(named::Value::Text(call))) =
+            (that, is)
+        {
+            self.require_logged_members(&String::from_utf8_lossy(&call.0))?;
+        }
         let mut located = Located::of_type(self.api.int_type, NO_SLOT);
         let probe = match that {
             named::Probe::Place(parts) => {

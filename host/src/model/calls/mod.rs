@@ -26,6 +26,7 @@
 //! - [`numerals`]: the way in which each integer is written.
 //! - [`render`]: writes named steps as C.
 //! - [`identifiers`]: the names that they use.
+//! - [`update`]: gives them new checks, or the new name of a function.
 //! - [`flaws`]: what a person may have broken in them.
 //! - [`format_1`]: reads them from the C that a suite of format 1 holds.
 
@@ -47,6 +48,7 @@ pub mod render;
 mod scope;
 mod step;
 mod store;
+mod update;
 mod validity;
 mod variables;
 
@@ -62,5 +64,5 @@ pub use self::step::{
     Access, Call, Check, Expected, Place, Probe, Root, Step, StreamMode, Value, Variable,
     VariableId,
 };
-
+pub use self::update::{rename_function, with_checks_of};
 pub use self::variables::{Located, Variables};

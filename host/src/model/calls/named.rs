@@ -244,9 +244,3 @@ mod in_order {
         Ok(members)
     }
 }
-
-/// Writes each step on one line, so that a suite stays short and its diffs are easy to read.
-pub fn one_to_a_line<S: serde::Serializer>(steps: &[Step], to: S) -> Result<S::Ok, S::Error> {
-    let lines: Result<Vec<_>, _> = steps.iter().map(serde_json::value::to_raw_value).collect();
-    to.collect_seq(lines.map_err(serde::ser::Error::custom)?)
-}

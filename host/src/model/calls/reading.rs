@@ -36,8 +36,8 @@ pub struct WrittenFile {
 }
 
 /// What all `runs` agree on at the nth probe, or `None` if they do not. The `resized` runs differ
-/// from the first only in the size of `strcmp`'s results, so a number that varies only there still
-/// has its sign.
+/// from the first only in the size of `strcmp`'s results or of `__LINE__`, so a number that varies
+/// only there still has its sign.
 pub fn steady_reading(
     runs: &[Vec<Reading>],
     resized: &[Vec<Reading>],
@@ -60,6 +60,29 @@ pub fn steady_reading(
         _ => None,
     };
     sign(first).filter(|wanted| resized.iter().all(|run| sign(&run[nth]).as_ref() == Some(wanted)))
+}
+
+/// The calls in a log of stubs' calls, each of which ends with a NUL and a space.
+fn logged_calls(log: &Reading) -> Vec<&[u8]> {
+    let Reading::Bytes(log) = log else { return Vec::new() };
+    let entries = log.split(|&byte| byte == 0).map(<[u8]>::trim_ascii_start);
+    entries.filter(|entry| !entry.is_empty()).collect()
+}
+
+/// For each call in the first of some `logs`, its text if all agree on that. So a call that logs a
+/// line number costs no check of the others.
+pub fn steady_calls<'a>(mut logs: impl Iterator<Item = &'a Reading>) -> Vec<Option<&'a [u8]>> {
+    let mut steady: Vec<_> =
+        logs.next().map_or(Vec::new(), logged_calls).into_iter().map(Some).collect();
+    for calls in logs.map(logged_calls) {
+        if calls.len() != steady.len() {
+            return Vec::new();
+        }
+        for (known, call) in steady.iter_mut().zip(calls) {
+            known.take_if(|known| *known != call);
+        }
+    }
+    steady
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::case::TestCase;
-use super::reading::{Reading, WrittenFile, steady_reading};
+use super::reading::{Reading, WrittenFile, steady_calls, steady_reading};
 use super::recording::{Rank, Recording};
 use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, VariableId};
 use super::variables::{Located, Variables};
@@ -47,6 +47,10 @@ impl TestCase {
                     &runs[0][nth_probe],
                     steady_reading(runs, resized, nth_probe),
                 );
+                if *probe == Probe::StubCalls && recorder.call_at.is_some() {
+                    let logs = runs.iter().chain(resized).map(|run| &run[nth_probe]);
+                    recorder.stub_log(steady_calls(logs));
+                }
                 nth_probe += 1;
             } else {
                 recorder.is_main = index >= main_call;
@@ -134,7 +138,6 @@ impl<'a> Recorder<'a> {
             }
             (Probe::Files, Some(Reading::Files(files))) => self.files(&files, before),
             (Probe::StubCallCount, steady) => self.stub_call_count(first, steady),
-            (Probe::StubCalls, Some(Reading::Bytes(log))) => self.stub_log(&log),
             (Probe::LiveBlocks, steady) => {
                 if let Some(Reading::Integer(blocks)) = steady {
                     let rank = self.rank_of_output(first != before.unwrap_or(&Reading::Integer(0)));
@@ -202,10 +205,10 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Each entry of the log ends with a NUL and a space.
-    fn stub_log(&mut self, log: &[u8]) {
-        let entries = log.split(|&byte| byte == 0).map(<[u8]>::trim_ascii_start);
-        for (entry, nth) in entries.filter(|entry| !entry.is_empty()).zip(1..) {
+    /// A call that differed between the runs is `None`.
+    fn stub_log(&mut self, calls: Vec<Option<&[u8]>>) {
+        for (entry, nth) in calls.into_iter().zip(1..) {
+            let Some(entry) = entry else { continue };
             self.push(
                 Probe::StubCall(nth),
                 Expected::Text(entry.into()),

@@ -9,9 +9,10 @@ use super::files::{
     holds_other_kind, place_for_tests, refuse_other_kind, remove_same_kind, replace_same_kind,
 };
 use super::verify::{self, Verification};
-use super::{ci, pytest};
+use super::{ci, forms, pytest};
 use crate::exec::binding::bind_all;
 use crate::frontend::{self, Tools};
+use crate::model::coverage::Line;
 use crate::model::suite::{self, Suite};
 use crate::output::details::Details;
 use crate::output::report::RunContext;
@@ -73,11 +74,9 @@ pub fn export(options: &ExportOptions) -> Result<Exported> {
         Format::Ceedling => c_tests(options, Framework::Ceedling),
         Format::Pytest => pytest_file(options),
         Format::Testcomp => testcomp_zip(options),
-        Format::Lcov => ci_file(options, |details, _, base| ci::lcov(details, base)),
-        Format::Cobertura => ci_file(options, |details, _, base| ci::cobertura(details, base)),
-        Format::Sarif => {
-            ci_file(options, |details, context, _| ci::sarif(details, &context.findings))
-        }
+        Format::Lcov => coverage_file(options, ci::lcov),
+        Format::Cobertura => coverage_file(options, ci::cobertura),
+        Format::Sarif => sarif_file(options),
     }
 }
 
@@ -96,14 +95,15 @@ fn runnable_tests(
 }
 
 fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
-    let StoredSuite { mut suite, base } = StoredSuite::open(&options.folder)?;
+    let StoredSuite { mut suite, base, mut notes } = StoredSuite::open(&options.folder)?;
     if suite.subject.python.is_some() {
         return Err(bad_input!("the suite tests Python. Use --format pytest"));
     }
     // Only the objects tell what the tests must set up, so the subject is built first.
     let tools = Tools { cc: options.cc.clone(), ..Tools::default() };
     let build = frontend::find_compiler(&tools)?.build_plain(&suite.subject, &base)?;
-    bind_all(build.api(), &mut suite.tests)?;
+    bind_all(&*build, &suite.made_from, &mut suite.tests)?;
+    forms::settle_stored(&*build, &mut suite.tests)?;
 
     let base = base.canonicalize()?;
     let out = place_for_tests(&options.out, "c")?;
@@ -122,7 +122,6 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
     }
 
     // A folder of tests may well have a build file of the user's own.
-    let mut notes = Vec::new();
     if let Some((path, text)) = c::project_file(&rendered, &places)? {
         if holds_other_kind(&path, c::PROJECT_HEADING.as_bytes()) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -148,7 +147,7 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
 }
 
 fn pytest_file(options: &ExportOptions) -> Result<Exported> {
-    let StoredSuite { suite, base } = StoredSuite::open(&options.folder)?;
+    let StoredSuite { mut suite, base, .. } = StoredSuite::open(&options.folder)?;
     if suite.subject.python.is_none() {
         return Err(bad_input!("pytest tests Python, and this suite does not. Use --format c"));
     }
@@ -157,6 +156,7 @@ fn pytest_file(options: &ExportOptions) -> Result<Exported> {
     if file.is_dir() {
         file.push(pytest::file_name(&source));
     }
+    forms::settle_python(&suite.subject, &mut suite.tests);
     let text = pytest::export(&suite, &source, file.parent().unwrap_or(&file))?;
     replace_same_kind(&file, &text, pytest::HEADING.len())?;
 
@@ -200,7 +200,7 @@ fn testcomp_zip(options: &ExportOptions) -> Result<Exported> {
     // With `--bound`, the tests belong to the changed copy of the source.
     let (name, path) = match spec.derived.get(source) {
         Some(copy) => (copy, folder.join(copy)),
-        None => (source, stored::base_folder(folder, &spec.sources).join(source)),
+        None => (source, stored::base_folder(folder, &spec).join(source)),
     };
     let program = std::fs::read(path).map_err(|error| {
         bad_input!(
@@ -214,15 +214,36 @@ fn testcomp_zip(options: &ExportOptions) -> Result<Exported> {
     Ok(Exported { tests: Some(tests.len()), ..Exported::default() })
 }
 
-/// `render` is given coverage.json, what report.json says of the run, and the sources' base folder.
-fn ci_file(
+/// `render` is given the lines, and the folder that their paths are relative to.
+fn coverage_file(
     options: &ExportOptions,
-    render: impl FnOnce(&Details, &RunContext, &Path) -> Result<String>,
+    render: fn(&[Line], &Path) -> Result<String>,
 ) -> Result<Exported> {
+    let tools = Tools { cc: options.cc.clone(), gcov: None, python: options.python.clone() };
+    let measured = ci::current_coverage(&options.folder, &tools)?;
+    write_for_ci(&options.out, &render(&measured.lines, &measured.checkout.root)?)?;
+    Ok(Exported { notes: measured.notes, ..Exported::default() })
+}
+
+/// Only a search can tell the findings of edited sources, so these cannot just be measured again.
+fn sarif_file(options: &ExportOptions) -> Result<Exported> {
+    let StoredSuite { suite, base, .. } = StoredSuite::open(&options.folder)?;
     let details = Details::load(&options.folder)?;
-    let context = RunContext::load(&options.folder)?;
-    let base = RunContext::base_folder(context.as_ref(), &options.folder, &[]).canonicalize()?;
-    let text = render(&details, &context.unwrap_or_default(), &base)?;
-    replace_same_kind(&options.out, &text, text.len().min(CI_SIGNATURE_LENGTH))?;
-    Ok(Exported::default())
+    let changed = suite.made_from.changed_files(&base);
+    if !changed.is_empty() || !details.is_of(&suite) {
+        return Err(bad_input!(
+            "{} has changed since the findings and the coverage were recorded. Run `covhound gen --keep` first",
+            changed.first().unwrap_or(&"the suite")
+        ));
+    }
+    let findings = RunContext::load(&options.folder)?.unwrap_or_default().findings;
+    let checkout = ci::Checkout::new(&base.canonicalize()?, details.renumbered);
+    let (text, note) =
+        ci::sarif(&findings, (details.lines, &details.untaken), &suite.subject.sources, checkout)?;
+    write_for_ci(&options.out, &text)?;
+    Ok(Exported { notes: Vec::from_iter(note), ..Exported::default() })
+}
+
+fn write_for_ci(out: &Path, text: &str) -> Result<()> {
+    replace_same_kind(out, text, text.len().min(CI_SIGNATURE_LENGTH))
 }

@@ -4,6 +4,7 @@
 //! - [`files`]: chooses where to write, and never replaces a file of another kind.
 //! - [`c`]: tests in plain C, for cmocka or for Unity.
 //! - [`pytest`]: tests in Python.
+//! - [`forms`]: settles the name, the comment and the fixture of each test, once.
 //! - [`naming`]: names for exported tests that say what each checks.
 //! - [`verify`]: builds and runs exported tests once.
 //! - [`ci`]: lcov, Cobertura, SARIF and JUnit.
@@ -12,6 +13,7 @@ mod c;
 pub mod ci;
 mod files;
 mod formats;
+pub mod forms;
 mod naming;
 mod pytest;
 pub mod verify;

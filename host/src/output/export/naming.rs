@@ -75,20 +75,27 @@ impl Description {
     }
 }
 
-/// A name for each description. No two are the same.
-pub fn names(descriptions: &[Description]) -> Vec<String> {
-    names_within(descriptions, LONGEST_NAME)
+/// A name for each description. No two are the same. One that is `given` a name keeps it, and an
+/// empty one stands for none.
+pub fn names_beside(descriptions: &[Description], given: &[&str]) -> Vec<String> {
+    names_within(descriptions, given, LONGEST_NAME)
 }
 
-pub fn names_within(descriptions: &[Description], longest: usize) -> Vec<String> {
+pub fn names_within(descriptions: &[Description], given: &[&str], longest: usize) -> Vec<String> {
     let mut by_subject = BTreeMap::<_, Vec<_>>::new();
     for (index, description) in descriptions.iter().enumerate() {
         by_subject.entry(&description.subject).or_default().push(index);
     }
-    let mut taken = BTreeSet::new();
+    let mut taken: BTreeSet<_> = given.iter().map(|name| name.to_string()).collect();
+    let mut unclaimed: BTreeSet<_> = given.iter().filter(|name| !name.is_empty()).collect();
     let mut uses = BTreeMap::new();
     let mut names = Vec::new();
     for (index, description) in descriptions.iter().enumerate() {
+        // A person who copies a test in a suite copies its name too.
+        if let Some(name) = given.get(index).filter(|name| unclaimed.remove(name)) {
+            names.push(name.to_string());
+            continue;
+        }
         // A suite may have thousands of tests of one program, and a few of those are enough to go by.
         const MOST_COMPARED: usize = 200;
         let group = &by_subject[&description.subject];
@@ -106,6 +113,12 @@ pub fn names_within(descriptions: &[Description], longest: usize) -> Vec<String>
         names.push(name);
     }
     names
+}
+
+/// A name without the ending, such as `_in_a_second_way`, that only keeps it apart from another.
+pub fn without_ordinal(name: &str) -> &str {
+    let numbered = name.strip_suffix("_way").and_then(|rest| rest.rsplit_once("_in_a_"));
+    numbered.map_or(name, |(start, _)| start)
 }
 
 pub fn ordinal(number: usize) -> String {
@@ -243,6 +256,19 @@ mod tests {
     fn described(circumstances: &[&str], outcome: &str) -> Description {
         let circumstances = circumstances.iter().map(|&each| each.into()).collect();
         Description { subject: "test_open".into(), circumstances, outcome: outcome.into() }
+    }
+
+    fn names(descriptions: &[Description]) -> Vec<String> {
+        names_beside(descriptions, &[])
+    }
+
+    #[test]
+    fn a_given_name_stays_even_if_a_new_test_comes_first() {
+        let descriptions = [described(&[], "fails"), described(&["after_init"], "fails")];
+        assert_eq!(
+            names_beside(&descriptions, &["", "test_open_fails"]),
+            ["test_open_fails_in_a_second_way", "test_open_fails"]
+        );
     }
 
     #[test]

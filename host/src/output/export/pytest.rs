@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::naming::{self, Description, in_words, text_in_words};
 use crate::model::document::words;
-use crate::model::suite::{Exit, Suite, Test};
+use crate::model::suite::{BuildSpec, Exit, Suite, Test};
 use crate::model::transcript::Check;
 use crate::output::templates::render;
 
@@ -26,8 +26,7 @@ pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
     let fixture = interface["alias"].as_str().unwrap_or("run");
     let module = interface["module"].as_str().unwrap_or_default();
 
-    let make_case = if is_script { script_case } else { function_case };
-    let cases: Vec<_> = suite.tests.iter().map(make_case).collect();
+    let cases: Vec<_> = suite.tests.iter().map(|test| case(test, &suite.subject)).collect();
     let imports: Vec<_> = ["asyncio", "itertools"]
         .into_iter()
         .filter(|name| cases.iter().any(|case| case.uses(name)))
@@ -59,6 +58,14 @@ pub fn export(suite: &Suite, source: &Path, folder: &Path) -> Result<String> {
     render("tests.py", &variables)
 }
 
+pub fn describe(test: &Test, spec: &BuildSpec) -> Description {
+    in_lower_case(&case(test, spec).description)
+}
+
+fn case(test: &Test, spec: &BuildSpec) -> Case {
+    if spec.tests_functions() { function_case(test) } else { script_case(test) }
+}
+
 /// How many packages enclose a module: 2 for `a.b.c`, and also for `a.b` in `a/b/__init__.py`.
 fn package_depth(module: &str, source: &Path) -> usize {
     module.matches('.').count() + usize::from(source.ends_with("__init__.py"))
@@ -76,16 +83,15 @@ fn has_extension_module(source: &Path) -> Result<bool> {
 
 /// What the template needs for each test function. `cases` are in the order of the suite's tests.
 fn test_functions(suite: &Suite, cases: &[Case], fixture: &str) -> Vec<Value> {
-    let descriptions: Vec<_> = cases.iter().map(|case| in_lower_case(&case.description)).collect();
     let mut functions = Vec::new();
-    for ((case, test), name) in cases.iter().zip(&suite.tests).zip(naming::names(&descriptions)) {
+    for (case, test) in cases.iter().zip(&suite.tests) {
         let fixtures = if suite.subject.tests_functions() && case.uses("capsys") {
             format!("capsys, {fixture}")
         } else {
             fixture.into()
         };
         functions.push(json!({
-            "name": name,
+            "name": test.exported_name(),
             "fixtures": fixtures,
             "variables": environment(test),
             "lines": case.lines,

@@ -1,7 +1,9 @@
 //! The result of an import.
 
 use crate::exec::fit::ImportedTest;
-use crate::model::suite::StoredInput;
+use crate::model::calls::format_1;
+use crate::model::finding::Finding;
+use crate::model::suite::{BuildSpec, StoredInput};
 
 #[derive(Default)]
 pub struct Imported {
@@ -24,4 +26,22 @@ impl Imported {
 /// A test that consists of the answers to `__VERIFIER_nondet_*` and its like.
 pub fn test_of_values(values: Vec<String>) -> ImportedTest {
     ImportedTest::Typed(Box::new(StoredInput { values, ..StoredInput::default() }))
+}
+
+impl Imported {
+    /// Adds the inputs of the findings of a run, whose suite has this `spec`.
+    pub fn add_findings(&mut self, findings: Vec<Finding>, spec: &BuildSpec) {
+        for Finding { name, mut input, calls, .. } in findings {
+            if let (Some(interface), Some(calls)) = (&spec.library, calls)
+                && spec.is_c_library()
+                && !input.calls_c_library()
+            {
+                input.take_transcript(format_1::answers_before_calls(&calls), interface);
+            }
+            match input.flaw() {
+                Some(flaw) => self.skipped.push((name, flaw)),
+                None => self.tests.push((name, ImportedTest::Typed(Box::new(input)))),
+            }
+        }
+    }
 }

@@ -13,11 +13,13 @@ use super::schedule::HuntSchedule;
 use super::sweep::Sweeper;
 use super::tactics::{Start, Tactics};
 use super::{lines, mending};
-use crate::exec::budget::Step;
+use crate::exec::Request;
+use crate::exec::budget::{Budget, Step, finished};
 use crate::frontend::{Sites, Subject};
 use crate::model::goal::{Goal, GoalSet};
 use crate::model::input::Input;
 use crate::model::method::Objective;
+use crate::model::run::Limits;
 use crate::model::strategy::Strategy;
 use crate::mutation::runner::MutantRunner;
 use crate::search::corpus::Corpus;
@@ -39,6 +41,8 @@ pub struct MutantHunter<'a> {
     wanted: GoalSet,
     /// Those of them that no input has made yet.
     pub(super) missing: GoalSet,
+    /// How many more mutants there are, which the tests that are kept kill.
+    killed_before: usize,
     pub(super) killers: Vec<(Input, GoalSet)>,
     /// One for each mutant.
     pub(super) leads: Vec<Leads>,
@@ -58,6 +62,8 @@ pub struct Hunted<'a> {
     pub runner: MutantRunner<'a>,
     /// All the kills that are goals.
     pub wanted: GoalSet,
+    /// How many more mutants there are, which the tests that are kept kill.
+    pub killed_before: usize,
     /// Each input with the kills that it was the first to make.
     pub killers: Vec<(Input, GoalSet)>,
     /// Inputs that take the branches with different outcomes.
@@ -120,6 +126,7 @@ impl<'a> MutantHunter<'a> {
             sites: subject.build.sites(&subject.trace)?,
             missing: wanted.clone(),
             wanted,
+            killed_before: 0,
             killers: given.iter().map(|input| (input.clone(), GoalSet::default())).collect(),
             outcomes: Outcomes::new(printing_lines),
             sweeper: Sweeper::default(),
@@ -130,13 +137,43 @@ impl<'a> MutantHunter<'a> {
         })
     }
 
+    /// Gives up the kills that the `kept` tests make with the checks that they have.
+    pub fn leave_to(&mut self, kept: Vec<Input>) -> Result<()> {
+        let budget = &mut Budget::outside_the_search();
+        let limits = Limits::FULL;
+        let mut made = GoalSet::default();
+        for baseline in finished(self.runner.baselines(kept, Request::plain(limits), budget))? {
+            let is_alive = |&&mutant: &&usize| !made.contains(Goal::OutputKill(mutant));
+            let pairs: Vec<_> = baseline
+                .reached
+                .iter()
+                .filter(is_alive)
+                .map(|&mutant| (&baseline, mutant))
+                .collect();
+            let differences = finished(self.runner.compare(&pairs, limits, budget))?;
+            for (&(_, mutant), difference) in pairs.iter().zip(differences) {
+                made.extend(difference.kills(mutant));
+            }
+        }
+        self.killed_before = made.iter().filter(|goal| matches!(goal, Goal::OutputKill(_))).count();
+        self.wanted.difference_with(&made);
+        self.missing.difference_with(&made);
+        Ok(())
+    }
+
     pub fn mutants_before_sampling(&self) -> usize {
         self.runner.mutants().total()
     }
 
     pub fn finish(self) -> Hunted<'a> {
         let examples = self.outcomes.examples().cloned().collect();
-        Hunted { runner: self.runner, wanted: self.wanted, killers: self.killers, examples }
+        Hunted {
+            runner: self.runner,
+            wanted: self.wanted,
+            killed_before: self.killed_before,
+            killers: self.killers,
+            examples,
+        }
     }
 
     pub(super) fn is_alive(&self, mutant: usize) -> bool {

@@ -1,6 +1,6 @@
 //! Tables of a library's functions, by what they need and what they give.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::model::api::{Api, FunctionId, Lifecycle, TypeId};
@@ -27,7 +27,10 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(api: &Arc<Api>) -> Self {
+    /// If any functions are `wanted`, the tests are only for those that lead to them.
+    pub fn new(api: &Arc<Api>, wanted: Option<&BTreeSet<String>>) -> Self {
+        let leads_to_wanted =
+            wanted.filter(|names| !names.is_empty()).map(|names| api.leading_to(names));
         let mut catalog = Self {
             api: Arc::clone(api),
             public: Vec::new(),
@@ -41,7 +44,9 @@ impl Catalog {
             api.functions.iter().enumerate().filter(|(_, each)| each.obstacle.is_none())
         {
             // A macro is only another way into its function.
-            let is_target = api.functions[function.wraps.unwrap_or(id)].is_target;
+            let called = function.wraps.unwrap_or(id);
+            let is_target = api.functions[called].is_target
+                && leads_to_wanted.as_ref().is_none_or(|leads| leads[called]);
             if function.is_public {
                 catalog.public.extend(is_target.then_some(id));
                 catalog.add_public(id);

@@ -53,6 +53,8 @@ pub fn attach(
     if !interface.is_stored() {
         notes.extend(build_notes(&examined, &parts));
         notes.extend(settings_notes);
+    } else if !interface.has_plain_stubs {
+        notes.extend(new_stubs_note(&api, &interface));
     }
 
     interface.counted = counted;
@@ -212,4 +214,17 @@ fn build_notes(examined: &[Examined], parts: &[Part]) -> Vec<String> {
         notes.push(format!("stubs stand in for {}", stubbed.join(", ")));
     }
     notes
+}
+
+/// A function that has moved out of a suite's sources would otherwise fail its tests with no hint.
+fn new_stubs_note(api: &Api, stored: &Interface) -> Option<String> {
+    let added =
+        api.stubs.iter().filter(|stub| !stub.is_callback && !stored.stubs.contains_key(&stub.name));
+    let names: Vec<_> = added.map(|stub| stub.name.as_str()).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "new stubs stand in for {}. If a file that the suite lacks defines them, run `gen` with that file too",
+            names.join(", ")
+        )
+    })
 }

@@ -19,4 +19,6 @@ mod infer;
 pub use self::attach::attach;
 pub use self::code::end_spins;
 pub use self::described::{Library, TRACKED};
-pub use self::examine::source::NEUTRAL_PRELUDE;
+pub use self::examine::preprocessed::Preprocessed;
+pub use self::examine::prototypes::declared_name;
+pub use self::examine::source::{NEUTRAL_PRELUDE, preprocess};

@@ -45,8 +45,14 @@ impl<'a> Plan<'a> {
         for (index, (unit, walked)) in units.iter_mut().zip(walks).enumerate() {
             unparsed.extend(walked.unparsed_rows.into_iter().map(|row| place(unit, row)));
             let is_support_file = (build.measured_sources().len()..source_count).contains(&index);
-            let is_chosen =
-                |site: &Site| !is_support_file && choice.kinds.contains(&site.edit.kind);
+            let is_chosen = |site: &Site| {
+                !is_support_file
+                    && choice.kinds.contains(&site.edit.kind)
+                    && choice
+                        .only_at
+                        .as_ref()
+                        .is_none_or(|all| all.contains(&place(unit, site.start.row)))
+            };
             sites.extend(walked.sites.into_iter().filter(is_chosen).map(|site| (index, site)));
             unit.regions = walked.regions;
             unit.first_point = first_point;

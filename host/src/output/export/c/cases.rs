@@ -40,8 +40,12 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(name: String, test: &Test, lines: &[Line], framework: Framework) -> Self {
-        Self { name, remark: remark(test), lines: body(lines, framework) }
+    pub fn new(test: &Test, lines: &[Line], framework: Framework) -> Self {
+        Self {
+            name: test.exported_name().into(),
+            remark: remark(test),
+            lines: body(lines, framework),
+        }
     }
 }
 
@@ -52,28 +56,12 @@ fn body(lines: &[Line], framework: Framework) -> Vec<String> {
 
 /// Says why a test is there.
 fn remark(test: &Test) -> Vec<String> {
-    let mut sentences = Vec::new();
-    if !test.covers.is_empty() {
-        sentences.push(format!("Only this test covers {}.", places_in_short(&test.covers)));
-    } else if let Some(mutant) = test.kills.first() {
-        sentences.push(format!("Only this test notices a change at {mutant}"));
-    }
+    let stored = test.exported.iter().map(|form| form.remark.clone());
+    let mut sentences: Vec<_> = stored.filter(|remark| !remark.is_empty()).collect();
     if let Some(report) = &test.sanitizer {
         sentences.push(format!("Its behaviour is undefined: {report}."));
     }
     if sentences.is_empty() { Vec::new() } else { filled(&sentences.join(" "), COMMENT_MARGIN) }
-}
-
-/// Names each file once: `a.c:3, 7, b.c:9`.
-fn places_in_short(places: &[String]) -> String {
-    let mut last_file = "";
-    let mut parts = Vec::new();
-    for place in places {
-        let (file, line) = place.rsplit_once(':').unwrap_or(("", place));
-        parts.push(if file == last_file { line } else { place });
-        last_file = file;
-    }
-    parts.join(", ")
 }
 
 /// Two arguments of a C call: the bytes as a string literal, and their number.

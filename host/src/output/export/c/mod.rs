@@ -21,6 +21,8 @@ mod target;
 mod wrapping;
 
 pub use self::command::Commands;
+pub use self::library::{describe as describe_calls, plan_fixtures};
+pub use self::program::describe as describe_run;
 pub use self::project::{PROJECT_HEADING, project_file};
 pub use self::render::{HEADINGS, render_tests};
 pub use self::target::{Framework, Places};

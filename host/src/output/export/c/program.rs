@@ -48,11 +48,8 @@ pub fn render(
         harness.is_some(),
     );
 
-    let names = naming::names(&tests.iter().map(describe).collect::<Vec<_>>());
-    let mut cases = Vec::new();
-    for (test, name) in tests.iter().zip(&names) {
-        cases.push(Case::new(name.clone(), test, &lines(test), framework));
-    }
+    let cases: Vec<_> = tests.iter().map(|test| Case::new(test, &lines(test), framework)).collect();
+    let names = tests.iter().map(|test| test.exported_name().into()).collect();
     let runner = format!("run_tests_of_{}", stem(source));
 
     let mut variables = common_variables(scaffolding, framework);
@@ -66,7 +63,7 @@ pub fn render(
     Ok(RenderedTests { files, obsolete: Vec::new(), names, commands })
 }
 
-fn describe(test: &Test) -> Description {
+pub fn describe(test: &Test) -> Description {
     let Test { input, expect, .. } = test;
     let printed = expect.stdout.as_ref().filter(|stdout| !stdout.is_empty());
     let outcome = match (printed.map(|stdout| in_words(&c_literal(&stdout.0))), expect.exit) {

@@ -35,10 +35,7 @@ pub fn render_tests(
         build.scaffolding().context("tests in C cannot be built with this subject")?;
     let manual = build.manual_build();
     match &scaffolding.library {
-        Some(library) => {
-            let documents = build.documents()?;
-            library::render(&manual, &scaffolding, library, tests, &documents, framework, places)
-        }
+        Some(library) => library::render(&manual, &scaffolding, library, tests, framework, places),
         None => program::render(&manual, &scaffolding, tests, framework, places),
     }
 }

@@ -4,15 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::grouping::by_file;
+use super::checkout::by_file;
 use crate::model::coverage::{Coverage, Line};
-use crate::output::details::Details;
 use crate::output::xml::{Attribute, XmlWriter};
 use crate::sys::text::visible_lines;
 
 /// The names of the files are relative to `base`.
-pub fn cobertura(details: &Details, base: &Path) -> Result<String> {
-    let coverage = Coverage::of(&details.lines);
+pub fn cobertura(lines: &[Line], base: &Path) -> Result<String> {
+    let coverage = Coverage::of(lines);
     let mut summary = rates(coverage);
     summary.extend([
         ("lines-covered", coverage.lines_run.to_string()),
@@ -31,7 +30,7 @@ pub fn cobertura(details: &Details, base: &Path) -> Result<String> {
     xml.new_line(1)?.open("sources", &[])?;
     xml.open("source", &[])?.text(&base)?.close("source")?.close("sources")?;
     xml.new_line(1)?.open("packages", &[])?.open("package", &package)?.open("classes", &[])?;
-    for lines in by_file(&details.lines) {
+    for lines in by_file(lines) {
         write_class(&mut xml, lines)?;
     }
     xml.new_line(1)?.close("classes")?.close("package")?.close("packages")?;

@@ -6,17 +6,15 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::grouping::by_file;
+use super::checkout::by_file;
 use crate::model::coverage::{Coverage, Line};
-use crate::output::details::Details;
 use crate::sys::text::visible;
 
 /// The names of the files are relative to `base`.
-pub fn lcov(details: &Details, base: &Path) -> Result<String> {
+pub fn lcov(lines: &[Line], base: &Path) -> Result<String> {
     let mut text = String::new();
-    for lines in by_file(&details.lines) {
+    for lines in by_file(lines) {
         let path = base.join(&lines[0].place.file);
-        let path = path.canonicalize().unwrap_or(path);
         writeln!(text, "TN:\nSF:{}", visible(path.as_os_str().as_encoded_bytes()))?;
         write_functions(&mut text, lines)?;
         write_branches(&mut text, lines)?;
@@ -43,14 +41,11 @@ fn write_functions(text: &mut String, lines: &[Line]) -> fmt::Result {
 }
 
 fn write_branches(text: &mut String, lines: &[Line]) -> fmt::Result {
-    // One place may be listed for several functions. Block numbers keep their branches apart.
-    for same_place in lines.chunk_by(|one, next| one.place == next.place) {
-        for (block, line) in same_place.iter().enumerate() {
-            for (branch, count) in line.branches.iter().enumerate() {
-                // A dash means that the branch's line never ran.
-                let taken = if line.count > 0 { count.to_string() } else { "-".into() };
-                writeln!(text, "BRDA:{},{block},{branch},{taken}", line.place.line)?;
-            }
+    for line in lines {
+        for (branch, count) in line.branches.iter().enumerate() {
+            // A dash means that the branch's line never ran.
+            let taken = if line.count > 0 { count.to_string() } else { "-".into() };
+            writeln!(text, "BRDA:{},0,{branch},{taken}", line.place.line)?;
         }
     }
     let coverage = Coverage::of(lines);

@@ -1,54 +1,129 @@
-//! Findings and untaken branches as SARIF 2.1.0, the format of code scanners.
+//! Findings and untaken branches as SARIF 2.1.0, in the form that GitHub's code scanning requires.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::model::coverage::Place;
+use super::checkout::{Checkout, Location};
+use super::sarif_rules::{self, Rule};
+use crate::model::coverage::{Line, Place};
 use crate::model::finding::Finding;
-use crate::output::details::{Details, Untaken};
+use crate::output::details::Untaken;
 
-/// Findings are errors, and untaken branches are notes.
-pub fn sarif(details: &Details, findings: &[Finding]) -> Result<String> {
-    let mut results: Vec<_> = findings.iter().map(finding_result).collect();
-    results.extend(details.untaken.iter().map(untaken_result));
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+/// GitHub refuses a run with more results than this.
+const MOST_RESULTS: usize = 25_000;
 
-    let rule_ids: BTreeSet<_> =
-        results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
-    let rules: Vec<_> = rule_ids.into_iter().map(|id| json!({"id": id})).collect();
-    let driver = json!({"name": "covhound", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
-    let run = json!({"tool": {"driver": driver}, "results": results});
-    let log = json!({"version": "2.1.0", "runs": [run]});
-    Ok(serde_json::to_string_pretty(&log)? + "\n")
+/// Findings are errors, and untaken branches are notes. `sources` has the names of the suite's
+/// sources. It returns the text, and a note if some results did not fit.
+pub fn sarif(
+    findings: &[Finding],
+    (lines, untaken): (Vec<Line>, &[Untaken]),
+    sources: &[String],
+    checkout: Checkout,
+) -> Result<(String, Option<String>)> {
+    let mut log = Log { checkout, sources, rules: Vec::new(), results: Vec::new() };
+    for finding in findings {
+        log.add_finding(finding);
+    }
+    // A branch of a function from a header is taken if it is in any source that includes that.
+    let (lines, _) = log.checkout.lines(lines);
+    let gaps = lines.iter().filter_map(Line::gap).filter(|gap| gap.branches_left > 0);
+    let mut gaps: BTreeMap<_, _> = gaps.map(|gap| (gap.place.clone(), gap)).collect();
+    for each in untaken {
+        let Some(gap) = log.checkout.locate(&each.place).and_then(|at| gaps.remove(&at.place))
+        else {
+            continue;
+        };
+        let reason = if gap.ran { "reached and missed" } else { "never reached" };
+        let message = format!("{} untaken, {reason}: {}", gap.branches_left, each.condition);
+        log.add(&sarif_rules::UNTAKEN_BRANCH, &message, Some(&each.place));
+    }
+
+    let Log { rules, mut results, .. } = log;
+    let excess = results.len().saturating_sub(MOST_RESULTS);
+    results.truncate(MOST_RESULTS);
+    let rules: Vec<_> = rules.into_iter().map(Rule::to_json).collect();
+    let version = env!("CARGO_PKG_VERSION");
+    let driver =
+        json!({"name": "covhound", "version": version, "semanticVersion": version, "rules": rules});
+    let run =
+        json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
+    let log = json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]});
+    let note =
+        format!("the last {excess} results were left out, since GitHub takes only {MOST_RESULTS}");
+    Ok((serde_json::to_string_pretty(&log)? + "\n", (excess > 0).then_some(note)))
 }
 
-fn finding_result(finding: &Finding) -> Value {
-    let input = finding.calls.clone().unwrap_or_else(|| finding.input.brief());
-    let message = format!("{}: {}\n{input}", finding.name, finding.detail);
-    result(finding.kind.name(), "error", &message, finding.place.as_ref())
+struct Log<'a> {
+    checkout: Checkout,
+    sources: &'a [String],
+    rules: Vec<&'static Rule>,
+    results: Vec<Value>,
 }
 
-fn untaken_result(untaken: &Untaken) -> Value {
-    let reason = if untaken.reached { "reached and missed" } else { "never reached" };
-    let message = format!("{} untaken, {reason}: {}", untaken.branches_left, untaken.condition);
-    result("untaken-branch", "note", &message, Some(&untaken.place))
+impl Log<'_> {
+    fn add_finding(&mut self, finding: &Finding) {
+        let input = finding.calls.clone().unwrap_or_else(|| finding.input.brief());
+        let message = format!("{}: {}\n{input}", finding.name, finding.detail);
+        let result =
+            self.add(sarif_rules::of_finding(finding.kind), &message, finding.place.as_ref());
+        // GitHub shows a result even if it is suppressed, so it must not be an error as well.
+        if let Some(reason) = &finding.accepted {
+            result["level"] = "note".into();
+            result["suppressions"] =
+                json!([{"kind": "external", "status": "accepted", "justification": reason}]);
+        }
+    }
+
+    fn add(&mut self, rule: &'static Rule, message: &str, place: Option<&Place>) -> &mut Value {
+        let index =
+            self.rules.iter().position(|known| known.id == rule.id).unwrap_or(self.rules.len());
+        if index == self.rules.len() {
+            self.rules.push(rule);
+        }
+        let (location, remark) = self.locate(place);
+        // In a SARIF message, brackets that are not escaped mark a link.
+        let text = format!("{message}{remark}")
+            .replace('\\', "\\\\")
+            .replace('[', "\\[")
+            .replace(']', "\\]");
+        self.results.push_mut(json!({
+            "ruleId": rule.id,
+            "ruleIndex": index,
+            "level": rule.level,
+            "message": {"text": text},
+            "locations": [to_json(&location)],
+        }))
+    }
+
+    /// Every result needs a location in the repository. One that has none is put at the top of the
+    /// first source, and then gets a remark that says so.
+    fn locate(&mut self, place: Option<&Place>) -> (Location, String) {
+        let is_inside = |location: &Location| !location.place.file.starts_with('/');
+        let own = place.and_then(|place| self.checkout.locate(place));
+        let tops = self.sources.iter().map(|file| Place { file: file.clone(), line: 1 });
+        let mut tops: Vec<_> = tops.filter_map(|top| self.checkout.locate(&top)).collect();
+        tops.sort_by_key(|top| !is_inside(top));
+        match (own, tops.into_iter().next()) {
+            (Some(own), top) if is_inside(&own) || !top.as_ref().is_some_and(is_inside) => {
+                (own, String::new())
+            }
+            (_, top) => {
+                let nowhere = Location { place: Place { file: ".".into(), line: 1 }, length: 0 };
+                let remark = place.map_or("\nIts line is not known.".into(), |place| {
+                    format!("\nIt lies at {place}.")
+                });
+                (top.unwrap_or(nowhere), remark)
+            }
+        }
+    }
 }
 
-fn result(rule: &str, level: &str, message: &str, place: Option<&Place>) -> Value {
-    // In a SARIF message, brackets that are not escaped mark a link.
-    let text = message.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
-    let locations = Vec::from_iter(place.map(location));
-    json!({"ruleId": rule, "level": level, "message": {"text": text}, "locations": locations})
-}
-
-fn location(place: &Place) -> Value {
-    json!({
-        "physicalLocation": {
-            "artifactLocation": {"uri": uri(&place.file)},
-            "region": {"startLine": place.line.max(1)},
-        },
-    })
+fn to_json(Location { place, length }: &Location) -> Value {
+    let region = json!({"startLine": place.line, "startColumn": 1, "endLine": place.line, "endColumn": length + 1});
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri(&place.file)}, "region": region}})
 }
 
 /// A relative path gives a relative reference, and an absolute one a `file:` URI.

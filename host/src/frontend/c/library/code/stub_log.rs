@@ -3,9 +3,6 @@
 use super::stubs::{StubWriter, argument};
 use crate::model::api::{Class, ParameterRole, Promoted, TypeId, Types, VariadicRole};
 
-/// A struct is shown if it has at most this many numbers, pointers and arrays in it.
-const MOST_MEMBERS: usize = 12;
-
 /// The arguments of `stub_call`.
 #[derive(Default)]
 pub struct LogEntry {
@@ -46,11 +43,13 @@ impl LogEntry {
         let is_whole = stub.behaviour.logs_contents;
         let bytes = if is_whole { "stub_data" } else { "stub_bytes" };
         let const_target = types.target(of).filter(|&target| types.is_const(target));
+        let members = stub.behaviour.logged_members.as_ref().and_then(|all| all.get(&index));
+        let members: Vec<_> = members.into_iter().flatten().map(String::as_str).collect();
         match (stub.behaviour.parameters.get(index), const_target) {
             (Some(ParameterRole::Bits), _) if types.is_integer(of) => {
                 self.add("0x%02llx", format!("(unsigned long long){own}"));
             }
-            _ if types.scalar(of).is_some() => self.add_value(types, &own, of),
+            _ if types.scalar(of).is_some() => self.add_value(types, &own, of, &[]),
             (Some(ParameterRole::Text), _) => {
                 let text = if is_whole { "stub_string" } else { "stub_text" };
                 self.add("%s", format!("{text}((const char *){own})"));
@@ -62,21 +61,18 @@ impl LogEntry {
             (Some(&ParameterRole::SendsSlice(data, length)), _)
                 if types.members(of).len() > data.max(length) =>
             {
-                let is_only_slice = !is_whole || types.members(of).len() == 2;
-                if !is_only_slice && is_shown(writer, of) {
-                    self.add_value(types, &own, of);
+                if !members.is_empty() {
+                    self.add_value(types, &own, of, &members);
                     self.format += " ";
                 }
                 let [data, length] = [data, length].map(|member| &types.members(of)[member].name);
                 self.add("%s", format!("{bytes}({own}.{data}, (__SIZE_TYPE__){own}.{length})"));
             }
             _ if types.is_va_list(of) => self.add("%s", format!("((void){own}, \"pointer\")")),
-            (_, None) if is_whole && is_shown(writer, of) => self.add_value(types, &own, of),
-            (_, Some(target))
-                if is_whole && (is_shown(writer, target) || is_number(types, target)) =>
-            {
+            (_, None) if !members.is_empty() => self.add_value(types, &own, of, &members),
+            (_, Some(target)) if !members.is_empty() || (is_whole && is_number(types, target)) => {
                 let mut inner = Self::default();
-                inner.add_value(types, &format!("(*{own})"), target);
+                inner.add_value(types, &format!("(*{own})"), target, &members);
                 let text =
                     format!("stub_format(\"&{}\", {})", inner.format, inner.values.join(", "));
                 self.add(
@@ -96,8 +92,8 @@ impl LogEntry {
         }
     }
 
-    /// Adds a number, a pointer, an array of numbers, or a struct of those.
-    fn add_value(&mut self, types: &Types, place: &str, of: TypeId) {
+    /// Adds a number, a pointer, an array of numbers, or those of a struct that lie at `paths`.
+    fn add_value(&mut self, types: &Types, place: &str, of: TypeId, paths: &[&str]) {
         match types.class(of) {
             Some(Class::Real) => self.add("%.17g", format!("(double){place}")),
             Some(Class::Signed) => self.add("%lld", format!("(long long){place}")),
@@ -112,10 +108,14 @@ impl LogEntry {
             }
             _ => {
                 self.format += "{";
-                for (index, member) in types.members(of).iter().enumerate() {
-                    self.format +=
-                        &format!("{}{} = ", if index > 0 { ", " } else { "" }, member.name);
-                    self.add_value(types, &format!("{place}.{}", member.name), member.of);
+                let split: Vec<_> =
+                    paths.iter().map(|path| path.split_once('.').unwrap_or((path, ""))).collect();
+                for (index, within) in split.chunk_by(|one, next| one.0 == next.0).enumerate() {
+                    let (name, _) = within[0];
+                    let Some(member) = types.member_at(of, name) else { continue };
+                    let rests: Vec<_> = within.iter().map(|(_, rest)| *rest).collect();
+                    self.format += &format!("{}{name} = ", if index > 0 { ", " } else { "" });
+                    self.add_value(types, &format!("{place}.{name}"), member, &rests);
                 }
                 self.format += "}";
             }
@@ -159,34 +159,4 @@ impl LogEntry {
 /// A byte is left out, since a pointer to one mostly leads to a buffer of unknown length.
 fn is_number(types: &Types, of: TypeId) -> bool {
     types.scalar(of).is_some() && !types.is_byte(of)
-}
-
-/// Whether a type is a struct that the log shows. One with callbacks is a configuration, which
-/// would be the same in every call.
-fn is_shown(writer: &StubWriter, of: TypeId) -> bool {
-    writer.types.record(of).is_some()
-        && count_shown(writer, of).is_some_and(|count| count <= MOST_MEMBERS)
-}
-
-/// How many values show a type, or `None` if some part of it cannot be shown.
-fn count_shown(writer: &StubWriter, of: TypeId) -> Option<usize> {
-    let StubWriter { types, stub } = writer;
-    if let Some((element, count)) = types.elements(of) {
-        let is_array_of_numbers = types.class(of).is_none() && types.scalar(element).is_some();
-        return (is_array_of_numbers && count.is_some_and(|count| count > 0)).then_some(1);
-    }
-    if types.record(of).is_none() {
-        let is_data_pointer = types.target(of).is_some() && types.pointed_signature(of).is_none();
-        return (is_data_pointer || types.scalar(of).is_some()).then_some(1);
-    }
-    let members = types.members(of);
-    let is_known = types.scopes[types.identity(of)].is_seen_from(Some(stub.unit));
-    if members.is_empty()
-        || !is_known
-        || types.belongs_to_libc(of)
-        || members.iter().any(|each| each.overlaps)
-    {
-        return None;
-    }
-    members.iter().map(|member| count_shown(writer, member.of)).sum()
 }

@@ -14,14 +14,15 @@ use crate::sys::error::{BadInput, bad_input};
 use crate::sys::process::parallel_map;
 
 /// Returns the sources that can be used, and then the support files. The interface loses the units
-/// of the others. A stored suite needs all its sources, so none of those is left out.
+/// of the others. A stored suite needs the sources that it has units for, so none of those is left out.
 pub fn examine_all(
     compiler: &Compiler,
     interface: &mut Interface,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Examined>> {
     let source_count = compiler.sources.len() - interface.support.len();
-    if interface.is_stored() && interface.units.len() != source_count {
+    let needed_count = if interface.is_stored() { interface.units.len() } else { 0 };
+    if needed_count > source_count {
         return Err(bad_input!(
             "the suite tests {} sources. Name as many, in the same order",
             interface.units.len()
@@ -36,7 +37,7 @@ pub fn examine_all(
     let mut units = Vec::new();
     let mut examined = Vec::new();
     for (unit, result) in results.into_iter().enumerate() {
-        let may_be_left_out = !interface.is_stored() && has_working_source && unit < source_count;
+        let may_be_left_out = has_working_source && (needed_count..source_count).contains(&unit);
         match result {
             Err(error) if error.is::<BadInput>() && may_be_left_out => {
                 let message = error.to_string();
@@ -52,8 +53,8 @@ pub fn examine_all(
     }
 
     let own_count = |examined: &[Examined]| examined.len() - interface.support.len();
-    while !interface.is_stored()
-        && let Some((copy, note)) = targets::second_copy(&examined[..own_count(&examined)])
+    while let Some((copy, note)) = targets::second_copy(&examined[..own_count(&examined)])
+        && units[copy] >= needed_count
     {
         examined.remove(copy);
         units.remove(copy);

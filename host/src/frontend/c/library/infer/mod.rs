@@ -17,6 +17,7 @@
 //! - [`getters`]: which functions only read an object.
 //! - [`variadic`]: what a variadic function takes.
 //! - [`stubs`]: the stubs and callbacks, and how each behaves.
+//! - [`logged_members`]: which members of a struct the log of their calls shows.
 //! - [`storage`]: which stubs read and write one device.
 //! - [`wrappers`]: the macros that count as functions.
 //! - [`settings`]: applies what covhound.toml says.
@@ -30,6 +31,7 @@ mod effects;
 mod getters;
 mod handles;
 mod lengths;
+mod logged_members;
 mod members;
 mod names;
 mod pipeline;

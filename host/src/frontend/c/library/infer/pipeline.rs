@@ -69,6 +69,10 @@ fn finish(mut draft: Draft) -> Api {
         common(name);
     }
 
+    for (function, body) in draft.functions.iter_mut().zip(&draft.bodies) {
+        function.callees = body.callees.iter().copied().collect();
+    }
+
     let mut names: BTreeSet<_> =
         draft.functions.iter().map(|function| function.name.clone()).collect();
     names.extend(draft.stubs.iter().map(|stub| stub.name.clone()));

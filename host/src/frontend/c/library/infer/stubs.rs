@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::lengths::{Siblings, declared_length};
 use super::names::{self, ALLOCATING, FREEING, HALTING, SENDING};
-use super::storage;
+use super::{logged_members, storage};
 use crate::frontend::c::library::examine::prototypes::Parameter;
 use crate::model::api::{
     Class, Length, ParameterRole, Signature, Slot, SlotId, Stub, StubBehaviour, StubEffect, Type,
@@ -45,6 +45,7 @@ pub fn find_stubs(draft: &mut Draft) {
             parameters,
             effect: each.effect.clone(),
             logs_contents: !interface.has_plain_stubs,
+            logged_members: None,
             variadic: variadic_role(draft, &each).filter(|_| !interface.has_plain_stubs),
             passed_as: each.passed_as.clone(),
         };
@@ -67,6 +68,7 @@ pub fn find_stubs(draft: &mut Draft) {
             unit,
             is_callback,
             variadic_outputs,
+            lost_members: Vec::new(),
         });
         role_names.push(role_name);
     }
@@ -78,8 +80,16 @@ pub fn find_stubs(draft: &mut Draft) {
         if let Some(stored) =
             stored.filter(|each| each.parameters.len() == stub.signature.parameters.len())
         {
-            stub.behaviour = stored.clone();
+            let inferred = std::mem::replace(&mut stub.behaviour, stored.clone());
+            // A slice is known by the indices of its members, which may have moved.
+            for (role, now) in stub.behaviour.parameters.iter_mut().zip(inferred.parameters) {
+                if let (ParameterRole::SendsSlice(..), ParameterRole::SendsSlice(..)) = (*role, now)
+                {
+                    *role = now;
+                }
+            }
         }
+        logged_members::settle(&draft.table.types, stub);
     }
 }
 

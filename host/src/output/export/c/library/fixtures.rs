@@ -14,6 +14,7 @@ use super::description::main_call;
 use crate::model::calls::identifiers;
 use crate::model::calls::named::{Expected, Part, Probe, Step, Value};
 use crate::model::calls::render::{self, EXACT_ALIGNMENT, Line};
+use crate::model::suite::Test;
 
 /// What a test calls the struct.
 pub const VARIABLE: &str = "fixture";
@@ -24,39 +25,105 @@ const LINE_LENGTH: usize = 110;
 const OWN_LINES: usize = 7;
 
 pub struct Fixture {
+    pub name: String,
     pub steps: Vec<Step>,
     /// The indices of the tests that start with them.
     pub users: Vec<usize>,
 }
 
-/// Puts the declarations of the tests into an order in which their starts are most alike, and
-/// returns the fixtures that save the most lines. `can_assign` says of a type whether C can assign
-/// a value to a variable of it.
-pub fn find(tests: &mut [Vec<Step>], can_assign: impl Fn(&str) -> bool) -> Vec<Fixture> {
-    let mut popularity = BTreeMap::new();
-    for step in tests.iter().flatten().filter(|step| matches!(step, Step::Make { .. })) {
-        *popularity.entry(key(step)).or_insert(0) += 1;
-    }
-    for steps in tests.iter_mut() {
-        *steps = declared_late(std::mem::take(steps), &popularity);
-    }
-    let starts: Vec<_> = tests.iter().map(|steps| Start::of(steps, &can_assign)).collect();
+/// The steps of a test in the order in which they are exported.
+pub fn in_exported_order(test: &Test) -> Vec<Step> {
+    let order = test.exported.as_ref().map_or(&[][..], |form| &form.declarations);
+    declared_late(test.input.steps.clone(), &|step| {
+        let is_declared =
+            |wanted: &String| matches!(step, Step::Make { name, .. } if name == wanted);
+        order.iter().position(is_declared).map_or(0, |position| order.len() - position)
+    })
+}
 
-    let mut fixtures = Vec::new();
-    let mut left: Vec<_> = (0..tests.len()).collect();
-    while let Some((_, length, users)) = best_start(&starts, &left, 0) {
-        left.retain(|test| !users.contains(test));
-        fixtures.push(Fixture { steps: tests[users[0]][..length].to_vec(), users });
+/// The fixtures that the suite has stored for `tests`, whose steps are given in the exported order.
+/// If an update has given some users of a fixture other checks in it, those get a copy.
+pub fn stored(
+    tests: &[&Test],
+    steps: &[Vec<Step>],
+    can_assign: &impl Fn(&str) -> bool,
+) -> Vec<Fixture> {
+    let mut fixtures: Vec<Fixture> = Vec::new();
+    for (index, (test, steps)) in tests.iter().zip(steps).enumerate() {
+        let Some((wanted, count)) = test.exported.as_ref().and_then(|form| form.fixture.as_ref())
+        else {
+            continue;
+        };
+        let Some(length) = Start::of(steps, can_assign).length_with(*count, steps) else {
+            continue;
+        };
+        let mut name = wanted.clone();
+        for number in 2.. {
+            match fixtures.iter_mut().find(|known| known.name == name) {
+                Some(known) if known.steps == steps[..length] => known.users.push(index),
+                Some(_) => {
+                    name = format!("{wanted}_{number}");
+                    continue;
+                }
+                None => fixtures.push(Fixture {
+                    name,
+                    steps: steps[..length].to_vec(),
+                    users: vec![index],
+                }),
+            }
+            break;
+        }
     }
     fixtures
 }
 
-fn key(step: &Step) -> String {
+/// Gives each of the `new` tests the longest of the `fixtures` that it can use as it is. For the
+/// others it adds the fixtures that save the most lines, as yet without names. `can_assign` says of
+/// a type whether C can assign a value to a variable of it.
+pub fn extend(
+    fixtures: &mut Vec<Fixture>,
+    tests: &[Vec<Step>],
+    new: &[usize],
+    can_assign: &impl Fn(&str) -> bool,
+) {
+    let starts: Vec<_> = tests.iter().map(|steps| Start::of(steps, can_assign)).collect();
+    let mut left = Vec::new();
+    for &test in new {
+        let suits = |fixture: &&mut Fixture| {
+            tests[test].starts_with(&fixture.steps)
+                && starts[test].lines.get(fixture.steps.len()).is_some_and(Option::is_some)
+                && fixture.variables_for(&[test], tests).is_subset(&fixture.variables(tests))
+        };
+        match fixtures.iter_mut().filter(suits).max_by_key(|fixture| fixture.steps.len()) {
+            Some(fixture) => fixture.users.push(test),
+            None => left.push(test),
+        }
+    }
+    while let Some((_, length, users)) = best_start(&starts, &left, 0) {
+        left.retain(|test| !users.contains(test));
+        fixtures.push(Fixture {
+            name: String::new(),
+            steps: tests[users[0]][..length].to_vec(),
+            users,
+        });
+    }
+}
+
+pub fn is_check(step: &Step) -> bool {
+    matches!(step, Step::Check { .. })
+}
+
+fn forgets_stub_calls(step: &Step) -> bool {
+    matches!(step, Step::Check { that: Probe::StubCalls, is: Expected::Anything })
+}
+
+pub fn key(step: &Step) -> String {
     format!("{step:?}")
 }
 
-/// Declares each variable just before the first step that uses it, and the commonest first.
-fn declared_late(steps: Vec<Step>, popularity: &BTreeMap<String, usize>) -> Vec<Step> {
+/// Declares each variable just before the first step that uses it, and those of the highest `rank`
+/// first.
+pub fn declared_late(steps: Vec<Step>, rank: &impl Fn(&Step) -> usize) -> Vec<Step> {
     let mut waiting: Vec<Step> = Vec::new();
     let mut ordered = Vec::new();
     for step in steps {
@@ -72,10 +139,8 @@ fn declared_late(steps: Vec<Step>, popularity: &BTreeMap<String, usize>) -> Vec<
             waiting.push(step);
         } else {
             // The log of stubs' calls is best emptied right before the call.
-            let forgets = ordered.pop_if(|last| {
-                matches!(last, Step::Check { that: Probe::StubCalls, is: Expected::Anything })
-            });
-            emit(step, &mut waiting, &mut ordered, popularity);
+            let forgets = ordered.pop_if(|last| forgets_stub_calls(last));
+            emit(step, &mut waiting, &mut ordered, rank);
             if let Some(forgets) = forgets {
                 ordered.insert(ordered.len() - 1, forgets);
             }
@@ -90,16 +155,16 @@ fn emit(
     step: Step,
     waiting: &mut Vec<Step>,
     ordered: &mut Vec<Step>,
-    popularity: &BTreeMap<String, usize>,
+    rank: &impl Fn(&Step) -> usize,
 ) {
     let used = identifiers::variables_of(&step);
     loop {
         let is_needed =
             |&at: &usize| matches!(&waiting[at], Step::Make { name, .. } if used.contains(name));
         let needed = (0..waiting.len()).rev().filter(is_needed);
-        let Some(next) = needed.max_by_key(|&at| popularity.get(&key(&waiting[at]))) else { break };
+        let Some(next) = needed.max_by_key(|&at| rank(&waiting[at])) else { break };
         let declaration = waiting.remove(next);
-        emit(declaration, waiting, ordered, popularity);
+        emit(declaration, waiting, ordered, rank);
     }
     ordered.push(step);
 }
@@ -124,10 +189,11 @@ impl Start {
         let keys: Vec<_> = movable.map(key).collect();
         let mut lines = Vec::new();
         let mut so_far = 0;
-        for step in steps.iter().take(keys.len() + 1) {
-            // A call and its checks stay together.
-            let is_check = matches!(step, Step::Check { that, is } if *that != Probe::StubCalls || *is != Expected::Anything);
-            lines.push((!is_check).then_some(so_far));
+        for (index, step) in steps.iter().take(keys.len() + 1).enumerate() {
+            // A call stays together with its checks, and with the emptying of the log before it.
+            let is_tied = (is_check(step) && !forgets_stub_calls(step))
+                || steps[..index].last().is_some_and(forgets_stub_calls);
+            lines.push((!is_tied).then_some(so_far));
             let is_of_result =
                 matches!(step, Step::Check { that: Probe::Place(place), .. } if place.len() == 1);
             // An output reads best beside the call that fills it, so it is no reason for a fixture.
@@ -141,6 +207,15 @@ impl Start {
             }
         }
         Self { keys, lines }
+    }
+
+    /// The length of the start of `steps` that has `count` steps beside its checks, if a fixture
+    /// can end there.
+    fn length_with(&self, count: usize, steps: &[Step]) -> Option<usize> {
+        let inputs_in =
+            |length: usize| steps[..length].iter().filter(|step| !is_check(step)).count();
+        (1..self.lines.len())
+            .find(|&length| self.lines[length].is_some() && inputs_in(length) == count)
     }
 }
 
@@ -175,7 +250,11 @@ impl Fixture {
     /// The names of the variables that must outlast the function: all that it declares, since the
     /// library may keep a pointer to any, and the results that its users go on with.
     pub fn variables(&self, tests: &[Vec<Step>]) -> BTreeSet<String> {
-        let later = self.users.iter().flat_map(|&test| &tests[test][self.steps.len()..]);
+        self.variables_for(&self.users, tests)
+    }
+
+    fn variables_for(&self, users: &[usize], tests: &[Vec<Step>]) -> BTreeSet<String> {
+        let later = users.iter().flat_map(|&test| &tests[test][self.steps.len()..]);
         let used: BTreeSet<_> = later.flat_map(identifiers::variables_of).collect();
         let declared = self.steps.iter().filter_map(|step| match step {
             Step::Make { name, .. } => Some(name),

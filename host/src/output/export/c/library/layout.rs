@@ -5,14 +5,11 @@ use std::ffi::OsString;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::description;
 use crate::frontend::scaffolding::{LibraryScaffolding, SourceFile};
 use crate::model::api::Api;
 use crate::model::calls::named::Step;
-use crate::model::document::Document;
 use crate::model::suite::Test;
 use crate::output::export::c::target::{Framework, Places, stem};
-use crate::output::export::naming;
 use crate::sys::error::bad_input;
 
 pub struct Layout<'a> {
@@ -50,8 +47,7 @@ pub struct TestGroup<'a> {
     /// The function that runs them.
     pub runner: String,
     pub is_white_box: bool,
-    /// Each with the name of its function.
-    pub tests: Vec<(String, &'a Test)>,
+    pub tests: Vec<&'a Test>,
 }
 
 impl<'a> Layout<'a> {
@@ -59,7 +55,6 @@ impl<'a> Layout<'a> {
         sources: &[SourceFile],
         library: &LibraryScaffolding,
         tests: &'a [Test],
-        documents: &[Document],
         framework: Framework,
         places: &Places,
     ) -> Result<Self> {
@@ -70,14 +65,10 @@ impl<'a> Layout<'a> {
             unused_names: Vec::new(),
             builds_each_alone,
         };
-        // No two tests of a suite share a name, so that a failure says which one it is.
-        let describe = |test| description::of_test(test, library.api, documents);
-        let names = naming::names(&tests.iter().map(describe).collect::<Vec<_>>());
         let mut groups_of_units = Vec::new();
         for (unit, stem) in layout.stems.iter().enumerate() {
-            let named = names.iter().cloned().zip(tests);
             let own: Vec<_> =
-                named.filter(|(_, test)| unit_of(test, library.api) == unit).collect();
+                tests.iter().filter(|test| unit_of(test, library.api) == unit).collect();
             groups_of_units
                 .push([false, true].map(|is_white_box| TestGroup::new(stem, is_white_box, &own)));
         }
@@ -132,7 +123,7 @@ impl<'a> Layout<'a> {
                 continue;
             }
             let mut builds_on = None;
-            if group.tests.iter().any(|(_, test)| test.input.compiled_with.is_some()) {
+            if group.tests.iter().any(|test| test.input.compiled_with.is_some()) {
                 builds_on = Some(with_source);
                 if !self.builds_each_alone {
                     with_source = self.files.len();
@@ -183,25 +174,31 @@ impl<'a> Layout<'a> {
 
 impl File<'_> {
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
-        self.groups.iter().flat_map(|group| &group.tests).map(|(_, test)| *test)
+        self.groups.iter().flat_map(|group| &group.tests).copied()
     }
 }
 
 impl<'a> TestGroup<'a> {
-    fn new(stem: &str, is_white_box: bool, of_unit: &[(String, &'a Test)]) -> Self {
-        let tests =
-            of_unit.iter().filter(|(_, test)| test.white_box == is_white_box).cloned().collect();
+    fn new(stem: &str, is_white_box: bool, of_unit: &[&'a Test]) -> Self {
+        let tests = of_unit.iter().filter(|test| test.white_box == is_white_box).copied().collect();
         let kind = if is_white_box { "white_box_tests" } else { "tests" };
         Self { runner: format!("run_{kind}_of_{stem}"), is_white_box, tests }
     }
 }
 
+/// A source whose file name an earlier one has is known by its folder too. A number would change
+/// whenever the project gains a source.
 fn stems(sources: &[SourceFile]) -> Vec<String> {
     let mut stems = Vec::new();
     for source in sources {
         let mut own = stem(source);
+        let mut folders = source.path.iter().rev().skip(1);
         while stems.contains(&own) {
-            own = format!("{own}_{}", stems.len() + 1);
+            let folder = folders.next().unwrap_or_default().to_string_lossy();
+            own = format!(
+                "{}_{own}",
+                folder.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+            );
         }
         stems.push(own);
     }
@@ -209,7 +206,7 @@ fn stems(sources: &[SourceFile]) -> Vec<String> {
 }
 
 /// A test goes with the source whose private names it needs, or else with that of its last call.
-fn unit_of(test: &Test, api: &Api) -> usize {
+pub fn unit_of(test: &Test, api: &Api) -> usize {
     let called = test.input.steps.iter().rev().filter_map(|step| match step {
         Step::Call { function, .. } => Some(function),
         _ => None,

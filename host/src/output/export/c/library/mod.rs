@@ -14,6 +14,7 @@
 //! - [`view`]: the includes and declarations through which tests see the library.
 //! - [`description`]: what a test's name can say about it.
 //! - [`fixtures`]: the set-up that several tests share.
+//! - [`planning`]: chooses the fixture of each new test, and keeps those of the others.
 //! - [`groups`]: writes the tests and their fixtures as functions.
 //! - [`clashes`]: keeps the library's names apart from those of libc and of the tests' support.
 //! - [`text`]: fills in the templates.
@@ -24,13 +25,16 @@ mod file_flags;
 mod fixtures;
 mod groups;
 mod layout;
+mod planning;
 mod text;
 mod view;
 
 use anyhow::Result;
 
+pub use self::description::of_test as describe;
 use self::file_flags::FileFlags;
 use self::layout::Layout;
+pub use self::planning::plan_fixtures;
 use self::text::Writer;
 use super::command::{Commands, Compiled};
 use super::flags;
@@ -38,7 +42,6 @@ use super::render::RenderedTests;
 use super::target::{Framework, Places};
 use crate::frontend::ManualBuild;
 use crate::frontend::scaffolding::{LibraryScaffolding, Scaffolding};
-use crate::model::document::Document;
 use crate::model::suite::Test;
 
 pub fn render(
@@ -46,11 +49,10 @@ pub fn render(
     scaffolding: &Scaffolding,
     library: &LibraryScaffolding,
     tests: &[Test],
-    documents: &[Document],
     framework: Framework,
     places: &Places,
 ) -> Result<RenderedTests> {
-    let layout = Layout::new(&scaffolding.sources, library, tests, documents, framework, places)?;
+    let layout = Layout::new(&scaffolding.sources, library, tests, framework, places)?;
     let common_flags = flags::joined_to_arguments(&build.flags);
     let flags = FileFlags::new(&scaffolding.sources, library, &common_flags, places);
     let compiled = layout.compiled().map(|file| Compiled {
@@ -74,6 +76,7 @@ pub fn render(
     let files = writer.files(&clashes::resolve(&writer)?)?;
     let obsolete = layout.unused_names.iter().map(|name| places.folder().join(name)).collect();
     let groups = layout.files.iter().flat_map(|file| &file.groups);
-    let names = groups.flat_map(|group| &group.tests).map(|(name, _)| name.clone()).collect();
+    let names =
+        groups.flat_map(|group| &group.tests).map(|test| test.exported_name().into()).collect();
     Ok(RenderedTests { files, obsolete, names, commands })
 }

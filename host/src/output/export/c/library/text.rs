@@ -120,7 +120,7 @@ impl Writer<'_> {
             headers.iter().map(|header| (folder.join(header.name), header.text.into())).collect();
         files.push((folder.join(SUPPORT_INTERFACE), self.template(SUPPORT_INTERFACE)?));
         let heading = format!(
-            "/* Runs the tests. */\n#define _GNU_SOURCE\n#include \"{SUPPORT_INTERFACE}\"\n\
+            "/* Runs the tests that were made by covhound. */\n#define _GNU_SOURCE\n#include \"{SUPPORT_INTERFACE}\"\n\
              #include \"{STUB_INTERFACE}\"\n\n"
         );
         files.push((folder.join(SUPPORT_CODE), heading + &self.template(SUPPORT_CODE)?));
