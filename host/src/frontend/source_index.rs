@@ -48,7 +48,11 @@ pub struct SourceIndex {
 }
 
 fn quote(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_QUOTE) {
+    cut(text, LONGEST_QUOTE)
+}
+
+fn cut(text: &str, longest: usize) -> String {
+    match text.char_indices().nth(longest) {
         Some((end, _)) => format!("{} [...]", &text[..end]),
         None => text.into(),
     }
@@ -89,6 +93,12 @@ impl SourceIndex {
     /// The name of the function around a line, if the parser could tell.
     pub fn function_at(&self, (document, line): Position) -> Option<&str> {
         Some(self.documents[document].function_at(line)?.name()).filter(|name| !name.is_empty())
+    }
+
+    /// Quotes the start of a line, without the brace that it may end in.
+    pub fn line_at(&self, (document, line): Position) -> String {
+        const LONGEST_START: usize = 80;
+        cut(self.lines[document][line].trim_end_matches([' ', '{']), LONGEST_START)
     }
 
     /// Quotes the condition that a line belongs to, or else the line itself.

@@ -89,6 +89,8 @@ pub struct Unit {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct ListedFunction {
     pub name: String,
+    #[serde(default)]
+    pub is_internal: bool,
 }
 
 impl Interface {

@@ -9,6 +9,8 @@ use sha2::{Digest, Sha256};
 use crate::sys::json;
 use crate::sys::text::with_line_feeds;
 
+const LINE_HASH_DIGITS: usize = 4;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Snapshot {
@@ -35,6 +37,16 @@ pub struct FunctionRecord {
     pub definition: Definition,
     /// How many of its lines and branches the suite covered.
     pub covered: usize,
+    /// The [`hash_of_line`] of each of its lines, joined.
+    #[serde(default)]
+    pub lines: String,
+}
+
+impl FunctionRecord {
+    pub fn had_line(&self, text: &[u8]) -> bool {
+        let wanted = hash_of_line(text);
+        self.lines.as_bytes().chunks(LINE_HASH_DIGITS).any(|hash| hash == wanted.as_bytes())
+    }
 }
 
 impl Definition {
@@ -55,6 +67,11 @@ impl Definition {
 /// A checkout on Windows has other line endings, and is no edit.
 pub fn hash_of_file(content: &[u8]) -> String {
     hex::encode(Sha256::digest(with_line_feeds(content)))
+}
+
+/// It is short, since a line that is taken for an old one only goes without mutants.
+pub fn hash_of_line(text: &[u8]) -> String {
+    hex::encode(&Sha256::digest(text.trim_ascii())[..LINE_HASH_DIGITS / 2])
 }
 
 impl Snapshot {
@@ -113,7 +130,11 @@ fn a_function_is_followed_through_a_rename_but_not_through_an_edit() {
     };
     let before =
         [defined("a.c", "moved", "1"), defined("a.c", "old", "2"), defined("a.c", "edited", "3")];
-    let records = before.iter().map(|each| FunctionRecord { definition: each.clone(), covered: 5 });
+    let records = before.iter().map(|each| FunctionRecord {
+        definition: each.clone(),
+        covered: 5,
+        lines: String::new(),
+    });
     let snapshot = Snapshot { functions: records.collect(), ..Snapshot::default() };
 
     let now = [

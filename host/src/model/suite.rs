@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::calls;
+use super::document::words;
 pub use super::input::is_plain_file_name;
 use super::interface::Interface;
 use super::language::Language;
@@ -284,8 +285,12 @@ impl Suite {
             return;
         };
         interface.has_plain_stubs = true;
-        for Test { input, expect, .. } in &mut self.tests {
+        let functions = interface.units.iter().flat_map(|unit| &unit.functions);
+        let internal: BTreeSet<_> =
+            functions.filter(|each| each.is_internal).map(|each| each.name.as_str()).collect();
+        for Test { input, expect, white_box, .. } in &mut self.tests {
             if let Some(transcript) = expect.stdout.take() {
+                *white_box |= words(&transcript.0).any(|word| internal.contains(word));
                 input.take_transcript(String::from_utf8_lossy(&transcript.0).into(), interface);
             }
             // The transcript already lacks the checks that this leaves out.

@@ -46,7 +46,7 @@ fn an_update_saves_format_2_and_loses_no_test() {
     replace_in(&project, "logger.c", "int brightness(", "int glow(");
     let said = failures(&project, "--update");
     assert!(said.contains("there is no function brightness"), "{said}");
-    assert!(said.ends_with("23 passed, 1 failed, 1 updated\n"), "{said}");
+    assert!(said.ends_with("23 passed, 0 failed, 1 outdated, 1 updated\n"), "{said}");
     assert_eq!(project.results("out").suite["format"], 2);
 
     replace_in(&project, "logger.c", "int glow(", "int brightness(");
@@ -59,8 +59,8 @@ fn a_line_that_cannot_be_read_fails_its_test_and_is_never_compiled() {
     let project = logger();
     replace_in(&project, "out/suite.json", r"ask();\n", r"ask(); abort();\n");
     let said = failures(&project, "");
-    assert!(said.contains("FAIL test-22") && said.contains("in line 1, the end of"), "{said}");
-    assert!(said.ends_with("24 passed, 1 failed\n"), "{said}");
+    assert!(said.contains("OUTDATED test-22") && said.contains("in line 1, the end of"), "{said}");
+    assert!(said.ends_with("24 passed, 0 failed, 1 outdated\n"), "{said}");
     project.run("export out --format c --out c").refused(2, &["1 of 25 tests", "test-22"]);
 }
 

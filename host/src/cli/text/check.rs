@@ -28,10 +28,8 @@ pub fn summary(checked: &Checked) -> Vec<String> {
     if !outdated.is_empty() {
         let breaking = outdated.iter().filter(|result| breaks_callers(result)).count();
         if breaking > 0 {
-            lines.push(format!(
-                "The public interface has changed, so {} cannot run.",
-                counted(breaking, "public test")
-            ));
+            let tests = counted(breaking, "public test");
+            lines.push(format!("This fails the check, because {tests} cannot run."));
         }
         lines.push("`covhound gen` replaces outdated tests, and keeps the others.".into());
         lines.push(String::new());

@@ -64,6 +64,7 @@ pub fn narrow(
     let mut functions = spans::of_functions(&lines, &index);
 
     let mut counted = None;
+    let mut old_lines = BTreeSet::new();
     if let Some(commit) = &options.changed {
         let mut differs = changed::differing(&functions, index.documents(), commit)?.into_iter();
         functions.retain(|_| differs.next() == Some(true));
@@ -74,6 +75,7 @@ pub fn narrow(
         }
     } else if let Some(kept) = kept.filter(|kept| kept.sources_have_changed) {
         retain_new(&mut functions, subject, kept)?;
+        old_lines = unedited_lines(&functions, &index, kept);
         limitation.functions = Some(names(&functions));
     }
     if !tracefiles.is_empty() {
@@ -88,7 +90,8 @@ pub fn narrow(
         judged.iter().filter_map(|goal| flow.place_of_goal(goal)).collect();
     let mut mutated = BTreeSet::new();
     functions.retain(|function| {
-        let lines = lines_to_mutate(function, &index, &limitation);
+        let mut lines = lines_to_mutate(function, &index, &limitation);
+        lines.retain(|line| !old_lines.contains(line));
         let is_wanted = !lines.is_empty()
             || function.reported.iter().any(|(_, line)| open_places.contains(&line.place));
         mutated.extend(lines);
@@ -121,6 +124,31 @@ fn retain_new(functions: &mut Vec<FunctionSpan>, subject: &Subject, kept: &Kept)
         of_name == 0 || as_before.count() < of_name
     });
     Ok(())
+}
+
+/// The lines that an edit has left alone in the functions that it touched. Their mutants have been
+/// hunted before. That does not count if a test has been lost, and its kills with it, or if no line
+/// of the function differs, as when a macro has changed.
+fn unedited_lines(functions: &[FunctionSpan], index: &SourceIndex, kept: &Kept) -> BTreeSet<Place> {
+    let mut unedited = BTreeSet::new();
+    if !kept.report.broken.is_empty() || !kept.report.outdated.is_empty() {
+        return unedited;
+    }
+    for function in functions {
+        let mut records = kept.made_from.functions.iter();
+        let Some(record) = records.find(|record| record.definition.name == function.name) else {
+            continue;
+        };
+        let document = &index.documents()[function.document];
+        let lines = document.lines().zip(1..).skip(function.lines.start).take(function.lines.len());
+        let old: Vec<_> =
+            lines.filter(|(text, _)| record.had_line(text)).map(|(_, line)| line).collect();
+        if old.len() < function.lines.len() {
+            unedited
+                .extend(old.into_iter().map(|line| Place { file: document.name.clone(), line }));
+        }
+    }
+    unedited
 }
 
 /// What the tracefiles say about each of the subject's files.

@@ -1,20 +1,22 @@
 //! Records what the sources are like when a suite is written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::spans;
 use crate::frontend::Build;
+use crate::frontend::source_index::SourceIndex;
 use crate::model::coverage::{Coverage, Line};
 use crate::model::document::Document;
-use crate::model::snapshot::{FunctionRecord, Snapshot, hash_of_file};
+use crate::model::snapshot::{FunctionRecord, Snapshot, hash_of_file, hash_of_line};
 
 /// `lines` are the suite's coverage.
-pub fn take(build: &dyn Build, documents: &[Document], lines: &[Line]) -> Result<Snapshot> {
+pub fn take(build: &dyn Build, index: &SourceIndex, lines: &[Line]) -> Result<Snapshot> {
     let spec = build.spec();
     let mut snapshot = Snapshot::default();
-    for Document { name, text, .. } in documents {
+    for Document { name, text, .. } in index.documents() {
         // With another bound, the document is a changed copy of the file.
         let hash = if spec.derived.contains_key(name) {
             hash_of_file(&std::fs::read(name)?)
@@ -24,13 +26,26 @@ pub fn take(build: &dyn Build, documents: &[Document], lines: &[Line]) -> Result
         snapshot.files.insert(portable_name(name, &spec.sources), hash);
     }
 
-    let mut covered = BTreeMap::<_, Coverage>::new();
-    for line in lines {
-        covered.entry(&line.function).or_default().add(line);
+    let texts: Vec<Vec<_>> =
+        index.documents().iter().map(|document| document.lines().collect()).collect();
+    // Static functions of several sources may share a name, and then share a record too.
+    let mut by_name = BTreeMap::<_, (Coverage, BTreeSet<String>)>::new();
+    for function in spans::of_functions(lines, index) {
+        let (coverage, hashes) = by_name.entry(function.name).or_default();
+        for (_, line) in function.reported {
+            coverage.add(line);
+        }
+        hashes
+            .extend(texts[function.document][function.lines].iter().map(|text| hash_of_line(text)));
     }
     for definition in build.definitions()? {
-        if let Some(coverage) = covered.get(&definition.name) {
-            snapshot.functions.push(FunctionRecord { definition, covered: coverage.reached() });
+        if let Some((coverage, hashes)) = by_name.get(definition.name.as_str()) {
+            let lines = hashes.iter().map(String::as_str).collect();
+            snapshot.functions.push(FunctionRecord {
+                definition,
+                covered: coverage.reached(),
+                lines,
+            });
         }
     }
     Ok(snapshot)

@@ -147,7 +147,7 @@ pub fn write_results(
         uncovered: lines.iter().filter_map(Line::gap).collect(),
         learner: log.learner,
     };
-    let made_from = snapshot::take(&*subject.build, index.documents(), &lines)?;
+    let made_from = snapshot::take(&*subject.build, &index, &lines)?;
     let details = Details::new(subject, &index, &tests, &goals, lines)?;
     let mut spec = subject.build.spec();
     if let (Some(library), Some(Focus { counted: Some(counted), .. })) =

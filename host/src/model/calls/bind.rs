@@ -395,7 +395,11 @@ impl TestBinder<'_> {
                 Value::Text(text.0.clone(), slot)
             }
             named::Value::Bytes(bytes) if holds_bytes => Value::Bytes(bytes.0.clone(), slot),
-            named::Value::AddressOf(place) if is_pointer => Value::Address(self.place(place)?.0),
+            named::Value::AddressOf(place) if is_pointer => {
+                let (place, _) = self.place(place)?;
+                self.note_purpose(place.variable(), slot);
+                Value::Address(place)
+            }
             named::Value::ValueOf(place) => {
                 let (place, found) = self.place(place)?;
                 let are_numbers =
@@ -410,7 +414,11 @@ impl TestBinder<'_> {
                 Ok(stub) => Symbol::Stub(stub),
                 Err(_) => Symbol::Function(self.function(name)?),
             }),
-            named::Value::HeapCopyOf(name) if is_pointer => Value::HeapCopy(self.variable(name)?),
+            named::Value::HeapCopyOf(name) if is_pointer => {
+                let id = self.variable(name)?;
+                self.note_purpose(Some(id), slot);
+                Value::HeapCopy(id)
+            }
             named::Value::Stream(mode, bytes) if is_pointer => {
                 Value::Stream(*mode, Box::new(Value::Bytes(bytes.0.clone(), slot)))
             }
@@ -434,6 +442,24 @@ impl TestBinder<'_> {
                 None => return Err("a value has another type than is needed".into()),
             },
         })
+    }
+
+    /// A suite does not say what a variable was made for, or whether its size was a guess. Both
+    /// follow from the first pointer to it. A search that edits the test must know them, or it
+    /// would take a buffer that it has overfilled for a fault in the library.
+    fn note_purpose(&mut self, variable: Option<usize>, slot: SlotId) {
+        let Some(index) = variable.and_then(|id| self.case.declaration(id)) else { return };
+        let usage = &self.api.usages[slot];
+        if let Step::Make(variable, value) = self.case.step_mut(index)
+            && variable.slot == NO_SLOT
+        {
+            let is_string = matches!(value, Value::Text(..))
+                || (usage.is_string && matches!(value, Value::Array(_)));
+            variable.slot = slot;
+            variable.is_guessed = variable.count.is_some()
+                && usage.length.is_none()
+                && (usage.is_written_through || !is_string);
+        }
     }
 
     fn record(&mut self, given: &[(String, named::Value)], located: Located) -> Bound<Value> {

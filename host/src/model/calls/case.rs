@@ -239,8 +239,21 @@ impl TestCase {
         let mut case = Self { is_recorded: false, ..self.clone() };
         case.steps.retain(|step| !matches!(**step, Step::Check(_)));
         for index in 0..case.steps.len() {
-            if let Step::Call(call) = case.step_mut(index) {
-                call.stops = false;
+            let variable = match case.step_mut(index) {
+                Step::Call(call) => {
+                    call.stops = false;
+                    call.result.as_mut()
+                }
+                Step::Make(variable, _) => Some(variable),
+                _ => None,
+            };
+            // The number in `list_2` is given anew if an edited test still needs it.
+            if let Some(variable) = variable
+                && let Some((name, number)) = variable.name.rsplit_once('_')
+                && !name.is_empty()
+                && number.parse::<u8>().is_ok()
+            {
+                variable.name = name.into();
             }
         }
         case

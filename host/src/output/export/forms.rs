@@ -3,6 +3,8 @@
 //! `gen` stores the result in the suite. A later export then writes a test just as before, however
 //! the sources and the other tests have changed.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::naming::{self, Description};
@@ -101,9 +103,9 @@ fn remark_with_code(test: &Test, index: &SourceIndex) -> Option<String> {
     let locate = |place: &str| {
         let (file, line) = place.rsplit_once(':')?;
         let position = index.locate(&Place { file: file.into(), line: line.parse().ok()? })?;
-        let function =
-            index.function_at(position).map_or(String::new(), |name| format!(" in {name}"));
-        Some(format!("`{}`{function}", index.condition_at(position)))
+        let (document, _) = position;
+        let file = Path::new(&index.documents()[document].name).file_name()?.display();
+        Some(format!("`{}` in {file}", index.line_at(position)))
     };
     if let Some(place) = test.covers.first() {
         return Some(format!("Made to cover {}.", locate(place)?));

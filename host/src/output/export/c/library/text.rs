@@ -170,7 +170,11 @@ impl Writer<'_> {
     /// A unit's stubs, and those of its callbacks that a test passes.
     fn stubs(&self, unit: usize, used: &BTreeSet<String>) -> impl Iterator<Item = &Stub> {
         let part = &self.library.parts[unit];
-        part.stubs.iter().chain(part.callbacks.iter().filter(|each| used.contains(&each.name)))
+        let mut callbacks: Vec<_> =
+            part.callbacks.iter().filter(|each| used.contains(&each.name)).collect();
+        // They are found in the order of their members, which may change.
+        callbacks.sort_by_key(|each| &each.name);
+        part.stubs.iter().chain(callbacks)
     }
 
     /// The macros, forced headers and preludes with which a translation unit starts.

@@ -70,7 +70,9 @@ impl<'a> View<'a> {
                 heads.extend(prototype(&function.signature, &function.name));
             }
         }
-        for stub in api.stubs.iter().filter(|stub| stub.is_callback) {
+        let mut callbacks: Vec<_> = api.stubs.iter().filter(|stub| stub.is_callback).collect();
+        callbacks.sort_by_key(|stub| &stub.name);
+        for stub in callbacks {
             if is_missing(&stub.name, &Scope::of_unit(stub.unit)) {
                 heads.extend(prototype(&stub.signature, &stub.name));
             }
