@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::case::TestCase;
 use super::format_1;
 use super::named::{self, COMPLEX_PARTS, FOLLOW, Part};
+use super::relations::freeze_variadic_shape;
 use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, Variable};
 use super::variables::Located;
-use crate::model::api::{Api, Length, NO_SLOT, Scope, Slot, SlotId, StubId, Symbol, TypeId};
+use crate::model::api::{Api, NO_SLOT, Scope, SlotId, StubId, Symbol, TypeId};
 use crate::model::value::{self, Number, Scalar};
 use crate::sys::text::visible;
 
@@ -206,7 +207,7 @@ impl TestBinder<'_> {
             arguments
                 .push(bound.map_err(|why| format!("in argument {} of {name}, {why}", index + 1))?);
         }
-        self.tie_lengths(parameters, arguments.iter_mut().enumerate().collect());
+        self.case.tie_lengths(parameters, arguments.iter_mut().enumerate().collect());
         let mut extra_types = Vec::new();
         for value in &given[parameters.len()..] {
             let of = match value {
@@ -218,6 +219,8 @@ impl TestBinder<'_> {
             arguments.push(self.value(value, Located::of_type(of, NO_SLOT))?);
             extra_types.push(of);
         }
+
+        freeze_variadic_shape(function.variadic.as_ref(), &mut arguments);
 
         let of = self.api.types.unqualified(function.signature.result);
         let located = Located::of_type(of, function.result_slot);
@@ -240,36 +243,6 @@ impl TestBinder<'_> {
             stops: false,
             reads_back: false,
         })
-    }
-
-    /// A stored length is a plain number. It is tied to its array again, or else frozen, so that
-    /// a search which starts from this test cannot make the two disagree.
-    fn tie_lengths(&self, slots: &[Slot], mut values: Vec<(usize, &mut Value)>) {
-        for at in 0..values.len() {
-            let (index, ref pointer) = values[at];
-            let Some(Length::In(sibling)) = self.api.usages[slots[index].id].length else {
-                continue;
-            };
-            let array = pointer.variable();
-            let is_null = matches!(pointer, Value::Null(_));
-            if let Value::Text(text, _) = &*values[at].1 {
-                *values[at].1 = Value::Format(text.clone());
-            }
-            let Some((_, length)) = values.iter_mut().find(|(index, _)| *index == sibling) else {
-                continue;
-            };
-            if let Value::Number(number, slot) = **length
-                && !is_null
-            {
-                let number = number.number().int();
-                **length = match array {
-                    Some(of) if self.case.variables().length(of, 0, slot) == number => {
-                        Value::Length { of, skipped: 0, slot }
-                    }
-                    _ => Value::Fixed(number),
-                };
-            }
-        }
     }
 
     fn result(&mut self, stub: StubId, value: &named::Value) -> Bound<Value> {
@@ -397,7 +370,7 @@ impl TestBinder<'_> {
             named::Value::Bytes(bytes) if holds_bytes => Value::Bytes(bytes.0.clone(), slot),
             named::Value::AddressOf(place) if is_pointer => {
                 let (place, _) = self.place(place)?;
-                self.note_purpose(place.variable(), slot);
+                self.case.note_purpose(place.variable(), slot);
                 Value::Address(place)
             }
             named::Value::ValueOf(place) => {
@@ -416,7 +389,7 @@ impl TestBinder<'_> {
             }),
             named::Value::HeapCopyOf(name) if is_pointer => {
                 let id = self.variable(name)?;
-                self.note_purpose(Some(id), slot);
+                self.case.note_purpose(Some(id), slot);
                 Value::HeapCopy(id)
             }
             named::Value::Stream(mode, bytes) if is_pointer => {
@@ -444,24 +417,6 @@ impl TestBinder<'_> {
         })
     }
 
-    /// A suite does not say what a variable was made for, or whether its size was a guess. Both
-    /// follow from the first pointer to it. A search that edits the test must know them, or it
-    /// would take a buffer that it has overfilled for a fault in the library.
-    fn note_purpose(&mut self, variable: Option<usize>, slot: SlotId) {
-        let Some(index) = variable.and_then(|id| self.case.declaration(id)) else { return };
-        let usage = &self.api.usages[slot];
-        if let Step::Make(variable, value) = self.case.step_mut(index)
-            && variable.slot == NO_SLOT
-        {
-            let is_string = matches!(value, Value::Text(..))
-                || (usage.is_string && matches!(value, Value::Array(_)));
-            variable.slot = slot;
-            variable.is_guessed = variable.count.is_some()
-                && usage.length.is_none()
-                && (usage.is_written_through || !is_string);
-        }
-    }
-
     fn record(&mut self, given: &[(String, named::Value)], located: Located) -> Bound<Value> {
         let slots = self.api.types.members(located.of);
         let mut members = Vec::new();
@@ -470,7 +425,8 @@ impl TestBinder<'_> {
             let (inner, _) = located.enter(Access::Member(index), self.api).ok_or("no member")?;
             members.push((index, self.value(value, inner)?));
         }
-        self.tie_lengths(slots, members.iter_mut().map(|(index, value)| (*index, value)).collect());
+        self.case
+            .tie_lengths(slots, members.iter_mut().map(|(index, value)| (*index, value)).collect());
         Ok(Value::Record(members))
     }
 

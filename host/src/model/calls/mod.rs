@@ -23,6 +23,7 @@
 //! The named form:
 //! - [`named`]: its types.
 //! - [`store`], [`bind`]: from the bound form to the named one, and back.
+//! - [`relations`]: restores what a stored test does not say, such as which number is a length.
 //! - [`numerals`]: the way in which each integer is written.
 //! - [`render`]: writes named steps as C.
 //! - [`identifiers`]: the names that they use.
@@ -44,6 +45,7 @@ mod probes;
 mod reading;
 mod recorder;
 mod recording;
+mod relations;
 pub mod render;
 mod scope;
 mod step;

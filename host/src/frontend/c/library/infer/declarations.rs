@@ -144,7 +144,7 @@ impl<'a> Draft<'a> {
             ..Function::default()
         };
         // With one source and no header, the tests include that source, and so see all its types.
-        let is_alone = self.sources.examined.len() == 1;
+        let is_alone = self.sources.examined.len() == 1 && !self.sources.headers.declares_functions;
         if function.is_public
             && !function.scope.in_headers
             && !is_alone
