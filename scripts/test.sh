@@ -29,6 +29,8 @@ fi
 command -v clang >/dev/null || install_packages clang
 command -v clang-format >/dev/null || install_packages clang-format
 command -v cmake >/dev/null || install_packages cmake
+command -v git >/dev/null || install_packages git
+command -v genhtml >/dev/null || install_packages lcov
 command -v make >/dev/null || install_packages make
 command -v g++ >/dev/null || install_packages g++
 

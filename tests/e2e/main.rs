@@ -15,6 +15,7 @@ mod interruption;
 mod languages;
 mod layout;
 mod libraries;
+mod living;
 mod models;
 mod mutation;
 mod policy;

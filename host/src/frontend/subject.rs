@@ -132,9 +132,10 @@ pub trait Build: Send + Sync {
     /// The sources in their order, followed by the project's own headers that they include.
     fn documents(&self) -> Result<Vec<Document>>;
 
-    /// The functions of the sources, as far as they can be told. One that is missing here is taken
-    /// to have changed whenever any source has.
-    fn definitions(&self) -> Result<Vec<Definition>>;
+    /// The functions of the sources for which the front end can tell a rename from an edit.
+    fn definitions(&self) -> Result<Vec<Definition>> {
+        Ok(Vec::new())
+    }
 
     /// Why a stored test that has no steps cannot run on these sources, if that is known.
     fn misfit_of(&self, _test: &Test) -> Option<String> {

@@ -26,8 +26,8 @@ pub struct Definition {
     /// The source that it is compiled in.
     pub source: String,
     pub name: String,
-    /// A hash of its code that does not depend on its place or its comments. In C it does not depend on
-    /// the names of its variables and of the project's functions either.
+    /// A hash of its code. In C it does not depend on layout, on comments, or on the names of
+    /// variables and of the project's functions.
     pub fingerprint: String,
 }
 

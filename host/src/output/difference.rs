@@ -50,7 +50,11 @@ fn checks_difference(case: &TestCase, report: &[u8]) -> Vec<String> {
         // Every check that was reached holds, so the run ended before the others.
         return vec!["  the test did not get to its last check".into()];
     }
-    difference("checks", expected.as_bytes(), now.as_bytes())
+    let mut lines = difference("checks", expected.as_bytes(), now.as_bytes());
+    if now.lines().count() < expected.lines().count() {
+        lines.push("  a check with no + line finds another pointer, or nothing to read".into());
+    }
+    lines
 }
 
 fn end_difference(expected: &Expectation, seen: &Observation) -> Vec<String> {

@@ -7,7 +7,7 @@ use crate::triangle;
 
 const CTEST: &str = "cmake -S t -B build && cmake --build build && cd build && ctest";
 
-fn has_cmake(test: &str) -> bool {
+pub fn has_cmake(test: &str) -> bool {
     let has = Project::with(&[]).shell("cmake --version && make --version").code == Some(0);
     if !has {
         skip(test, "cmake or make is not installed");

@@ -8,6 +8,7 @@ mod python;
 mod verification;
 mod world;
 
+pub use self::build_systems::has_cmake;
 use covhound_tests::{Project, Ran, Results};
 
 fn project_with(fixture: &str) -> Project {

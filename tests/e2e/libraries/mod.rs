@@ -52,7 +52,7 @@ pub fn has_cmocka(test: &str) -> bool {
     has
 }
 
-fn example(name: &str) -> Project {
+pub fn example(name: &str) -> Project {
     let (project, example) =
         (Project::with(&[]), covhound_tests::repository().join(format!("examples/{name}/.")));
     Ran::of(std::process::Command::new("cp").arg("-r").arg(example).arg(project.path("")))

@@ -31,7 +31,7 @@ pub fn differing(
     let macros = changed_macros(documents, &versions);
     let differs = |function: &FunctionSpan| {
         let file = &versions[function.document];
-        let mut used = file.now[function.lines.clone()].iter().flat_map(|line| words(line));
+        let mut used = function.text.iter().flat_map(|line| words(line));
         !file.had(function.lines.clone()) || used.any(|word| macros.contains(word))
     };
     Ok(functions.iter().map(differs).collect())

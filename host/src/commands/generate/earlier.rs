@@ -35,7 +35,11 @@ impl Earlier {
             Renewal::Fresh => return Ok(None),
             _ if options.method.keeps_every_input() => return Ok(None),
             _ if options.out.join(suite::FILE_NAME).exists() => options.out.clone(),
-            _ => return Ok(None),
+            Renewal::Keep(None) => {
+                options.notes.push("the output folder held no suite to keep".into());
+                return Ok(None);
+            }
+            Renewal::KeepAfterEdits => return Ok(None),
         };
         let loaded = stored::load(&folder);
         let Some(mut suite) = (if is_demanded { Some(loaded?) } else { unless_bad_input(loaded)? })

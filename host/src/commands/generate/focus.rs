@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::changed;
 use super::keep::Kept;
 use super::options::GenOptions;
+use super::snapshot;
 use super::spans::{self, FunctionSpan};
 use crate::frontend::Subject;
 use crate::frontend::focus::{Focus, translate};
@@ -15,6 +16,7 @@ use crate::minimize::{coverage_of, goals_of_each};
 use crate::model::coverage::{Coverage, Line, Place};
 use crate::model::goal::GoalSet;
 use crate::model::language::Language;
+use crate::model::snapshot::Definition;
 use crate::output::import::lcov::{FileCoverage, Tracefile};
 use crate::sys::error::bad_input;
 
@@ -74,7 +76,8 @@ pub fn narrow(
             counted = Some(names(&functions));
         }
     } else if let Some(kept) = kept.filter(|kept| kept.sources_have_changed) {
-        retain_new(&mut functions, subject, kept)?;
+        let definitions = snapshot::definitions(&*subject.build, &functions, &index)?;
+        retain_new(&mut functions, &definitions, kept);
         old_lines = unedited_lines(&functions, &index, kept);
         limitation.functions = Some(names(&functions));
     }
@@ -109,9 +112,8 @@ fn names(functions: &[FunctionSpan]) -> BTreeSet<String> {
 
 /// Keeps the functions that are new or edited, and those that the kept tests cover less of than the
 /// earlier suite did. Whatever that suite left uncovered in the others is no news.
-fn retain_new(functions: &mut Vec<FunctionSpan>, subject: &Subject, kept: &Kept) -> Result<()> {
-    let definitions = subject.build.definitions()?;
-    let unchanged = kept.made_from.unchanged(&definitions);
+fn retain_new(functions: &mut Vec<FunctionSpan>, definitions: &[Definition], kept: &Kept) {
+    let unchanged = kept.made_from.unchanged(definitions);
     let mut covered = BTreeMap::<_, Coverage>::new();
     for (_, line) in functions.iter().flat_map(|function| &function.reported) {
         covered.entry(line.function.clone()).or_default().add(line);
@@ -121,9 +123,8 @@ fn retain_new(functions: &mut Vec<FunctionSpan>, subject: &Subject, kept: &Kept)
         let of_name = definitions.iter().filter(|each| each.name == function.name).count();
         let as_before =
             unchanged.iter().filter(|(each, before)| each.name == function.name && *before <= now);
-        of_name == 0 || as_before.count() < of_name
+        as_before.count() < of_name
     });
-    Ok(())
 }
 
 /// The lines that an edit has left alone in the functions that it touched. Their mutants have been
@@ -140,7 +141,7 @@ fn unedited_lines(functions: &[FunctionSpan], index: &SourceIndex, kept: &Kept) 
             continue;
         };
         let document = &index.documents()[function.document];
-        let lines = document.lines().zip(1..).skip(function.lines.start).take(function.lines.len());
+        let lines = function.text.iter().zip(function.lines.start as u32 + 1..);
         let old: Vec<_> =
             lines.filter(|(text, _)| record.had_line(text)).map(|(_, line)| line).collect();
         if old.len() < function.lines.len() {

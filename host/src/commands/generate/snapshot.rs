@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::spans;
+use super::spans::{self, FunctionSpan};
 use crate::frontend::Build;
 use crate::frontend::source_index::SourceIndex;
 use crate::model::coverage::{Coverage, Line};
 use crate::model::document::Document;
-use crate::model::snapshot::{FunctionRecord, Snapshot, hash_of_file, hash_of_line};
+use crate::model::snapshot::{Definition, FunctionRecord, Snapshot, hash_of_file, hash_of_line};
 
 /// `lines` are the suite's coverage.
 pub fn take(build: &dyn Build, index: &SourceIndex, lines: &[Line]) -> Result<Snapshot> {
@@ -26,19 +26,17 @@ pub fn take(build: &dyn Build, index: &SourceIndex, lines: &[Line]) -> Result<Sn
         snapshot.files.insert(portable_name(name, &spec.sources), hash);
     }
 
-    let texts: Vec<Vec<_>> =
-        index.documents().iter().map(|document| document.lines().collect()).collect();
+    let functions = spans::of_functions(lines, index);
     // Static functions of several sources may share a name, and then share a record too.
     let mut by_name = BTreeMap::<_, (Coverage, BTreeSet<String>)>::new();
-    for function in spans::of_functions(lines, index) {
+    for function in &functions {
         let (coverage, hashes) = by_name.entry(function.name).or_default();
-        for (_, line) in function.reported {
+        for (_, line) in &function.reported {
             coverage.add(line);
         }
-        hashes
-            .extend(texts[function.document][function.lines].iter().map(|text| hash_of_line(text)));
+        hashes.extend(function.text.iter().map(|line| hash_of_line(line)));
     }
-    for definition in build.definitions()? {
+    for definition in definitions(build, &functions, index)? {
         if let Some((coverage, hashes)) = by_name.get(definition.name.as_str()) {
             let lines = hashes.iter().map(String::as_str).collect();
             snapshot.functions.push(FunctionRecord {
@@ -49,6 +47,21 @@ pub fn take(build: &dyn Build, index: &SourceIndex, lines: &[Line]) -> Result<Sn
         }
     }
     Ok(snapshot)
+}
+
+/// The front end's definitions, and one from the plain text of each other function.
+pub fn definitions(
+    build: &dyn Build,
+    functions: &[FunctionSpan],
+    index: &SourceIndex,
+) -> Result<Vec<Definition>> {
+    let mut definitions = build.definitions()?;
+    let known: BTreeSet<_> = definitions.iter().map(|each| each.name.clone()).collect();
+    for function in functions.iter().filter(|function| !known.contains(function.name)) {
+        let source = &index.documents()[function.document].name;
+        definitions.push(Definition::new(source, function.name, &function.text.join(&b'\n')));
+    }
+    Ok(definitions)
 }
 
 /// gcc names a header by an absolute path if it lies beside a source outside the current folder. The

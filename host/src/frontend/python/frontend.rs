@@ -14,9 +14,8 @@ use crate::frontend::{
     Build, Frontend, Isolation, ManualBuild, Sites, SourceEditor, Span, Subject, WorkerImage,
 };
 use crate::model::coverage::Place;
-use crate::model::document::{Document, Fragment};
+use crate::model::document::Document;
 use crate::model::input::InputChannels;
-use crate::model::snapshot::Definition;
 use crate::model::suite::{BuildSpec, Test};
 use crate::sys::error::bad_input;
 use crate::sys::interpreter::Interpreter;
@@ -126,18 +125,6 @@ impl Build for PythonBuild {
 
     fn documents(&self) -> Result<Vec<Document>> {
         Ok(vec![self.facts.document(&self.name, &self.text)])
-    }
-
-    /// The code is hashed without its blank lines and the lines that are only comments.
-    fn definitions(&self) -> Result<Vec<Definition>> {
-        let document = self.facts.document(&self.name, &self.text);
-        let lines: Vec<_> = document.lines().map(<[u8]>::trim_ascii_end).collect();
-        let definition = |function: &Fragment| {
-            let mut code = lines.get(function.lines.clone()).unwrap_or_default().to_vec();
-            code.retain(|line| !matches!(line.trim_ascii_start(), [] | [b'#', ..]));
-            Definition::new(&self.name, function.name(), &code.join(&b'\n'))
-        };
-        Ok(document.outline.functions.iter().map(definition).collect())
     }
 
     fn misfit_of(&self, test: &Test) -> Option<String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::types::{Signature, TypeId};
+use super::types::{Signature, TypeId, Types};
 use super::usage::SlotId;
 use crate::sys::json;
 
@@ -136,6 +136,46 @@ pub enum StubEffect {
         address: Vec<usize>,
         length: Option<usize>,
     },
+}
+
+impl StubBehaviour {
+    /// Whether a stub with this signature can behave so. It may not, if the parameters have changed
+    /// since a suite stored the behaviour.
+    pub fn suits(&self, signature: &Signature, types: &Types) -> bool {
+        let type_of = |index: usize| signature.parameters.get(index).map(|slot| slot.of);
+        let is_number = |index: usize| type_of(index).is_some_and(|of| types.scalar(of).is_some());
+        let is_buffer = |index: usize| {
+            type_of(index)
+                .is_some_and(|of| types.target(of).is_some() || types.elements(of).is_some())
+        };
+        let suits_parameter = |(index, role): (usize, &ParameterRole)| match *role {
+            ParameterRole::Plain => true,
+            ParameterRole::Bits => is_number(index),
+            ParameterRole::Sends(length) | ParameterRole::Fills(length) => {
+                is_buffer(index) && is_number(length)
+            }
+            ParameterRole::SendsSlice(..) => {
+                type_of(index).is_some_and(|of| types.record(of).is_some())
+            }
+            _ => is_buffer(index),
+        };
+        let are_numbers = |indices: &[usize]| indices.iter().all(|&index| is_number(index));
+        let suits_effect = match &self.effect {
+            Some(StubEffect::Allocates { sizes, old }) => {
+                are_numbers(sizes) && old.is_none_or(is_buffer)
+            }
+            Some(StubEffect::Frees { block }) => is_buffer(*block),
+            Some(
+                StubEffect::Loads { address, .. }
+                | StubEffect::Stores { address, .. }
+                | StubEffect::Erases { address, .. },
+            ) => are_numbers(address),
+            Some(StubEffect::Halts | StubEffect::Stops) | None => true,
+        };
+        self.parameters.len() == signature.parameters.len()
+            && self.parameters.iter().enumerate().all(suits_parameter)
+            && suits_effect
+    }
 }
 
 impl Stub {

@@ -8,6 +8,7 @@ use super::case::TestCase;
 use super::format_1;
 use super::named::{self, COMPLEX_PARTS, FOLLOW, Part};
 use super::relations::freeze_variadic_shape;
+use super::render;
 use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, Variable};
 use super::variables::Located;
 use crate::model::api::{Api, NO_SLOT, Scope, SlotId, StubId, Symbol, TypeId};
@@ -470,6 +471,15 @@ impl TestBinder<'_> {
             named::Probe::ExitStatus => Probe::ExitStatus,
         };
         let scalar = self.api.types.scalar(located.of).filter(|_| located.count.is_none());
+        let is_no = |what: &str| match that {
+            named::Probe::Place(parts) => {
+                format!(
+                    "{} is not {what}",
+                    render::expression(&named::Value::ValueOf(parts.clone()))
+                )
+            }
+            _ => format!("a check looks at something that is not {what}"),
+        };
         let expected = match is {
             named::Expected::Anything => Expected::Anything,
             named::Expected::Negative => Expected::Negative,
@@ -478,7 +488,7 @@ impl TestBinder<'_> {
             named::Expected::True | named::Expected::False
                 if scalar.is_none_or(Scalar::is_real) =>
             {
-                return Err("a check of a truth value looks at something else".into());
+                return Err(is_no("a truth value"));
             }
             named::Expected::True => Expected::Integer(1),
             named::Expected::False => Expected::Integer(0),
@@ -488,7 +498,7 @@ impl TestBinder<'_> {
             named::Expected::Equal(named::Value::Bytes(bytes)) => Expected::Bytes(bytes.0.clone()),
             named::Expected::Equal(value) | named::Expected::Unsigned(value) => {
                 match (scalar, self.number(value)?) {
-                    (None, _) => return Err("a check of a number looks at something else".into()),
+                    (None, _) => return Err(is_no("a number")),
                     (Some(scalar), number) if scalar.is_real() => {
                         Expected::Real(value::Value::new(scalar, number).bits())
                     }

@@ -23,7 +23,8 @@ impl TestCase {
             let is_wider = |&cast: &_| api.types.size(cast) > api.types.size(variable.of);
             let is_size_unsure = match usage.length {
                 Some(_) => !usage.has_stated_type && usage.casts.iter().any(is_wider),
-                None => usage.is_written_through || !is_string,
+                // An argument beyond a variadic function's named ones has no slot to tell of it.
+                None => usage.is_written_through || !is_string || slot == NO_SLOT,
             };
             variable.slot = slot;
             variable.is_guessed = variable.count.is_some() && is_size_unsure;

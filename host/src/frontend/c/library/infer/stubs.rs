@@ -77,8 +77,7 @@ pub fn find_stubs(draft: &mut Draft) {
     }
     for stub in &mut draft.stubs {
         let stored = interface.stubs.get(&stub.name);
-        if let Some(stored) =
-            stored.filter(|each| each.parameters.len() == stub.signature.parameters.len())
+        if let Some(stored) = stored.filter(|each| each.suits(&stub.signature, &draft.table.types))
         {
             let inferred = std::mem::replace(&mut stub.behaviour, stored.clone());
             // A slice is known by the indices of its members, which may have moved.
