@@ -11,6 +11,7 @@ enum { FIRST_OWN_DESCRIPTOR = 200 };
 /* This is the exit status of a run that says nothing about the library. */
 enum { REJECTED = 97 };
 enum { PAGE = 4096 };
+enum { READ_END, WRITE_END };
 
 static int junk;
 static int call_output;
@@ -30,15 +31,31 @@ static void load_program(const char *path) {
     if (file >= 0) close(file);
 }
 
+/* An exported test's stdout may be a file, a pipe or a terminal. So a calm run gives the library a
+ * file and a disturbed run a pipe, and no test comes to expect that it can seek or read there. */
+static void redirect_stdout(void) {
+    enum { PIPE_SIZE = 1 << 20 };
+    if (!junk) {
+        call_output = moved_aside(memfd_create("stdout", 0));
+        dup2(call_output, STDOUT_FILENO);
+        return;
+    }
+    /* Nobody reads while a call runs, so a full pipe must not make the call wait. */
+    int ends[2];
+    if (pipe2(ends, O_NONBLOCK)) covhound_reject("no pipe for stdout");
+    fcntl(ends[WRITE_END], F_SETPIPE_SZ, PIPE_SIZE);
+    call_output = moved_aside(ends[READ_END]);
+    dup2(moved_aside(ends[WRITE_END]), STDOUT_FILENO);
+}
+
 /* This runs before replay.c hides the environment. Descriptor 1 is the library's from here on, so
  * nothing that it writes can get into the report. */
 __attribute__((constructor(101))) static void set_up(void) {
     const char *disturbance = getenv("COVHOUND_DISTURB");
     junk = disturbance ? atoi(disturbance) : 0;
     load_program(getenv("COVHOUND_PROGRAM"));
-    call_output = moved_aside(memfd_create("stdout", 0));
     report_file = fdopen(moved_aside(STDOUT_FILENO), "w");
-    dup2(call_output, STDOUT_FILENO);
+    redirect_stdout();
 }
 
 const void *covhound_program(void) {
@@ -115,7 +132,6 @@ int covhound_junk(void) {
 }
 
 void covhound_give_stdin(const char *bytes, size_t size) {
-    enum { READ_END, WRITE_END };
     int ends[2];
     if (pipe(ends) || write(ends[WRITE_END], bytes, size) < 0) covhound_reject("no pipe for stdin");
     close(ends[WRITE_END]);
@@ -127,10 +143,23 @@ void covhound_give_stdin(const char *bytes, size_t size) {
     clearerr(stdin);
 }
 
+/* Returns how many bytes it threw away. */
+static size_t drain_pipe(void) {
+    char unwanted[PAGE];
+    size_t total = 0;
+    for (ssize_t size; (size = read(call_output, unwanted, sizeof unwanted)) > 0;)
+        total += size;
+    return total;
+}
+
 void covhound_begin_capture(void) {
     /* If the call crashes, the report shows how far the test got. */
     fflush(report_file);
     fflush(stdout);
+    if (junk) {
+        drain_pipe();
+        return;
+    }
     if (lseek(call_output, 0, SEEK_CUR) == 0) return;
     if (ftruncate(call_output, 0) || lseek(call_output, 0, SEEK_SET))
         covhound_reject("the output cannot be captured");
@@ -138,6 +167,10 @@ void covhound_begin_capture(void) {
 
 size_t covhound_end_capture(char *to, size_t room) {
     fflush(stdout);
+    if (junk) {
+        ssize_t kept = read(call_output, to, room);
+        return kept > 0 ? kept + drain_pipe() : 0;
+    }
     off_t size = lseek(call_output, 0, SEEK_CUR);
     if (size > 0 && pread(call_output, to, room, 0) < 0)
         covhound_reject("the output cannot be captured");

@@ -80,6 +80,22 @@ fn a_function_is_not_expected_to_give_what_depends_on_the_machine_or_the_run() {
 }
 
 #[test]
+fn a_function_is_not_expected_to_find_that_stdout_is_a_file() {
+    let project = Project::with(&[]);
+    project.write(
+        "place.c",
+        "#include <unistd.h>\n\
+         void place(long *offset, int *steady) { *offset = lseek(1, 0, SEEK_CUR); *steady = 41; }\n",
+    );
+    project.generate("place.c --execs 300");
+    let command = export(&project, "c", "tests.c");
+    assert_holds(&project.read("tests.c"), &[", 41);"]);
+    project.shell(&format!("{command} > log")).success();
+    let piped = project.shell(&format!("({command}; echo status $?) | cat")).stdout;
+    assert!(piped.ends_with("status 0\n"), "{piped}");
+}
+
+#[test]
 fn a_branch_is_not_lost_because_the_first_input_to_take_it_was_undefined() {
     let project = Project::with(&[]);
     project
