@@ -48,7 +48,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Merge(arguments) => run_merge(arguments),
         Command::Score(arguments) => run_score(arguments),
         Command::Reduce(arguments) => run_reduce(arguments),
-        Command::Bench(arguments) => run_bench(arguments),
+        Command::Bench(arguments) => run_bench(*arguments),
         Command::Blackbox(arguments) => run_blackbox(arguments),
         Command::Devices => run_devices(),
         Command::Completions { shell } => run_completions(shell),

@@ -97,7 +97,7 @@ fn whatever_is_dropped_or_left_out_is_named() {
             "in place of the headers in: toolchain/include",
             "a.c is also built with -DBIG=99",
             "--target large.o",
-            "test_a.c is left out, since it includes a.c",
+            "a.c is tested by itself, so the sources that include it are left out: test_a.c",
             "version.c is left out, since it does not exist",
             "loop.c is left out, since its response file loop.rsp includes itself",
             "not C are left out: start.S",

@@ -49,7 +49,7 @@ fn each_test_that_changes_or_goes_is_listed_with_the_reason() {
         &project,
         "pump.c",
         "pump->strokes++;",
-        "pump->strokes += 1 / (pump->limit - pump->limit * (pump->strokes + 1));",
+        "pump->strokes += 7 / (pump->limit - pump->limit * (pump->strokes + 1));",
     );
     edit(
         &project,

@@ -45,7 +45,7 @@ pub enum Command {
     /// Write a shorter source that behaves the same, for a model or a person to read
     Reduce(Reduce),
     /// Compare methods and policies over programs, bounds and seeds; run it again to resume
-    Bench(Bench),
+    Bench(Box<Bench>),
     /// Have a model write pytest files from Python signatures and docstrings alone; run it again to
     /// resume
     Blackbox(Blackbox),

@@ -1,6 +1,6 @@
 //! Chooses the sources of a compile_commands.json, and gives the flags of each.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
@@ -46,6 +46,8 @@ pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<V
     }
     let mut translator = Translator::default();
     let mut unusable = Vec::new();
+    // A static and a shared library often repeat every source, so each difference gets one note.
+    let mut second_builds = BTreeMap::<_, Vec<&str>>::new();
     for compilation in chosen {
         let name = &compilation.source;
         let words = match usable_words(compilation, &base) {
@@ -59,7 +61,9 @@ pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<V
         };
         if let Some(earlier) = spec.sources.iter().position(|known| known == name) {
             let flags = Translator::default().translate(&words, compilation);
-            notes.extend(second_build_note(compilation, &spec.own_flags[earlier], &flags));
+            if let Some(remark) = second_build(compilation, &spec.own_flags[earlier], &flags) {
+                second_builds.entry(remark).or_default().push(name);
+            }
             continue;
         }
         spec.sources.push(name.clone());
@@ -81,6 +85,10 @@ pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<V
         spec.database = Some(Database { path, targets: choice.targets.to_vec(), left_out });
     }
 
+    for (remark, names) in second_builds {
+        let verb = if names.len() == 1 { "is" } else { "are" };
+        notes.push(format!("{} {verb} {remark}", names.join(", ")));
+    }
     notes.extend(unusable);
     notes.extend(other_languages_note(&others));
     let is_char_sign_set =
@@ -219,12 +227,9 @@ fn usable_words(compilation: &Compilation, base: &Path) -> Result<Vec<String>, S
     compilation.words()
 }
 
-/// A source is tested once. Nothing is lost if its other compilations mean the same.
-fn second_build_note(
-    second: &Compilation,
-    tested: &[String],
-    left_out: &[String],
-) -> Option<String> {
+/// What a note says of a source's second compilation, after the source's name and "is". A source
+/// is tested once, but nothing is lost if its compilations all mean the same.
+fn second_build(second: &Compilation, tested: &[String], left_out: &[String]) -> Option<String> {
     if tested == left_out {
         return None;
     }
@@ -241,10 +246,7 @@ fn second_build_note(
     let remedy = target.map_or(String::new(), |target| {
         format!(". To test that one, make a second suite with --target {target}")
     });
-    Some(format!(
-        "{} is also built {difference}, and that build is left out{remedy}",
-        second.source
-    ))
+    Some(format!("also built {difference}, and that build is left out{remedy}"))
 }
 
 fn other_languages_note(sources: &BTreeSet<&str>) -> Option<String> {

@@ -1,6 +1,6 @@
 //! Examines all sources of a library, until they can be linked into one program.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -53,12 +53,18 @@ pub fn examine_all(
     }
 
     let own_count = |examined: &[Examined]| examined.len() - interface.support.len();
-    while let Some((copy, note)) = targets::second_copy(&examined[..own_count(&examined)])
+    let mut includers = BTreeMap::<_, BTreeSet<_>>::new();
+    while let Some((copy, included)) = targets::second_copy(&examined[..own_count(&examined)])
         && units[copy] >= needed_count
     {
-        examined.remove(copy);
+        includers.entry(included).or_default().insert(examined.remove(copy).source.name);
         units.remove(copy);
-        notes.push(note);
+    }
+    for (included, names) in includers {
+        let names = Vec::from_iter(names).join(", ");
+        notes.push(format!(
+            "{included} is tested by itself, so the sources that include it are left out: {names}"
+        ));
     }
     // Variables that prove to be shared no longer clash, so that comes first.
     for separate in [targets::share_variables, targets::rename_clashes] {

@@ -23,7 +23,7 @@ pub fn rename_mains(sources: &mut [Source]) {
 }
 
 /// The index of a source that repeats another by including it, as the source of a test program or
-/// of a unity build does. A note about it follows.
+/// of a unity build does. The name of the included one follows.
 pub fn second_copy(examined: &[Examined]) -> Option<(usize, String)> {
     for definers in clashes(examined).values() {
         for &unit in definers {
@@ -35,12 +35,7 @@ pub fn second_copy(examined: &[Examined]) -> Option<(usize, String)> {
             if let Some(included) =
                 others.find(|other| files.iter().any(|file| file.path == other.path))
             {
-                let name = &examined[unit].source.name;
-                let note = format!(
-                    "{name} is left out, since it includes {}, which is tested by itself",
-                    included.name
-                );
-                return Some((unit, note));
+                return Some((unit, included.name.clone()));
             }
         }
     }
