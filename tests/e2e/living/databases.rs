@@ -74,6 +74,7 @@ fn whatever_is_dropped_or_left_out_is_named() {
     );
     project.write("test_a.c", "#include \"a.c\"\nint main(void) { return 0; }\n");
     project.write("loop.c", "int loop(void) { return 0; }\n");
+    project.write("bare.c", "int bare(void) { return 0; }\n");
     project.write("loop.rsp", "@loop.rsp");
     project.write("toolchain/include/stdio.h", "#error the target's\n");
     let flags = "-std=gnu23 -DBIG=9 -isystem toolchain/include -mthumb -fopenmp --endian little";
@@ -86,6 +87,7 @@ fn whatever_is_dropped_or_left_out_is_named() {
             ("test_a.c", &format!("cc {flags} -c test_a.c")),
             ("version.c", "cc -c version.c"),
             ("loop.c", "cc @loop.rsp -c loop.c"),
+            ("bare.c", "cc\u{a0}-DBARE\u{a0}bare.c"),
             ("start.S", "cc -c start.S"),
         ],
     );
@@ -100,6 +102,7 @@ fn whatever_is_dropped_or_left_out_is_named() {
             "a.c is tested by itself, so the sources that include it are left out: test_a.c",
             "version.c is left out, since it does not exist",
             "loop.c is left out, since its response file loop.rsp includes itself",
+            "bare.c is left out, since its command gives the compiler no arguments",
             "not C are left out: start.S",
         ],
     );

@@ -95,6 +95,9 @@ impl Compilation {
         let words = self.written_words();
         let words =
             words.ok_or("it has neither `arguments` nor a `command` that a shell could read")?;
+        if words.len() < 2 {
+            return Err("its command gives the compiler no arguments".into());
+        }
         self.shell.expand(words, &|name| self.locate(name))
     }
 
