@@ -43,7 +43,7 @@ fn notes(results: &Results) -> Vec<&str> {
 }
 
 #[track_caller]
-fn assert_holds(text: &str, parts: &[&str]) {
+pub fn assert_holds(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{add_function, assert_says, pump_sources};
+use super::{add_function, pump_sources};
+use crate::exports::assert_holds;
 
 #[test]
 fn only_a_finding_that_is_not_accepted_fails_the_run() {
@@ -11,7 +12,7 @@ fn only_a_finding_that_is_not_accepted_fails_the_run() {
     let failed = project.run(command);
     assert_eq!(failed.code, Some(1), "{}", failed.stdout);
     let (_, suggestion) = failed.stdout.split_once("add this to covhound.toml:\n").unwrap();
-    assert_says(suggestion, &["function = \"pump_share\""]);
+    assert_holds(suggestion, &["function = \"pump_share\""]);
 
     let config = suggestion.replace("...", "There is always <a> pump.");
     project.write(
@@ -20,7 +21,7 @@ fn only_a_finding_that_is_not_accepted_fails_the_run() {
     );
     add_function(&project);
     let said = project.run(command).success().stdout;
-    assert_says(
+    assert_holds(
         &said,
         &[
             "findings  1, 1 accepted",
@@ -28,7 +29,7 @@ fn only_a_finding_that_is_not_accepted_fails_the_run() {
             "the one accepted as \"It waits.\"",
         ],
     );
-    assert_says(&project.read("out/report.html"), &["Accepted: There is always &lt;a&gt; pump."]);
+    assert_holds(&project.read("out/report.html"), &["Accepted: There is always &lt;a&gt; pump."]);
     project.run("merge out out --out merged --fail-on-findings").success();
 
     project.run("export out --format sarif --out out.sarif").success();

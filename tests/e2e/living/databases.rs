@@ -3,7 +3,8 @@
 use covhound_tests::{Project, Results};
 use serde_json::json;
 
-use super::{assert_says, edit};
+use crate::exports::assert_holds;
+use crate::suites::replace_in;
 
 const LIMIT: &str = "\
 #ifndef BIG
@@ -91,7 +92,7 @@ fn whatever_is_dropped_or_left_out_is_named() {
             ("start.S", "cc -c start.S"),
         ],
     );
-    assert_says(
+    assert_holds(
         &notes,
         &[
             "for the target were dropped: -mthumb",
@@ -125,7 +126,7 @@ fn a_database_from_windows_finds_its_files_here() {
         let (results, notes) =
             generate(&project, r"C:\Work\lamp\build", &[(r"..\Core\Src\a.c", command)]);
         assert_eq!(results.suite["subject"]["own_flags"], json!([["-DSCALE=3", "-ICore/My Inc"]]));
-        assert_says(
+        assert_holds(
             &notes,
             &["from another machine", r"not on this machine were dropped: D:\\sdk\\inc"],
         );
@@ -154,7 +155,7 @@ fn exported_tests_see_each_source_as_its_own_build_does() {
             ("plain.c", "cc -c plain.c"),
         ],
     );
-    assert_says(&results.suite.to_string(), &["\"is\":1001", "\"is\":8"]);
+    assert_holds(&results.suite.to_string(), &["\"is\":1001", "\"is\":8"]);
     let command = exported_tests_pass(&project);
     assert!(!command.rsplit(" && ").nth(1).unwrap().contains("-fpack-struct"), "{command}");
 }
@@ -176,13 +177,13 @@ fn two_boards_may_define_the_same_names_and_old_code_may_share_a_variable() {
     project.write("get.c", "int mode;\nint get_mode(void) { return mode == 4 ? 1 : 2; }\n");
     let files = ["red/led.c", "red/main.c", "blue/led.c", "blue/main.c", "set.c", "get.c"];
     let (results, notes) = generate(&project, ".", &files.map(|file| (file, "cc -c")));
-    assert_says(&notes, &["led_level of blue/led.c is led_level_of_blue", "-fcommon was added"]);
+    assert_holds(&notes, &["led_level of blue/led.c is led_level_of_blue", "-fcommon was added"]);
     assert!(!notes.contains("mode_of"), "{notes}");
-    assert_says(&results.suite.to_string(), &["main_of_red", "main_of_blue"]);
+    assert_holds(&results.suite.to_string(), &["main_of_red", "main_of_blue"]);
     let command = exported_tests_pass(&project);
-    assert_says(&project.read("t/test_blue_main.c"), &["CHECK_INT(main_of_blue(), 20);"]);
+    assert_holds(&project.read("t/test_blue_main.c"), &["CHECK_INT(main_of_blue(), 20);"]);
 
-    edit(&project, "blue/led.c", "? 20", "? 21");
+    replace_in(&project, "blue/led.c", "? 20", "? 21");
     assert_eq!(project.shell(&command).code, Some(1));
 }
 
@@ -196,14 +197,14 @@ fn check_follows_a_function_into_a_file_that_the_project_has_gained() {
 
     project.write("all.c", user);
     project.write("half.c", helper);
-    assert_says(&project.run("check out").stdout, &["new stubs stand in for half"]);
-    edit(
+    assert_holds(&project.run("check out").stdout, &["new stubs stand in for half"]);
+    replace_in(
         &project,
         "compile_commands.json",
         "[{",
         r#"[{"directory": ".", "file": "half.c", "command": "cc -c half.c"}, {"#,
     );
-    assert_says(
+    assert_holds(
         &project.run("check out --fail-under 100").success().stdout,
         &["half.c is new in the project"],
     );

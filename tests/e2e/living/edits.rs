@@ -3,26 +3,28 @@
 use covhound_tests::Project;
 use serde_json::Value;
 
-use super::{BUDGET, add_function, assert_says, edit, exported_functions, pump, pump_sources};
+use super::{BUDGET, add_function, exported_functions, pump, pump_sources};
+use crate::exports::assert_holds;
+use crate::suites::replace_in;
 
 #[test]
 fn edits_that_change_no_behaviour_fail_no_test_and_change_no_exported_one() {
     let (project, results) = pump();
     let suite = results.suite.to_string();
-    assert_says(&suite, &["board_send(&{speed = ", "\"function\":\"speed_for\""]);
+    assert_holds(&suite, &["board_send(&{speed = ", "\"function\":\"speed_for\""]);
     assert!(!suite.contains("board_complain(17)"), "no test may expect a line number");
     let before = exported_functions(&project);
 
     for file in ["pump.c", "pump.h"] {
-        edit(&project, file, "flow", "litres");
+        replace_in(&project, file, "flow", "litres");
     }
-    edit(
+    replace_in(
         &project,
         "pump.h",
         "    int speed;\n    int valve;\n",
         "    int valve;\n    long added;\n    int speed;\n",
     );
-    edit(
+    replace_in(
         &project,
         "pump.h",
         "    int limit;\n    int strokes;\n",
@@ -33,12 +35,12 @@ fn edits_that_change_no_behaviour_fail_no_test_and_change_no_exported_one() {
     assert_eq!(project.run("check out").success().stdout, all_pass);
     assert_eq!(exported_functions(&project), before);
 
-    edit(&project, "pump.c", "speed_for", "rate_of");
+    replace_in(&project, "pump.c", "speed_for", "rate_of");
     let renamed = format!("note: the tests follow these renames: speed_for to rate_of\n{all_pass}");
     assert_eq!(project.run("check out").success().stdout, renamed);
     assert!(exported_functions(&project).values().any(|test| test.contains("CHECK_INT(rate_of(")));
 
-    edit(&project, "pump.c", ".valve = 3", ".valve = 4");
+    replace_in(&project, "pump.c", ".valve = 3", ".valve = 4");
     assert_eq!(
         project.run("check out").code,
         Some(1),
@@ -50,17 +52,17 @@ fn edits_that_change_no_behaviour_fail_no_test_and_change_no_exported_one() {
 fn a_test_of_something_that_is_gone_is_outdated_and_fails_the_run_only_if_that_was_public() {
     let (project, _) = pump();
     let source = project.read("pump.c");
-    edit(&project, "pump.c", "speed_for", "rate_of");
-    edit(
+    replace_in(&project, "pump.c", "speed_for", "rate_of");
+    replace_in(
         &project,
         "pump.c",
         "    if (flow < 0) return -1;\n    return flow > 40",
         "    return flow > 40",
     );
-    edit(&project, "pump.c", ".valve = 3", ".gate = 3");
-    edit(&project, "pump.h", "int valve", "int gate");
+    replace_in(&project, "pump.c", ".valve = 3", ".gate = 3");
+    replace_in(&project, "pump.h", "int valve", "int gate");
     let said = project.run("check out --junit out.xml").success().stdout;
-    assert_says(
+    assert_holds(
         &said,
         &[
             ": there is no function speed_for\n",
@@ -68,7 +70,7 @@ fn a_test_of_something_that_is_gone_is_outdated_and_fails_the_run_only_if_that_w
             " 0 failed, ",
         ],
     );
-    assert_says(
+    assert_holds(
         &project.read("out.xml"),
         &["<skipped message=\"it is outdated\">OUTDATED test-", "errors=\"0\""],
     );
@@ -76,9 +78,12 @@ fn a_test_of_something_that_is_gone_is_outdated_and_fails_the_run_only_if_that_w
     project.write("pump.c", source.replace(".valve", ".gate").replace("pump_share", "pump_split"));
     let checked = project.run("check out --junit out.xml");
     assert_eq!(checked.code, Some(1));
-    assert_says(&checked.stdout, &["there is no function pump_share", "cannot run", " 0 failed, "]);
+    assert_holds(
+        &checked.stdout,
+        &["there is no function pump_share", "cannot run", " 0 failed, "],
+    );
     assert!(!checked.stdout.contains("FAIL"), "{}", checked.stdout);
-    assert_says(&project.read("out.xml"), &["<error message=\"it is outdated\">"]);
+    assert_holds(&project.read("out.xml"), &["<error message=\"it is outdated\">"]);
 }
 
 /// Each test's steps without its checks.
@@ -91,28 +96,28 @@ fn inputs(suite: &Value) -> Vec<Vec<&Value>> {
 #[test]
 fn an_update_changes_checks_and_the_names_that_state_them_but_no_input() {
     let (project, before) = pump();
-    edit(&project, "pump.c", "speed_for", "rate_of");
-    edit(&project, "pump.c", "return -2;", "return 77;");
+    replace_in(&project, "pump.c", "speed_for", "rate_of");
+    replace_in(&project, "pump.c", "return -2;", "return 77;");
     // These would give the same inputs other spellings, if those were written anew.
-    edit(
+    replace_in(
         &project,
         "pump.h",
         "    int limit;\n    int strokes;\n",
         "    int strokes;\n    int limit;\n",
     );
-    edit(
+    replace_in(
         &project,
         "pump.h",
         "int pump_init",
         "#define pump 1\n#undef pump\nint result(void);\nint pump_init",
     );
     project.write("pump.c", project.read("pump.c") + "int result(void) { return 0; }\n");
-    assert_says(&project.run("check out --update").success().stdout, &[" updated\n"]);
+    assert_holds(&project.run("check out --update").success().stdout, &[" updated\n"]);
     project.run("check out").success();
 
     let after = project.results("out");
     assert_eq!(inputs(&after.suite), inputs(&before.suite));
-    assert_says(&after.suite.to_string(), &["\"is\":77", "_returns_77"]);
+    assert_holds(&after.suite.to_string(), &["\"is\":77", "_returns_77"]);
 }
 
 #[test]
@@ -134,7 +139,7 @@ fn a_private_function_may_move_to_another_source() {
         project.run("check out --fail-under 100").success().stdout.ends_with(" passed, 0 failed\n")
     );
     exported_functions(&project);
-    assert_says(&project.read("t/whitebox_spare.c"), &["speed_for("]);
+    assert_holds(&project.read("t/whitebox_spare.c"), &["speed_for("]);
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use covhound_tests::{Project, Results, repository};
 use serde_json::{Value, json};
 
-use super::{BUDGET, add_function, assert_says, edit, exported_functions, pump, pump_sources};
+use super::{BUDGET, add_function, exported_functions, pump, pump_sources};
+use crate::exports::assert_holds;
+use crate::suites::replace_in;
 use crate::triangle;
 
 /// The tests of `after` that are not in `before` just as they are.
@@ -16,7 +18,7 @@ fn after_an_edit_every_test_stays_and_only_the_new_function_gets_more() {
     let (project, before) = pump();
     let exported_before = exported_functions(&project);
     add_function(&project);
-    edit(&project, "pump.c", "flow", "litres");
+    replace_in(&project, "pump.c", "flow", "litres");
 
     let after = project.generate(&format!("pump.c {BUDGET} --seed 5"));
     after.assert_full_coverage();
@@ -36,7 +38,7 @@ fn after_an_edit_every_test_stays_and_only_the_new_function_gets_more() {
 
     let suite = project.read("out/suite.json");
     let repeat = after.report["repeat_with"].as_str().unwrap();
-    assert_says(repeat, &["--keep=out/earlier"]);
+    assert_holds(repeat, &["--keep=out/earlier"]);
     project.generate(&format!("pump.c {repeat} --jobs 1"));
     assert_eq!(project.read("out/suite.json"), suite);
 }
@@ -44,23 +46,23 @@ fn after_an_edit_every_test_stays_and_only_the_new_function_gets_more() {
 #[test]
 fn each_test_that_changes_or_goes_is_listed_with_the_reason() {
     let (project, before) = pump();
-    edit(&project, "pump.c", "return -2;", "return -7;");
-    edit(
+    replace_in(&project, "pump.c", "return -2;", "return -7;");
+    replace_in(
         &project,
         "pump.c",
         "pump->strokes++;",
         "pump->strokes += 7 / (pump->limit - pump->limit * (pump->strokes + 1));",
     );
-    edit(
+    replace_in(
         &project,
         "pump.c",
         "pump_share(int flow, int pumps)",
         "pump_share(int flow, int pumps, int spare)",
     );
-    edit(&project, "pump.h", "int pumps)", "int pumps, int spare)");
+    replace_in(&project, "pump.h", "int pumps)", "int pumps, int spare)");
 
     let said = project.run(&format!("gen pump.c --out out {BUDGET}")).success().stdout;
-    assert_says(
+    assert_holds(
         &said,
         &[
             "CHANGED test-",
@@ -106,10 +108,10 @@ fn with_unchanged_sources_it_starts_afresh_unless_told_to_keep() {
     project.write("triangle.c", format!("/* Sorts triangles. */\n{}", project.read("triangle.c")));
     assert_eq!(project.generate("triangle.c --execs 3000").tests(), few.tests());
 
-    edit(&project, "triangle.c", "Sorts", "Names");
+    replace_in(&project, "triangle.c", "Sorts", "Names");
     let fresh = project.generate("triangle.c --execs 3000 --goal branches --fresh");
     assert!(fresh.report.get("kept").is_none());
-    assert_says(fresh.report["repeat_with"].as_str().unwrap(), &["--fresh"]);
+    assert_holds(fresh.report["repeat_with"].as_str().unwrap(), &["--fresh"]);
 
     project.write("other.c", "int main(void) { return 3; }\n");
     project
@@ -125,13 +127,13 @@ fn a_stub_whose_parameters_have_changed_places_is_understood_anew() {
                   int is_ready(void) { unsigned char data[1]; bus_read(2, data, 1); return data[0] == 9 ? 1 : 0; }\n";
     project.write("bus.c", source);
     project.generate("bus.c --execs 2000 --goal branches").assert_full_coverage();
-    edit(
+    replace_in(
         &project,
         "bus.c",
         "int port, unsigned char *data, int size",
         "unsigned char *data, int size, int port",
     );
-    edit(&project, "bus.c", "2, data, 1", "data, 1, 2");
+    replace_in(&project, "bus.c", "2, data, 1", "data, 1, 2");
     project.generate("bus.c --execs 2000 --goal branches").assert_full_coverage();
 }
 
@@ -158,7 +160,7 @@ fn a_slip_in_one_source_costs_none_of_its_tests() {
     project.write("b.c", "int b(int n) { return n > 4 ? 5 : 6; }\n");
     project.generate("a.c b.c --execs 500");
     let suite = project.read("out/suite.json");
-    edit(&project, "b.c", ";", "");
+    replace_in(&project, "b.c", ";", "");
     project
         .run("gen a.c b.c --out out")
         .refused(2, &["b.c is left out", "would be lost", "--fresh"]);
@@ -191,8 +193,8 @@ fn a_stored_suite_keeps_its_names_and_follows_a_rename() {
     let project = pump_sources();
     project.write("out/suite.json", include_str!("../../fixtures/format-2/pump/suite.json"));
     project.write("covhound.toml", include_str!("../../fixtures/format-2/pump/covhound.toml"));
-    edit(&project, "pump.c", "speed_for", "rate_of");
-    assert_says(&project.run("check out").success().stdout, &["speed_for to rate_of"]);
+    replace_in(&project, "pump.c", "speed_for", "rate_of");
+    assert_holds(&project.run("check out").success().stdout, &["speed_for to rate_of"]);
 
     let after = project.generate("pump.c --execs 3000 --fail-on-findings");
     assert_eq!(
@@ -202,7 +204,7 @@ fn a_stored_suite_keeps_its_names_and_follows_a_rename() {
     let stored: Value = serde_json::from_str(&project.read("out/earlier/suite.json")).unwrap();
     let exported = exported_functions(&project).into_keys().collect::<String>();
     for test in stored["tests"].as_array().unwrap() {
-        assert_says(
+        assert_holds(
             &exported,
             &[&test["exported"]["name"].as_str().unwrap().replace("speed_for", "rate_of")],
         );
@@ -221,7 +223,7 @@ fn the_tests_of_python_functions_are_kept_although_they_go_by_numbers() {
 
     project.write("m.py", format!("def odd(n: int) -> bool:\n    if n % 2:\n        return True\n    return False\n\n\n{half}"));
     let checked = project.run(&format!("check out --python {python}"));
-    assert_says(&checked.stdout, &["OUTDATED", "there is no function sign", " 0 failed"]);
+    assert_holds(&checked.stdout, &["OUTDATED", "there is no function sign", " 0 failed"]);
     let after = project.generate(&options);
     after.assert_full_coverage();
     let calls =

@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 
 use covhound_tests::{Project, Results};
 
+use crate::suites::replace_in;
+
 const BUDGET: &str = "--execs 6000";
 const NEW_FUNCTION: &str = "int pump_is_fast(int speed) {\n    return speed > 77 ? 5 : 6;\n}\n\n";
 
@@ -27,24 +29,15 @@ fn pump_sources() -> Project {
     Project::with(&["tests/fixtures/subjects/pump/pump.c", "tests/fixtures/subjects/pump/pump.h"])
 }
 
-#[track_caller]
-fn edit(project: &Project, file: &str, old: &str, new: &str) {
-    let text = project.read(file);
-    assert!(text.contains(old), "{file} has no {old}");
-    project.write(file, text.replace(old, new));
-}
-
 /// Puts [`NEW_FUNCTION`] at the top of the driver, which moves all its other code down.
 fn add_function(project: &Project) {
-    edit(project, "pump.c", "static int speed_for", &format!("{NEW_FUNCTION}static int speed_for"));
-    edit(project, "pump.h", "int pump_init", "int pump_is_fast(int speed);\nint pump_init");
-}
-
-#[track_caller]
-fn assert_says(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
-    }
+    replace_in(
+        project,
+        "pump.c",
+        "static int speed_for",
+        &format!("{NEW_FUNCTION}static int speed_for"),
+    );
+    replace_in(project, "pump.h", "int pump_init", "int pump_is_fast(int speed);\nint pump_init");
 }
 
 /// Exports the suite in `out` to the folder `t`, which also runs it. Returns the text of each test

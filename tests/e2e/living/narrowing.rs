@@ -6,7 +6,9 @@ use std::fmt::Write;
 use covhound_tests::{Project, Results, skip};
 use serde_json::{Value, json};
 
-use super::{BUDGET, add_function, assert_says, edit, pump_sources};
+use super::{BUDGET, add_function, pump_sources};
+use crate::exports::assert_holds;
+use crate::suites::replace_in;
 
 const GRADE: &str = "\
 int grade(int score, int bonus) {
@@ -65,7 +67,7 @@ fn only_the_branches_that_the_teams_tests_leave_get_a_test() {
 
     project.write("own.info", tracefile(&project, &format!("{own} grade(3, 0); grade(99, 0);")));
     let said = project.run("gen grade.c --covered own.info --out out").success().stdout;
-    assert_says(&said, &["tests     0\n", "combined  100.0%", "--covered=own.info"]);
+    assert_holds(&said, &["tests     0\n", "combined  100.0%", "--covered=own.info"]);
 }
 
 #[test]
@@ -78,7 +80,7 @@ fn a_tracefile_that_cannot_serve_is_explained() {
     project.write("own.info", lines_only);
     let results = project.generate("grade.c --covered own.info --execs 2000");
     assert_eq!(called(&results), ["grade"].into());
-    assert_says(&results.report["notes"].to_string(), &["own.info has no branches"]);
+    assert_holds(&results.report["notes"].to_string(), &["own.info has no branches"]);
 
     for (text, complaint) in [
         (whole.replace("grade.c", "other.c"), "has no record of any of the sources"),
@@ -97,8 +99,13 @@ fn only_the_functions_that_differ_from_a_revision_get_tests() {
         return skip("--changed", "git is not installed");
     }
     project.run("gen pump.c --changed HEAD").refused(2, &["git finds no commit HEAD"]);
-    edit(&project, "pump.c", "limit > 100", "limit > TOP");
-    edit(&project, "pump.h", "struct pump {", "#define MOST 100\n#define TOP MOST\nstruct pump {");
+    replace_in(&project, "pump.c", "limit > 100", "limit > TOP");
+    replace_in(
+        &project,
+        "pump.h",
+        "struct pump {",
+        "#define MOST 100\n#define TOP MOST\nstruct pump {",
+    );
     project.shell("git init -q . && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first").success();
     let options = format!("pump.c --changed HEAD --fresh {BUDGET}");
     assert_eq!(project.generate(&options).tests().len(), 0);
@@ -110,8 +117,8 @@ fn only_the_functions_that_differ_from_a_revision_get_tests() {
     project.run("check out --fail-under 100").success();
 
     // A private function is reached through its callers, and a macro counts for its users.
-    edit(&project, "pump.c", "? 90", "? 95");
-    edit(&project, "pump.h", "MOST 100", "MOST 120");
+    replace_in(&project, "pump.c", "? 90", "? 95");
+    replace_in(&project, "pump.h", "MOST 100", "MOST 120");
     let results = project.generate(&options);
     assert_eq!(results.report["new_code"], json!(["pump_init", "pump_is_fast", "speed_for"]));
     assert!(called(&results).contains("pump_run") && !called(&results).contains("pump_share"));

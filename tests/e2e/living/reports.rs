@@ -3,7 +3,8 @@
 use covhound_tests::{Project, skip};
 use serde_json::Value;
 
-use super::{add_function, assert_says, pump};
+use super::{add_function, pump};
+use crate::exports::assert_holds;
 
 fn lcov(project: &Project, folder: &str) -> (String, String) {
     let said =
@@ -17,17 +18,17 @@ fn coverage_is_measured_again_once_a_source_has_changed() {
     let [taken, branches, ..] = results.coverage();
     let (said, stored) = lcov(&project, "out");
     assert_eq!(said, "Wrote out.info\n");
-    assert_says(&stored, &[&format!("BRF:{branches}\nBRH:{taken}\n")]);
+    assert_holds(&stored, &[&format!("BRF:{branches}\nBRH:{taken}\n")]);
 
     add_function(&project);
     let (said, now) = lcov(&project, "out");
-    assert_says(&said, &["measured again", "pump.c, pump.h"]);
-    assert_says(
+    assert_holds(&said, &["measured again", "pump.c, pump.h"]);
+    assert_holds(
         &now,
         &[&format!("BRF:{}\nBRH:{taken}\n", branches + 2), "FN:3,pump_is_fast", "DA:4,0\n"],
     );
     project.run("export out --format cobertura --out out.xml").success();
-    assert_says(&project.read("out.xml"), &[&format!("branches-valid=\"{}\"", branches + 2)]);
+    assert_holds(&project.read("out.xml"), &[&format!("branches-valid=\"{}\"", branches + 2)]);
     project
         .run("export out --format sarif --out out.sarif")
         .refused(2, &["pump.c has changed", "gen"]);
@@ -51,16 +52,16 @@ fn an_inline_function_has_each_line_once_with_the_counts_of_all_its_copies() {
 
     let (_, text) = lcov(&project, "out");
     assert_eq!(text.matches("sign.h\n").count(), 1, "{text}");
-    assert_says(
+    assert_holds(
         &text,
         &["BRDA:2,0,0,1\nBRDA:2,0,1,1\nBRF:2\nBRH:2\nDA:1,2\nDA:2,2\nDA:3,1\nDA:4,1\n"],
     );
     project.run("export out --format cobertura --out out.xml").success();
     let xml = project.read("out.xml");
-    assert_says(&xml, &["filename=\"inc/sign.h\"", "condition-coverage=\"100% (2/2)\""]);
+    assert_holds(&xml, &["filename=\"inc/sign.h\"", "condition-coverage=\"100% (2/2)\""]);
     assert_eq!(xml.matches("<line number=\"3\"").count(), 1, "{xml}");
     project.run("export out --format sarif --out out.sarif").success();
-    assert_says(&project.read("out.sarif"), &["\"results\": []"]);
+    assert_holds(&project.read("out.sarif"), &["\"results\": []"]);
 }
 
 #[test]
@@ -70,7 +71,7 @@ fn generated_code_is_reported_where_it_is_written_if_its_origin_is_missing() {
     project.generate("parse.c --execs 300 --goal branches");
     let (_, text) = lcov(&project, "out");
     assert!(!text.contains("grammar.y"), "{text}");
-    assert_says(&text, &["FN:2,action\nFN:6,reset\n", "BRDA:3,0,1,1\n"]);
+    assert_holds(&text, &["FN:2,action\nFN:6,reset\n", "BRDA:3,0,1,1\n"]);
     if project.shell("genhtml --version").code == Some(0) {
         project.shell("genhtml -q -o html out.info").success();
     } else {
@@ -78,7 +79,7 @@ fn generated_code_is_reported_where_it_is_written_if_its_origin_is_missing() {
     }
 
     project.write("grammar.y", "\n".repeat(800));
-    assert_says(&lcov(&project, "out").1, &["grammar.y\nFN:700,action\n"]);
+    assert_holds(&lcov(&project, "out").1, &["grammar.y\nFN:700,action\n"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn logger_with(folder: &str, files: &[&str]) -> Project {
 }
 
 #[track_caller]
-fn replace_in(project: &Project, file: &str, old: &str, new: &str) {
+pub fn replace_in(project: &Project, file: &str, old: &str, new: &str) {
     let text = project.read(file);
     assert!(text.contains(old), "{file} has no {old}");
     project.write(file, text.replace(old, new));
