@@ -71,8 +71,8 @@ pub fn run(options: CheckOptions) -> Result<Checked> {
             save(&*build, &tests, &updated, &options.folder)?;
         }
         if options.measures_coverage {
-            let runnable = tests.iter().zip(&verdicts).filter(|(_, verdict)| verdict.can_run());
-            coverage = Some(minimize::coverage_of(subject, runnable.map(|(test, _)| test))?.0);
+            let runnable = minimize::runnable(&tests, &verdicts);
+            coverage = Some(minimize::coverage_of(subject, runnable)?.0);
         }
     }
     let results = tests.into_iter().zip(verdicts).collect();

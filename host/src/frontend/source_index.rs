@@ -86,10 +86,6 @@ impl SourceIndex {
         self.positions.get(place).copied()
     }
 
-    pub fn documents(&self) -> &[Document] {
-        &self.documents
-    }
-
     /// The name of the function around a line, if the parser could tell.
     pub fn function_at(&self, (document, line): Position) -> Option<&str> {
         Some(self.documents[document].function_at(line)?.name()).filter(|name| !name.is_empty())

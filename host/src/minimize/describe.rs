@@ -7,6 +7,7 @@ use super::cover::Selection;
 use super::kills::KillChecker;
 use super::refusals;
 use crate::frontend::Subject;
+use crate::model::coverage::Place;
 use crate::model::goal::{Goal, GoalCounts, GoalSet};
 use crate::model::suite::Test;
 
@@ -27,9 +28,7 @@ pub fn name_tests(
     let mut described = Vec::new();
     for test in tests {
         let unique = counts.unique_to(&test.goals);
-        let places: BTreeSet<_> =
-            unique.iter().filter_map(|goal| flow.place_of_goal(goal)).collect();
-        described.push((places, unique, test));
+        described.push((flow.places_of(&unique), unique, test));
     }
     if !selection.has_order() {
         described.sort_by_cached_key(|(places, _, test)| {
@@ -44,7 +43,6 @@ pub fn name_tests(
     let mut named = Vec::new();
     let mut goals = Vec::new();
     for (places, unique, test) in described {
-        let covers = places.iter().filter(|place| !place.is_generated()).map(ToString::to_string);
         // A kill by path is not listed, because no failing test would show it.
         let killed = unique.iter().filter_map(|goal| match goal {
             Goal::OutputKill(mutant) => Some(kills?.describe(mutant)),
@@ -52,7 +50,7 @@ pub fn name_tests(
         });
         named.push(Test {
             name: format!("test-{:0digits$}", named.len() + 1),
-            covers: covers.take(MOST_LISTED).collect(),
+            covers: listed_places(&places),
             kills: killed.take(MOST_LISTED).collect(),
             fragile: test.path_varies,
             white_box: test.is_white_box,
@@ -64,6 +62,12 @@ pub fn name_tests(
         goals.push(test.goals);
     }
     (named, goals)
+}
+
+/// The first few of the places that a test alone covers, as a suite or a report lists them.
+pub fn listed_places(places: &BTreeSet<&Place>) -> Vec<String> {
+    let in_sources = places.iter().filter(|place| !place.is_generated());
+    in_sources.take(MOST_LISTED).map(ToString::to_string).collect()
 }
 
 /// Tells the user about tests that are weaker than the rest, and about inputs that were left out.

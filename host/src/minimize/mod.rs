@@ -45,7 +45,8 @@ mod shrink;
 mod shrink_tests;
 mod undefined;
 
+pub use self::describe::listed_places;
 pub use self::kills::KillCount;
 pub use self::measure::{coverage_after_each, coverage_of, goals_of_each};
 pub use self::pipeline::{Found, Keep, LibraryReport, Minimized, minimize};
-pub use self::recheck::{Verdict, recheck, updated};
+pub use self::recheck::{Verdict, recheck, runnable, updated};

@@ -74,7 +74,8 @@ pub struct LibraryReport {
 }
 
 /// Chooses the tests to add to the `kept` ones of an earlier suite, each of which comes with its
-/// input as the search has it. `on_confirming` is told the number of tests when the work in fresh processes begins.
+/// input as the search has it. `on_confirming` is told the number of tests when the work in
+/// fresh processes begins.
 pub fn minimize(
     subject: &Subject,
     mut executor: Executor,

@@ -40,6 +40,11 @@ pub fn recheck(build: &dyn Build, tests: &mut [Test]) -> Result<Vec<Verdict>> {
     })
 }
 
+/// The tests that can run, by their `verdicts`.
+pub fn runnable<'a>(tests: &'a [Test], verdicts: &[Verdict]) -> impl Iterator<Item = &'a Test> {
+    tests.iter().zip(verdicts).filter(|(_, verdict)| verdict.can_run()).map(|(test, _)| test)
+}
+
 /// For each test that does not pass as it is, the same test expecting what it does now. There is
 /// none for a test that cannot run, or that can no longer be a test because it crashes or the like.
 pub fn updated(

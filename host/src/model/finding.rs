@@ -146,7 +146,7 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
-    pub const fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Abort => "abort",
             Self::Crash => "crash",

@@ -53,8 +53,8 @@ pub struct Interface {
     /// The tests were made in format 1, when stubs knew fewer ways to behave.
     #[serde(skip_serializing_if = "is_default")]
     pub has_plain_stubs: bool,
-    /// It is for `gen` to make a new suite with, although it may have the units and the stubs of
-    /// an earlier one.
+    /// It comes from the options of `gen`, and not from a stored suite. Its other fields cannot tell
+    /// that, since `gen` copies the units and the stubs of a suite that it keeps.
     #[serde(skip)]
     pub is_new: bool,
     #[serde(skip)]

@@ -69,7 +69,8 @@ pub fn hash_of_file(content: &[u8]) -> String {
     hex::encode(Sha256::digest(with_line_feeds(content)))
 }
 
-/// It is short, since a line that is taken for an old one only goes without mutants.
+/// The hash is short, to keep suites small. If an edited line has the hash of an old one by chance,
+/// the only cost is that its mutants are not hunted.
 pub fn hash_of_line(text: &[u8]) -> String {
     hex::encode(&Sha256::digest(text.trim_ascii())[..LINE_HASH_DIGITS / 2])
 }

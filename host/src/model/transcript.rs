@@ -62,15 +62,6 @@ fn checks_of<'a>(transcript: &'a str, expression: &str) -> Vec<&'a str> {
         .collect()
 }
 
-#[test]
-fn only_checks_may_differ_between_runs() {
-    let run = |junk: &str| format!("r = f('a b')\n{junk}assert p is None\n").into_bytes();
-    let runs = [run("assert r == 1\n"), run("assert r == 2\n"), run("")];
-    assert_eq!(varying_checks(&runs), Some(["r".to_owned()].into()));
-    assert_eq!(without(&runs[0], &["r".to_owned()].into()), runs[2]);
-    assert_eq!(varying_checks(&[run(""), run("g()\n")]), None);
-}
-
 /// Whether two transcripts make the same calls, for as long as both go on. An exception ends one.
 pub fn have_same_calls(one: &[u8], other: &[u8]) -> bool {
     fn calls(transcript: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -82,10 +73,19 @@ pub fn have_same_calls(one: &[u8], other: &[u8]) -> bool {
         let calls = lines(transcript).map(<[u8]>::trim_ascii).filter(is_call);
         // A call that raises has no variable for its result.
         calls.map(|call| {
-            let before_arguments = call.iter().take_while(|&&byte| byte != b'(');
-            let assigned = before_arguments.into_iter().position(|&byte| byte == b'=');
+            let mut before_arguments = call.iter().take_while(|&&byte| byte != b'(');
+            let assigned = before_arguments.position(|&byte| byte == b'=');
             call[assigned.map_or(0, |at| at + 1)..].trim_ascii_start()
         })
     }
     calls(one).zip(calls(other)).all(|(ours, theirs)| ours == theirs)
+}
+
+#[test]
+fn only_checks_may_differ_between_runs() {
+    let run = |junk: &str| format!("r = f('a b')\n{junk}assert p is None\n").into_bytes();
+    let runs = [run("assert r == 1\n"), run("assert r == 2\n"), run("")];
+    assert_eq!(varying_checks(&runs), Some(["r".to_owned()].into()));
+    assert_eq!(without(&runs[0], &["r".to_owned()].into()), runs[2]);
+    assert_eq!(varying_checks(&[run(""), run("g()\n")]), None);
 }

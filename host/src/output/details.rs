@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::near_misses::{self, NearMiss};
 use crate::frontend::Subject;
 use crate::frontend::source_index::SourceIndex;
+use crate::minimize::listed_places;
 use crate::model::coverage::{Line, Place};
 use crate::model::goal::{Goal, GoalCounts, GoalSet};
 use crate::model::snapshot::hash_of_file;
@@ -90,7 +91,7 @@ impl Details {
         goals: &[GoalSet],
         lines: Vec<Line>,
     ) -> Result<Self> {
-        let sources = index.documents().iter().map(|document| SourceHash {
+        let sources = index.documents.iter().map(|document| SourceHash {
             name: document.name.clone(),
             sha256: hash_of_file(&document.text),
         });
@@ -133,7 +134,7 @@ pub fn renumbered(lines: &[Line], index: &SourceIndex) -> Vec<Renumbered> {
     for Line { place, .. } in lines {
         let Some((document, line)) = index.locate(place) else { continue };
         let written_at =
-            Place { file: index.documents()[document].name.clone(), line: line as u32 + 1 };
+            Place { file: index.documents[document].name.clone(), line: line as u32 + 1 };
         if written_at != *place {
             renumbered.push(Renumbered { place: place.clone(), written_at });
         }
@@ -146,19 +147,9 @@ fn only_covered_by(
     tests: &[Test],
     goals: &[GoalSet],
 ) -> BTreeMap<String, Vec<String>> {
-    const MOST_LISTED: usize = 5;
     let counts = GoalCounts::of(goals);
-    let places_of = |goals: &GoalSet| {
-        let unique = counts.unique_to(goals);
-        let places: BTreeSet<_> =
-            unique.iter().filter_map(|goal| subject.judge.flow().place_of_goal(goal)).collect();
-        places
-            .into_iter()
-            .filter(|place| !place.is_generated())
-            .take(MOST_LISTED)
-            .map(ToString::to_string)
-            .collect()
-    };
+    let places_of =
+        |goals| listed_places(&subject.judge.flow().places_of(&counts.unique_to(goals)));
     tests.iter().zip(goals).map(|(test, goals)| (test.name.clone(), places_of(goals))).collect()
 }
 

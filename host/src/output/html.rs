@@ -40,7 +40,9 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
 
     let documents: Vec<_> =
         documents.iter().filter(|document| is_measured(document, &details)).collect();
-    let files: Vec<_> = documents.iter().map(|document| listing(document, &details)).collect();
+    let lines = summed_by_place(details.lines.clone());
+    let files: Vec<_> =
+        documents.iter().map(|document| listing(document, &lines, &details)).collect();
     let tests: Vec<_> =
         tests.iter().map(|test| test_entry(test, &details, subject.tests_functions())).collect();
     let findings: Vec<_> = findings.iter().map(finding_entry).collect();
@@ -119,9 +121,8 @@ struct Row<'a> {
 }
 
 /// A file's text, with the coverage of each line.
-fn listing(document: &Document, details: &Details) -> Value {
-    let summed = summed_by_place(details.lines.clone());
-    let lines: BTreeMap<_, _> = summed.iter().map(|line| (&line.place, line)).collect();
+fn listing(document: &Document, lines: &[Line], details: &Details) -> Value {
+    let lines: BTreeMap<_, _> = lines.iter().map(|line| (&line.place, line)).collect();
     let takers: BTreeMap<_, _> =
         details.branches.iter().map(|each| (&each.place, &each.taken_by[..])).collect();
     let mut rows = Vec::new();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::details::Details;
 use super::report::RunContext;
 use crate::frontend::project::commands::follow_database;
-use crate::model::suite::{self, BuildSpec, Suite};
+use crate::model::suite::{self, Suite};
 use crate::sys::error::bad_input;
 
 pub struct StoredSuite {
@@ -27,7 +27,7 @@ impl StoredSuite {
                 "the suite does not name its sources. Name them with `check --program`"
             ));
         }
-        let base = base_folder(folder, &suite.subject);
+        let base = base_folder(folder, &suite.subject.sources);
         let notes = follow_database(&mut suite, &base)?;
         let sources = &suite.subject.sources;
         if let Some(missing) = sources.iter().find(|source| !base.join(source).exists()) {
@@ -42,7 +42,7 @@ impl StoredSuite {
     /// Opens a suite with other sources in the place of its own.
     pub fn open_with_sources(folder: &Path, sources: &[String]) -> Result<Self> {
         let mut suite = load(folder)?;
-        let base = base_folder(folder, &BuildSpec::default());
+        let base = base_folder(folder, &[]);
         let spec = &mut suite.subject;
         // A changed copy of a source may lie elsewhere, and still need the original's headers.
         for original in std::mem::take(&mut spec.sources) {
@@ -72,7 +72,7 @@ pub fn load(folder: &Path) -> Result<Suite> {
 }
 
 /// The report only says where to look for the sources, so a damaged one is no reason to fail.
-pub fn base_folder(folder: &Path, spec: &BuildSpec) -> PathBuf {
+pub fn base_folder(folder: &Path, sources: &[String]) -> PathBuf {
     let context = RunContext::load(folder).ok().flatten();
-    RunContext::base_folder(context.as_ref(), folder, &spec.sources)
+    RunContext::base_folder(context.as_ref(), folder, sources)
 }

@@ -109,6 +109,11 @@ pub fn visible_lines(bytes: impl AsRef<[u8]>) -> String {
     lines.map(visible).collect::<Vec<_>>().join("\n")
 }
 
+/// The text with an underscore for each character that an identifier cannot hold.
+pub fn as_identifier(text: &str) -> String {
+    text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+}
+
 /// The known word that a mistyped one is most like.
 pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     known.min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))

@@ -49,7 +49,7 @@ impl Earlier {
                 .push("the earlier suite is damaged, so none of its tests was kept".into());
             return Ok(None);
         };
-        let base = stored::base_folder(&folder, &suite.subject);
+        let base = stored::base_folder(&folder, &suite.subject.sources);
         let Some(old_units) = old_units(&suite.subject, &base, &options.spec) else {
             if is_demanded {
                 return Err(bad_input!(

@@ -68,7 +68,7 @@ pub fn narrow(
     let mut counted = None;
     let mut old_lines = BTreeSet::new();
     if let Some(commit) = &options.changed {
-        let mut differs = changed::differing(&functions, index.documents(), commit)?.into_iter();
+        let mut differs = changed::differing(&functions, &index.documents, commit)?.into_iter();
         functions.retain(|_| differs.next() == Some(true));
         limitation.functions = Some(names(&functions));
         // The suite is then one of those functions alone, as it would be with `--function`.
@@ -89,8 +89,7 @@ pub fn narrow(
     let mut judged = uncovered_goals(subject, &functions, &limitation);
     judged.difference_with(&GoalSet::union_of(&goals_of_each(subject, kept_tests)?));
     let flow = subject.judge.flow();
-    let open_places: BTreeSet<_> =
-        judged.iter().filter_map(|goal| flow.place_of_goal(goal)).collect();
+    let open_places = flow.places_of(&judged);
     let mut mutated = BTreeSet::new();
     functions.retain(|function| {
         let mut lines = lines_to_mutate(function, &index, &limitation);
@@ -140,7 +139,7 @@ fn unedited_lines(functions: &[FunctionSpan], index: &SourceIndex, kept: &Kept) 
         let Some(record) = records.find(|record| record.definition.name == function.name) else {
             continue;
         };
-        let document = &index.documents()[function.document];
+        let document = &index.documents[function.document];
         let lines = function.text.iter().zip(function.lines.start as u32 + 1..);
         let old: Vec<_> =
             lines.filter(|(text, _)| record.had_line(text)).map(|(_, line)| line).collect();
@@ -238,7 +237,7 @@ fn lines_to_mutate(
     index: &SourceIndex,
     limitation: &Limitation,
 ) -> Vec<Place> {
-    let file = &index.documents()[function.document].name;
+    let file = &index.documents[function.document].name;
     let is_wanted = |&line: &usize| {
         let before = function.reported.partition_point(|(at, _)| *at <= line);
         !limitation.has_run(&function.reported[before.saturating_sub(1)].1.place)

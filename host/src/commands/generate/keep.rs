@@ -7,7 +7,7 @@ use crate::exec::binding::follow_renames;
 use crate::exec::fit::ImportedTest;
 use crate::frontend::{Build, Subject};
 use crate::minimize::{self, Verdict};
-use crate::model::calls::named::Step;
+use crate::model::calls::named::{Step, main_call};
 use crate::model::snapshot::Snapshot;
 use crate::model::suite::{BuildSpec, Suite, Test};
 use crate::output::difference::differences;
@@ -127,8 +127,8 @@ fn refuse_to_lose_sources(
 }
 
 fn main_function(test: &Test) -> Option<&String> {
-    test.input.steps.iter().rev().find_map(|step| match step {
-        Step::Call { function, reads_back: false, .. } => Some(function),
+    match &test.input.steps[main_call(&test.input.steps)?] {
+        Step::Call { function, .. } => Some(function),
         _ => None,
-    })
+    }
 }

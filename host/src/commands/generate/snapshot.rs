@@ -16,7 +16,7 @@ use crate::model::snapshot::{Definition, FunctionRecord, Snapshot, hash_of_file,
 pub fn take(build: &dyn Build, index: &SourceIndex, lines: &[Line]) -> Result<Snapshot> {
     let spec = build.spec();
     let mut snapshot = Snapshot::default();
-    for Document { name, text, .. } in index.documents() {
+    for Document { name, text, .. } in &index.documents {
         // With another bound, the document is a changed copy of the file.
         let hash = if spec.derived.contains_key(name) {
             hash_of_file(&std::fs::read(name)?)
@@ -58,7 +58,7 @@ pub fn definitions(
     let mut definitions = build.definitions()?;
     let known: BTreeSet<_> = definitions.iter().map(|each| each.name.clone()).collect();
     for function in functions.iter().filter(|function| !known.contains(function.name)) {
-        let source = &index.documents()[function.document].name;
+        let source = &index.documents[function.document].name;
         definitions.push(Definition::new(source, function.name, &function.text.join(&b'\n')));
     }
     Ok(definitions)

@@ -28,12 +28,12 @@ pub fn of_functions<'a>(lines: &'a [Line], index: &'a SourceIndex) -> Vec<Functi
         }
     }
     let texts: Vec<Vec<_>> =
-        index.documents().iter().map(|document| document.lines().collect()).collect();
+        index.documents.iter().map(|document| document.lines().collect()).collect();
     let mut spans = Vec::new();
     for ((document, name), mut reported) in by_function {
         reported.sort_by_key(|(at, _)| *at);
         let mut lines = reported[0].0..reported[reported.len() - 1].0 + 1;
-        if let Some(parsed) = index.documents()[document].function_at(lines.start) {
+        if let Some(parsed) = index.documents[document].function_at(lines.start) {
             lines = parsed.lines.start..parsed.lines.end.max(lines.end);
         }
         let text = texts[document].get(lines.clone()).unwrap_or_default().to_vec();

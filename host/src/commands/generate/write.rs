@@ -164,7 +164,7 @@ pub fn write_results(
     staged.push(out.stage(details::FILE_NAME, &serde_json::to_vec(&details)?)?);
     staged.push(out.stage(report::FILE_NAME, &json::pretty(&report)?)?);
     staged.push(out.stage(suite::FILE_NAME, &json::pretty(&suite)?)?);
-    replace_earlier_run(out, staged, &report.context.extra_files, index.documents())?;
+    replace_earlier_run(out, staged, &report.context.extra_files, &index.documents)?;
     Ok(report)
 }
 

@@ -1,6 +1,6 @@
 //! Works out from a run's counts which branches and lines it reached.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::graph::{Graph, Probes};
@@ -294,6 +294,10 @@ impl Flow {
             Goal::Line(line) => Some(self.place_of_line(line)),
             Goal::OutputKill(_) | Goal::PathKill(_) => None,
         }
+    }
+
+    pub fn places_of(&self, goals: &GoalSet) -> BTreeSet<&Place> {
+        goals.iter().filter_map(|goal| self.place_of_goal(goal)).collect()
     }
 
     /// The branches on each line, in the order in which gcov lists them. That is by their blocks,

@@ -5,6 +5,18 @@ use std::collections::BTreeSet;
 use super::named::{Expected, Part, Probe, Step, Value};
 use crate::model::document::words;
 
+/// The first of `wanted`, `wanted_2`, `wanted_3` and so on that is not taken.
+pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = wanted.to_owned();
+    for number in 2.. {
+        if !is_taken(&name) {
+            break;
+        }
+        name = format!("{wanted}_{number}");
+    }
+    name
+}
+
 /// Every identifier in the steps.
 pub fn used_by(steps: &[Step]) -> BTreeSet<String> {
     let mut found = BTreeSet::new();

@@ -244,3 +244,9 @@ mod in_order {
         Ok(members)
     }
 }
+
+/// The index of the step of the call that a test is about.
+pub fn main_call(steps: &[Step]) -> Option<usize> {
+    let main = steps.iter().rposition(|step| matches!(step, Step::Call { reads_back: false, .. }));
+    main.or_else(|| steps.iter().rposition(|step| matches!(step, Step::Call { .. })))
+}

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::TestCase;
+use super::identifiers::free_name;
 use super::named::{self, COMPLEX_PARTS, FOLLOW, Part};
 use super::numerals;
 use super::step::{Access, Call, Check, Expected, Place, Probe, Root, Step, Value, VariableId};
@@ -188,13 +189,7 @@ impl Storer<'_> {
                 || self.names.values().any(|known| known == name)
                 || api.names.contains(name)
         };
-        let mut name = wanted.to_owned();
-        for number in 2.. {
-            if !is_taken(&name) {
-                break;
-            }
-            name = format!("{wanted}_{number}");
-        }
+        let name = free_name(wanted, is_taken);
         self.names.insert(id, name.clone());
         name
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::identifiers::{each_variable, variables_of};
+use super::identifiers::{each_variable, free_name, variables_of};
 use super::named::{Step, Value};
 
 /// The steps of `stored` with the checks of `observed`, which makes the same calls. Returns `None`
@@ -36,8 +36,11 @@ pub fn with_checks_of(stored: &[Step], observed: &[Step]) -> Option<Vec<Step>> {
                 *stops = *now;
                 let earlier = std::mem::replace(result, seen.clone());
                 if let Some(result) = result {
-                    let name =
-                        earlier.map_or_else(|| free_name(&result.name, &mut taken), |it| it.name);
+                    let name = match earlier {
+                        Some(earlier) => earlier.name,
+                        None => free_name(&result.name, |name| taken.contains(name)),
+                    };
+                    taken.insert(name.clone());
                     stored_names.insert(std::mem::replace(&mut result.name, name.clone()), name);
                 }
             }
@@ -46,17 +49,6 @@ pub fn with_checks_of(stored: &[Step], observed: &[Step]) -> Option<Vec<Step>> {
         steps.push(step);
     }
     inputs.next().is_none().then_some(steps)
-}
-
-fn free_name(wanted: &str, taken: &mut BTreeSet<String>) -> String {
-    let mut name = wanted.to_owned();
-    for number in 2.. {
-        if taken.insert(name.clone()) {
-            break;
-        }
-        name = format!("{wanted}_{number}");
-    }
-    name
 }
 
 /// Gives a function its new name wherever the steps call it or pass it. Returns whether they do.

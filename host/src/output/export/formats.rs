@@ -200,7 +200,7 @@ fn testcomp_zip(options: &ExportOptions) -> Result<Exported> {
     // With `--bound`, the tests belong to the changed copy of the source.
     let (name, path) = match spec.derived.get(source) {
         Some(copy) => (copy, folder.join(copy)),
-        None => (source, stored::base_folder(folder, &spec).join(source)),
+        None => (source, stored::base_folder(folder, &spec.sources).join(source)),
     };
     let program = std::fs::read(path).map_err(|error| {
         bad_input!(

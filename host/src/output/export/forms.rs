@@ -29,7 +29,7 @@ pub fn settle_stored(build: &dyn Build, tests: &mut [Test]) -> Result<()> {
 
 /// Gives a form to each test that has just been made.
 pub fn settle_new(build: &dyn Build, tests: &mut [Test], index: &SourceIndex) {
-    settle(build, tests, index.documents(), |test| {
+    settle(build, tests, &index.documents, |test| {
         remark_with_code(test, index).unwrap_or_default()
     });
 }
@@ -104,7 +104,7 @@ fn remark_with_code(test: &Test, index: &SourceIndex) -> Option<String> {
         let (file, line) = place.rsplit_once(':')?;
         let position = index.locate(&Place { file: file.into(), line: line.parse().ok()? })?;
         let (document, _) = position;
-        let file = Path::new(&index.documents()[document].name).file_name()?.display();
+        let file = Path::new(&index.documents[document].name).file_name()?.display();
         Some(format!("`{}` in {file}", index.line_at(position)))
     };
     if let Some(place) = test.covers.first() {

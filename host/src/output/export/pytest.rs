@@ -10,13 +10,14 @@ use crate::model::document::words;
 use crate::model::suite::{BuildSpec, Exit, Suite, Test};
 use crate::model::transcript::Check;
 use crate::output::templates::render;
+use crate::sys::text::as_identifier;
 
 /// Each exported file starts with this.
 pub const HEADING: &str = "# Tests of ";
 
 pub fn file_name(source: &Path) -> String {
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
-    format!("test_{}.py", stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
+    format!("test_{}.py", as_identifier(&stem))
 }
 
 /// The text of a test file that will lie in `folder`. Both paths are absolute.

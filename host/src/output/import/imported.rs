@@ -21,14 +21,7 @@ impl Imported {
             Err(reason) => self.skipped.push((name, reason)),
         }
     }
-}
 
-/// A test that consists of the answers to `__VERIFIER_nondet_*` and its like.
-pub fn test_of_values(values: Vec<String>) -> ImportedTest {
-    ImportedTest::Typed(Box::new(StoredInput { values, ..StoredInput::default() }))
-}
-
-impl Imported {
     /// Adds the inputs of the findings of a run, whose suite has this `spec`.
     pub fn add_findings(&mut self, findings: Vec<Finding>, spec: &BuildSpec) {
         for Finding { name, mut input, calls, .. } in findings {
@@ -44,4 +37,9 @@ impl Imported {
             }
         }
     }
+}
+
+/// A test that consists of the answers to `__VERIFIER_nondet_*` and its like.
+pub fn test_of_values(values: Vec<String>) -> ImportedTest {
+    ImportedTest::Typed(Box::new(StoredInput { values, ..StoredInput::default() }))
 }

@@ -11,7 +11,7 @@ use crate::model::document::words;
 pub const PATH_OPTIONS: [&str; 7] =
     ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-L"];
 /// The other options whose argument may be a word of its own.
-pub const OTHER_OPTIONS: [&str; 3] = ["-D", "-U", "-l"];
+const OTHER_OPTIONS: [&str; 3] = ["-D", "-U", "-l"];
 const SEARCH_OPTIONS: [&str; 4] = ["-iquote", "-I", "-isystem", "-idirafter"];
 /// gcc reads all the headers of the first option before those of the second.
 const FORCING_OPTIONS: [&str; 2] = ["-imacros", "-include"];

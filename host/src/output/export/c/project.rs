@@ -6,11 +6,12 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::command::Executable;
-use super::flags::{self, OTHER_OPTIONS, PATH_OPTIONS};
+use super::flags::{self, PATH_OPTIONS};
 use super::render::RenderedTests;
 use super::target::{Framework, Places};
 use crate::model::language::Language;
 use crate::output::templates;
+use crate::sys::text::as_identifier;
 
 /// Such a file starts with this.
 pub const PROJECT_HEADING: &str = "# Builds the tests in this folder, made by covhound.";
@@ -70,7 +71,7 @@ pub fn project_file(
     let variables = json!({
         "heading": PROJECT_HEADING,
         "framework": commands.framework,
-        "target": format!("covhound_{}", folder.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")),
+        "target": format!("covhound_{}", as_identifier(&folder)),
         "program": commands.program.as_ref().map(describe),
         "tests": describe(tests),
         "apart": tests.apart.iter().map(describe).collect::<Vec<_>>(),
@@ -100,16 +101,13 @@ fn arguments(words: &[String], places: &Places) -> Vec<Argument> {
         }
     };
     let mut arguments = Vec::new();
-    let mut words = words.iter();
-    while let Some(word) = words.next() {
-        let known =
-            PATH_OPTIONS.iter().chain(&OTHER_OPTIONS).find(|option| word.starts_with(**option));
+    for word in flags::joined_to_arguments(words) {
+        let known = PATH_OPTIONS.iter().find(|option| word.starts_with(**option));
         let (option, rest) = word.split_at(known.map_or(0, |option| option.len()));
-        let rest = if rest.is_empty() { words.next().map_or("", String::as_str) } else { rest };
-        arguments.push(if PATH_OPTIONS.contains(&option) || !word.starts_with('-') {
+        arguments.push(if known.is_some() || !word.starts_with('-') {
             Argument { option: option.into(), path: Some(from_tests(rest)) }
         } else {
-            Argument { option: format!("{option}{rest}"), path: None }
+            Argument { option: word, path: None }
         });
     }
     arguments

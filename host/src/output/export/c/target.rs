@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::frontend::scaffolding::SourceFile;
+use crate::sys::text::as_identifier;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +51,5 @@ impl Places<'_> {
 
 /// The name of a source's file as an identifier.
 pub fn stem(source: &SourceFile) -> String {
-    let file_stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
-    file_stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+    as_identifier(&source.path.file_stem().unwrap_or_default().to_string_lossy())
 }

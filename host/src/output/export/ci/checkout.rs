@@ -25,6 +25,7 @@ struct SourceFile {
 }
 
 /// A line of a file that exists.
+#[derive(Clone)]
 pub struct Location {
     pub place: Place,
     /// The number of characters on the line.

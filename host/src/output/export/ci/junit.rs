@@ -11,7 +11,7 @@ pub enum TestResult {
     Failed(String),
     /// It is outdated, and that fails the run.
     CannotRun(String),
-    /// It is outdated, and that does not.
+    /// It is outdated, but the run still passes.
     Skipped(String),
 }
 

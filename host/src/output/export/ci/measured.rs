@@ -38,9 +38,8 @@ pub fn current_coverage(folder: &Path, tools: &Tools) -> Result<Measured> {
                 frontend::find(suite.subject.language(), tools)?.build(&suite.subject, &base)?;
             follow_renames(&*subject.build, &suite.made_from, &mut suite.tests)?;
             let verdicts = minimize::recheck(&*subject.build, &mut suite.tests)?;
-            let runnable =
-                suite.tests.iter().zip(&verdicts).filter(|(_, verdict)| verdict.can_run());
-            let (_, lines) = minimize::coverage_of(&subject, runnable.map(|(test, _)| test))?;
+            let runnable = minimize::runnable(&suite.tests, &verdicts);
+            let (_, lines) = minimize::coverage_of(&subject, runnable)?;
 
             if !changed.is_empty() {
                 notes.push(format!(

@@ -21,9 +21,11 @@ pub fn sarif(
     findings: &[Finding],
     (lines, untaken): (Vec<Line>, &[Untaken]),
     sources: &[String],
-    checkout: Checkout,
+    mut checkout: Checkout,
 ) -> Result<(String, Option<String>)> {
-    let mut log = Log { checkout, sources, rules: Vec::new(), results: Vec::new() };
+    let tops = sources.iter().map(|file| Place { file: file.clone(), line: 1 });
+    let top = tops.filter_map(|top| checkout.locate(&top)).min_by_key(|top| !is_inside(top));
+    let mut log = Log { checkout, top, rules: Vec::new(), results: Vec::new() };
     for finding in findings {
         log.add_finding(finding);
     }
@@ -38,7 +40,7 @@ pub fn sarif(
         };
         let reason = if gap.ran { "reached and missed" } else { "never reached" };
         let message = format!("{} untaken, {reason}: {}", gap.branches_left, each.condition);
-        log.add(&sarif_rules::UNTAKEN_BRANCH, &message, Some(&each.place));
+        log.add(sarif_rules::UNTAKEN_BRANCH, &message, Some(&each.place));
     }
 
     let Log { rules, mut results, .. } = log;
@@ -56,14 +58,15 @@ pub fn sarif(
     Ok((serde_json::to_string_pretty(&log)? + "\n", (excess > 0).then_some(note)))
 }
 
-struct Log<'a> {
+struct Log {
     checkout: Checkout,
-    sources: &'a [String],
-    rules: Vec<&'static Rule>,
+    /// Line 1 of the first source, where sources in the repository come before the others.
+    top: Option<Location>,
+    rules: Vec<Rule>,
     results: Vec<Value>,
 }
 
-impl Log<'_> {
+impl Log {
     fn add_finding(&mut self, finding: &Finding) {
         let input = finding.calls.clone().unwrap_or_else(|| finding.input.brief());
         let message = format!("{}: {}\n{input}", finding.name, finding.detail);
@@ -77,7 +80,7 @@ impl Log<'_> {
         }
     }
 
-    fn add(&mut self, rule: &'static Rule, message: &str, place: Option<&Place>) -> &mut Value {
+    fn add(&mut self, rule: Rule, message: &str, place: Option<&Place>) -> &mut Value {
         let index =
             self.rules.iter().position(|known| known.id == rule.id).unwrap_or(self.rules.len());
         if index == self.rules.len() {
@@ -101,12 +104,8 @@ impl Log<'_> {
     /// Every result needs a location in the repository. One that has none is put at the top of the
     /// first source, and then gets a remark that says so.
     fn locate(&mut self, place: Option<&Place>) -> (Location, String) {
-        let is_inside = |location: &Location| !location.place.file.starts_with('/');
         let own = place.and_then(|place| self.checkout.locate(place));
-        let tops = self.sources.iter().map(|file| Place { file: file.clone(), line: 1 });
-        let mut tops: Vec<_> = tops.filter_map(|top| self.checkout.locate(&top)).collect();
-        tops.sort_by_key(|top| !is_inside(top));
-        match (own, tops.into_iter().next()) {
+        match (own, self.top.clone()) {
             (Some(own), top) if is_inside(&own) || !top.as_ref().is_some_and(is_inside) => {
                 (own, String::new())
             }
@@ -119,6 +118,11 @@ impl Log<'_> {
             }
         }
     }
+}
+
+/// Whether a location lies in the repository.
+fn is_inside(location: &Location) -> bool {
+    !location.place.file.starts_with('/')
 }
 
 fn to_json(Location { place, length }: &Location) -> Value {

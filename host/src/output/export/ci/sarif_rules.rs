@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::model::finding::FindingKind;
 
+#[derive(Clone, Copy)]
 pub struct Rule {
     pub id: &'static str,
     pub level: &'static str,
@@ -24,70 +25,38 @@ pub const UNTAKEN_BRANCH: Rule = Rule {
              --time, or write a test for it. report.html shows how near the tests came.",
 };
 
-pub fn of_finding(kind: FindingKind) -> &'static Rule {
-    const fn error(kind: FindingKind, title: &'static str, description: &'static str) -> Rule {
-        Rule { id: kind.name(), level: "error", title, description, advice: REPRODUCE }
-    }
-    match kind {
-        FindingKind::Abort => {
-            &const {
-                error(
-                    FindingKind::Abort,
-                    "An input makes the code abort",
-                    "The code calls `abort`, fails an assertion, or lets an exception escape.",
-                )
-            }
-        }
-        FindingKind::Crash => {
-            &const {
-                error(
-                    FindingKind::Crash,
-                    "An input crashes the code",
-                    "The code dies of a signal, as after a bad memory access or a division by zero.",
-                )
-            }
-        }
-        FindingKind::Hang => {
-            &const {
-                error(
-                    FindingKind::Hang,
-                    "An input makes the code hang",
-                    "The code does not end within the limits on its steps and its time.",
-                )
-            }
-        }
-        FindingKind::OutputLimit => {
-            &const {
-                error(
-                    FindingKind::OutputLimit,
-                    "An input makes the code write without end",
-                    "The code writes more than the limit on its output or on the size of a file.",
-                )
-            }
-        }
-        FindingKind::MemoryLimit => {
-            &const {
-                error(
-                    FindingKind::MemoryLimit,
-                    "An input exhausts the code's resources",
-                    "The code passes the limit on its heap, its open files or its processes.",
-                )
-            }
-        }
-        FindingKind::Sanitizer => {
-            &const {
-                error(
-                    FindingKind::Sanitizer,
-                    "An input causes undefined behaviour",
-                    "AddressSanitizer or UBSan reports an error, such as an overflow of a buffer or of an integer.",
-                )
-            }
-        }
-    }
+pub fn of_finding(kind: FindingKind) -> Rule {
+    let (title, description) = match kind {
+        FindingKind::Abort => (
+            "An input makes the code abort",
+            "The code calls `abort`, fails an assertion, or lets an exception escape.",
+        ),
+        FindingKind::Crash => (
+            "An input crashes the code",
+            "The code dies of a signal, as after a bad memory access or a division by zero.",
+        ),
+        FindingKind::Hang => (
+            "An input makes the code hang",
+            "The code does not end within the limits on its steps and its time.",
+        ),
+        FindingKind::OutputLimit => (
+            "An input makes the code write without end",
+            "The code writes more than the limit on its output or on the size of a file.",
+        ),
+        FindingKind::MemoryLimit => (
+            "An input exhausts the code's resources",
+            "The code passes the limit on its heap, its open files or its processes.",
+        ),
+        FindingKind::Sanitizer => (
+            "An input causes undefined behaviour",
+            "AddressSanitizer or UBSan reports an error, such as an overflow of a buffer or of an integer.",
+        ),
+    };
+    Rule { id: kind.name(), level: "error", title, description, advice: REPRODUCE }
 }
 
 impl Rule {
-    pub fn to_json(&self) -> Value {
+    pub fn to_json(self) -> Value {
         let help = format!("{} {}", self.description, self.advice);
         json!({
             "id": self.id,

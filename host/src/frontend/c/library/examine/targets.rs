@@ -11,6 +11,7 @@ use super::source::Examined;
 use crate::frontend::c::library::described::MAIN_PREFIX;
 use crate::frontend::c::sources::Source;
 use crate::model::document::words;
+use crate::sys::text::as_identifier;
 
 /// The driver is the `main`, so each source's own gets another name.
 pub fn rename_mains(sources: &mut [Source]) {
@@ -152,16 +153,17 @@ fn target(source: &Source) -> Option<String> {
 
 /// A different identifier for each source, by the first of the `ways` that tells them all apart.
 fn labels(sources: &[&Source], ways: [fn(&Source) -> Option<String>; 3]) -> Vec<String> {
-    let identifier = |text: &str| text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     for way in ways {
         let labels: Vec<_> =
-            sources.iter().filter_map(|each| Some(identifier(&way(each)?))).collect();
+            sources.iter().filter_map(|each| Some(as_identifier(&way(each)?))).collect();
         if BTreeSet::from_iter(&labels).len() == sources.len() {
             return labels;
         }
     }
     let numbered = sources.iter().zip(1..);
     numbered
-        .map(|(each, number)| format!("{}_{number}", identifier(&stem(each).unwrap_or_default())))
+        .map(|(each, number)| {
+            format!("{}_{number}", as_identifier(&stem(each).unwrap_or_default()))
+        })
         .collect()
 }

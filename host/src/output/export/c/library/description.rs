@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::api::{Api, Success};
-use crate::model::calls::named::{Expected, Part, Probe, Step, Value};
+use crate::model::calls::named::{Expected, Part, Probe, Step, Value, main_call};
 use crate::model::calls::render::expression;
 use crate::model::document::{Document, words};
 use crate::model::suite::Test;
@@ -36,12 +36,6 @@ fn function_at<'a>(place: &str, documents: &'a [Document]) -> Option<&'a str> {
         let function = document.outline.functions.iter().find(|each| each.lines.contains(&line))?;
         function.names.first().map(String::as_str)
     })
-}
-
-/// The index of the step of the call that a test is about.
-pub fn main_call(steps: &[Step]) -> Option<usize> {
-    let main = steps.iter().rposition(|step| matches!(step, Step::Call { reads_back: false, .. }));
-    main.or_else(|| steps.iter().rposition(|step| matches!(step, Step::Call { .. })))
 }
 
 /// The subject is the name of the main call's function.

@@ -10,9 +10,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::description::main_call;
 use crate::model::calls::identifiers;
-use crate::model::calls::named::{Expected, Part, Probe, Step, Value};
+use crate::model::calls::named::{Expected, Part, Probe, Step, Value, main_call};
 use crate::model::calls::render::{self, EXACT_ALIGNMENT, Line};
 use crate::model::suite::Test;
 
@@ -57,21 +56,13 @@ pub fn stored(
         let Some(length) = Start::of(steps, can_assign).length_with(*count, steps) else {
             continue;
         };
-        let mut name = wanted.clone();
-        for number in 2.. {
-            match fixtures.iter_mut().find(|known| known.name == name) {
-                Some(known) if known.steps == steps[..length] => known.users.push(index),
-                Some(_) => {
-                    name = format!("{wanted}_{number}");
-                    continue;
-                }
-                None => fixtures.push(Fixture {
-                    name,
-                    steps: steps[..length].to_vec(),
-                    users: vec![index],
-                }),
-            }
-            break;
+        let start = &steps[..length];
+        let has_other_steps =
+            |name: &str| fixtures.iter().any(|known| known.name == name && known.steps != start);
+        let name = identifiers::free_name(wanted, has_other_steps);
+        match fixtures.iter_mut().find(|known| known.name == name) {
+            Some(known) => known.users.push(index),
+            None => fixtures.push(Fixture { name, steps: start.to_vec(), users: vec![index] }),
         }
     }
     fixtures

@@ -11,6 +11,7 @@ use crate::model::calls::named::Step;
 use crate::model::suite::Test;
 use crate::output::export::c::target::{Framework, Places, stem};
 use crate::sys::error::bad_input;
+use crate::sys::text::as_identifier;
 
 pub struct Layout<'a> {
     /// For each unit, the name of its file as an identifier that no other has.
@@ -195,10 +196,7 @@ fn stems(sources: &[SourceFile]) -> Vec<String> {
         let mut folders = source.path.iter().rev().skip(1);
         while stems.contains(&own) {
             let folder = folders.next().unwrap_or_default().to_string_lossy();
-            own = format!(
-                "{}_{own}",
-                folder.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
-            );
+            own = format!("{}_{own}", as_identifier(&folder));
         }
         stems.push(own);
     }

@@ -7,7 +7,7 @@ use super::description;
 use super::fixtures::{self, Fixture};
 use super::layout::unit_of;
 use crate::model::api::{Api, TypeId};
-use crate::model::calls::named::Step;
+use crate::model::calls::named::{Step, main_call};
 use crate::model::suite::Test;
 use crate::output::export::naming::{self, Description};
 
@@ -86,7 +86,7 @@ fn names(fixtures: &[Fixture], is_white_box: bool, api: &Api) -> Vec<String> {
     const LONGEST_FIXTURE_NAME: usize = 46;
     let describe = |fixture: &Fixture| {
         let Description { subject, circumstances, .. } = description::of_steps(&fixture.steps, api);
-        let lead = if description::main_call(&fixture.steps).is_some() { "after" } else { "usual" };
+        let lead = if main_call(&fixture.steps).is_some() { "after" } else { "usual" };
         // The white-box tests may be compiled together with the others.
         let kind = if is_white_box { "white_box_" } else { "" };
         Description {
