@@ -9,6 +9,7 @@
 //! - [`research`]: the papers' experiments.
 //! - [`output`]: the report, the exporters and the importers.
 //! - [`minimize`]: turns a corpus into a suite and findings.
+//! - [`prove`]: proves that branches are infeasible, and finds inputs for those that are not.
 //! - [`search`]: the loop, its proposers, the corpus and the policy.
 //! - [`mutation`]: runs and scores mutants.
 //! - [`exec`]: runs inputs, in workers and in fresh processes.
@@ -25,6 +26,7 @@ mod minimize;
 mod model;
 mod mutation;
 mod output;
+mod prove;
 mod research;
 mod search;
 mod services;

@@ -20,6 +20,7 @@ use crate::commands::{
     bench, blackbox, check, costs, export, generate, merge, mutate, reduce, replay, score, show,
     train,
 };
+use crate::model::account::Tally;
 use crate::output::export::replace_same_kind;
 use crate::output::report::Report;
 use crate::services::device;
@@ -67,29 +68,36 @@ fn run_gen(arguments: Gen) -> Result<Outcome> {
     let meter = Meter::default();
     let progress = Progress::with_meter(meter.clone())?;
     let Gen { fail_under, fail_on_findings, .. } = arguments;
+    let gates = Gates { fail_under, fail_on_findings, max_open: arguments.proofs.max_open };
     let settings = arguments.into_settings(&meter, progress.device_log())?;
     let out = settings.out.clone();
     let saved = generate::run(settings, |stage| progress.show(stage))?;
-    Ok(suite_outcome(saved, &out, fail_under, fail_on_findings))
+    Ok(suite_outcome(saved, &out, gates))
 }
 
 fn run_merge(arguments: Merge) -> Result<Outcome> {
     let progress = Progress::start()?;
     let saved =
         merge::run(&arguments.folders, arguments.settings()?, |stage| progress.show(stage))?;
-    Ok(suite_outcome(saved, &arguments.out, arguments.fail_under, arguments.fail_on_findings))
+    let Merge { fail_under, fail_on_findings, .. } = arguments;
+    let gates = Gates { fail_under, fail_on_findings, max_open: arguments.proofs.max_open };
+    Ok(suite_outcome(saved, &arguments.out, gates))
 }
 
-fn suite_outcome(
-    saved: Saved<Report>,
-    out: &Path,
+/// The options that can make a command fail although it has written a suite.
+struct Gates {
     fail_under: Option<f64>,
     fail_on_findings: bool,
-) -> Outcome {
+    max_open: Option<usize>,
+}
+
+fn suite_outcome(saved: Saved<Report>, out: &Path, gates: Gates) -> Outcome {
+    let Gates { fail_under, fail_on_findings, max_open } = gates;
     let Saved { results: report, failure } = saved;
     let mut outcome = Outcome::saved(text::generate::summary(&report, out), failure);
     let coverage = report.combined_coverage.unwrap_or(report.coverage.total);
     outcome.require_share(coverage.branch_share(), fail_under);
+    outcome.require_few_open(report.coverage.untaken.branches_open, max_open);
     if fail_on_findings && let Some(lines) = text::generate::unaccepted(&report.context.findings) {
         outcome.lines.extend(lines);
         outcome.fail(CHECK_FAILED);
@@ -98,17 +106,24 @@ fn suite_outcome(
 }
 
 fn run_check(arguments: Check) -> Result<Outcome> {
-    let checked = check::run(arguments.settings())?;
+    let progress = Progress::start()?;
+    let checked = check::run(arguments.settings(), &mut |stage| progress.show(stage))?;
     if let Some(path) = &arguments.junit {
         let xml = text::check::junit(&checked, &arguments.folder.display().to_string())?;
         replace_same_kind(path, &xml, "<?xml".len())?;
     }
-    let mut outcome = Outcome::success(text::check::summary(&checked));
+    let mut outcome = Outcome::success(text::check::summary(&checked, arguments.proofs.is_given()));
     if checked.results.iter().any(check::breaks_callers) {
         outcome.fail(CHECK_FAILED);
     }
     let branch_share = checked.coverage.unwrap_or_default().branch_share();
     outcome.require_share(branch_share, arguments.fail_under);
+    if let Some(accounts) = &checked.accounts {
+        outcome.require_few_open(
+            Tally::of(&accounts.untaken).branches_open,
+            arguments.proofs.max_open,
+        );
+    }
     Ok(outcome)
 }
 

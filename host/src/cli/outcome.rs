@@ -50,6 +50,14 @@ impl Outcome {
         }
     }
 
+    /// Fails if more branches are open than `--max-open` allows.
+    pub fn require_few_open(&mut self, open: usize, max_open: Option<usize>) {
+        if let Some(most) = max_open.filter(|&most| open > most) {
+            self.lines.push(format!("FAIL: {open} open is more than --max-open {most}"));
+            self.fail(CHECK_FAILED);
+        }
+    }
+
     /// Prints the results, and gives the exit code.
     pub fn print(self) -> u8 {
         if !self.lines.is_empty() {

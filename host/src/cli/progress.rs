@@ -84,6 +84,13 @@ fn describe(stage: Stage) -> String {
         Stage::MutatingAlone { done, all } => {
             format!("building mutants one by one, {done} of {all}")
         }
+        Stage::Proving { open, spent } => {
+            format!(
+                "proving, {} open, {:.0}% of the budget spent",
+                HumanCount(open as u64),
+                100.0 * spent
+            )
+        }
         Stage::Shrinking => format!("shrinking inputs{hint}"),
         Stage::Confirming { tests } => format!("confirming {}{hint}", counted(tests, "test")),
     }

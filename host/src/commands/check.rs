@@ -4,12 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::progress::Stage;
+use super::proving::{Accounts, Measured, ProofBudget, Proving};
 use crate::exec::binding::follow_renames;
+use crate::frontend::source_index::SourceIndex;
 use crate::frontend::{self, Build, Subject, Tools};
 use crate::minimize::{self, Verdict};
-use crate::model::coverage::Coverage;
+use crate::model::coverage::{Coverage, Line};
 use crate::model::suite::{self, Suite, Test};
 use crate::mutation;
+use crate::output::accounting::Accountant;
 use crate::output::export::forms;
 use crate::output::folder::{Purpose, claim};
 use crate::output::stored::StoredSuite;
@@ -23,6 +27,10 @@ pub struct CheckOptions {
     /// Whether to make failing tests expect what they do now.
     pub update: bool,
     pub measures_coverage: bool,
+    /// Whether to measure MC/DC even if the suite was not made for it.
+    pub measures_mcdc: bool,
+    /// If it is given, each untaken branch is accounted for.
+    pub proof_budget: Option<ProofBudget>,
 }
 
 pub struct Checked {
@@ -30,6 +38,7 @@ pub struct Checked {
     pub results: Vec<(Test, Verdict)>,
     pub updated: usize,
     pub coverage: Option<Coverage>,
+    pub accounts: Option<Accounts>,
     /// The private functions that tests have followed to a new name, each with that name.
     pub renames: Vec<(String, String)>,
     pub notes: Vec<String>,
@@ -41,16 +50,20 @@ pub fn breaks_callers((test, verdict): &(Test, Verdict)) -> bool {
     matches!(verdict, Verdict::Fails(_)) || (!verdict.can_run() && !test.white_box)
 }
 
-pub fn run(options: CheckOptions) -> Result<Checked> {
+pub fn run(options: CheckOptions, announce: &mut dyn FnMut(Stage)) -> Result<Checked> {
     let StoredSuite { suite, base, mut notes } = if options.program.is_empty() {
         StoredSuite::open(&options.folder)?
     } else {
         StoredSuite::open_with_sources(&options.folder, &options.program)?
     };
-    let Suite { subject: spec, mut tests, made_from, .. } = suite;
+    let Suite { subject: mut spec, mut tests, made_from, .. } = suite;
+    spec.mcdc |= options.measures_mcdc;
+    spec.require_c_for_mcdc()?;
+    let needs_accounts = spec.mcdc || options.proof_budget.is_some();
+    let measures_coverage = options.measures_coverage || needs_accounts;
     let frontend = frontend::find(spec.language(), &options.tools)?;
     // Observing new expectations and measuring coverage both need the judge's build too.
-    let needs_judge = options.update || options.measures_coverage;
+    let needs_judge = options.update || measures_coverage;
     let subject = needs_judge.then(|| frontend.build(&spec, &base)).transpose()?;
     let build = match &subject {
         Some(subject) => subject.build.clone(),
@@ -65,18 +78,41 @@ pub fn run(options: CheckOptions) -> Result<Checked> {
     let mut verdicts = minimize::recheck(&*build, &mut tests)?;
     let mut updated = Vec::new();
     let mut coverage = None;
+    let mut accounts = None;
     if let Some(subject) = &subject {
         if options.update {
             updated = update(subject, &mut tests, &mut verdicts)?;
             save(&*build, &tests, &updated, &options.folder)?;
         }
-        if options.measures_coverage {
-            let runnable = minimize::runnable(&tests, &verdicts);
-            coverage = Some(minimize::coverage_of(subject, runnable)?.0);
+        if measures_coverage {
+            let runnable: Vec<_> = minimize::runnable(&tests, &verdicts).collect();
+            let (total, lines) = minimize::coverage_of(subject, runnable.iter().copied())?;
+            coverage = Some(total);
+            if needs_accounts {
+                let budget = options.proof_budget.unwrap_or(ProofBudget::None);
+                accounts = Some(account(subject, runnable, &lines, budget, announce)?);
+            }
         }
     }
     let results = tests.into_iter().zip(verdicts).collect();
-    Ok(Checked { results, updated: updated.len(), coverage, renames, notes })
+    Ok(Checked { results, updated: updated.len(), coverage, accounts, renames, notes })
+}
+
+/// The sources may have changed since `gen`, so its proofs are not used. They are made again.
+fn account(
+    subject: &Subject,
+    tests: Vec<&Test>,
+    lines: &[Line],
+    budget: ProofBudget,
+    announce: &mut dyn FnMut(Stage),
+) -> Result<Accounts> {
+    let goals = minimize::goals_of_each(subject, &tests)?;
+    let measured = Measured::new(subject, tests, &goals, lines)?;
+    let index = SourceIndex::new(subject.build.documents()?);
+    let mut proving = Proving::new(subject, Accountant::new(subject, &index), budget);
+    proving.add_suite(&measured);
+    proving.run(u64::MAX, None, announce)?;
+    Ok(proving.account(&measured, lines))
 }
 
 /// Gives new expectations to the tests that need them and can have them. Returns their indices.

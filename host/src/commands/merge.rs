@@ -62,6 +62,7 @@ fn joined_spec(mut specs: Vec<BuildSpec>, folders: &[PathBuf]) -> Result<BuildSp
         let counted_here = spec.library.as_mut().and_then(|library| library.counted.take());
         counted = counted.zip(counted_here).map(|(all, more)| &all | &more);
     }
+    let mcdc = specs.iter().any(|spec| spec.mcdc);
     let wanted = as_requested(&specs[0]);
     if let Some(other) = specs.iter().position(|spec| as_requested(spec) != wanted) {
         return Err(bad_input!(
@@ -76,7 +77,7 @@ fn joined_spec(mut specs: Vec<BuildSpec>, folders: &[PathBuf]) -> Result<BuildSp
     if let Some(library) = &mut spec.library {
         library.counted = counted;
     }
-    Ok(spec)
+    Ok(BuildSpec { mcdc, ..spec })
 }
 
 /// The spec without what covhound found out by itself, which depends on its release.
@@ -87,5 +88,5 @@ fn as_requested(spec: &BuildSpec) -> BuildSpec {
         has_plain_stubs: false,
         ..library
     });
-    BuildSpec { library, targets: Vec::new(), database: None, ..spec.clone() }
+    BuildSpec { library, targets: Vec::new(), database: None, mcdc: false, ..spec.clone() }
 }

@@ -13,6 +13,7 @@
 //! - [`bench`]: runs `gen` many times, and compares the results.
 //! - [`blackbox`]: has a model write tests from docstrings.
 //! - [`train`], [`replay`], [`costs`]: `policy train`, `policy replay` and `policy bench`.
+//! - [`proving`]: the part of `gen` and `check` that gives each branch a test or a proof.
 //! - [`progress`]: what a long command tells its caller, on the way and at the end.
 
 pub mod bench;
@@ -24,6 +25,7 @@ pub mod generate;
 pub mod merge;
 pub mod mutate;
 pub mod progress;
+pub mod proving;
 pub mod reduce;
 pub mod replay;
 pub mod score;

@@ -11,12 +11,24 @@ pub enum Stage {
     Connecting,
     Building,
     Reducing,
-    Rewriting { function: String },
+    Rewriting {
+        function: String,
+    },
     Searching(Status),
+    /// `spent` is the share of the prover's budget, from 0 to 1.
+    Proving {
+        open: usize,
+        spent: f64,
+    },
     Shrinking,
-    Confirming { tests: usize },
+    Confirming {
+        tests: usize,
+    },
     Mutating,
-    MutatingAlone { done: usize, all: usize },
+    MutatingAlone {
+        done: usize,
+        all: usize,
+    },
 }
 
 /// Results that were saved, and the failure that cut them short, if one did.

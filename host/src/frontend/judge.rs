@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::flow::Flow;
 use crate::model::coverage::{Coverage, Line};
 use crate::model::goal::GoalSet;
+use crate::model::program::Program;
 
 /// Has the last word on what a test covers. Its programs leave their counts in a folder.
 ///
@@ -28,4 +29,14 @@ pub trait Judge: Send + Sync {
 
     /// Asks the coverage tool about all counts in the folder. The lines are in order.
     fn measure(&self, counts_folder: &Path) -> Result<(Coverage, Vec<Line>)>;
+
+    /// Whether the prover reads the subject's language.
+    fn has_code(&self) -> bool {
+        false
+    }
+
+    /// The code that it counts, with the goals of [`Self::flow`] on its edges.
+    fn code(&self) -> Result<Program> {
+        bail!("the prover reads only C")
+    }
 }

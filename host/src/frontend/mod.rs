@@ -46,5 +46,5 @@ pub use self::interface::Frontend;
 pub use self::judge::Judge;
 pub use self::languages::{Tools, find, find_compiler, script_interpreter};
 pub use self::scaffolding::{HARNESS_FOLDER, ManualBuild};
-pub use self::subject::{Build, Sites, SourceEditor, Stripped, Subject};
+pub use self::subject::{Build, Mcdc, Sites, SourceEditor, Stripped, Subject};
 pub use self::worker_image::{Isolation, Span, WorkerImage};

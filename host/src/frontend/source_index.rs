@@ -91,6 +91,14 @@ impl SourceIndex {
         Some(self.documents[document].function_at(line)?.name()).filter(|name| !name.is_empty())
     }
 
+    /// A line without the comment that it may end in.
+    pub fn code_at(&self, (document, line): Position) -> &str {
+        let text = &self.lines[document][line];
+        let start =
+            ["//", "/*"].iter().filter_map(|sign| text.find(sign)).filter(|&at| at > 0).min();
+        &text[..start.unwrap_or(text.len())]
+    }
+
     /// Quotes the start of a line, without the brace that it may end in.
     pub fn line_at(&self, (document, line): Position) -> String {
         const LONGEST_START: usize = 80;

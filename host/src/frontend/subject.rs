@@ -18,6 +18,7 @@ use super::scaffolding::{ManualBuild, Scaffolding};
 use super::worker_image::{Isolation, WorkerImage};
 use crate::model::api::Api;
 use crate::model::coverage::{Coverage, Line, Place};
+use crate::model::decision::Decision;
 use crate::model::document::Document;
 use crate::model::features::SourceFeatures;
 use crate::model::goal::GoalSet;
@@ -29,6 +30,8 @@ use crate::model::suite::{BuildSpec, Test};
 pub struct Subject {
     pub build: Arc<dyn Build>,
     pub judge: Box<dyn Judge>,
+    /// Present if MC/DC is measured. The search's worker then reaches vectors too.
+    pub mcdc: Option<Mcdc>,
 
     /// The program as its user would build it.
     pub plain: PathBuf,
@@ -70,11 +73,24 @@ pub struct Subject {
     pub project_paths: BTreeSet<String>,
 }
 
+/// What it takes to measure MC/DC.
+pub struct Mcdc {
+    /// In the order of their places.
+    pub decisions: Vec<Decision>,
+    /// Where there are conditions that could not be parsed, and so are not among those.
+    pub unparsed: BTreeSet<Place>,
+    /// Its goals include the vectors.
+    pub judge: Box<dyn Judge>,
+}
+
 impl Subject {
     /// Those of some goals of the search's worker that new tests are wanted for.
     pub fn wanted_in_search(&self, mut goals: GoalSet) -> GoalSet {
         if let Some(focus) = &self.focus {
+            // Which vectors are wanted is settled when the pairs are chosen.
+            let vectors = goals.vectors();
             goals.intersect_with(&focus.searched);
+            goals.union_with(&vectors);
         }
         goals
     }
@@ -87,12 +103,29 @@ impl Subject {
         goals
     }
 
+    /// Whether the coverage of a function is reported.
+    pub fn reports(&self, function: &str) -> bool {
+        let counted = self.focus.as_ref().and_then(|focus| focus.counted.as_ref());
+        counted.is_none_or(|counted| counted.contains(function))
+    }
+
+    /// There are none unless MC/DC is measured.
+    pub fn reported_decisions(&self) -> impl Iterator<Item = &Decision> {
+        let all = self.mcdc.iter().flat_map(|mcdc| &mcdc.decisions);
+        all.filter(|decision| self.reports(&decision.function))
+    }
+
+    /// Those of them that new tests are wanted for.
+    pub fn wanted_decisions(&self) -> impl Iterator<Item = &Decision> {
+        let is_wanted =
+            |function| self.focus.as_ref().is_none_or(|focus| focus.functions.contains(function));
+        self.reported_decisions().filter(move |decision| is_wanted(&decision.function))
+    }
+
     /// What the judge makes of the counts in a folder, for the functions whose coverage is reported.
     pub fn measure(&self, counts_folder: &Path) -> Result<(Coverage, Vec<Line>)> {
         let (_, mut lines) = self.judge.measure(counts_folder)?;
-        if let Some(Focus { counted: Some(counted), .. }) = &self.focus {
-            lines.retain(|line| counted.contains(&line.function));
-        }
+        lines.retain(|line| self.reports(&line.function));
         Ok((Coverage::of(&lines), lines))
     }
 

@@ -41,7 +41,7 @@ const ORDER_SIZES: [u32; 2] = [1, 4099];
 pub struct Confirmed {
     pub input: StoredInput,
     pub expect: Expectation,
-    /// Its coverage in the judge's build, and its kills.
+    /// Its coverage in the judge's build, and its vectors and kills.
     pub goals: GoalSet,
     /// It took other branches in a disturbed run.
     pub path_varies: bool,
@@ -185,6 +185,7 @@ fn confirm_one(
         return Ok(Err(Rejection::Unsteady));
     };
     let mut goals = subject.wanted_by_judge(runs.goals);
+    goals.union_with(&candidate.goals.vectors());
     // A test that does not check its output is not known to kill anything.
     if observed.expect.stdout.is_some() {
         goals.union_with(&candidate.goals.kills());

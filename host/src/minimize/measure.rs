@@ -1,9 +1,11 @@
 //! Measures coverage by running stored inputs in fresh processes.
 
+use std::borrow::Borrow;
+
 use anyhow::Result;
 
 use crate::exec::replay::{Observation, Replayer};
-use crate::frontend::Subject;
+use crate::frontend::{Judge, Subject};
 use crate::model::coverage::{Coverage, Line};
 use crate::model::goal::GoalSet;
 use crate::model::suite::{StoredInput, Test};
@@ -33,10 +35,26 @@ pub fn coverage_of<'a>(
 }
 
 /// The goals of each test, as the judge's flow graph numbers them.
-pub fn goals_of_each(subject: &Subject, tests: &[Test]) -> Result<Vec<GoalSet>> {
+pub fn goals_of_each<T: Borrow<Test> + Sync>(
+    subject: &Subject,
+    tests: &[T],
+) -> Result<Vec<GoalSet>> {
+    goals_by(&*subject.judge, tests)
+}
+
+/// The vectors of each test. The list is empty unless MC/DC is measured.
+pub fn vectors_of_each<T: Borrow<Test> + Sync>(
+    subject: &Subject,
+    tests: &[T],
+) -> Result<Vec<GoalSet>> {
+    let Some(mcdc) = &subject.mcdc else { return Ok(Vec::new()) };
+    Ok(goals_by(&*mcdc.judge, tests)?.iter().map(GoalSet::vectors).collect())
+}
+
+fn goals_by<T: Borrow<Test> + Sync>(judge: &dyn Judge, tests: &[T]) -> Result<Vec<GoalSet>> {
     parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-        let (_, goals) = observe(subject, replayer, &test.input, 0)?;
-        Ok(goals)
+        replayer.run(&judge.program_for_goals(), &test.borrow().input, 0)?;
+        judge.take_goals(replayer.counts_folder())
     })
 }
 

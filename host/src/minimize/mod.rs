@@ -17,6 +17,8 @@
 //! - [`rescue`]: makes up for goals that the workers reached and fresh processes did not.
 //! - [`final_suite`]: chooses again, replays the suite, and has its coverage measured.
 //! - [`describe`]: names the tests, and writes the notes about them.
+//! - [`pairs`]: chooses one pair of vectors for each condition.
+//! - [`reach`]: what all the runs of a search have reached, for the prover.
 //! - [`measure`]: the coverage of a stored suite.
 //! - [`mod@recheck`]: runs a stored suite on changed code, and updates it.
 //! - [`library`]: the steps that only a C library needs.
@@ -35,7 +37,9 @@ mod kills;
 mod library;
 mod measure;
 mod oracle;
+mod pairs;
 mod pipeline;
+mod reach;
 mod recheck;
 mod refusals;
 mod rescue;
@@ -47,6 +51,7 @@ mod undefined;
 
 pub use self::describe::listed_places;
 pub use self::kills::KillCount;
-pub use self::measure::{coverage_after_each, coverage_of, goals_of_each};
+pub use self::measure::{coverage_after_each, coverage_of, goals_of_each, vectors_of_each};
 pub use self::pipeline::{Found, Keep, LibraryReport, Minimized, minimize};
+pub use self::reach::Reached;
 pub use self::recheck::{Verdict, recheck, runnable, updated};

@@ -14,9 +14,10 @@ use super::library::blame::Blame;
 use super::library::outputs::Revealer;
 use super::library::untested::{self, Attempts};
 use super::library::{boundaries, causes};
+use super::measure::vectors_of_each;
 use super::sanitize::Sanitizer;
 use super::shrink_tests::TestShrinker;
-use super::{describe, final_suite, findings, refusals, rescue, undefined};
+use super::{describe, final_suite, findings, pairs, refusals, rescue, undefined};
 use crate::exec::Executor;
 use crate::frontend::Subject;
 use crate::model::coverage::{Coverage, Line};
@@ -89,6 +90,8 @@ pub fn minimize(
     let constraints = std::mem::take(&mut corpus.constraints);
     let blame = Blame { subject, constraints: &constraints };
     let (mut candidates, stepping_stones) = candidate::from_corpus(subject, corpus);
+    let kept_vectors = GoalSet::union_of(&vectors_of_each(subject, kept)?);
+    pairs::keep_one_pair_each(subject, &mut candidates, &kept_vectors);
     let attempts = Attempts::new(&candidates, std::mem::take(&mut failing_inputs.of_functions));
     let fills_up = max_tests.is_some() && matches!(keep, Keep::Fewest(Objective::Mutants));
     let mut kills = match hunted {

@@ -252,6 +252,10 @@ impl TestShrinker<'_, '_> {
 
         let run = run_with_counts(self.executor, self.limits, &input)?;
         let mut goals = subject.wanted_in_search(subject.flow.solve(&run.counts));
+        // Any other vector than those it had is in none of the chosen pairs.
+        let mut other_vectors = goals.vectors();
+        other_vectors.difference_with(&test.goals);
+        goals.difference_with(&other_vectors);
         if let Some(checker) = &mut self.kills {
             goals.union_with(&checker.kills(&input, &test.goals.kills())?);
         }

@@ -1,14 +1,14 @@
 //! Goals: the things that a suite should reach.
 //!
 //! The search keeps an input for the goals that it adds, and minimisation keeps a test for the
-//! goals that no other test reaches. Neither needs to know what kind a goal is. So a new kind,
-//! such as a condition, is one more variant of [`Goal`], and code that tells when a run reaches it.
+//! goals that no other test reaches. Neither needs to know what kind a goal is. So a new kind
+//! is one more variant of [`Goal`], and code that tells when a run reaches it.
 
 use fixedbitset::FixedBitSet;
 
 /// Each kind is numbered from 0 on its own. The subject's flow graph numbers the branches and the
-/// lines, and the list of mutants numbers the kills.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// lines, the list of mutants the kills, and the list of decisions the vectors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Goal {
     Branch(usize),
     Line(usize),
@@ -17,10 +17,13 @@ pub enum Goal {
     /// The mutant takes another path. No test fails for that alone, but it shows that the input
     /// lies on the boundary of a condition.
     PathKill(usize),
+    /// One way to evaluate a [decision](super::decision).
+    Vector(usize),
 }
 
 /// The constructor of each kind, in the order of [`Goal::kind_and_number`].
-const KINDS: [fn(usize) -> Goal; 4] = [Goal::Branch, Goal::Line, Goal::OutputKill, Goal::PathKill];
+const KINDS: [fn(usize) -> Goal; 5] =
+    [Goal::Branch, Goal::Line, Goal::OutputKill, Goal::PathKill, Goal::Vector];
 
 impl Goal {
     #[inline]
@@ -30,13 +33,21 @@ impl Goal {
             Self::Line(line) => (1, line),
             Self::OutputKill(mutant) => (2, mutant),
             Self::PathKill(mutant) => (3, mutant),
+            Self::Vector(vector) => (4, vector),
+        }
+    }
+
+    pub fn branch(self) -> Option<usize> {
+        match self {
+            Self::Branch(branch) => Some(branch),
+            _ => None,
         }
     }
 
     /// The mutant that must be killed, if the goal is a kill.
     pub fn mutant(self) -> Option<usize> {
         match self {
-            Self::Branch(_) | Self::Line(_) => None,
+            Self::Branch(_) | Self::Line(_) | Self::Vector(_) => None,
             Self::OutputKill(mutant) | Self::PathKill(mutant) => Some(mutant),
         }
     }
@@ -99,6 +110,10 @@ impl GoalSet {
     /// The goals that are kills, without those of coverage.
     pub fn kills(&self) -> Self {
         self.iter().filter(|goal| goal.mutant().is_some()).collect()
+    }
+
+    pub fn vectors(&self) -> Self {
+        self.iter().filter(|goal| matches!(goal, Goal::Vector(_))).collect()
     }
 
     /// The goals of coverage, without the kills.

@@ -29,6 +29,8 @@ pub enum Objective {
     /// Those, and as many mutants as up to twice the tests can kill
     #[default]
     Balanced,
+    /// Every line and branch, and two tests for each condition that show it to matter (MC/DC)
+    Mcdc,
     /// Those, and every mutant, in the strongest suite
     Mutants,
 }

@@ -1,19 +1,22 @@
 //! Plain data that every layer above shares. Nothing here runs a subject.
 //!
+//! - [`account`]: what becomes of each untaken branch, and of each condition.
 //! - [`api`]: what a C library offers its callers.
 //! - [`calls`]: a test of a C library, as steps that make values, call functions and check results.
 //! - [`coverage`]: places in the sources, and the coverage figures for them.
+//! - [`decision`]: decisions, their conditions, and the pairs that MC/DC asks for.
 //! - [`document`]: a source file's text, and where its functions and conditions lie.
 //! - [`features`]: the size and the constants of a subject's source.
 //! - [`field`]: the numbers in an input, as things that can be read and set.
 //! - [`finding`]: an input on which the subject crashes, aborts, hangs or passes a limit.
-//! - [`goal`]: one notion of a goal: a branch, a line or a killed mutant, and sets of them.
+//! - [`goal`]: one notion of a goal: such as a branch or a killed mutant, and sets of them.
 //! - [`input`]: an input as typed data, which the search and the shrinker edit.
 //! - [`interface`]: what the user and a stored suite say about a library.
 //! - [`language`]: the languages of subjects, and which one a file is in.
 //! - [`literal`]: the values of C's literals.
 //! - [`method`]: the ways to make a suite that `--method` chooses among.
 //! - [`mutant`]: one small change to a source.
+//! - [`program`]: a subject's code in the small language that the prover reads.
 //! - [`run`]: what one run of a subject showed, and the limits that it ran under.
 //! - [`snapshot`]: what the sources were like when a suite was made.
 //! - [`stored_input`]: an input in the form that suite.json holds.
@@ -21,10 +24,13 @@
 //! - [`suite`]: suite.json, with its tests and their expectations.
 //! - [`transcript`]: the calls and checks that a test of Python functions prints.
 //! - [`value`]: one typed value that a subject asked for.
+//! - [`witness`]: the solver's answer when it finds a way along a branch.
 
+pub mod account;
 pub mod api;
 pub mod calls;
 pub mod coverage;
+pub mod decision;
 pub mod document;
 pub mod features;
 pub mod field;
@@ -36,6 +42,7 @@ pub mod language;
 pub mod literal;
 pub mod method;
 pub mod mutant;
+pub mod program;
 pub mod run;
 pub mod snapshot;
 mod stored_input;
@@ -43,3 +50,4 @@ pub mod strategy;
 pub mod suite;
 pub mod transcript;
 pub mod value;
+pub mod witness;

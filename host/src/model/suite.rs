@@ -62,6 +62,9 @@ pub struct BuildSpec {
     /// For Python, whether it is a script, or else its functions and the types of their arguments.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub python: Option<serde_json::Value>,
+    /// Whether to build it with probes that measure MC/DC, too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub mcdc: bool,
 }
 
 /// What is needed to tell which sources a project has gained or lost since a suite was made.
@@ -80,6 +83,15 @@ pub struct Database {
 impl BuildSpec {
     pub fn language(&self) -> Language {
         Language::of_all(&self.sources)
+    }
+
+    pub fn require_c_for_mcdc(&self) -> Result<()> {
+        if self.mcdc && self.language() != Language::C {
+            return Err(bad_input!(
+                "MC/DC is measured only for C. Leave out --goal mcdc or --mcdc"
+            ));
+        }
+        Ok(())
     }
 
     pub fn is_c_library(&self) -> bool {

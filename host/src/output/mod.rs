@@ -3,6 +3,7 @@
 //! The output folder:
 //! - [`folder`]: decides whether a command may write into a folder.
 //! - [`report`]: the file report.json.
+//! - [`accounting`]: what becomes of each untaken branch, and of each condition.
 //! - [`details`], [`near_misses`]: the file coverage.json.
 //! - [`html`]: the file report.html.
 //! - [`stored`]: opens the suite of an earlier run.
@@ -16,6 +17,7 @@
 //! - [`templates`]: renders the files of host/templates.
 //! - [`xml`]: writes XML in which any text stays text.
 
+pub mod accounting;
 pub mod details;
 pub mod difference;
 pub mod export;

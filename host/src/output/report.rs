@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::minimize::{KillCount, LibraryReport};
-use crate::model::coverage::{Coverage, Gap};
+use crate::model::account::{ConditionTally, DecisionAccount, StaleExcuse, Tally, UntakenBranch};
+use crate::model::coverage::{Coverage, Gap, Place};
 use crate::model::finding::Finding;
 use crate::search::{Summary, policy};
 use crate::services::device::Traffic;
@@ -56,6 +57,12 @@ pub struct Report {
     #[serde(flatten)]
     pub context: RunContext,
     pub uncovered: Vec<Gap>,
+    pub untaken_branches: Vec<UntakenBranch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stale_excuses: Vec<StaleExcuse>,
+    pub proofs: ProofReport,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decisions: Option<Vec<DecisionAccount>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learner: Option<policy::Record>,
 }
@@ -67,6 +74,26 @@ pub struct ReportedCoverage {
     /// For a C library, the number of branches that its public tests take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branches_public: Option<usize>,
+    #[serde(flatten)]
+    pub untaken: Tally,
+    #[serde(flatten)]
+    pub mcdc: Option<ConditionTally>,
+}
+
+/// What the prover did.
+#[derive(Serialize)]
+pub struct ProofReport {
+    pub budget: &'static str,
+    pub work: u64,
+    /// The budget ended, or Ctrl-C came, before it had tried all that it can.
+    pub cut_short: bool,
+    /// How many of the solver's answers reached something new.
+    pub inputs_found: usize,
+    /// What all the proofs rest on.
+    pub assumptions: Vec<&'static str>,
+    /// Where a run has contradicted a proof, if one has. There are no proofs then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conflict: Option<Place>,
 }
 
 /// What became of the tests of an earlier suite.

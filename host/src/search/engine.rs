@@ -26,6 +26,7 @@ use super::strategies::opening;
 use crate::frontend::Subject;
 use crate::model::coverage::Coverage;
 use crate::model::features::SourceFeatures;
+use crate::model::goal::Goal;
 use crate::model::input::Input;
 use crate::model::run::Limits;
 use crate::model::strategy::Strategy;
@@ -61,6 +62,8 @@ pub struct SearchOutcome {
     /// The coverage as the workers saw it. The reported figures come from replaying the suite.
     pub coverage: Coverage,
     pub summary: Summary,
+    /// The work that it has done.
+    pub work: u64,
     /// The failure of the model or the device, if that is what ended the search.
     pub failure: Option<anyhow::Error>,
 }
@@ -89,6 +92,15 @@ impl Search<'_> {
     }
 }
 
+pub(super) fn hints_for(subject: &Subject) -> InputHints {
+    let functions = subject.focus.as_ref().map(|focus| &focus.functions);
+    InputHints {
+        channels: subject.channels,
+        dictionary: Dictionary::new(&subject.features),
+        catalog: subject.api.as_ref().map(|api| Catalog::new(api, functions)),
+    }
+}
+
 /// Why the loop is left.
 enum Exit {
     /// The results stand, even if the cause is a failure of the model or the device.
@@ -108,6 +120,7 @@ impl Exit {
 #[derive(Clone, Copy)]
 struct Totals {
     coverage: Coverage,
+    vectors: usize,
     executions: u64,
     work: u64,
     proposed: u64,
@@ -118,6 +131,7 @@ impl Totals {
     fn of(evaluator: &Evaluator) -> Self {
         Self {
             coverage: evaluator.coverage(),
+            vectors: evaluator.corpus.reach.any.count_below(Goal::Vector(usize::MAX)),
             executions: evaluator.budget.executions,
             work: evaluator.budget.work,
             proposed: evaluator.proposed,
@@ -139,6 +153,8 @@ struct Engine<'a, 'f> {
     episodes: u64,
     work_at_last_goal: u64,
     is_out_of_budget: bool,
+    /// Some condition has no pair yet.
+    lacks_pairs: bool,
     strategy_stats: StatsTable,
     prompt_stats: StatsTable,
 }
@@ -148,13 +164,7 @@ impl<'a, 'f> Engine<'a, 'f> {
         let started = Instant::now();
         let subject = search.subject;
         Self {
-            hints: InputHints {
-                channels: subject.channels,
-                dictionary: Dictionary::new(&subject.features),
-                catalog: subject.api.as_ref().map(|api| {
-                    Catalog::new(api, subject.focus.as_ref().map(|focus| &focus.functions))
-                }),
-            },
+            hints: hints_for(subject),
             features,
             started,
             totals: Totals::of(&search.evaluator),
@@ -162,6 +172,7 @@ impl<'a, 'f> Engine<'a, 'f> {
             episodes: 0,
             work_at_last_goal: 0,
             is_out_of_budget: false,
+            lacks_pairs: subject.wanted_decisions().next().is_some(),
             strategy_stats: StatsTable::default(),
             prompt_stats: StatsTable::default(),
             search,
@@ -232,9 +243,11 @@ impl<'a, 'f> Engine<'a, 'f> {
         })
     }
 
-    /// Whether every line and branch that tests are wanted for has been reached.
+    /// Whether every line and branch that tests are wanted for has been reached, and every such
+    /// condition has a pair.
     fn is_fully_covered(&self) -> bool {
         match &self.search.subject.focus {
+            _ if self.lacks_pairs => false,
             Some(focus) => focus.searched.is_subset(&self.search.evaluator.corpus.reach.any),
             None => self.totals.coverage.is_full(),
         }
@@ -282,7 +295,8 @@ impl<'a, 'f> Engine<'a, 'f> {
         let mut progress = Progress {
             before: before.coverage,
             after: after.coverage,
-            kills: batch.kills.unwrap_or(0),
+            // To the policy, a new vector is worth as much as a kill.
+            kills: batch.kills.unwrap_or(0) + (after.vectors - before.vectors),
             work,
             unique_share: (after.unique - before.unique) as f64 / proposed as f64,
             reduction: self.search.reduction_percent,
@@ -303,6 +317,10 @@ impl<'a, 'f> Engine<'a, 'f> {
             self.work_at_last_goal = after.work;
         }
         let corpus = &self.search.evaluator.corpus;
+        if after.vectors > before.vectors {
+            let mut decisions = self.search.subject.wanted_decisions();
+            self.lacks_pairs = decisions.any(|each| !each.unshown(&corpus.reach.any).is_empty());
+        }
         for (index, listener) in self.search.proposers.iter_mut().enumerate() {
             listener.observe(&SearchEvent {
                 total_work: after.work,
@@ -384,6 +402,14 @@ impl<'a, 'f> Engine<'a, 'f> {
             prompts: self.prompt_stats.0,
         };
         let coverage = self.totals.coverage;
-        SearchOutcome { corpus, failing_inputs, limits, coverage, summary, failure }
+        SearchOutcome {
+            corpus,
+            failing_inputs,
+            limits,
+            coverage,
+            summary,
+            work: self.totals.work,
+            failure,
+        }
     }
 }

@@ -13,6 +13,7 @@ use super::differential::DifferentialTester;
 use super::failures::FailingInputs;
 use super::trimming;
 use crate::exec::budget::{Budget, Halt, Step, unless_spent};
+use crate::exec::fit::{ImportedTest, fit_input};
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
 use crate::frontend::flow::Flow;
@@ -20,6 +21,7 @@ use crate::model::coverage::{Coverage, Place};
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit, Limits, Run};
+use crate::model::suite::StoredInput;
 
 /// Another thread is not worth waking for fewer inputs than this.
 pub const FEWEST_TO_SHARE: usize = 32;
@@ -79,15 +81,25 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(subject: &'a Subject, executor: &'a mut Executor, budget: Budget) -> Result<Self> {
-        let flow = &subject.flow;
         let assertions = subject.api.as_ref().map_or(&[][..], |api| &api.assertions);
-        let mut corpus = Corpus::new(flow, assertions);
+        let corpus = Corpus::new(&subject.flow, assertions);
+        Self::resume(subject, executor, budget, (corpus, FailingInputs::default(), Limits::QUICK))
+    }
+
+    /// An evaluator that goes on from what an earlier one has found.
+    pub fn resume(
+        subject: &'a Subject,
+        executor: &'a mut Executor,
+        budget: Budget,
+        (mut corpus, failing_inputs, limits): (Corpus, FailingInputs, Limits),
+    ) -> Result<Self> {
+        let flow = &subject.flow;
         corpus.update_filter(flow, executor)?;
         Ok(Self {
             budget,
             corpus,
-            failing_inputs: FailingInputs::default(),
-            limits: Limits::QUICK,
+            failing_inputs,
+            limits,
             ignores_end_of_input: false,
             proposed: 0,
             unique: 0,
@@ -108,6 +120,11 @@ impl<'a> Evaluator<'a> {
     /// From now on, the tester sees every input that is evaluated.
     pub fn compare_with(&mut self, tester: &'a mut DifferentialTester) {
         self.differential = Some(tester);
+    }
+
+    /// An input that is given as a suite stores it. Learning the types of its values is not charged.
+    pub fn fit(&mut self, input: StoredInput) -> Result<Input> {
+        fit_input(&ImportedTest::Typed(Box::new(input)), self.subject.channels, self.executor)
     }
 
     /// The coverage of the corpus, as the workers saw it.

@@ -3,6 +3,7 @@
 //! Start with [`engine`], which is the loop.
 //!
 //! - [`engine`]: asks the policy for a strategy, lets a proposer try it, and rewards the policy.
+//! - [`resumed`]: goes on after that, with the answers of the prover's solver.
 //! - [`limits`]: when a search ends.
 //! - [`record`]: what a search tells about itself, in trace.jsonl and in the report.
 //! - [`policy`]: chooses the strategy of each episode.
@@ -27,9 +28,11 @@ pub mod policy;
 pub mod prompter;
 pub mod proposer;
 mod record;
+mod resumed;
 pub mod strategies;
 
 pub use self::engine::{Search, SearchOutcome};
 pub use self::limits::{SearchLimits, Stop};
 pub use self::record::{Status, StrategyStats, Summary, TRACE_FILE_NAME, TRACE_FORMAT};
+pub use self::resumed::Resumed;
 mod trimming;

@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use super::groups::{
     BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, JobsArgs, ModelArgs, MutationArgs, PromptArgs,
-    ScopeArgs, SubjectArgs, ToolArgs, WeightsArgs,
+    ProofArgs, ScopeArgs, SubjectArgs, ToolArgs, WeightsArgs,
 };
 use super::values;
 use crate::commands::export::Format;
@@ -79,6 +79,8 @@ pub struct Gen {
     #[arg(long)]
     pub fail_on_findings: bool,
     #[command(flatten)]
+    pub proofs: ProofArgs,
+    #[command(flatten)]
     pub scope: ScopeArgs,
     /// Where to write the results
     #[arg(long, value_name = "DIR", default_value = "covhound-out")]
@@ -137,6 +139,11 @@ pub struct Check {
     /// Exit with 1 if the suite takes less than this share of the branches
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub fail_under: Option<f64>,
+    /// Measure MC/DC [default: if the suite was made with --goal mcdc]
+    #[arg(long)]
+    pub mcdc: bool,
+    #[command(flatten)]
+    pub proofs: ProofArgs,
     #[command(flatten)]
     pub tools: ToolArgs,
 }
@@ -155,6 +162,8 @@ pub struct Merge {
     /// Exit with 1 if there is a finding that covhound.toml does not accept
     #[arg(long)]
     pub fail_on_findings: bool,
+    #[command(flatten)]
+    pub proofs: ProofArgs,
     /// The file that accepts findings [default: covhound.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,

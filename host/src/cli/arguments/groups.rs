@@ -93,6 +93,19 @@ pub struct GoalArgs {
 }
 
 #[derive(Args)]
+pub struct ProofArgs {
+    /// Give the prover a large budget, which is about a minute's work [default: a small one]
+    #[arg(long)]
+    pub prove: bool,
+    /// Do not try to prove that untaken branches are infeasible
+    #[arg(long, conflicts_with = "prove")]
+    pub no_prove: bool,
+    /// Exit with 1 if more than N branches have no test, no proof and no excuse
+    #[arg(long, value_name = "N")]
+    pub max_open: Option<usize>,
+}
+
+#[derive(Args)]
 pub struct WeightsArgs {
     /// Start ppo from weights that `policy train` wrote [default: the built-in ones]
     #[arg(long, value_name = "FILE")]

@@ -13,6 +13,6 @@ pub use self::commands::{
     Reduce, Replay, Score, Show, Train,
 };
 pub use self::groups::{
-    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, ModelArgs, MutationArgs, PromptArgs, ScopeArgs,
-    SubjectArgs, ToolArgs, WeightsArgs,
+    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, ModelArgs, MutationArgs, PromptArgs, ProofArgs,
+    ScopeArgs, SubjectArgs, ToolArgs, WeightsArgs,
 };

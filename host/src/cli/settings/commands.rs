@@ -31,6 +31,8 @@ impl Check {
             tools: self.tools.tools(),
             update: self.update,
             measures_coverage: self.fail_under.is_some(),
+            measures_mcdc: self.mcdc,
+            proof_budget: self.proofs.is_given().then(|| self.proofs.budget()),
         }
     }
 }

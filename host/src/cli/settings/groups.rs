@@ -4,10 +4,11 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::cli::arguments::{
-    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, ScopeArgs, SubjectArgs, ToolArgs,
-    WeightsArgs,
+    BudgetArgs, BuildArgs, DeviceArgs, GoalArgs, MutationArgs, ProofArgs, ScopeArgs, SubjectArgs,
+    ToolArgs, WeightsArgs,
 };
 use crate::commands::generate::{GenOptions, Renewal};
+use crate::commands::proving::ProofBudget;
 use crate::frontend::Tools;
 use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::frontend::project::commands;
@@ -52,6 +53,20 @@ impl BudgetArgs {
     }
 }
 
+impl ProofArgs {
+    pub fn is_given(&self) -> bool {
+        self.prove || self.no_prove || self.max_open.is_some()
+    }
+
+    pub(super) fn budget(&self) -> ProofBudget {
+        match self {
+            Self { prove: true, .. } => ProofBudget::Large,
+            Self { no_prove: true, .. } => ProofBudget::None,
+            _ => ProofBudget::Small,
+        }
+    }
+}
+
 impl WeightsArgs {
     /// `policies` are those that the command will use.
     pub(super) fn into_start(self, policies: &[PolicyKind]) -> Result<Start> {
@@ -76,8 +91,13 @@ impl GoalArgs {
             && methods.iter().all(|method| method.keeps_every_input())
         {
             return Err(bad_input!(
-                "{} cannot hunt mutants. Leave out --goal or --method",
-                methods[0].name()
+                "{} cannot {}. Leave out --goal or --method",
+                methods[0].name(),
+                if self.goal == Some(Objective::Mcdc) {
+                    "aim at conditions"
+                } else {
+                    "hunt mutants"
+                }
             ));
         }
         if !self.range.is_empty() && !methods.iter().any(|method| method.samples()) {

@@ -8,6 +8,7 @@ use super::groups::jobs_or_default;
 use crate::cli::arguments::{Bench, BudgetArgs, BuildArgs, Gen, GoalArgs, Merge};
 use crate::commands::bench::{self, BenchOptions, Domain, Entrant};
 use crate::commands::generate::{self, GenOptions, Renewal};
+use crate::commands::proving::ProofBudget;
 use crate::frontend::Tools;
 use crate::frontend::project::config::Config;
 use crate::model::method::{Method, Objective};
@@ -40,6 +41,7 @@ fn default_settings(out: PathBuf, tools: Tools, jobs: usize) -> GenOptions {
         method: Method::Search,
         goal: Objective::Branches,
         max_tests: None,
+        proof_budget: ProofBudget::None,
         ranges: Vec::new(),
         model: None,
         batch: generate::DEFAULT_BATCH,
@@ -74,6 +76,7 @@ impl Gen {
         settings.ranges = Domain::for_program(&self.goal.range, program);
         settings.method = method;
         settings.goal = self.goal.goal.unwrap_or_default();
+        settings.proof_budget = self.proofs.budget();
         settings.policy.kind = policy;
         settings.policy.start = self.start.into_start(&[policy])?;
         settings.policy.reward_weights = self.reward_weights.unwrap_or_default();
@@ -85,6 +88,7 @@ impl Gen {
         self.prompting.apply_to(&mut settings, &[method], meter)?;
         self.scope.apply_to(&mut settings)?;
         self.subject.apply_to(&mut settings)?;
+        settings.spec.mcdc = settings.goal == Objective::Mcdc;
         Ok(settings)
     }
 
@@ -122,6 +126,7 @@ impl Merge {
     pub fn settings(&self) -> Result<GenOptions> {
         let mut settings =
             default_settings(self.out.clone(), self.tools.tools(), jobs_or_default(None));
+        settings.proof_budget = self.proofs.budget();
         settings.accepted = Config::load(self.config.as_deref())?.accept;
         Ok(settings)
     }
@@ -131,6 +136,11 @@ impl Bench {
     pub fn into_settings(self, meter: &Meter) -> Result<BenchOptions> {
         let methods = self.prompting.methods(&self.method)?;
         self.goal.check(&methods, &bench::list_programs(&self.programs)?)?;
+        if self.goal.goal == Some(Objective::Mcdc) {
+            return Err(bad_input!(
+                "bench does not measure MC/DC. Use `gen --goal mcdc`, or another --goal"
+            ));
+        }
         if !self.mutate && self.analysis.is_given() {
             return Err(bad_input!(
                 "--sample, --kinds, --all-kinds, --headers and --equivalents belong to mutation \

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::accounts;
 use super::phrases::{counted, note, renames, share};
 use crate::commands::check::{Checked, breaks_callers};
 use crate::minimize::Verdict;
@@ -10,7 +11,8 @@ use crate::output::difference::differences;
 use crate::output::export::ci::{self, TestResult};
 use crate::sys::text::visible;
 
-pub fn summary(checked: &Checked) -> Vec<String> {
+/// `has_proofs` says whether the user has asked about the untaken branches.
+pub fn summary(checked: &Checked, has_proofs: bool) -> Vec<String> {
     let mut lines: Vec<_> =
         checked.notes.iter().cloned().chain(renames(&checked.renames)).map(note).collect();
     let results = || checked.results.iter();
@@ -36,6 +38,16 @@ pub fn summary(checked: &Checked) -> Vec<String> {
     }
     if let Some(coverage) = checked.coverage {
         lines.push(share("branches", coverage.branches_taken, coverage.branches));
+    }
+    if let Some(found) = &checked.accounts {
+        if has_proofs {
+            lines.extend(accounts::untaken(&found.untaken, &found.proofs));
+        }
+        lines.extend(
+            found.decisions.iter().flat_map(|decisions| accounts::mcdc(decisions, has_proofs)),
+        );
+        lines.extend(found.notes.iter().map(note));
+        lines.extend(accounts::stale_excuses(&found.stale_excuses));
     }
     let passed = checked.results.len() - failed.len() - outdated.len() - checked.updated;
     let mut totals = format!("{passed} passed, {} failed", failed.len());

@@ -8,7 +8,7 @@ use indicatif::HumanCount;
 use super::phrases::{
     counted, headline, model_usage, note, renames, share, source_savings, totals,
 };
-use super::{device, kept};
+use super::{accounts, device, kept};
 use crate::minimize::LibraryReport;
 use crate::model::coverage::Coverage;
 use crate::model::finding::Finding;
@@ -44,6 +44,8 @@ pub fn summary(report: &Report, out: &Path) -> Vec<String> {
             library.white_box_tests
         ));
     }
+    lines.extend(accounts::untaken(&report.untaken_branches, &report.proofs));
+    lines.extend(report.decisions.iter().flat_map(|decisions| accounts::mcdc(decisions, true)));
     if let Some(hunt) = &report.hunt {
         let killed = share("mutants", hunt.killed_by_output, hunt.mutants);
         lines.push(format!("{killed} killed; `covhound mutate` lists survivors"));
@@ -56,6 +58,12 @@ pub fn summary(report: &Report, out: &Path) -> Vec<String> {
         search.search_seconds,
         stop_reason(&search.stopped_by)
     ));
+    if report.proofs.inputs_found > 0 {
+        lines.push(format!(
+            "solver    {} that reached something new",
+            counted(report.proofs.inputs_found, "input")
+        ));
+    }
     if let Some(traffic) = &report.device {
         lines.push(device::traffic(traffic));
     }
@@ -195,6 +203,7 @@ fn strategy_table(heading: &str, rows: &[StrategyStats]) -> Vec<String> {
 
 fn notes(report: &Report) -> Vec<String> {
     let mut lines: Vec<_> = report.notes.iter().map(note).collect();
+    lines.extend(accounts::stale_excuses(&report.stale_excuses));
     lines.extend(report.kept.iter().filter_map(|kept| renames(&kept.renames)).map(note));
     if let Some(library) = report.library.as_ref().filter(|each| !each.dismissed.is_empty()) {
         lines.push(note(format!(

@@ -8,12 +8,14 @@
 //! - [`generate`]: the summary of `gen` and `merge`.
 //! - [`kept`]: the part of that which says what became of an earlier suite.
 //! - [`mutate`]: the surviving mutants, and the table of kills.
+//! - [`accounts`]: the lines about untaken branches and MC/DC.
 //! - [`phrases`]: the counts, percentages and lines that several commands share.
 //! - [`policy`]: the results of `policy train`, `policy replay` and `policy bench`.
 //! - [`reduce`]: what `reduce` saved, and what became of each rewrite.
 //! - [`score`]: the coverage of an imported suite.
 //! - [`show`]: one test or finding.
 
+mod accounts;
 pub mod bench;
 pub mod blackbox;
 pub mod check;

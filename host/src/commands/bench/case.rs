@@ -88,7 +88,7 @@ impl CaseRunner<'_> {
             "weights": common.policy.start.weights()?.map(|weights| weights.checksum()),
             "search_only": options.search_only,
             "mutation": options.mutation,
-            "hunts_mutants": common.goal != Objective::Branches,
+            "hunts_mutants": matches!(common.goal, Objective::Balanced | Objective::Mutants),
             "max_tests": common.max_tests,
             "ranges": ranges.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "model": common.model.as_ref().map(|model| (&model.setup, common.batch)),

@@ -114,6 +114,7 @@ fn inherit(spec: &mut BuildSpec, earlier: &mut Suite) {
             new.stubs = stubs;
         }
     }
+    spec.mcdc |= earlier.subject.mcdc;
     spec.python.clone_from(&earlier.subject.python);
     // A number beyond the last function would pick another one from a longer list.
     let functions = spec.python.as_ref().and_then(|python| python["functions"].as_array());

@@ -31,13 +31,13 @@ pub struct Limitation {
 }
 
 impl Limitation {
-    /// The coverage of a suite with these lines and of the team's own tests, if those were given.
-    pub fn combined_coverage(&self, lines: &[Line]) -> Option<Coverage> {
+    /// A suite's lines with the counts of the team's own tests added, if those were given.
+    pub fn combined_lines(&self, lines: &[Line]) -> Option<Vec<Line>> {
         let covered = self.covered.as_ref()?;
         let combined = |line: &Line| {
             covered.get(&line.place.file).map_or(line.clone(), |file| file.added_to(line))
         };
-        Some(Coverage::of(&lines.iter().map(combined).collect::<Vec<_>>()))
+        Some(lines.iter().map(combined).collect())
     }
 
     fn coverage_at(&self, place: &Place) -> Option<&FileCoverage> {

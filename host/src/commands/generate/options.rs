@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::earlier;
+use crate::commands::proving::ProofBudget;
 use crate::frontend::Tools;
 use crate::model::finding::Acceptance;
 use crate::model::language::Language;
@@ -52,6 +53,7 @@ pub struct GenOptions {
     pub method: Method,
     pub goal: Objective,
     pub max_tests: Option<usize>,
+    pub proof_budget: ProofBudget,
     /// The domain of a method that samples.
     pub ranges: Vec<Range>,
     pub model: Option<ModelConfig>,
@@ -69,11 +71,16 @@ impl GenOptions {
     pub(super) fn hunts_mutants(&self) -> bool {
         // Python has no mutants. That is an error only if the user asked for nothing less.
         let is_wanted = match self.goal {
-            Objective::Branches => false,
+            Objective::Branches | Objective::Mcdc => false,
             Objective::Balanced => self.spec.language() != Language::Python,
             Objective::Mutants => true,
         };
         is_wanted && !self.method.keeps_every_input()
+    }
+
+    /// The papers' methods make all their inputs themselves, and `merge` runs no episode to make any.
+    pub(super) fn takes_solved_inputs(&self) -> bool {
+        !self.method.keeps_every_input() && self.limits.episodes != Some(0)
     }
 
     /// In a `bench` that compares methods, a model is given even to those that use none.
@@ -93,7 +100,13 @@ impl GenOptions {
             _ if self.method.keeps_every_input() => {}
             Objective::Branches => words.push("--goal branches".into()),
             Objective::Balanced => {}
+            Objective::Mcdc => words.push("--goal mcdc".into()),
             Objective::Mutants => words.push("--goal mutants".into()),
+        }
+        match self.proof_budget {
+            ProofBudget::None => words.push("--no-prove".into()),
+            ProofBudget::Small => {}
+            ProofBudget::Large => words.push("--prove".into()),
         }
         for target in self.spec.database.iter().flat_map(|database| &database.targets) {
             words.extend(path_option("--target", Path::new(target)));

@@ -9,12 +9,16 @@ use super::focus::{self, Limitation};
 use super::keep::Kept;
 use super::options::GenOptions;
 use super::search::{SearchStart, search};
+use super::solve::solve;
 use super::write::{Results, keep_earlier_results_if_better, write_results};
 use crate::commands::progress::{Saved, Stage, start_saving_on_interrupt};
+use crate::commands::proving::Proving;
 use crate::exec::Executor;
+use crate::frontend::source_index::SourceIndex;
 use crate::frontend::{self, Subject};
 use crate::minimize::minimize;
 use crate::model::method::Method;
+use crate::output::accounting::Accountant;
 use crate::output::folder::{Purpose, claim};
 use crate::output::import::lcov::Tracefile;
 use crate::output::import::{Imported, import};
@@ -37,6 +41,7 @@ pub struct Start {
 pub fn run(mut options: GenOptions, mut announce: impl FnMut(Stage)) -> Result<Saved<Report>> {
     // Whatever can fail quickly comes before the build, which can take long.
     let board = connect_board(&options, &mut announce)?;
+    options.spec.require_c_for_mcdc()?;
     let frontend = frontend::find(options.spec.language(), &options.tools)?;
     frontend.require_judge()?;
     let imports = options.from.iter().map(|path| import(path)).collect::<Result<Vec<_>>>()?;
@@ -90,6 +95,11 @@ pub fn run_on(
     })?;
     let failure = keep_earlier_results_if_better(out, options, &mut log)?;
 
+    // Prove.
+    let index = SourceIndex::new(subject.build.documents()?);
+    let mut proving = Proving::new(subject, Accountant::new(subject, &index), options.proof_budget);
+    let found = solve(subject, &mut executor, options, (found, &log), &mut proving, &mut announce)?;
+
     // Minimise.
     announce(Stage::Shrinking);
     let on_confirming = |tests| announce(Stage::Confirming { tests });
@@ -99,8 +109,8 @@ pub fn run_on(
         minimize(subject, executor, found, (kept_tests, &kept_inputs), room, on_confirming)?;
 
     // Write.
-    let results = Results { log, trace, minimized, kept, limitation };
-    let report = write_results(out, subject, options, results)?;
+    let results = Results { log, trace, minimized, kept, limitation, proving };
+    let report = write_results(out, (subject, &index), options, results)?;
     Ok(Saved { results: report, failure })
 }
 

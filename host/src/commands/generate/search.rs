@@ -100,6 +100,7 @@ pub struct SearchLog {
     pub summary: Summary,
     /// The coverage as the workers saw it.
     pub coverage: Coverage,
+    pub(super) work: u64,
     /// The failure of the model or the device, if that ended the search.
     pub failure: Option<anyhow::Error>,
     pub(super) forked_because: Option<String>,
@@ -266,6 +267,7 @@ pub fn search<'a>(
     let log = SearchLog {
         summary: outcome.summary,
         coverage: outcome.coverage,
+        work: outcome.work,
         failure: outcome.failure,
         device: policy.learner().and_then(|learner| learner.traffic()),
         learner: policy.learner().map_or(Ok(None), |learner| learner.record())?,

@@ -9,11 +9,13 @@ use super::keep::Kept;
 use super::options::GenOptions;
 use super::search::SearchLog;
 use super::snapshot;
+use crate::commands::proving::{Measured, Proving};
 use crate::frontend::Subject;
 use crate::frontend::focus::Focus;
 use crate::frontend::source_index::SourceIndex;
 use crate::minimize::{Minimized, goals_of_each};
-use crate::model::coverage::{Line, Place};
+use crate::model::account::{ConditionTally, Tally};
+use crate::model::coverage::{Coverage, Line, Place};
 use crate::model::document::Document;
 use crate::model::finding;
 use crate::model::suite::{self, Suite};
@@ -50,19 +52,20 @@ pub fn keep_earlier_results_if_better(
 }
 
 /// All that a run has made.
-pub struct Results {
+pub struct Results<'a> {
     pub log: SearchLog,
     pub trace: Staged,
     pub minimized: Minimized,
     pub kept: Option<Kept>,
     pub limitation: Limitation,
+    pub proving: Proving<'a>,
 }
 
 pub fn write_results(
     out: &OutDir,
-    subject: &Subject,
+    (subject, index): (&Subject, &SourceIndex),
     options: &GenOptions,
-    Results { log, trace, minimized, mut kept, limitation }: Results,
+    Results { log, trace, minimized, mut kept, limitation, proving }: Results,
 ) -> Result<Report> {
     let Minimized {
         mut tests,
@@ -74,7 +77,6 @@ pub fn write_results(
         mut library,
         notes,
     } = minimized;
-    let index = SourceIndex::new(subject.build.documents()?);
     let manual_build = subject.build.manual_build();
     let mut extra_files = manual_build.files;
     if let Some(kept) = &mut kept {
@@ -88,12 +90,16 @@ pub fn write_results(
     if let Some(library) = &mut library {
         library.white_box_tests = tests.iter().filter(|test| test.white_box).count();
     }
-    forms::settle_new(&*subject.build, &mut tests, &index);
+    forms::settle_new(&*subject.build, &mut tests, index);
     for finding in &mut findings {
         finding.function =
-            finding.place.as_ref().and_then(|place| function_at(place, &lines, &index));
+            finding.place.as_ref().and_then(|place| function_at(place, &lines, index));
     }
     let unused_acceptances = finding::accept(&mut findings, &options.accepted);
+
+    let measured = Measured::new(subject, tests.iter().collect(), &goals, &lines)?;
+    let combined = limitation.combined_lines(&lines);
+    let accounts = proving.account(&measured, combined.as_ref().unwrap_or(&lines));
 
     let mut staged = vec![trace];
     let mut model_report = None;
@@ -110,8 +116,10 @@ pub fn write_results(
         coverage: ReportedCoverage {
             total: coverage,
             branches_public: library.as_ref().map(|library| library.branches_public),
+            untaken: Tally::of(&accounts.untaken),
+            mcdc: accounts.decisions.as_deref().map(ConditionTally::of),
         },
-        combined_coverage: limitation.combined_coverage(&lines),
+        combined_coverage: combined.as_deref().map(Coverage::of),
         tests: tests.len(),
         new_code: limitation.functions,
         hunt: kills,
@@ -132,6 +140,7 @@ pub fn write_results(
             &limitation.notes,
             &log.notes,
             &notes,
+            &accounts.notes,
             &unused_acceptances,
         ]
         .concat(),
@@ -145,10 +154,14 @@ pub fn write_results(
             findings,
         },
         uncovered: lines.iter().filter_map(Line::gap).collect(),
+        untaken_branches: accounts.untaken,
+        stale_excuses: accounts.stale_excuses,
+        proofs: accounts.proofs,
+        decisions: accounts.decisions,
         learner: log.learner,
     };
-    let made_from = snapshot::take(&*subject.build, &index, &lines)?;
-    let details = Details::new(subject, &index, &tests, &goals, lines)?;
+    let made_from = snapshot::take(&*subject.build, index, &lines)?;
+    let details = Details::new(subject, index, &tests, &goals, lines)?;
     let mut spec = subject.build.spec();
     if let (Some(library), Some(Focus { counted: Some(counted), .. })) =
         (&mut spec.library, &subject.focus)

@@ -1,7 +1,7 @@
 //! Compiles the sources, inspects their objects, and links the programs.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::compiler::{Compiler, WORKER_FLAGS};
 use super::conventions::Conventions;
+use super::decisions::{Probed, without_epilogue};
 use super::documents;
 use super::dwarf::Declarations;
 use super::folder::ProgramKind;
@@ -36,6 +37,8 @@ pub struct CBuild {
     pub library: Option<Arc<Library>>,
     pub notes: Vec<String>,
     pub inspection: Inspection,
+    /// Present if its sources have probes for MC/DC.
+    pub probed: Option<Probed>,
     /// `bench` searches one build many times, and should compile this only once.
     sanitized: OnceLock<Option<PathBuf>>,
     moved: OnceLock<Option<Program>>,
@@ -52,7 +55,7 @@ pub struct Inspection {
 impl CBuild {
     /// Builds the plain program, and one of each of the `others`.
     pub fn make(prepared: Prepared, others: &[ProgramKind]) -> Result<Self> {
-        let Prepared { compiler, library, notes } = prepared;
+        let Prepared { compiler, library, notes, probed } = prepared;
         let runtime = RuntimeObjects { compiler: &compiler, is_library: library.is_some() };
         compile_objects(runtime, &[others, &[ProgramKind::Plain]].concat())?;
 
@@ -67,6 +70,7 @@ impl CBuild {
             library,
             notes,
             inspection,
+            probed,
             sanitized: OnceLock::new(),
             moved: OnceLock::new(),
         })
@@ -80,6 +84,25 @@ impl CBuild {
     pub fn measured_sources(&self) -> &[Source] {
         let support = self.library.as_ref().map_or(0, |library| library.interface.support.len());
         &self.compiler.sources[..self.compiler.sources.len() - support]
+    }
+
+    /// gcc with a source as one kind of program has it, but without the stubs and the callers that
+    /// covhound adds to a library. The caller adds what to make of it.
+    pub fn command_without_epilogue(&self, kind: ProgramKind, unit: usize) -> Result<Command> {
+        let compiler = &self.compiler;
+        let source = &compiler.sources[unit];
+        let command = match (probed_text(source, kind), &source.epilogue) {
+            (Some(path), Some(_)) => {
+                let shorter = path.with_extension("alone.i");
+                std::fs::write(&shorter, without_epilogue(&std::fs::read(path)?))?;
+                compiler.command_for_preprocessed(source, &shorter)
+            }
+            (Some(path), None) => compiler.command_for_preprocessed(source, path),
+            (None, Some(_)) => compiler
+                .command_for(&Source { epilogue: Some("/dev/null".into()), ..source.clone() }),
+            (None, None) => compiler.command_for(source),
+        };
+        Ok(with_kind(command, self.runtime(), kind))
     }
 
     /// The flags that a build without covhound needs after the sources.
@@ -128,7 +151,7 @@ impl CBuild {
     pub fn with_texts(&self, texts: Vec<Vec<u8>>) -> Result<Prepared> {
         let compiler = self.compiler.with_texts(texts)?;
         self.runtime().share_with(&compiler.folder);
-        Ok(Prepared { compiler, library: self.library.clone(), notes: Vec::new() })
+        Ok(Prepared { compiler, library: self.library.clone(), notes: Vec::new(), probed: None })
     }
 
     /// Builds a single program from mutated texts. They read their input as the originals do, so
@@ -189,7 +212,7 @@ fn instrumentation_flags(kind: ProgramKind) -> &'static [&'static str] {
         ProgramKind::Search => {
             &["--coverage", "-g", "-fsanitize=bounds", "-fsanitize-recover=bounds"]
         }
-        ProgramKind::Coverage => &["--coverage"],
+        ProgramKind::Coverage | ProgramKind::Vectors => &["--coverage"],
         ProgramKind::Plain => &["-g"],
         ProgramKind::PathLogging => &["-g0"],
         ProgramKind::Sanitized => {
@@ -204,39 +227,53 @@ fn compile_unit(runtime: RuntimeObjects, kind: ProgramKind, unit: usize) -> Resu
     if kind.is_worker() && source.has_spins && compile_without_spins(runtime, kind, unit)? {
         return Ok(());
     }
-    compiler.compile(&mut with_kind(compiler.command_for(source), runtime, kind, unit))?;
+    let command = match probed_text(source, kind) {
+        Some(path) => compiler.command_for_preprocessed(source, path),
+        None => compiler.command_for(source),
+    };
+    compiler.compile(&mut with_output(with_kind(command, runtime, kind), compiler, kind, unit))?;
     Ok(())
+}
+
+/// The file with probes for MC/DC, if a kind of program is built from that.
+fn probed_text(source: &Source, kind: ProgramKind) -> Option<&Path> {
+    source.probed.as_deref().filter(|_| matches!(kind, ProgramKind::Search | ProgramKind::Vectors))
 }
 
 /// Returns false if the changed code does not compile. The worker's timer then ends its loops.
 fn compile_without_spins(runtime: RuntimeObjects, kind: ProgramKind, unit: usize) -> Result<bool> {
     let compiler = runtime.compiler;
     let source = &compiler.sources[unit];
-    let code = compiler.compile(compiler.command_for(source).args(WORKER_FLAGS).arg("-E"))?;
+    let code = match probed_text(source, kind) {
+        Some(path) => std::fs::read(path)?,
+        None => compiler.compile(compiler.command_for(source).args(WORKER_FLAGS).arg("-E"))?,
+    };
     let Some(code) = end_spins(&code) else { return Ok(false) };
     let path = compiler.folder.object(kind, unit).with_extension("i");
     std::fs::write(&path, code)?;
-    let mut command = compiler.command_with_flags_of(source);
-    command.arg(path);
-    Ok(run_tool(&mut with_kind(command, runtime, kind, unit))?.succeeded())
+    let command = with_kind(compiler.command_for_preprocessed(source, &path), runtime, kind);
+    Ok(run_tool(&mut with_output(command, compiler, kind, unit))?.succeeded())
 }
 
-/// Adds to a command what makes it compile a source for one kind of program.
-fn with_kind(
+fn with_output(
     mut command: Command,
-    runtime: RuntimeObjects,
+    compiler: &Compiler,
     kind: ProgramKind,
     unit: usize,
 ) -> Command {
-    let RuntimeObjects { compiler, is_library } = runtime;
-    command.args(instrumentation_flags(kind));
     command.arg("-c").arg("-o").arg(compiler.folder.object(kind, unit));
+    command
+}
+
+/// Adds to a command what makes it compile a source for one kind of program.
+fn with_kind(mut command: Command, runtime: RuntimeObjects, kind: ProgramKind) -> Command {
+    command.args(instrumentation_flags(kind));
     if kind.is_worker() {
         command.args(WORKER_FLAGS);
     }
 
     // A library's tests must pass under UBSan, so the search should prefer inputs that do.
-    if kind == ProgramKind::Search && is_library {
+    if kind == ProgramKind::Search && runtime.is_library {
         command.arg("-fsanitize=signed-integer-overflow,shift,float-cast-overflow");
         command.arg("-fsanitize=nonnull-attribute,builtin,bool,vla-bound,alignment");
         command.arg("-fsanitize-recover=all");

@@ -96,6 +96,7 @@ impl Compiler {
         let mut sources = self.sources.clone();
         for (unit, (source, text)) in sources.iter_mut().zip(texts).enumerate() {
             source.text = text;
+            source.probed = None;
             source.derived_name = Some(self.copy_name("changed", unit));
         }
         let mut changed =
@@ -197,6 +198,13 @@ impl Compiler {
         } else {
             command.args(["-x", "c"]).arg(path);
         }
+        command
+    }
+
+    /// Like [`Self::command_for`], but on a file that holds the source's preprocessed text.
+    pub fn command_for_preprocessed(&self, source: &Source, path: &Path) -> Command {
+        let mut command = self.command_with_flags_of(source);
+        command.args(["-x", "cpp-output"]).arg(path);
         command
     }
 

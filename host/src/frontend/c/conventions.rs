@@ -22,6 +22,35 @@ const ERRORS: [&str; 2] = ["__VERIFIER_error", "reach_error"];
 /// Hints to other tools, which need only be defined.
 const IGNORED: [&str; 2] = ["tracerx_check", "__CPROVER_input"];
 
+/// What a function of the conventions does.
+#[derive(Clone, Copy)]
+pub enum Convention {
+    /// Its parameter is an `int` or a `long`, and has at most this many bits.
+    Assume {
+        bits: u32,
+    },
+    Error,
+    Ignored,
+    /// It returns a value.
+    Nondet,
+    /// It fills an object with a value.
+    Object,
+}
+
+impl Convention {
+    pub fn of(name: &str) -> Option<Self> {
+        Some(match name {
+            "klee_assume" => Self::Assume { bits: 64 },
+            "klee_make_symbolic" => Self::Object,
+            _ if ASSUMES.contains(&name) => Self::Assume { bits: 32 },
+            _ if ERRORS.contains(&name) => Self::Error,
+            _ if IGNORED.contains(&name) => Self::Ignored,
+            _ if is_nondet(name) => Self::Nondet,
+            _ => return None,
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Conventions {
     /// The text of subject.def, which runtime/conventions.c expands.
@@ -49,15 +78,15 @@ impl Conventions {
         symbols.needed.extend(plain_names);
         found.add_assumes(&symbols);
         for name in &symbols.needed {
-            match name.as_str() {
-                name if ERRORS.contains(&name) => found.add_line(format!("ERROR({name})")),
-                name if IGNORED.contains(&name) => found.add_line(format!("IGNORED({name})")),
-                "klee_make_symbolic" => found.add_objects(declared, objects),
-                name if is_nondet(name) => {
+            match Convention::of(name) {
+                Some(Convention::Error) => found.add_line(format!("ERROR({name})")),
+                Some(Convention::Ignored) => found.add_line(format!("IGNORED({name})")),
+                Some(Convention::Object) => found.add_objects(declared, objects),
+                Some(Convention::Nondet) => {
                     found.add_nondet(name, declared.return_types.get(name).copied())?;
                 }
-                name if ASSUMES.contains(&name) => {}
-                _ => continue,
+                Some(Convention::Assume { .. }) => {}
+                None => continue,
             }
             found.supplied.push(name.clone());
         }

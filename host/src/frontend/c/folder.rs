@@ -17,6 +17,8 @@ pub enum ProgramKind {
     Search,
     /// The program whose counts gcov reads.
     Coverage,
+    /// The same, with probes that count how each decision is evaluated.
+    Vectors,
     /// The program as its user would build it.
     Plain,
     /// The same, for sources that were rewritten to log the outcome of each condition.
@@ -28,6 +30,11 @@ pub enum ProgramKind {
 impl ProgramKind {
     pub fn is_worker(self) -> bool {
         matches!(self, Self::Trace | Self::Search)
+    }
+
+    /// Whether it writes gcov's counts when it ends.
+    pub fn writes_counts(self) -> bool {
+        matches!(self, Self::Coverage | Self::Vectors)
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 
 use super::build::CBuild;
+use super::decisions::add_probes;
 use super::folder::ProgramKind;
 use super::mutants::Plan;
 use super::prepare::{self, Prepared};
@@ -64,7 +65,9 @@ impl CFrontend {
 
     fn make_subject(&self, spec: &BuildSpec, sources: Prepared) -> Result<Subject> {
         let gcov = self.gcov()?;
-        let built = self.make(spec, sources, &subject::PROGRAMS)?;
+        let mut programs = subject::PROGRAMS.to_vec();
+        programs.extend(sources.probed.as_ref().map(|_| ProgramKind::Vectors));
+        let built = self.make(spec, sources, &programs)?;
         subject::assemble(Arc::clone(&built.build), Arc::new(built), gcov)
     }
 }
@@ -88,7 +91,11 @@ impl Frontend for CFrontend {
     }
 
     fn build(&self, spec: &BuildSpec, base: &Path) -> Result<Subject> {
-        self.make_subject(spec, prepare::prepare(&self.toolchain, spec, base)?)
+        let mut sources = prepare::prepare(&self.toolchain, spec, base)?;
+        if spec.mcdc {
+            sources.probed = Some(add_probes(&mut sources.compiler, sources.library.as_deref())?);
+        }
+        self.make_subject(spec, sources)
     }
 }
 
@@ -103,6 +110,7 @@ impl Build for Built {
             flags: requested.flags.clone(),
             database: requested.database.clone(),
             bound: requested.bound,
+            mcdc: requested.mcdc,
             library: self.build.library.as_ref().map(|library| library.interface.clone()),
             ..BuildSpec::default()
         };

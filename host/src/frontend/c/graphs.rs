@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::build::CBuild;
+use super::decisions::{RECORDER_PREFIX, vector_at};
 use super::documents::documents;
 use super::exceptions::{self, Hidden};
 use super::folder::ProgramKind;
@@ -32,6 +33,9 @@ pub fn read(build: &CBuild, kind: ProgramKind) -> Result<Graphs> {
             if let Some(library) = &build.library {
                 graph.artificial |= !library.counts(unit, &graph.name);
             }
+            if graph.name.starts_with(RECORDER_PREFIX) {
+                add_vectors(&mut graph);
+            }
             functions.push((number, graph));
         }
     }
@@ -41,4 +45,15 @@ pub fn read(build: &CBuild, kind: ProgramKind) -> Result<Graphs> {
         Hidden::default()
     };
     Ok(Graphs { functions, hidden })
+}
+
+/// The blocks of a recorder stand for vectors, and are no code of the subject's.
+fn add_vectors(recorder: &mut Graph) {
+    recorder.artificial = true;
+    for (block, runs) in recorder.blocks.iter().enumerate() {
+        for (file, lines) in runs {
+            let vectors = lines.iter().filter_map(|&line| vector_at(file, line));
+            recorder.vectors.extend(vectors.map(|vector| (block, vector)));
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The coverage build and gcov, which have the last word on what a test covers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -11,17 +11,21 @@ use serde::Deserialize;
 use super::build::CBuild;
 use super::exceptions::Hidden;
 use super::folder::ProgramKind;
+use super::gimple::{self, Counted};
 use super::{gcno, graphs};
 use crate::frontend::Judge;
-use crate::frontend::flow::Flow;
+use crate::frontend::flow::{Flow, Graph};
 use crate::model::coverage::{Coverage, Line, Place, merge_places};
 use crate::model::goal::GoalSet;
 use crate::model::language::Language;
+use crate::model::program::Program;
 use crate::sys::tool::tool_output;
 
 pub struct Gcov {
     build: Arc<CBuild>,
     gcov: PathBuf,
+    kind: ProgramKind,
+    graphs: Vec<Graph>,
     flow: Flow,
     hidden: Hidden,
     /// The index of each function's first counter, by its source and its number in that.
@@ -61,8 +65,8 @@ struct GcovBranch {
 }
 
 impl Gcov {
-    pub fn new(build: Arc<CBuild>, gcov: PathBuf) -> Result<Self> {
-        let graphs = graphs::read(&build, ProgramKind::Coverage)?;
+    pub fn new(build: Arc<CBuild>, gcov: PathBuf, kind: ProgramKind) -> Result<Self> {
+        let graphs = graphs::read(&build, kind)?;
         let mut functions = Vec::new();
         let mut first_counters = BTreeMap::new();
         let mut counter_count = 0;
@@ -73,11 +77,24 @@ impl Gcov {
             functions.push(graph);
         }
         let flow = Flow::new(&functions, counter_count);
-        Ok(Self { build, gcov, flow, hidden: graphs.hidden, first_counters })
+        Ok(Self {
+            build,
+            gcov,
+            kind,
+            graphs: functions,
+            flow,
+            hidden: graphs.hidden,
+            first_counters,
+        })
+    }
+
+    /// The names of the functions that gcov reports.
+    pub fn functions(&self) -> BTreeSet<&str> {
+        self.graphs.iter().filter(|graph| !graph.artificial).map(|graph| &*graph.name).collect()
     }
 
     fn gcno(&self, unit: usize) -> PathBuf {
-        self.build.compiler.folder.object(ProgramKind::Coverage, unit).with_extension("gcno")
+        self.build.compiler.folder.object(self.kind, unit).with_extension("gcno")
     }
 
     fn gcda(&self, unit: usize, counts_folder: &Path) -> PathBuf {
@@ -128,7 +145,7 @@ impl Judge for Gcov {
     }
 
     fn program_for_goals(&self) -> PathBuf {
-        self.build.compiler.folder.program(ProgramKind::Coverage)
+        self.build.compiler.folder.program(self.kind)
     }
 
     /// Reads the `.gcda` files itself, which is far quicker than starting gcov for each test.
@@ -169,5 +186,14 @@ impl Judge for Gcov {
             merge_places(&mut lines);
         }
         Ok((Coverage::of(&lines), lines))
+    }
+
+    fn has_code(&self) -> bool {
+        self.build.compiler.language() == Language::C
+    }
+
+    fn code(&self) -> Result<Program> {
+        let counted = Counted { kind: self.kind, graphs: &self.graphs, flow: &self.flow };
+        gimple::read(&self.build, &counted)
     }
 }

@@ -33,7 +33,7 @@ pub fn link(runtime: RuntimeObjects, conventions: &Conventions, kind: ProgramKin
     let units = read_symbols(&objects)?;
     let subject = Symbols::joined(&units);
     let mut runtime_symbols = Symbols::joined(&read_symbols(&runtime_objects)?);
-    if kind == ProgramKind::Coverage {
+    if kind.writes_counts() {
         runtime_symbols.needed.extend(needs_of_libgcov(compiler)?);
     }
     let renames = renames(kind, &subject, &runtime_symbols);
@@ -86,7 +86,7 @@ fn linker_flags(kind: ProgramKind) -> &'static [&'static str] {
         ProgramKind::Trace | ProgramKind::Search => {
             &["-no-pie", "-static-libgcc", "-Wl,-z,now,-z,relro"]
         }
-        ProgramKind::Coverage => &["--coverage", "-Wl,-u,__gcov_dump"],
+        ProgramKind::Coverage | ProgramKind::Vectors => &["--coverage", "-Wl,-u,__gcov_dump"],
         ProgramKind::Sanitized => &["-fsanitize=address,undefined"],
         ProgramKind::Plain | ProgramKind::PathLogging => &[],
     }

@@ -19,6 +19,7 @@
 //! - [`compiler`]: gcc's command lines.
 //! - [`prepare`]: settles the dialect and the bound.
 //! - [`library`]: gives sources without a `main` a driver and stubs.
+//! - [`decisions`]: adds the probes that measure MC/DC.
 //! - [`runtime`], [`runtime_objects`], [`object_cache`]: covhound's own C, and its objects.
 //! - [`build`], [`link`]: compiles, inspects and links.
 //!
@@ -27,6 +28,7 @@
 //! - [`symbols`], [`dwarf`], [`image`]: symbols, debug information, and a worker's layout.
 //! - [`conventions`]: which `nondet` and KLEE functions the subject calls.
 //! - [`gcno`], [`graphs`]: gcov's files, and the flow graphs of a whole build.
+//! - [`gimple`]: gcc's own form of the code, for the prover.
 //! - [`cpp`], [`exceptions`]: what C++ needs beyond C.
 //!
 //! Reading and editing the source text:
@@ -42,6 +44,7 @@ mod build;
 mod compiler;
 mod conventions;
 mod cpp;
+mod decisions;
 mod deep_stack;
 mod documents;
 mod dwarf;
@@ -50,6 +53,7 @@ mod fingerprints;
 mod folder;
 mod frontend;
 mod gcno;
+mod gimple;
 mod graphs;
 mod header_copies;
 mod image;

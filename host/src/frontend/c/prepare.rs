@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::compiler::{Compiler, OLD_C_FLAGS};
+use super::decisions::Probed;
 use super::library::{self, Library};
 use super::sources::{self, BOUND};
 use super::toolchain::Toolchain;
@@ -22,6 +23,8 @@ pub struct Prepared {
     /// `None` for a whole program.
     pub library: Option<Arc<Library>>,
     pub notes: Vec<String>,
+    /// Present once the sources have probes for MC/DC.
+    pub probed: Option<Probed>,
 }
 
 fn load(toolchain: &Toolchain, spec: &BuildSpec, base: &Path) -> Result<Compiler> {
@@ -50,7 +53,7 @@ pub fn prepare(toolchain: &Toolchain, spec: &BuildSpec, base: &Path) -> Result<P
     if let Some(bound) = spec.bound {
         check_bound(&compiler, bound, &mut notes)?;
     }
-    Ok(Prepared { compiler, library, notes })
+    Ok(Prepared { compiler, library, notes, probed: None })
 }
 
 /// Whether any source has a `main` that `#if` leaves in.

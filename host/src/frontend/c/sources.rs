@@ -39,6 +39,8 @@ pub struct Source {
     pub has_spins: bool,
     /// The copies that take the place of the project's headers.
     pub mirror: Option<Mirror>,
+    /// Its preprocessed text with probes for MC/DC, if that is measured.
+    pub probed: Option<PathBuf>,
 }
 
 impl Source {

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::build::{CBuild, Inspection};
 use super::compiler::Compiler;
+use super::decisions::Probed;
 use super::dwarf::{self, LineMap};
 use super::folder::ProgramKind;
 use super::judge::Gcov;
@@ -15,7 +16,7 @@ use super::object_file::with_object;
 use super::{graphs, image};
 use crate::frontend::flow::Flow;
 use crate::frontend::subject::project_paths;
-use crate::frontend::{Build, Isolation, Sites, Subject, WorkerImage};
+use crate::frontend::{Build, Isolation, Mcdc, Sites, Subject, WorkerImage};
 use crate::model::input::InputChannels;
 use crate::model::language::Language;
 
@@ -50,7 +51,8 @@ pub fn assemble(build: Arc<CBuild>, as_trait: Arc<dyn Build>, gcov: PathBuf) -> 
     let sources = compiler.sources.iter().map(|source| source.path.as_path());
     Ok(Subject {
         build: as_trait,
-        judge: Box::new(Gcov::new(Arc::clone(&build), gcov)?),
+        judge: Box::new(Gcov::new(Arc::clone(&build), gcov.clone(), ProgramKind::Coverage)?),
+        mcdc: mcdc(&build, gcov)?,
         plain: compiler.folder.program(ProgramKind::Plain),
         flow: Flow::new(&functions, search.counter_count()),
         sites: sites(compiler, &search)?,
@@ -70,6 +72,15 @@ pub fn assemble(build: Arc<CBuild>, as_trait: Arc<dyn Build>, gcov: PathBuf) -> 
         has_status: inspection.declarations.return_types.get("main") != Some(&dwarf::Type::Void),
         project_paths: project_paths(&compiler.base, sources),
     })
+}
+
+fn mcdc(build: &Arc<CBuild>, gcov: PathBuf) -> Result<Option<Mcdc>> {
+    let Some(Probed { mut decisions, unparsed }) = build.probed.clone() else { return Ok(None) };
+    let judge = Gcov::new(Arc::clone(build), gcov, ProgramKind::Vectors)?;
+    // gcc drops an inline function that nothing calls, and gcov then counts no branch of it either.
+    let functions = judge.functions();
+    decisions.retain(|decision| functions.contains(&*decision.function));
+    Ok(Some(Mcdc { decisions, unparsed, judge: Box::new(judge) }))
 }
 
 pub fn sites(compiler: &Compiler, worker: &WorkerImage) -> Result<Sites> {

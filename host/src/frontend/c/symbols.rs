@@ -69,7 +69,7 @@ pub fn plain_name(symbol: &str) -> &str {
 }
 
 /// `list` is names with spaces between them.
-fn is_listed(name: &str, list: &str) -> bool {
+pub fn is_listed(name: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 

@@ -1,5 +1,7 @@
 //! How a front end describes the subject's counters: as flow graphs, or as a counter for each goal.
 
+use std::collections::BTreeMap;
+
 use crate::model::coverage::Place;
 
 #[derive(Clone, Debug)]
@@ -24,6 +26,8 @@ pub struct Graph {
     /// For each block, its lines, in runs that each lie in one file.
     pub blocks: Vec<Vec<(String, Vec<u32>)>>,
     pub arcs: Vec<Arc>,
+    /// In a function that records how a decision was evaluated, the vector that each block is for.
+    pub vectors: BTreeMap<usize, usize>,
     /// The translation unit, and the index of the first counter in the array of all.
     pub unit: usize,
     pub first_counter: usize,

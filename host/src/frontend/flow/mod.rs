@@ -11,11 +11,14 @@
 //!
 //! - [`graph`]: a function's flow graph, as the compiler describes it.
 //! - [`lines`]: which lines gcov reports, and which blocks belong to each.
+//! - [`failures`]: which branches look like the failing side of an assertion.
 //! - [`solver`]: [`Flow`], which solves a run's counts and makes the weights.
 
+mod failures;
 mod graph;
 mod lines;
 mod solver;
 
+pub use self::failures::Failure;
 pub use self::graph::{Arc, Graph, Probes};
 pub use self::solver::Flow;

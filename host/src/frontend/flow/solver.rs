@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::failures::{Failure, Shape};
 use super::graph::{Graph, Probes};
 use super::lines::{BlockLines, LineTable};
 use crate::model::coverage::{Coverage, Place};
@@ -32,6 +33,19 @@ struct Counter {
     arc: u32,
 }
 
+#[derive(Default)]
+struct Branch {
+    /// An index into `Flow::lines`.
+    line: u32,
+    /// All branches of its decision.
+    siblings: Range<usize>,
+    /// The block that it leads to.
+    target: usize,
+    /// An index into `Flow::functions`.
+    function: usize,
+    failure: Option<Failure<u32>>,
+}
+
 pub struct Flow {
     nodes: Vec<Node>,
     counters: Vec<Option<Counter>>,
@@ -40,12 +54,9 @@ pub struct Flow {
     arc_goals_at: Vec<u32>,
     /// For each arc a line near it, as an index into `lines`.
     arc_lines: Vec<u32>,
-    /// For each branch, its line.
-    branch_lines: Vec<u32>,
-    /// For each branch, all branches of its decision.
-    branch_groups: Vec<Range<u32>>,
-    /// For each branch, the block that it leads to.
-    branch_targets: Vec<usize>,
+    branches: Vec<Branch>,
+    /// The name of each function.
+    functions: Vec<String>,
     lines: Vec<Place>,
     /// The number of entries at the end of `lines` that are goals, but that no figure counts.
     extras: usize,
@@ -59,9 +70,8 @@ impl Flow {
             arc_goals: Vec::new(),
             arc_goals_at: vec![0],
             arc_lines: Vec::new(),
-            branch_lines: Vec::new(),
-            branch_groups: Vec::new(),
-            branch_targets: Vec::new(),
+            branches: Vec::new(),
+            functions: Vec::new(),
             lines: Vec::new(),
             extras: 0,
         }
@@ -80,13 +90,14 @@ impl Flow {
         }
         for (place, branch_counters) in &decisions {
             let Some(&line) = line_numbers.get(place) else { continue };
-            let first = flow.branch_count() as u32;
-            let end = first + branch_counters.len() as u32;
+            let siblings = flow.branch_count()..flow.branch_count() + branch_counters.len();
             for &counter in branch_counters {
                 flow.add_probe(counter, Goal::Branch(flow.branch_count()), line);
-                flow.branch_lines.push(line);
-                flow.branch_groups.push(first..end);
-                flow.branch_targets.push(0);
+                flow.branches.push(Branch {
+                    line,
+                    siblings: siblings.clone(),
+                    ..Branch::default()
+                });
             }
         }
         for (line, (place, counter)) in lines.into_iter().enumerate() {
@@ -110,6 +121,7 @@ impl Flow {
         for (graph, blocks) in graphs.iter().zip(&table.blocks) {
             flow.add_tree(graph);
             flow.add_arcs(graph, blocks, &table);
+            flow.functions.push(graph.name.clone());
         }
         flow.lines = table.places;
         flow
@@ -117,10 +129,7 @@ impl Flow {
 
     /// Gives each arc of a function its goals: the branch that it is, and the lines that it enters.
     fn add_arcs(&mut self, graph: &Graph, blocks: &[BlockLines], table: &LineTable) {
-        let mut ways_out = vec![0; blocks.len()];
-        for arc in graph.arcs.iter().filter(|arc| !arc.fake) {
-            ways_out[arc.from] += 1;
-        }
+        let shape = Shape::of(graph, blocks);
         let any_line = blocks.iter().find_map(|block| block.all.first());
 
         // The arcs that leave one block are listed together, so its branches are neighbours too.
@@ -129,12 +138,19 @@ impl Flow {
             for arc in arcs {
                 let from = &blocks[arc.from];
                 let to = &blocks[arc.to];
-                if !arc.fake && ways_out[arc.from] > 1 {
+                if !arc.fake && shape.ways_out(arc.from) > 1 {
                     for &line in &from.ended {
                         self.arc_goals.push(Goal::Branch(self.branch_count()));
-                        self.branch_lines.push(line);
-                        self.branch_targets.push(arc.to);
+                        self.branches.push(Branch {
+                            line,
+                            target: arc.to,
+                            function: self.functions.len(),
+                            failure: shape.failure(line, arc.to),
+                            ..Branch::default()
+                        });
                     }
+                    self.arc_goals
+                        .extend(graph.vectors.get(&arc.to).map(|&each| Goal::Vector(each)));
                 }
                 let lines = table.lines_run_by(to).into_iter();
                 self.arc_goals.extend(lines.map(|line| Goal::Line(line as usize)));
@@ -142,8 +158,10 @@ impl Flow {
                 let nearby_line = from.all.last().or(to.all.first()).or(any_line);
                 self.arc_lines.push(nearby_line.copied().unwrap_or(NONE));
             }
-            let end = self.branch_count();
-            self.branch_groups.extend((first_branch..end).map(|_| first_branch as u32..end as u32));
+            let siblings = first_branch..self.branch_count();
+            for branch in &mut self.branches[first_branch..] {
+                branch.siblings = siblings.clone();
+            }
         }
     }
 
@@ -190,8 +208,13 @@ impl Flow {
         self.arc_goals[start..end].iter().copied()
     }
 
+    /// The branches and vectors that an arc stands for. Arcs are numbered through all the graphs.
+    pub fn choices_of_arc(&self, arc: usize) -> Vec<Goal> {
+        self.goals_of(arc as u32).filter(|goal| !matches!(goal, Goal::Line(_))).collect()
+    }
+
     pub fn branch_count(&self) -> usize {
-        self.branch_lines.len()
+        self.branches.len()
     }
 
     /// The number of line goals, with the extras that no figure counts.
@@ -201,8 +224,7 @@ impl Flow {
 
     /// All branches of the decision that a branch belongs to, with that one.
     pub fn siblings(&self, branch: usize) -> Range<usize> {
-        let group = &self.branch_groups[branch];
-        group.start as usize..group.end as usize
+        self.branches[branch].siblings.clone()
     }
 
     /// The branches of each decision.
@@ -280,19 +302,29 @@ impl Flow {
     }
 
     pub fn place_of_branch(&self, branch: usize) -> &Place {
-        self.place_of_line(self.branch_lines[branch] as usize)
+        self.place_of_line(self.branches[branch].line as usize)
+    }
+
+    /// The symbol of a branch's function, if the flow was made from graphs.
+    pub fn function_of_branch(&self, branch: usize) -> Option<&str> {
+        self.functions.get(self.branches[branch].function).map(String::as_str)
+    }
+
+    pub fn failure_after(&self, branch: usize) -> Option<Failure<&Place>> {
+        let Failure { line, halts } = self.branches[branch].failure?;
+        Some(Failure { line: self.place_of_line(line as usize), halts })
     }
 
     pub fn place_of_line(&self, line: usize) -> &Place {
         &self.lines[line]
     }
 
-    /// Returns `None` for a goal that is not one of coverage.
+    /// Returns `None` for a goal that is neither a branch nor a line.
     pub fn place_of_goal(&self, goal: Goal) -> Option<&Place> {
         match goal {
             Goal::Branch(branch) => Some(self.place_of_branch(branch)),
             Goal::Line(line) => Some(self.place_of_line(line)),
-            Goal::OutputKill(_) | Goal::PathKill(_) => None,
+            Goal::OutputKill(_) | Goal::PathKill(_) | Goal::Vector(_) => None,
         }
     }
 
@@ -304,7 +336,7 @@ impl Flow {
     /// and then by the blocks that they lead to.
     pub fn branches_by_place(&self) -> BTreeMap<&Place, Vec<Goal>> {
         let mut branches: Vec<_> = (0..self.branch_count()).collect();
-        branches.sort_by_key(|&branch| (self.siblings(branch).start, self.branch_targets[branch]));
+        branches.sort_by_key(|&branch| (self.siblings(branch).start, self.branches[branch].target));
         let mut by_place = BTreeMap::<_, Vec<_>>::new();
         for branch in branches {
             by_place.entry(self.place_of_branch(branch)).or_default().push(Goal::Branch(branch));

@@ -68,6 +68,7 @@ impl Frontend for PythonFrontend {
         Ok(Subject {
             build: build.clone(),
             judge: Box::new(CoveragePy::new(Arc::clone(&build))),
+            mcdc: None,
             plain: build.plain_program(),
             flow: build.flow(),
             sites: build.sites(&search)?,

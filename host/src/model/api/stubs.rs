@@ -193,6 +193,12 @@ impl Stub {
     }
 
     /// Whether a test can give it results. An allocator's come from the heap.
+    /// Whether it writes through a parameter.
+    pub fn fills(&self, parameter: usize) -> bool {
+        let role = self.behaviour.parameters.get(parameter);
+        matches!(role, Some(ParameterRole::Fills(_) | ParameterRole::FillsBytes(_)))
+    }
+
     pub fn takes_answers(&self) -> bool {
         use StubEffect::{Allocates, Frees, Halts, Stops};
         !matches!(self.behaviour.effect, Some(Allocates { .. } | Frees { .. } | Halts | Stops))

@@ -16,6 +16,7 @@
 //! - [`twins`]: repeats a test with stubs in place of a support file.
 //! - [`revealing`]: the edits that let a test see more of what a mutant does.
 //! - [`opening`]: searches for arguments with which each handle opens.
+//! - [`witnessed`]: turns the solver's answer for a function into tests.
 //! - [`learning`]: finds the rule that a crash or a failed assertion has broken.
 
 mod build;
@@ -32,9 +33,11 @@ mod siblings;
 mod texts;
 mod twins;
 mod white_box;
+mod witnessed;
 
 pub use self::contexts::Contexts;
 pub use self::opening::open;
 pub use self::padding::{pad_one_text, pad_used_up_texts};
 pub use self::proposal::{CallSearch, drop_some_calls, edit_for_mutant, make_steerable, propose};
 pub use self::revealing::revealing;
+pub use self::witnessed::tests_for;

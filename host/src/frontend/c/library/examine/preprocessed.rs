@@ -14,6 +14,8 @@ pub struct Preprocessed {
     pub code: Vec<u8>,
     /// For each line of `code`, its file as an index into `files`, and its number there.
     pub origins: Vec<(usize, u32)>,
+    /// For each line of `code`, where it lies.
+    pub rows: Vec<Row>,
     /// The project's own files, by their canonical paths.
     pub files: Vec<ProjectFile>,
     /// The macros that the project's files define, as they stand at the end.
@@ -24,6 +26,13 @@ pub struct Preprocessed {
     pub undefined: BTreeSet<String>,
     /// Each `#include`, after the file that holds it.
     pub includes: Vec<(PathBuf, Include)>,
+}
+
+pub struct Row {
+    start_in_code: usize,
+    start_in_output: usize,
+    /// It is a part of the body of a macro from a system header.
+    pub is_from_system_macro: bool,
 }
 
 pub struct ProjectFile {
@@ -45,6 +54,7 @@ struct Position {
     /// `None` in a file that is not the project's.
     file: Option<usize>,
     is_command_line: bool,
+    is_system: bool,
     line: u32,
     /// The `#include` whose file the next marker may enter, as an index into `includes`.
     open_include: Option<usize>,
@@ -55,12 +65,16 @@ impl Preprocessed {
     pub fn read(output: &[u8], base: &Path, own_folder: &Path) -> Self {
         let mut read = Self::default();
         let mut at = Position::default();
+        let mut next_start = 0;
         for line in output.split(|&byte| byte == b'\n') {
+            let start_in_output = next_start;
+            next_start += line.len() + 1;
             if line.starts_with(b"# ")
                 && let Some((number, Some(name))) = line_marker(line)
             {
                 let flags = line.rsplit(|&byte| byte == b'"').next().unwrap_or_default();
-                at.file = read.file_named(&name, flags.contains(&b'3'), base, own_folder);
+                at.is_system = flags.contains(&b'3');
+                at.file = read.file_named(&name, at.is_system, base, own_folder);
                 at.is_command_line = name == "<command-line>";
                 at.line = number;
                 if flags.contains(&b'1')
@@ -71,7 +85,12 @@ impl Preprocessed {
                 continue;
             }
             if let Some(file) = at.file {
+                let start_in_code = read.code.len();
                 at.open_include = read.add_line(line, file, at.line);
+                if read.code.len() > start_in_code {
+                    let is_from_system_macro = at.is_system;
+                    read.rows.push(Row { start_in_code, start_in_output, is_from_system_macro });
+                }
             } else if at.is_command_line
                 && let Some(definition) = String::from_utf8_lossy(line).strip_prefix("#define ")
                 && let Some((name, body)) = definition.split_once(' ')
@@ -155,6 +174,12 @@ impl Preprocessed {
     pub fn body_of_macro(&self, name: &str) -> Option<&str> {
         let of_project = self.macros.get(name).map(|each| &each.body);
         of_project.or(self.from_command_line.get(name)).map(String::as_str)
+    }
+
+    /// Where a byte of [`Self::code`] lies in gcc's output.
+    pub fn offset_in_output(&self, offset: usize) -> usize {
+        let row = &self.rows[self.rows.partition_point(|row| row.start_in_code <= offset) - 1];
+        row.start_in_output + (offset - row.start_in_code)
     }
 
     /// The file that a line of [`Self::code`] came from.
