@@ -33,6 +33,8 @@ pub struct Climb<'a, 'l> {
     pub facts: &'a Facts,
     pub ledger: &'a mut Ledger<'l>,
     pub round: Round,
+    /// The solver already has the whole program, so a chain from its start would only ask the same.
+    pub has_whole_program: bool,
     /// The answers that start in a function which only the library itself calls. They would make
     /// white-box tests, so they wait until no proof can come.
     pub held_back: &'a mut BTreeMap<EdgeId, Box<Witness>>,
@@ -87,7 +89,9 @@ impl Climb<'_, '_> {
         // Each way in may have conditions of its own, and a reason names them only if there is one way.
         let mut last = RuledOut::new();
         let starts_program = facts.program.main == Some(chain[0]);
-        if starts_program {
+        if starts_program && self.has_whole_program {
+            return Ok(last);
+        } else if starts_program {
             last = self.ask(Start::Program, chain, &edges, work)?;
             edges.retain(|edge| last.contains_key(edge));
         }
@@ -142,7 +146,7 @@ impl Climb<'_, '_> {
                     self.ledger.given_up.extend(execution.is_exact().then_some(edge));
                 }
                 Ok(Verdict::Allowed(witness)) => {
-                    drop(self.held_back.entry(edge).or_insert(witness))
+                    self.held_back.entry(edge).or_insert(witness);
                 }
                 Err(_) => {}
             }

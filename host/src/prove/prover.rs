@@ -112,17 +112,14 @@ impl Prover<'_> {
         self.whole_program = None;
         let mut allowance = FIRST_ALLOWANCE;
         for &round in rounds {
-            for (analysis, share) in
-                [Analysis::Intervals, Analysis::WholeProgram, Analysis::Functions]
-                    .into_iter()
-                    .zip([2, 1, 1])
-            {
+            for analysis in [Analysis::Intervals, Analysis::WholeProgram, Analysis::Functions] {
                 let edges = self.open_edges(for_those_that_wait);
                 self.ledger.show_progress(work);
                 if edges.is_empty() || work.left() == 0 {
                     return Ok(edges.is_empty());
                 }
-                work.within(allowance.min(work.left() / share), |work| match analysis {
+                let divisor = self.divisor_for(analysis, edges.len());
+                work.within(allowance.min(work.left()) / divisor, |work| match analysis {
                     Analysis::Intervals => {
                         self.run_intervals(&edges, work);
                         Ok(())
@@ -134,6 +131,18 @@ impl Prover<'_> {
             allowance *= GROWTH;
         }
         Ok(work.left() > 0)
+    }
+
+    /// An analysis gets its allowance, or all that is left, divided by this. The interval analysis
+    /// settles any number of edges at once, and the solver one at a time. So the solver gets more when
+    /// few are left, and most when it has the whole program and only its questions are hard.
+    fn divisor_for(&self, analysis: Analysis, open: usize) -> u64 {
+        const FEW: usize = 20;
+        match analysis {
+            Analysis::Intervals if self.whole_program.is_some() && open <= FEW => 10,
+            Analysis::Intervals if open <= FEW => 2,
+            _ => 1,
+        }
     }
 
     /// An edge that lies behind infeasible ones needs no analysis of its own.
@@ -228,6 +237,7 @@ impl Prover<'_> {
             facts: self.facts,
             ledger: &mut self.ledger,
             round,
+            has_whole_program: self.whole_program.is_some(),
             held_back: &mut self.held_back,
         };
         for (index, edges) in groups.iter().enumerate() {

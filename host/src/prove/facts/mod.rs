@@ -14,6 +14,7 @@ mod regions;
 mod shape;
 mod summary;
 
+pub use self::pruning::Holder;
 pub use self::regions::RegionId;
 pub use self::shape::{Component, Loop};
 pub use self::summary::{EdgeId, Facts, Start};

@@ -32,9 +32,9 @@ pub fn private_objects(program: &Program) -> Vec<bool> {
     is_private
 }
 
-/// Something that holds a value, and whose every use can be seen.
+/// Something that holds a value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Holder {
+pub enum Holder {
     Register(FunctionId, Register),
     Object(ObjectId),
 }

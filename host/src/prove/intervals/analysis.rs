@@ -16,11 +16,11 @@ use crate::model::program::{
 use crate::prove::facts::{Component, EdgeId, Facts, Loop, Start};
 use crate::prove::work::{Spent, Work};
 
-const BLOCK_WORK: u64 = 60;
-const STATEMENT_WORK: u64 = 25;
+const BLOCK_WORK: u64 = 170;
+const STATEMENT_WORK: u64 = 40;
 /// For each value of a state, the work of copying it and that of joining it with another.
 const COPY_WORK: u64 = 3;
-const JOIN_WORK: u64 = 80;
+const JOIN_WORK: u64 = 50;
 
 #[derive(Clone, Copy)]
 pub struct Precision {
@@ -90,7 +90,7 @@ pub fn analyse(facts: &Facts, precision: Precision, work: &mut Work) -> Reached 
     let functions = &facts.program.functions;
     let unseen =
         |block: &Block| Sighting { passed: vec![false; block.edges.len()], ..Sighting::default() };
-    let zones = Zones::of(&facts.program);
+    let zones = Zones::of_program(&facts.program);
     let entries =
         (0..functions.len()).filter(|&id| facts.is_entry[id]).map(|id| (Start::Anywhere, id));
     let mut analysis = Analysis {
@@ -244,12 +244,8 @@ impl<'a> Analysis<'a> {
         Ok(())
     }
 
-    fn layout(&self, id: FunctionId, block: BlockId) -> Layout<'a> {
-        let facts = self.background.facts;
-        let types = facts.shapes[id].live[block]
-            .iter()
-            .map(|&live| facts.program.functions[id].registers[live]);
-        Layout { types: types.collect(), background: self.background }
+    fn layout(&self, function: FunctionId, block: BlockId) -> Layout<'a> {
+        Layout { function, block, background: self.background }
     }
 
     /// If more than `limit` states wait at a block, this joins them until there is room for more.

@@ -2,7 +2,7 @@
 
 use super::range::{Base, Range};
 use crate::model::program::{ObjectId, Type, Value};
-use crate::prove::facts::{Facts, RegionId, Start};
+use crate::prove::facts::{Facts, Holder, RegionId, Start};
 
 /// Some bytes of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,9 +27,8 @@ pub struct Memory {
     pub zeroed: Vec<ObjectId>,
 }
 
-/// Gives a range that holds two others of a type, the older one first. It is told the object that they
-/// lie in, or `None` for a register.
-pub type Join<'a> = &'a dyn Fn(Range, Range, Type, Option<ObjectId>) -> Range;
+/// Gives a range that holds two others, the older one first. It is told their type and what holds them.
+pub type Join<'a> = &'a dyn Fn(Range, Range, Type, Holder) -> Range;
 
 /// What memory holds where it has no cell.
 #[derive(Clone, Copy)]
@@ -81,6 +80,14 @@ impl Memory {
             },
             _ => Range::any(of),
         }
+    }
+
+    /// Drops the cells that only repeat the background, so that equal memories are listed alike.
+    pub fn tidy(&mut self, background: Background) {
+        let empty = Self { cells: Vec::new(), zeroed: self.zeroed.clone() };
+        self.cells.retain(|cell| {
+            cell.content.is_none_or(|(range, of)| range != empty.read(cell.slice, of, background))
+        });
     }
 
     /// Whatever is left of a cell that the slice only partly covers could be anything.
@@ -160,7 +167,7 @@ impl Memory {
         {
             for (ours, theirs) in self.cells.iter_mut().zip(&other.cells) {
                 if let (Some((range, of)), Some((other, _))) = (&mut ours.content, theirs.content) {
-                    *range = join(*range, other, *of, Some(ours.slice.object));
+                    *range = join(*range, other, *of, Holder::Object(ours.slice.object));
                 }
             }
             return;
@@ -177,8 +184,12 @@ impl Memory {
         for cell in before.cells.iter().chain(&other.cells) {
             let Some((_, of)) = cell.content else { continue };
             let ours = before.read(cell.slice, of, background);
-            let joined =
-                join(ours, other.read(cell.slice, of, background), of, Some(cell.slice.object));
+            let joined = join(
+                ours,
+                other.read(cell.slice, of, background),
+                of,
+                Holder::Object(cell.slice.object),
+            );
             // Writing what it already holds would only change how that is listed.
             if joined != self.read(cell.slice, of, background) {
                 self.write(cell.slice, Some((joined, of)), background);

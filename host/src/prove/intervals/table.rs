@@ -12,6 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::range::Base;
 use super::state::{Layout, State};
 use super::zones::{Jump, Zones};
+use crate::prove::facts::Holder;
 
 /// A state is joined this often before its bounds jump ahead.
 const JOINS_BEFORE_WIDENING: u32 = 2;
@@ -50,13 +51,15 @@ impl Grouping {
         }
     }
 
-    fn key(self, state: &State, zones: &Zones) -> Key {
+    fn key(self, state: &State, layout: &Layout, zones: &Zones) -> Key {
         let values = state.values.iter().map(|&range| (None, range));
         let cells =
             state.memory.cells.iter().filter_map(|cell| Some((Some(cell.slice), cell.content?.0)));
         let mut key = Key::new();
         for (index, (slice, range)) in values.chain(cells).enumerate() {
-            let zones = zones.of_object(slice.map(|slice| slice.object));
+            let zones = zones
+                .of(slice
+                    .map_or_else(|| layout.holder(index), |slice| Holder::Object(slice.object)));
             let bounds = match self {
                 Self::Nothing => break,
                 Self::OwnZones if range.is_input => continue,
@@ -82,7 +85,7 @@ pub fn thin_out(states: &mut Vec<State>, most: usize, layout: &Layout, zones: &Z
     while states.len() > most {
         let mut groups = IndexMap::<Key, State, FxBuildHasher>::default();
         for state in states.drain(..) {
-            let key = grouping.key(&state, zones);
+            let key = grouping.key(&state, layout, zones);
             match groups.get_mut(&key) {
                 Some(group) => group.join(&state, layout, &|old, new, of, _| old.joined(new, of)),
                 None => drop(groups.insert(key, state)),
@@ -132,8 +135,9 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn add(&mut self, state: State) {
-        let key = self.grouping.key(&state, self.zones);
+    pub fn add(&mut self, mut state: State) {
+        state.memory.tidy(self.layout.background);
+        let key = self.grouping.key(&state, &self.layout, self.zones);
         let Some((index, _, entry)) = self.entries.get_full_mut(&key) else {
             // Even an empty state takes some room.
             self.size += state.size() + 4;
@@ -146,8 +150,8 @@ impl<'a> Table<'a> {
         }
         let jump = self.grouping.jump_after(entry.joins);
         let before = entry.state.clone();
-        entry.state.join(&state, &self.layout, &|old, new, of, object| {
-            self.zones.of_object(object).widen(old, old.joined(new, of), of, jump)
+        entry.state.join(&state, &self.layout, &|old, new, of, holder| {
+            self.zones.of(holder).widen(old, old.joined(new, of), of, jump)
         });
         if entry.state != before {
             entry.joins += 1;

@@ -5,13 +5,16 @@
 
 use std::collections::HashMap;
 
+use rustc_hash::FxHashMap;
+
 use super::range::Range;
 use crate::model::program::{
-    Block, End, ObjectId, Operation, Program, Relation, Statement, Type, Value,
+    Block, End, FunctionId, Operation, Program, Register, Relation, Statement, Type, Value,
 };
+use crate::prove::facts::Holder;
 
 pub struct Zones {
-    of_objects: Vec<Cuts>,
+    own: FxHashMap<Holder, Cuts>,
     of_others: Cuts,
 }
 
@@ -23,7 +26,7 @@ pub struct Cuts(Vec<i128>);
 #[derive(Clone, Copy)]
 pub enum Jump {
     None,
-    /// To a number with this many leading digits and then zeros, but not out of its zone.
+    /// To the end of its zone. If that has none, to a number with this many digits and then zeros.
     ToDigits(u32),
     ToEndOfZone,
     ToEndOfType,
@@ -69,48 +72,51 @@ fn cuts_in(block: &Block) -> Vec<(Value, Vec<i128>)> {
     cuts
 }
 
-/// The variable that each register of a block is a copy of.
-fn copies_in(block: &Block) -> HashMap<Value, ObjectId> {
+/// What each register of a block is a copy of.
+fn copies_in(function: FunctionId, block: &Block) -> HashMap<Register, Holder> {
     let mut copies = HashMap::new();
     for statement in &block.statements {
-        let object = match *statement {
-            Statement::Load { from, .. } if let Value::Object(object) = from.base => Some(object),
-            Statement::Assign { operation: Operation::Convert(source), .. } => {
-                copies.get(&source).copied()
+        let source = match *statement {
+            Statement::Load { from, .. } if let Value::Object(object) = from.base => {
+                Some(Holder::Object(object))
             }
+            Statement::Assign {
+                operation: Operation::Convert(Value::Register(source)), ..
+            } => Some(copies.get(&source).copied().unwrap_or(Holder::Register(function, source))),
             _ => None,
         };
-        copies.extend(statement.result().map(Value::Register).zip(object));
+        copies.extend(statement.result().zip(source));
     }
     copies
 }
 
 impl Zones {
-    pub fn of(program: &Program) -> Self {
-        let mut zones = Self {
-            of_objects: vec![Cuts::default(); program.objects.len()],
-            of_others: Cuts(vec![0]),
-        };
-        for block in program.functions.iter().flat_map(|function| &function.blocks) {
-            let copies = copies_in(block);
-            for (value, cuts) in cuts_in(block) {
-                zones.of_others.0.extend(&cuts);
-                if let Some(&object) = copies.get(&value) {
-                    zones.of_objects[object].0.extend(cuts);
+    pub fn of_program(program: &Program) -> Self {
+        let mut zones = Self { own: FxHashMap::default(), of_others: Cuts(vec![0]) };
+        for (id, function) in program.functions.iter().enumerate() {
+            for block in &function.blocks {
+                let copies = copies_in(id, block);
+                for (value, cuts) in cuts_in(block) {
+                    zones.of_others.0.extend(&cuts);
+                    if let Value::Register(register) = value {
+                        let holder = copies
+                            .get(&register)
+                            .copied()
+                            .unwrap_or(Holder::Register(id, register));
+                        zones.own.entry(holder).or_default().0.extend(cuts);
+                    }
                 }
             }
         }
-        for Cuts(starts) in zones.of_objects.iter_mut().chain([&mut zones.of_others]) {
+        for Cuts(starts) in zones.own.values_mut().chain([&mut zones.of_others]) {
             starts.sort_unstable();
             starts.dedup();
         }
         zones
     }
 
-    /// `None` stands for a register.
-    pub fn of_object(&self, object: Option<ObjectId>) -> &Cuts {
-        let own = object.map(|object| &self.of_objects[object]);
-        own.filter(|cuts| !cuts.0.is_empty()).unwrap_or(&self.of_others)
+    pub fn of(&self, holder: Holder) -> &Cuts {
+        self.own.get(&holder).unwrap_or(&self.of_others)
     }
 }
 
@@ -129,16 +135,15 @@ impl Cuts {
     /// Moves on each bound of `joined` that lies beyond that of `old`.
     pub fn widen(&self, old: Range, joined: Range, of: Type, jump: Jump) -> Range {
         let of = if joined.is_number() { of } else { Range::OFFSET };
-        let zone_start =
-            self.zone(joined.least).checked_sub(1).map_or(i128::MIN, |zone| self.0[zone]);
-        let zone_end = self.0.get(self.zone(joined.greatest)).map_or(i128::MAX, |next| next - 1);
+        let zone_start = self.zone(joined.least).checked_sub(1).map(|zone| self.0[zone]);
+        let zone_end = self.0.get(self.zone(joined.greatest)).map(|next| next - 1);
         let (least, greatest) = match jump {
             Jump::None => return joined,
             Jump::ToDigits(digits) => (
-                zone_start.max(-rounded_up(-joined.least, digits)),
-                zone_end.min(rounded_up(joined.greatest, digits)),
+                zone_start.unwrap_or(-rounded_up(-joined.least, digits)),
+                zone_end.unwrap_or(rounded_up(joined.greatest, digits)),
             ),
-            Jump::ToEndOfZone => (zone_start, zone_end),
+            Jump::ToEndOfZone => (zone_start.unwrap_or(i128::MIN), zone_end.unwrap_or(i128::MAX)),
             Jump::ToEndOfType => (i128::MIN, i128::MAX),
         };
         joined.between(

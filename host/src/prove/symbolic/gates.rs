@@ -1,7 +1,7 @@
 //! Logic gates as clauses of a SAT solver, by Tseitin's encoding. A gate with a constant input is
 //! simplified, and two gates with the same inputs are one.
 
-use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts};
+use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, Var};
 use rustc_hash::FxHashMap;
 
 use crate::sys::interrupt;
@@ -36,6 +36,10 @@ pub struct Gates {
     /// A literal that is always true.
     pub one: Lit,
     outputs: FxHashMap<Gate, Lit>,
+    /// The gate whose output each variable is, by its index.
+    definitions: Vec<Option<Gate>>,
+    /// The clauses that belong to no gate.
+    pub required: Vec<Vec<Lit>>,
     /// How many gates have been asked for, with those that needed no clause.
     pub requests: u64,
 }
@@ -44,32 +48,27 @@ impl Gates {
     pub fn new() -> Self {
         let mut sat = batsat::Solver::new(SolverOpts::default(), ConflictLimit::default());
         let one = Lit::new(sat.new_var_default(), true);
-        sat.add_clause_reuse(&mut vec![one]);
-        Self { sat, one, outputs: FxHashMap::default(), requests: 0 }
+        let (outputs, definitions) = (FxHashMap::default(), vec![None]);
+        let mut gates = Self { sat, one, outputs, definitions, required: Vec::new(), requests: 0 };
+        gates.require_one_of(&[one]);
+        gates
     }
 
-    pub fn constant(&self, value: bool) -> Lit {
-        if value { self.one } else { !self.one }
+    pub fn variable_count(&self) -> usize {
+        self.definitions.len()
     }
 
-    pub fn input(&mut self) -> Lit {
-        Lit::new(self.sat.new_var_default(), true)
-    }
-
-    pub fn require_one_of(&mut self, literals: &[Lit]) {
-        self.sat.add_clause_reuse(&mut literals.to_vec());
-    }
-
-    fn output(&mut self, gate: Gate) -> Lit {
-        if let Some(&known) = self.outputs.get(&gate) {
-            return known;
-        }
-        let out = self.input();
-        let clauses: &[&[Lit]] = match gate {
-            Gate::And(a, b) => &[&[!out, a], &[!out, b], &[out, !a, !b]],
-            Gate::Xor(a, b) => &[&[!out, a, b], &[!out, !a, !b], &[out, !a, b], &[out, a, !b]],
+    /// The clauses that tie a variable to the inputs of its gate, if it has one.
+    pub fn definition(&self, variable: Var) -> Vec<Vec<Lit>> {
+        let out = Lit::new(variable, true);
+        let clauses: &[&[Lit]] = match self.definitions[variable.idx() as usize] {
+            None => &[],
+            Some(Gate::And(a, b)) => &[&[!out, a], &[!out, b], &[out, !a, !b]],
+            Some(Gate::Xor(a, b)) => {
+                &[&[!out, a, b], &[!out, !a, !b], &[out, !a, b], &[out, a, !b]]
+            }
             // The last two follow from the others, and let the solver see more at once.
-            Gate::Choice(c, a, b) => &[
+            Some(Gate::Choice(c, a, b)) => &[
                 &[!c, !a, out],
                 &[!c, a, !out],
                 &[c, !b, out],
@@ -78,8 +77,31 @@ impl Gates {
                 &[a, b, !out],
             ],
         };
-        for clause in clauses {
-            self.require_one_of(clause);
+        clauses.iter().map(|clause| clause.to_vec()).collect()
+    }
+
+    pub fn constant(&self, value: bool) -> Lit {
+        if value { self.one } else { !self.one }
+    }
+
+    pub fn input(&mut self) -> Lit {
+        self.definitions.push(None);
+        Lit::new(self.sat.new_var_default(), true)
+    }
+
+    pub fn require_one_of(&mut self, literals: &[Lit]) {
+        self.required.push(literals.to_vec());
+        self.sat.add_clause_reuse(&mut literals.to_vec());
+    }
+
+    fn output(&mut self, gate: Gate) -> Lit {
+        if let Some(&known) = self.outputs.get(&gate) {
+            return known;
+        }
+        let out = self.input();
+        self.definitions[out.var().idx() as usize] = Some(gate);
+        for mut clause in self.definition(out.var()) {
+            self.sat.add_clause_reuse(&mut clause);
         }
         self.outputs.insert(gate, out);
         out

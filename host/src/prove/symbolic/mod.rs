@@ -15,12 +15,14 @@
 //! - [`memory`], [`reading`]: the history of writes, and what a load gets from that.
 //! - [`terms`], [`simplify`]: expressions over bit vectors.
 //! - [`solver`], [`circuits`], [`gates`]: turn terms into clauses for the SAT solver.
+//! - [`hard_questions`]: hands what that cannot answer quickly to a stronger one.
 
 mod circuits;
 mod execution;
 mod executor;
 mod gates;
 mod guards;
+mod hard_questions;
 mod loops;
 mod memory;
 mod reading;

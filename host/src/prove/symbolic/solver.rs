@@ -4,14 +4,17 @@
 use batsat::{Lit, SolverInterface, lbool};
 
 use super::gates::Gates;
+use super::hard_questions;
 use super::terms::{Node, Term, Terms};
 use crate::prove::work::{Spent, Work};
 
 /// The work of asking for a gate, and that of the clauses of a new one.
 const REQUEST_WORK: u64 = 15;
-const GATE_WORK: u64 = 900;
-const PROPAGATION_WORK: u64 = 90;
+const GATE_WORK: u64 = 700;
+const PROPAGATION_WORK: u64 = 55;
 const CONFLICT_WORK: u64 = 5000;
+/// A question that takes more than this is a hard one.
+const QUICK_WORK: u64 = 80_000_000;
 /// A formula with more variables than this would take over a gigabyte.
 const MOST_VARIABLES: u32 = 2_000_000;
 /// The solver can only be stopped after a number of conflicts. So it first gets a few, to see how
@@ -22,11 +25,15 @@ pub struct Solver {
     gates: Gates,
     /// The literals of each term that a question has needed.
     literals: Vec<Option<Box<[Lit]>>>,
+    /// After a yes, the value of each variable.
+    solution: Vec<bool>,
+    /// After a no, the assumptions that it rests on.
+    core: Vec<Lit>,
 }
 
 impl Solver {
     pub fn new() -> Self {
-        Self { gates: Gates::new(), literals: Vec::new() }
+        Self { gates: Gates::new(), literals: Vec::new(), solution: Vec::new(), core: Vec::new() }
     }
 
     /// Whether the terms can all be true at once.
@@ -35,19 +42,37 @@ impl Solver {
         for &term in all {
             assumptions.push(self.encode(terms, term, work)?);
         }
+        self.core = assumptions.clone();
+        if let Ok(answer) = work.within(QUICK_WORK, |work| self.answer_quickly(&assumptions, work))
+        {
+            return Ok(answer);
+        }
+        let solution = hard_questions::solve(&self.gates, &assumptions, work)?;
+        self.solution = vec![false; self.gates.variable_count()];
+        for variable in solution.iter().flatten() {
+            self.solution[variable.idx() as usize] = true;
+        }
+        Ok(solution.is_some())
+    }
+
+    fn answer_quickly(&mut self, assumptions: &[Lit], work: &mut Work) -> Result<bool, Spent> {
+        let sat = &mut self.gates.sat;
+        let effort = |sat: &batsat::Solver<_>| {
+            PROPAGATION_WORK * sat.num_propagations() + CONFLICT_WORK * sat.num_conflicts()
+        };
         let mut conflicts = FIRST_CONFLICTS;
         loop {
-            let sat = &mut self.gates.sat;
-            let effort = |sat: &batsat::Solver<_>| {
-                PROPAGATION_WORK * sat.num_propagations() + CONFLICT_WORK * sat.num_conflicts()
-            };
             let before = effort(sat);
             sat.cb_mut().left = conflicts;
-            let answer = sat.solve_limited(&assumptions);
+            let answer = sat.solve_limited(assumptions);
             let cost = effort(sat) - before + u64::from(sat.num_vars());
             let outcome = work.charge(cost);
-            if answer != lbool::UNDEF {
-                return Ok(answer == lbool::TRUE);
+            if answer == lbool::TRUE {
+                self.solution = sat.get_model().iter().map(|&value| value == lbool::TRUE).collect();
+                return Ok(true);
+            } else if answer == lbool::FALSE {
+                self.core = sat.unsat_core().iter().map(|&negated| !negated).collect();
+                return Ok(false);
             }
             outcome?;
             conflicts =
@@ -58,7 +83,7 @@ impl Solver {
     /// After the answer that some terms cannot all be true, whether this one had a part in that.
     pub fn was_needed(&self, term: Term) -> bool {
         let literal = self.literals[term.index()].as_ref().map(|bits| bits[0]);
-        literal.is_some_and(|literal| self.gates.sat.unsat_core().contains(&!literal))
+        literal.is_some_and(|literal| self.core.contains(&literal))
     }
 
     /// After the answer that some terms can all be true, the value of every term in such a case. An
@@ -67,7 +92,8 @@ impl Solver {
         terms.evaluate_all(|unknown| {
             let bits =
                 self.literals.get(unknown.index()).and_then(Option::as_deref).unwrap_or_default();
-            let is_set = |&bit: &Lit| u64::from(self.gates.sat.value_lit(bit) == lbool::TRUE);
+            let is_set =
+                |&bit: &Lit| u64::from(self.solution.get(bit.var().idx() as usize) == Some(&true));
             bits.iter().rev().fold(0, |high, bit| high << 1 | is_set(bit))
         })
     }
@@ -108,7 +134,7 @@ impl Solver {
 
     /// The parts of the node must have their literals.
     fn bits_of(&mut self, node: Node) -> Vec<Lit> {
-        let Self { gates, literals } = self;
+        let Self { gates, literals, .. } = self;
         let of = |term: Term| literals[term.index()].as_deref().unwrap_or_default();
         match node {
             Node::Constant { bits, value } => {
