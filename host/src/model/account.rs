@@ -1,6 +1,8 @@
 //! What becomes of each branch that no test takes, and of each condition. docs/formats.md describes
 //! how the report stores these.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::coverage::Place;
@@ -24,6 +26,17 @@ pub struct UntakenBranch {
     pub branch: usize,
     pub status: Standing,
     pub reason: String,
+}
+
+/// The branches of each line that have one status, together. Open ones come first.
+pub fn by_status_and_place(
+    branches: &[UntakenBranch],
+) -> BTreeMap<(Standing, &Place), Vec<&UntakenBranch>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for branch in branches {
+        groups.entry((branch.status, &branch.place)).or_default().push(branch);
+    }
+    groups
 }
 
 /// How many untaken branches have each standing.

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::details::{Details, Takers};
 use super::report::{self, RunContext};
 use super::templates::render;
+use crate::model::account::{UntakenBranch, by_status_and_place};
 use crate::model::coverage::{Coverage, Line, Place, summed_by_place};
 use crate::model::document::Document;
 use crate::model::finding::Finding;
@@ -52,6 +53,7 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
         "anchors": anchors(&documents),
         "files": files,
         "functions": functions(&details.lines),
+        "untaken": untaken_rows(&details, report::untaken_branches(folder)?),
         "growth": growth_plot(&trace, branches),
         "tests": tests,
         "findings": findings,
@@ -61,6 +63,24 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
         "details": details,
     });
     render(FILE_NAME, &variables)
+}
+
+/// The lines with untaken branches, for each status. An earlier release knew only open ones.
+fn untaken_rows(details: &Details, accounted: Option<Vec<UntakenBranch>>) -> Value {
+    let Some(accounted) = accounted else {
+        let rows =
+            details.untaken.iter().map(|line| json!({"line": line, "count": line.branches_left}));
+        return json!({"open": rows.collect::<Vec<_>>()});
+    };
+    let lines: BTreeMap<_, _> = details.untaken.iter().map(|line| (&line.place, line)).collect();
+    let mut rows = BTreeMap::<_, Vec<_>>::new();
+    for ((status, place), branches) in by_status_and_place(&accounted) {
+        let mut reasons: Vec<_> = branches.iter().map(|branch| visible(&branch.reason)).collect();
+        reasons.dedup();
+        let row = json!({"line": lines.get(place), "count": branches.len(), "reasons": reasons});
+        rows.entry(status).or_default().push(row);
+    }
+    json!(rows)
 }
 
 /// Whether the coverage report has any line of this file.

@@ -181,6 +181,17 @@ pub struct Rewrite {
     pub branches_unchecked: usize,
 }
 
+/// The untaken branches of a stored report. That of an earlier release has no such list.
+pub fn untaken_branches(folder: &Path) -> Result<Option<Vec<UntakenBranch>>> {
+    #[derive(Deserialize)]
+    struct Stored {
+        untaken_branches: Option<Vec<UntakenBranch>>,
+    }
+    let path = folder.join(FILE_NAME);
+    let stored = path.exists().then(|| json::read_json::<Stored>(&path, FORMAT)).transpose()?;
+    Ok(stored.and_then(|stored| stored.untaken_branches))
+}
+
 /// The part of the report that later commands read back.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::facts::{EdgeId, Facts, Start};
 use super::ledger::Ledger;
-use super::reasons::Ground;
+use super::reasons::{Extent, Ground};
 use super::symbolic::{Effort, Execution, Origin, Scope, Verdict, execute};
 use super::work::Work;
 use crate::model::program::FunctionId;
@@ -58,11 +58,9 @@ impl Climb<'_, '_> {
         let rest: Vec<_> =
             edges.iter().copied().filter(|edge| !by_itself.contains_key(edge)).collect();
         let by_callers = self.for_callers(&[function], rest, work)?;
-        for (ruled_out, callers) in
-            [(by_itself, &BTreeSet::new()), (by_callers, &self.facts.callers[function])]
-        {
+        for (ruled_out, extent) in [(by_itself, Extent::Unstated), (by_callers, Extent::Callers)] {
             for (edge, given) in ruled_out {
-                self.ledger.add_proof(edge, Ground::Solved { given, callers: callers.clone() });
+                self.ledger.add_proof(edge, Ground { extent, bounds: None, given });
             }
         }
         Ok(())

@@ -9,10 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::callers::{Climb, Round, explanation};
-use super::facts::{EdgeId, Facts};
+use super::facts::{EdgeId, Facts, Start};
 use super::intervals::{self, Precision};
 use super::ledger::{Client, Ledger};
-use super::reasons::{Ground, Reasons, cut_off_blocks};
+use super::reasons::{Extent, Ground, Reasons, cut_off_blocks};
 use super::symbolic::{Effort, Execution, Scope, Verdict, execute};
 use super::work::Work;
 use crate::model::goal::Goal;
@@ -50,7 +50,9 @@ const ROUNDS: [Round; 6] = [
 /// The failing side of an assertion is accounted for without a proof, and gets only these rounds.
 const ROUNDS_FOR_THOSE_THAT_WAIT: usize = 3;
 
-#[derive(Default)]
+/// This much beyond the budget may go to better reasons.
+const EXPLANATION_WORK: u64 = 50_000_000;
+
 pub struct Proofs {
     /// Why each goal is infeasible. These may be more than were wanted.
     pub reasons: BTreeMap<Goal, String>,
@@ -72,9 +74,11 @@ pub fn prove(program: Program, budget: u64, client: &mut dyn Client) -> Result<P
             whole_program: None,
             held_back: BTreeMap::new(),
         };
+        let first_open = [prover.ledger.open_edges(false), prover.ledger.open_edges(true)].concat();
         let is_cut_short = !prover.run_rounds(&ROUNDS, false, &mut work)?;
         prover.try_held_back(&mut work)?;
         prover.run_rounds(&ROUNDS[..ROUNDS_FOR_THOSE_THAT_WAIT], true, &mut work)?;
+        work.done += prover.explain_bounds(&first_open);
 
         let reasons = Reasons::new(&facts, &prover.ledger.grounds);
         let opaque = facts.program.functions.iter().filter(|function| function.is_opaque);
@@ -154,7 +158,7 @@ impl Prover<'_> {
                 grounds.contains_key(&edge)
             });
             for &edge in in_function.iter().filter(|edge| cut_off.contains_key(&edge.block)) {
-                self.ledger.add_proof(edge, Ground::Bounds(None));
+                self.ledger.add_proof(edge, Ground::default());
             }
         }
         self.ledger.open_edges(that_can_wait)
@@ -163,20 +167,28 @@ impl Prover<'_> {
     /// This proves all that it can, and not only the open edges. That gives the check against the
     /// runs of the search something to find, should the analysis be wrong.
     fn run_intervals(&mut self, open: &[EdgeId], work: &mut Work) {
-        while let Some(&precision) = Precision::PASSES.get(self.passes_done)
+        // Following paths pays where all states come from one start. A library may be in any state.
+        let passes = if self.facts.program.main.is_some() {
+            &Precision::PASSES
+        } else {
+            &Precision::PASSES[..1]
+        };
+        while let Some(&precision) = passes.get(self.passes_done)
             && open.iter().any(|&edge| self.ledger.is_open(edge))
         {
             let reached = intervals::analyse(self.facts, precision, work);
             for edge in
                 self.facts.edges_with_goals().into_iter().filter(|&edge| reached.rules_out(edge))
             {
-                let is_never_called = reached.is_never_called(edge.function);
-                let ground = if is_never_called {
-                    Ground::NeverCalled
+                let extent = if reached.is_never_called(edge.function) {
+                    Extent::NeverCalled
                 } else {
-                    Ground::Bounds(reached.tested_at(edge))
+                    Extent::Unstated
                 };
-                self.ledger.add_proof(edge, ground);
+                self.ledger.add_proof(
+                    edge,
+                    Ground { extent, bounds: reached.tested_at(edge), given: BTreeSet::new() },
+                );
             }
             if !reached.is_complete {
                 return;
@@ -216,11 +228,13 @@ impl Prover<'_> {
             match work.within(round.question_work, |work| execution.decide(edge, work)) {
                 Ok(Verdict::Infeasible) => {
                     let given = explanation(&mut execution, edge, work);
-                    self.ledger.add_proof(edge, Ground::SolvedFromStart { given });
+                    self.ledger.add_proof(
+                        edge,
+                        Ground { extent: Extent::WholeProgram, bounds: None, given },
+                    );
                 }
                 Ok(Verdict::Allowed(witness)) => {
                     self.ledger.try_witness(&witness, work)?;
-                    // The last pass of the interval analysis would not rule it out either.
                     self.ledger.given_up.extend(execution.is_exact().then_some(edge));
                 }
                 Err(_) => {}
@@ -241,11 +255,36 @@ impl Prover<'_> {
             held_back: &mut self.held_back,
         };
         for (index, edges) in groups.iter().enumerate() {
-            // Most functions need far less than an equal share, so each may take a few.
-            let share = work.left() / ((groups.len() - index) as u64).div_ceil(3);
+            // Most functions need far less than an equal share, so each may take nearly two.
+            let share = work.left() / (groups.len() - index + 1) as u64 * 2;
             work.within(share, |work| climb.prove(edges[0].function, edges, work))?;
         }
         Ok(())
+    }
+
+    /// The interval analysis finds that a pointer is not null, but does not know why. This asks the
+    /// solver, for as many of the edges as a little work allows. Returns that work.
+    fn explain_bounds(&mut self, edges: &[EdgeId]) -> u64 {
+        let mut work = Work::new(EXPLANATION_WORK);
+        let lacks_reason =
+            |ground: &Ground| ground.extent == Extent::Unstated && ground.bounds.is_some();
+        let mut edges = edges.to_vec();
+        edges.retain(|edge| self.ledger.grounds.get(edge).is_some_and(lacks_reason));
+        edges.sort_unstable();
+        for edges in edges.chunk_by(|one, next| one.function == next.function) {
+            let scope = Scope::Chain(Start::Anywhere, &[edges[0].function]);
+            let effort = Effort { inlined_weight: 0, terms: 0, ..ROUNDS[0].effort };
+            let Ok(mut execution) = execute(self.facts, scope, edges, effort, &mut work) else {
+                break;
+            };
+            for edge in edges {
+                if let Some(ground) = self.ledger.grounds.get_mut(edge).filter(|_| work.left() > 0)
+                {
+                    ground.given = explanation(&mut execution, *edge, &mut work);
+                }
+            }
+        }
+        work.done
     }
 
     fn try_held_back(&mut self, work: &mut Work) -> Result<()> {

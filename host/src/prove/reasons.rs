@@ -12,20 +12,24 @@ use crate::model::program::{
 const MOST_NAMED: usize = 3;
 
 /// What an edge's proof has found out.
-#[derive(Clone)]
-pub enum Ground {
-    NeverCalled,
+#[derive(Clone, Default)]
+pub struct Ground {
+    pub extent: Extent,
     /// The least and the greatest number that its branch tests, if those are known.
-    Bounds(Option<(i128, i128)>),
-    /// The solver has ruled it out in each call from these functions, or else in any call at all.
-    Solved {
-        given: BTreeSet<Origin>,
-        callers: BTreeSet<FunctionId>,
-    },
-    /// The solver has ruled it out in each run of the program.
-    SolvedFromStart {
-        given: BTreeSet<Origin>,
-    },
+    pub bounds: Option<(i128, i128)>,
+    /// The earlier conditions that rule it out, if those are known.
+    pub given: BTreeSet<Origin>,
+}
+
+/// Where a reader must look to check a proof.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Extent {
+    /// It is not known, or the function alone shows it.
+    #[default]
+    Unstated,
+    NeverCalled,
+    Callers,
+    WholeProgram,
 }
 
 pub struct Reasons<'a> {
@@ -55,7 +59,7 @@ impl<'a> Reasons<'a> {
                 "covhound replaces `{name}` by a function that ends the run, so this never runs"
             );
         }
-        if let Ground::NeverCalled = ground {
+        if ground.extent == Extent::NeverCalled {
             return format!("no run calls `{name}`");
         }
         if let Some(line) = self.cut_off.get(&(edge.function, edge.block)) {
@@ -65,13 +69,12 @@ impl<'a> Reasons<'a> {
         {
             return "no run gets as far as this condition".into();
         }
-        let bounds = if let &Ground::Bounds(bounds) = ground { bounds } else { None };
         let mut text = match &block.end {
             End::Branch(_, Wording::Whole(whole)) => {
                 Some(format!("`{whole}` is always {}", edge.index == 1))
             }
             End::Branch(comparison, wording) => {
-                claim(comparison.along(1 - edge.index), wording, bounds)
+                claim(comparison.along(1 - edge.index), wording, ground.bounds)
             }
             End::Switch { cases, text, .. } => {
                 text.as_ref().map(|text| switch_claim(text, cases, edge.index))
@@ -80,22 +83,21 @@ impl<'a> Reasons<'a> {
         }
         .map_or("the condition cannot go this way here".into(), |claim| claim + " here");
 
-        match ground {
-            Ground::Solved { given, .. } | Ground::SolvedFromStart { given }
-                if let Some(list) = self.given(edge, given) =>
-            {
-                text += &format!(", since {list}");
+        let callers = &self.facts.callers[edge.function];
+        match (self.given(edge, &ground.given), ground.extent) {
+            (Some(list), _) => text += &format!(", since {list}"),
+            (None, Extent::Callers) if callers.len() > MOST_NAMED => {
+                text += &format!(", in each call from its {} callers", callers.len());
             }
-            Ground::Solved { callers, .. } if !callers.is_empty() => {
+            (None, Extent::Callers) if !callers.is_empty() => {
                 let names: Vec<_> =
                     callers.iter().map(|&id| format!("`{}`", functions[id].name)).collect();
-                text += &match names.len() {
-                    ..=MOST_NAMED => format!(", in each call from {}", names.join(" and ")),
-                    count => format!(", in each call from its {count} callers"),
-                };
+                text += &format!(", in each call from {}", names.join(" and "));
             }
-            Ground::SolvedFromStart { .. } => text += ", on every path from the start of `main`",
-            _ => {}
+            (None, Extent::Callers | Extent::WholeProgram) => {
+                text += ", on every path from the start of `main`"
+            }
+            (None, Extent::Unstated | Extent::NeverCalled) => {}
         }
         text
     }

@@ -203,14 +203,10 @@ impl Flow {
         }
     }
 
-    fn goals_of(&self, arc: u32) -> impl Iterator<Item = Goal> {
+    /// Arcs are numbered through all the graphs.
+    pub fn goals_of(&self, arc: u32) -> impl Iterator<Item = Goal> {
         let [start, end] = [arc, arc + 1].map(|arc| self.arc_goals_at[arc as usize] as usize);
         self.arc_goals[start..end].iter().copied()
-    }
-
-    /// The branches and vectors that an arc stands for. Arcs are numbered through all the graphs.
-    pub fn choices_of_arc(&self, arc: usize) -> Vec<Goal> {
-        self.goals_of(arc as u32).filter(|goal| !matches!(goal, Goal::Line(_))).collect()
     }
 
     pub fn branch_count(&self) -> usize {

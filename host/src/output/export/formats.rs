@@ -15,7 +15,7 @@ use crate::frontend::{self, Tools};
 use crate::model::coverage::Line;
 use crate::model::suite::{self, Suite};
 use crate::output::details::Details;
-use crate::output::report::RunContext;
+use crate::output::report::{self, RunContext};
 use crate::output::stored::{self, StoredSuite};
 use crate::output::testcomp;
 use crate::sys::error::bad_input;
@@ -238,8 +238,9 @@ fn sarif_file(options: &ExportOptions) -> Result<Exported> {
     }
     let findings = RunContext::load(&options.folder)?.unwrap_or_default().findings;
     let checkout = ci::Checkout::new(&base.canonicalize()?, details.renumbered);
-    let (text, note) =
-        ci::sarif(&findings, (details.lines, &details.untaken), &suite.subject.sources, checkout)?;
+    let accounted = report::untaken_branches(&options.folder)?;
+    let untaken = (details.lines, &details.untaken[..], accounted.as_deref());
+    let (text, note) = ci::sarif(&findings, untaken, &suite.subject.sources, checkout)?;
     write_for_ci(&options.out, &text)?;
     Ok(Exported { notes: Vec::from_iter(note), ..Exported::default() })
 }

@@ -16,7 +16,7 @@ const CONFLICT_WORK: u64 = 5000;
 /// A question that takes more than this is a hard one.
 const QUICK_WORK: u64 = 80_000_000;
 /// A formula with more variables than this would take over a gigabyte.
-const MOST_VARIABLES: u32 = 2_000_000;
+const MOST_VARIABLES: u32 = 1_500_000;
 /// The solver can only be stopped after a number of conflicts. So it first gets a few, to see how
 /// much work each takes.
 const FIRST_CONFLICTS: u64 = 30;

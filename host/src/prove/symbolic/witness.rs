@@ -1,6 +1,6 @@
 //! Reads the inputs off the solver's answer.
 
-use std::collections::BTreeSet;
+use fixedbitset::FixedBitSet;
 
 use super::execution::{Execution, InputData};
 use super::memory::History;
@@ -14,15 +14,15 @@ struct Reader<'e, 'f> {
     execution: &'e Execution<'f>,
     values: &'e [u64],
     /// The terms that the question depends on. The value of any other means nothing.
-    relevant: BTreeSet<Term>,
+    relevant: FixedBitSet,
 }
 
 /// `values` has that of each term in a case in which `question` is true.
 pub fn read_witness(execution: &Execution, question: Term, values: &[u64]) -> Witness {
-    let mut relevant = BTreeSet::new();
+    let mut relevant = FixedBitSet::with_capacity(values.len());
     let mut pending = vec![question];
     while let Some(term) = pending.pop() {
-        if !relevant.insert(term) {
+        if relevant.put(term.index()) {
             continue;
         }
         // Only the side that is taken counts.
@@ -91,7 +91,7 @@ impl Reader<'_, '_> {
 
     fn datum(&self, variable: Term, depth: usize) -> Datum {
         Datum {
-            number: self.relevant.contains(&variable).then(|| self.value(variable)),
+            number: self.relevant.contains(variable.index()).then(|| self.value(variable)),
             bytes: self.execution.terms.bits(variable).div_ceil(8),
             pointee: self.pointee(variable, None, depth),
         }

@@ -16,6 +16,7 @@ use crate::frontend::c::dwarf::Layouts;
 use crate::frontend::c::folder::ProgramKind;
 use crate::frontend::c::object_file::with_object;
 use crate::frontend::flow::{Flow, Graph};
+use crate::model::goal::Goal;
 use crate::model::program::{Function, Program, Type, Value};
 use crate::sys::process::parallel_map;
 
@@ -36,6 +37,10 @@ const LOOSE_REALS: [&str; 5] =
 
 /// The libraries that use nothing of the program's without being handed a pointer to it.
 const SYSTEM_LIBRARIES: [&str; 5] = ["-lm", "-lc", "-lpthread", "-lrt", "-ldl"];
+
+/// With these, the linker can lead a call or a use to a function or a variable of the program's.
+const REWIRING_FLAGS: [&str; 8] =
+    ["-static", "--wrap", "-wrap", "--defsym", "-T", "-init", "-e", "--entry"];
 
 /// A program whose branches gcov counts.
 pub struct Counted<'a> {
@@ -85,7 +90,7 @@ pub fn read(build: &CBuild, counted: &Counted) -> Result<Program> {
             let mut is_in_header = false;
             match graphs.get(&(unit, dumped.name)) {
                 Some(&(graph, first_arc)) => {
-                    add_goals(&mut lowered, graph, first_arc, counted.flow);
+                    add_goals(&mut lowered, graph, first_arc, counted);
                     is_in_header = graph.start.as_ref().is_some_and(|at| at.file.ends_with(".h"));
                 }
                 None => lowered.function.is_opaque = true,
@@ -115,9 +120,12 @@ fn dump(build: &CBuild, kind: ProgramKind, unit: usize) -> Result<Dump> {
 
 fn exports(build: &CBuild) -> Result<Exports> {
     let links_more = |flag: &String| {
-        let is_library = flag.starts_with("-l") && !SYSTEM_LIBRARIES.contains(&flag.as_str());
-        let is_file = [".a", ".o", ".so", ".s", ".S"].iter().any(|end| flag.ends_with(end));
-        is_library || is_file || flag.starts_with("-Wl,") || flag == "-static"
+        let mut words = flag.split(',').skip(usize::from(flag.starts_with("-Wl,")));
+        words.any(|word| {
+            let is_file = [".a", ".o", ".so", ".s", ".S"].iter().any(|end| word.ends_with(end));
+            let is_library = word.starts_with("-l") && !SYSTEM_LIBRARIES.contains(&word);
+            is_file || is_library || REWIRING_FLAGS.iter().any(|start| word.starts_with(start))
+        })
     };
     if build.library.is_some() || build.compiler.flags.iter().any(links_more) {
         return Ok(Exports::All);
@@ -143,12 +151,18 @@ fn surroundings(build: &CBuild, unit: usize, architecture: Architecture) -> Surr
     }
 }
 
-fn add_goals(lowered: &mut Lowered, graph: &Graph, first_arc: usize, flow: &Flow) {
+fn add_goals(lowered: &mut Lowered, graph: &Graph, first_arc: usize, counted: &Counted) {
     let Lowered { function, counters, order } = lowered;
     match match_edges(function, (counters, order), graph) {
         Some(matches) if !function.is_opaque => {
             for (block, edge, arc) in matches {
-                function.blocks[block].edges[edge].goals = flow.choices_of_arc(first_arc + arc);
+                // The program with probes has other branches than the user's, and only its vectors count.
+                let is_wanted = |goal: &Goal| match goal {
+                    Goal::Branch(_) => counted.kind != ProgramKind::Vectors,
+                    other => matches!(other, Goal::Vector(_)),
+                };
+                let goals = counted.flow.goals_of((first_arc + arc) as u32);
+                function.blocks[block].edges[edge].goals = goals.filter(is_wanted).collect();
             }
         }
         _ => function.is_opaque = true,

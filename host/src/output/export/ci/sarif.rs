@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::checkout::{Checkout, Location};
 use super::sarif_rules::{self, Rule};
+use crate::model::account::{Standing, UntakenBranch, by_status_and_place};
 use crate::model::coverage::{Line, Place};
 use crate::model::finding::Finding;
 use crate::output::details::Untaken;
@@ -15,11 +16,12 @@ const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more results than this.
 const MOST_RESULTS: usize = 25_000;
 
-/// Findings are errors, and untaken branches are notes. `sources` has the names of the suite's
-/// sources. It returns the text, and a note if some results did not fit.
+/// Findings are errors, and open branches are notes. Any other untaken branch is a result that is
+/// suppressed, with its reason. `sources` has the names of the suite's sources. It returns the text,
+/// and a note if some results did not fit.
 pub fn sarif(
     findings: &[Finding],
-    (lines, untaken): (Vec<Line>, &[Untaken]),
+    (lines, untaken, accounted): (Vec<Line>, &[Untaken], Option<&[UntakenBranch]>),
     sources: &[String],
     mut checkout: Checkout,
 ) -> Result<(String, Option<String>)> {
@@ -33,14 +35,29 @@ pub fn sarif(
     let (lines, _) = log.checkout.lines(lines);
     let gaps = lines.iter().filter_map(Line::gap).filter(|gap| gap.branches_left > 0);
     let mut gaps: BTreeMap<_, _> = gaps.map(|gap| (gap.place.clone(), gap)).collect();
+    let groups = by_status_and_place(accounted.unwrap_or_default());
+    let mut settled = Vec::new();
     for each in untaken {
         let Some(gap) = log.checkout.locate(&each.place).and_then(|at| gaps.remove(&at.place))
         else {
             continue;
         };
-        let reason = if gap.ran { "reached and missed" } else { "never reached" };
-        let message = format!("{} untaken, {reason}: {}", gap.branches_left, each.condition);
-        log.add(sarif_rules::UNTAKEN_BRANCH, &message, Some(&each.place));
+        let with_status = |status| groups.get(&(status, &each.place));
+        let open = match accounted {
+            Some(_) => with_status(Standing::Open).map_or(0, Vec::len).min(gap.branches_left),
+            None => gap.branches_left,
+        };
+        if open > 0 {
+            let reason = if gap.ran { "reached and missed" } else { "never reached" };
+            let message = format!("{open} untaken, {reason}: {}", each.condition);
+            log.add(sarif_rules::of_branch(Standing::Open), &message, Some(&each.place));
+        }
+        let others = [Standing::Excused, Standing::Assertion, Standing::Proved];
+        settled.extend(others.into_iter().filter_map(with_status).map(|group| (each, group)));
+    }
+    // These come last, so that they are the ones to go if there are too many results.
+    for (line, group) in settled {
+        log.add_settled(line, group);
     }
 
     let Log { rules, mut results, .. } = log;
@@ -78,6 +95,19 @@ impl Log {
             result["suppressions"] =
                 json!([{"kind": "external", "status": "accepted", "justification": reason}]);
         }
+    }
+
+    /// The branches lie on one line, and have the same status.
+    fn add_settled(&mut self, line: &Untaken, branches: &[&UntakenBranch]) {
+        let mut reasons: Vec<_> = branches.iter().map(|branch| branch.reason.as_str()).collect();
+        reasons.dedup();
+        let reasons = reasons.join("; ");
+        let message = format!("{} untaken, {reasons}: {}", branches.len(), line.condition);
+        let status = branches[0].status;
+        let kind = if status == Standing::Excused { "inSource" } else { "external" };
+        let result = self.add(sarif_rules::of_branch(status), &message, Some(&line.place));
+        result["suppressions"] =
+            json!([{"kind": kind, "status": "accepted", "justification": reasons}]);
     }
 
     fn add(&mut self, rule: Rule, message: &str, place: Option<&Place>) -> &mut Value {

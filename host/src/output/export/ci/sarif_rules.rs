@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::model::account::Standing;
 use crate::model::finding::FindingKind;
 
 #[derive(Clone, Copy)]
@@ -16,14 +17,40 @@ pub struct Rule {
 const REPRODUCE: &str = "`covhound show` prints the input that causes it. If the code is right as it \
                          is, accept the finding in covhound.toml, with a reason.";
 
-pub const UNTAKEN_BRANCH: Rule = Rule {
-    id: "untaken-branch",
-    level: "note",
-    title: "No test takes this branch",
-    description: "The condition on this line has an outcome that no test of the suite brings about.",
-    advice: "The branch may be impossible to take. If it is not, give `covhound gen --keep` more \
-             --time, or write a test for it. report.html shows how near the tests came.",
-};
+pub fn of_branch(status: Standing) -> Rule {
+    match status {
+        Standing::Open => Rule {
+            id: "untaken-branch",
+            level: "note",
+            title: "No test takes this branch",
+            description: "The condition on this line has an outcome that no test of the suite brings \
+                          about, and that is not proved to be impossible.",
+            advice: "Give `covhound gen --keep` more --time or --prove, or write a test for it. \
+                     report.html shows how near the tests came.",
+        },
+        Standing::Proved => Rule {
+            id: "infeasible-branch",
+            level: "none",
+            title: "No run can take this branch",
+            description: "The condition on this line has an outcome that is proved to be impossible.",
+            advice: "It needs no test. report.html lists what the proof assumes.",
+        },
+        Standing::Assertion => Rule {
+            id: "assertion-branch",
+            level: "none",
+            title: "An assertion fails on this branch",
+            description: "No test takes the branch on which this assertion fails.",
+            advice: "It needs no test, and it is not proved to be impossible.",
+        },
+        Standing::Excused => Rule {
+            id: "excused-branch",
+            level: "none",
+            title: "A marker excuses this branch",
+            description: "No test takes this branch, and an exclusion marker of lcov or gcovr covers it.",
+            advice: "The comment beside the marker gives the reason.",
+        },
+    }
+}
 
 pub fn of_finding(kind: FindingKind) -> Rule {
     let (title, description) = match kind {

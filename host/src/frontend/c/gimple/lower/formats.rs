@@ -11,6 +11,42 @@ struct Conversion<'f> {
     letter: u8,
 }
 
+impl Conversion<'_> {
+    /// The most bytes that `printf` makes of it, in any locale.
+    fn longest(&self) -> Option<i128> {
+        /// Some locales have a decimal point of two bytes.
+        const SIGN_POINT_AND_EXPONENT: i128 = "-..e-308".len() as i128;
+        let modifiers = std::str::from_utf8(self.modifiers).ok()?;
+        let numbers =
+            modifiers.trim_start_matches(['+', '-', ' ', '#']).trim_end_matches(['h', 'l', 'z']);
+        let (width, precision) =
+            numbers.split_once('.').map_or((numbers, None), |(width, rest)| (width, Some(rest)));
+        // Anything else, such as a `*` or a grouping of digits, is no number.
+        let parsed = |digits: &str| {
+            if digits.is_empty() { Some(0) } else { digits.parse::<u16>().ok().map(i128::from) }
+        };
+        let precision = match precision {
+            Some(digits) => Some(parsed(digits)?),
+            None => None,
+        };
+        let is_long = modifiers.ends_with(['l', 'z']);
+        let digits = |of_int: i128, of_long| {
+            precision.unwrap_or(0).max(if is_long { of_long } else { of_int })
+        };
+        let natural = match self.letter {
+            b'd' | b'i' => 1 + digits(10, 19),
+            b'u' => digits(10, 20),
+            b'x' | b'X' => digits(8, 16) + if modifiers.contains('#') { 2 } else { 0 },
+            b'g' | b'G' => precision.unwrap_or(6).max(1) + SIGN_POINT_AND_EXPONENT,
+            b'e' | b'E' => precision.unwrap_or(6) + 1 + SIGN_POINT_AND_EXPONENT,
+            b'c' if !is_long => 1,
+            b's' if !is_long => precision?,
+            _ => return None,
+        };
+        Some(natural.max(parsed(width)?))
+    }
+}
+
 /// The conversions other than `%%`. It is `None` for a format whose arguments are not in its order,
 /// and for one with a set such as `%[^%]`, inside which a `%` starts nothing.
 fn conversions(mut format: &[u8]) -> Option<Vec<Conversion<'_>>> {
@@ -31,15 +67,22 @@ fn conversions(mut format: &[u8]) -> Option<Vec<Conversion<'_>>> {
 impl Builder<'_> {
     pub fn format_function(&mut self, name: &str, site: &CallSite) -> Option<Value> {
         match name {
-            "printf" => self.print(site, 0),
-            "fprintf" | "dprintf" => self.print(site, 1),
+            "printf" | "fprintf" | "dprintf" => {
+                self.print(site, usize::from(name != "printf"));
+                Some(Value::Any)
+            }
             "sprintf" => {
-                self.overwrite(site.argument(0), Value::Any);
-                self.print(site, 1)
+                let longest = self.print(site, 1);
+                self.overwrite(
+                    site.argument(0),
+                    longest.map_or(Value::Any, |most| Value::Constant(most + 1)),
+                );
+                Some(self.printed_length(longest))
             }
             "snprintf" => {
+                let longest = self.print(site, 2);
                 self.overwrite(site.argument(0), self.size_argument(site, 1));
-                self.print(site, 2)
+                Some(self.printed_length(longest))
             }
             "scanf" => self.scan(site, 0, true),
             "fscanf" => self.scan(site, 1, site.is_stdin(0)),
@@ -56,14 +99,27 @@ impl Builder<'_> {
         content.bytes.split(|&byte| byte == 0).next().map(<[u8]>::to_vec)
     }
 
-    /// Only `%n` writes through an argument.
-    fn print(&mut self, site: &CallSite, format_index: usize) -> Option<Value> {
+    /// Only `%n` writes through an argument. Returns the most bytes that are printed, if that is known.
+    fn print(&mut self, site: &CallSite, format_index: usize) -> Option<i128> {
         let format = self.constant_format(site.argument(format_index));
         let conversions = format.as_deref().and_then(conversions);
-        if conversions.is_none_or(|all| all.iter().any(|conversion| conversion.letter == b'n')) {
+        if conversions
+            .as_ref()
+            .is_none_or(|all| all.iter().any(|conversion| conversion.letter == b'n'))
+        {
             self.overwrite_arguments(site, format_index + 1);
         }
-        Some(Value::Any)
+        let mut longest = format.as_ref()?.len() as i128;
+        for conversion in conversions? {
+            longest += conversion.longest()? - (conversion.modifiers.len() as i128 + 2);
+        }
+        Some(longest)
+    }
+
+    /// Printing to a string cannot fail if the text has a bound.
+    fn printed_length(&mut self, longest: Option<i128>) -> Value {
+        let length = self.convert(Value::Any, Type::INT);
+        longest.map_or(length, |most| self.within(length, 0, Value::Constant(most), Type::INT))
     }
 
     fn overwrite_arguments(&mut self, site: &CallSite, first: usize) {
@@ -132,5 +188,17 @@ impl Builder<'_> {
             b'u' => Some((Type::unsigned(bits), Source::Decimal)),
             _ => None,
         }
+    }
+}
+
+#[test]
+fn the_longest_text_of_a_conversion_is_known_only_where_it_has_a_bound() {
+    let longest = |format: &str| conversions(format.as_bytes())?[0].longest();
+    assert_eq!(longest("%d"), Some(i32::MIN.to_string().len() as i128));
+    assert_eq!(longest("%lu"), Some(u64::MAX.to_string().len() as i128));
+    assert_eq!(longest("%-30x"), Some(30));
+    assert_eq!(longest("%.3s"), Some(3));
+    for unbounded in ["%s", "%*d", "%'d", "%f", "%Lg", "%lc"] {
+        assert_eq!(longest(unbounded), None);
     }
 }
