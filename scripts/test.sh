@@ -28,6 +28,9 @@ fi
 [ -e /usr/include/cmocka.h ] || install_packages libcmocka-dev
 command -v clang >/dev/null || install_packages clang
 command -v clang-format >/dev/null || install_packages clang-format
+command -v llvm-cov-19 >/dev/null || install_packages clang-19 llvm-19 libclang-rt-19-dev ||
+    echo "SKIPPED clang 19, which checks the figures for MC/DC: it could not be installed"
+[ -d /usr/include/csmith ] || install_packages csmith libcsmith-dev
 command -v cmake >/dev/null || install_packages cmake
 command -v git >/dev/null || install_packages git
 command -v genhtml >/dev/null || install_packages lcov

@@ -67,9 +67,17 @@ static int read_until_end(pid_t program, int from) {
     return status;
 }
 
+/* Without this variable, a program that clang has instrumented would leave its counts in the scratch folder. */
+static void pass_on_profile_name(void) {
+    char **entry = callers_environment;
+    while (*entry && strncmp(*entry, "LLVM_PROFILE_FILE=", 18)) entry++;
+    if (*entry) give_variable(*entry);
+}
+
 void run_program(void) {
     int out[2], status;
     pid_t child;
+    pass_on_profile_name();
 {% if harness %}
     give_variable("COVHOUND_VALUES=../values");
 {% endif %}

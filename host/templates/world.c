@@ -2,7 +2,7 @@
  * stdin that it gives itself. */
 
 extern char **environ;
-static char **callers_environment, *variables[{{ most_variables + 3 }}];
+static char **callers_environment, *variables[{{ most_variables + 4 }}];
 static int variable_count, callers_folder = -1, scratch_root;
 static char scratch_folder[4096];
 

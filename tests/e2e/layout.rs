@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use covhound_tests::repository;
 
 /// From the top down.
-const LAYERS: [&str; 12] = [
-    "cli", "commands", "research", "output", "minimize", "search", "mutation", "exec", "frontend",
-    "services", "model", "sys",
+const LAYERS: [&str; 13] = [
+    "cli", "commands", "research", "output", "minimize", "prove", "search", "mutation", "exec",
+    "frontend", "services", "model", "sys",
 ];
 
 fn sources() -> PathBuf {

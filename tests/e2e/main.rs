@@ -19,6 +19,7 @@ mod living;
 mod models;
 mod mutation;
 mod policy;
+mod proofs;
 mod repeatability;
 mod replay;
 mod runtime;
@@ -30,7 +31,7 @@ mod suites;
 
 use std::path::{Path, PathBuf};
 
-use covhound_tests::{Project, Results};
+use covhound_tests::{Project, Results, compilers};
 
 /// Runs `gen` on a copy of one of the subjects in fixtures/subjects.
 #[track_caller]
@@ -42,22 +43,6 @@ fn generate(subject: &str, options: &str) -> (Project, Results) {
 
 fn triangle() -> Project {
     Project::with(&["examples/triangle.c"])
-}
-
-/// The default gcc, and the others that COVHOUND_TEST_GCCS names, with colons between them.
-fn compilers(test: &str) -> Vec<String> {
-    let others = std::env::var("COVHOUND_TEST_GCCS").unwrap_or_default();
-    if others.is_empty() {
-        covhound_tests::skip(
-            &format!("{test} with other versions of gcc"),
-            "COVHOUND_TEST_GCCS is not set",
-        );
-    }
-    ["gcc"]
-        .into_iter()
-        .chain(others.split(':').filter(|cc| !cc.is_empty()))
-        .map(String::from)
-        .collect()
 }
 
 /// The files with this extension in a folder and all its subfolders.

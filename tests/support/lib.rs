@@ -1,6 +1,7 @@
 //! What the tests and benchmarks share: the binary, a folder to run it in, and its results.
 
 pub mod mock;
+pub mod soundness;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -49,6 +50,19 @@ fn shared_cache() -> PathBuf {
 pub fn skip(what: &str, why: &str) {
     use std::io::Write;
     std::io::stderr().write_all(format!("SKIPPED {what}: {why}\n").as_bytes()).unwrap();
+}
+
+/// The default gcc, and the others that COVHOUND_TEST_GCCS names, with colons between them.
+pub fn compilers(test: &str) -> Vec<String> {
+    let others = std::env::var("COVHOUND_TEST_GCCS").unwrap_or_default();
+    if others.is_empty() {
+        skip(&format!("{test} with other versions of gcc"), "COVHOUND_TEST_GCCS is not set");
+    }
+    ["gcc"]
+        .into_iter()
+        .chain(others.split(':').filter(|cc| !cc.is_empty()))
+        .map(String::from)
+        .collect()
 }
 
 /// A Python with coverage.py and pytest: the one that COVHOUND_TEST_PYTHON names, or else `python3`.

@@ -112,7 +112,7 @@ fn run_check(arguments: Check) -> Result<Outcome> {
         let xml = text::check::junit(&checked, &arguments.folder.display().to_string())?;
         replace_same_kind(path, &xml, "<?xml".len())?;
     }
-    let mut outcome = Outcome::success(text::check::summary(&checked, arguments.proofs.is_given()));
+    let mut outcome = Outcome::success(text::check::summary(&checked));
     if checked.results.iter().any(check::breaks_callers) {
         outcome.fail(CHECK_FAILED);
     }

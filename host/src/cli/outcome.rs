@@ -53,7 +53,9 @@ impl Outcome {
     /// Fails if more branches are open than `--max-open` allows.
     pub fn require_few_open(&mut self, open: usize, max_open: Option<usize>) {
         if let Some(most) = max_open.filter(|&most| open > most) {
-            self.lines.push(format!("FAIL: {open} open is more than --max-open {most}"));
+            self.lines.push(format!(
+                "FAIL: the number of open branches is {open}, and --max-open is {most}"
+            ));
             self.fail(CHECK_FAILED);
         }
     }

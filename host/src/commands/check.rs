@@ -29,7 +29,7 @@ pub struct CheckOptions {
     pub measures_coverage: bool,
     /// Whether to measure MC/DC even if the suite was not made for it.
     pub measures_mcdc: bool,
-    /// If it is given, each untaken branch is accounted for.
+    /// If it is given, or MC/DC is measured, each untaken branch is accounted for.
     pub proof_budget: Option<ProofBudget>,
 }
 
@@ -89,7 +89,7 @@ pub fn run(options: CheckOptions, announce: &mut dyn FnMut(Stage)) -> Result<Che
             let (total, lines) = minimize::coverage_of(subject, runnable.iter().copied())?;
             coverage = Some(total);
             if needs_accounts {
-                let budget = options.proof_budget.unwrap_or(ProofBudget::None);
+                let budget = options.proof_budget.unwrap_or_default();
                 accounts = Some(account(subject, runnable, &lines, budget, announce)?);
             }
         }

@@ -171,7 +171,7 @@ impl<'a, 'f> Engine<'a, 'f> {
             backlogs: Backlogs::default(),
             episodes: 0,
             work_at_last_goal: 0,
-            is_out_of_budget: false,
+            is_out_of_budget: search.limits.executions == Some(0),
             lacks_pairs: subject.wanted_decisions().next().is_some(),
             strategy_stats: StatsTable::default(),
             prompt_stats: StatsTable::default(),

@@ -46,10 +46,10 @@ pub fn untaken(branches: &[UntakenBranch], proofs: &ProofReport) -> Vec<String> 
     [vec![line], first_few(by_line.map(describe))].concat()
 }
 
-pub fn mcdc(decisions: &[DecisionAccount], has_proofs: bool) -> Vec<String> {
+pub fn mcdc(decisions: &[DecisionAccount]) -> Vec<String> {
     let tally = ConditionTally::of(decisions);
     let mut line = share("MC/DC", tally.conditions_shown, tally.conditions) + " conditions";
-    if has_proofs && tally.conditions_shown < tally.conditions {
+    if tally.conditions_shown < tally.conditions {
         line +=
             &format!("; {} proved to have no pair, {} open", tally.conditions_proved, tally.open());
     }

@@ -11,8 +11,7 @@ use crate::output::difference::differences;
 use crate::output::export::ci::{self, TestResult};
 use crate::sys::text::visible;
 
-/// `has_proofs` says whether the user has asked about the untaken branches.
-pub fn summary(checked: &Checked, has_proofs: bool) -> Vec<String> {
+pub fn summary(checked: &Checked) -> Vec<String> {
     let mut lines: Vec<_> =
         checked.notes.iter().cloned().chain(renames(&checked.renames)).map(note).collect();
     let results = || checked.results.iter();
@@ -40,12 +39,8 @@ pub fn summary(checked: &Checked, has_proofs: bool) -> Vec<String> {
         lines.push(share("branches", coverage.branches_taken, coverage.branches));
     }
     if let Some(found) = &checked.accounts {
-        if has_proofs {
-            lines.extend(accounts::untaken(&found.untaken, &found.proofs));
-        }
-        lines.extend(
-            found.decisions.iter().flat_map(|decisions| accounts::mcdc(decisions, has_proofs)),
-        );
+        lines.extend(accounts::untaken(&found.untaken, &found.proofs));
+        lines.extend(found.decisions.iter().flat_map(|decisions| accounts::mcdc(decisions)));
         lines.extend(found.notes.iter().map(note));
         lines.extend(accounts::stale_excuses(&found.stale_excuses));
     }

@@ -45,7 +45,7 @@ pub fn summary(report: &Report, out: &Path) -> Vec<String> {
         ));
     }
     lines.extend(accounts::untaken(&report.untaken_branches, &report.proofs));
-    lines.extend(report.decisions.iter().flat_map(|decisions| accounts::mcdc(decisions, true)));
+    lines.extend(report.decisions.iter().flat_map(|decisions| accounts::mcdc(decisions)));
     if let Some(hunt) = &report.hunt {
         let killed = share("mutants", hunt.killed_by_output, hunt.mutants);
         lines.push(format!("{killed} killed; `covhound mutate` lists survivors"));

@@ -10,8 +10,8 @@ use crate::model::language::Language;
 use crate::model::method::{Method, Objective};
 use crate::model::suite::BuildSpec;
 use crate::research::sampler::Range;
-use crate::search::SearchLimits;
 use crate::search::policy::{PolicyConfig, PolicyKind, RewardWeights, Start};
+use crate::search::{SearchLimits, Stop, Summary};
 use crate::services::device::DeviceConfig;
 use crate::services::llm::ModelConfig;
 use crate::sys::git::Commit;
@@ -91,7 +91,8 @@ impl GenOptions {
     /// The options with which the same sources give the same suite and trace, as a shell takes them.
     /// `executions` is the number that the search made, and `out` is where its recording lies, and the
     /// earlier suite if it `has_kept` one.
-    pub(super) fn repeat_with(&self, out: &Path, executions: u64, has_kept: bool) -> String {
+    pub(super) fn repeat_with(&self, out: &Path, search: &Summary, has_kept: bool) -> String {
+        let executions = search.executions;
         let mut words = vec![format!("--seed {} --execs {executions}", self.seed)];
         if self.method.keeps_every_input() {
             words.push(format!("--method {}", self.method.name()));
@@ -104,6 +105,8 @@ impl GenOptions {
             Objective::Mutants => words.push("--goal mutants".into()),
         }
         match self.proof_budget {
+            // After Ctrl-C the prover does not start, and so adds no test.
+            _ if search.stopped_by == Stop::Interrupted => words.push("--no-prove".into()),
             ProofBudget::None => words.push("--no-prove".into()),
             ProofBudget::Small => {}
             ProofBudget::Large => words.push("--prove".into()),

@@ -126,7 +126,7 @@ pub fn write_results(
         seed: options.seed,
         method: options.method.name(),
         policy: options.method.has_policy().then(|| options.policy.kind.name()),
-        repeat_with: options.repeat_with(out.path(), log.summary.executions, kept.is_some()),
+        repeat_with: options.repeat_with(out.path(), &log.summary, kept.is_some()),
         kept: kept.map(|kept| kept.report),
         search: log.summary,
         forked_because: log.forked_because,

@@ -140,7 +140,8 @@ impl Memory<'_> {
         if touches == Term::FALSE {
             return None;
         }
-        if is_covered == Term::FALSE && terms.value(distance).is_some() && load.bytes > 1 {
+        let has_same_base = terms.split_pointer(at.pointer).0 == load.base;
+        if is_covered == Term::FALSE && has_same_base && load.bytes > 1 {
             return Some(self.read_each_byte(event, load, terms));
         }
         let written = or_unknown(is_covered, load.bytes, terms, |terms| match content {

@@ -1,11 +1,14 @@
 //! Splits a dump into functions, and each of those into its declarations and its blocks.
 
+use std::collections::{HashMap, VecDeque};
+
 use super::tokens::{Line, Lines, Token, declared_name};
 use super::type_names::{layout_of, take_group};
 use crate::frontend::c::dwarf::{LayoutId, Layouts};
 use crate::frontend::c::symbols::COUNTERS_PREFIX;
 
 pub struct DumpedFunction<'a> {
+    /// The name of its symbol.
     pub name: &'a str,
     pub parameters: Vec<Declaration<'a>>,
     /// Its result and its variables, and those of its SSA names that belong to no variable.
@@ -28,18 +31,64 @@ pub struct DumpedBlock<'a> {
     pub counters: Vec<usize>,
 }
 
-/// Reads the next function. What the dump holds beside the functions is skipped.
-pub fn next_function<'a>(
+/// Reads a dump's functions one at a time. What it holds beside them is skipped.
+pub struct Functions<'a> {
+    lines: Lines<'a>,
+    /// The symbols for each name in the source, in the order of their functions. The two differ for a
+    /// nested function, and for one with an `asm` label.
+    symbols: HashMap<&'a str, VecDeque<&'a str>>,
+}
+
+impl<'a> Functions<'a> {
+    pub fn of(dump: &'a str) -> Self {
+        Self { lines: Lines::of(dump), symbols: HashMap::new() }
+    }
+
+    pub fn next(&mut self, layouts: &mut Layouts) -> Option<DumpedFunction<'a>> {
+        let result = self.skip_to_function()?;
+        let signature = self.lines.next()?.tokens;
+        let (&Token::Word(word), rest) = signature.split_first()? else { return None };
+        let name = self.take_symbol(word);
+        read_function(name, (&result, rest), &mut self.lines, layouts)
+    }
+
+    /// Returns the type of its result. Before the first function, gcc announces each with a line such
+    /// as `;; Function inner (inner.0, funcdef_no=3, ...)`.
+    fn skip_to_function(&mut self) -> Option<Vec<Token<'a>>> {
+        use Token::{Sign, Word};
+        loop {
+            let mut tokens = self.lines.next()?.tokens;
+            if let [Sign(";"), _, Word("Function"), Word(name), Sign("("), Word(symbol), ..] =
+                tokens[..]
+            {
+                self.symbols.entry(name).or_default().push_back(symbol.trim_start_matches('*'));
+            } else if let Some(mark) = tokens.iter().position(|&token| token == Word("__GIMPLE")) {
+                tokens.truncate(mark);
+                return Some(tokens);
+            }
+        }
+    }
+
+    /// gcc 11 starts a signature with the plain name, and later versions add a number to it.
+    fn take_symbol(&mut self, word: &'a str) -> &'a str {
+        let name = if self.symbols.contains_key(word) {
+            word
+        } else {
+            declared_name(word).unwrap_or(word)
+        };
+        self.symbols.get_mut(name).and_then(VecDeque::pop_front).unwrap_or(name)
+    }
+}
+
+/// `rest` is the signature after the function's name.
+fn read_function<'a>(
+    name: &'a str,
+    (result, mut rest): (&[Token<'a>], &[Token<'a>]),
     lines: &mut Lines<'a>,
     layouts: &mut Layouts,
 ) -> Option<DumpedFunction<'a>> {
-    const MARK: Token = Token::Word("__GIMPLE");
-    let heading = lines.find(|line| line.tokens.contains(&MARK))?.tokens;
-    let result = heading.split(|&token| token == MARK).next()?;
-    let signature = lines.next()?.tokens;
-    let (Token::Word(word), mut rest) = signature.split_first()? else { return None };
     let mut function = DumpedFunction {
-        name: declared_name(word)?,
+        name,
         parameters: parameters(take_group(&mut rest, "(", ")")?, layouts),
         locals: vec![Declaration {
             word: "<retval>",

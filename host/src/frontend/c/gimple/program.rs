@@ -7,10 +7,9 @@ use anyhow::{Context, Result, ensure};
 use object::{Architecture, Object, ObjectSymbol};
 
 use super::arcs::match_edges;
-use super::functions::next_function;
+use super::functions::Functions;
 use super::linkage::{Exports, Linkage};
 use super::lower::{Lowered, Surroundings, lower};
-use super::tokens::Lines;
 use crate::frontend::c::build::CBuild;
 use crate::frontend::c::dwarf::Layouts;
 use crate::frontend::c::folder::ProgramKind;
@@ -76,14 +75,15 @@ pub fn read(build: &CBuild, counted: &Counted) -> Result<Program> {
     let mut graphs = HashMap::new();
     let mut first_arc = 0;
     for graph in counted.graphs {
-        graphs.insert((graph.unit, graph.name.as_str()), (graph, first_arc));
+        // A star marks a name that an `asm` label gave.
+        graphs.insert((graph.unit, graph.name.trim_start_matches('*')), (graph, first_arc));
         first_arc += graph.arcs.len();
     }
 
     for (unit, (dump, layouts)) in dumps.iter().zip(&mut layouts).enumerate() {
         let surroundings = surroundings(build, unit, files[unit].architecture());
-        let mut lines = Lines::of(&dump.text);
-        while let Some(dumped) = next_function(&mut lines, layouts) {
+        let mut functions = Functions::of(&dump.text);
+        while let Some(dumped) = functions.next(layouts) {
             let id = linkage.definition(unit, dumped.name);
             let id = id.with_context(|| format!("the object has no function {}", dumped.name))?;
             let mut lowered = lower(&dumped, &surroundings, layouts, &mut linkage);
