@@ -20,7 +20,9 @@ fn a_study_survives_a_broken_program_agrees_with_gen_and_resumes() {
 
     let taken = |seed| {
         project
-            .generate(&format!("ring.c --execs 400 --policy bce --bound 5 --seed {seed}"))
+            .generate(&format!(
+                "ring.c --execs 400 --policy bce --bound 5 --seed {seed} --no-prove"
+            ))
             .coverage()[0]
     };
     let mut taken = [1, 2, 3].map(taken);

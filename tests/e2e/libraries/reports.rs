@@ -12,7 +12,7 @@ fn the_page_tells_why_each_branch_is_untaken() {
         "lib.c",
         "int f(unsigned char n) {\n int wide = n % 2;\n if (wide > 300) {\n  if (n == 7) return 2;\n }\n return 0;\n}\n",
     );
-    project.generate("lib.c --execs 2000");
+    project.generate("lib.c --execs 2000 --no-prove");
     let page = project.read("out/report.html");
     for part in [
         "wide &gt; 300",

@@ -34,7 +34,10 @@ fn a_proof_has_a_reason_that_a_person_can_check() {
     let results = project.results("out");
     assert_eq!(
         untaken(&results),
-        [(6, "proved", "`rest` is at most 5 here"), (9, "proved", "`level` is at most 9 here")]
+        [
+            (6, "proved", "`rest` is at most 5 here"),
+            (9, "proved", "`level` is at most 9 here, since `level <= 9` on line 8")
+        ]
     );
     let assumptions = results.report["proofs"]["assumptions"].to_string();
     assert!(assumptions.contains("No write goes outside its object"), "{assumptions}");

@@ -131,6 +131,6 @@ fn a_stored_call_on_a_handle_that_was_never_opened_is_kept() {
 
     project.run("check out --update").success();
     assert!(project.run("show out 1").stdout.contains("CHECK_INT(port_read(&port), -2);"));
-    project.run("gen port.c --from out --execs 1 --out new").success();
+    project.run("gen port.c --from out --execs 1 --no-prove --out new").success();
     assert_eq!(project.results("new").coverage()[..2], [1, 2]);
 }

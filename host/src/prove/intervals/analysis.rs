@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
 
+use super::exits::{Exits, branch, leave, switch};
 use super::memory::{Background, Memory};
 use super::range::{Base, Range};
+use super::reached::{Reached, Sighting};
 use super::state::{Layout, State};
 use super::statements::Machine;
 use super::table::{Room, Table, thin_out};
 use super::zones::Zones;
-use crate::model::program::{
-    Block, BlockId, Call, Case, Comparison, End, FunctionId, Kind, Relation, Type, Value,
-};
-use crate::prove::facts::{Component, EdgeId, Facts, Loop, Start};
+use crate::model::program::{Block, BlockId, Call, End, FunctionId, Kind, Type, Value};
+use crate::prove::facts::{Component, Facts, Loop, Start};
 use crate::prove::work::{Spent, Work};
 
 const BLOCK_WORK: u64 = 170;
@@ -48,42 +48,6 @@ impl Precision {
             inlined_weight: 1 << 20,
         },
     ];
-}
-
-/// What the analysis saw at one block.
-#[derive(Clone, Default)]
-struct Sighting {
-    is_reached: bool,
-    /// Whether a state passed each edge.
-    passed: Vec<bool>,
-    /// All that the left side of its branch, or the value of its `switch`, was.
-    tested: Option<Range>,
-}
-
-/// What a run of the program may do. Whatever is not in here, no run does.
-pub struct Reached {
-    /// For each function, its blocks. It is `None` where nothing is known.
-    sightings: Vec<Option<Vec<Sighting>>>,
-    /// No function was given up on for lack of work.
-    pub is_complete: bool,
-}
-
-impl Reached {
-    pub fn rules_out(&self, edge: EdgeId) -> bool {
-        self.sightings[edge.function]
-            .as_ref()
-            .is_some_and(|blocks| !blocks[edge.block].passed[edge.index])
-    }
-
-    pub fn is_never_called(&self, function: FunctionId) -> bool {
-        self.sightings[function].as_ref().is_some_and(|blocks| !blocks[0].is_reached)
-    }
-
-    /// The least and the greatest number that the branch of an edge tests.
-    pub fn tested_at(&self, edge: EdgeId) -> Option<(i128, i128)> {
-        let range = self.sightings[edge.function].as_ref()?[edge.block].tested?;
-        range.is_number().then_some((range.least, range.greatest))
-    }
 }
 
 pub fn analyse(facts: &Facts, precision: Precision, work: &mut Work) -> Reached {
@@ -146,9 +110,6 @@ struct Analysis<'a> {
     /// The functions that must be analysed by themselves.
     roots: BTreeSet<(Start, FunctionId)>,
 }
-
-/// The states that leave a block, each after the index of its edge.
-type Exits = SmallVec<[(usize, State); 2]>;
 
 struct Frame {
     id: FunctionId,
@@ -332,7 +293,7 @@ impl<'a> Analysis<'a> {
             End::Jump => exits.push((0, leave(&mut machine, block, 0))),
             &End::Branch(comparison, _) => {
                 self.note_tested(&machine, id, comparison.left, comparison.of);
-                exits = self.branch(&mut machine, block, comparison);
+                exits = branch(&mut machine, block, comparison, self.precision.paths > 1);
             }
             &End::Switch { value, of, ref cases, .. } => {
                 self.note_tested(&machine, id, value, of);
@@ -356,30 +317,6 @@ impl<'a> Analysis<'a> {
         let range = machine.operand(value, of);
         let tested = &mut self.sightings[machine.id][block].tested;
         *tested = Some(tested.map_or(range, |earlier| earlier.joined(range, of)));
-    }
-
-    fn branch(&self, machine: &mut Machine, block: &Block, comparison: Comparison) -> Exits {
-        let mut ways = SmallVec::new();
-        for edge in 0..2 {
-            let along = comparison.along(edge);
-            // A range cannot have a hole, so `x != 3` becomes two states, with `x < 3` and `x > 3`.
-            let sides = [along.left, along.right].map(|side| machine.operand(side, along.of));
-            let splits = along.relation == Relation::NotEqual
-                && self.precision.paths > 1
-                && sides[1]
-                    .only_number()
-                    .is_some_and(|hole| sides[0].least < hole && hole < sides[0].greatest)
-                && sides[0].is_number();
-            if splits {
-                ways.extend(
-                    [Relation::Less, Relation::Greater]
-                        .map(|relation| (edge, Comparison { relation, ..along })),
-                );
-            } else if machine.may_hold(along) {
-                ways.push((edge, along));
-            }
-        }
-        take_ways(machine, block, ways, |machine, comparison| machine.assume(comparison))
     }
 
     fn call(
@@ -440,63 +377,4 @@ impl<'a> Analysis<'a> {
         }
         (of, State { values: vec![machine.operand(value, of)], memory: machine.memory })
     }
-}
-
-/// The state in which a machine passes an edge. The machine gives up its memory.
-fn leave(machine: &mut Machine, block: &Block, index: usize) -> State {
-    let edge = &block.edges[index];
-    let value_of = |&register: &usize| match edge.moves.iter().find(|(to, _)| *to == register) {
-        Some(&(_, value)) => machine.operand(value, machine.function.registers[register]),
-        None => machine.registers[register],
-    };
-    let values =
-        machine.background.facts.shapes[machine.id].live[edge.to].iter().map(value_of).collect();
-    State { values, memory: std::mem::take(&mut machine.memory) }
-}
-
-/// Each way is an edge, and what `assume` needs to narrow the state for that edge.
-fn take_ways<T>(
-    machine: &mut Machine,
-    block: &Block,
-    ways: SmallVec<[(usize, T); 3]>,
-    assume: impl Fn(&mut Machine, T) -> bool,
-) -> Exits {
-    let mut exits = Exits::new();
-    let count = ways.len();
-    for (at, (edge, condition)) in ways.into_iter().enumerate() {
-        let memory = if at + 1 < count { machine.memory.clone() } else { Memory::default() };
-        if assume(machine, condition) {
-            exits.push((edge, leave(machine, block, edge)));
-        }
-        machine.restore_registers();
-        machine.memory = memory;
-    }
-    exits
-}
-
-fn switch(
-    machine: &mut Machine,
-    block: &Block,
-    (value, of): (Value, Type),
-    cases: &[Case],
-) -> Exits {
-    let tested = Some(machine.operand(value, of))
-        .filter(|range| range.is_number())
-        .unwrap_or(Range::any(of));
-    let mut ways = SmallVec::new();
-    let mut add = |edge, least, greatest| {
-        let part = Some(tested.between(least, greatest)).filter(|_| least <= greatest);
-        ways.extend(
-            part.and_then(|part| tested.such_that(Relation::Equal, part)).map(|part| (edge, part)),
-        );
-    };
-    // The cases are in order, and the default gets each gap between them.
-    let mut next = of.least();
-    for case in cases {
-        add(0, next, case.least - 1);
-        add(case.edge, case.least, case.greatest);
-        next = case.greatest + 1;
-    }
-    add(0, next, of.greatest());
-    take_ways(machine, block, ways, |machine, part| machine.narrow(value, part, of))
 }

@@ -6,7 +6,9 @@
 //! which is quick and knows less.
 //!
 //! - [`analysis`]: goes through the functions, their blocks and their loops. Start here.
+//! - [`reached`]: its result.
 //! - [`statements`]: what a statement does to a state.
+//! - [`exits`]: the edges by which a state can leave its block.
 //! - [`narrowing`]: what a state learns from the way that a branch goes.
 //! - [`table`]: the states at the head of a loop, and which of them are joined.
 //! - [`zones`]: cuts the values of a variable at the constants that it is compared with.
@@ -14,9 +16,11 @@
 //! - [`range`]: the values, and arithmetic on them.
 
 mod analysis;
+mod exits;
 mod memory;
 mod narrowing;
 mod range;
+mod reached;
 mod state;
 mod statements;
 mod table;

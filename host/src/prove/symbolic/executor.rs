@@ -1,14 +1,14 @@
 //! Goes through the functions and their blocks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::execution::{Execution, ForeignCall, Record};
+use super::execution::{Execution, Record};
 use super::guards::{GuardId, Guards, Origin};
 use super::loops::Tested;
-use super::memory::{Histories, Memory, cases};
-use super::terms::{Node, Owner, Term, Terms};
+use super::memory::{Histories, Memory};
+use super::terms::{Term, Terms};
 use crate::model::program::{
-    Block, BlockId, Call, Case, End, Function, FunctionId, Kind, ObjectId, Register, Relation, Type,
+    Block, BlockId, Case, End, Function, FunctionId, Kind, ObjectId, Register, Relation, Type,
 };
 use crate::prove::facts::{Component, EdgeId, Facts, Start};
 use crate::prove::work::{Spent, Work};
@@ -76,8 +76,9 @@ pub struct Executor<'f> {
     pub memory: Memory<'f>,
     pub record: Record,
     /// `None` if the scope is the whole program.
-    chain: Option<Vec<FunctionId>>,
-    stack: Vec<FunctionId>,
+    pub chain: Option<Vec<FunctionId>>,
+    /// The functions that are running.
+    pub stack: Vec<FunctionId>,
     /// The work of the terms and the events that has been charged so far.
     charged: u64,
 }
@@ -144,7 +145,7 @@ impl<'f> Executor<'f> {
     }
 
     /// Returns the state after the call, with the result as its only value, unless it never returns.
-    fn run_function(
+    pub fn run_function(
         &mut self,
         id: FunctionId,
         arguments: &[(Term, Type)],
@@ -222,7 +223,7 @@ impl<'f> Executor<'f> {
     }
 
     /// Paths that parted last are merged first, since the condition between them is the simplest.
-    fn merge(&mut self, states: Vec<State>) -> Option<State> {
+    pub fn merge(&mut self, states: Vec<State>) -> Option<State> {
         states.into_iter().rev().reduce(|mut all, next| {
             let condition;
             (all.guard, condition) = self.guards.merge(next.guard, all.guard, &mut self.terms);
@@ -356,112 +357,5 @@ impl<'f> Executor<'f> {
             };
         state.values = live.iter().map(value_of).collect();
         frame.waiting[edge.to].push(state);
-    }
-
-    /// A pointer may be a choice among several functions, and each is then called under its condition.
-    fn call(
-        &mut self,
-        frame: &Frame,
-        block: BlockId,
-        call: &Call,
-        state: State,
-        work: &mut Work,
-    ) -> Result<Option<State>, Spent> {
-        let arguments: Vec<_> = call
-            .arguments
-            .iter()
-            .map(|&(value, of)| (self.operand(frame, value, of), of))
-            .collect();
-        let expected = call.result.map_or(Type::UNKNOWN, |to| frame.function.registers[to]);
-        let pointer = self.operand(frame, call.callee, self.facts.program.pointer);
-        let targets = cases(pointer, &mut self.terms);
-        let guard_of = |&(condition, _): &(Term, Term)| match targets.len() {
-            1 => state.guard,
-            _ => self.guards.way(state.guard, condition, None, &mut self.terms),
-        };
-        let guards: Vec<_> = targets.iter().map(guard_of).collect();
-
-        let mut results = Vec::new();
-        for (&(_, target), guard) in targets.iter().zip(guards) {
-            let mut state = State { guard, values: Vec::new(), histories: state.histories.clone() };
-            match self.terms.node(target) {
-                Node::Address { owner: Owner::Function(callee), .. }
-                    if self.follows(callee as usize) =>
-                {
-                    results.extend(self.run_function(
-                        callee as usize,
-                        &arguments,
-                        expected,
-                        state,
-                        work,
-                    )?);
-                }
-                _ => {
-                    self.skip_call(frame, (block, call), &arguments, &mut state);
-                    results.push(state);
-                }
-            }
-        }
-        Ok(self.merge(results))
-    }
-
-    /// The function that the chain goes on with, if the running ones are its start.
-    fn next_in_chain(&self) -> Option<FunctionId> {
-        self.chain.as_ref()?.strip_prefix(&self.stack[..])?.first().copied()
-    }
-
-    fn follows(&mut self, callee: FunctionId) -> bool {
-        let running = self.stack.iter().filter(|&&each| each == callee).count();
-        let is_affordable = running <= self.effort.recursion
-            && !self.is_full()
-            && (self.chain.is_none()
-                || self.facts.is_cheap_to_inline(callee, self.effort.inlined_weight));
-        let can_follow = self.facts.can_follow(callee);
-        let follows = can_follow && (is_affordable || self.next_in_chain() == Some(callee));
-        self.record.is_exact &= follows || !can_follow;
-        follows
-    }
-
-    /// A call that is not followed may write all that its callees can, and return anything.
-    fn skip_call(
-        &mut self,
-        frame: &Frame,
-        (block, call): (BlockId, &Call),
-        arguments: &[(Term, Type)],
-        state: &mut State,
-    ) {
-        let known = self.facts.call(frame.id, block);
-        let guard = self.guards.term(state.guard);
-        let hidden = match self.chain {
-            None => self.facts.reachable_from(known.callees.iter().copied()),
-            Some(ref chain) => {
-                let leads_on =
-                    self.next_in_chain().is_some_and(|next| known.callees.contains(&next));
-                BTreeSet::from_iter(chain.last().copied().filter(|_| leads_on))
-            }
-        };
-        self.memory.steps += hidden.len() as u64;
-        for function in hidden {
-            self.record.hidden_calls.entry(function).or_default().push(guard);
-        }
-
-        let event =
-            self.memory.forget(&mut state.histories, known.writes, &frame.locals, &self.terms);
-        let result = self
-            .terms
-            .variable(call.result.map_or(Type::UNKNOWN, |to| frame.function.registers[to]).bits);
-        state.values = vec![result];
-        if known.callees.is_empty() {
-            let arguments = arguments.iter().map(|&(argument, _)| argument).collect();
-            self.record.foreign_calls.push(ForeignCall {
-                guard,
-                name: call.name.clone(),
-                arguments,
-                result,
-                event,
-            });
-        } else {
-            self.record.doubts.push(guard);
-        }
     }
 }

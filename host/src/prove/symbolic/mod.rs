@@ -8,6 +8,7 @@
 //!
 //! - [`executor`]: goes through the functions and their blocks. Start here.
 //! - [`statements`]: what a statement does to a state.
+//! - [`calls`]: follows a call, or lets it do all that it may.
 //! - [`loops`]: unrolls a loop, and guesses what stays true in it.
 //! - [`execution`]: the result, and the questions that can be asked of it.
 //! - [`witness`]: reads the inputs off the solver's answer.
@@ -17,6 +18,7 @@
 //! - [`solver`], [`circuits`], [`gates`]: turn terms into clauses for the SAT solver.
 //! - [`hard_questions`]: hands what that cannot answer quickly to a stronger one.
 
+mod calls;
 mod circuits;
 mod execution;
 mod executor;
