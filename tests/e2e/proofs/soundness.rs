@@ -35,6 +35,11 @@ fn two_names_may_be_one_place() {
 }
 
 #[test]
+fn a_pointer_may_come_back_from_a_pipe_or_a_text() {
+    assert_proves_just_the_infeasible("travelling_pointers.c");
+}
+
+#[test]
 fn an_uninitialised_or_out_of_bounds_read_gives_any_value() {
     assert_proves_just_the_infeasible("bad_reads.c");
 }

@@ -17,7 +17,7 @@ use crate::search::Resumed;
 use crate::sys::interrupt;
 
 /// The small budget is this much work and a share of the search's, up to a limit.
-const LEAST_WORK: u64 = 150_000_000;
+const LEAST_WORK: u64 = 100_000_000;
 const SHARE_OF_SEARCH: u64 = 5;
 const MOST_SMALL_WORK: u64 = 4_000_000_000;
 const LARGE_WORK: u64 = 60_000_000_000;

@@ -110,6 +110,8 @@ fn assumptions(subject: &Subject) -> Vec<&'static str> {
         "The code is built with these flags and macros, by this gcc at -O0. Another configuration has other branches.",
         "No write goes outside its object or into one whose life has ended, and no function that is declared \
          never to return does.",
+        "A pointer that is made from a number or read from input leads to memory outside the code, or to \
+         something whose address has been cast to a number, printed or written out.",
         "A read or a write through a null pointer ends the run.",
         "The functions of libc do what their standards say.",
     ];

@@ -137,6 +137,9 @@ pub enum Statement {
     },
     /// The run ends here if this byte is 0.
     Assume(Value),
+    /// A pointer from outside the program may point where this one does. That is so once
+    /// it has become a number or has been written out, since it can then come back by any way.
+    Expose(Value),
 }
 
 impl Value {
@@ -242,7 +245,7 @@ impl Statement {
             Self::Assign { ref operation, .. } => operation.operands(),
             Self::Input { source: Source::Spelled(text), .. } => vec![text],
             Self::Input { .. } | Self::Load { .. } => Vec::new(),
-            Self::Store { value, .. } | Self::Assume(value) => vec![value],
+            Self::Store { value, .. } | Self::Assume(value) | Self::Expose(value) => vec![value],
             Self::Copy { length, .. } => vec![length],
             Self::Fill { byte, length, .. } => vec![byte, length],
             Self::Overwrite { length, with, .. } => vec![length, with],

@@ -173,6 +173,7 @@ impl<'p> Pointers<'p> {
             Statement::Allocate { to, object, .. } => {
                 self.set(function, to, &Targets::from([Target::Object(object)]));
             }
+            Statement::Expose(pointer) => self.escape(&self.of(function, pointer)),
             Statement::Input { .. } | Statement::Assume(_) => {}
         }
     }

@@ -79,6 +79,7 @@ impl Machine<'_> {
             Statement::Copy { to, from, length } => self.copy(to, from, length),
             Statement::Fill { to, byte, length } => self.fill(to, byte, length),
             Statement::Overwrite { to, length, .. } => self.forget(to, length),
+            Statement::Expose(_) => {}
             Statement::Assume(condition) => return self.assume_not_zero(condition, Type::BYTE),
         }
         true

@@ -58,6 +58,7 @@ impl Executor<'_> {
                 let size = self.operand(frame, size, pointer);
                 self.memory.create(object, Some(size), &mut state.histories, &mut self.terms)
             }
+            Statement::Expose(_) => return true,
             Statement::Assume(condition) => {
                 let condition = self.operand(frame, condition, Type::BYTE);
                 let holds = self.terms.is_not_zero(condition);

@@ -19,7 +19,8 @@ pub struct Line<'a> {
 }
 
 /// Longer signs come before those that they start with.
-const SIGNS: [&str; 17] = [
+const SIGNS: [&str; 18] = [
+    "[return slot optimization]",
     "{ref-all}",
     "<retval>",
     "/[ex]",
@@ -40,7 +41,7 @@ const SIGNS: [&str; 17] = [
 ];
 
 /// These say nothing that the prover needs.
-const SKIPPED_SIGNS: [&str; 3] = ["{ref-all}", "(OVF)", "(ab)"];
+const SKIPPED_SIGNS: [&str; 4] = ["[return slot optimization]", "{ref-all}", "(OVF)", "(ab)"];
 
 pub struct Lines<'a> {
     rest: &'a str,

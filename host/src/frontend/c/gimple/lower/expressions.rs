@@ -6,7 +6,7 @@ use crate::frontend::c::dwarf::{Layout, LayoutId, Layouts};
 use crate::frontend::c::gimple::syntax::{Base, Operand, Reference};
 use crate::frontend::c::gimple::type_names::layout_of;
 use crate::model::program::{
-    Comparison, Kind, Operation, Operator, Register, Relation, Type, Value,
+    Comparison, Kind, Operation, Operator, Register, Relation, Statement, Type, Value,
 };
 
 pub fn relation_of(operator: &str) -> Option<Relation> {
@@ -159,6 +159,9 @@ impl<'a> Builder<'a> {
     pub fn cast(&mut self, to: Register, operand: &Operand<'a>) -> Operation {
         let (of, from) = (self.function.registers[to], self.type_of(operand));
         let value = self.scalar(operand);
+        if from.kind == Kind::Pointer && of.kind != Kind::Pointer {
+            self.emit(Statement::Expose(value));
+        }
         match of.kind {
             _ if !is_word(of) || !is_word(from) => Operation::Unknown(vec![value]),
             Kind::Bool => {

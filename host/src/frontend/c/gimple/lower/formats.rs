@@ -109,11 +109,27 @@ impl Builder<'_> {
         {
             self.overwrite_arguments(site, format_index + 1);
         }
+        let strings = conversions.iter().flatten().filter(|each| each.letter == b's').count();
+        self.expose_printed_pointers(
+            &site.arguments[site.arguments.len().min(format_index + 1)..],
+            strings,
+        );
         let mut longest = format.as_ref()?.len() as i128;
         for conversion in conversions? {
             longest += conversion.longest()? - (conversion.modifiers.len() as i128 + 2);
         }
         Some(longest)
+    }
+
+    /// If there are more pointers than strings to print, some pointer's own value is printed.
+    fn expose_printed_pointers(&mut self, arguments: &[(Value, Type)], strings: usize) {
+        let pointers: Vec<_> =
+            arguments.iter().filter(|(_, of)| of.kind == Kind::Pointer).collect();
+        if pointers.len() > strings {
+            for &(pointer, _) in pointers {
+                self.emit(Statement::Expose(pointer));
+            }
+        }
     }
 
     /// Printing to a string cannot fail if the text has a bound.

@@ -13,7 +13,7 @@ use crate::model::program::{
 /// These write nothing that the program can see but `errno`, and return no pointer.
 const WRITE_NOTHING: &str = "\
     strcmp strncmp strcasecmp strncasecmp strcoll memcmp bcmp strspn strcspn strnlen strlen puts putchar putc \
-    fputc fputs fwrite fflush perror write ungetc feof ferror clearerr fclose close fileno fseek ftell rewind \
+    fputc fputs fflush perror ungetc feof ferror clearerr fclose close fileno fseek ftell rewind \
     tolower toupper isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace \
     isupper isxdigit atof srand srandom random clock sleep usleep getpid isatty htonl htons ntohl ntohs abs \
     labs llabs bswap16 bswap32 bswap64 bswap clrsb clz clzl clzll ctz ctzl ctzll ffs ffsl ffsll parity parityl \
@@ -174,7 +174,9 @@ impl Builder<'_> {
             }
             _ => return None,
         };
-        self.emit(Statement::Overwrite { to: self.at(buffer), length, with: Value::Any, source });
+        // Binary data can hold a pointer that the program has written out before.
+        let with = if name == "fgets" { Value::Any } else { Value::Foreign };
+        self.emit(Statement::Overwrite { to: self.at(buffer), length, with, source });
         Some(result)
     }
 
@@ -183,6 +185,10 @@ impl Builder<'_> {
         let of_result = self.function.registers[site.result];
         Some(match name {
             "expect" | "expect_with_probability" | "assume_aligned" => first,
+            "fwrite" | "write" => {
+                self.emit(Statement::Expose(site.argument(usize::from(name == "write"))));
+                Value::Any
+            }
             "rand" => {
                 let number = self.convert(Value::Any, Type::INT);
                 self.within(number, 0, Value::Constant(i32::MAX.into()), Type::INT)
