@@ -62,13 +62,13 @@ impl Pointee {
             Some(known) => {
                 known.number = known.number.or(datum.number);
                 known.pointee.spells = known.pointee.spells.or(datum.pointee.spells);
-                datum
-                    .pointee
-                    .data
-                    .into_iter()
-                    .for_each(|(offset, inner)| known.pointee.add(offset, inner));
+                for (offset, inner) in datum.pointee.data {
+                    known.pointee.add(offset, inner);
+                }
             }
-            None if offset < Self::FARTHEST => drop(self.data.insert(offset, datum)),
+            None if offset < Self::FARTHEST => {
+                self.data.insert(offset, datum);
+            }
             None => {}
         }
     }

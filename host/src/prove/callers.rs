@@ -137,11 +137,13 @@ impl Climb<'_, '_> {
             }
             match work.within(self.round.question_work, |work| execution.decide(edge, work)) {
                 Ok(Verdict::Infeasible) => {
-                    drop(ruled_out.insert(edge, explanation(&mut execution, edge, work)))
+                    ruled_out.insert(edge, explanation(&mut execution, edge, work));
                 }
                 Ok(Verdict::Allowed(witness)) if is_real_start => {
                     self.ledger.try_witness(&witness, work)?;
-                    self.ledger.given_up.extend(execution.is_exact().then_some(edge));
+                    if execution.is_exact() {
+                        self.ledger.given_up.insert(edge);
+                    }
                 }
                 Ok(Verdict::Allowed(witness)) => {
                     self.held_back.entry(edge).or_insert(witness);

@@ -210,9 +210,10 @@ impl Prover<'_> {
         let under_main = self.under_main();
         let edges: Vec<_> =
             edges.iter().copied().filter(|edge| under_main.contains(&edge.function)).collect();
-        let Some(main) = self.facts.program.main.filter(|_| !edges.is_empty()) else {
+        let Some(main) = self.facts.program.main else { return Ok(()) };
+        if edges.is_empty() {
             return Ok(());
-        };
+        }
         // A loop that counts to a constant is unrolled as far as there is room.
         let effort = Effort { counted_turns: round.effort.terms / 100, ..round.effort };
         let kept = self.whole_program.take();
@@ -235,7 +236,9 @@ impl Prover<'_> {
                 }
                 Ok(Verdict::Allowed(witness)) => {
                     self.ledger.try_witness(&witness, work)?;
-                    self.ledger.given_up.extend(execution.is_exact().then_some(edge));
+                    if execution.is_exact() {
+                        self.ledger.given_up.insert(edge);
+                    }
                 }
                 Err(_) => {}
             }
@@ -278,7 +281,8 @@ impl Prover<'_> {
                 break;
             };
             for edge in edges {
-                if let Some(ground) = self.ledger.grounds.get_mut(edge).filter(|_| work.left() > 0)
+                if work.left() > 0
+                    && let Some(ground) = self.ledger.grounds.get_mut(edge)
                 {
                     ground.given = explanation(&mut execution, *edge, &mut work);
                 }

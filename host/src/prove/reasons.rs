@@ -138,8 +138,10 @@ fn claim(holds: Comparison, wording: &Wording, bounds: Option<(i128, i128)>) -> 
     let Value::Constant(constant) = holds.right else {
         return Some(format!("`{left} {} {right}` always holds", holds.relation.symbol()));
     };
-    let bounds = bounds.filter(|_| holds.of.kind != Kind::Pointer);
-    let (least, greatest) = bounds.unwrap_or((i128::MIN, i128::MAX));
+    let (least, greatest) = match bounds {
+        Some(bounds) if holds.of.kind != Kind::Pointer => bounds,
+        _ => (i128::MIN, i128::MAX),
+    };
     let what = match holds.relation {
         _ if least == greatest => format!("always {least}"),
         Relation::Equal => format!("always {right}"),

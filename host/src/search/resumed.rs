@@ -101,13 +101,15 @@ fn program_input(witness: &Witness, subject: &Subject) -> StoredInput {
             }
         }
     }
-    if let [count, vector, ..] = &witness.arguments[..] {
+    if subject.channels.arguments
+        && let [count, vector, ..] = &witness.arguments[..]
+    {
         let pointer_bytes = u64::from(vector.bytes);
         let wanted = count
             .number
             .filter(|&count| count <= MOST_ARGUMENTS)
             .map_or(MOST_ARGUMENTS, |count| count.saturating_sub(1));
-        for index in (1..=wanted).filter(|_| subject.channels.arguments) {
+        for index in 1..=wanted {
             let argument = vector.pointee.data.get(&(index * pointer_bytes));
             input
                 .args

@@ -28,11 +28,12 @@ pub fn untaken(branches: &[UntakenBranch], proofs: &ProofReport) -> Vec<String> 
     let Tally { branches_proved, branches_of_assertions, branches_excused, branches_open } =
         Tally::of(branches);
     let mut parts = vec![format!("{branches_proved} proved infeasible")];
-    parts.extend(
-        (branches_of_assertions > 0)
-            .then(|| format!("{branches_of_assertions} where an assertion fails")),
-    );
-    parts.extend((branches_excused > 0).then(|| format!("{branches_excused} excused")));
+    if branches_of_assertions > 0 {
+        parts.push(format!("{branches_of_assertions} where an assertion fails"));
+    }
+    if branches_excused > 0 {
+        parts.push(format!("{branches_excused} excused"));
+    }
     let mut line =
         format!("untaken   {}: {}, {branches_open} open", branches.len(), parts.join(", "));
     if branches_open > 0 && proofs.cut_short && proofs.budget == "small" {

@@ -22,7 +22,9 @@ pub fn account_for_conditions<'a>(
     for (test, goals) in tests.iter().zip(vectors) {
         for goal in goals.iter() {
             let names = takers.entry(goal).or_default();
-            names.extend((names.len() < TESTS_NAMED).then(|| test.name.clone()));
+            if names.len() < TESTS_NAMED {
+                names.push(test.name.clone());
+            }
         }
     }
     // A white-box test can have a vector that no caller could bring about.

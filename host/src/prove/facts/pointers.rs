@@ -58,10 +58,14 @@ impl<'p> Pointers<'p> {
                 let targets = pointers.of(0, value);
                 pointers.contents[id].extend(targets);
             }
-            pointers.escaped.extend(object.is_shared.then_some(Target::Object(id)));
+            if object.is_shared {
+                pointers.escaped.insert(Target::Object(id));
+            }
         }
         for (id, function) in program.functions.iter().enumerate() {
-            pointers.escaped.extend(function.is_shared.then_some(Target::Function(id)));
+            if function.is_shared {
+                pointers.escaped.insert(Target::Function(id));
+            }
         }
         if let Some(main) = program.main {
             pointers.call_from_outside(main);

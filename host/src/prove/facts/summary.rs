@@ -169,7 +169,7 @@ impl Facts {
     pub fn content_at(&self, start: Start, id: ObjectId) -> Option<&Content> {
         let object = &self.program.objects[id];
         let is_known = self.is_constant[id] || (start == Start::Program && !object.is_shared);
-        object.content.as_ref().filter(|_| is_known)
+        if is_known { object.content.as_ref() } else { None }
     }
 
     /// Whether an object can change between two statements.

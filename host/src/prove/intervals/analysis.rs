@@ -354,7 +354,11 @@ impl<'a> Analysis<'a> {
         };
 
         let mut exits = Exits::new();
-        for (returned, state) in results.into_iter().filter(|_| !block.edges.is_empty()) {
+        // A call of a function that never returns has no edge.
+        if block.edges.is_empty() {
+            return Ok(exits);
+        }
+        for (returned, state) in results {
             if let Some(to) = call.result {
                 let of = machine.function.registers[to];
                 let result = state.values[0].converted(of, facts.program.pointer);

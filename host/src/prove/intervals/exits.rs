@@ -84,10 +84,11 @@ pub fn switch(
         .unwrap_or(Range::any(of));
     let mut ways = SmallVec::new();
     let mut add = |edge, least, greatest| {
-        let part = Some(tested.between(least, greatest)).filter(|_| least <= greatest);
-        ways.extend(
-            part.and_then(|part| tested.such_that(Relation::Equal, part)).map(|part| (edge, part)),
-        );
+        if least <= greatest
+            && let Some(part) = tested.such_that(Relation::Equal, tested.between(least, greatest))
+        {
+            ways.push((edge, part));
+        }
     };
     // The cases are in order, and the default gets each gap between them.
     let mut next = of.least();

@@ -88,7 +88,9 @@ pub fn thin_out(states: &mut Vec<State>, most: usize, layout: &Layout, zones: &Z
             let key = grouping.key(&state, layout, zones);
             match groups.get_mut(&key) {
                 Some(group) => group.join(&state, layout, &|old, new, of, _| old.joined(new, of)),
-                None => drop(groups.insert(key, state)),
+                None => {
+                    groups.insert(key, state);
+                }
             }
         }
         states.extend(groups.into_values());

@@ -89,7 +89,10 @@ impl Executor<'_> {
             Some(ref chain) => {
                 let leads_on =
                     self.next_in_chain().is_some_and(|next| known.callees.contains(&next));
-                BTreeSet::from_iter(chain.last().copied().filter(|_| leads_on))
+                match chain.last() {
+                    Some(&last) if leads_on => BTreeSet::from([last]),
+                    _ => BTreeSet::new(),
+                }
             }
         };
         self.memory.steps += hidden.len() as u64;

@@ -179,7 +179,10 @@ impl<'f> Execution<'f> {
         const MOST_CONDITIONS: usize = 200;
         let arrivals = &self.record.arrivals[&edge];
         let mut origins = BTreeSet::new();
-        for &guard in arrivals.iter().filter(|_| arrivals.len() <= MOST_ARRIVALS) {
+        if arrivals.len() > MOST_ARRIVALS {
+            return Ok(origins);
+        }
+        for &guard in arrivals {
             let named = self.guards.conditions(guard).take(MOST_CONDITIONS);
             let named: Vec<_> = named.filter_map(|(term, origin)| Some((term, origin?))).collect();
             let terms: Vec<_> = named.iter().map(|&(term, _)| term).collect();

@@ -271,8 +271,8 @@ impl<'f> Executor<'f> {
                 self.fork(frame, id, state, conditions);
             }
             End::Call(ref call) => {
-                if let Some(after) =
-                    self.call(frame, id, call, state, work)?.filter(|_| !block.edges.is_empty())
+                if let Some(after) = self.call(frame, id, call, state, work)?
+                    && !block.edges.is_empty()
                 {
                     if let Some(to) = call.result {
                         frame.registers[to] = after.values[0];

@@ -39,7 +39,7 @@ pub struct Probed {
 
 /// The number of the vector whose `case` is on a line, if there is one.
 pub fn vector_at(file: &str, line: u32) -> Option<usize> {
-    (line as usize).checked_sub(FIRST_VECTOR_LINE).filter(|_| file == RECORDER_FILE)
+    if file == RECORDER_FILE { (line as usize).checked_sub(FIRST_VECTOR_LINE) } else { None }
 }
 
 /// A library's source is included from the command line, and its epilogue follows.

@@ -41,7 +41,8 @@ pub fn tests_for(
     let mut cases: Vec<_> = old.take(OLD_TESTS).cloned().collect();
     let may_be_new = catalog.public.contains(&function)
         || (catalog.white_box.contains(&function) && !api.is_public_only);
-    for _ in (0..NEW_TESTS).filter(|_| may_be_new) {
+    let new_tests = if may_be_new { NEW_TESTS } else { 0 };
+    for _ in 0..new_tests {
         let Some(mut builder) = Builder::new(None, corpus, hints, rng.stream(cases.len() as u64))
         else {
             break;
@@ -291,18 +292,20 @@ impl Patch<'_> {
         let calls: Vec<_> =
             calls.iter().filter_map(|call| Some((self.stub_for(&call.name)?, call))).collect();
         let start = self.case.calls().next_back().map_or(0, |(index, _)| index + 1);
-        let is_replaced = |step: &Step| matches!(step, Step::Answer { stub, .. } | Step::FailStub { stub, .. } if calls.iter().any(|(id, _)| id == stub));
+        let is_replaced = |step: &Step| match step {
+            Step::Answer { stub, .. } | Step::FailStub { stub, .. } => {
+                calls.iter().any(|(id, _)| id == stub)
+            }
+            _ => false,
+        };
         let own = self.case.steps.split_off(start);
         self.case.steps.extend(own.into_iter().filter(|step| !is_replaced(step)));
 
         for &(id, call) in &calls {
             let stub = &self.api.stubs[id];
             let of_stub = || calls.iter().filter(|(other, _)| *other == id).map(|(_, call)| call);
-            if let Some(scalar) = self
-                .api
-                .types
-                .scalar(stub.signature.result)
-                .filter(|_| of_stub().any(|call| call.result.is_some()))
+            if of_stub().any(|call| call.result.is_some())
+                && let Some(scalar) = self.api.types.scalar(stub.signature.result)
             {
                 let mut value =
                     Value::Number(value::Value::new(scalar, Number::Int(0)), stub.result_slot);

@@ -80,7 +80,10 @@ impl<'a> Builder<'a> {
     /// Returns false if the function is none of those that covhound's runtime supplies.
     fn follow_convention(&mut self, name: &str, site: &CallSite) -> bool {
         let is_supplied = self.surroundings.supplied.iter().any(|each| each == name);
-        match Convention::of(name).filter(|_| is_supplied || ASSUMES.contains(&name)) {
+        if !is_supplied && !ASSUMES.contains(&name) {
+            return false;
+        }
+        match Convention::of(name) {
             Some(Convention::Assume { bits }) => {
                 let passed = site.arguments.first().map(|&(_, of)| of).filter(|of| of.is_integer());
                 let of = Type::unsigned(passed.map_or(bits, |passed| passed.bits.min(bits)));

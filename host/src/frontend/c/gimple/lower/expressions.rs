@@ -203,7 +203,9 @@ impl<'a> Builder<'a> {
         [left, right]: [&Operand<'a>; 2],
     ) -> Operation {
         let of = self.function.registers[to];
-        if let Some(found) = self.comparison(operator, left, right).filter(|_| of.is_integer()) {
+        if let Some(found) = self.comparison(operator, left, right)
+            && of.is_integer()
+        {
             self.valid_bools.insert(to);
             return Operation::Compare(found.relation, found.left, found.right, found.of);
         }
@@ -245,7 +247,10 @@ impl<'a> Builder<'a> {
         if of.kind == Kind::Real {
             return self.real_comparison(operator, [left, right], of);
         }
-        let relation = relation_of(operator).filter(|_| is_word(of))?;
+        if !is_word(of) {
+            return None;
+        }
+        let relation = relation_of(operator)?;
         let is_plain_test = self.surroundings.tests_whole_bool
             && relation == Relation::NotEqual
             && matches!(right, Operand::Integer { value: 0, .. });

@@ -95,8 +95,10 @@ impl Builder<'_> {
     fn constant_format(&self, format: Value) -> Option<Vec<u8>> {
         let Value::Object(id) = format else { return None };
         let object = &self.linkage.program.objects[id];
-        let content = object.content.as_ref().filter(|_| object.storage == Storage::ReadOnly)?;
-        content.bytes.split(|&byte| byte == 0).next().map(<[u8]>::to_vec)
+        if object.storage != Storage::ReadOnly {
+            return None;
+        }
+        object.content.as_ref()?.bytes.split(|&byte| byte == 0).next().map(<[u8]>::to_vec)
     }
 
     /// Only `%n` writes through an argument. Returns the most bytes that are printed, if that is known.

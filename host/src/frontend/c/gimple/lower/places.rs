@@ -185,8 +185,10 @@ impl<'a> Builder<'a> {
     }
 
     pub fn length_of(&self, place: Place) -> Value {
-        let size = self.layouts.size(place.layout).filter(|_| place.field.is_none());
-        size.map_or(Value::Any, |size| Value::Constant(size.into()))
+        match self.layouts.size(place.layout) {
+            Some(size) if place.field.is_none() => Value::Constant(size.into()),
+            _ => Value::Any,
+        }
     }
 
     /// For a struct, the value is the address of the one to copy.

@@ -35,8 +35,10 @@ fn real_relation(operator: &str) -> Option<(Option<Relation>, bool)> {
 impl<'a> Builder<'a> {
     pub fn real_constant(&self, is_negative: bool, digits: &str, of: Type) -> Value {
         // The dump does not show which of the many NaNs is meant.
-        let bits = bits_of(digits, of).filter(|_| of.kind == Kind::Real && digits != "Nan");
-        bits.map_or(Value::Any, |bits| {
+        if of.kind != Kind::Real || digits == "Nan" {
+            return Value::Any;
+        }
+        bits_of(digits, of).map_or(Value::Any, |bits| {
             Value::Constant(bits | if is_negative { sign_bit(of) } else { 0 })
         })
     }
@@ -56,8 +58,10 @@ impl<'a> Builder<'a> {
         operands: [&Operand<'a>; 2],
         of: Type,
     ) -> Option<Comparison> {
-        let (relation, if_nan) =
-            real_relation(operator).filter(|_| self.surroundings.has_exact_reals)?;
+        if !self.surroundings.has_exact_reals {
+            return None;
+        }
+        let (relation, if_nan) = real_relation(operator)?;
         let infinity = Value::Constant(bits_of("inf", of)?);
         let [(left, left_is_nan), (right, right_is_nan)] =
             operands.map(|operand| self.rank(operand, of, infinity));
