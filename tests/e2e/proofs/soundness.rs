@@ -118,3 +118,10 @@ fn a_run_that_contradicts_a_proof_withdraws_them_all() {
     assert_eq!(lines_with(&results, "proved"), [0; 0]);
     assert!(ran.stdout.contains("all proofs are withdrawn"), "{}", ran.stdout);
 }
+
+#[test]
+fn the_random_runs_would_show_a_false_proof() {
+    let program = Generated { source: WILD_WRITE.into(), caller: None, flags: Vec::new() };
+    let faults = check(&program, "gcc", "--goal branches").faults;
+    assert!(matches!(&faults[..], [only] if only.contains(r#""line":6"#)), "{faults:?}");
+}
