@@ -119,9 +119,30 @@ fn a_run_that_contradicts_a_proof_withdraws_them_all() {
     assert!(ran.stdout.contains("all proofs are withdrawn"), "{}", ran.stdout);
 }
 
+/// Here the wild write is in a caller that covhound never sees, so only the random runs can notice it.
 #[test]
 fn the_random_runs_would_show_a_false_proof() {
-    let program = Generated { source: WILD_WRITE.into(), caller: None, flags: Vec::new() };
+    let library = "\
+static char first[8] = {1}, second[8] = {1};
+char *buffer(void) { return first; }
+int is_marked(void) {
+    if (second[0] == 7)
+        return 1;
+    return 0;
+}
+";
+    let caller = "\
+char *buffer(void);
+int is_marked(void);
+int main(void) {
+    buffer()[8] = 7;
+    return is_marked();
+}
+";
+    let program =
+        Generated { source: library.into(), caller: Some(caller.into()), flags: Vec::new() };
     let faults = check(&program, "gcc", "--goal branches").faults;
-    assert!(matches!(&faults[..], [only] if only.contains(r#""line":6"#)), "{faults:?}");
+    let is_the_false_proof =
+        |fault: &str| fault.starts_with("a run takes") && fault.contains(r#""line":4"#);
+    assert!(matches!(&faults[..], [only] if is_the_false_proof(only)), "{faults:?}");
 }
