@@ -26,12 +26,12 @@ pub enum Method {
 pub enum Objective {
     /// Every line and branch, in the smallest suite
     Branches,
-    /// Those, and as many mutants as up to twice the tests can kill
+    /// Every line and branch, and as many mutants as up to twice the tests can kill
     #[default]
     Balanced,
     /// Every line and branch, and two tests for each condition that show it to matter (MC/DC)
     Mcdc,
-    /// Those, and every mutant, in the strongest suite
+    /// Every line, branch and mutant, in the strongest suite
     Mutants,
 }
 
