@@ -39,6 +39,13 @@ pub fn by_status_and_place(
     groups
 }
 
+/// The reasons of some branches of a line. Neighbours that share one give it once.
+pub fn reasons_of<'a>(branches: &[&'a UntakenBranch]) -> Vec<&'a str> {
+    let mut reasons: Vec<_> = branches.iter().map(|branch| branch.reason.as_str()).collect();
+    reasons.dedup();
+    reasons
+}
+
 /// How many untaken branches have each standing.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Tally {

@@ -10,9 +10,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::details::{Details, Takers};
-use super::report::{self, RunContext};
+use super::report::{self, RunResults};
 use super::templates::render;
-use crate::model::account::{UntakenBranch, by_status_and_place};
+use crate::model::account::{UntakenBranch, by_status_and_place, reasons_of};
 use crate::model::coverage::{Coverage, Line, Place, summed_by_place};
 use crate::model::document::Document;
 use crate::model::finding::Finding;
@@ -33,7 +33,7 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
     let Suite { subject, tests, .. } = Suite::load(&folder.join(suite::FILE_NAME))?;
     let details = Details::load(folder)?;
     let report: Value = json::read_json(&folder.join(report::FILE_NAME), report::FORMAT)?;
-    let findings = RunContext::load(folder)?.unwrap_or_default().findings;
+    let RunResults { findings, untaken_branches } = RunResults::load(folder)?;
     // The page does without these two files if they are missing.
     let mutation: Option<Value> =
         json::read_json(&folder.join(mutation::report::FILE_NAME), mutation::report::FORMAT).ok();
@@ -53,7 +53,7 @@ pub fn page(folder: &Path, documents: &[Document]) -> Result<String> {
         "anchors": anchors(&documents),
         "files": files,
         "functions": functions(&details.lines),
-        "untaken": untaken_rows(&details, report::untaken_branches(folder)?),
+        "untaken": untaken_rows(&details, untaken_branches),
         "growth": growth_plot(&trace, branches),
         "tests": tests,
         "findings": findings,
@@ -75,8 +75,7 @@ fn untaken_rows(details: &Details, accounted: Option<Vec<UntakenBranch>>) -> Val
     let lines: BTreeMap<_, _> = details.untaken.iter().map(|line| (&line.place, line)).collect();
     let mut rows = BTreeMap::<_, Vec<_>>::new();
     for ((status, place), branches) in by_status_and_place(&accounted) {
-        let mut reasons: Vec<_> = branches.iter().map(|branch| visible(&branch.reason)).collect();
-        reasons.dedup();
+        let reasons: Vec<_> = reasons_of(&branches).into_iter().map(visible).collect();
         let row = json!({"line": lines.get(place), "count": branches.len(), "reasons": reasons});
         rows.entry(status).or_default().push(row);
     }

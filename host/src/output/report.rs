@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::minimize::{KillCount, LibraryReport};
@@ -181,15 +182,25 @@ pub struct Rewrite {
     pub branches_unchecked: usize,
 }
 
-/// The untaken branches of a stored report. That of an earlier release has no such list.
-pub fn untaken_branches(folder: &Path) -> Result<Option<Vec<UntakenBranch>>> {
-    #[derive(Deserialize)]
-    struct Stored {
-        untaken_branches: Option<Vec<UntakenBranch>>,
-    }
+/// Returns `None` if there is no report, since a suite may have been copied without it.
+fn load_part<T: DeserializeOwned>(folder: &Path) -> Result<Option<T>> {
     let path = folder.join(FILE_NAME);
-    let stored = path.exists().then(|| json::read_json::<Stored>(&path, FORMAT)).transpose()?;
-    Ok(stored.and_then(|stored| stored.untaken_branches))
+    path.exists().then(|| json::read_json(&path, FORMAT)).transpose()
+}
+
+/// The part of the report that the page and SARIF list.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct RunResults {
+    pub findings: Vec<Finding>,
+    /// The report of an earlier release has no such list.
+    pub untaken_branches: Option<Vec<UntakenBranch>>,
+}
+
+impl RunResults {
+    pub fn load(folder: &Path) -> Result<Self> {
+        Ok(load_part(folder)?.unwrap_or_default())
+    }
 }
 
 /// The part of the report that later commands read back.
@@ -209,10 +220,9 @@ pub struct RunContext {
 }
 
 impl RunContext {
-    /// Returns `None` if there is no report, since a suite may have been copied without it.
+    /// Returns `None` if there is no report.
     pub fn load(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(FILE_NAME);
-        path.exists().then(|| json::read_json(&path, FORMAT)).transpose()
+        load_part(folder)
     }
 
     /// The folder that `sources` are relative to. That is the one which the report records,

@@ -15,7 +15,7 @@ use crate::frontend::{self, Tools};
 use crate::model::coverage::Line;
 use crate::model::suite::{self, Suite};
 use crate::output::details::Details;
-use crate::output::report::{self, RunContext};
+use crate::output::report::{RunContext, RunResults};
 use crate::output::stored::{self, StoredSuite};
 use crate::output::testcomp;
 use crate::sys::error::bad_input;
@@ -236,10 +236,9 @@ fn sarif_file(options: &ExportOptions) -> Result<Exported> {
             changed.first().unwrap_or(&"the suite")
         ));
     }
-    let findings = RunContext::load(&options.folder)?.unwrap_or_default().findings;
+    let RunResults { findings, untaken_branches } = RunResults::load(&options.folder)?;
     let checkout = ci::Checkout::new(&base.canonicalize()?, details.renumbered);
-    let accounted = report::untaken_branches(&options.folder)?;
-    let untaken = (details.lines, &details.untaken[..], accounted.as_deref());
+    let untaken = (details.lines, &details.untaken[..], untaken_branches.as_deref());
     let (text, note) = ci::sarif(&findings, untaken, &suite.subject.sources, checkout)?;
     write_for_ci(&options.out, &text)?;
     Ok(Exported { notes: Vec::from_iter(note), ..Exported::default() })

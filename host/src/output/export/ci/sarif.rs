@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::checkout::{Checkout, Location};
 use super::sarif_rules::{self, Rule};
-use crate::model::account::{Standing, UntakenBranch, by_status_and_place};
+use crate::model::account::{Standing, UntakenBranch, by_status_and_place, reasons_of};
 use crate::model::coverage::{Line, Place};
 use crate::model::finding::Finding;
 use crate::output::details::Untaken;
@@ -99,9 +99,7 @@ impl Log {
 
     /// The branches lie on one line, and have the same status.
     fn add_settled(&mut self, line: &Untaken, branches: &[&UntakenBranch]) {
-        let mut reasons: Vec<_> = branches.iter().map(|branch| branch.reason.as_str()).collect();
-        reasons.dedup();
-        let reasons = reasons.join("; ");
+        let reasons = reasons_of(branches).join("; ");
         let message = format!("{} untaken, {reasons}: {}", branches.len(), line.condition);
         let status = branches[0].status;
         let kind = if status == Standing::Excused { "inSource" } else { "external" };
