@@ -42,12 +42,13 @@ impl Solver {
         for &term in all {
             assumptions.push(self.encode(terms, term, work)?);
         }
-        self.core = assumptions.clone();
         if let Ok(answer) = work.within(QUICK_WORK, |work| self.answer_quickly(&assumptions, work))
         {
             return Ok(answer);
         }
         let solution = hard_questions::solve(&self.gates, &assumptions, work)?;
+        // Kissat does not tell which assumptions its answer rests on, so all of them count.
+        self.core = assumptions;
         self.solution = vec![false; self.gates.variable_count()];
         for variable in solution.iter().flatten() {
             self.solution[variable.idx() as usize] = true;
