@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{GAUGE, lines_with, project_of, untaken};
 
-/// It has a branch of each kind. Nothing finds a number with this hash, and nothing rules one out.
+/// It has a branch of each kind. No input changes the page size, and the prover does not know it.
 const VALVE: &str = r#"#include <assert.h>
 #include <stdio.h>
 #include <unistd.h>

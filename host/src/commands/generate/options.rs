@@ -89,8 +89,7 @@ impl GenOptions {
     }
 
     /// The options with which the same sources give the same suite and trace, as a shell takes them.
-    /// `executions` is the number that the search made, and `out` is where its recording lies, and the
-    /// earlier suite if it `has_kept` one.
+    /// `out` is where the recording of the search lies, and the earlier suite if it `has_kept` one.
     pub(super) fn repeat_with(&self, out: &Path, search: &Summary, has_kept: bool) -> String {
         let executions = search.executions;
         let mut words = vec![format!("--seed {} --execs {executions}", self.seed)];
