@@ -186,7 +186,7 @@ fn run_blackbox(arguments: Blackbox) -> Result<Outcome> {
             "blackbox needs a language model. Name one with --model, such as ollama:NAME"
         ));
     };
-    let default_calls = model.setup.model.provider.default_calls_at_once();
+    let default_calls = model.setup.model.default_calls_at_once();
     let calls_at_once = arguments.calls_at_once.map_or(default_calls, usize::from);
     let Saved { results, failure } =
         plan.run(model, calls_at_once, |done, all| progress.say(format!("{done} of {all} done")))?;

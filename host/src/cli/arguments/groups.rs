@@ -10,7 +10,7 @@ use crate::commands::bench::Domain;
 use crate::model::method::Objective;
 use crate::model::mutant::Kind;
 use crate::services::device::Address;
-use crate::services::llm::ModelName;
+use crate::services::llm::{Effort, ModelName};
 
 #[derive(Args)]
 pub struct SubjectArgs {
@@ -153,7 +153,8 @@ pub struct BuildArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Language model", group(ArgGroup::new("any_model").args(["model", "replay"]).multiple(true)))]
 pub struct ModelArgs {
-    /// Send the source to this model: openai:NAME, anthropic:NAME, gemini:NAME or ollama:NAME
+    /// Send the source to this model: openai:NAME, anthropic:NAME, gemini:NAME, ollama:NAME, or
+    /// command:PROGRAM for a program that reads the prompt on stdin
     #[arg(long, value_name = "PROVIDER:NAME", value_parser = values::model_name)]
     pub model: Option<ModelName>,
     /// Another server that speaks the provider's format
@@ -169,16 +170,25 @@ pub struct ModelArgs {
     /// The most tokens in a run, read and written [default: 500000]
     #[arg(long, value_name = "N", requires = "any_model")]
     pub max_tokens: Option<u64>,
-    /// The most tokens in one call, with its reply [default: 32768, or for ollama 8192]
+    /// The most tokens in one call, with its reply [default: 32768, or for ollama 8192, and 25000
+    /// more for reasoning]
     #[arg(long, value_name = "N", requires = "any_model", value_parser = value_parser!(u64).range(1024..=100_000_000))]
     pub context: Option<u64>,
-    /// The most tokens in one reply, up to three quarters of --context [default: a quarter]
+    /// The most tokens in one reply, with its reasoning, up to three quarters of --context
+    /// [default: a quarter]
     #[arg(long, value_name = "N", requires = "any_model", value_parser = value_parser!(u64).range(64..))]
     pub max_reply: Option<u64>,
     /// The model's temperature [default: the server's]
     #[arg(long, value_name = "T", requires = "any_model", value_parser = values::temperature)]
     pub temperature: Option<f64>,
-    /// Give up on an attempt at a call after this long [default: 300]
+    /// Sample only from the likeliest tokens whose probabilities add up to P [default: the
+    /// server's]
+    #[arg(long, value_name = "P", requires = "any_model", value_parser = values::top_p)]
+    pub top_p: Option<f64>,
+    /// How hard the model thinks before it answers [default: the server's]
+    #[arg(long, value_enum, value_name = "LEVEL", requires = "any_model")]
+    pub effort: Option<Effort>,
+    /// Give up on an attempt at a call after this long [default: 600]
     #[arg(long, value_name = "SECONDS", requires = "any_model", value_parser = values::seconds)]
     pub model_timeout: Option<Duration>,
     /// A folder of templates that replace the built-in prompts of the same names
@@ -193,6 +203,9 @@ pub struct PromptArgs {
     /// How many tests each prompt asks for [default: 10]
     #[arg(long, value_name = "N", requires = "any_model", value_parser = value_parser!(u8).range(1..=100))]
     pub batch: Option<u8>,
+    /// List what is not covered yet in the prompts of the papers' methods too
+    #[arg(long, requires = "any_model")]
+    pub show_gaps: bool,
 }
 
 #[derive(Args)]

@@ -11,14 +11,15 @@ use crate::model::method::Method;
 use crate::research::{blackbox, reduce};
 use crate::search::prompter;
 use crate::services::llm::{
-    Access, Meter, ModelConfig, ModelName, Prompts, Recording, Server, Setup, Templates,
+    Access, Connection, Meter, ModelConfig, ModelName, Prompts, RECORDING_FORMAT, Recording, Setup, Templates,
 };
-use crate::sys::confine;
 use crate::sys::error::bad_input;
 
 const DEFAULT_CALLS: u64 = 50;
 const DEFAULT_TOKENS: u64 = 500_000;
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+/// What OpenAI advises leaving for a model that thinks.
+const DEFAULT_REASONING: u64 = 25_000;
 
 impl ModelArgs {
     fn has_model(&self) -> bool {
@@ -28,28 +29,48 @@ impl ModelArgs {
     /// `None` if no model is named. `planned_prompts` is how many prompts the command means to
     /// send, or 0 if it cannot tell. It raises the default of `--max-calls`.
     pub fn into_settings(self, planned_prompts: u64, meter: &Meter) -> Result<Option<ModelConfig>> {
+        self.refuse_what_a_program_cannot_take()?;
         let (mut setup, access) = match (self.replay, self.model) {
             (None, None) => return Ok(None),
             (Some(folder), model) => load_recording(folder, model)?,
             (None, Some(model)) => {
-                let server = Server::find(model.provider, self.base_url)?;
-                if server.key.is_some() {
-                    confine::hide_secrets();
-                }
                 let timeout = self.model_timeout.unwrap_or(DEFAULT_TIMEOUT);
-                (default_setup(model, planned_prompts), Access::Live { server, timeout })
+                let connection = Connection::prepare(&model, self.base_url, timeout)?;
+                (default_setup(model, planned_prompts), Access::Live(connection))
             }
         };
+        // A limit that the user has set holds for the reasoning too.
+        if self.context.is_some() || self.max_reply.is_some() {
+            setup.reasoning = 0;
+        }
         setup.context = self.context.unwrap_or(setup.context);
         setup.max_calls = self.max_calls.unwrap_or(setup.max_calls);
         setup.max_tokens = self.max_tokens.unwrap_or(setup.max_tokens);
         setup.max_reply = self.max_reply.or(setup.max_reply);
         setup.temperature = self.temperature.or(setup.temperature);
+        setup.top_p = self.top_p.or(setup.top_p);
+        setup.effort = self.effort.or(setup.effort);
         if let Some(folder) = self.prompts {
             setup.prompts.replace_from(&folder)?;
         }
         check_templates(&setup.prompts)?;
         Ok(Some(ModelConfig { setup, access, meter: meter.clone() }))
+    }
+
+    fn refuse_what_a_program_cannot_take(&self) -> Result<()> {
+        let given = [
+            ("--base-url", self.base_url.is_some()),
+            ("--temperature", self.temperature.is_some()),
+            ("--top-p", self.top_p.is_some()),
+            ("--effort", self.effort.is_some()),
+        ];
+        match (&self.model, given.into_iter().find(|(_, is_given)| *is_given)) {
+            (Some(ModelName::Command(_)), Some((option, _))) => Err(bad_input!(
+                "a program is given only the prompt, and not {option}. Give it its own option \
+                 instead, as in --model 'command:PROGRAM OPTION'"
+            )),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -68,12 +89,16 @@ fn load_recording(folder: PathBuf, named: Option<ModelName>) -> Result<(Setup, A
 
 fn default_setup(model: ModelName, planned_prompts: u64) -> Setup {
     Setup {
-        context: model.provider.default_context(),
+        format: RECORDING_FORMAT,
+        context: model.default_context(),
         model,
         max_calls: DEFAULT_CALLS.max(planned_prompts.saturating_mul(2)),
         max_tokens: DEFAULT_TOKENS,
         max_reply: None,
+        reasoning: DEFAULT_REASONING,
         temperature: None,
+        top_p: None,
+        effort: None,
         prompts: Templates::built_in(),
     }
 }
@@ -119,6 +144,7 @@ impl PromptArgs {
         let planned_prompts =
             if is_from_a_paper { settings.limits.episodes.unwrap_or(0) } else { 0 };
         settings.model = self.model.into_settings(planned_prompts, meter)?;
+        settings.shows_gaps = self.show_gaps;
         if let Some(batch) = self.batch {
             settings.batch = batch.into();
         }

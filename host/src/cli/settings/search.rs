@@ -45,6 +45,7 @@ fn default_settings(out: PathBuf, tools: Tools, jobs: usize) -> GenOptions {
         ranges: Vec::new(),
         model: None,
         batch: generate::DEFAULT_BATCH,
+        shows_gaps: false,
         device: None,
     }
 }

@@ -59,6 +59,8 @@ pub struct GenOptions {
     pub model: Option<ModelConfig>,
     /// How many tests a prompt asks for.
     pub batch: usize,
+    /// The prompts of a paper's method list what is not covered yet, as those of `assisted` do.
+    pub shows_gaps: bool,
     pub device: Option<DeviceConfig>,
 }
 
@@ -133,6 +135,9 @@ impl GenOptions {
         }
         if self.batch != DEFAULT_BATCH {
             words.push(format!("--batch {}", self.batch));
+        }
+        if self.shows_gaps {
+            words.push("--show-gaps".into());
         }
         words.extend(self.policy_options());
         words.extend(self.from.iter().filter_map(|suite| path_option("--from", suite)));

@@ -7,14 +7,12 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::exchange::{Question, Reply, Unanswered};
+use super::exchange::{LARGEST_REPLY, MEBIBYTE, Question, Reply, RequestOptions, Unanswered};
 use super::meter::Meter;
-use super::provider::{ModelName, Provider, Server};
+use super::provider::{Provider, ServedModel, Server};
 use super::server_error::{Class, ServerError, shortened};
-use super::wire::{self, OPTIONAL_FIELDS, RequestOptions};
+use super::wire::{self, OPTIONAL_FIELDS, OptionalField};
 
-const MEBIBYTE: usize = 1 << 20;
-const LARGEST_REPLY: usize = 4 * MEBIBYTE;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often a waiting call checks whether its caller has given up.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -29,6 +27,10 @@ const RETRIES: usize = 4;
 /// For a server that gives no reply at all. Each time-out has already cost minutes.
 const RETRIES_WITHOUT_REPLY: usize = 2;
 const RETRIES_WHILE_LOADING: usize = 90;
+/// The delays double up to a minute, so these last for over five minutes.
+const RETRIES_WHILE_OVERLOADED: usize = 12;
+/// Less room for reasoning than this is not worth another request to find out.
+const LEAST_REASONING: u64 = 4096;
 
 /// A key that is shorter than this is not hidden in a server's error. It is a placeholder such as
 /// `x`, and hiding that would garble the text.
@@ -40,12 +42,14 @@ const SMALLEST_CONTEXT: u64 = 1024;
 
 #[derive(Clone)]
 pub struct Client {
-    model: ModelName,
+    model: ServedModel,
     server: Server,
     timeout: Duration,
     http: reqwest::Client,
     /// The optional fields that this server has rejected, which later requests leave out.
-    left_out: Vec<&'static str>,
+    left_out: Vec<&'static OptionalField>,
+    /// The room for reasoning that is left, once this server has refused a larger one.
+    most_reasoning: Option<u64>,
 }
 
 /// Why an attempt failed.
@@ -74,7 +78,7 @@ struct Response {
 }
 
 impl Client {
-    pub fn new(model: ModelName, server: Server, timeout: Duration) -> Result<Self> {
+    pub fn new(model: ServedModel, server: Server, timeout: Duration) -> Result<Self> {
         // ring lacks post-quantum key exchange, but the alternative takes minutes more to build.
         #[allow(deprecated)]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -94,7 +98,7 @@ impl Client {
         }
         let http =
             http.build().context("cannot set up HTTPS; install this system's CA certificates")?;
-        Ok(Self { model, server, timeout, http, left_out: Vec::new() })
+        Ok(Self { model, server, timeout, http, left_out: Vec::new(), most_reasoning: None })
     }
 
     /// Blocks until there is a reply, until the retries run out, or until `abandon` returns true.
@@ -124,12 +128,18 @@ impl Client {
         answer
     }
 
-    /// A note for each field that was left out and that affects the replies.
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        let noticeable = self.left_out.iter().filter(|field| {
-            field.contains("format") || ["temperature", "output_config"].contains(field)
-        });
-        noticeable.map(|field| format!("the server does not take `{field}`, so it was left out"))
+    /// A note for each change to the requests that affects the replies.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for OptionalField { name, .. } in self.left_out.iter().filter(|field| field.is_noticeable) {
+            notes.push(format!("the server does not take `{name}`, so it was left out"));
+        }
+        if let Some(tokens) = self.most_reasoning {
+            notes.push(format!(
+                "the server refused the room for reasoning, so that was lowered to {tokens} tokens"
+            ));
+        }
+        notes
     }
 
     async fn ask_with_retries(
@@ -167,16 +177,19 @@ impl Client {
         }
     }
 
-    /// Returns `None` if the server rejected an optional field. The request is then worth sending
-    /// again at once, without that field.
+    /// Returns `None` if the server rejected an optional field, or the room for reasoning. The
+    /// request is then worth sending again at once, without the field or with less room.
     async fn attempt(
         &mut self,
         question: &Question,
-        options: RequestOptions,
+        mut options: RequestOptions,
     ) -> Result<Option<Reply>, Failure> {
+        if let Some(most) = self.most_reasoning {
+            options.reasoning_tokens = options.reasoning_tokens.min(most);
+        }
         let mut request = wire::body(&self.model, self.server.is_custom, question, options);
-        if let Some(fields) = request.as_object_mut() {
-            fields.retain(|field, _| !self.left_out.contains(&field.as_str()));
+        for field in &self.left_out {
+            wire::leave_out(&mut request, field.name);
         }
         let Response { status, headers, body } = self.post(&request).await?;
         let json = serde_json::from_str(&body).unwrap_or(Value::Null);
@@ -189,6 +202,12 @@ impl Client {
             };
             return Ok(Some(self.unless_truncated(question, reply)));
         };
+        let needs_less = error.class() == Class::TooLong || error.objects_to_reply_limit();
+        if needs_less && options.reasoning_tokens > 0 {
+            let half = options.reasoning_tokens / 2;
+            self.most_reasoning = Some(if half < LEAST_REASONING { 0 } else { half });
+            return Ok(None);
+        }
         if error.class() == Class::TooLong {
             return Ok(Some(Reply::too_long(self.quote(&error.message), error.context())));
         }
@@ -236,6 +255,9 @@ impl Client {
             (Class::Loading, delay) => {
                 let delay = delay.or(Some(LOADING_DELAY));
                 Failure { message, retries: RETRIES_WHILE_LOADING, delay }
+            }
+            (Class::Overloaded, delay) => {
+                Failure { message, retries: RETRIES_WHILE_OVERLOADED, delay }
             }
             (_, delay) => Failure { message, retries: RETRIES, delay },
         }
@@ -302,12 +324,10 @@ impl Client {
 }
 
 /// The optional field of `request` that an error is about, if there is one.
-fn rejected_field(error: &ServerError, request: &Value) -> Option<&'static str> {
+fn rejected_field(error: &ServerError, request: &Value) -> Option<&'static OptionalField> {
     if !error.is_bad_request() {
         return None;
     }
-    let (field, _) = OPTIONAL_FIELDS
-        .into_iter()
-        .find(|(field, phrases)| error.mentions(phrases) && wire::can_do_without(request, field))?;
-    Some(field)
+    let mut mentioned = OPTIONAL_FIELDS.iter().filter(|field| error.mentions(field.phrases));
+    mentioned.find(|field| wire::can_do_without(request, field.name))
 }

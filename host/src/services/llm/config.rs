@@ -1,16 +1,16 @@
 //! What the user chose: which model, its limits, and whether it is asked or replayed.
 
 use std::path::Path;
-use std::time::Duration;
 
+use super::connection::Connection;
 use super::meter::Meter;
-use super::provider::Server;
-use super::recording::{Recording, Setup};
+use super::recording::Recording;
+use super::setup::Setup;
 
 /// Where replies come from.
 #[derive(Clone)]
 pub enum Access {
-    Live { server: Server, timeout: Duration },
+    Live(Connection),
     Replay(Recording),
 }
 
@@ -26,7 +26,7 @@ impl ModelConfig {
     pub fn replayed(&self) -> Option<&Path> {
         match &self.access {
             Access::Replay(recording) => Some(&recording.path),
-            Access::Live { .. } => None,
+            Access::Live(_) => None,
         }
     }
 }

@@ -8,7 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::exchange::{Ending, Question};
-use super::recording::{self, Exchange, FILE_NAME, Setup};
+use super::recording::{self, Exchange, FILE_NAME};
+use super::setup::Setup;
 use crate::sys::error::bad_input;
 use crate::sys::outdir::OutDir;
 
@@ -122,6 +123,9 @@ fn drop_unfinished_line(bytes: &mut Vec<u8>) {
 
 /// Describes the settings that must match for one run to reuse the replies of another.
 fn reply_settings(setup: &Setup) -> String {
-    let temperature = setup.temperature.map_or(String::new(), |at| format!(" at temperature {at}"));
-    format!("{}{temperature}, up to {} tokens long", setup.model, setup.reply_room(setup.context))
+    let mut words = setup.model.to_string();
+    words.extend(setup.temperature.map(|at| format!(" at temperature {at}")));
+    words.extend(setup.top_p.map(|share| format!(" with top-p {share}")));
+    words.extend(setup.effort.map(|effort| format!(" with effort {effort:?}").to_lowercase()));
+    format!("{words}, up to {} tokens long", setup.reply_room(setup.context))
 }

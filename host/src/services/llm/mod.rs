@@ -2,6 +2,7 @@
 //!
 //! Asking:
 //! - [`config`]: which model the user chose, and whether it is asked or replayed.
+//! - [`name`], [`setup`]: what `--model` names, and the settings that a recording holds.
 //! - [`model`]: a model that is asked one question at a time, as by the search.
 //! - [`shared`]: a model that many threads ask at once, as in `blackbox`.
 //! - [`exchange`]: a question and its reply, in no vendor's format.
@@ -9,7 +10,9 @@
 //! - [`schema`]: builds the JSON schema that a reply must fit.
 //! - [`mod@salvage`]: finds the usable JSON in a chatty or broken reply.
 //!
-//! Reaching a server:
+//! Reaching a live model:
+//! - [`connection`]: the way to it, which is a server or a program.
+//! - [`program`]: runs a local program for each question.
 //! - [`provider`]: the vendors, their addresses and their keys.
 //! - [`client`]: sends a question over HTTP, and retries.
 //! - [`wire`]: each vendor's format of requests and replies.
@@ -23,6 +26,10 @@
 
 mod client;
 mod config;
+mod connection;
+mod name;
+mod program;
+mod setup;
 mod exchange;
 mod journal;
 mod meter;
@@ -42,8 +49,10 @@ pub use self::exchange::{Ending, Question, Unanswered};
 pub use self::meter::{Meter, Usage};
 pub use self::model::Model;
 pub use self::prompts::{Prompts, Templates};
-pub use self::provider::{ModelName, Server};
-pub use self::recording::{FILE_NAME as RECORDING_FILE_NAME, Recording, Setup};
+pub use self::connection::Connection;
+pub use self::name::ModelName;
+pub use self::setup::{Effort, Setup};
+pub use self::recording::{FILE_NAME as RECORDING_FILE_NAME, FORMAT as RECORDING_FORMAT, Recording};
 pub use self::salvage::{Object, salvage, without_thinking};
 pub use self::shared::SharedModel;
 pub use self::tokens::estimate_tokens;

@@ -1,10 +1,9 @@
-//! Which model to ask, where its server is, and the key for it.
+//! The vendors of models, where their servers are, and the keys for them.
 
 use std::fmt;
 
 use anyhow::Result;
 use reqwest::Url;
-use serde::{Deserialize, Serialize};
 
 use crate::sys::error::bad_input;
 
@@ -17,6 +16,8 @@ pub enum Provider {
 }
 
 const OLLAMA_PORT: u16 = 11434;
+/// Ollama's own hosted service. Its clients reach this bare host by HTTPS, and not on the usual port.
+const OLLAMA_CLOUD: &str = "ollama.com";
 
 /// The conventions of a provider's own service and tools.
 struct Vendor {
@@ -33,7 +34,7 @@ struct Vendor {
 impl Provider {
     const ALL: [Self; 4] = [Self::OpenAi, Self::Anthropic, Self::Gemini, Self::Ollama];
 
-    fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|provider| provider.vendor().name == name)
     }
 
@@ -74,16 +75,6 @@ impl Provider {
         }
     }
 
-    /// In tokens. Ollama's is small, because it sets memory aside for the whole context.
-    pub fn default_context(self) -> u64 {
-        if self == Self::Ollama { 8192 } else { 32_768 }
-    }
-
-    /// Ollama queues calls by default, and their wait would count against the time-out.
-    pub fn default_calls_at_once(self) -> usize {
-        if self == Self::Ollama { 1 } else { 4 }
-    }
-
     pub fn key_variable(self) -> &'static str {
         self.vendor().key_variables[0]
     }
@@ -109,41 +100,23 @@ impl Provider {
             return Url::parse(base).ok();
         }
         let mut url = Url::parse(&format!("http://{base}")).ok()?;
-        if self == Self::Ollama && !base.contains(':') {
+        if self == Self::Ollama && url.host_str() == Some(OLLAMA_CLOUD) && url.port().is_none() {
+            url.set_scheme("https").ok()?;
+        } else if self == Self::Ollama && !base.contains(':') {
             url.set_port(Some(OLLAMA_PORT)).ok()?;
         }
         Some(url)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct ModelName {
+/// A model as its server knows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServedModel {
     pub provider: Provider,
     pub name: String,
 }
 
-impl TryFrom<String> for ModelName {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        if let Some((prefix, name)) = text.split_once(':')
-            && let Some(provider) = Provider::named(prefix)
-            && !name.is_empty()
-        {
-            return Ok(Self { provider, name: name.into() });
-        }
-        Err("give openai:NAME, anthropic:NAME, gemini:NAME or ollama:NAME")
-    }
-}
-
-impl From<ModelName> for String {
-    fn from(model: ModelName) -> Self {
-        model.to_string()
-    }
-}
-
-impl fmt::Display for ModelName {
+impl fmt::Display for ServedModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.provider.vendor().name, self.name)
     }
@@ -224,6 +197,7 @@ fn a_base_url_may_be_given_with_or_without_its_version_and_route() {
         (Anthropic, "http://h/proxy", "http://h/proxy/v1/messages"),
         (Anthropic, "http://h/v1/", "http://h/v1/messages"),
         (Ollama, "h", "http://h:11434/api/chat"),
+        (Ollama, "ollama.com", "https://ollama.com/api/chat"),
         (Ollama, "h:7/v1", "http://h:7/api/chat"),
     ] {
         assert_eq!(provider.route_under(base).unwrap().as_str(), expected);

@@ -7,50 +7,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::exchange::{Question, Reply};
-use super::prompts::Templates;
-use super::provider::ModelName;
+use super::setup::Setup;
 use crate::sys::error::bad_input;
 use crate::sys::json::{json_lines, parse_line, refuse_newer};
 
 pub const FILE_NAME: &str = "recording.jsonl";
-const FORMAT: u64 = 1;
-/// By default the reply gets one part in this many of the context. Whatever the user sets, the
-/// question gets at least as much.
-const REPLY_SHARE: u64 = 4;
+pub const FORMAT: u64 = 2;
 const REMEDY: &str = "Restore it, or run with --model again";
-
-/// All settings of the model that shape its questions.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Setup {
-    pub model: ModelName,
-    pub context: u64,
-    pub max_calls: u64,
-    pub max_tokens: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub max_reply: Option<u64>,
-    pub temperature: Option<f64>,
-    pub prompts: Templates,
-}
-
-impl Setup {
-    /// The tokens that are kept for the reply. `context` is the setup's, or less if the server has
-    /// turned out to have less.
-    pub fn reply_room(&self, context: u64) -> u64 {
-        let share = context / REPLY_SHARE;
-        match self.max_reply {
-            Some(wanted) => wanted.min(context - share),
-            None => share,
-        }
-    }
-}
-
-/// The first line of a recording.
-#[derive(Serialize)]
-struct Heading {
-    format: u64,
-    #[serde(flatten)]
-    setup: Setup,
-}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Exchange {
@@ -65,7 +28,7 @@ pub fn to_bytes<'a>(
     setup: &Setup,
     exchanges: impl Iterator<Item = &'a Exchange>,
 ) -> Result<Vec<u8>> {
-    let mut lines = vec![serde_json::to_string(&Heading { format: FORMAT, setup: setup.clone() })?];
+    let mut lines = vec![serde_json::to_string(setup)?];
     for exchange in exchanges {
         lines.push(serde_json::to_string(exchange)?);
     }
@@ -78,6 +41,8 @@ pub struct Recording {
     pub path: PathBuf,
     /// The exchanges that have not been replayed yet.
     pub(super) exchanges: Vec<Exchange>,
+    /// An earlier release made it, and so asked other questions than this one does.
+    pub(super) is_from_earlier_release: bool,
 }
 
 impl Recording {
@@ -91,23 +56,35 @@ impl Recording {
             )
         })?;
         let (setup, exchanges) = parse(&file, &bytes)?;
-        Ok((setup, Self { path, exchanges }))
+        let is_from_earlier_release = setup.format < FORMAT;
+        Ok((setup, Self { path, exchanges, is_from_earlier_release }))
     }
 
-    pub fn take_reply(&mut self, question: &Question, call: u64) -> Result<Reply> {
-        if let Some(at) = self.exchanges.iter().position(|known| known.request == *question) {
-            return Ok(self.exchanges.remove(at).reply);
+    /// The exchange that answers a question. That of an earlier release is the next one of the same
+    /// kind, and `None` once there is no more.
+    pub fn take(&mut self, question: &Question, call: u64) -> Result<Option<Exchange>> {
+        let mut requests = self.exchanges.iter().map(|known| &known.request);
+        let at = match self.is_from_earlier_release {
+            true => requests.position(|request| wanted_by(request) == wanted_by(question)),
+            false => requests.position(|request| request == question),
+        };
+        if at.is_none() && !self.is_from_earlier_release {
+            let nearest = self.exchanges.first();
+            return Err(not_recorded(&self.path, &call.to_string(), nearest, question));
         }
-        Err(not_recorded(&self.path, &call.to_string(), self.exchanges.first(), question))
+        Ok(at.map(|at| self.exchanges.remove(at)))
     }
+}
+
+/// What a question asks for, such as `tests` or `rewrites`.
+fn wanted_by(question: &Question) -> &serde_json::Value {
+    &question.schema["required"]
 }
 
 pub fn parse(file: &Path, bytes: &[u8]) -> Result<(Setup, Vec<Exchange>)> {
     let mut lines = json_lines(bytes);
     let first = lines.next().unwrap_or_default();
     refuse_newer(file, first.1, FORMAT)?;
-    // This is not read as a `Heading`, because serde_json cannot read a fraction, such as the
-    // temperature, through `flatten`.
     let mut setup: Setup = parse_line(file, first, REMEDY)?;
     setup.prompts.add_missing();
     Ok((setup, lines.map(|line| parse_line(file, line, REMEDY)).collect::<Result<_>>()?))

@@ -34,6 +34,8 @@ pub enum Class {
     Transient,
     /// A local server is still reading its model, which can take minutes.
     Loading,
+    /// The vendor has more requests than it can serve. That too can last for minutes.
+    Overloaded,
     TooLong,
 }
 
@@ -80,9 +82,18 @@ impl ServerError {
             // The word "quota" would not do, since Gemini also uses it for a transient rate limit.
             429 if self.mentions(&["insufficient_quota"]) => Class::Permanent,
             503 if self.mentions(&["loading"]) => Class::Loading,
+            529 => Class::Overloaded,
+            503 if self.mentions(&["overloaded"]) => Class::Overloaded,
             408 | 409 | 429 | 500.. if !self.is_bad_request() => Class::Transient,
             _ => Class::Permanent,
         }
+    }
+
+    /// Whether it says that the request allows a longer reply than this model can write.
+    pub fn objects_to_reply_limit(&self) -> bool {
+        let limits = ["max_tokens", "max_completion_tokens", "maxoutputtokens", "max_output_tokens"];
+        let excesses = ["too large", "maximum", "at most", "less than", "range", "exceed"];
+        self.is_bad_request() && self.mentions(&limits) && self.mentions(&excesses)
     }
 
     /// The size of the server's context, if the error states it.

@@ -10,19 +10,19 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use anyhow::{Result, anyhow};
 use sha2::{Digest, Sha256};
 
-use super::client::Client;
 use super::config::{Access, ModelConfig};
+use super::connection::Connection;
 use super::exchange::{Ending, Question, Reply, Unanswered};
 use super::journal::Journal;
 use super::meter::{Meter, Usage};
 use super::prompts::Prompts;
-use super::recording::{self, Exchange, Setup};
-use super::wire::RequestOptions;
+use super::recording::{self, Exchange};
+use super::setup::Setup;
 use crate::sys::error::{Interrupted, bad_input};
 use crate::sys::interrupt;
 use crate::sys::outdir::OutDir;
 
-/// After this many failed calls in a row the server is taken to be down, and the run stops.
+/// After this many calls in a row that failed, or whose replies were empty or refused, the run stops.
 const FAILURES_IN_A_ROW: usize = 6;
 
 pub struct Answer {
@@ -41,8 +41,8 @@ impl Answer {
 
 struct State {
     journal: Journal,
-    /// Each call takes a client from here, so their number limits the concurrent calls.
-    idle: Vec<Client>,
+    /// Each call takes a connection from here, so their number limits the concurrent calls.
+    idle: Vec<Connection>,
     /// What this process has spent. Replies from a recording cost nothing.
     spent: Usage,
     /// The number of calls that are waiting for their reply.
@@ -55,16 +55,20 @@ struct State {
 
 impl State {
     fn count_failures(&mut self, reply: &Reply, has_failed_before: bool) {
-        if reply.ending != Ending::Failed {
+        let failure = match reply.ending {
+            Ending::Failed => Some(reply.text.clone()),
+            _ => reply.why_useless().map(|why| format!("the model keeps giving no answer: {why}")),
+        };
+        let Some(failure) = failure else {
             self.failures_in_a_row = 0;
             return;
-        }
+        };
         // A resumed run first repeats the requests that failed. If the server always rejects those,
         // counting them would stop the run before it reached any new one.
         if !has_failed_before {
             self.failures_in_a_row += 1;
         }
-        self.last_failure.clone_from(&reply.text);
+        self.last_failure = failure;
     }
 }
 
@@ -86,10 +90,9 @@ impl SharedModel {
     ) -> Result<Self> {
         let mut earlier = Journal::found_in(out, &setup)?;
         let (journal, idle, replayed) = match access {
-            Access::Live { server, timeout } => {
-                let client = Client::new(setup.model.clone(), server, timeout)?;
+            Access::Live(connection) => {
                 earlier.save(&setup, out)?;
-                (earlier, vec![client; at_once], None)
+                (earlier, vec![connection; at_once], None)
             }
             Access::Replay(recording) => {
                 let journal = Journal::of(recording.exchanges, &recording.path)?;
@@ -125,7 +128,7 @@ impl SharedModel {
 
     /// The failure of one call is an [`Answer`] too. `Err` means that the run cannot go on.
     pub fn ask(&self, label: &str, question: Question) -> Result<Answer> {
-        let Setup { context, temperature, .. } = self.setup;
+        let context = self.setup.context;
         let reply_tokens = self.setup.reply_room(context);
         let most_tokens = question.tokens() + reply_tokens;
 
@@ -147,14 +150,14 @@ impl SharedModel {
             return Err(recording::not_recorded(path, label, nearest, &question));
         }
 
-        let mut client = self.start_call(state, most_tokens)?;
-        let options = RequestOptions { reply_tokens, context, temperature, seed: seed_of(label) };
-        let reply = match client.ask(&question, options, &self.meter, &interrupt::received) {
+        let (mut connection, reasoning_tokens) = self.start_call(state, most_tokens)?;
+        let options = self.setup.request(reply_tokens, reasoning_tokens, bits_of(label));
+        let reply = match connection.ask(&question, options, &self.meter, &interrupt::received) {
             Ok(reply) => Ok(reply),
             Err(Unanswered::Failed(error)) => Ok(Reply::failed(format!("{error:#}"))),
             Err(_) => Err(Interrupted),
         };
-        let mut state = self.end_call(client, most_tokens);
+        let mut state = self.end_call(connection, most_tokens + reasoning_tokens);
 
         let reply = reply?;
         let answer = Answer::of(&question, &reply, reply_tokens);
@@ -165,27 +168,27 @@ impl SharedModel {
         Ok(answer)
     }
 
-    /// Waits until a client is free and the budgets are sure to cover a call of up to `most`
-    /// tokens.
-    fn start_call(&self, mut state: MutexGuard<'_, State>, most: u64) -> Result<Client> {
+    /// Waits until a connection is free and the budgets are sure to cover a call of up to `most`
+    /// tokens. It also returns how many more the call may spend on reasoning.
+    fn start_call(&self, mut state: MutexGuard<'_, State>, most: u64) -> Result<(Connection, u64)> {
         let Setup { max_calls, max_tokens, .. } = self.setup;
         loop {
             if state.failures_in_a_row >= FAILURES_IN_A_ROW {
                 return Err(anyhow!("{}", state.last_failure));
             }
             let has_calls = state.spent.calls + state.under_way < max_calls;
-            let has_tokens =
-                state.spent.tokens().saturating_add(state.reserved_tokens + most) <= max_tokens;
+            let committed = state.spent.tokens().saturating_add(state.reserved_tokens + most);
             if has_calls
-                && has_tokens
-                && let Some(client) = state.idle.pop()
+                && let Some(spare) = max_tokens.checked_sub(committed)
+                && let Some(connection) = state.idle.pop()
             {
+                let reasoning = self.setup.first_reasoning_room().min(spare);
                 state.under_way += 1;
-                state.reserved_tokens += most;
+                state.reserved_tokens += most + reasoning;
                 self.meter.set_doing(Some("waiting".into()));
-                return Ok(client);
+                return Ok((connection, reasoning));
             }
-            // Only the end of another call can free a client or reserved tokens.
+            // Only the end of another call can free a connection or reserved tokens.
             if state.under_way == 0 {
                 let budget = if has_calls {
                     format!(
@@ -204,9 +207,9 @@ impl SharedModel {
 
     /// Gives back what [`Self::start_call`] took. The caller must add the call's real cost before
     /// it drops the lock, or another call could overspend.
-    fn end_call(&self, client: Client, reserved_tokens: u64) -> MutexGuard<'_, State> {
+    fn end_call(&self, connection: Connection, reserved_tokens: u64) -> MutexGuard<'_, State> {
         let mut state = self.lock();
-        state.idle.push(client);
+        state.idle.push(connection);
         state.under_way -= 1;
         state.reserved_tokens -= reserved_tokens;
         self.call_ended.notify_all();
@@ -221,11 +224,11 @@ impl SharedModel {
 
     /// What the user should know about how the server took the requests.
     pub fn notes(&self) -> BTreeSet<String> {
-        self.lock().idle.iter().flat_map(Client::notes).collect()
+        self.lock().idle.iter().flat_map(Connection::notes).collect()
     }
 }
 
-fn seed_of(label: &str) -> u32 {
+fn bits_of(label: &str) -> u32 {
     let hash = Sha256::digest(label);
-    RequestOptions::seed_from(u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
+    u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
 }

@@ -2,44 +2,67 @@
 
 use serde_json::{Value, json};
 
-use super::exchange::{Ending, Question, Reply};
-use super::provider::{ModelName, Provider};
+use super::exchange::{Ending, Question, Reply, RequestOptions, Sampling};
+use super::provider::{Provider, ServedModel};
+use super::setup::Effort;
 
-/// What a request holds beside the question.
-#[derive(Clone, Copy)]
-pub struct RequestOptions {
-    pub reply_tokens: u64,
-    pub context: u64,
-    pub temperature: Option<f64>,
-    pub seed: u32,
+/// A field that a request can do without.
+pub struct OptionalField {
+    /// A dot leads into an inner object.
+    pub name: &'static str,
+    /// The phrases by which a server rejects it.
+    pub phrases: &'static [&'static str],
+    /// Leaving it out changes the replies.
+    pub is_noticeable: bool,
 }
 
-impl RequestOptions {
-    /// A seed of 31 bits, so that it also fits a signed integer.
-    pub fn seed_from(bits: u32) -> u32 {
-        bits >> 1
-    }
+const fn technical(name: &'static str, phrases: &'static [&'static str]) -> OptionalField {
+    OptionalField { name, phrases, is_noticeable: false }
 }
 
-/// The fields that a request can do without, each with the phrases by which a server rejects it.
-pub const OPTIONAL_FIELDS: [(&str, &[&str]); 8] = [
-    ("max_tokens", &["max_tokens"]),
-    ("max_completion_tokens", &["max_completion_tokens"]),
-    ("cache_prompt", &["cache_prompt"]),
-    ("seed", &["seed"]),
-    ("temperature", &["temperature"]),
-    ("response_format", &["response_format", "schema"]),
-    ("output_config", &["output_config", "output format", "schema"]),
-    ("format", &["schema"]),
+const fn noticeable(name: &'static str, phrases: &'static [&'static str]) -> OptionalField {
+    OptionalField { name, phrases, is_noticeable: true }
+}
+
+/// An error is blamed on the first of these that it mentions.
+pub const OPTIONAL_FIELDS: [OptionalField; 13] = [
+    technical("max_tokens", &["max_tokens"]),
+    technical("max_completion_tokens", &["max_completion_tokens"]),
+    technical("cache_prompt", &["cache_prompt"]),
+    technical("seed", &["seed"]),
+    noticeable("temperature", &["temperature"]),
+    noticeable("top_p", &["top_p"]),
+    noticeable("reasoning_effort", &["effort", "thinking"]),
+    noticeable("output_config.effort", &["effort"]),
+    noticeable("thinking", &["thinking"]),
+    noticeable("think", &["think"]),
+    // Gemini says no more than "invalid argument" of a schema that it cannot use.
+    noticeable("response_format", &["response_format", "schema", "invalid argument"]),
+    noticeable("output_config.format", &["output_config", "output format", "schema"]),
+    noticeable("format", &["schema"]),
 ];
 
 /// Whether `body` has this field and may lose it. Of the two limits on the reply, one must stay.
 pub fn can_do_without(body: &Value, field: &str) -> bool {
-    let has = |field: &str| body.get(field).is_some();
+    let has = |field: &str| body.pointer(&format!("/{}", field.replace('.', "/"))).is_some();
     if field.starts_with("max_") {
         has("max_tokens") && has("max_completion_tokens")
     } else {
         has(field)
+    }
+}
+
+/// Takes a field out of a request, and also the inner object that this leaves empty.
+pub fn leave_out(body: &mut Value, field: &str) {
+    let Some(fields) = body.as_object_mut() else { return };
+    if let Some((outer, inner)) = field.split_once('.') {
+        let Some(object) = fields.get_mut(outer) else { return };
+        leave_out(object, inner);
+        if *object == json!({}) {
+            fields.shift_remove(outer);
+        }
+    } else {
+        fields.shift_remove(field);
     }
 }
 
@@ -56,7 +79,7 @@ pub fn headers(provider: Provider, key: Option<&str>) -> Vec<(&'static str, Stri
 
 /// `is_custom` says that the server is not the vendor's, and only speaks the vendor's format.
 pub fn body(
-    model: &ModelName,
+    model: &ServedModel,
     is_custom: bool,
     question: &Question,
     options: RequestOptions,
@@ -67,25 +90,37 @@ pub fn body(
         Provider::OpenAi => openai_body(&model.name, question, "max_completion_tokens", options),
         Provider::Gemini => openai_body(&model.name, question, "max_tokens", options),
     };
-    if question.schema.is_null()
-        && let Some(fields) = body.as_object_mut()
-    {
-        let schema_fields = ["output_config", "format", "response_format"];
-        fields.retain(|field, _| !schema_fields.contains(&field.as_str()));
+    if question.schema.is_null() {
+        for field in ["output_config.format", "format", "response_format"] {
+            leave_out(&mut body, field);
+        }
     }
     if model.provider == Provider::OpenAi && is_custom {
         // In this format Ollama knows only the older name of the limit. llama-server gives the same
         // reply for the same seed only with its cache off.
-        body["max_tokens"] = options.reply_tokens.into();
+        body["max_tokens"] = options.most_written().into();
         body["seed"] = options.seed.into();
         body["cache_prompt"] = false.into();
     }
-    if let Some(temperature) = options.temperature {
-        let parent =
-            if model.provider == Provider::Ollama { &mut body["options"] } else { &mut body };
-        parent["temperature"] = temperature.into();
-    }
+    add_sampling(&mut body, model.provider, options.sampling);
     body
+}
+
+fn add_sampling(body: &mut Value, provider: Provider, sampling: Sampling) {
+    for (name, value) in [("temperature", sampling.temperature), ("top_p", sampling.top_p)] {
+        if let Some(value) = value {
+            let parent = if provider == Provider::Ollama { &mut body["options"] } else { &mut *body };
+            parent[name] = value.into();
+        }
+    }
+    let Some(effort) = sampling.effort else { return };
+    match (provider, effort) {
+        (Provider::Anthropic, Effort::None) => body["thinking"] = json!({"type": "disabled"}),
+        (Provider::Anthropic, _) => body["output_config"]["effort"] = json!(effort),
+        (Provider::Ollama, Effort::None) => body["think"] = false.into(),
+        (Provider::Ollama, _) => body["think"] = json!(effort),
+        (Provider::OpenAi | Provider::Gemini, _) => body["reasoning_effort"] = json!(effort),
+    }
 }
 
 fn messages(Question { system, user, .. }: &Question) -> Value {
@@ -96,7 +131,7 @@ fn anthropic_body(model: &str, question: &Question, options: RequestOptions) -> 
     let Question { system, user, schema } = question;
     json!({
         "model": model,
-        "max_tokens": options.reply_tokens,
+        "max_tokens": options.most_written(),
         "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
         "messages": [{"role": "user", "content": user}],
         "output_config": {"format": {"type": "json_schema", "schema": without_bounds(schema)}},
@@ -104,7 +139,7 @@ fn anthropic_body(model: &str, question: &Question, options: RequestOptions) -> 
 }
 
 fn ollama_body(model: &str, question: &Question, options: RequestOptions) -> Value {
-    let RequestOptions { context, reply_tokens, seed, .. } = options;
+    let context = options.context + options.reasoning_tokens;
     json!({
         "model": model,
         "messages": messages(question),
@@ -113,7 +148,7 @@ fn ollama_body(model: &str, question: &Question, options: RequestOptions) -> Val
         // Without these two, Ollama silently drops the start of a long prompt.
         "truncate": false,
         "shift": false,
-        "options": {"num_ctx": context, "num_predict": reply_tokens, "seed": seed},
+        "options": {"num_ctx": context, "num_predict": options.most_written(), "seed": options.seed},
     })
 }
 
@@ -129,7 +164,7 @@ fn openai_body(
         "model": model,
         "messages": messages(question),
         "response_format": {"type": "json_schema", "json_schema": schema},
-        limit_field: options.reply_tokens,
+        limit_field: options.most_written(),
     })
 }
 
@@ -180,9 +215,12 @@ fn anthropic_reply(json: &Value) -> Option<Reply> {
     // `input_tokens` leaves out what was written to the cache or read from it.
     let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"];
     let cached = cached.into_iter().filter_map(usage).fold(0, u64::saturating_add);
+    let ending = ending(&json["stop_reason"]);
+    let content = json.get("content")?;
+    let text = if ending == Ending::Refused { &json["stop_details"]["explanation"] } else { content };
     Some(Reply {
-        text: text_of(json.get("content")?),
-        ending: ending(&json["stop_reason"]),
+        text: text_of(text),
+        ending,
         input_tokens: usage("input_tokens").map(|uncached| uncached.saturating_add(cached)),
         output_tokens: usage("output_tokens"),
         context: None,

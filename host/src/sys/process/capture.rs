@@ -64,6 +64,16 @@ pub fn run_subject(
     })
 }
 
+/// Like [`run`], but the caller says when the time is up.
+pub fn run_while_wanted(
+    command: &mut Command,
+    stdin: &[u8],
+    max_stdout: usize,
+    is_overdue: &dyn Fn() -> bool,
+) -> Result<Finished> {
+    run_until(command, stdin, max_stdout, |_, _| is_overdue())
+}
+
 fn run_until(
     command: &mut Command,
     stdin: &[u8],

@@ -15,7 +15,7 @@ mod parallel;
 mod procfs;
 
 pub use self::affinity::OnOneCore;
-pub use self::capture::{Ending, Finished, run, run_subject};
+pub use self::capture::{Ending, Finished, run, run_subject, run_while_wanted};
 pub use self::group::Group;
 pub use self::orphans::OrphanReaper;
 pub use self::parallel::{
