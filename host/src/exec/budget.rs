@@ -110,8 +110,13 @@ impl Budget {
         if !self.excuses_waits {
             return wait(&|| self.is_cut_off());
         }
+        self.without_the_clock(|| wait(&interrupt::received))
+    }
+
+    /// Does something that is no part of the search, and so does not count against its time.
+    pub fn without_the_clock<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();
-        let result = wait(&interrupt::received);
+        let result = work();
         self.deadline = self.deadline.map(|deadline| deadline + started.elapsed());
         result
     }

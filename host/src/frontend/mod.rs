@@ -10,7 +10,7 @@
 //! - [`worker_image`]: what the executor must know about a worker.
 //! - [`flow`]: turns the counters of a run into the branches and lines that it reached.
 //! - [`focus`]: the part of a subject that new tests are wanted for.
-//! - [`mutants`], [`sanitizers`], [`scaffolding`]: what only some languages offer.
+//! - [`mutants`], [`sanitizers`], [`scaffolding`], [`test_code`]: what only some languages offer.
 //!
 //! The languages:
 //! - [`languages`]: picks the front end for a language.
@@ -38,6 +38,7 @@ pub mod scaffolding;
 mod source;
 pub mod source_index;
 mod subject;
+pub mod test_code;
 mod worker_image;
 
 #[cfg(test)]

@@ -19,6 +19,8 @@ pub type Position = (usize, usize);
 /// Something uncovered. Prompt templates use the names of these fields.
 #[derive(Clone, Default, Serialize)]
 pub struct QuotedGap {
+    /// The name of its file, without the folder.
+    pub file: String,
     pub function: String,
     pub line: usize,
     pub text: String,
@@ -29,13 +31,19 @@ pub struct QuotedGap {
     pub count: usize,
     /// The operands of the condition that have only ever had one value, where they can be told.
     pub parts: Vec<String>,
-    /// An input that gets to the condition.
+    /// An input that gets to the condition, or the number of the example that does.
     pub reached_by: Option<String>,
     #[serde(skip)]
     pub position: Position,
     /// A branch of the condition that was taken. An input that takes it gets to the condition.
     #[serde(skip)]
     pub taken_branch: Option<usize>,
+    /// The last line of a stretch, counted from 0.
+    #[serde(skip)]
+    pub last_line: usize,
+    /// It is a stretch, and all the code of its function.
+    #[serde(skip)]
+    pub is_whole_function: bool,
 }
 
 /// Maps the places that the coverage tool reports to lines of the documents. The two differ in
@@ -113,10 +121,13 @@ impl SourceIndex {
         }
     }
 
-    /// The reached conditions that have an untaken branch, and then the lines that never ran.
-    pub fn gaps(&self, flow: &Flow, reached: &GoalSet) -> Vec<QuotedGap> {
-        let mut gaps = self.open_conditions(flow, reached);
-        gaps.extend(self.unreached_stretches(flow, reached));
+    /// The reached conditions that have an untaken branch, and then the lines that never ran. Goals
+    /// that are `settled`, or that the coverage tool does not count, are no gaps.
+    pub fn gaps(&self, flow: &Flow, reached: &GoalSet, settled: &GoalSet) -> Vec<QuotedGap> {
+        let mut unwanted = GoalSet::union_of([settled, flow.uncounted()]);
+        unwanted.difference_with(reached);
+        let mut gaps = self.open_conditions(flow, reached, &unwanted);
+        gaps.extend(self.unreached_stretches(flow, reached, &unwanted));
         gaps
     }
 
@@ -131,6 +142,7 @@ impl SourceIndex {
     fn gap_at(&self, position @ (document, line): Position) -> QuotedGap {
         let function = self.documents[document].function_at(line);
         QuotedGap {
+            file: self.documents[document].file_name().into(),
             function: function.map_or("", |function| function.name()).into(),
             line: line + 1,
             text: quote(&self.lines[document][line]),
@@ -139,7 +151,12 @@ impl SourceIndex {
         }
     }
 
-    fn open_conditions(&self, flow: &Flow, reached: &GoalSet) -> Vec<QuotedGap> {
+    fn open_conditions(
+        &self,
+        flow: &Flow,
+        reached: &GoalSet,
+        unwanted: &GoalSet,
+    ) -> Vec<QuotedGap> {
         let mut by_position: BTreeMap<Position, Vec<Range<usize>>> = BTreeMap::new();
         for branches in flow.decisions() {
             if let Some(position) = self.locate(flow.place_of_branch(branches.start)) {
@@ -155,7 +172,7 @@ impl SourceIndex {
                 }
             }
             decisions.sort_by_key(|branches| branches.start);
-            gaps.extend(self.open_condition(position, &decisions, reached));
+            gaps.extend(self.open_condition(position, &decisions, reached, unwanted));
         }
         gaps
     }
@@ -166,16 +183,19 @@ impl SourceIndex {
         position: Position,
         decisions: &[Range<usize>],
         reached: &GoalSet,
+        unwanted: &GoalSet,
     ) -> Option<QuotedGap> {
         let is_taken = |branch: &usize| reached.contains(Goal::Branch(*branch));
+        let is_wanted =
+            |branch: &usize| !is_taken(branch) && !unwanted.contains(Goal::Branch(*branch));
         let is_open = |branches: &Range<usize>| {
-            let taken = branches.clone().filter(is_taken).count();
-            taken > 0 && taken < branches.len()
+            branches.clone().any(|branch| is_taken(&branch))
+                && branches.clone().any(|branch| is_wanted(&branch))
         };
         let first_open = decisions.iter().find(|branches| is_open(branches))?;
         let mut gap = QuotedGap {
             is_condition: true,
-            count: decisions.iter().cloned().flatten().filter(|branch| !is_taken(branch)).count(),
+            count: decisions.iter().cloned().flatten().filter(is_wanted).count(),
             taken_branch: first_open.clone().find(is_taken),
             ..self.gap_at(position)
         };
@@ -193,18 +213,31 @@ impl SourceIndex {
     }
 
     /// Neighbouring lines of one function that never ran make a single gap.
-    fn unreached_stretches(&self, flow: &Flow, reached: &GoalSet) -> Vec<QuotedGap> {
+    fn unreached_stretches(
+        &self,
+        flow: &Flow,
+        reached: &GoalSet,
+        unwanted: &GoalSet,
+    ) -> Vec<QuotedGap> {
+        // A line has several goals if several sources include it. It has run if any is reached.
         let mut has_run = BTreeMap::new();
-        for line in 0..flow.line_count() {
+        for line in (0..flow.line_count()).filter(|&line| !unwanted.contains(Goal::Line(line))) {
             if let Some(position) = self.locate(flow.place_of_line(line)) {
-                has_run.insert(position, reached.contains(Goal::Line(line)));
+                *has_run.entry(position).or_insert(false) |= reached.contains(Goal::Line(line));
             }
         }
         let function_of = |(document, line): Position| {
             let function = self.documents[document].function_at(line);
             (document, function.map(|function| function.lines.start))
         };
-        let lines = Vec::from_iter(has_run);
+        // In Python a function's first line runs when the function is defined.
+        let has_been_entered = |(document, line): Position| {
+            let Some(function) = self.documents[document].function_at(line) else { return true };
+            let mut body =
+                has_run.range((document, function.lines.start + 1)..(document, function.lines.end));
+            body.any(|(_, &ran)| ran)
+        };
+        let lines: Vec<_> = has_run.iter().map(|(&position, &ran)| (position, ran)).collect();
         let stretches = lines.chunk_by(|&(one, one_ran), &(next, next_ran)| {
             !one_ran && !next_ran && function_of(one) == function_of(next)
         });
@@ -212,7 +245,13 @@ impl SourceIndex {
         for stretch in stretches {
             let (position, ran) = stretch[0];
             if !ran {
-                gaps.push(QuotedGap { count: stretch.len(), ..self.gap_at(position) });
+                let ((_, last_line), _) = stretch[stretch.len() - 1];
+                gaps.push(QuotedGap {
+                    count: stretch.len(),
+                    last_line,
+                    is_whole_function: !has_been_entered(position),
+                    ..self.gap_at(position)
+                });
             }
         }
         gaps

@@ -15,6 +15,7 @@ use super::judge::Judge;
 use super::mutants::{MutantChoice, MutantSet};
 use super::sanitizers::Sanitizers;
 use super::scaffolding::{ManualBuild, Scaffolding};
+use super::test_code::TestCode;
 use super::worker_image::{Isolation, WorkerImage};
 use crate::model::api::Api;
 use crate::model::coverage::{Coverage, Line, Place};
@@ -159,6 +160,9 @@ pub trait Build: Send + Sync {
     fn api(&self) -> Option<&Arc<Api>> {
         None
     }
+
+    /// `None` unless its tests call functions.
+    fn test_code(&self) -> Option<Box<dyn TestCode + '_>>;
 
     fn manual_build(&self) -> ManualBuild;
 

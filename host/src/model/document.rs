@@ -47,12 +47,14 @@ pub struct Condition {
     pub parts: Vec<String>,
 }
 
-/// A statement in braces, such as the body of a loop.
+/// The body of a function, a loop or the like.
 #[derive(Clone)]
 pub struct Block {
-    /// The lines up to its opening brace.
+    /// The lines up to its opening brace, or its colon.
     pub heading: Range<usize>,
-    pub last_line: usize,
+    pub body: Range<usize>,
+    /// The line of its closing brace, in a language that has one.
+    pub closing_line: Option<usize>,
 }
 
 /// A call that takes input.
@@ -82,6 +84,11 @@ pub fn filled_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl Document {
+    /// Its name without the folder, so that a prompt does not depend on where a run started.
+    pub fn file_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
         self.text.split(|&byte| byte == b'\n')
     }

@@ -186,7 +186,7 @@ fn untaken(
         return Ok(Vec::new());
     }
     let mut parts_by_position = BTreeMap::new();
-    for gap in index.gaps(subject.judge.flow(), reached) {
+    for gap in index.gaps(subject.judge.flow(), reached, &GoalSet::default()) {
         parts_by_position.entry(gap.position).or_insert(gap.parts);
     }
     let mut misses = near_misses::find(subject, tests)?;

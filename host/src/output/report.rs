@@ -129,6 +129,10 @@ pub struct ModelReport {
     pub usage: Usage,
     pub unique_inputs: usize,
     pub repeated_inputs: usize,
+    /// The number of tests that went back to the model with their mistakes.
+    pub tests_sent_back: usize,
+    /// The number of tests of which a part could not be read in the end.
+    pub tests_unread: usize,
     /// The number of unique inputs that came with an expected output.
     pub predictions: usize,
     /// The number of those for which the program really printed that.

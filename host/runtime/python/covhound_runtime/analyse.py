@@ -19,6 +19,7 @@ from . import interface
 from .drawing import encode_text
 from .instrument import Instrumenter, must_lead
 from .interface import FUNCTIONS, Describer, words
+from .outline import NO_BRANCH, excluded_lines, marked_lines, outline
 from .subject import FOLDER, module_name, read_json
 
 BAD_INPUT = 2
@@ -71,6 +72,7 @@ def new_interface(tree: ast.Module, request: dict[str, Any], describer: Describe
         functions=[describer.function(*known[name]) for name in names],
         classes={name: describer.constructor(node) for name, node in describer.hints.classes.items()},
         counted=names if request["named"] or request["excluded"] else None,
+        has_escapes=True,
     ) | {"is_script": False}
 
 
@@ -89,6 +91,7 @@ def extended(earlier: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     wanted = set(map(signature, new["functions"]))
     kept = [each if signature(each) in wanted else each | {"is_gone": True} for each in earlier["functions"]]
     known = {signature(each) for each in kept if not each.get("is_gone")}
+    new = new | {"has_escapes": earlier.get("has_escapes", False)}
     return new | interface.without_blanks(
         alias=earlier["alias"],
         functions=kept + [each for each in new["functions"] if signature(each) not in known],
@@ -102,7 +105,7 @@ def openings(tree: ast.Module, described: dict[str, Any], describer: Describer) 
     known, found, rng = interface.callables(tree), [], random.Random(0)
     for index, function in enumerate(described["functions"]):
         if function["name"] in known and "owner" not in function and "is_gone" not in function:
-            found += describer.openings(index, function, known[function["name"]][0])
+            found += describer.openings(described, index, known[function["name"]][0])
         for most in (1, 3, 3, 8, 8):
             found.append(([index, *(int(rng.random() * most) for _ in range(24))], b"ab c\n12\n" * (most > 1)))
     return found
@@ -114,19 +117,15 @@ def constants(tree: ast.Module) -> list[object]:
     return [node.value for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset))]
 
 
-def outline(tree: ast.Module) -> dict[str, Any]:
-    def span(node: Any, text: str) -> tuple[str, int, int]:
-        return text, node.lineno, node.end_lineno
-
-    nodes = list(ast.walk(tree))
-    tests = [span(node.test, ast.unparse(node.test)) for node in nodes if isinstance(node, (ast.If, ast.While))]
-    loops = [node for node in nodes if isinstance(node, (ast.For, ast.AsyncFor))]
-    tests += [span(node.iter, f"{ast.unparse(node.target)} in {ast.unparse(node.iter)}") for node in loops]
-    return {
-        "functions": [span(node, name) for name, (node, _) in interface.callables(tree).items()],
-        "conditions": sorted(tests, key=lambda test: test[1]),
-        "loops": len(loops) + sum(isinstance(node, (ast.While, ast.comprehension)) for node in nodes),
-    }
+def excused_counters(tree: ast.Module, lines: list[str], probed: Instrumenter) -> list[int]:
+    """Those of the lines and branches that coverage.py is told to leave out."""
+    excluded = excluded_lines(tree, lines)
+    undecided = excluded | marked_lines(lines, NO_BRANCH)
+    return [
+        *(counter for line, counter in probed.lines.items() if line in excluded),
+        *(counter for line, counters in probed.decisions if line in undecided for counter in counters),
+        *(counter for counter, line in probed.first_lines.items() if line in excluded),
+    ]
 
 
 def write_builds(source: str, path: str, is_script: bool) -> Instrumenter:
@@ -191,7 +190,8 @@ def main() -> None:
         "consults_chance": bool(used & CHANCE) or '"set"' in json.dumps(described),
         "function_count": sum(isinstance(node, FUNCTIONS) for node in nodes),
         "unused_ranges": sorted(set(request["ranges"]) - describer.ranges_used),
-        **outline(tree),
+        "excused": excused_counters(tree, source.split("\n"), probed),
+        **outline(tree, source.split("\n")),
     }
     with open(os.path.join(FOLDER, "facts.json"), "w", encoding="utf-8") as out:
         json.dump(facts, out)

@@ -67,7 +67,7 @@ class Log:
                     self.pair(site + (at << VARIANT_BIT), member, other, member == other)
 
     def note(self, text: str | bytes) -> int:
-        side = (encode_text(text) if isinstance(text, str) else text)[:LONGEST_OPERAND]
+        side = encode_text(text[:LONGEST_OPERAND])[:LONGEST_OPERAND]
         self.notes += side
         return len(side) << 32 | len(self.notes) - len(side)
 

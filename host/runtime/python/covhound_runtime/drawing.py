@@ -19,9 +19,16 @@ DEEPEST = 4
 LARGE = 1000
 
 
-def encode_text(text: str) -> bytes:
-    """A string is a line of stdin, so a NUL stands for a line break in it."""
-    return text.replace("\n", "\0").encode("utf-8", "ignore")
+def encode_text(text: str | bytes) -> bytes:
+    """A string is a line of stdin, so a NUL stands for a line break in it. 0xff leads the code of a NUL or of itself."""
+    data = text.encode("utf-8", "ignore") if isinstance(text, str) else text
+    return data.replace(b"\xff", b"\xff1").replace(b"\0", b"\xff0").replace(b"\n", b"\0")
+
+
+def decode_text(line: bytes, has_escapes: bool) -> bytes:
+    """In a suite of an earlier release, 0xff is always just that byte."""
+    data = line.removesuffix(b"\n").replace(b"\0", b"\n")
+    return data.replace(b"\xff0", b"\0").replace(b"\xff1", b"\xff") if has_escapes else data
 
 
 class Supply:
@@ -83,7 +90,7 @@ class Drawer:
         if kind in ("int", "float"):
             return spell(self.number(shape, site))
         if kind in ("str", "bytes"):
-            line = self.supply.line(site).removesuffix(b"\n").replace(b"\0", b"\n")
+            line = decode_text(self.supply.line(site), self.interface.get("has_escapes", False))
             return spell(line if kind == "bytes" else line.decode("utf-8", "ignore"))
         if kind == "choice":
             return str(shape[1][self.choose(len(shape[1]), site) if len(shape[1]) > 1 else 0])
@@ -118,32 +125,3 @@ class Drawer:
                 continue
             drawn.append((name, lead, self.draw(parameter["shape"], 3 * own_site, depth)))
         return drawn
-
-
-def encode(shape: Shape, value: object, values: list[float], text: bytearray) -> bool:
-    """Appends what makes `draw` give this value, and says whether the shape has room for it."""
-    kind = shape[0]
-    if kind == "union":
-        for at, option in enumerate(shape[1]):
-            if encode(option, value, [], bytearray()):
-                values.append(at)
-                return encode(option, value, values, text)
-    elif kind == "choice" and spell(value) in shape[1]:
-        values.extend([shape[1].index(spell(value))] * (len(shape[1]) > 1))
-        return True
-    elif kind in ("int", "float") and isinstance(value, (int, float)) and type(value).__name__ in ("int", kind):
-        values.append(value)
-        return abs(value) < 2**63
-    elif isinstance(value, (str, bytes)) and kind == type(value).__name__:
-        text += (encode_text(value) if isinstance(value, str) else value.replace(b"\n", b"\0")) + b"\n"
-        return True
-    elif kind == "fixed" and isinstance(value, tuple) and len(value) == len(shape[1]):
-        return all(encode(part, item, values, text) for part, item in zip(shape[1], value))
-    elif isinstance(value, (list, tuple, set, dict)) and kind == type(value).__name__:
-        for items in value.items() if isinstance(value, dict) else zip(value):
-            values.append(1)
-            if not all(encode(part, item, values, text) for part, item in zip(shape[1:], items)):
-                return False
-        values.append(0)
-        return True
-    return False

@@ -8,6 +8,7 @@ import itertools
 import keyword
 import re
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, Callable
 
@@ -20,6 +21,27 @@ MOST_CALLS = 20
 MOST_YIELDS = 20
 STDIN_SITE = 4091
 TAKEN = ("asyncio", "capsys", "give_stdin", "itertools", "pytest", "raised", "result", "self")
+
+
+def variable_for(class_name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name).lower()
+
+
+def peers_of(functions: list[dict[str, Any]], first: int) -> list[int]:
+    """The functions that a test may call after its first: those of the same class, or those that share globals."""
+    owner = functions[first].get("owner")
+    return [at for at, each in enumerate(functions) if each.get("owner") == owner and (owner or each.get("has_state"))]
+
+
+def chosen_functions(drawer: Drawer, functions: list[dict[str, Any]]) -> Iterator[int]:
+    """The index of each function that a test calls. Its arguments must be drawn before the next is asked for."""
+    at = drawer.choose(len(functions), 1)
+    peers = peers_of(functions, at)
+    for _ in range(MOST_CALLS):
+        yield at
+        if at not in peers or not drawer.goes_on(2):
+            return
+        at = peers[drawer.choose(len(peers), 3)]
 
 
 class DrawnStdin(io.RawIOBase):
@@ -108,27 +130,20 @@ class Driver:
             self.printed.truncate()
 
     def make_calls(self) -> None:
-        functions = self.subject.interface["functions"]
-        at = self.drawer.choose(len(functions), 1)
-        self.may_change_state = functions[at].get("has_state", False)
-        owner, target = functions[at].get("owner"), self.alias
-        if owner:
-            target = self.new_name(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", owner).lower())
-            constructor = {"name": owner, "parameters": self.subject.interface["classes"][owner], "is_guessed": True}
-            if not self.call(constructor, self.alias, len(functions), target):
-                return
-        peers = [
-            at for at, each in enumerate(functions) if each.get("owner") == owner and (owner or each.get("has_state"))
-        ]
-        for _ in range(MOST_CALLS):
-            function = functions[at]
+        functions, target = self.subject.interface["functions"], self.alias
+        for nth, at in enumerate(chosen_functions(self.drawer, functions)):
+            function, owner = functions[at], functions[at].get("owner")
+            if nth == 0:
+                self.may_change_state = function.get("has_state", False)
+            if nth == 0 and owner:
+                target, parameters = self.new_name(variable_for(owner)), self.subject.interface["classes"][owner]
+                constructor = {"name": owner, "parameters": parameters, "is_guessed": True}
+                if not self.call(constructor, self.alias, len(functions), target):
+                    return
             if function.get("is_gone"):
                 raise Unfit
             if function["name"] != "__init__" and not self.call(function, target, at):
                 return
-            if at not in peers or not self.drawer.goes_on(2):
-                return
-            at = peers[self.drawer.choose(len(peers), 3)]
 
     def new_name(self, wanted: str) -> str:
         if keyword.iskeyword(wanted) or hasattr(builtins, wanted) or wanted in TAKEN:

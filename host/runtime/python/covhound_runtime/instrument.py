@@ -39,6 +39,8 @@ class Instrumenter(ast.NodeTransformer):
         self.counters = 0
         # Each with its line.
         self.decisions: list[tuple[int, list[int]]] = []
+        # For the counter of each way that has a statement, the line of its first.
+        self.first_lines: dict[int, int] = {}
         self.lines: dict[int, int] = {}
         self.extras: list[tuple[int, int]] = []
         self.sites_on_line: Counter[int] = Counter()
@@ -54,6 +56,8 @@ class Instrumenter(ast.NodeTransformer):
     def decide(self, line: int, *ways: list[ast.stmt]) -> None:
         self.decisions.append((line, self.new_counters(len(ways))))
         for way, counter in zip(ways, self.decisions[-1][1]):
+            if written := [node.lineno for node in way if hasattr(node, "lineno")]:
+                self.first_lines[counter] = written[0]
             way.insert(0, count(counter))
 
     def site(self, node: ast.expr) -> int:

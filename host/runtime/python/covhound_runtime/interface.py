@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import keyword
 from typing import Any, Union
 
 from . import shapes
-from .drawing import Shape, encode
+from .drawing import Shape
 from .driver import TAKEN
+from .encoding import Encoder, Misfit
 from .examples import leading_literal, samples
 from .instrument import is_main_guard
 from .usage import Usage
@@ -166,17 +168,18 @@ class Describer:
                 )
         return parameters
 
-    def openings(self, index: int, function: dict[str, Any], node: Function) -> list[tuple[list[float], bytes]]:
-        """Inputs that call it with its samples."""
-        found = []
-        for sample in self.samples(node, [each["name"] for each in function["parameters"]]):
-            values: list[float] = [index]
-            text = bytearray()
-            for each in function["parameters"]:
-                values += [int(each["name"] in sample)] * each.get("is_optional", False)
-                if each["name"] in sample and not encode(each["shape"], sample[each["name"]], values, text):
-                    break
-            found.append((values, bytes(text)))
+    def openings(self, described: dict[str, Any], index: int, node: Function) -> list[tuple[list[float], bytes]]:
+        """Inputs that call a function with its samples, or with as many of their arguments as fit."""
+        found, parameters = [], described["functions"][index]["parameters"]
+        for sample in self.samples(node, [each["name"] for each in parameters]):
+            encoder = Encoder(described)
+            encoder.values.append(index)
+            with contextlib.suppress(Misfit):
+                for each in parameters:
+                    encoder.values += [int(each["name"] in sample)] * each.get("is_optional", False)
+                    if each["name"] in sample:
+                        encoder.value(each["shape"], sample[each["name"]])
+            found.append((encoder.values, encoder.text))
         return found
 
 

@@ -25,7 +25,9 @@ pub fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn top_p(text: &str) -> Result<f64, &'static str> {
-    finite_number(text).filter(|&share| share > 0.0 && share <= 1.0).ok_or("give a number above 0, up to 1")
+    finite_number(text)
+        .filter(|&share| share > 0.0 && share <= 1.0)
+        .ok_or("give a number above 0, up to 1")
 }
 
 pub fn temperature(text: &str) -> Result<f64, &'static str> {

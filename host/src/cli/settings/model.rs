@@ -11,7 +11,8 @@ use crate::model::method::Method;
 use crate::research::{blackbox, reduce};
 use crate::search::prompter;
 use crate::services::llm::{
-    Access, Connection, Meter, ModelConfig, ModelName, Prompts, RECORDING_FORMAT, Recording, Setup, Templates,
+    Access, Connection, Meter, ModelConfig, ModelName, Prompts, RECORDING_FORMAT, Recording, Setup,
+    Templates,
 };
 use crate::sys::error::bad_input;
 

@@ -167,13 +167,18 @@ fn untested(library: &LibraryReport) -> Vec<String> {
 fn model(report: &ModelReport) -> Vec<String> {
     let mut lines = vec![format!("model     {}: {}", report.name, model_usage(&report.usage))];
     if report.usage.calls > 0 {
-        lines.push(format!(
-            "          {}, {} repeated; output predicted rightly for {} of {}",
-            counted(report.unique_inputs, "new input"),
-            report.repeated_inputs,
-            report.right_predictions,
-            report.predictions
-        ));
+        let inputs = counted(report.unique_inputs, "new input");
+        let mut line = format!("          {inputs}, {} repeated", report.repeated_inputs);
+        if report.predictions > 0 {
+            line += &format!(
+                "; output predicted rightly for {} of {}",
+                report.right_predictions, report.predictions
+            );
+        }
+        if report.tests_sent_back > 0 {
+            line += &format!("; {} sent back", counted(report.tests_sent_back, "test"));
+        }
+        lines.push(line);
     }
     lines
 }

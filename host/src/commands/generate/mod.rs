@@ -7,6 +7,7 @@
 //! - [`focus`], [`changed`], [`spans`]: work out which part of the subject needs new tests.
 //! - [`search`]: puts the search together that a method calls for.
 //! - [`model`]: the part of that which concerns a language model.
+//! - [`settled`]: what that model should not be asked about.
 //! - [`solve`]: proves what the search has left, and hands the solver's answers back to it.
 //! - [`snapshot`]: records what the sources are like, for the next run.
 //! - [`write`]: fills the output folder.
@@ -19,6 +20,7 @@ mod model;
 mod options;
 mod run;
 mod search;
+mod settled;
 mod snapshot;
 mod solve;
 mod spans;

@@ -17,7 +17,6 @@ use crate::exec::Executor;
 use crate::frontend::source_index::SourceIndex;
 use crate::frontend::{self, Subject};
 use crate::minimize::minimize;
-use crate::model::method::Method;
 use crate::output::accounting::Accountant;
 use crate::output::folder::{Purpose, claim};
 use crate::output::import::lcov::Tracefile;
@@ -57,11 +56,6 @@ pub fn run(mut options: GenOptions, mut announce: impl FnMut(Stage)) -> Result<S
     }
     let earlier = Earlier::find(&mut options)?;
     let mut subject = frontend.build(&options.spec, base)?;
-    if subject.api.is_some() && options.method == Method::Assisted {
-        options.method = Method::Search;
-        let note = "the model was not asked, because it cannot write the tests of a C library";
-        options.notes.push(note.into());
-    }
 
     // Keep the tests that there are, and work out what they leave.
     let kept =
@@ -98,6 +92,7 @@ pub fn run_on(
     // Prove.
     let index = SourceIndex::new(subject.build.documents()?);
     let mut proving = Proving::new(subject, Accountant::new(subject, &index), options.proof_budget);
+    proving.adopt(std::mem::take(&mut log.early_proofs));
     let found = solve(subject, &mut executor, options, (found, &log), &mut proving, &mut announce)?;
 
     // Minimise.

@@ -2,6 +2,8 @@
 //!
 //! There is one loop. A method is only a choice of its proposers, its policy and its limits.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::keep::Kept;
@@ -15,6 +17,7 @@ use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::minimize::{Found, Keep};
 use crate::model::calls::{Binder, TestCase};
 use crate::model::coverage::Coverage;
+use crate::model::goal::Goal;
 use crate::model::input::Input;
 use crate::model::method::{Method, Objective};
 use crate::model::strategy::Strategy;
@@ -28,7 +31,6 @@ use crate::search::proposer::Proposer;
 use crate::search::strategies::Generators;
 use crate::search::{Search, SearchOutcome, Stop, Summary};
 use crate::services::device::{Board, Traffic};
-use crate::sys::error::bad_input;
 use crate::sys::interrupt;
 use crate::sys::outdir::Staged;
 
@@ -107,6 +109,8 @@ pub struct SearchLog {
     pub(super) learner: Option<policy::Record>,
     pub(super) device: Option<Traffic>,
     pub(super) model: Option<ModelLog>,
+    /// The proofs that were made before a model was asked.
+    pub(super) early_proofs: BTreeMap<Goal, String>,
     pub(super) notes: Vec<String>,
 }
 
@@ -155,13 +159,6 @@ impl<'a> Proposers<'a> {
             }
         }
         if let Some(config) = options.model_in_use() {
-            if subject.api.is_some() {
-                return Err(bad_input!(
-                    "{} needs a model to write tests, and a model cannot write those of a C \
-                     library. Leave out --method and --model",
-                    method.name()
-                ));
-            }
             let batch_size = match method {
                 Method::OnePrompt { names_a_count: true, .. } => suite_size,
                 Method::OnePrompt { names_a_count: false, .. } => 0,
@@ -257,8 +254,10 @@ pub fn search<'a>(
             None => Ok(()),
         }
     })?;
-    if rewrite_failure.is_some() {
-        outcome.failure = rewrite_failure;
+    let late_failure =
+        proposers.model.as_mut().and_then(|model| model.late_failure(options.method));
+    if let Some(failure) = rewrite_failure.or(late_failure.filter(|_| outcome.failure.is_none())) {
+        outcome.failure = Some(failure);
         outcome.summary.stopped_by = Stop::ModelFailure;
     }
 
@@ -271,6 +270,7 @@ pub fn search<'a>(
         failure: outcome.failure,
         device: policy.learner().and_then(|learner| learner.traffic()),
         learner: policy.learner().map_or(Ok(None), |learner| learner.record())?,
+        early_proofs: proposers.model.as_mut().map(ModelSetup::take_proofs).unwrap_or_default(),
         model: proposers.model.map(|model| model.finish(subject, executor)).transpose()?,
         forked_because: executor.reason_to_fork().map(String::from),
         notes,

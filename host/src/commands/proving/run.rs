@@ -104,6 +104,28 @@ impl<'a> Proving<'a> {
         Ok(())
     }
 
+    /// Works on the branches before a model is asked about them. It gets the most work that a run
+    /// after the search could get, since a needless prompt costs more.
+    pub fn run_ahead(&mut self) -> Result<()> {
+        let (budget, judge) = (self.budget.work(u64::MAX), &*self.subject.judge);
+        let wanted = Wanted::Branches(self.reported_branches());
+        Task { proving: self, wanted, search: None, announce: &mut |_| {} }.run(judge, budget)?;
+        Ok(())
+    }
+
+    pub fn has_proved(&self, goal: Goal) -> bool {
+        self.proofs.contains_key(&goal)
+    }
+
+    pub fn into_proofs(self) -> BTreeMap<Goal, String> {
+        self.proofs
+    }
+
+    /// Takes over the proofs of [`Self::run_ahead`]. They are checked against the tests as any others.
+    pub fn adopt(&mut self, mut proofs: BTreeMap<Goal, String>) {
+        self.proofs.append(&mut proofs);
+    }
+
     fn reported_branches(&self) -> GoalSet {
         let flow = self.subject.judge.flow();
         let is_reported = |&branch: &usize| {

@@ -12,6 +12,7 @@ use super::folder::ProgramKind;
 use super::mutants::Plan;
 use super::prepare::{self, Prepared};
 use super::sources::Source;
+use super::test_code::LibraryCode;
 use super::toolchain::Toolchain;
 use super::{
     blanking, boundaries, documents, fingerprints, outline, runtime, scaffolding, strip, subject,
@@ -19,6 +20,7 @@ use super::{
 use crate::frontend::mutants::{MutantChoice, MutantSet};
 use crate::frontend::sanitizers::{SanitizedProgram, Sanitizers};
 use crate::frontend::scaffolding::Scaffolding;
+use crate::frontend::test_code::TestCode;
 use crate::frontend::{
     Build, Frontend, HARNESS_FOLDER, ManualBuild, Sites, SourceEditor, Stripped, Subject,
     WorkerImage,
@@ -139,6 +141,10 @@ impl Build for Built {
         self.build.library.as_ref().map(|library| &library.api)
     }
 
+    fn test_code(&self) -> Option<Box<dyn TestCode + '_>> {
+        Some(Box::new(LibraryCode::new(self.api()?)))
+    }
+
     fn manual_build(&self) -> ManualBuild {
         let compiler = &self.build.compiler;
         let mut files = Vec::new();
@@ -201,7 +207,7 @@ impl Build for Built {
 
 impl SourceEditor for Built {
     fn strip(&self, originals: &[Document]) -> Result<Stripped> {
-        strip::strip(&self.build.compiler, originals)
+        strip::strip(&self.build.compiler, originals, self.build.library.is_some())
     }
 
     fn parse(&self, name: &str, text: &[u8]) -> Document {

@@ -9,6 +9,7 @@
 //! - [`subject`]: fills in a `Subject` from a build.
 //! - [`judge`]: implements `Judge`, through gcov.
 //! - [`mutants`]: implements `MutantSet`.
+//! - [`test_code`]: implements `TestCode`, for a language model.
 //! - [`scaffolding`]: what exported tests need.
 //!
 //! Building:
@@ -73,6 +74,7 @@ mod strip;
 mod subject;
 mod symbols;
 mod syntax;
+mod test_code;
 mod toolchain;
 
 pub use self::frontend::CFrontend;

@@ -171,7 +171,9 @@ fn add_blocks(outline: &mut Outline, node: Node) {
     for body in bodies {
         if body.kind() == "compound_statement" {
             let heading = node.start_position().row..body.start_position().row + 1;
-            outline.blocks.push(Block { heading, last_line: body.end_position().row });
+            let last_line = body.end_position().row;
+            let body = heading.end..last_line;
+            outline.blocks.push(Block { heading, body, closing_line: Some(last_line) });
         }
     }
 }
@@ -255,7 +257,7 @@ mod tests {
         assert_eq!(names(declarations), ["TOP", "way UP DOWN", "f hook"]);
         assert_eq!(names(prototypes), ["g"]);
         assert_eq!(conditions[0].parts, ["scanf(\"%d\", &p.a)", "a > TOP", "!g()"]);
-        assert_eq!((&blocks[1].heading, blocks[1].last_line), (&(6..9), 10));
+        assert_eq!((&blocks[1].heading, blocks[1].closing_line), (&(6..9), Some(10)));
         assert_eq!(reads[0].targets, ["p_a"]);
     }
 

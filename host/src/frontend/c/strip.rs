@@ -15,7 +15,8 @@ use crate::frontend::Stripped;
 use crate::model::document::{Document, Fragment, words};
 use crate::sys::error::unless_bad_input;
 
-pub fn strip(compiler: &Compiler, originals: &[Document]) -> Result<Stripped> {
+/// All functions of a library stay, since its tests may call any of them.
+pub fn strip(compiler: &Compiler, originals: &[Document], is_library: bool) -> Result<Stripped> {
     let source_count = compiler.sources.len();
     let needs_line_numbers = originals.iter().any(|document| {
         words(&document.text).any(|word| matches!(word, "__LINE__" | "__builtin_LINE"))
@@ -37,7 +38,8 @@ pub fn strip(compiler: &Compiler, originals: &[Document]) -> Result<Stripped> {
     }
 
     // A flag such as -s, or a library that is missing here, leaves the linker's view unknown.
-    let unreachable = match unless_bad_input(linked_symbols(compiler))? {
+    let linked = if is_library { None } else { unless_bad_input(linked_symbols(compiler))? };
+    let unreachable = match linked {
         Some(linked) if linked.contains("main") => unreachable(&code, source_count, linked),
         _ => BTreeSet::new(),
     };

@@ -54,4 +54,6 @@ pub struct Probes {
     pub lines: Vec<(Place, u32)>,
     /// These goals make for better tests, but the coverage tool does not count them.
     pub extras: Vec<(Place, u32)>,
+    /// The counters of the lines and branches that the source tells that tool to leave out.
+    pub excused: Vec<u32>,
 }

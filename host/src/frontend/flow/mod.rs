@@ -12,11 +12,13 @@
 //! - [`graph`]: a function's flow graph, as the compiler describes it.
 //! - [`lines`]: which lines gcov reports, and which blocks belong to each.
 //! - [`failures`]: which branches look like the failing side of an assertion.
+//! - [`paths`]: what lies behind branches that are ruled out.
 //! - [`solver`]: [`Flow`], which solves a run's counts and makes the weights.
 
 mod failures;
 mod graph;
 mod lines;
+mod paths;
 mod solver;
 
 pub use self::failures::Failure;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::failures::{Failure, Shape};
 use super::graph::{Graph, Probes};
 use super::lines::{BlockLines, LineTable};
+use super::paths::Paths;
 use crate::model::coverage::{Coverage, Place};
 use crate::model::goal::{Goal, GoalSet};
 use crate::sys::rng::scramble;
@@ -60,6 +61,10 @@ pub struct Flow {
     lines: Vec<Place>,
     /// The number of entries at the end of `lines` that are goals, but that no figure counts.
     extras: usize,
+    /// The goals that the coverage tool does not count.
+    uncounted: GoalSet,
+    /// The blocks of all functions, if the flow was made from graphs.
+    paths: Paths,
 }
 
 impl Flow {
@@ -74,12 +79,14 @@ impl Flow {
             functions: Vec::new(),
             lines: Vec::new(),
             extras: 0,
+            uncounted: GoalSet::default(),
+            paths: Paths::default(),
         }
     }
 
     /// For a language whose counters each stand for one goal. Each becomes an arc from a single
     /// node to itself, so the solver has nothing to work out.
-    pub fn of_probes(Probes { counters, decisions, lines, extras }: Probes) -> Self {
+    pub fn of_probes(Probes { counters, decisions, lines, extras, excused }: Probes) -> Self {
         let mut flow = Self { extras: extras.len(), ..Self::empty(counters) };
         flow.nodes.push(Node::ROOT);
         let lines = [lines, extras].concat();
@@ -104,6 +111,10 @@ impl Flow {
             flow.add_probe(counter, Goal::Line(line), line as u32);
             flow.lines.push(place);
         }
+        let extras = (flow.line_count() - flow.extras..flow.line_count()).map(Goal::Line);
+        let arcs = excused.iter().filter_map(|&counter| flow.counters[counter as usize]);
+        flow.uncounted =
+            arcs.flat_map(|counter| flow.goals_of(counter.arc)).chain(extras).collect();
         flow
     }
 
@@ -119,6 +130,7 @@ impl Flow {
         let table = LineTable::of(graphs);
         let mut flow = Self::empty(counter_count);
         for (graph, blocks) in graphs.iter().zip(&table.blocks) {
+            flow.paths.add(graph);
             flow.add_tree(graph);
             flow.add_arcs(graph, blocks, &table);
             flow.functions.push(graph.name.clone());
@@ -207,6 +219,23 @@ impl Flow {
     pub fn goals_of(&self, arc: u32) -> impl Iterator<Item = Goal> {
         let [start, end] = [arc, arc + 1].map(|arc| self.arc_goals_at[arc as usize] as usize);
         self.arc_goals[start..end].iter().copied()
+    }
+
+    pub fn uncounted(&self) -> &GoalSet {
+        &self.uncounted
+    }
+
+    /// The goals that a function can get to only through one of the `closed` branches.
+    pub fn goals_behind(&self, closed: &GoalSet) -> GoalSet {
+        let is_closed =
+            |arc| self.goals_of(arc).any(|goal| goal.branch().is_some() && closed.contains(goal));
+        let (mut behind, mut open) = (GoalSet::default(), GoalSet::default());
+        for (arc, can_be_passed) in (0..).zip(self.paths.passable(is_closed)) {
+            let goals = if can_be_passed { &mut open } else { &mut behind };
+            self.goals_of(arc).for_each(|goal| goals.insert(goal));
+        }
+        behind.difference_with(&open);
+        behind
     }
 
     pub fn branch_count(&self) -> usize {

@@ -4,11 +4,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::frontend::flow::Probes;
 use crate::model::coverage::Place;
-use crate::model::document::{Condition, Document, Fragment, Outline, filled_lines};
+use crate::model::document::{Block, Condition, Document, Fragment, Outline, filled_lines};
 use crate::model::features::SourceFeatures;
 use crate::model::field::parse_numeral;
 use crate::model::input::Input;
@@ -35,7 +35,10 @@ pub struct Facts {
     numbers: Vec<String>,
     /// The string constants in the source, in hexadecimal.
     strings: Vec<String>,
-    openings: Vec<Opening>,
+    /// The inputs that the search starts from.
+    openings: Vec<Draws>,
+    /// The counters of what a `# pragma` tells coverage.py to leave out.
+    excused: Vec<u32>,
     /// Whether it is a script that reads its command line.
     pub has_arguments: bool,
     /// Whether its behaviour may depend on randomness, such as the order of a set.
@@ -45,11 +48,13 @@ pub struct Facts {
     /// The number of all functions, including those that are nested in others.
     pub function_count: usize,
     functions: Vec<Excerpt>,
+    declarations: Vec<Excerpt>,
     conditions: Vec<Excerpt>,
+    blocks: Vec<Clause>,
     loops: usize,
 }
 
-// analyse.py writes each of the next four types as an array, so the order of their fields matters.
+// analyse.py writes each of the next five types as an array, so the order of their fields matters.
 
 #[derive(Deserialize)]
 struct Decision {
@@ -64,19 +69,24 @@ struct Probe {
     counter: u32,
 }
 
-/// An input that the search starts from.
-#[derive(Deserialize)]
-struct Opening {
-    values: Vec<String>,
-    /// In hexadecimal.
-    stdin: String,
-}
+/// An input as the runtime has it: its values, and its stdin in hexadecimal.
+#[derive(Serialize, Deserialize)]
+pub struct Draws(Vec<String>, String);
 
-/// The name of a function or the text of a condition, and the lines that it spans.
+/// The name of a function or a global, or the text of a condition, and the lines that it spans.
 #[derive(Deserialize)]
 struct Excerpt {
     text: String,
     first_line: usize,
+    last_line: usize,
+    uses: BTreeSet<String>,
+}
+
+/// A statement that has a body, or its `else`.
+#[derive(Deserialize)]
+struct Clause {
+    first_line: usize,
+    first_of_body: usize,
     last_line: usize,
 }
 
@@ -117,6 +127,7 @@ impl Facts {
             decisions,
             lines: counted(&self.lines),
             extras: counted(&self.extras),
+            excused: self.excused.clone(),
         }
     }
 
@@ -136,12 +147,14 @@ impl Facts {
     }
 
     pub fn openings(&self) -> Vec<Input> {
-        self.openings.iter().map(Opening::input).collect()
+        self.openings.iter().map(Draws::input).collect()
     }
 
     pub fn document(&self, name: &str, text: &[u8]) -> Document {
         let outline = Outline {
-            functions: self.functions.iter().map(Excerpt::function).collect(),
+            functions: self.functions.iter().map(Excerpt::fragment).collect(),
+            declarations: self.declarations.iter().map(Excerpt::fragment).collect(),
+            blocks: self.blocks.iter().map(Clause::block).collect(),
             conditions: self.conditions.iter().map(Excerpt::condition).collect(),
             ..Outline::default()
         };
@@ -149,13 +162,18 @@ impl Facts {
     }
 }
 
-impl Opening {
-    fn input(&self) -> Input {
-        let values = parse_numbers(&self.values).map(|number| match number {
+impl Draws {
+    pub fn of(input: &Input) -> Self {
+        Self(input.values.iter().map(|value| value.decimal()).collect(), hex::encode(&input.stdin))
+    }
+
+    pub fn input(&self) -> Input {
+        let Self(values, stdin) = self;
+        let values = parse_numbers(values).map(|number| match number {
             Number::Real(_) => Value::new(Scalar::Double, number),
             Number::Int(_) => Value::new(Scalar::LONG, number),
         });
-        let stdin = hex::decode(&self.stdin).unwrap_or_default();
+        let stdin = hex::decode(stdin).unwrap_or_default();
         Input { values: values.collect(), stdin, ..Input::default() }
     }
 }
@@ -166,13 +184,20 @@ impl Excerpt {
         self.first_line - 1..self.last_line
     }
 
-    fn function(&self) -> Fragment {
+    fn fragment(&self) -> Fragment {
         let names = vec![self.text.clone()];
-        Fragment { names, bytes: 0..0, lines: self.lines(), uses: BTreeSet::new() }
+        Fragment { names, bytes: 0..0, lines: self.lines(), uses: self.uses.clone() }
     }
 
     fn condition(&self) -> Condition {
         Condition { lines: self.lines(), text: self.text.clone(), parts: Vec::new() }
+    }
+}
+
+impl Clause {
+    fn block(&self) -> Block {
+        let body = self.first_of_body - 1..self.last_line;
+        Block { heading: self.first_line - 1..body.start, body, closing_line: None }
     }
 }
 

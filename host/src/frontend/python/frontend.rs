@@ -7,9 +7,11 @@ use anyhow::Result;
 
 use super::build::PythonBuild;
 use super::judge::CoveragePy;
+use super::test_code::ModuleCode;
 use crate::frontend::mutants::{MutantChoice, MutantSet};
 use crate::frontend::sanitizers::Sanitizers;
 use crate::frontend::scaffolding::Scaffolding;
+use crate::frontend::test_code::TestCode;
 use crate::frontend::{
     Build, Frontend, Isolation, ManualBuild, Sites, SourceEditor, Span, Subject, WorkerImage,
 };
@@ -112,6 +114,10 @@ impl Build for PythonBuild {
 
     fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    fn test_code(&self) -> Option<Box<dyn TestCode + '_>> {
+        if self.facts.is_script() { None } else { Some(Box::new(ModuleCode(self))) }
     }
 
     fn manual_build(&self) -> ManualBuild {

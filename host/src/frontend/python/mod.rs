@@ -7,6 +7,7 @@
 //! - [`build`]: writes the programs, and has the file analysed.
 //! - [`facts`]: the result of that analysis.
 //! - [`judge`]: implements `Judge`, through coverage.py.
+//! - [`test_code`]: implements `TestCode`, for a language model.
 //! - [`runtime`]: the files of runtime/python/, embedded in the binary.
 
 mod build;
@@ -14,5 +15,6 @@ mod facts;
 mod frontend;
 mod judge;
 mod runtime;
+mod test_code;
 
 pub use self::frontend::PythonFrontend;

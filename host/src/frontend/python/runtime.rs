@@ -15,11 +15,15 @@ const PACKAGE: &[(&str, &str)] = embed![
     "comparisons.py",
     "drawing.py",
     "driver.py",
+    "encoding.py",
     "examples.py",
     "fences.py",
     "instrument.py",
     "interface.py",
+    "literals.py",
+    "outline.py",
     "probes.py",
+    "reading.py",
     "replay.py",
     "running.py",
     "shapes.py",
@@ -30,7 +34,8 @@ const PACKAGE: &[(&str, &str)] = embed![
     "variation.py",
     "verdict.py",
     "worker.py",
-    "world.py"
+    "world.py",
+    "writing.py"
 ];
 
 /// Writes the package `covhound_runtime` into `folder`, with the script that launches it.

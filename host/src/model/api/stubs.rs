@@ -180,8 +180,18 @@ impl StubBehaviour {
 
 impl Stub {
     pub fn uses_storage(&self) -> bool {
+        self.device().is_some()
+    }
+
+    /// The storage that it stands in for.
+    pub fn device(&self) -> Option<usize> {
         use StubEffect::{Erases, Loads, Stores};
-        matches!(self.behaviour.effect, Some(Loads { .. } | Stores { .. } | Erases { .. }))
+        match self.behaviour.effect {
+            Some(Loads { device, .. } | Stores { device, .. } | Erases { device, .. }) => {
+                Some(device)
+            }
+            _ => None,
+        }
     }
 
     /// The parameter that holds the length of its first buffer.
@@ -192,13 +202,19 @@ impl Stub {
         })
     }
 
-    /// Whether a test can give it results. An allocator's come from the heap.
     /// Whether it writes through a parameter.
     pub fn fills(&self, parameter: usize) -> bool {
         let role = self.behaviour.parameters.get(parameter);
         matches!(role, Some(ParameterRole::Fills(_) | ParameterRole::FillsBytes(_)))
     }
 
+    /// Whether a test can give it something to write through a parameter.
+    pub fn may_write(&self, parameter: usize) -> bool {
+        self.fills(parameter)
+            || self.behaviour.parameters.get(parameter) == Some(&ParameterRole::MayWrite)
+    }
+
+    /// Whether a test can give it results. An allocator's come from the heap.
     pub fn takes_answers(&self) -> bool {
         use StubEffect::{Allocates, Frees, Halts, Stops};
         !matches!(self.behaviour.effect, Some(Allocates { .. } | Frees { .. } | Halts | Stops))

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::markers::{Marker, Markers};
+use super::markers::{Marker, Markers, Reach};
 use crate::frontend::Subject;
-use crate::frontend::flow::Failure;
+use crate::frontend::flow::{Failure, Flow};
 use crate::frontend::source_index::SourceIndex;
 use crate::model::account::{StaleExcuse, Standing, UntakenBranch};
 use crate::model::coverage::{Line, Place};
@@ -30,8 +30,30 @@ impl<'a> Accountant<'a> {
 
     /// Whether a branch of the judge's flow graph is accounted for even without a proof.
     pub fn needs_no_proof(&self, branch: usize) -> bool {
-        let place = self.subject.judge.flow().place_of_branch(branch);
-        !self.markers_at(place).is_empty() || self.failed_assertion(branch).is_some()
+        let flow = self.subject.judge.flow();
+        !self.markers_at(flow.place_of_branch(branch)).is_empty()
+            || self.failed_assertion(flow, branch).is_some()
+    }
+
+    /// The goals of a flow graph that a marker excuses, and the branches that fail an assertion.
+    pub fn excused_in(&self, flow: &Flow) -> GoalSet {
+        let mut excused = GoalSet::default();
+        for (place, branches) in flow.branches_by_place() {
+            for (number, goal) in branches.into_iter().enumerate() {
+                let fails = goal.branch().and_then(|branch| self.failed_assertion(flow, branch));
+                if fails.is_some()
+                    || self.markers_at(place).iter().any(|marker| marker.excuses(number))
+                {
+                    excused.insert(goal);
+                }
+            }
+        }
+        for (place, lines) in flow.lines_by_place() {
+            if self.markers_at(place).iter().any(|marker| marker.reach == Reach::Line) {
+                lines.into_iter().for_each(|goal| excused.insert(goal));
+            }
+        }
+        excused
     }
 
     fn markers_at(&self, place: &Place) -> &[Marker] {
@@ -39,8 +61,8 @@ impl<'a> Accountant<'a> {
     }
 
     /// The place of the assertion that fails if a branch is taken, if one does.
-    fn failed_assertion(&self, branch: usize) -> Option<&Place> {
-        let Failure { line, halts } = self.subject.judge.flow().failure_after(branch)?;
+    fn failed_assertion<'f>(&self, flow: &'f Flow, branch: usize) -> Option<&'f Place> {
+        let Failure { line, halts } = flow.failure_after(branch)?;
         let is_inferred =
             self.subject.api.as_ref().is_some_and(|api| api.assertion_at(line).is_some());
         let is_named = |position| self.index.code_at(position).to_lowercase().contains("assert");
@@ -73,7 +95,8 @@ impl<'a> Accountant<'a> {
                     let reason =
                         if marker.comment.is_empty() { &marker.name } else { &marker.comment };
                     (Standing::Excused, reason.clone())
-                } else if let Some(place) = number.and_then(|number| self.failed_assertion(number))
+                } else if let Some(place) = number
+                    .and_then(|number| self.failed_assertion(self.subject.judge.flow(), number))
                 {
                     (
                         Standing::Assertion,

@@ -14,7 +14,7 @@ use crate::exec::{Executor, Request};
 use crate::model::input::{Channel, File, Input, InputChannels};
 use crate::model::run::{Limits, Read, Token, Want};
 use crate::model::value::Value;
-use crate::services::llm::schema::{either, list, list_of_exactly, object, plain};
+use crate::services::llm::schema::{any_of, list, list_of_exactly, object, plain};
 use crate::sys::text::Text;
 
 /// A subject that reads more fields than this is offered a list instead of a record.
@@ -28,13 +28,14 @@ pub struct Field {
     pub kind: &'static str,
 }
 
-/// How a model may give stdin. Plain text is always allowed too, so that it can write bad input.
+/// How a model may give stdin. Text and hexadecimal are always allowed too, so that it can write
+/// bad input.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(tag = "form", rename_all = "lowercase")]
 pub enum Stdin {
     #[default]
     Text,
-    /// As hexadecimal, for a subject that reads raw bytes.
+    /// The same, for a subject that reads raw bytes.
     Bytes,
     /// As an object, for a subject that reads a fixed series of fields.
     Record { fields: Vec<Field> },
@@ -45,14 +46,13 @@ pub enum Stdin {
 impl Stdin {
     fn schema(&self) -> Json {
         let structured = match self {
-            Self::Text => return string(),
-            Self::Bytes => return either(string(), object([("hex", string())])),
+            Self::Text | Self::Bytes => return text_or_hex([]),
             Self::Record { fields } => {
                 object(fields.iter().map(|field| (field.name.as_str(), plain(field.kind))))
             }
             Self::Numbers { kind } => list(plain(kind)),
         };
-        either(structured, string())
+        text_or_hex([structured])
     }
 }
 
@@ -92,10 +92,11 @@ impl Form {
     pub fn schema(&self, count: usize) -> Json {
         let mut members = Vec::new();
         if self.args {
-            members.push(("args", list(string())));
+            members.push(("args", list(text_or_hex([]))));
         }
         if self.files {
-            members.push(("files", list(object([("name", string()), ("content", string())]))));
+            members
+                .push(("files", list(object([("name", string()), ("content", text_or_hex([]))]))));
         }
         if let Some(stdin) = &self.stdin {
             members.push(("stdin", stdin.schema()));
@@ -133,6 +134,11 @@ impl Form {
 /// The schema of a string.
 fn string() -> Json {
     plain("string")
+}
+
+/// The schema of any bytes, or of one of the `other` forms that stand for some.
+fn text_or_hex(other: impl IntoIterator<Item = Json>) -> Json {
+    any_of(other.into_iter().chain([string(), object([("hex", string())])]))
 }
 
 fn text_to_json(bytes: &[u8]) -> Json {

@@ -27,32 +27,34 @@
 mod client;
 mod config;
 mod connection;
-mod name;
-mod program;
-mod setup;
 mod exchange;
 mod journal;
 mod meter;
 mod model;
+mod name;
+mod program;
 mod prompts;
 mod provider;
 mod recording;
 mod salvage;
 pub mod schema;
 mod server_error;
+mod setup;
 mod shared;
 mod tokens;
 mod wire;
 
 pub use self::config::{Access, ModelConfig};
+pub use self::connection::Connection;
 pub use self::exchange::{Ending, Question, Unanswered};
 pub use self::meter::{Meter, Usage};
 pub use self::model::Model;
-pub use self::prompts::{Prompts, Templates};
-pub use self::connection::Connection;
 pub use self::name::ModelName;
-pub use self::setup::{Effort, Setup};
-pub use self::recording::{FILE_NAME as RECORDING_FILE_NAME, FORMAT as RECORDING_FORMAT, Recording};
+pub use self::prompts::{Prompts, Templates};
+pub use self::recording::{
+    FILE_NAME as RECORDING_FILE_NAME, FORMAT as RECORDING_FORMAT, Recording,
+};
 pub use self::salvage::{Object, salvage, without_thinking};
+pub use self::setup::{Effort, Setup};
 pub use self::shared::SharedModel;
 pub use self::tokens::estimate_tokens;

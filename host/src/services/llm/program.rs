@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use super::exchange::{Ending, LARGEST_REPLY, MEBIBYTE, Question, Reply, RequestOptions, Unanswered};
+use super::exchange::{
+    Ending, LARGEST_REPLY, MEBIBYTE, Question, Reply, RequestOptions, Unanswered,
+};
 use super::meter::Meter;
 use super::server_error::shortened;
 use super::tokens::{estimate_tokens, first_tokens};
+use crate::sys::confine;
 use crate::sys::error::bad_input;
 use crate::sys::process::{self, Finished};
-use crate::sys::confine;
 
 /// A program that is silent for too long gets as many more attempts as a server does.
 const RETRIES: usize = 2;
@@ -29,9 +31,10 @@ pub struct Program {
 impl Program {
     /// The command line is split into words as a shell would split it, but no shell runs it.
     pub fn find(command_line: &str, timeout: Duration) -> Result<Self> {
-        let words = shlex::split(command_line).filter(|words| !words.is_empty()).ok_or_else(|| {
-            bad_input!("cannot split command:{command_line} into words. Close its quotes")
-        })?;
+        let words =
+            shlex::split(command_line).filter(|words| !words.is_empty()).ok_or_else(|| {
+                bad_input!("cannot split command:{command_line} into words. Close its quotes")
+            })?;
         if which::which(&words[0]).is_err() {
             return Err(bad_input!(
                 "there is no program {} that can be run. In --model command:PROGRAM, give a \

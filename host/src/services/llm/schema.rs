@@ -35,6 +35,6 @@ pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value)>) -> Value 
     json!({"type": "object", "properties": members, "required": names, "additionalProperties": false})
 }
 
-pub fn either(one: Value, other: Value) -> Value {
-    json!({"anyOf": [one, other]})
+pub fn any_of(options: impl Iterator<Item = Value>) -> Value {
+    json!({"anyOf": options.collect::<Vec<_>>()})
 }

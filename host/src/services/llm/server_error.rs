@@ -91,7 +91,8 @@ impl ServerError {
 
     /// Whether it says that the request allows a longer reply than this model can write.
     pub fn objects_to_reply_limit(&self) -> bool {
-        let limits = ["max_tokens", "max_completion_tokens", "maxoutputtokens", "max_output_tokens"];
+        let limits =
+            ["max_tokens", "max_completion_tokens", "maxoutputtokens", "max_output_tokens"];
         let excesses = ["too large", "maximum", "at most", "less than", "range", "exceed"];
         self.is_bad_request() && self.mentions(&limits) && self.mentions(&excesses)
     }

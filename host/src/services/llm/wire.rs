@@ -109,7 +109,8 @@ pub fn body(
 fn add_sampling(body: &mut Value, provider: Provider, sampling: Sampling) {
     for (name, value) in [("temperature", sampling.temperature), ("top_p", sampling.top_p)] {
         if let Some(value) = value {
-            let parent = if provider == Provider::Ollama { &mut body["options"] } else { &mut *body };
+            let parent =
+                if provider == Provider::Ollama { &mut body["options"] } else { &mut *body };
             parent[name] = value.into();
         }
     }
@@ -217,7 +218,8 @@ fn anthropic_reply(json: &Value) -> Option<Reply> {
     let cached = cached.into_iter().filter_map(usage).fold(0, u64::saturating_add);
     let ending = ending(&json["stop_reason"]);
     let content = json.get("content")?;
-    let text = if ending == Ending::Refused { &json["stop_details"]["explanation"] } else { content };
+    let text =
+        if ending == Ending::Refused { &json["stop_details"]["explanation"] } else { content };
     Some(Reply {
         text: text_of(text),
         ending,

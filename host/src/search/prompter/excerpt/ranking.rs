@@ -26,6 +26,8 @@ enum Reason {
     InAFunctionThatAGapCalls,
     MentionsWhatAGapUses,
     InAFunctionWithAGap,
+    UsedNearAGap,
+    InACaller,
     None,
 }
 
@@ -38,15 +40,28 @@ struct Rank {
 }
 
 /// Returns all lines that are not blank, the most relevant first. Ties keep the source's order.
-pub fn lines_by_relevance(files: &[SourceFile], gaps: &[Position]) -> Vec<Position> {
-    let names = RelevantNames::new(files, gaps);
+///
+/// For a library, all that the gaps' functions use counts as used by the gaps. The lines that have
+/// no bearing on those are then left out, since they may be most of a large project.
+pub fn lines_by_relevance(
+    files: &[SourceFile],
+    gaps: &[Position],
+    is_library: bool,
+) -> Vec<Position> {
+    let mut names = RelevantNames::new(files, gaps);
+    if is_library {
+        let functions =
+            gaps.iter().filter_map(|&(file, line)| files[file].document.function_at(line));
+        names.used_nearby.extend(functions.flat_map(|function| &function.uses).map(String::as_str));
+    }
     let mut ranked = Vec::new();
     for (index, file) in files.iter().enumerate() {
         let gap_lines: Vec<_> =
             gaps.iter().filter(|(file, _)| *file == index).map(|(_, line)| *line).collect();
         let ranks = FileRanking::rank_lines(file, &gap_lines, &names);
         for (line, rank) in ranks.into_iter().enumerate() {
-            if !file.lines[line].is_blank() {
+            let is_beside_the_point = is_library && !gaps.is_empty() && rank.reason == Reason::None;
+            if !file.lines[line].is_blank() && !is_beside_the_point {
                 ranked.push((rank, (index, line)));
             }
         }
@@ -59,6 +74,8 @@ pub fn lines_by_relevance(files: &[SourceFile], gaps: &[Position]) -> Vec<Positi
 struct RelevantNames<'a> {
     /// The names on the gaps' lines, and the names that the declarations of those use.
     used: BTreeSet<&'a str>,
+    /// The other names in the gaps' functions.
+    used_nearby: BTreeSet<&'a str>,
     /// The types, globals and macros among the names on the gaps' lines.
     globals: BTreeSet<&'a str>,
     /// The functions that hold a gap, and all that call those directly or indirectly.
@@ -81,11 +98,16 @@ impl<'a> RelevantNames<'a> {
                 }
             }
         }
-        Self { used, globals, callers: functions_leading_to(files, gaps) }
+        Self {
+            used,
+            used_nearby: BTreeSet::new(),
+            globals,
+            callers: functions_leading_to(files, gaps),
+        }
     }
 }
 
-fn functions_leading_to<'a>(files: &'a [SourceFile], gaps: &[Position]) -> BTreeSet<&'a str> {
+pub fn functions_leading_to<'a>(files: &'a [SourceFile], gaps: &[Position]) -> BTreeSet<&'a str> {
     let mut leading: BTreeSet<_> = gaps
         .iter()
         .filter_map(|&(file, line)| files[file].document.function_at(line))
@@ -144,7 +166,15 @@ impl<'a> FileRanking<'a> {
 
     fn rank_declarations(&mut self) {
         for declaration in &self.file.document.outline.declarations {
-            if !declaration.names.iter().any(|name| self.names.used.contains(name.as_str())) {
+            let is_among = |names: &BTreeSet<&str>| {
+                declaration.names.iter().any(|name| names.contains(name.as_str()))
+            };
+            if is_among(&self.names.used_nearby) {
+                for line in declaration.lines.clone() {
+                    self.offer(line, Reason::UsedNearAGap, declaration.lines.len());
+                }
+            }
+            if !is_among(&self.names.used) {
                 continue;
             }
             for (nth, line) in declaration.lines.clone().enumerate() {
@@ -174,7 +204,7 @@ impl<'a> FileRanking<'a> {
 
     /// Ranks a function's lines by its name and by the names that they mention.
     fn rank_by_names(&mut self, function: &Fragment) {
-        let RelevantNames { used, globals, callers } = self.names;
+        let RelevantNames { used, used_nearby, globals, callers } = self.names;
         let name = function.name();
         for (nth, line) in function.lines.clone().enumerate() {
             let text = self.file.text(line);
@@ -187,6 +217,13 @@ impl<'a> FileRanking<'a> {
             }
             if used.contains(name) {
                 self.offer(line, Reason::InAFunctionThatAGapCalls, nth);
+            }
+            // Short functions come first here, so that each is either whole or missing.
+            if used_nearby.contains(name) {
+                self.offer(line, Reason::UsedNearAGap, function.lines.len());
+            }
+            if callers.contains(name) {
+                self.offer(line, Reason::InACaller, function.lines.len());
             }
             if mentions_any(text, globals) {
                 self.offer(line, Reason::MentionsWhatAGapUses, nth);

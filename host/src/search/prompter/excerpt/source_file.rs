@@ -1,6 +1,7 @@
 //! A source file split into lines, with what each costs in a prompt. Lines count from 0.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use crate::model::document::Document;
 use crate::services::llm::estimate_tokens;
@@ -36,7 +37,7 @@ impl SourceFile {
         let mut lines: Vec<_> = document.lines().map(Line::new).collect();
         // The outline lists outer blocks first, so the innermost one is assigned last.
         for (index, block) in document.outline.blocks.iter().enumerate() {
-            for line in lines.iter_mut().take(block.last_line).skip(block.heading.end) {
+            for line in lines.iter_mut().take(block.body.end).skip(block.body.start) {
                 line.block = Some(index);
             }
         }
@@ -48,6 +49,16 @@ impl SourceFile {
         self.lines.get(line).map_or("", |line| &line.text)
     }
 
+    pub fn tokens_in(&self, lines: Range<usize>) -> u64 {
+        self.lines[lines].iter().map(|line| line.tokens).sum()
+    }
+
+    /// The lines of the function that holds a line, or else just that line.
+    pub fn function_around(&self, line: usize) -> Range<usize> {
+        let lines = self.document.function_at(line).map_or(line..line + 1, |it| it.lines.clone());
+        lines.start.min(self.lines.len() - 1)..lines.end.min(self.lines.len())
+    }
+
     /// A line together with the heading and the closing brace of every block around it. Without
     /// those, a reader could not tell in which function or under which conditions it runs.
     pub fn with_enclosing_blocks(&self, line: usize) -> BTreeSet<usize> {
@@ -56,7 +67,7 @@ impl SourceFile {
         while let Some(index) = enclosing {
             let block = &self.document.outline.blocks[index];
             lines.extend(block.heading.clone());
-            lines.insert(block.last_line);
+            lines.extend(block.closing_line);
             // Requiring an earlier index ends the loop even if the parser's blocks overlap.
             enclosing = self.lines[block.heading.start].block.filter(|&outer| outer < index);
         }

@@ -1,0 +1,85 @@
+"""Where the parts of a file lie, for quoting its gaps and for showing only some of it. Lines count from 1."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any
+
+from .interface import FUNCTIONS, callables, words
+
+# The comments by which coverage.py leaves a line, or the branches of a line, out of its figures.
+NO_COVER = re.compile(r"#\s*(pragma|PRAGMA)[:\s]?\s*(no|NO)\s*(cover|COVER)")
+NO_BRANCH = re.compile(r"#\s*(pragma|PRAGMA)[:\s]?\s*(no|NO)\s*(branch|BRANCH)")
+
+
+def marked_lines(lines: list[str], marker: re.Pattern[str]) -> set[int]:
+    return {number for number, line in enumerate(lines, 1) if marker.search(line)}
+
+
+def excluded_lines(tree: ast.Module, lines: list[str]) -> set[int]:
+    """The lines of each statement that has the marker, and of each clause that has it in its heading."""
+    marked, excluded = marked_lines(lines, NO_COVER), set()
+    for block in blocks(tree, lines):
+        if marked.intersection(range(block[0], block[1])):
+            excluded.update(range(block[0], block[2] + 1))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt) and not hasattr(node, "body") and not hasattr(node, "cases"):
+            own = range(node.lineno, (node.end_lineno or 0) + 1)
+            excluded.update(own if marked.intersection(own) else ())
+    return excluded | marked
+
+
+def first_line(node: Any) -> int:
+    return int(min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))))
+
+
+def blocks(tree: ast.Module, lines: list[str]) -> list[tuple[int, int, int]]:
+    """The first line of each clause's heading, and the first and the last of its body. Outer ones come first."""
+    found = []
+    for node in ast.walk(tree):
+        for name in ("body", "orelse", "finalbody"):
+            body = getattr(node, name, None)
+            if not isinstance(body, list) or not body or node is tree:
+                continue
+            start = first_line(body[0])
+            if name == "body":
+                heading = first_line(getattr(node, "pattern", node))
+            else:
+                # The tree has no place for an `else`, so the text is searched for it.
+                above = (at for at in range(start - 1, 0, -1) if lines[at - 1].lstrip().startswith(("else", "finally")))
+                is_elif = lines[start - 1].lstrip().startswith(("elif", "else", "finally"))
+                heading = start if is_elif else next(above, start)
+            if heading < start:
+                found.append((heading, start, body[-1].end_lineno))
+    return sorted(found, key=lambda block: (block[0], -block[2]))
+
+
+def outline(tree: ast.Module, lines: list[str]) -> dict[str, Any]:
+    known = callables(tree)
+    # A word stands for each method of that name, and the name of a class for its constructor.
+    meanings: dict[str, list[str]] = {}
+    for name, (node, owner) in known.items():
+        meanings.setdefault(owner if owner and node.name == "__init__" else node.name, []).append(name)
+
+    def part(node: Any, text: str) -> tuple[str, int, int, list[str]]:
+        used = words(node)
+        return text, node.lineno, node.end_lineno, sorted(used.union(*(meanings.get(word, ()) for word in used)))
+
+    nodes = list(ast.walk(tree))
+    tests = [part(node.test, ast.unparse(node.test)) for node in nodes if isinstance(node, (ast.If, ast.While))]
+    loops = [node for node in nodes if isinstance(node, (ast.For, ast.AsyncFor))]
+    tests += [part(node.iter, f"{ast.unparse(node.target)} in {ast.unparse(node.iter)}") for node in loops]
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+    assignments = [node for outer in (tree, *classes) for node in outer.body if not isinstance(node, FUNCTIONS)]
+    return {
+        "functions": [part(node, name) for name, (node, _) in known.items()],
+        "declarations": [
+            part(node, ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target))
+            for node in assignments
+            if isinstance(node, (ast.Assign, ast.AnnAssign))
+        ],
+        "conditions": sorted(tests, key=lambda test: test[1]),
+        "blocks": blocks(tree, lines),
+        "loops": len(loops) + sum(isinstance(node, (ast.While, ast.comprehension)) for node in nodes),
+    }

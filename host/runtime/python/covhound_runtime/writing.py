@@ -1,0 +1,78 @@
+"""Writes a module's API, and the calls that inputs stand for, as Python for a model to read. No call is made."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any
+
+from .drawing import Drawer, Shape, Supply
+from .driver import chosen_functions, variable_for
+from .encoding import describe
+from .shapes import parts_of
+from .subject import Unfit, read_json
+
+
+def signature(parameters: list[dict[str, Any]]) -> str:
+    written = []
+    for each in parameters:
+        is_rest = each.get("lead") == "*"
+        hint = describe(each["shape"][1] if is_rest else each["shape"])
+        written.append(f"{'*' * is_rest}{each['name']}: {hint}{' = ...' * each.get('is_optional', False)}")
+    return ", ".join(written)
+
+
+def holds_text(shape: Shape) -> bool:
+    return shape[0] in ("str", "bytes") or any(map(holds_text, parts_of(shape)))
+
+
+def declarations(interface: dict[str, Any]) -> list[dict[str, str]]:
+    alias, found = interface["alias"], []
+    functions = [each for each in interface["functions"] if not each.get("is_gone") and each["name"] != "__init__"]
+    for name, parameters in interface["classes"].items():
+        text = f"{variable_for(name)} = {alias}.{name}({signature(parameters)})"
+        found.append({"name": f"{name}.__init__", "text": text, "role": "sets_up"})
+    for function in functions:
+        owner, parameters = function.get("owner"), function["parameters"]
+        listed = "" if function.get("is_property") else f"({signature(parameters)})"
+        found.append(
+            {
+                "name": f"{owner}.{function['name']}" if owner else function["name"],
+                "text": f"{variable_for(owner) if owner else alias}.{function['name']}{listed}",
+                "role": "takes_data" if any(holds_text(each["shape"]) for each in parameters) else "other_function",
+            }
+        )
+    return found
+
+
+def calls(interface: dict[str, Any], values: list[float], text: bytes) -> str:
+    drawer, functions, lines = Drawer(Supply(values, text), interface), interface["functions"], []
+
+    def listed(parameters: list[dict[str, Any]]) -> str:
+        return f"({', '.join(lead + argument for _, lead, argument in drawer.arguments(parameters, 0))})"
+
+    try:
+        for at in chosen_functions(drawer, functions):
+            function, owner = functions[at], functions[at].get("owner")
+            target = variable_for(owner) if owner else interface["alias"]
+            if owner and not lines:
+                lines.append(f"{target} = {interface['alias']}.{owner}{listed(interface['classes'][owner])}")
+            if function["name"] != "__init__":
+                arguments = listed(function["parameters"])
+                lines.append(f"{target}.{function['name']}{'' if function.get('is_property') else arguments}")
+    except Unfit:
+        return ""
+    return "\n".join(lines)
+
+
+def main() -> None:
+    """The request is a list of inputs, or null for the API."""
+    interface = read_json("facts.json")["interface"]
+    with open(os.path.join(sys.argv[1], "request.json"), encoding="utf-8") as file:
+        inputs = json.load(file)
+    if inputs is None:
+        json.dump(declarations(interface), sys.stdout)
+        return
+    numbers = [[int(word) if word.lstrip("-").isdigit() else float(word) for word in values] for values, _ in inputs]
+    json.dump([calls(interface, values, bytes.fromhex(text)) for values, (_, text) in zip(numbers, inputs)], sys.stdout)

@@ -1,0 +1,223 @@
+//! A library's API as a header would declare it, with what covhound has inferred in comments.
+
+use std::collections::BTreeSet;
+
+use super::type_names::standard_type;
+use crate::frontend::test_code::{Declaration, Role};
+use crate::model::api::{
+    Api, Function, Lifecycle, Signature, Slot, Stub, StubEffect, Type, TypeId,
+};
+
+/// Types come first, then functions, stubs, globals, helpers and constants.
+pub fn declarations(api: &Api) -> Vec<Declaration> {
+    let is_callable = |function: &&Function| function.is_public && function.obstacle.is_none();
+    let functions: Vec<_> = api.functions.iter().filter(is_callable).collect();
+    let globals = api.globals.iter().filter(|global| !api.usages[global.slot].is_private);
+
+    let mut types = TypeListing { api, seen: BTreeSet::new(), found: Vec::new() };
+    for function in &functions {
+        types.add_signature(&function.signature);
+    }
+    for global in globals.clone() {
+        types.add(global.of);
+    }
+
+    let mut all = types.found;
+    all.extend(functions.iter().filter_map(|function| declare_function(api, function)));
+    all.extend(api.stubs.iter().filter_map(|stub| declare_stub(api, stub)));
+    for global in globals {
+        let remark = if global.is_support { " /* It is ready for use. */" } else { "" };
+        let declaration = api.types.spell(global.of, &global.name, None);
+        all.extend(
+            declaration.map(|text| support(&global.name, format!("extern {text};{remark}"))),
+        );
+    }
+    all.extend(helpers(api));
+    for constant in api.constants.iter().filter(|constant| constant.scope.in_headers) {
+        all.push(support(&constant.name, format!("#define {} {}", constant.name, constant.value)));
+    }
+    all
+}
+
+fn support(name: &str, text: String) -> Declaration {
+    Declaration { name: name.into(), text, role: Role::Support }
+}
+
+fn prototype(api: &Api, name: &str, signature: &Signature, remarks: &[String]) -> Option<String> {
+    let parameter = |index: usize| signature.parameters[index].name.clone();
+    let head = api.types.spell_function(signature, name, parameter, None)?;
+    Some(if remarks.is_empty() {
+        format!("{head};")
+    } else {
+        format!("{head}; /* {} */", remarks.join("; "))
+    })
+}
+
+/// The stub that a test passes for a pointer to a function.
+fn callback_of<'a>(api: &'a Api, slot: &Slot) -> Option<&'a str> {
+    Some(&api.stubs[api.usages[slot.id].callback?].name)
+}
+
+fn declare_function(api: &Api, function: &Function) -> Option<Declaration> {
+    let mut remarks = Vec::new();
+    let mut sets_up = function.sets_up_module || function.creates;
+    let mut takes_data = false;
+    for slot in &function.signature.parameters {
+        let usage = &api.usages[slot.id];
+        match usage.lifecycle {
+            Lifecycle::Opens => remarks.push(format!("opens {}", slot.name)),
+            Lifecycle::Closes => remarks.push(format!("closes {}", slot.name)),
+            Lifecycle::Prepares | Lifecycle::Uses => {}
+        }
+        remarks
+            .extend(callback_of(api, slot).map(|stub| format!("for {}, pass {stub}", slot.name)));
+        sets_up |= matches!(usage.lifecycle, Lifecycle::Opens | Lifecycle::Prepares);
+        let is_bytes = api.types.target(slot.of).is_some_and(|of| api.types.is_byte_or_void(of));
+        takes_data |= is_bytes && usage.is_followed() && !usage.is_written_through;
+    }
+    let role = match (sets_up, takes_data) {
+        _ if function.is_support => Role::Support,
+        (true, _) => Role::SetsUp,
+        (false, true) => Role::TakesData,
+        (false, false) => Role::OtherFunction,
+    };
+    let text = prototype(api, &function.name, &function.signature, &remarks)?;
+    Some(Declaration { name: function.name.clone(), text, role })
+}
+
+fn declare_stub(api: &Api, stub: &Stub) -> Option<Declaration> {
+    let remark = match stub.behaviour.effect {
+        Some(StubEffect::Halts | StubEffect::Stops) => return None,
+        Some(StubEffect::Allocates { .. }) => "stub that allocates".into(),
+        Some(StubEffect::Frees { .. }) => "stub that frees".into(),
+        Some(StubEffect::Loads { device, .. }) => {
+            format!("stub that reads simulated device {device}")
+        }
+        Some(StubEffect::Stores { device, .. }) => {
+            format!("stub that writes simulated device {device}")
+        }
+        Some(StubEffect::Erases { device, .. }) => {
+            format!("stub that erases simulated device {device}")
+        }
+        None if stub.behaviour.returns_count => "stub that returns the whole count".into(),
+        None => "stub that gives zeros".into(),
+    };
+    Some(support(&stub.name, prototype(api, &stub.name, &stub.signature, &[remark])?))
+}
+
+/// Those functions of the tests' own support that this library has a use for.
+fn helpers(api: &Api) -> Vec<Declaration> {
+    let has_stubs = api.stubs.iter().any(Stub::takes_answers);
+    let has_streams = (0..api.types.list.len()).any(|id| api.types.is_stream(id));
+    let allocates =
+        ["malloc", "calloc", "realloc", "strdup"].iter().any(|name| api.names.contains(*name));
+    let all = [
+        (
+            has_stubs,
+            "void stub_returns(const char *stub, long long result); /* queues the stub's next result */",
+        ),
+        (
+            has_stubs,
+            "void stub_writes(const char *stub, int parameter, const void *data, size_t size); /* queues what it next writes through a parameter, counted from 1 */",
+        ),
+        (
+            has_stubs,
+            "void fail_stub_call(const char *stub, int nth, long long result); /* its nth call from now on does nothing but return this */",
+        ),
+        (
+            api.functions.iter().any(|function| function.is_endless),
+            "void stop_after_stub_calls(int calls); /* ends a next call that would never return */",
+        ),
+        (
+            api.stubs.iter().any(Stub::uses_storage),
+            "void storage_write(int device, unsigned long block, unsigned long offset, const void *data, size_t size); /* changes a simulated device behind the library's back */",
+        ),
+        (allocates, "void fail_allocation(int nth); /* the nth allocation from now on fails */"),
+        (
+            has_streams,
+            "FILE *open_stream(const void *data, size_t size); /* a stream that holds these bytes */",
+        ),
+        (has_streams, "FILE *open_failing_stream(void);"),
+    ];
+    let name = |text: &'static str| text.split('(').next()?.rsplit([' ', '*']).next();
+    let useful = all.into_iter().filter(|(is_useful, _)| *is_useful);
+    useful.filter_map(|(_, text)| Some(support(name(text)?, text.into()))).collect()
+}
+
+/// Collects the types that a caller meets, each after those that it is made of.
+struct TypeListing<'a> {
+    api: &'a Api,
+    seen: BTreeSet<TypeId>,
+    found: Vec<Declaration>,
+}
+
+impl TypeListing<'_> {
+    fn add_signature(&mut self, signature: &Signature) {
+        self.add(signature.result);
+        signature.parameters.iter().for_each(|slot| self.add(slot.of));
+    }
+
+    fn add(&mut self, id: TypeId) {
+        let types = &self.api.types;
+        if !self.seen.insert(id) || types.belongs_to_libc(id) {
+            return;
+        }
+        match &types.list[id] {
+            Type::Pointer(inner) | Type::Array(inner, _) | Type::Qualified(_, inner) => {
+                self.add(*inner)
+            }
+            Type::Function(signature) => self.add_signature(signature),
+            Type::Alias(name, _) if standard_type(name).is_some() => {}
+            Type::Alias(name, inner) => {
+                let text = match &types.list[*inner] {
+                    Type::Record(record) if record.tag.is_none() => {
+                        Some(format!("struct {} {name}", self.members(*inner)))
+                    }
+                    _ => {
+                        self.add(*inner);
+                        types.spell(*inner, name, None)
+                    }
+                };
+                if types.scopes[id].in_headers
+                    || text.as_ref().is_some_and(|text| text.contains('{'))
+                {
+                    self.found.extend(text.map(|text| support(name, format!("typedef {text};"))));
+                }
+            }
+            Type::Record(record) => {
+                let members = self.members(id);
+                if let (Some(tag), Some(head)) = (&record.tag, types.spell(id, "", None)) {
+                    self.found.push(support(tag, format!("{head} {members};")));
+                }
+            }
+            Type::Void | Type::Base { .. } | Type::Enum { .. } => {}
+        }
+    }
+
+    /// The members that a caller may set, in braces.
+    fn members(&mut self, record: TypeId) -> String {
+        let api = self.api;
+        if api.only_library_makes(record) {
+            return "{ /* Only the library makes one. */ }".into();
+        }
+        let mut lines = Vec::new();
+        let mut has_private = false;
+        for member in api.types.members(record) {
+            if api.usages[member.id].is_private {
+                has_private = true;
+                continue;
+            }
+            self.add(member.of);
+            let remark =
+                callback_of(api, member).map_or(String::new(), |stub| format!(" /* {stub} */"));
+            let declaration = api.types.spell(member.of, &member.name, None);
+            lines.extend(declaration.map(|text| format!("    {text};{remark}\n")));
+        }
+        if has_private {
+            lines.push(
+                "    /* The other members are the library's own, and start as zeros. */\n".into(),
+            );
+        }
+        format!("{{\n{}}}", lines.concat())
+    }
+}

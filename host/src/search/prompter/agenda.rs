@@ -1,0 +1,120 @@
+//! Decides what the next prompt asks about, and remembers what has been asked.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::barriers::{Barrier, next_barrier};
+use super::gaps::Gaps;
+use crate::frontend::Subject;
+use crate::frontend::source_index::{Position, QuotedGap, SourceIndex};
+use crate::frontend::test_code::Declaration;
+use crate::model::goal::{Goal, GoalSet};
+use crate::search::corpus::Corpus;
+use crate::search::evaluator::Evaluator;
+
+/// A test of functions can go for several gaps, so its prompt lists more.
+const GAPS_FOR_A_PROGRAM: usize = 8;
+const GAPS_FOR_FUNCTIONS: usize = 20;
+
+/// What no model should be asked about.
+#[derive(Default)]
+pub struct Settled {
+    /// The goals of the search that are infeasible, excused or not wanted.
+    pub goals: GoalSet,
+    /// The proofs that were made to find those, for the goals of the judge.
+    pub proofs: BTreeMap<Goal, String>,
+}
+
+/// The prover lies in a higher layer than the search, and so is handed in.
+pub type FindSettled<'a> = Box<dyn FnOnce(&Corpus) -> Result<Settled> + 'a>;
+
+#[derive(Default)]
+pub struct Topic {
+    /// The most promising come first. The lines behind a condition follow it.
+    pub gaps: Vec<QuotedGap>,
+    pub barrier: Option<Barrier>,
+}
+
+pub struct Agenda<'a> {
+    subject: &'a Subject,
+    pub originals: SourceIndex,
+    /// It is called before the first prompt, so a search that needs no model spends nothing on it.
+    find_settled: Option<FindSettled<'a>>,
+    pub settled: Settled,
+    times_asked: BTreeMap<Position, u32>,
+    barriers_asked: BTreeSet<String>,
+}
+
+impl<'a> Agenda<'a> {
+    pub fn new(
+        subject: &'a Subject,
+        originals: SourceIndex,
+        find_settled: FindSettled<'a>,
+    ) -> Self {
+        Self {
+            subject,
+            originals,
+            find_settled: Some(find_settled),
+            settled: Settled::default(),
+            times_asked: BTreeMap::new(),
+            barriers_asked: BTreeSet::new(),
+        }
+    }
+
+    /// `declarations` is empty for a whole program. The topic has no gaps if none is left.
+    pub fn next_topic(
+        &mut self,
+        evaluator: &mut Evaluator,
+        declarations: &[Declaration],
+        looks_for_barriers: bool,
+    ) -> Result<Topic> {
+        if let Some(find) = self.find_settled.take() {
+            self.settled = evaluator.budget.without_the_clock(|| find(&evaluator.corpus))?;
+        }
+        let corpus = &evaluator.corpus;
+        let mut found =
+            self.originals.gaps(&self.subject.flow, &corpus.reach.any, &self.settled.goals);
+        // What a module does when it is imported is the same in every test.
+        let is_module = self.subject.tests_functions && self.subject.api.is_none();
+        found.retain(|gap| !is_module || !gap.function.is_empty());
+        let gaps = Gaps::new(&self.originals, found);
+
+        let is_declared = |name: &str| declarations.iter().any(|each| each.name == name);
+        let mut ranked = gaps.ranked(&self.times_asked, is_declared);
+        let barrier = match looks_for_barriers {
+            true => next_barrier(
+                declarations,
+                (self.subject.api.as_deref(), corpus),
+                &gaps,
+                &self.barriers_asked,
+            ),
+            false => None,
+        };
+        if let Some(barrier) = &barrier {
+            let behind = gaps.reached_from(barrier.functions.iter().map(String::as_str), |_| true);
+            ranked.retain(|gap| behind.contains(gap.function.as_str()));
+            ranked.sort_by_key(|gap| !barrier.functions.contains(&gap.function));
+            self.barriers_asked.extend(barrier.functions.iter().cloned());
+        }
+        ranked.truncate(if declarations.is_empty() {
+            GAPS_FOR_A_PROGRAM
+        } else {
+            GAPS_FOR_FUNCTIONS
+        });
+        let with_lines_behind = ranked.into_iter().flat_map(|gap| {
+            [Some(gap), gaps.behind(gap).filter(|_| gap.is_condition)]
+                .into_iter()
+                .flatten()
+                .cloned()
+        });
+        Ok(Topic { gaps: with_lines_behind.collect(), barrier })
+    }
+
+    /// Notes the gaps that a prompt had room for, so that the next one has others.
+    pub fn note_asked(&mut self, gaps: &[QuotedGap]) {
+        for gap in gaps {
+            *self.times_asked.entry(gap.position).or_default() += 1;
+        }
+    }
+}
