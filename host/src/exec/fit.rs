@@ -6,19 +6,32 @@ use super::executor::Executor;
 use super::request::Request;
 use crate::model::calls::{Binder, TestCase};
 use crate::model::field::parse_numeral;
-use crate::model::input::{File, Input, InputChannels};
+use crate::model::input::{File, Input, InputChannels, MAX_VALUES};
 use crate::model::run::{End, Limits};
 use crate::model::suite::StoredInput;
-use crate::model::value::{Number, Scalar, Value};
+use crate::model::value::{Number, Part, Scalar, Value};
+use crate::sys::text::quoted;
 
 /// Each run corrects at least one type, and most correct all.
 const MAX_RUNS: usize = 64;
+/// A worker tells the type of an object only if there are enough values to fill it. So this many
+/// zeros follow a test's own while its types are being learnt.
+const SPARE_VALUES: usize = 4096;
 const RAW_FILE_NAME: &str = "in.txt";
 
 pub enum ImportedTest {
     Typed(Box<StoredInput>),
     /// A fuzzer's bytes, which mean whatever the subject reads.
     Raw(Vec<u8>),
+    /// A test of KLEE, which has the memory of each object in place of values.
+    Objects { objects: Vec<Object>, rest: Box<StoredInput> },
+}
+
+/// The memory that one call of `klee_make_symbolic` fills, with the label that the call gives it.
+#[derive(Debug, PartialEq)]
+pub struct Object {
+    pub name: String,
+    pub bytes: Vec<u8>,
 }
 
 impl ImportedTest {
@@ -44,24 +57,42 @@ impl Untyped {
     }
 }
 
-/// The input that an imported test stands for, given the `channels` that the subject reads.
-/// The steps of a test of a C library must have been bound.
+/// The input that an imported test stands for, given the `channels` that the subject reads. The
+/// inner error says why it does not fit the subject.
 pub fn fit_input(
     test: &ImportedTest,
     channels: InputChannels,
     executor: &mut Executor,
-) -> Result<Input> {
+) -> Result<Result<Input, String>> {
     match test {
-        ImportedTest::Typed(stored) => {
-            let untyped: Vec<_> =
-                stored.values.iter().filter_map(|value| Untyped::parse(value)).collect();
-            with_values(without_values(stored), &untyped, executor)
-        }
+        ImportedTest::Typed(stored) => fit_stored(stored, executor).map(Ok),
         ImportedTest::Raw(bytes) if channels.values => {
-            with_values(Input::default(), &[Untyped::Memory(bytes.clone())], executor)
+            with_values(Input::default(), &[Untyped::Memory(bytes.clone())], executor).map(Ok)
         }
-        ImportedTest::Raw(bytes) => Ok(as_text(bytes, channels)),
+        ImportedTest::Raw(bytes) => Ok(Ok(as_text(bytes, channels))),
+        ImportedTest::Objects { objects, rest } => match objects.first() {
+            None => Ok(Ok(without_values(rest))),
+            Some(_) if channels.values => with_objects(without_values(rest), objects, executor),
+            Some(first) => Ok(Err(format!(
+                "it has the object {}, but the program calls neither klee_make_symbolic nor a \
+                 nondet function",
+                quoted(first.name.as_bytes())
+            ))),
+        },
     }
+}
+
+/// The input that a stored one stands for. The steps of a test of a C library must have been bound.
+pub fn fit_stored(stored: &StoredInput, executor: &mut Executor) -> Result<Input> {
+    let untyped: Vec<_> = stored.values.iter().filter_map(|value| Untyped::parse(value)).collect();
+    with_values(without_values(stored), &untyped, executor)
+}
+
+/// Whether it has more than a worker takes, so that the search can use only its beginning.
+pub fn is_too_large(input: &Input) -> bool {
+    let mut runnable = input.without_calls();
+    runnable.make_runnable();
+    runnable != input.without_calls()
 }
 
 /// An imported test as the search of a C library has it, which is without its checks. The inner
@@ -72,7 +103,7 @@ pub fn fit_calls(
     executor: &mut Executor,
 ) -> Result<Result<Input, String>> {
     let ImportedTest::Typed(stored) = test else {
-        return Ok(Err("it is raw bytes, and a test of a C library is a list of calls".into()));
+        return Ok(Err("it is a program's input, and a test of a C library is a list of calls".into()));
     };
     let mut stored = stored.clone();
     if let Err(why) = stored.bind(binder) {
@@ -174,6 +205,71 @@ fn values(untyped: &[Untyped], types: &[Scalar]) -> Vec<Value> {
                 }
             }
         }
+    }
+    values
+}
+
+/// Adds the values that KLEE's objects hold. Each object answers one request of the subject, so one
+/// of another size than was asked for shows that the test was made for another program.
+fn with_objects(
+    mut input: Input,
+    objects: &[Object],
+    executor: &mut Executor,
+) -> Result<Result<Input, String>> {
+    let request = Request { counts: true, ..Request::plain(Limits::FULL) };
+    let mut types: Vec<_> = objects.iter().map(likely_type).collect();
+    // Each run settles the type of at least one more object.
+    for _ in 0..=objects.len() {
+        input.values = elements(objects, &types);
+        if input.values.len() > MAX_VALUES {
+            return Ok(Err(format!("its objects hold more than {MAX_VALUES} values")));
+        }
+        input.values.extend([Value::from_memory(Scalar::BYTE, &[0]); SPARE_VALUES]);
+        let mut tried = input.clone();
+        tried.make_runnable();
+        let read = executor.run_one(&tried, &request)?.as_read(&tried).values;
+        let requests: Vec<_> =
+            read.chunk_by(|_, next| next.part == Part::InsideObject).take(objects.len()).collect();
+
+        let mut is_settled = true;
+        for ((object, scalar), request) in objects.iter().zip(&mut types).zip(&requests) {
+            let asked = request[0].scalar;
+            let size = request.len() * usize::from(asked.bytes());
+            if size == object.bytes.len() {
+                is_settled &= *scalar == asked;
+                *scalar = asked;
+            } else if is_settled {
+                return Ok(Err(format!(
+                    "its object {} has the size {}, where the program asks for the size {size}",
+                    quoted(object.name.as_bytes()),
+                    object.bytes.len()
+                )));
+            } else {
+                // A wrong type before this object may have sent the subject another way.
+                break;
+            }
+        }
+        if is_settled {
+            input.values = requests.concat();
+            return Ok(Ok(input));
+        }
+    }
+    Ok(Err("the program asks for other types each time that it runs".into()))
+}
+
+fn likely_type(object: &Object) -> Scalar {
+    match object.bytes.len() {
+        size @ (1 | 2 | 4 | 8) => Scalar::Int { bytes: size as u8, signed: true },
+        _ => Scalar::BYTE,
+    }
+}
+
+/// The values in the objects, if each is an array of its one of the `types`.
+fn elements(objects: &[Object], types: &[Scalar]) -> Vec<Value> {
+    let mut values = Vec::new();
+    for (object, &scalar) in objects.iter().zip(types) {
+        let memories = object.bytes.chunks(scalar.bytes().into());
+        values.extend(memories.map(|memory| Value::from_memory(scalar, memory)));
     }
     values
 }

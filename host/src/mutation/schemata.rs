@@ -9,7 +9,7 @@ use super::one_by_one::Question;
 use super::result::{MutantResult, most_output};
 use super::runner::{Baseline, Checks, Effect, MutantRunner};
 use crate::exec::budget::{Budget, finished};
-use crate::exec::fit::{ImportedTest, fit_input};
+use crate::exec::fit::fit_stored;
 use crate::exec::{Executor, Request, hash_results};
 use crate::frontend::Subject;
 use crate::model::run::{End, Limits, Run};
@@ -32,8 +32,7 @@ pub fn judge(
     let mut executor = Executor::of(subject, 1)?;
     let mut inputs = Vec::new();
     for test in tests {
-        let stored = ImportedTest::Typed(Box::new(test.input.clone()));
-        inputs.push(fit_input(&stored, subject.channels, &mut executor)?);
+        inputs.push(fit_stored(&test.input, &mut executor)?);
     }
     // If a test needs little memory, a mutant that allocates without end can be stopped early.
     let mut budget = Budget::outside_the_search();

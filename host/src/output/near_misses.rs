@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::exec::fit::{ImportedTest, fit_input};
+use crate::exec::fit::fit_stored;
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
 use crate::model::coverage::Place;
@@ -74,8 +74,7 @@ pub fn find(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Nea
     let request = Request { comparisons: true, ..Request::plain(Limits::FULL) };
     let mut by_site = BTreeMap::new();
     for test in tests {
-        let stored = ImportedTest::Typed(Box::new(test.input.clone()));
-        let input = fit_input(&stored, subject.channels, &mut executor)?;
+        let input = fit_stored(&test.input, &mut executor)?;
         for comparison in executor.run_one(&input, &request)?.comparisons {
             let Some(sides) = Sides::of(&comparison) else { continue };
             let history = by_site.entry(comparison.site).or_insert_with(|| History {

@@ -6,13 +6,13 @@ use std::time::SystemTime;
 use anyhow::Result;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
-use zip::ZipWriter;
+use zip::{ZipArchive, ZipWriter};
 use zip::write::SimpleFileOptions;
 
 use super::xml::XmlWriter;
 use crate::model::literal::literal_value;
 use crate::model::suite::Test;
-use crate::sys::text::{quoted, visible};
+use crate::sys::text::{quoted, visible, without_byte_order_mark};
 
 pub const METADATA: &str = "metadata.xml";
 const BRANCH_COVERAGE: &str = "COVER( init(main()), FQL(COVER EDGES(@DECISIONEDGE)) )";
@@ -86,6 +86,17 @@ fn document<'a>(
     xml.finish()
 }
 
+/// Whether this is a test case that declares its format, as the standard asks it to.
+pub fn is_case(bytes: &[u8]) -> bool {
+    String::from_utf8_lossy(bytes).contains("//DTD test-format testcase ")
+}
+
+/// Whether this is a zip that has the metadata of a suite.
+pub fn is_suite(bytes: &[u8]) -> bool {
+    let Ok(zip) = ZipArchive::new(Cursor::new(bytes)) else { return false };
+    zip.file_names().flatten().any(|name| name.rsplit('/').next() == Some(METADATA))
+}
+
 /// The values of a test case, in decimal.
 pub fn read_case(xml: &[u8]) -> Result<Vec<String>, String> {
     #[derive(Deserialize)]
@@ -93,6 +104,7 @@ pub fn read_case(xml: &[u8]) -> Result<Vec<String>, String> {
         #[serde(default)]
         input: Vec<String>,
     }
+    let xml = without_byte_order_mark(xml).map_err(|_| "it is in UTF-16. Save it as UTF-8")?;
     let xml = String::from_utf8_lossy(xml);
     if !xml.contains("<testcase") {
         return Err("it has no <testcase>".into());

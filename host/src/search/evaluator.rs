@@ -13,7 +13,7 @@ use super::differential::DifferentialTester;
 use super::failures::FailingInputs;
 use super::trimming;
 use crate::exec::budget::{Budget, Halt, Step, unless_spent};
-use crate::exec::fit::{ImportedTest, fit_input};
+use crate::exec::fit::fit_stored;
 use crate::exec::{Executor, Request};
 use crate::frontend::Subject;
 use crate::frontend::flow::Flow;
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a> {
 
     /// An input that is given as a suite stores it. Learning the types of its values is not charged.
     pub fn fit(&mut self, input: StoredInput) -> Result<Input> {
-        fit_input(&ImportedTest::Typed(Box::new(input)), self.subject.channels, self.executor)
+        fit_stored(&input, self.executor)
     }
 
     /// The coverage of the corpus, as the workers saw it.

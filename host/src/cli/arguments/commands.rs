@@ -226,7 +226,8 @@ pub struct Export {
 pub struct Score {
     /// The C source
     pub program: String,
-    /// A Test-Comp zip or folder, CBMC's JSON, a folder of raw inputs, or covhound's output
+    /// A Test-Comp zip or folder, CBMC's JSON, the output of KLEE or AFL++, a folder of raw inputs,
+    /// or covhound's output
     pub suite: PathBuf,
     /// Set the macro BOUND
     #[arg(long, value_name = "N")]

@@ -11,7 +11,7 @@ use super::model::{ModelLog, ModelSetup};
 use super::options::GenOptions;
 use crate::commands::progress::Stage;
 use crate::exec::Executor;
-use crate::exec::fit::{ImportedTest, fit_calls, fit_input};
+use crate::exec::fit::{fit_calls, fit_input, fit_stored, is_too_large};
 use crate::frontend::Subject;
 use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::minimize::{Found, Keep};
@@ -64,8 +64,7 @@ impl SearchStart {
         let mut start = Self { board, ..Self::default() };
         let mut binder = subject.api.as_ref().map(Binder::new);
         for test in kept.iter().flat_map(|kept| &kept.tests) {
-            let test = ImportedTest::Typed(Box::new(test.input.clone()));
-            start.kept.push(fit_input(&test, subject.channels, executor)?);
+            start.kept.push(fit_stored(&test.input, executor)?);
         }
         start.given = start.kept_without_checks();
         for imported in imports.iter().chain(kept.map(|kept| &kept.suspects)) {
@@ -73,13 +72,17 @@ impl SearchStart {
                 let input = match &mut binder {
                     Some(binder) => fit_calls(test, binder, executor)?,
                     None if test.calls_functions() => Err("it calls a C library".into()),
-                    None => Ok(fit_input(test, subject.channels, executor)?),
+                    None => fit_input(test, subject.channels, executor)?,
                 };
+                if input.as_ref().is_ok_and(is_too_large) {
+                    start.notes.push(format!("{name} was cut down to the limits of an input"));
+                }
                 match input {
                     Ok(input) => start.given.push(input),
                     Err(why) => start.notes.push(format!("skipped {name}: {why}")),
                 }
             }
+            start.notes.extend(imported.notes.iter().cloned());
             for (name, why) in &imported.skipped {
                 start.notes.push(format!("skipped {name}: {why}"));
             }

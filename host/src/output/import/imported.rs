@@ -11,6 +11,8 @@ pub struct Imported {
     pub tests: Vec<(String, ImportedTest)>,
     /// The name of each test that cannot be read, and the reason.
     pub skipped: Vec<(String, String)>,
+    /// How the suite was understood, where that is not plain, and what of it was not read.
+    pub notes: Vec<String>,
 }
 
 impl Imported {
@@ -20,6 +22,11 @@ impl Imported {
             Ok(test) => self.tests.push((name, test)),
             Err(reason) => self.skipped.push((name, reason)),
         }
+    }
+
+    /// If it has tests and not one could be read, the name of the first and the reason.
+    pub(super) fn total_failure(&self) -> Option<&(String, String)> {
+        self.skipped.first().filter(|_| self.tests.is_empty())
     }
 
     /// Adds the inputs of the findings of a run, whose suite has this `spec`.
