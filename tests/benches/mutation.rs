@@ -5,7 +5,7 @@
 use std::process::ExitCode;
 use std::time::Instant;
 
-use covhound_tests::{Project, repository};
+use covhound_tests::{Project, markdown_tables, repository};
 
 /// Each program's valid inputs and a little more, which is the kindest domain for the methods that sample.
 const DOMAINS: [(&str, &str); 8] = [
@@ -53,14 +53,11 @@ fn study() -> bool {
     let tables: Vec<_> = results.split("\n\n").take(2).collect();
     println!("{}\n\n{}", tables[0], tables[1]);
 
-    // The rates by output and by path, without equivalents, are the seventh and fifth cells from the end.
-    let rates = |table: &str| -> Vec<[f64; 2]> {
-        let rate = |row: &str, from_end: usize| {
-            row.rsplit('|').nth(from_end).unwrap().trim().parse().unwrap()
-        };
-        table.lines().skip(2).map(|row| [rate(row, 7), rate(row, 5)]).collect()
+    // The first of these rates is by output, and the second by path.
+    let rates = |table: &str| -> Vec<Vec<f64>> {
+        markdown_tables(table)[0].iter().map(|row| row.numbers("without equivalents")).collect()
     };
-    let leads = |methods: &[[f64; 2]]| {
+    let leads = |methods: &[Vec<f64>]| {
         methods.iter().all(|other| methods[0][0] >= other[0] && methods[0][1] >= other[1])
     };
     let means = rates(tables[0]);

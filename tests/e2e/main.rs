@@ -22,6 +22,7 @@ mod policy;
 mod proofs;
 mod repeatability;
 mod replay;
+mod rivals;
 mod runtime;
 mod show;
 mod sources;

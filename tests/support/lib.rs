@@ -112,6 +112,33 @@ impl Ran {
     }
 }
 
+/// A row of a table, as each cell after its heading.
+pub struct Row(Vec<(String, String)>);
+
+impl Row {
+    /// The figures in the columns that have this heading.
+    pub fn numbers(&self, heading: &str) -> Vec<f64> {
+        let cells = self.0.iter().filter(|(its_heading, _)| its_heading == heading);
+        cells.map(|(_, cell)| cell.parse().unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn number(&self, heading: &str) -> f64 {
+        self.numbers(heading)[0]
+    }
+}
+
+/// The rows of each table in the results.md of `bench`.
+pub fn markdown_tables(text: &str) -> Vec<Vec<Row>> {
+    let cells = |line: &str| Vec::from_iter(line.split('|').map(|cell| cell.trim().to_owned()));
+    let rows = |table: &str| {
+        let heading = cells(table.lines().next().unwrap());
+        let row = |line| Row(heading.iter().cloned().zip(cells(line)).collect());
+        table.lines().skip(2).map(row).collect()
+    };
+    text.split("\n\n").map(rows).collect()
+}
+
 /// A user's folder.
 pub struct Project {
     folder: TempDir,

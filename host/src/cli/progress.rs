@@ -80,6 +80,7 @@ fn describe(stage: Stage) -> String {
         Stage::Reducing => "reducing the source".into(),
         Stage::Rewriting { function } => format!("rewriting {}", visible(function)),
         Stage::Searching(status) => describe_search(status),
+        Stage::Scoring => "measuring the suite".into(),
         Stage::Mutating => "making and running mutants".into(),
         Stage::MutatingAlone { done, all } => {
             format!("building mutants one by one, {done} of {all}")

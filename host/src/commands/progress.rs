@@ -24,6 +24,7 @@ pub enum Stage {
     Confirming {
         tests: usize,
     },
+    Scoring,
     Mutating,
     MutatingAlone {
         done: usize,

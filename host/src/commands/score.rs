@@ -84,15 +84,15 @@ fn stored_input(
         let why = "it calls a C library. `covhound check --fail-under 0` measures such tests";
         return Ok(Err(why.into()));
     }
+    if let Some(why) = test.misfit(subject.channels) {
+        return Ok(Err(why));
+    }
     let input = match test {
         ImportedTest::Typed(input) => Ok(*input),
         other => fit_input(&other, subject.channels, executor)?.map(|input| input.stored()),
     };
     Ok(input.and_then(|input| match input.flaw() {
         Some(flaw) => Err(flaw),
-        None if !input.values.is_empty() && !subject.channels.values => {
-            Err("it has values, but the program calls no nondet function".into())
-        }
         None => Ok(input),
     }))
 }

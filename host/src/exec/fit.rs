@@ -24,7 +24,10 @@ pub enum ImportedTest {
     /// A fuzzer's bytes, which mean whatever the subject reads.
     Raw(Vec<u8>),
     /// A test of KLEE, which has the memory of each object in place of values.
-    Objects { objects: Vec<Object>, rest: Box<StoredInput> },
+    Objects {
+        objects: Vec<Object>,
+        rest: Box<StoredInput>,
+    },
 }
 
 /// The memory that one call of `klee_make_symbolic` fills, with the label that the call gives it.
@@ -38,6 +41,25 @@ impl ImportedTest {
     /// Whether it is a test of a C library.
     pub fn calls_functions(&self) -> bool {
         matches!(self, Self::Typed(stored) if stored.calls_c_library())
+    }
+
+    /// If the test depends on values, and a subject with these `channels` reads none, says so.
+    pub fn misfit(&self, channels: InputChannels) -> Option<String> {
+        match self {
+            _ if channels.values => None,
+            Self::Typed(stored) => {
+                let only_values =
+                    StoredInput { values: stored.values.clone(), ..Default::default() };
+                let why = "it has only values, but the program calls no nondet function";
+                (!stored.values.is_empty() && **stored == only_values).then(|| why.into())
+            }
+            Self::Objects { objects, .. } => Some(format!(
+                "it has the object {}, but the program calls neither klee_make_symbolic nor a \
+                 nondet function",
+                quoted(objects.first()?.name.as_bytes())
+            )),
+            Self::Raw(_) => None,
+        }
     }
 }
 
@@ -64,21 +86,18 @@ pub fn fit_input(
     channels: InputChannels,
     executor: &mut Executor,
 ) -> Result<Result<Input, String>> {
+    if let Some(why) = test.misfit(channels) {
+        return Ok(Err(why));
+    }
     match test {
         ImportedTest::Typed(stored) => fit_stored(stored, executor).map(Ok),
         ImportedTest::Raw(bytes) if channels.values => {
             with_values(Input::default(), &[Untyped::Memory(bytes.clone())], executor).map(Ok)
         }
         ImportedTest::Raw(bytes) => Ok(Ok(as_text(bytes, channels))),
-        ImportedTest::Objects { objects, rest } => match objects.first() {
-            None => Ok(Ok(without_values(rest))),
-            Some(_) if channels.values => with_objects(without_values(rest), objects, executor),
-            Some(first) => Ok(Err(format!(
-                "it has the object {}, but the program calls neither klee_make_symbolic nor a \
-                 nondet function",
-                quoted(first.name.as_bytes())
-            ))),
-        },
+        ImportedTest::Objects { objects, rest } => {
+            with_objects(without_values(rest), objects, executor)
+        }
     }
 }
 
@@ -103,7 +122,9 @@ pub fn fit_calls(
     executor: &mut Executor,
 ) -> Result<Result<Input, String>> {
     let ImportedTest::Typed(stored) = test else {
-        return Ok(Err("it is a program's input, and a test of a C library is a list of calls".into()));
+        return Ok(Err(
+            "it is a program's input, and a test of a C library is a list of calls".into()
+        ));
     };
     let mut stored = stored.clone();
     if let Err(why) = stored.bind(binder) {
@@ -216,6 +237,9 @@ fn with_objects(
     objects: &[Object],
     executor: &mut Executor,
 ) -> Result<Result<Input, String>> {
+    if objects.is_empty() {
+        return Ok(Ok(input));
+    }
     let request = Request { counts: true, ..Request::plain(Limits::FULL) };
     let mut types: Vec<_> = objects.iter().map(likely_type).collect();
     // Each run settles the type of at least one more object.

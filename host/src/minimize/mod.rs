@@ -49,6 +49,7 @@ mod shrink;
 mod shrink_tests;
 mod undefined;
 
+pub use self::confirm::expect_anew;
 pub use self::describe::listed_places;
 pub use self::kills::KillCount;
 pub use self::measure::{coverage_after_each, coverage_of, goals_of_each, vectors_of_each};

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use anyhow::Result;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
-use zip::{ZipArchive, ZipWriter};
 use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
 
 use super::xml::XmlWriter;
 use crate::model::literal::literal_value;

@@ -1,7 +1,7 @@
 //! The boundary-value study's methods, and `bench --mutate`.
 
 use covhound_tests::mock::{Mock, tests};
-use covhound_tests::{Project, Results};
+use covhound_tests::{Project, Results, markdown_tables};
 
 fn numbers(results: &Results) -> Vec<Vec<f64>> {
     let parse = |test: &serde_json::Value| {
@@ -94,17 +94,55 @@ fn bench_judges_each_method_on_the_same_mutants() {
     };
     assert!(diffs("ppo-1").lines().count() == 90 && diffs("ppo-1") == diffs("random-1"));
 
-    // The method, its tests, four rates, three steps of growth and R squared.
-    let row = |method: &str| -> Vec<f64> {
-        let line = said.lines().rfind(|line| line.starts_with(method)).unwrap();
-        line.split_whitespace().skip(1).map(|cell| cell.parse().unwrap()).collect()
+    let results = project.read("study/results.md");
+    let [summary, _, mutants, by_kind, ..] = &markdown_tables(&results)[..] else { panic!() };
+    let (search, random) = (&summary[0], &summary[1]);
+    assert_eq!(random.number("tests"), 20.0);
+    for heading in ["by output %", "by path, in conditions %"] {
+        assert!(search.number(heading) > random.number(heading), "{said}");
+    }
+    assert!(random.number("first 5") <= random.number("first 10"), "{said}");
+    assert_eq!(random.number("first 20"), random.number("by output %"));
+    assert!((0.5..=1.0).contains(&random.number("R squared")), "{said}");
+    assert!(!results.contains("without equivalents"), "{results}");
+
+    let analysis = project.shell("cat study/runs/*/random-1/mutation.json").stdout;
+    let analysis: serde_json::Value = serde_json::from_str(&analysis).unwrap();
+    let rate = |counts: &serde_json::Value, killed: &str| {
+        counts[killed].as_f64().unwrap() / counts["mutants"].as_f64().unwrap()
     };
-    let (search, random) = (row("search"), row("random"));
-    assert!(random[0] == 20.0 && search[1] > random[1] && search[3] > random[3], "{said}");
-    assert!(
-        random[5] <= random[6] && random[7] == random[1] && (0.5..=1.0).contains(&random[8]),
-        "{said}"
+    assert_eq!(mutants[0].number("all mutants"), 90.0);
+    for (kind, counts) in analysis["kinds"].as_object().unwrap() {
+        assert_eq!(counts["mutants"].as_f64(), Some(mutants[0].number(kind)));
+        for (row, killed) in [(1, "killed_by_output"), (3, "killed_by_path")] {
+            let shown = by_kind[row].number(&format!("{kind} %"));
+            assert!((shown - 100.0 * rate(counts, killed)).abs() < 0.051, "{kind}: {results}");
+        }
+    }
+
+    // The curve of `random` ends at its twentieth test, at the height of its rate by each rule.
+    assert_ne!(analysis["killed_by_output"], analysis["killed_by_path"]);
+    for (suffix, killed, fit) in
+        [("", "killed_by_output", "R squared"), ("-by-path", "killed_by_path", "R squared by path")]
+    {
+        let growth = project.read(&format!("study/kills{suffix}.svg"));
+        let curves: Vec<_> = growth.lines().filter(|line| line.starts_with("<polyline")).collect();
+        let end = format!(" 300.0,{:.1}\"", 170.0 * (1.0 - rate(&analysis, killed)));
+        assert!(curves.len() == 2 && curves[1].contains(&end), "{end} in {growth}");
+        let correlation = project.read(&format!("study/correlation{suffix}.svg"));
+        assert!(correlation.contains(&format!("R² {:.2} random", random.number(fit))));
+    }
+}
+
+#[test]
+fn rates_without_equivalents_are_shown_when_those_were_looked_for() {
+    let project = Project::with(&[]);
+    project.write(
+        "a.c",
+        "int nondet_int(void);\nint main(void) { if (nondet_int() * 1 > 4) return 3; }",
     );
-    assert_eq!(project.read("study/kills.svg").matches("<polyline").count(), 2);
-    assert!(project.read("study/correlation.svg").contains(&format!("R² {:.2} random", random[8])));
+    project.run("bench a.c --seeds 1 --execs 500 --mutate --equivalents --out study").success();
+    let results = project.read("study/results.md");
+    let row = &markdown_tables(&results)[0][0];
+    assert!(row.number("without equivalents") > row.number("by output %"), "{results}");
 }

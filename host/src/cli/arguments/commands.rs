@@ -10,6 +10,7 @@ use super::groups::{
     ProofArgs, ScopeArgs, SubjectArgs, ToolArgs, WeightsArgs,
 };
 use super::values;
+use crate::commands::bench::ToolSuites;
 use crate::commands::export::Format;
 use crate::model::method::Method;
 use crate::research::blackbox::{Architecture, GeneratorPrompt};
@@ -286,6 +287,10 @@ pub struct Bench {
     pub policy: Vec<PolicyKind>,
     #[command(flatten)]
     pub start: WeightsArgs,
+    /// Add another tool's suites as a column. In PATH, {program} stands for a program's name
+    /// without its extension, and {bound} for the bound. Repeat it for several tools
+    #[arg(long, value_name = "NAME=PATH", value_parser = values::tool_suites)]
+    pub suite: Vec<ToolSuites>,
     /// Make no suites, and report the coverage that the search saw; much quicker
     #[arg(long, conflicts_with = "model")]
     pub search_only: bool,

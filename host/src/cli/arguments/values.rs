@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::commands::bench::Domain;
+use crate::commands::bench::{Domain, ToolSuites};
 use crate::model::method::Method;
 use crate::research::sampler::Range;
 use crate::search::policy::{PolicyKind, RewardWeights};
@@ -58,6 +58,18 @@ pub fn domain(text: &str) -> Result<Domain, &'static str> {
     let ranges: Option<_> = ranges.split(',').map(Range::parse).collect();
     let ranges = ranges.ok_or("give ranges from low to high, such as 1..12,-0.5..0.5")?;
     Ok(Domain { program, ranges })
+}
+
+/// Reads `NAME=PATH`. The name heads a column and labels a curve, so it must be one short line.
+pub fn tool_suites(text: &str) -> Result<ToolSuites, &'static str> {
+    let (name, pattern) = text.split_once('=').unwrap_or_default();
+    if name.trim().is_empty() || pattern.is_empty() {
+        return Err("give NAME=PATH, such as KLEE=klee/{program}");
+    }
+    if name.chars().count() > 40 || name.contains(char::is_control) {
+        return Err("give a name of at most 40 printable characters");
+    }
+    Ok(ToolSuites { name: name.into(), pattern: pattern.into() })
 }
 
 pub fn reward_weights(text: &str) -> Result<RewardWeights, &'static str> {

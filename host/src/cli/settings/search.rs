@@ -167,6 +167,7 @@ impl Bench {
             programs: self.programs,
             bounds,
             entrants,
+            suites: self.suite,
             seeds: self.seeds,
             search_only: self.search_only,
             mutation: self.mutate.then(|| self.analysis.into_settings(BENCH_SAMPLE_SEED, false)),

@@ -11,7 +11,7 @@ pub fn summary(settings: &BenchOptions, cases: &[Case]) -> Vec<String> {
         lines.push(String::new());
     }
     let files = if settings.mutation.is_some() {
-        "results.md, results.csv, coverage.svg, kills.svg and correlation.svg"
+        "results.md, results.csv, coverage.svg, kills*.svg and correlation*.svg"
     } else {
         "results.md, results.csv and coverage.svg"
     };

@@ -5,22 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
+use super::kills::measure_kills;
 use super::options::{BenchOptions, Domain, Entrant};
+use super::suites::{self, ToolSuites};
 use crate::commands::generate::{self, GenOptions, SearchStart};
 use crate::commands::progress::{Saved, Stage};
 use crate::exec::Executor;
 use crate::exec::binding::bind_all;
 use crate::frontend::{Frontend, Subject};
-use crate::minimize;
 use crate::model::method::{Method, Objective};
 use crate::model::snapshot::Snapshot;
 use crate::model::suite::{self, BuildSpec, Suite};
-use crate::mutation::{self, AnalysisOptions};
 use crate::output::folder::{Purpose, claim};
-use crate::research::bench::kills::Kills;
-use crate::research::bench::{MEASUREMENT_FILE_NAME, Measurement};
+use crate::research::bench::{self, MEASUREMENT_FILE_NAME, Measurement};
 use crate::sys::error::Interrupted;
-use crate::sys::outdir::OutDir;
 use crate::sys::{interrupt, json};
 
 pub struct CaseRunner<'a> {
@@ -31,12 +29,14 @@ pub struct CaseRunner<'a> {
 }
 
 impl CaseRunner<'_> {
-    /// Returns each entrant's name, with a measurement for each seed.
+    /// Measures covhound's own entrants, and then the other tools. `listed` is the file that the
+    /// user named, which for a compilation database is none of the sources.
     pub fn measure(
         &mut self,
+        listed: &str,
         spec: &BuildSpec,
         announce: &mut impl FnMut(&str, Stage),
-    ) -> Result<Vec<(String, Vec<Measurement>)>> {
+    ) -> Result<Vec<bench::Entrant>> {
         let options = self.options;
         let program = &spec.sources[0];
         let case_folder = self.case_folder(spec)?;
@@ -49,7 +49,8 @@ impl CaseRunner<'_> {
             }
         }
 
-        if !missing.is_empty() {
+        let mut tools = Vec::new();
+        if !missing.is_empty() || !options.suites.is_empty() {
             announce(program, Stage::Building);
             let subject = self.frontend.build(spec, Path::new("."))?;
             for (entrant, seed) in missing {
@@ -58,15 +59,46 @@ impl CaseRunner<'_> {
                 let run = self.options_of_run(spec, entrant, seed);
                 self.run_and_save(&subject, &run, &folder, |stage| announce(&label, stage))?;
             }
+            for (number, tool) in (1..).zip(&options.suites) {
+                announce(&format!("{program}, {}", tool.name), Stage::Scoring);
+                let folder = case_folder.join(format!("suite-{number}"));
+                tools.push(self.measure_tool(
+                    &subject,
+                    tool,
+                    &tool.path(listed, spec.bound),
+                    &folder,
+                )?);
+            }
         }
 
         let mut results = Vec::new();
         for entrant in &options.entrants {
             let read = |&seed: &u64| Measurement::read(&run_folder(&case_folder, entrant, seed));
             let runs: Option<Vec<_>> = options.seeds.iter().map(read).collect();
-            results.push((entrant.name.clone(), runs.context("a run did not finish")?));
+            let runs = runs.context("a run did not finish")?;
+            results.push(bench::Entrant::own(entrant.name.clone(), runs));
         }
+        results.extend(tools);
         Ok(results)
+    }
+
+    /// A suite is measured each time, since it may have changed. One that cannot be measured costs
+    /// only its own figures.
+    fn measure_tool(
+        &self,
+        subject: &Subject,
+        tool: &ToolSuites,
+        suite: &Path,
+        folder: &Path,
+    ) -> Result<bench::Entrant> {
+        if self.must_stop() {
+            return Err(Interrupted.into());
+        }
+        let name = tool.name.clone();
+        Ok(match suites::measure(subject, suite, self.options.mutation.as_ref(), folder) {
+            Ok((run, notes)) => bench::Entrant::of_tool(name, Some(run), notes),
+            Err(error) => bench::Entrant::of_tool(name, None, vec![format!("{error:#}")]),
+        })
     }
 
     /// Its name holds a hash of the sources and of the options that the results depend on, so that a
@@ -158,7 +190,9 @@ impl CaseRunner<'_> {
                 && !self.must_stop()
             {
                 announce(Stage::Mutating);
-                measurement.kills = Some(measure_kills(subject, &out, analysis)?);
+                let mut tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
+                bind_all(&*subject.build, &Snapshot::default(), &mut tests)?;
+                measurement.kills = Some(measure_kills(subject, &tests, &out, analysis)?);
             }
             measurement.reported(report)
         };
@@ -179,12 +213,4 @@ fn run_folder(case_folder: &Path, entrant: &Entrant, seed: u64) -> PathBuf {
         words.push(entrant.policy.name());
     }
     case_folder.join(format!("{}-{seed}", words.join("-")))
-}
-
-fn measure_kills(subject: &Subject, out: &OutDir, analysis: &AnalysisOptions) -> Result<Kills> {
-    let mut tests = Suite::load(&out.path().join(suite::FILE_NAME))?.tests;
-    bind_all(&*subject.build, &Snapshot::default(), &mut tests)?;
-    let report = mutation::analyse(subject, &tests, analysis, &|_, _| {})?;
-    out.commit(vec![out.stage(mutation::report::FILE_NAME, &json::pretty(&report)?)?])?;
-    Ok(Kills::of(report, minimize::coverage_after_each(subject, &tests)?))
 }

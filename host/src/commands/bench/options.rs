@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::suites::ToolSuites;
 use crate::commands::generate::{GenOptions, default_policy};
 use crate::model::method::Method;
 use crate::mutation::AnalysisOptions;
@@ -15,6 +16,7 @@ pub struct BenchOptions {
     pub programs: Vec<String>,
     pub bounds: Vec<Option<u64>>,
     pub entrants: Vec<Entrant>,
+    pub suites: Vec<ToolSuites>,
     pub seeds: Vec<u64>,
     /// Whether to make no suites, and to take the coverage that the workers saw.
     pub search_only: bool,
@@ -38,15 +40,19 @@ impl BenchOptions {
     /// The tables of results, with the summary first.
     pub fn tables(&self, cases: &[Case]) -> Vec<Table> {
         let mut tables = Vec::new();
-        if self.mutation.is_some() {
-            tables.push(kills::summary(cases));
-            tables.push(kills::by_program(cases));
+        if let Some(analysis) = &self.mutation {
+            tables.push(kills::summary(cases, analysis.equivalents));
+            tables.push(kills::by_program(cases, analysis.equivalents));
+            tables.push(kills::mutants_by_kind(cases));
+            tables.push(kills::rates_by_kind(cases));
         }
-        if self.entrants.iter().any(|entrant| entrant.method.needs_model()) {
+        let has_model = self.entrants.iter().any(|entrant| entrant.method.needs_model());
+        if has_model || !self.suites.is_empty() {
             tables.push(Table::of_paper(cases));
         }
         tables.push(Table::of_policies(cases, self.baseline()));
         tables.push(Table::of_cases(cases, self.baseline()));
+        tables.extend(Table::of_notes(cases));
         tables
     }
 }

@@ -5,12 +5,13 @@ use anyhow::Result;
 use super::case::CaseRunner;
 use super::options::BenchOptions;
 use super::subjects::{list_programs, spec_of};
+use super::suites;
 use crate::commands::progress::{Saved, Stage};
 use crate::frontend;
 use crate::model::suite::BuildSpec;
 use crate::output::folder::{Purpose, claim};
 use crate::research::bench::table::{self, Table};
-use crate::research::bench::{Case, kills, plot};
+use crate::research::bench::{Case, Rule, kill_plots, plot};
 use crate::sys::interrupt;
 use crate::sys::outdir::OutDir;
 
@@ -21,6 +22,7 @@ pub fn run(
     mut announce: impl FnMut(&str, Stage),
 ) -> Result<Saved<Vec<Case>>> {
     let programs = list_programs(&options.programs)?;
+    suites::check(options, &programs)?;
     let frontend = frontend::find_compiler(&options.common.tools)?;
     frontend.require_judge()?;
     let out = claim(&options.common.out, Purpose::Bench)?;
@@ -33,7 +35,7 @@ pub fn run(
         for &bound in &options.bounds {
             let common = BuildSpec { bound, ..options.common.spec.clone() };
             let outcome = spec_of(&program, common, &*frontend)
-                .and_then(|spec| runner.measure(&spec, &mut announce));
+                .and_then(|spec| runner.measure(&program, &spec, &mut announce));
             if interrupt::received() || runner.model_failure.is_some() {
                 break 'cases;
             }
@@ -53,8 +55,12 @@ fn write_results(out: &OutDir, options: &BenchOptions, cases: &[Case]) -> Result
         out.stage("coverage.svg", plot::svg(cases)?.as_bytes())?,
     ];
     if options.mutation.is_some() {
-        files.push(out.stage("kills.svg", kills::growth_plot(cases)?.as_bytes())?);
-        files.push(out.stage("correlation.svg", kills::correlation_plot(cases)?.as_bytes())?);
+        for (rule, suffix) in [(Rule::Output, ""), (Rule::Path, "-by-path")] {
+            let growth = kill_plots::growth(cases, rule)?;
+            let correlation = kill_plots::correlation(cases, rule)?;
+            files.push(out.stage(&format!("kills{suffix}.svg"), growth.as_bytes())?);
+            files.push(out.stage(&format!("correlation{suffix}.svg"), correlation.as_bytes())?);
+        }
     }
     out.commit(files)
 }

@@ -128,7 +128,9 @@ fn import_raw(files: Vec<Member>) -> Imported {
 fn listed(names: &[String]) -> String {
     const MOST_SHOWN: usize = 4;
     match names.split_at_checked(MOST_SHOWN) {
-        Some((shown, others @ [_, ..])) => format!("{} and {} more", shown.join(", "), others.len()),
+        Some((shown, others @ [_, ..])) => {
+            format!("{} and {} more", shown.join(", "), others.len())
+        }
         _ => names.join(", "),
     }
 }

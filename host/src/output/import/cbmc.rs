@@ -14,7 +14,9 @@ const ADVICE: &str = "Make it with `cbmc --cover branch --json-ui`, and --show-t
 pub fn is_output(bytes: &[u8]) -> bool {
     const FIRST_BYTES: usize = 400;
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(FIRST_BYTES)]);
-    ["\"program\": \"CBMC ", "<program>CBMC ", "CBMC version "].iter().any(|mark| start.contains(mark))
+    ["\"program\": \"CBMC ", "<program>CBMC ", "CBMC version "]
+        .iter()
+        .any(|mark| start.contains(mark))
 }
 
 /// An error names the cause and the remedy.
@@ -28,7 +30,9 @@ pub fn import(json: &[u8]) -> Result<Imported, String> {
     })?;
     let Some(tests) = messages.iter().find_map(|message| message["tests"].as_array()) else {
         return Err(match messages.iter().find(|message| message["messageType"] == "ERROR") {
-            Some(error) => format!("CBMC failed with {}", visible(error["messageText"].to_string())),
+            Some(error) => {
+                format!("CBMC failed with {}", visible(error["messageText"].to_string()))
+            }
             None => format!("no message has `tests`. {ADVICE}"),
         });
     };
@@ -45,7 +49,9 @@ pub fn import(json: &[u8]) -> Result<Imported, String> {
         imported.add(format!("test {number}"), values.map(test_of_values));
     }
     if tests.iter().any(|test| is_argc(&test["inputs"][0])) {
-        imported.notes.push("its tests run without arguments, of which CBMC gives only argc".into());
+        imported
+            .notes
+            .push("its tests run without arguments, of which CBMC gives only argc".into());
     }
     Ok(imported)
 }

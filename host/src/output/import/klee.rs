@@ -148,7 +148,9 @@ impl Splitter {
             if let Some(call) = self.take_if(|name| name.strip_suffix("_fail") == Some(function))
                 && integer(&call)? > 0
             {
-                return Err(format!("it needs a call of {function} to fail, which only KLEE can do"));
+                return Err(format!(
+                    "it needs a call of {function} to fail, which only KLEE can do"
+                ));
             }
         }
         Ok(())
@@ -169,8 +171,10 @@ mod tests {
     /// The stored form of what the runtime gave, and the names of the program's own objects.
     fn parts(arguments: &str, objects: &[(&str, &[u8])]) -> Result<serde_json::Value, String> {
         let arguments = arguments.split_whitespace().map(Vec::from).collect();
-        let object = |&(name, bytes): &(&str, &[u8])| Object { name: name.into(), bytes: bytes.into() };
-        let (input, own) = split(KTest { arguments, objects: objects.iter().map(object).collect() })?;
+        let object =
+            |&(name, bytes): &(&str, &[u8])| Object { name: name.into(), bytes: bytes.into() };
+        let (input, own) =
+            split(KTest { arguments, objects: objects.iter().map(object).collect() })?;
         Ok(json!([input, Vec::from_iter(own.into_iter().map(|object| object.name))]))
     }
 
@@ -188,8 +192,10 @@ mod tests {
             ("model_version", &[1, 0, 0, 0]),
             ("own", &[7]),
         ];
-        let arguments = "-sym-arg 2 -v -sym-args 0 2 3 -sym-args 1 1 1 A -sym-files 1 3 -sym-stdin 3";
-        let input = json!({"stdin": "two", "args": ["ab", "-v", "x", "", "A"], "files": {"A": "one"}});
+        let arguments =
+            "-sym-arg 2 -v -sym-args 0 2 3 -sym-args 1 1 1 A -sym-files 1 3 -sym-stdin 3";
+        let input =
+            json!({"stdin": "two", "args": ["ab", "-v", "x", "", "A"], "files": {"A": "one"}});
         assert_eq!(parts(arguments, &objects), Ok(json!([input, ["own"]])));
     }
 

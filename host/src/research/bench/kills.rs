@@ -1,36 +1,86 @@
-//! The tables and plots of mutation analysis: kill rates, their growth with the number of tests,
-//! and how well branch coverage predicts them.
+//! The tables of mutation analysis: kill rates, their growth with the number of tests, how well
+//! branch coverage predicts them, and the kinds of mutant.
 
-use std::fmt::Write;
+use std::collections::BTreeSet;
 
-use anyhow::Result;
-
-use super::case::{Case, Entrant, entrant_names, measured};
-pub use super::measurement::Kills;
-use super::measurement::Measurement;
-use super::plot::{AREA_HEIGHT, AREA_WIDTH, figure, polyline, stroke, tick};
-use super::statistics::{mean, median, r_squared};
+use super::case::{Case, measured, overall};
+use super::measurement::{Kills, Measurement, Rule};
+use super::statistics::{mean, median_if_any, r_squared};
 use super::table::Table;
+use crate::model::mutant::Kind;
 use crate::sys::text::visible;
 
-/// The first columns of figures. A column for each of [`SIZES`] follows, and then R squared.
-const COLUMNS: [&str; 5] = [
-    "tests",
-    "by output %",
-    "without equivalents",
-    "by path, in conditions %",
-    "without equivalents",
-];
 /// The tables give the kill rate of a suite's first so many tests.
 const SIZES: [usize; 3] = [5, 10, 20];
 
+/// A column of figures, with one for the runs of each entrant on each program.
+struct Column {
+    heading: String,
+    decimals: usize,
+    figure: Box<FigureOfRuns>,
+}
+
+type FigureOfRuns = dyn Fn(&[Measurement]) -> Option<f64>;
+
+impl Column {
+    /// The median of a share over the seeds, as a percentage.
+    fn percent(heading: &str, share: impl Fn(&Kills) -> Option<f64> + 'static) -> Self {
+        let figure = move |runs: &[Measurement]| Some(100.0 * median_of(runs, &share)?);
+        Self { heading: heading.into(), decimals: 1, figure: Box::new(figure) }
+    }
+
+    fn cell(&self, figure: Option<f64>) -> String {
+        figure.map_or(String::new(), |figure| format!("{figure:.*}", self.decimals))
+    }
+}
+
+fn median_of(runs: &[Measurement], figure: impl Fn(&Kills) -> Option<f64>) -> Option<f64> {
+    median_if_any(runs.iter().flat_map(|run| &run.kills).filter_map(figure))
+}
+
+fn columns(has_equivalents: bool) -> Vec<Column> {
+    let tests = |runs: &[Measurement]| median_of(runs, |kills| Some(kills.tests() as f64));
+    let mut columns =
+        vec![Column { heading: "tests".into(), decimals: 0, figure: Box::new(tests) }];
+    columns.push(Column::percent("by output %", |kills| Rule::Output.rate(&kills.all)));
+    if has_equivalents {
+        columns.push(Column::percent("without equivalents", |kills| {
+            Rule::Output.rate_without_equivalents(&kills.all)
+        }));
+    }
+    columns.push(Column::percent("by path %", |kills| Rule::Path.rate(&kills.all)));
+    columns.push(Column::percent("by path, in conditions %", |kills| {
+        Rule::Path.rate(&kills.in_conditions)
+    }));
+    if has_equivalents {
+        columns.push(Column::percent("without equivalents", |kills| {
+            Rule::Path.rate_without_equivalents(&kills.in_conditions)
+        }));
+    }
+    for size in SIZES {
+        let rate = move |kills: &Kills| kills.rate_after(size, Rule::Output);
+        columns.push(Column::percent(&format!("first {size}"), rate));
+    }
+    for (heading, rule) in [("R squared", Rule::Output), ("R squared by path", Rule::Path)] {
+        let figure = move |runs: &[Measurement]| r_squared(&prefixes(runs, rule));
+        columns.push(Column { heading: heading.into(), decimals: 2, figure: Box::new(figure) });
+    }
+    columns
+}
+
+fn heading(labels: &[&str], columns: &[Column]) -> Vec<String> {
+    let labels = labels.iter().map(|&label| label.to_owned());
+    labels.chain(columns.iter().map(|column| column.heading.clone())).collect()
+}
+
 /// A row for each program and method.
-pub fn by_program(cases: &[Case]) -> Table {
-    let mut rows = vec![heading(&["program", "bound", "method"])];
+pub fn by_program(cases: &[Case], has_equivalents: bool) -> Table {
+    let columns = columns(has_equivalents);
+    let mut rows = vec![heading(&["program", "bound", "method"], &columns)];
     for case in cases {
-        for (name, runs) in case.entrants() {
-            let mut row = vec![visible(&case.program), case.bound_cell(), name.clone()];
-            row.extend(cells(&figures(runs)));
+        for entrant in case.entrants() {
+            let mut row = vec![visible(&case.program), case.bound_cell(), entrant.name.clone()];
+            row.extend(columns.iter().map(|column| column.cell((column.figure)(&entrant.runs))));
             rows.push(row);
         }
     }
@@ -38,128 +88,80 @@ pub fn by_program(cases: &[Case]) -> Table {
 }
 
 /// A row for each method, with means over the programs.
-pub fn summary(cases: &[Case]) -> Table {
-    let cases = measured(cases);
-    let mut rows = vec![heading(&["method"])];
-    for (index, name) in entrant_names(&cases).into_iter().enumerate() {
-        let by_case: Vec<_> = cases.iter().map(|case| figures(&case.entrants()[index].1)).collect();
-        let mut means = Vec::new();
-        for column in 0..by_case[0].len() {
-            let known: Vec<_> = by_case.iter().filter_map(|figures| figures[column]).collect();
-            means.push((!known.is_empty()).then(|| mean(known)));
+pub fn summary(cases: &[Case], has_equivalents: bool) -> Table {
+    let columns = columns(has_equivalents);
+    let mut rows = vec![heading(&["method"], &columns)];
+    for entrant in overall(cases) {
+        let mut row = vec![entrant.label];
+        for column in &columns {
+            row.push(column.cell(mean_over(&entrant.runs_by_case, &column.figure)));
         }
-        let mut row = vec![name.to_owned()];
-        row.extend(cells(&means));
         rows.push(row);
     }
     Table(rows)
 }
 
-fn heading(labels: &[&str]) -> Vec<String> {
-    let mut heading: Vec<_> = labels.iter().chain(&COLUMNS).map(|&label| label.into()).collect();
-    heading.extend(SIZES.map(|size| format!("first {size}")));
-    heading.push("R squared".into());
-    heading
+/// The mean over the programs that have the figure.
+fn mean_over(runs_by_case: &[&[Measurement]], figure: &FigureOfRuns) -> Option<f64> {
+    let known: Vec<_> = runs_by_case.iter().filter_map(|runs| figure(runs)).collect();
+    (!known.is_empty()).then(|| mean(known))
 }
 
-/// One method's figures on one program: medians over the seeds, and R squared over all of them.
-fn figures(runs: &[Measurement]) -> Vec<Option<f64>> {
-    let by_run: Vec<_> = runs.iter().flat_map(|run| &run.kills).map(figures_of_run).collect();
-    let mut figures = Vec::new();
-    for column in 0..COLUMNS.len() + SIZES.len() {
-        figures.push((!by_run.is_empty()).then(|| median(by_run.iter().map(|run| run[column]))));
+/// The kinds of which some program has mutants.
+fn kinds_made(cases: &[Case]) -> BTreeSet<Kind> {
+    let kills = measured(cases).into_iter().flat_map(|case| &case.first_run().kills);
+    kills.flat_map(|kills| kills.kinds.keys().copied()).collect()
+}
+
+/// A row for each program, with its size and the number of its mutants of each kind.
+pub fn mutants_by_kind(cases: &[Case]) -> Table {
+    let kinds = kinds_made(cases);
+    let names = kinds.iter().map(|kind| kind.name());
+    let heading = ["program", "bound", "lines"].into_iter().chain(names).chain(["all mutants"]);
+    let mut rows = vec![heading.map(String::from).collect()];
+    for case in measured(cases) {
+        let run = case.first_run();
+        let Some(kills) = &run.kills else { continue };
+        let mut row = vec![visible(&case.program), case.bound_cell(), run.source_lines.to_string()];
+        for kind in &kinds {
+            row.push(kills.kinds.get(kind).map_or(0, |counts| counts.mutants).to_string());
+        }
+        row.push(kills.all.mutants.to_string());
+        rows.push(row);
     }
-    figures.push(r_squared(&prefixes(runs)));
-    figures
+    Table(rows)
 }
 
-fn figures_of_run(kills: &Kills) -> Vec<f64> {
-    let by_output = kills.all.rate_by_output();
-    let by_path = kills.in_conditions.rate_by_path();
-    let by_size = SIZES.map(|size| kills.rate_after(size));
-    let rates = [by_output.of_all, by_output.of_killable, by_path.of_all, by_path.of_killable]
-        .into_iter()
-        .chain(by_size);
-    std::iter::once(kills.tests() as f64).chain(rates.map(|rate| 100.0 * rate)).collect()
+/// For each rule and method, the kill rate of each kind, as a mean over the programs.
+pub fn rates_by_kind(cases: &[Case]) -> Table {
+    let kinds = kinds_made(cases);
+    let mut heading = vec!["method".to_owned(), "killed".to_owned()];
+    heading.extend(kinds.iter().map(|kind| format!("{} %", kind.name())));
+    let mut rows = vec![heading];
+    for rule in Rule::BOTH {
+        for entrant in overall(cases) {
+            let mut row = vec![entrant.label, rule.name().into()];
+            for &kind in &kinds {
+                let column = Column::percent("", move |kills| rule.rate(kills.kinds.get(&kind)?));
+                row.push(column.cell(mean_over(&entrant.runs_by_case, &column.figure)));
+            }
+            rows.push(row);
+        }
+    }
+    Table(rows)
 }
 
-/// The first figure is a count, the last is R squared, and those between are percentages.
-fn cells(figures: &[Option<f64>]) -> impl Iterator<Item = String> {
-    figures.iter().enumerate().map(|(column, figure)| match figure {
-        None => String::new(),
-        Some(count) if column == 0 => format!("{count:.0}"),
-        Some(fit) if column + 1 == figures.len() => format!("{fit:.2}"),
-        Some(percent) => format!("{percent:.1}"),
-    })
-}
-
-/// The share of branches taken and the kill rate by output, for each suite's first test, for its
-/// first two, and so on.
-fn prefixes(runs: &[Measurement]) -> Vec<(f64, f64)> {
+/// The share of branches taken and the kill rate, for each suite's first test, for its first two,
+/// and so on.
+pub(super) fn prefixes(runs: &[Measurement], rule: Rule) -> Vec<(f64, f64)> {
     let mut points = Vec::new();
     for run in runs {
         let Some(kills) = &run.kills else { continue };
         let branches = run.coverage.branches.max(1) as f64;
         for tests in 1..=kills.tests() {
-            points.push((kills.branches_after(tests) as f64 / branches, kills.rate_after(tests)));
+            let branch_share = kills.branches_after(tests) as f64 / branches;
+            points.extend(kills.rate_after(tests, rule).map(|rate| (branch_share, rate)));
         }
     }
     points
-}
-
-pub fn growth_plot(cases: &[Case]) -> Result<String> {
-    let title = "Mutants killed by output against the number of tests, median over the seeds";
-    figure(cases, title, draw_growth)
-}
-
-fn draw_growth(svg: &mut String, entrants: &[Entrant]) -> Result<()> {
-    const INTERVALS: usize = 5;
-    let most_tests = entrants.iter().map(|(_, runs)| largest_suite(runs)).fold(1, usize::max);
-    let axis_end = most_tests.next_multiple_of(INTERVALS);
-    for step in 0..=INTERVALS {
-        let label = (axis_end / INTERVALS * step).to_string();
-        tick(svg, step as f64 / INTERVALS as f64, &label)?;
-    }
-    for (index, (_, runs)) in entrants.iter().enumerate() {
-        let mut points = Vec::new();
-        for tests in 0..=largest_suite(runs) {
-            let rates = runs
-                .iter()
-                .map(|run| run.kills.as_ref().map_or(0.0, |kills| kills.rate_after(tests)));
-            let x = AREA_WIDTH * tests as f64 / axis_end as f64;
-            points.push((x, AREA_HEIGHT * (1.0 - median(rates))));
-        }
-        polyline(svg, &points, index)?;
-    }
-    Ok(())
-}
-
-fn largest_suite(runs: &[Measurement]) -> usize {
-    runs.iter().flat_map(|run| &run.kills).map(Kills::tests).max().unwrap_or(0)
-}
-
-pub fn correlation_plot(cases: &[Case]) -> Result<String> {
-    let title = "Mutants killed by output against branches taken, for each suite's first test, first two, and so on";
-    figure(cases, title, draw_correlation)
-}
-
-fn draw_correlation(svg: &mut String, entrants: &[Entrant]) -> Result<()> {
-    const FIRST_LABEL_Y: usize = 12;
-    const LABEL_HEIGHT: usize = 11;
-    for percent in [0, 25, 50, 75, 100] {
-        tick(svg, f64::from(percent) / 100.0, &format!("{percent}%"))?;
-    }
-    for (index, (name, runs)) in entrants.iter().enumerate() {
-        let points = prefixes(runs);
-        for (branch_share, kill_rate) in &points {
-            let x = AREA_WIDTH * branch_share;
-            let y = AREA_HEIGHT * (1.0 - kill_rate);
-            writeln!(svg, r#"<circle cx="{x:.1}" cy="{y:.1}" r="1.5" {}/>"#, stroke(index))?;
-        }
-        if let Some(fit) = r_squared(&points) {
-            let y = FIRST_LABEL_Y + LABEL_HEIGHT * index;
-            writeln!(svg, r#"<text x="4" y="{y}" font-size="10">R² {fit:.2} {name}</text>"#)?;
-        }
-    }
-    Ok(())
 }

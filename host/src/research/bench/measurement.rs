@@ -1,11 +1,13 @@
 //! measurement.json: what `bench` keeps of one run. A study reuses the runs that have one.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::coverage::Coverage;
-use crate::mutation::report::{Counts, Report as MutationReport};
+use crate::model::mutant::Kind;
+use crate::mutation::report::{self, Counts, KillRate, Report as MutationReport};
 use crate::output::report::{ModelReport, Report, Savings};
 use crate::search::{Status, Summary};
 use crate::sys::json;
@@ -45,7 +47,17 @@ pub(super) struct Point {
 impl Measurement {
     /// `None` unless the folder holds a run that went to its end.
     pub fn read(folder: &Path) -> Option<Self> {
-        json::read_json(&folder.join(MEASUREMENT_FILE_NAME), FORMAT).ok()
+        #[derive(Deserialize)]
+        struct Analysis {
+            kinds: BTreeMap<Kind, Counts>,
+        }
+        let mut run: Self = json::read_json(&folder.join(MEASUREMENT_FILE_NAME), FORMAT).ok()?;
+        if let Some(kills) = &mut run.kills {
+            let analysis: Analysis =
+                json::read_json(&folder.join(report::FILE_NAME), report::FORMAT).ok()?;
+            kills.kinds = analysis.kinds;
+        }
+        Some(run)
     }
 
     pub fn of_source(source_lines: usize) -> Self {
@@ -80,6 +92,11 @@ impl Measurement {
         }
     }
 
+    /// Completes the measurement of another tool's suite.
+    pub fn scored(self, coverage: Coverage, tests: usize) -> Self {
+        Self { format: FORMAT, coverage, tests: Some(tests), ..self }
+    }
+
     /// The number of branches that the search had taken by its end.
     pub(super) fn final_branches(&self) -> usize {
         self.branches_after(u64::MAX)
@@ -91,11 +108,48 @@ impl Measurement {
     }
 }
 
+/// What counts as a kill. docs/mutation.md defines both rules.
+#[derive(Clone, Copy)]
+pub enum Rule {
+    Output,
+    Path,
+}
+
+impl Rule {
+    pub(super) const BOTH: [Self; 2] = [Self::Output, Self::Path];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Output => "by output",
+            Self::Path => "by path",
+        }
+    }
+
+    /// The share of these mutants that were killed, or `None` if there are none.
+    pub(super) fn rate(self, counts: &Counts) -> Option<f64> {
+        (counts.mutants > 0).then(|| self.rates(counts).of_all)
+    }
+
+    pub(super) fn rate_without_equivalents(self, counts: &Counts) -> Option<f64> {
+        (counts.mutants > 0).then(|| self.rates(counts).of_killable)
+    }
+
+    fn rates(self, counts: &Counts) -> KillRate {
+        match self {
+            Self::Output => counts.rate_by_output(),
+            Self::Path => counts.rate_by_path(),
+        }
+    }
+}
+
 /// The mutation analysis of one run's suite.
 #[derive(Serialize, Deserialize)]
 pub struct Kills {
     pub all: Counts,
     pub(super) in_conditions: Counts,
+    /// These are stored in the run's mutation.json.
+    #[serde(skip)]
+    pub(super) kinds: BTreeMap<Kind, Counts>,
     /// After each test: the branches taken, the kills by output, and the kills by path.
     growth: Vec<[usize; 3]>,
 }
@@ -107,7 +161,7 @@ impl Kills {
         for (&[by_output, by_path], coverage) in report.growth.iter().zip(coverage) {
             growth.push([coverage.branches_taken, by_output, by_path]);
         }
-        Self { growth, all: report.all, in_conditions: report.in_conditions }
+        Self { growth, all: report.all, in_conditions: report.in_conditions, kinds: report.kinds }
     }
 
     /// The number of tests in the suite.
@@ -121,10 +175,10 @@ impl Kills {
         branches
     }
 
-    /// The share of the mutants that the suite's first `tests` kill by output.
-    pub(super) fn rate_after(&self, tests: usize) -> f64 {
-        let [_, by_output, _] = self.after(tests);
-        by_output as f64 / self.all.mutants.max(1) as f64
+    /// The share of the mutants that the suite's first `tests` kill, or `None` if there are none.
+    pub(super) fn rate_after(&self, tests: usize, rule: Rule) -> Option<f64> {
+        let [_, killed_by_output, killed_by_path] = self.after(tests);
+        rule.rate(&Counts { killed_by_output, killed_by_path, ..self.all })
     }
 
     fn after(&self, tests: usize) -> [usize; 3] {

@@ -4,11 +4,12 @@
 //! - [`case`]: all runs on one program.
 //! - [`table`]: the tables of coverage and cost, as text, Markdown and CSV.
 //! - [`race`]: how soon each policy reaches the coverage that a baseline ends with.
-//! - [`kills`]: the tables and plots of mutation analysis.
+//! - [`kills`], [`kill_plots`]: the tables and the plots of mutation analysis.
 //! - [`plot`]: SVG plots with a panel for each program.
 //! - [`statistics`]: medians, means and correlation.
 
 mod case;
+pub mod kill_plots;
 pub mod kills;
 mod measurement;
 pub mod plot;
@@ -16,5 +17,5 @@ mod race;
 mod statistics;
 pub mod table;
 
-pub use self::case::Case;
-pub use self::measurement::{MEASUREMENT_FILE_NAME, Measurement};
+pub use self::case::{Case, Entrant};
+pub use self::measurement::{Kills, MEASUREMENT_FILE_NAME, Measurement, Rule};

@@ -2,7 +2,7 @@
 
 use super::case::{Case, Entrant};
 use super::measurement::Measurement;
-use super::statistics::{geometric_mean, mean, median};
+use super::statistics::{geometric_mean, median};
 
 /// What one policy needed on one program, as a share of what the baseline needed.
 #[derive(Clone, Copy)]
@@ -15,15 +15,12 @@ pub struct Pace {
 
 /// One policy over all programs.
 pub struct Standing {
-    pub policy: String,
     pub programs: usize,
     /// The number of programs on which it reached the goal.
     pub reached: usize,
     /// Geometric means of the paces.
     pub executions: f64,
     pub seconds: f64,
-    /// The mean over the programs of the median share of branches taken.
-    pub branch_share: f64,
 }
 
 /// What it took to reach a number of branches, as medians over the runs.
@@ -55,18 +52,18 @@ fn effort(runs: &[Measurement], goal: usize) -> Effort {
     }
 }
 
-/// A pace for each policy, or `None` if the baseline is not among them. The goal is the greatest
+/// A pace for each of covhound's own entrants, or `None` if the baseline is not among them. The goal is the greatest
 /// number of branches that over half of the baseline's searches took.
 pub fn paces(policies: &[Entrant], baseline: &str) -> Option<Vec<Pace>> {
-    let (_, baseline_runs) = policies.iter().find(|(policy, _)| *policy == baseline)?;
+    let baseline_runs = &policies.iter().find(|policy| policy.name == baseline)?.runs;
     let mut ends: Vec<_> = baseline_runs.iter().map(Measurement::final_branches).collect();
     ends.sort_unstable();
     let goal = ends[(ends.len() - 1) / 2];
 
     let baseline_effort = effort(baseline_runs, goal);
     let mut paces = Vec::new();
-    for (_, runs) in policies {
-        let Effort { executions, seconds, reached } = effort(runs, goal);
+    for policy in policies.iter().filter(|policy| policy.is_own) {
+        let Effort { executions, seconds, reached } = effort(&policy.runs, goal);
         paces.push(Pace {
             executions: ratio(executions, baseline_effort.executions),
             seconds: ratio(seconds, baseline_effort.seconds),
@@ -81,26 +78,17 @@ fn ratio(cost: f64, baseline_cost: f64) -> f64 {
     cost.max(f64::EPSILON) / baseline_cost.max(f64::EPSILON)
 }
 
+/// A standing for each of covhound's own entrants.
 pub fn standings(cases: &[Case], baseline: &str) -> Vec<Standing> {
-    let races: Vec<_> = cases
-        .iter()
-        .filter_map(|case| Some((case.entrants(), paces(case.entrants(), baseline)?)))
-        .collect();
-    let Some((policies, _)) = races.first() else { return Vec::new() };
+    let races: Vec<_> = cases.iter().filter_map(|case| paces(case.entrants(), baseline)).collect();
     let mut standings = Vec::new();
-    for (index, (policy, _)) in policies.iter().enumerate() {
-        let paces: Vec<_> = races.iter().map(|(_, paces)| paces[index]).collect();
-        let branch_shares = races.iter().map(|(policies, _)| {
-            let (_, runs) = &policies[index];
-            median(runs.iter().map(|run| run.coverage.branch_share()))
-        });
+    for index in 0..races.first().map_or(0, Vec::len) {
+        let paces: Vec<_> = races.iter().map(|paces| paces[index]).collect();
         standings.push(Standing {
-            policy: policy.clone(),
             programs: races.len(),
             reached: paces.iter().filter(|pace| pace.reached).count(),
             executions: geometric_mean(paces.iter().map(|pace| pace.executions)),
             seconds: geometric_mean(paces.iter().map(|pace| pace.seconds)),
-            branch_share: mean(branch_shares),
         });
     }
     standings
@@ -124,8 +112,8 @@ mod tests {
 
     fn case(uniform: [&[u64]; 3], other: [&[u64]; 3]) -> Case {
         let policies = vec![
-            ("other".into(), other.map(search).into()),
-            ("uniform".into(), uniform.map(search).into()),
+            Entrant::own("other".into(), other.map(search).into()),
+            Entrant::own("uniform".into(), uniform.map(search).into()),
         ];
         Case { program: String::new(), bound: None, outcome: Ok(policies) }
     }

@@ -24,6 +24,12 @@ pub fn median(numbers: impl IntoIterator<Item = f64>) -> f64 {
     spread(numbers).median
 }
 
+pub fn median_if_any(numbers: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut numbers = numbers.into_iter().peekable();
+    numbers.peek()?;
+    Some(median(numbers))
+}
+
 pub fn mean(numbers: impl IntoIterator<Item = f64>) -> f64 {
     let numbers: Vec<_> = numbers.into_iter().collect();
     numbers.iter().sum::<f64>() / numbers.len() as f64

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::case::{Case, entrant_names, measured};
-use super::measurement::Measurement;
+use super::case::{Case, Entrant, entrant_names, measured, overall};
+use super::measurement::{Measurement, Rule};
 use super::race;
-use super::statistics::{median, spread};
+use super::statistics::{mean, median, median_if_any, spread};
 use crate::frontend::diagnostics;
 use crate::sys::text::visible;
 
@@ -16,12 +16,17 @@ struct Metric {
     decimals: usize,
     /// The figure of one run, if it has one.
     of_run: fn(&Measurement) -> Option<f64>,
+    /// Whether another tool's suite has the figure too.
+    is_for_tools: bool,
 }
 
 const BRANCH_PERCENT: Metric =
     Metric::new("branch %", 1, |run| Some(100.0 * run.coverage.branch_share()));
 const LINE_PERCENT: Metric =
     Metric::new("line %", 1, |run| Some(100.0 * run.coverage.line_share()));
+const KILLED_BY_PATH: Metric = Metric::new("killed by path %", 1, |run| {
+    Some(100.0 * Rule::Path.rate(&run.kills.as_ref()?.all)?)
+});
 const METRICS: [Metric; 8] = [
     Metric::new("branches", 0, |run| Some(run.coverage.branches_taken as f64)),
     BRANCH_PERCENT,
@@ -29,8 +34,8 @@ const METRICS: [Metric; 8] = [
     Metric::new("tests", 0, |run| run.tests.map(|tests| tests as f64)),
     Metric::new("last gain at", 0, |run| Some(run.growth.last()?.executions as f64)),
     Metric::new("last gain, s", 2, |run| Some(run.growth.last()?.seconds)),
-    Metric::new("executions", 0, |run| Some(run.executions as f64)),
-    Metric::new("seconds", 1, |run| Some(run.search_seconds)),
+    Metric::new("executions", 0, |run| Some(run.executions as f64)).only_of_own(),
+    Metric::new("seconds", 1, |run| Some(run.search_seconds)).only_of_own(),
 ];
 /// Columns that only a study with a model has.
 const MODEL_METRICS: [Metric; 4] = [
@@ -46,11 +51,9 @@ const MODEL_METRICS: [Metric; 4] = [
 const KILL_METRICS: [Metric; 3] = [
     Metric::new("mutants", 0, |run| Some(run.kills.as_ref()?.all.mutants as f64)),
     Metric::new("killed by output %", 1, |run| {
-        Some(100.0 * run.kills.as_ref()?.all.rate_by_output().of_all)
+        Some(100.0 * Rule::Output.rate(&run.kills.as_ref()?.all)?)
     }),
-    Metric::new("killed by path %", 1, |run| {
-        Some(100.0 * run.kills.as_ref()?.all.rate_by_path().of_all)
-    }),
+    KILLED_BY_PATH,
 ];
 /// The columns before the metrics, and those after them.
 const LABELS: [&str; 4] = ["program", "bound", "policy", "seeds"];
@@ -62,11 +65,18 @@ impl Metric {
         decimals: usize,
         of_run: fn(&Measurement) -> Option<f64>,
     ) -> Self {
-        Self { heading, decimals, of_run }
+        Self { heading, decimals, of_run, is_for_tools: true }
+    }
+
+    const fn only_of_own(self) -> Self {
+        Self { is_for_tools: false, ..self }
     }
 
     /// The figure is blank unless every run has one.
-    fn figure(&self, runs: &[Measurement]) -> Figure {
+    fn figure(&self, Entrant { runs, is_own, .. }: &Entrant) -> Figure {
+        if !is_own && !self.is_for_tools {
+            return Figure::default();
+        }
         let numbers: Option<Vec<_>> = runs.iter().map(self.of_run).collect();
         let Some(spread) = numbers.map(spread) else { return Figure::default() };
         let text = |number: f64| format!("{number:.*}", self.decimals);
@@ -80,7 +90,7 @@ impl Metric {
 
 /// The metrics that apply to a study.
 fn metrics(cases: &[Case]) -> Vec<Metric> {
-    let runs = || cases.iter().flat_map(Case::entrants).flat_map(|(_, runs)| runs);
+    let runs = || cases.iter().flat_map(Case::entrants).flat_map(|entrant| &entrant.runs);
     let mut metrics = METRICS.to_vec();
     if runs().any(|run| run.model.is_some()) {
         metrics.extend(MODEL_METRICS);
@@ -108,7 +118,7 @@ impl Figure {
 
 struct Row {
     labels: [String; LABELS.len()],
-    /// A figure for each metric, or else why the program could not be measured.
+    /// A figure for each metric, or else why the program or the suite could not be measured.
     figures: Result<Vec<Figure>, String>,
     paces: [String; PACES.len()],
 }
@@ -126,12 +136,17 @@ fn rows(cases: &[Case], baseline: &str) -> Vec<Row> {
             continue;
         }
         let paces = race::paces(case.entrants(), baseline).unwrap_or_default();
-        for (index, (policy, runs)) in case.entrants().iter().enumerate() {
+        for (index, entrant) in case.entrants().iter().enumerate() {
             let pace = paces.get(index);
             let pace = pace.map(|pace| pace_cells(pace.executions, pace.seconds, pace.reached));
+            let figures = if entrant.runs.is_empty() {
+                Err(cause(&entrant.notes.concat()))
+            } else {
+                Ok(metrics.iter().map(|metric| metric.figure(entrant)).collect())
+            };
             rows.push(Row {
-                labels: labels(policy, runs.len()),
-                figures: Ok(metrics.iter().map(|metric| metric.figure(runs)).collect()),
+                labels: labels(&entrant.name, entrant.runs.len()),
+                figures,
                 paces: pace.unwrap_or_default(),
             });
         }
@@ -176,44 +191,72 @@ impl Table {
     pub fn of_policies(cases: &[Case], baseline: &str) -> Self {
         let reaches = format!("reaches {baseline}'s branches on");
         let heading = ["policy", "mean branch %", &reaches].into_iter().chain(PACES);
-        let mut table = vec![heading.map(String::from).collect()];
-        for standing in race::standings(cases, baseline) {
-            let race::Standing { policy, programs, reached, executions, seconds, branch_share } =
-                standing;
-            let percent = format!("{:.2}", 100.0 * branch_share);
-            let mut cells = vec![policy, percent, format!("{reached} of {programs}")];
-            cells.extend(pace_cells(executions, seconds, reached == programs));
+        let mut table: Vec<Vec<_>> = vec![heading.map(String::from).collect()];
+        let standings = race::standings(cases, baseline);
+        for (index, entrant) in overall(cases).into_iter().enumerate() {
+            let by_case = entrant.runs_by_case.iter();
+            let percents =
+                by_case.map(|runs| median(runs.iter().filter_map(BRANCH_PERCENT.of_run)));
+            let mut cells = vec![entrant.label];
+            if !entrant.runs_by_case.is_empty() {
+                cells.push(format!("{:.2}", mean(percents)));
+            }
+            if let Some(&race::Standing { programs, reached, executions, seconds }) =
+                standings.get(index)
+            {
+                cells.push(format!("{reached} of {programs}"));
+                cells.extend(pace_cells(executions, seconds, reached == programs));
+            }
+            cells.resize(table[0].len(), String::new());
             table.push(cells);
         }
         Self(table)
     }
 
-    /// The table of the PPO-LLM paper: for each bound and program, the median branch and line
-    /// coverage of each method.
+    /// The table that the papers have: for each bound and program, the median branch and line
+    /// coverage of each method and tool, and its kills by path if those were measured.
     pub fn of_paper(cases: &[Case]) -> Self {
         let mut cases = measured(cases);
         cases.sort_by_key(|case| case.bound);
-        let metrics = [BRANCH_PERCENT, LINE_PERCENT];
+        let mut metrics = vec![BRANCH_PERCENT, LINE_PERCENT];
+        if cases.iter().any(|case| case.first_run().kills.is_some()) {
+            metrics.push(KILLED_BY_PATH);
+        }
 
         let mut heading = ["program", "bound", "lines"].map(String::from).to_vec();
-        for metric in metrics {
+        for metric in &metrics {
             for name in entrant_names(&cases) {
                 heading.push(format!("{} {name}", metric.heading));
             }
         }
         let mut table = vec![heading];
         for case in cases {
-            let (_, first_runs) = &case.entrants()[0];
-            let source_lines = first_runs[0].source_lines.to_string();
+            let source_lines = case.first_run().source_lines.to_string();
             let mut cells = vec![visible(&case.program), case.bound_cell(), source_lines];
-            for metric in metrics {
-                for (_, runs) in case.entrants() {
-                    cells.push(format!("{:.1}", median(runs.iter().filter_map(metric.of_run))));
+            for metric in &metrics {
+                for entrant in case.entrants() {
+                    let figure = median_if_any(entrant.runs.iter().filter_map(metric.of_run));
+                    cells.push(figure.map_or(String::new(), |figure| format!("{figure:.1}")));
                 }
             }
             table.push(cells);
         }
         Self(table)
+    }
+
+    /// A row for each note on another tool's suite, or `None` if there are none.
+    pub fn of_notes(cases: &[Case]) -> Option<Self> {
+        let mut table = vec![["program", "bound", "suite", "note"].map(String::from).to_vec()];
+        for case in cases {
+            for Entrant { name, runs, notes, .. } in case.entrants() {
+                let lead = if runs.is_empty() { "not measured: " } else { "" };
+                for note in notes {
+                    let note = format!("{lead}{}", visible(note));
+                    table.push(vec![visible(&case.program), case.bound_cell(), name.clone(), note]);
+                }
+            }
+        }
+        (table.len() > 1).then_some(Self(table))
     }
 
     /// The lines of the table, with its columns aligned by spaces.
