@@ -312,8 +312,7 @@ impl<'a, 'f> Engine<'a, 'f> {
         stats.lines += progress.new_lines();
 
         let has_new_coverage = proposer.is_none() || after.coverage != before.coverage;
-        let has_new_goal = has_new_coverage || progress.kills > 0;
-        if has_new_goal {
+        if has_new_coverage || progress.kills > 0 {
             self.work_at_last_goal = after.work;
         }
         let corpus = &self.search.evaluator.corpus;
@@ -328,7 +327,6 @@ impl<'a, 'f> Engine<'a, 'f> {
                 progress: corpus.progress(),
                 percent_open: 100 * corpus.open_decision_count()
                     / after.coverage.branches_taken.max(1),
-                has_new_goal,
             });
         }
         self.refresh_backlogs();

@@ -97,6 +97,4 @@ pub struct SearchEvent {
     pub progress: usize,
     /// The number of decisions with an untaken branch, for each hundred branches that are taken.
     pub percent_open: usize,
-    /// It reached a new goal of any kind.
-    pub has_new_goal: bool,
 }

@@ -108,7 +108,7 @@ impl CaseRunner<'_> {
         let options = self.options;
         let common = &options.common;
         let ranges = Domain::for_program(&options.domains, &spec.sources[0]);
-        let setup = serde_json::json!({
+        let mut setup = serde_json::json!({
             "covhound": env!("CARGO_PKG_VERSION"),
             "compiler": self.frontend.version(),
             "subject": spec,
@@ -125,6 +125,10 @@ impl CaseRunner<'_> {
             "ranges": ranges.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "model": common.model.as_ref().map(|model| (&model.setup, common.batch)),
         });
+        // Only a run with the option has the key, so the others keep the hashes that they had.
+        if common.shows_gaps {
+            setup["shows_gaps"] = true.into();
+        }
         // A source that cannot be read gets its error when it is built.
         let mut hasher = Sha256::new().chain_update(setup.to_string());
         for source in &spec.sources {

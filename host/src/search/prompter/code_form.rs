@@ -46,7 +46,15 @@ impl<'a> CodeForm<'a> {
 
     /// A few tests from the corpus, as code: those that get to the first gaps, or else those that
     /// reach the most. Each gap is told the number of the one that gets to it.
-    pub fn examples(&self, gaps: &mut [QuotedGap], corpus: &Corpus) -> Result<Vec<String>> {
+    ///
+    /// Which results mean failure is inferred, so a call is marked as failed only if that is what the
+    /// prompt is about.
+    pub fn examples(
+        &self,
+        gaps: &mut [QuotedGap],
+        corpus: &Corpus,
+        marks_failures: bool,
+    ) -> Result<Vec<String>> {
         let mut entries: Vec<&CorpusEntry> = Vec::new();
         for gap in gaps.iter() {
             if entries.len() < MOST_EXAMPLES && !entries.iter().any(|entry| gets_to(entry, gap)) {
@@ -63,8 +71,10 @@ impl<'a> CodeForm<'a> {
             entries.extend(widest);
         }
 
-        let tests: Vec<_> =
-            entries.iter().map(|entry| (&entry.input, &entry.outcomes[..])).collect();
+        let mut tests = Vec::new();
+        for entry in &entries {
+            tests.push((&entry.input, if marks_failures { &entry.outcomes[..] } else { &[] }));
+        }
         let mut written: Vec<_> = self.code.write(&tests)?.into_iter().zip(entries).collect();
         written.retain(|(code, _)| is_fit_to_show(code));
         for gap in gaps {

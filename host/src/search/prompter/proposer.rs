@@ -332,7 +332,8 @@ impl<'a> Prompter<'a> {
         let has_search = !self.method.keeps_every_input();
         match &self.medium {
             Medium::Code(form) if has_search => {
-                variables.examples = form.examples(&mut variables.gaps, corpus)?
+                variables.examples =
+                    form.examples(&mut variables.gaps, corpus, !variables.failing.is_empty())?
             }
             Medium::Code(form) => variables.earlier = form.earlier(&self.tally.proposals)?,
             Medium::Json(form) => {

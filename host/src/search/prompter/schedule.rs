@@ -62,7 +62,6 @@ mod tests {
                 percent_open: 0,
                 total_work,
                 own_work,
-                has_new_goal: false,
             };
             timer.observe(&event(None));
             if timer.has_stalled() {

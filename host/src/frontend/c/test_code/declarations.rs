@@ -194,7 +194,7 @@ impl TypeListing<'_> {
         }
     }
 
-    /// The members that a caller may set, in braces.
+    /// The members in braces. Of a handle, only those are listed that a caller may set.
     fn members(&mut self, record: TypeId) -> String {
         let api = self.api;
         if api.only_library_makes(record) {
@@ -203,7 +203,7 @@ impl TypeListing<'_> {
         let mut lines = Vec::new();
         let mut has_private = false;
         for member in api.types.members(record) {
-            if api.usages[member.id].is_private {
+            if api.usages[member.id].is_private && api.handles.contains(&record) {
                 has_private = true;
                 continue;
             }
