@@ -38,7 +38,7 @@ pub struct QuotedGap {
     /// A branch of the condition that was taken. An input that takes it gets to the condition.
     #[serde(skip)]
     pub taken_branch: Option<usize>,
-    /// The last line of a stretch, counted from 0.
+    /// Its last line, counted from 0.
     #[serde(skip)]
     pub last_line: usize,
     /// It is a stretch, and all the code of its function.
@@ -147,6 +147,7 @@ impl SourceIndex {
             line: line + 1,
             text: quote(&self.lines[document][line]),
             position,
+            last_line: line,
             ..QuotedGap::default()
         }
     }
@@ -201,6 +202,7 @@ impl SourceIndex {
         };
         if let Some(condition) = self.only_condition_at(position) {
             gap.text = quote(&condition.text);
+            gap.last_line = condition.lines.end - 1;
             // The compiler may have merged operands, and a macro may hide some. So operands are
             // paired with decisions only if there are equally many.
             if decisions.len() > 1 && decisions.len() == condition.parts.len() {

@@ -1,10 +1,16 @@
 """Arguments, drawn as Python text from a test's values and stdin. Stored suites depend on the order of the draws.
 
 A shape is a list: its kind, then its parts. A lesser number is the plainer choice, since shrinking goes that way.
+
+The interface gives each parameter a shape. A model may know better, so a test can give one of its arguments another.
+That shape is then a line of stdin, which starts with `OWN_SHAPE` and the argument's number in the test.
 """
 
 from __future__ import annotations
 
+import contextlib
+import json
+import re
 from typing import Any
 
 from .spelling import spell
@@ -17,10 +23,11 @@ BYTE, WORD, INTEGER, REAL = 0x01, 0x02, 0x18, 0x28
 DEEPEST = 4
 # With a number beyond this, a long run is no sign of a fault.
 LARGE = 1000
+OWN_SHAPE = b"\xff:%d "
 
 
 def encode_text(text: str | bytes) -> bytes:
-    """A string is a line of stdin, so a NUL stands for a line break in it. 0xff leads the code of a NUL or of itself."""
+    """A string is a line of stdin, so a NUL stands for a line break in it. 0xff escapes a real NUL, and itself."""
     data = text.encode("utf-8", "ignore") if isinstance(text, str) else text
     return data.replace(b"\xff", b"\xff1").replace(b"\0", b"\xff0").replace(b"\n", b"\0")
 
@@ -29,6 +36,20 @@ def decode_text(line: bytes, has_escapes: bool) -> bytes:
     """In a suite of an earlier release, 0xff is always just that byte."""
     data = line.removesuffix(b"\n").replace(b"\0", b"\n")
     return data.replace(b"\xff0", b"\0").replace(b"\xff1", b"\xff") if has_escapes else data
+
+
+def is_harmless(shape: Any, interface: dict[str, Any]) -> bool:
+    """Whether it is a shape, and gives only literals and the module's own objects. What it gives is evaluated."""
+    kind, *parts = shape
+    if kind == "choice":
+        member = re.escape(interface["alias"]) + r"\.[A-Za-z_]\w*\.[A-Za-z]\w*"
+        return bool(parts[0]) and all(re.fullmatch(f"None|False|True|{member}", text, re.ASCII) for text in parts[0])
+    if kind == "object":
+        return parts[0] in interface["classes"]
+    if kind in ("union", "fixed"):
+        return bool(parts[0]) and all(is_harmless(part, interface) for part in parts[0])
+    counts = {"int": 0, "float": 0, "str": 0, "bytes": 0, "list": 1, "set": 1, "tuple": 1, "function": 1, "dict": 2}
+    return counts[kind] == len(parts) and all(is_harmless(part, interface) for part in parts)
 
 
 class Supply:
@@ -56,6 +77,8 @@ class Drawer:
         self.supply, self.interface = supply, interface
         self.elements = 0
         self.is_large = False
+        self.arguments_drawn = 0
+        self.has_own_shape = False
 
     def integer(self, kind: int, site: int) -> int:
         """value.rs converts a real in the same way."""
@@ -123,5 +146,19 @@ class Drawer:
             lead = parameter.get("lead", f"{name}=" if needs_names else "")
             if lead == "*" and needs_names:
                 continue
-            drawn.append((name, lead, self.draw(parameter["shape"], 3 * own_site, depth)))
+            drawn.append((name, lead, self.draw(self.shape_of(parameter, own_site), 3 * own_site, depth)))
         return drawn
+
+    def shape_of(self, parameter: dict[str, Any], site: int) -> Shape:
+        self.arguments_drawn += 1
+        lead = OWN_SHAPE % self.arguments_drawn
+        if not self.supply.text.startswith(lead, self.supply.text_used) or not self.interface.get("has_escapes"):
+            shape: Shape = parameter["shape"]
+            return shape
+        self.has_own_shape = True
+        # The search edits that line as it does any other.
+        with contextlib.suppress(ValueError, TypeError, LookupError, RecursionError):
+            shape = json.loads(self.supply.line(site).removeprefix(lead))
+            if is_harmless(shape, self.interface):
+                return shape
+        raise Unfit

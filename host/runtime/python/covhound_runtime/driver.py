@@ -221,7 +221,8 @@ class Driver:
 
     def expect_exception(self, call: str, error: BaseException) -> None:
         is_meant = self.subject.is_meant(error)
-        is_our_mistake = self.is_guessed and not is_meant and isinstance(error, (TypeError, AttributeError))
+        is_guessed = self.is_guessed or self.drawer.has_own_shape
+        is_our_mistake = is_guessed and not is_meant and isinstance(error, (TypeError, AttributeError))
         # How deep a recursion can go depends on who calls it.
         if is_our_mistake or isinstance(error, (RecursionError, KeyboardInterrupt)):
             raise Unfit

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from .drawing import DEEPEST, Drawer, Shape, Supply, encode_text
+from . import shapes
+from .drawing import DEEPEST, OWN_SHAPE, Drawer, Shape, Supply, encode_text, is_harmless
 from .spelling import NoLiteral, spell
 
 
@@ -58,6 +60,11 @@ def describe(shape: Shape) -> str:
     return f"{'tuple' if kind == 'fixed' else kind}[{', '.join(parts)}]" if parts else str(kind)
 
 
+def in_order(items: Any) -> Any:
+    """The order of a set differs from one process to the next."""
+    return sorted(items, key=repr) if isinstance(items, set) else items
+
+
 class Zeros(Supply):
     """Gives the plainest choice at each draw, and keeps what it gave."""
 
@@ -77,11 +84,14 @@ class Encoder:
         self.interface = interface
         self.values: list[float] = []
         self.text = b""
+        self.arguments_drawn = 0
 
     def plainest_arguments(self, parameters: list[dict[str, Any]]) -> None:
         zeros = Zeros(self.values, self.text)
-        Drawer(zeros, self.interface).arguments(parameters, 0)
+        drawer = Drawer(zeros, self.interface)
+        drawer.arguments(parameters, 0)
         self.text = zeros.text
+        self.arguments_drawn += drawer.arguments_drawn
 
     def arguments(self, parameters: list[dict[str, Any]], given: Arguments, depth: int = 0) -> None:
         positional, named, has_skipped = list(given.positional), dict(given.named), False
@@ -90,22 +100,55 @@ class Encoder:
             if lead == "*":
                 # An argument that was left out makes those after it need their names.
                 if not has_skipped:
-                    self.value(parameter["shape"], positional, depth)
+                    self.argument(parameter["shape"], positional, depth)
                     positional = []
                 continue
             is_given = name in named or bool(positional)
             if parameter.get("is_optional") and depth < DEEPEST:
                 self.values.append(int(is_given))
-            elif parameter.get("is_optional") == is_given or not is_given and not parameter.get("is_optional"):
+            elif parameter.get("is_optional", False) == is_given:
                 raise Misfit(f"`{name}` is nested too deeply" if is_given else f"the argument `{name}` is missing")
             has_skipped |= not is_given
             if is_given:
                 try:
-                    self.value(parameter["shape"], named.pop(name) if name in named else positional.pop(0), depth)
+                    self.argument(parameter["shape"], named.pop(name) if name in named else positional.pop(0), depth)
                 except Misfit as misfit:
                     raise Misfit(f"for `{name}`, {misfit}") from None
         if positional or named:
             raise Misfit(f"it takes no argument `{next(iter(named))}`" if named else "it is given too many arguments")
+
+    def argument(self, shape: Shape, value: object, depth: int) -> None:
+        """A value that the parameter's shape has no room for gets its own, unless the user has set a range."""
+        self.arguments_drawn += 1
+        if self.attempt(shape, value, depth):
+            return
+        own, has_range = shapes.completed(self.shape_of(value)), shape[0] in ("int", "float") and len(shape) > 1
+        if has_range or not self.interface.get("has_escapes") or not is_harmless(own, self.interface):
+            raise Misfit(f"a test can give only `{describe(shape)}`")
+        self.text += OWN_SHAPE % self.arguments_drawn + json.dumps(own, separators=(",", ":")).encode() + b"\n"
+        if not self.fits(own, value, depth):
+            raise Misfit(f"a test cannot give this type, nor containers that are more than {DEEPEST} deep")
+
+    def shape_of(self, value: object) -> Shape:
+        if isinstance(value, Instance):
+            return ["object", value.of]
+        if isinstance(value, Member):
+            return ["choice", [f"{self.interface['alias']}.{value.name}"]]
+        if isinstance(value, Callback):
+            return ["function", self.shape_of(value.result)]
+        if isinstance(value, dict):
+            return ["dict", *(shapes.united(map(self.shape_of, side)) for side in (value, value.values()))]
+        if isinstance(value, (list, set, tuple)):
+            return [type(value).__name__, shapes.united(map(self.shape_of, in_order(value)))]
+        return shapes.of_value(value)
+
+    def attempt(self, shape: Shape, value: object, depth: int) -> bool:
+        """Like `fits`, but it appends nothing if the value does not fit."""
+        length, text, arguments_drawn = len(self.values), self.text, self.arguments_drawn
+        if self.fits(shape, value, depth):
+            return True
+        self.values[length:], self.text, self.arguments_drawn = [], text, arguments_drawn
+        return False
 
     def value(self, shape: Shape, value: object, depth: int = 0) -> None:
         if not self.fits(shape, value, depth):
@@ -128,7 +171,7 @@ class Encoder:
                 raise Misfit("the suite that is kept cannot hold a NUL or the byte 0xff")
             self.text += line + b"\n"
         elif kind == "function" and isinstance(value, Callback):
-            self.value(shape[1], value.result, depth + 1)
+            return self.fits(shape[1], value.result, depth + 1)
         elif kind == "object" and isinstance(value, Instance) and value.of == shape[1] and depth < 4 * DEEPEST:
             self.arguments(self.interface["classes"][value.of], value.arguments, depth + 1)
         elif kind == "fixed" and isinstance(value, tuple) and len(value) == len(shape[1]):
@@ -142,11 +185,10 @@ class Encoder:
     def first_option(self, options: list[Shape], value: object, depth: int) -> bool:
         # An integer fits a float too, but should stay an integer where it can.
         for at, option in sorted(enumerate(options), key=lambda each: each[1][0] == "float"):
-            length, text = len(self.values), self.text
             self.values.append(at)
-            if self.fits(option, value, depth):
+            if self.attempt(option, value, depth):
                 return True
-            self.values[length:], self.text = [], text
+            self.values.pop()
         return False
 
     def choice(self, options: list[str], value: object) -> bool:
@@ -158,14 +200,12 @@ class Encoder:
             self.values.append(options.index(text))
         return text in options
 
-    def several(self, shapes: list[Shape], value: Any, depth: int) -> bool:
+    def several(self, of: list[Shape], value: Any, depth: int) -> bool:
         if depth >= DEEPEST:
             return not value
-        # The order of a set differs from one process to the next.
-        items = sorted(value, key=repr) if isinstance(value, set) else value
-        for parts in value.items() if isinstance(value, dict) else zip(items):
+        for parts in value.items() if isinstance(value, dict) else zip(in_order(value)):
             self.values.append(1)
-            if not all(self.fits(shape, part, depth + 1) for shape, part in zip(shapes, parts)):
+            if not all(self.fits(shape, part, depth + 1) for shape, part in zip(of, parts)):
                 return False
         self.values.append(0)
         return True

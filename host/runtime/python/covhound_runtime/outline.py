@@ -6,7 +6,7 @@ import ast
 import re
 from typing import Any
 
-from .interface import FUNCTIONS, callables, words
+from .interface import callables, words
 
 # The comments by which coverage.py leaves a line, or the branches of a line, out of its figures.
 NO_COVER = re.compile(r"#\s*(pragma|PRAGMA)[:\s]?\s*(no|NO)\s*(cover|COVER)")
@@ -19,7 +19,8 @@ def marked_lines(lines: list[str], marker: re.Pattern[str]) -> set[int]:
 
 def excluded_lines(tree: ast.Module, lines: list[str]) -> set[int]:
     """The lines of each statement that has the marker, and of each clause that has it in its heading."""
-    marked, excluded = marked_lines(lines, NO_COVER), set()
+    marked = marked_lines(lines, NO_COVER)
+    excluded = set(marked)
     for block in blocks(tree, lines):
         if marked.intersection(range(block[0], block[1])):
             excluded.update(range(block[0], block[2] + 1))
@@ -27,7 +28,7 @@ def excluded_lines(tree: ast.Module, lines: list[str]) -> set[int]:
         if isinstance(node, ast.stmt) and not hasattr(node, "body") and not hasattr(node, "cases"):
             own = range(node.lineno, (node.end_lineno or 0) + 1)
             excluded.update(own if marked.intersection(own) else ())
-    return excluded | marked
+    return excluded
 
 
 def first_line(node: Any) -> int:
@@ -70,13 +71,12 @@ def outline(tree: ast.Module, lines: list[str]) -> dict[str, Any]:
     tests = [part(node.test, ast.unparse(node.test)) for node in nodes if isinstance(node, (ast.If, ast.While))]
     loops = [node for node in nodes if isinstance(node, (ast.For, ast.AsyncFor))]
     tests += [part(node.iter, f"{ast.unparse(node.target)} in {ast.unparse(node.iter)}") for node in loops]
-    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
-    assignments = [node for outer in (tree, *classes) for node in outer.body if not isinstance(node, FUNCTIONS)]
+    in_classes = [node for outer in tree.body if isinstance(outer, ast.ClassDef) for node in outer.body]
     return {
         "functions": [part(node, name) for name, (node, _) in known.items()],
         "declarations": [
             part(node, ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target))
-            for node in assignments
+            for node in (*tree.body, *in_classes)
             if isinstance(node, (ast.Assign, ast.AnnAssign))
         ],
         "conditions": sorted(tests, key=lambda test: test[1]),

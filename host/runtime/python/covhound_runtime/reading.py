@@ -160,7 +160,9 @@ class Reader:
         instance = self.instance(owner)
         at = self.indices.get((instance.of if instance else last_name(owner), name))
         if at is not None:
-            self.add(at, instance, arguments if isinstance(arguments, Arguments) else self.literals.arguments(arguments))
+            self.add(
+                at, instance, arguments if isinstance(arguments, Arguments) else self.literals.arguments(arguments)
+            )
         return at is not None
 
     def call(self, node: ast.Call, is_check: bool) -> bool:
@@ -174,7 +176,9 @@ class Reader:
             self.construct(self.literals.value(node))
         elif (None, name) in self.indices and root and not is_of_a_value:
             self.add(self.indices[None, name], None, self.literals.arguments(node))
-        elif name == "give_stdin" and len(node.args) == 1 and isinstance(text := self.literals.value(node.args[0]), str):
+        elif (
+            name == "give_stdin" and len(node.args) == 1 and isinstance(text := self.literals.value(node.args[0]), str)
+        ):
             self.stdin = text.encode("utf-8", "ignore").removesuffix(b"\n") + b"\n"
         elif isinstance(callee, ast.Name) and name in SPECIAL_METHODS and len(node.args) == 1:
             return bool(self.instance(node.args[0])) and self.use(node.args[0], SPECIAL_METHODS[name], Arguments())
@@ -210,7 +214,9 @@ class Reader:
             if sequence.calls:
                 self.finished.append(sequence)
             elif instance and (instance.of, "__init__") in self.indices:
-                self.finished.append(Sequence(instance, [Call(self.indices[instance.of, "__init__"], Arguments(), b"")]))
+                self.finished.append(
+                    Sequence(instance, [Call(self.indices[instance.of, "__init__"], Arguments(), b"")])
+                )
         self.open = {}
 
     def encode(self, sequence: Sequence) -> Encoder:
@@ -237,7 +243,9 @@ class Reader:
 
 
 def is_test(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> bool:
-    return node.name.lower().startswith("test") and not any("parametrize" in ast.unparse(d) for d in node.decorator_list)
+    return node.name.lower().startswith("test") and not any(
+        "parametrize" in ast.unparse(d) for d in node.decorator_list
+    )
 
 
 def read(code: str, interface: dict[str, Any]) -> dict[str, Any]:

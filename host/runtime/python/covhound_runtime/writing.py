@@ -23,6 +23,11 @@ def signature(parameters: list[dict[str, Any]]) -> str:
     return ", ".join(written)
 
 
+def object_name(class_name: str, alias: str) -> str:
+    name = variable_for(class_name)
+    return f"my_{name}" if name in (alias, class_name) else name
+
+
 def holds_text(shape: Shape) -> bool:
     return shape[0] in ("str", "bytes") or any(map(holds_text, parts_of(shape)))
 
@@ -31,7 +36,7 @@ def declarations(interface: dict[str, Any]) -> list[dict[str, str]]:
     alias, found = interface["alias"], []
     functions = [each for each in interface["functions"] if not each.get("is_gone") and each["name"] != "__init__"]
     for name, parameters in interface["classes"].items():
-        text = f"{variable_for(name)} = {alias}.{name}({signature(parameters)})"
+        text = f"{object_name(name, alias)} = {alias}.{name}({signature(parameters)})"
         found.append({"name": f"{name}.__init__", "text": text, "role": "sets_up"})
     for function in functions:
         owner, parameters = function.get("owner"), function["parameters"]
@@ -39,7 +44,7 @@ def declarations(interface: dict[str, Any]) -> list[dict[str, str]]:
         found.append(
             {
                 "name": f"{owner}.{function['name']}" if owner else function["name"],
-                "text": f"{variable_for(owner) if owner else alias}.{function['name']}{listed}",
+                "text": f"{object_name(owner, alias) if owner else alias}.{function['name']}{listed}",
                 "role": "takes_data" if any(holds_text(each["shape"]) for each in parameters) else "other_function",
             }
         )
@@ -47,7 +52,8 @@ def declarations(interface: dict[str, Any]) -> list[dict[str, str]]:
 
 
 def calls(interface: dict[str, Any], values: list[float], text: bytes) -> str:
-    drawer, functions, lines = Drawer(Supply(values, text), interface), interface["functions"], []
+    drawer, functions = Drawer(Supply(values, text), interface), interface["functions"]
+    lines: list[str] = []
 
     def listed(parameters: list[dict[str, Any]]) -> str:
         return f"({', '.join(lead + argument for _, lead, argument in drawer.arguments(parameters, 0))})"
@@ -55,7 +61,7 @@ def calls(interface: dict[str, Any], values: list[float], text: bytes) -> str:
     try:
         for at in chosen_functions(drawer, functions):
             function, owner = functions[at], functions[at].get("owner")
-            target = variable_for(owner) if owner else interface["alias"]
+            target = object_name(owner, interface["alias"]) if owner else interface["alias"]
             if owner and not lines:
                 lines.append(f"{target} = {interface['alias']}.{owner}{listed(interface['classes'][owner])}")
             if function["name"] != "__init__":

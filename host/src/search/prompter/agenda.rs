@@ -102,13 +102,16 @@ impl<'a> Agenda<'a> {
         } else {
             GAPS_FOR_FUNCTIONS
         });
-        let with_lines_behind = ranked.into_iter().flat_map(|gap| {
-            [Some(gap), gaps.behind(gap).filter(|_| gap.is_condition)]
-                .into_iter()
-                .flatten()
-                .cloned()
-        });
-        Ok(Topic { gaps: with_lines_behind.collect(), barrier })
+        let mut listed = Vec::new();
+        for gap in ranked {
+            listed.push(gap.clone());
+            // The lines that never ran may start with a later operand of the condition itself.
+            let behind = gaps
+                .behind(gap)
+                .filter(|lines| gap.is_condition && lines.position.1 > gap.last_line);
+            listed.extend(behind.cloned());
+        }
+        Ok(Topic { gaps: listed, barrier })
     }
 
     /// Notes the gaps that a prompt had room for, so that the next one has others.

@@ -37,7 +37,8 @@ impl StallTimer {
             // After each prompt that brought nothing, the search gets twice as long as before to
             // build on the model's inputs.
             self.fruitless_prompts += 1;
-            self.due = self.work + ((STALL / 4) << self.fruitless_prompts.min(30));
+            let pause = (STALL / 4).max(self.work / 20);
+            self.due = self.work + (pause << self.fruitless_prompts.min(16));
         }
     }
 

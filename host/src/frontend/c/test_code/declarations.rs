@@ -22,9 +22,14 @@ pub fn declarations(api: &Api) -> Vec<Declaration> {
         types.add(global.of);
     }
 
+    let has_streams = types.seen.iter().any(|&id| api.types.is_stream(id));
     let mut all = types.found;
     all.extend(functions.iter().filter_map(|function| declare_function(api, function)));
-    all.extend(api.stubs.iter().filter_map(|stub| declare_stub(api, stub)));
+    // Some callbacks are only for the static functions, which are not listed.
+    let is_useful =
+        |stub: &&Stub| !stub.is_callback || all.iter().any(|each| each.text.contains(&stub.name));
+    let stubs: Vec<_> = api.stubs.iter().filter(is_useful).collect();
+    all.extend(stubs.iter().filter_map(|stub| declare_stub(api, stub)));
     for global in globals {
         let remark = if global.is_support { " /* It is ready for use. */" } else { "" };
         let declaration = api.types.spell(global.of, &global.name, None);
@@ -32,7 +37,7 @@ pub fn declarations(api: &Api) -> Vec<Declaration> {
             declaration.map(|text| support(&global.name, format!("extern {text};{remark}"))),
         );
     }
-    all.extend(helpers(api));
+    all.extend(helpers(api, &stubs, has_streams));
     for constant in api.constants.iter().filter(|constant| constant.scope.in_headers) {
         all.push(support(&constant.name, format!("#define {} {}", constant.name, constant.value)));
     }
@@ -106,11 +111,8 @@ fn declare_stub(api: &Api, stub: &Stub) -> Option<Declaration> {
 }
 
 /// Those functions of the tests' own support that this library has a use for.
-fn helpers(api: &Api) -> Vec<Declaration> {
-    let has_stubs = api.stubs.iter().any(Stub::takes_answers);
-    let has_streams = (0..api.types.list.len()).any(|id| api.types.is_stream(id));
-    let allocates =
-        ["malloc", "calloc", "realloc", "strdup"].iter().any(|name| api.names.contains(*name));
+fn helpers(api: &Api, stubs: &[&Stub], has_streams: bool) -> Vec<Declaration> {
+    let has_stubs = stubs.iter().any(|stub| stub.takes_answers());
     let all = [
         (
             has_stubs,
@@ -132,7 +134,7 @@ fn helpers(api: &Api) -> Vec<Declaration> {
             api.stubs.iter().any(Stub::uses_storage),
             "void storage_write(int device, unsigned long block, unsigned long offset, const void *data, size_t size); /* changes a simulated device behind the library's back */",
         ),
-        (allocates, "void fail_allocation(int nth); /* the nth allocation from now on fails */"),
+        (true, "void fail_allocation(int nth); /* the nth allocation from now on fails */"),
         (
             has_streams,
             "FILE *open_stream(const void *data, size_t size); /* a stream that holds these bytes */",
