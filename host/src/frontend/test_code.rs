@@ -28,6 +28,8 @@ pub struct Declaration {
     pub name: String,
     pub text: String,
     pub role: Role,
+    /// In a language whose functions fail by an exception, the counters of its returns.
+    pub return_counters: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]

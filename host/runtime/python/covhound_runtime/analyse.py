@@ -160,6 +160,7 @@ def main() -> None:
     starts = {name: node.lineno for name, (node, _) in interface.callables(tree).items()}
     functions = described.get("functions", [])
     names = list(map(full_name, functions))
+    owners = {each["owner"]: starts.get(name, 1) for name, each in zip(names, functions) if "owner" in each}
     nodes, found = list(ast.walk(tree)), constants(tree)
     used = words(tree) | {"set" for node in nodes if isinstance(node, (ast.Set, ast.SetComp))}
     numbers = [each for each in found if isinstance(each, (int, float)) and abs(each) < 2**63]
@@ -173,7 +174,9 @@ def main() -> None:
         "has_compiled_twin": any(
             os.path.exists(path.removesuffix(".py") + suffix) for suffix in importlib.machinery.EXTENSION_SUFFIXES
         ),
-        "result_counters": [probed.extra(starts.get(name, 1), 2) for name in names],
+        # A plain result that is true, one that is false, and any other object.
+        "result_counters": [probed.extra(starts.get(name, 1), 3) for name in names],
+        "constructor_counters": {owner: probed.extra(line, 1) for owner, line in owners.items()},
         # The last counts the elements that were drawn, so that each new size is a start for other inputs.
         "counters": probed.counters + 1,
         "decisions": probed.decisions,

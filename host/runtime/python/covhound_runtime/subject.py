@@ -45,6 +45,7 @@ class Subject:
         self.is_script: bool = self.interface["is_script"]
         self.counters: int = facts["counters"]
         self.result_counters: list[int] = facts["result_counters"]
+        self.constructor_counters: dict[str, int] = facts["constructor_counters"]
         self.raising_lines = set(facts["raising_lines"])
         self.consults_chance: bool = facts["consults_chance"]
         self.name, self.root = module_name(self.path)

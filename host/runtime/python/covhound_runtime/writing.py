@@ -32,13 +32,21 @@ def holds_text(shape: Shape) -> bool:
     return shape[0] in ("str", "bytes") or any(map(holds_text, parts_of(shape)))
 
 
-def declarations(interface: dict[str, Any]) -> list[dict[str, str]]:
-    alias, found = interface["alias"], []
-    functions = [each for each in interface["functions"] if not each.get("is_gone") and each["name"] != "__init__"]
+def declarations(facts: dict[str, Any]) -> list[dict[str, Any]]:
+    interface, found = facts["interface"], []
+    alias, constructors = interface["alias"], facts["constructor_counters"]
     for name, parameters in interface["classes"].items():
-        text = f"{object_name(name, alias)} = {alias}.{name}({signature(parameters)})"
-        found.append({"name": f"{name}.__init__", "text": text, "role": "sets_up"})
-    for function in functions:
+        found.append(
+            {
+                "name": f"{name}.__init__",
+                "text": f"{object_name(name, alias)} = {alias}.{name}({signature(parameters)})",
+                "role": "sets_up" if name in constructors else "support",
+                "return_counters": [constructors[name]] if name in constructors else [],
+            }
+        )
+    for function, counter in zip(interface["functions"], facts["result_counters"]):
+        if function.get("is_gone") or function["name"] == "__init__":
+            continue
         owner, parameters = function.get("owner"), function["parameters"]
         listed = "" if function.get("is_property") else f"({signature(parameters)})"
         found.append(
@@ -46,6 +54,7 @@ def declarations(interface: dict[str, Any]) -> list[dict[str, str]]:
                 "name": f"{owner}.{function['name']}" if owner else function["name"],
                 "text": f"{object_name(owner, alias) if owner else alias}.{function['name']}{listed}",
                 "role": "takes_data" if any(holds_text(each["shape"]) for each in parameters) else "other_function",
+                "return_counters": [counter, counter + 1, counter + 2],
             }
         )
     return found
@@ -74,11 +83,12 @@ def calls(interface: dict[str, Any], values: list[float], text: bytes) -> str:
 
 def main() -> None:
     """The request is a list of inputs, or null for the API."""
-    interface = read_json("facts.json")["interface"]
+    facts = read_json("facts.json")
+    interface = facts["interface"]
     with open(os.path.join(sys.argv[1], "request.json"), encoding="utf-8") as file:
         inputs = json.load(file)
     if inputs is None:
-        json.dump(declarations(interface), sys.stdout)
+        json.dump(declarations(facts), sys.stdout)
         return
     numbers = [[int(word) if word.lstrip("-").isdigit() else float(word) for word in values] for values, _ in inputs]
     json.dump([calls(interface, values, bytes.fromhex(text)) for values, (_, text) in zip(numbers, inputs)], sys.stdout)

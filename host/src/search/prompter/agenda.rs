@@ -83,16 +83,11 @@ impl<'a> Agenda<'a> {
         let is_declared = |name: &str| declarations.iter().any(|each| each.name == name);
         let mut ranked = gaps.ranked(&self.times_asked, is_declared);
         let barrier = match looks_for_barriers {
-            true => next_barrier(
-                declarations,
-                (self.subject.api.as_deref(), corpus),
-                &gaps,
-                &self.barriers_asked,
-            ),
+            true => next_barrier(declarations, (self.subject, corpus), &gaps, &self.barriers_asked),
             false => None,
         };
         if let Some(barrier) = &barrier {
-            let behind = gaps.reached_from(barrier.functions.iter().map(String::as_str), |_| true);
+            let behind = &barrier.behind;
             ranked.retain(|gap| behind.contains(gap.function.as_str()));
             ranked.sort_by_key(|gap| !barrier.functions.contains(&gap.function));
             self.barriers_asked.extend(barrier.functions.iter().cloned());

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::gaps::Gaps;
+use crate::frontend::Subject;
 use crate::frontend::test_code::{Declaration, Role};
-use crate::model::api::Api;
 use crate::search::corpus::Corpus;
 
 const MOST_IN_A_PROMPT: usize = 4;
@@ -21,43 +21,70 @@ pub enum BarrierKind {
 pub struct Barrier {
     pub kind: BarrierKind,
     pub functions: Vec<String>,
+    /// These, and the functions that they stand in the way of.
+    pub behind: BTreeSet<String>,
 }
 
-/// The barrier to ask about next, among the functions that have not been `asked` about.
+/// The barrier to ask about next, among the functions that have not been `asked` about. Those with
+/// the most code behind them come first.
 pub fn next_barrier(
     declarations: &[Declaration],
-    (api, corpus): (Option<&Api>, &Corpus),
+    (subject, corpus): (&Subject, &Corpus),
     gaps: &Gaps,
     asked: &BTreeSet<String>,
 ) -> Option<Barrier> {
-    let has_never_succeeded = |name: &str| match api {
-        // A macro fails or succeeds with the function that it calls, and that is listed too.
-        Some(api) => api.functions_named(name).all(|id| {
-            let mut ways_in = (0..api.functions.len())
-                .filter(|&it| it == id || api.functions[it].wraps == Some(id));
-            api.functions[id].wraps.is_none() && !ways_in.any(|it| corpus.examples.has_call_of(it))
-        }),
-        None => gaps.always_ends_early(name),
+    for (role, kind) in [(Role::SetsUp, BarrierKind::Setup), (Role::TakesData, BarrierKind::Format)]
+    {
+        let mut failing = Vec::new();
+        for function in declarations.iter().filter(|each| each.role == role) {
+            // A function that cannot even be called yet has not rejected anything.
+            let is_out_of_reach = kind == BarrierKind::Format && gaps.has_never_run(&function.name);
+            if !asked.contains(&function.name)
+                && !is_out_of_reach
+                && !has_succeeded(function, subject, corpus)
+            {
+                let behind = functions_behind(function, declarations, gaps);
+                let all = gaps.conditions.iter().chain(&gaps.stretches);
+                let own = all.filter(|gap| behind.contains(gap.function.as_str()));
+                failing.push((own.map(|gap| gap.count).sum::<usize>(), &function.name, behind));
+            }
+        }
+        failing.retain(|(gain, ..)| *gain > 0);
+        failing.sort_by_key(|(gain, ..)| std::cmp::Reverse(*gain));
+        failing.truncate(MOST_IN_A_PROMPT);
+        if !failing.is_empty() {
+            let functions = failing.iter().map(|(_, name, _)| (*name).clone()).collect();
+            let behind =
+                failing.into_iter().flat_map(|(.., behind)| behind).map(String::from).collect();
+            return Some(Barrier { kind, functions, behind });
+        }
+    }
+    None
+}
+
+fn has_succeeded(function: &Declaration, subject: &Subject, corpus: &Corpus) -> bool {
+    let Some(api) = &subject.api else {
+        let counts: Vec<_> = function.return_counters.iter().map(|&counter| (counter, 1)).collect();
+        return subject.flow.solve(&counts).iter().any(|goal| corpus.reach.any.contains(goal));
     };
-    let gain = |name: &str| {
-        let reached = gaps.reached_from([name].into_iter(), |_| true);
-        let all = gaps.conditions.iter().chain(&gaps.stretches);
-        all.filter(|gap| reached.contains(gap.function.as_str()))
-            .map(|gap| gap.count)
-            .sum::<usize>()
-    };
-    [(Role::SetsUp, BarrierKind::Setup), (Role::TakesData, BarrierKind::Format)]
-        .into_iter()
-        .find_map(|(role, kind)| {
-            let candidates =
-                declarations.iter().filter(|each| each.role == role && !asked.contains(&each.name));
-            let failing =
-                candidates.map(|each| &each.name).filter(|name| has_never_succeeded(name));
-            let mut ranked: Vec<_> =
-                failing.map(|name| (gain(name), name)).filter(|(gain, _)| *gain > 0).collect();
-            ranked.sort_by_key(|&(gain, _)| std::cmp::Reverse(gain));
-            let functions: Vec<_> =
-                ranked.into_iter().take(MOST_IN_A_PROMPT).map(|(_, name)| name.clone()).collect();
-            (!functions.is_empty()).then_some(Barrier { kind, functions })
-        })
+    // A macro is only another way into the function that it calls.
+    let called = |id: usize| api.functions[id].wraps.unwrap_or(id);
+    api.functions_named(&function.name).any(|id| {
+        (0..api.functions.len())
+            .any(|way| called(way) == called(id) && corpus.examples.has_call_of(way))
+    })
+}
+
+/// What a function calls. For a constructor, which is named as in `Parser.__init__`, that goes for
+/// the methods of its class too.
+fn functions_behind<'a>(
+    function: &Declaration,
+    all: &[Declaration],
+    gaps: &Gaps<'a>,
+) -> BTreeSet<&'a str> {
+    let class = function.name.strip_suffix("__init__");
+    let names = all.iter().map(|each| each.name.as_str());
+    let own =
+        names.filter(|name| *name == function.name || class.is_some_and(|it| name.starts_with(it)));
+    gaps.reached_from(own, |_| true)
 }

@@ -49,7 +49,7 @@ impl<'a> Gaps<'a> {
                 let lines =
                     (first..=gap.last_line).map(|line| self.index.code_at((document, line)));
                 let named = lines.flat_map(|line| words(line.as_bytes()));
-                let mut called = self.reached_from(named, |name| self.cold.contains_key(name));
+                let mut called = self.reached_from(named, |name| self.has_never_run(name));
                 called.remove(gap.function.as_str());
                 gap.count + called.iter().map(|name| self.cold[*name]).sum::<usize>()
             }
@@ -74,17 +74,8 @@ impl<'a> Gaps<'a> {
         reached
     }
 
-    /// Whether a function has been called, but has never got to its last line, and most of its code
-    /// has never run.
-    pub fn always_ends_early(&self, name: &str) -> bool {
-        let Some(function) = self.functions.get(name) else { return false };
-        let last = self.stretches.iter().rfind(|stretch| stretch.function == name);
-        last.is_some_and(|stretch| {
-            let (_, first) = stretch.position;
-            !stretch.is_whole_function
-                && stretch.last_line + 1 == function.lines.end
-                && self.weight(stretch) + stretch.last_line - first >= function.lines.len() / 2
-        })
+    pub fn has_never_run(&self, function: &str) -> bool {
+        self.cold.contains_key(function)
     }
 
     /// The gaps that a prompt can ask about, with those first that have been asked about least

@@ -45,7 +45,7 @@ pub fn declarations(api: &Api) -> Vec<Declaration> {
 }
 
 fn support(name: &str, text: String) -> Declaration {
-    Declaration { name: name.into(), text, role: Role::Support }
+    Declaration { name: name.into(), text, role: Role::Support, return_counters: Vec::new() }
 }
 
 fn prototype(api: &Api, name: &str, signature: &Signature, remarks: &[String]) -> Option<String> {
@@ -87,7 +87,7 @@ fn declare_function(api: &Api, function: &Function) -> Option<Declaration> {
         (false, false) => Role::OtherFunction,
     };
     let text = prototype(api, &function.name, &function.signature, &remarks)?;
-    Some(Declaration { name: function.name.clone(), text, role })
+    Some(Declaration { role, ..support(&function.name, text) })
 }
 
 fn declare_stub(api: &Api, stub: &Stub) -> Option<Declaration> {
