@@ -162,3 +162,8 @@ impl Mock {
 pub fn tests(inputs: &[&str]) -> Value {
     json!({"tests": inputs.iter().map(|stdin| json!({"stdin": stdin})).collect::<Vec<_>>()})
 }
+
+/// A reply with these tests of functions.
+pub fn code(tests: &[&str]) -> Value {
+    json!({"tests": tests.iter().map(|code| json!({"code": code})).collect::<Vec<_>>()})
+}

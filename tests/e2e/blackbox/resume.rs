@@ -138,9 +138,9 @@ fn the_stored_formats_resume_and_newer_ones_are_refused() {
 
     for name in &names[1..] {
         restore();
-        let newer = read(name).replacen("\"format\":1", "\"format\":2", 1).replacen(
+        let newer = read(name).replacen("\"format\":1", "\"format\":99", 1).replacen(
             "\"format\": 1",
-            "\"format\": 2",
+            "\"format\": 99",
             1,
         );
         desk.project.write(format!("out/{name}"), &newer);

@@ -61,16 +61,3 @@ fn a_model_that_fails_leaves_what_the_search_found() {
     assert_eq!(project.results("out").coverage()[..2], [5, 8]);
     project.run("check out").success();
 }
-
-#[test]
-fn a_model_is_sent_nothing_of_a_c_library() {
-    let (project, mock) = (triangle(), Mock::scripted([], ""));
-    project.write("sign.c", "int sign(int n) { return n < 0 ? -1 : 1; }\n");
-    let options = mock.options("openai");
-    let results = project.generate(&format!("sign.c {options}"));
-    results.assert_full_coverage();
-    assert_noted(&results, "cannot write the tests of a C library");
-    let refused = project.run(&format!("gen sign.c --method ks-llm {options}"));
-    refused.refused(2, &["ks-llm needs a model", "C library"]);
-    assert_eq!(mock.requests().len(), 0);
-}

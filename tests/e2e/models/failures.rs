@@ -160,11 +160,11 @@ fn neither_budget_is_ever_exceeded() {
         let usage = serde_json::json!({"prompt_tokens": read, "completion_tokens": request.body["max_completion_tokens"]});
         Response::json(
             200,
-            serde_json::json!({"choices": [{"message": {"content": ""}}], "usage": usage}),
+            serde_json::json!({"choices": [{"message": {"content": "No."}}], "usage": usage}),
         )
     });
     let results = project.generate(&format!(
-        "triangle.c --method ks-llm --max-tokens 12000 {}",
+        "triangle.c --method ks-llm --context 32768 --max-tokens 12000 {}",
         greedy.options("openai")
     ));
     let tokens: u64 = ["input_tokens", "output_tokens"]

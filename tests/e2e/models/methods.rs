@@ -70,7 +70,12 @@ fn the_policy_chooses_among_eight_prompts_and_the_baselines_have_one() {
         ];
         (rewrites.len(), prompts.len(), openings.len(), shows)
     };
-    assert_eq!(openings("--method ppo-llm --policy bandit --episodes 9"), (2, 9, 8, [false, true]));
+    assert_eq!(
+        openings("--method ppo-llm --policy bandit --episodes 9"),
+        (2, 9, 8, [false, false])
+    );
+    assert_eq!(openings("--method ppo-llm --policy bva --show-gaps"), (2, 10, 1, [false, true]));
+    assert_eq!(openings("--method ks-llm --show-gaps"), (0, 10, 1, [true, true]));
     assert_eq!(openings("--method ks-llm"), (0, 10, 1, [true, false]));
     assert_eq!(openings("--method ks-llm++"), (2, 10, 1, [false, false]));
 }

@@ -1,13 +1,18 @@
 //! Everything that involves a language model.
 
 mod assisted;
+mod command;
 mod failures;
+mod libraries;
 mod methods;
+mod modules;
 mod prompts;
 mod providers;
+mod reading_c;
 mod real;
 mod recording;
 mod reduce;
+mod thinking;
 
 use covhound_tests::mock::{Mock, tests};
 use covhound_tests::{Project, Results};

@@ -39,6 +39,12 @@ fn the_schema_follows_the_subjects_ways_in() {
         ["args", "files", "stdin", "expected_stdout"]
     );
     assert_eq!(sum["stdin"]["anyOf"][0]["items"]["type"], "number");
+
+    let content = &sum["files"]["items"]["properties"]["content"];
+    for text in [&sum["stdin"], &sum["args"]["items"], content, &members("tariff.c")["stdin"]] {
+        let last = text["anyOf"].as_array().unwrap().last().unwrap();
+        assert_eq!(last["required"], json!(["hex"]), "any bytes can be written: {text}");
+    }
 }
 
 #[test]
@@ -52,7 +58,7 @@ fn gaps_are_quoted_from_the_original_through_line_markers_and_headers_are_shown(
     );
     let request = last_request(
         &project,
-        "a.c --method ppo-llm --episodes 2 -- -Iinc",
+        "a.c --method ppo-llm --show-gaps --episodes 2 -- -Iinc",
         json!([{"stdin": "a"}, {"stdin": "b"}]),
     );
     assert!(
@@ -71,7 +77,7 @@ fn a_long_source_is_cut_down_around_its_gaps_and_says_so() {
     project.write("a.c", format!("#include <stdio.h>\nint sum;\nint main(void) {{\n  int c = getchar();\n{filler}  if (c == 'q')\n    return 7;\n{filler}}}\n"));
     let request = last_request(
         &project,
-        "a.c --method ppo-llm --episodes 2 --context 2048",
+        "a.c --method ppo-llm --show-gaps --episodes 2 --context 2048",
         json!({"stdin": "a"}),
     );
     let source = request.system();

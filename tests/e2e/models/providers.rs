@@ -43,7 +43,7 @@ fn openai_gets_a_strict_schema_the_new_limit_and_no_temperature() {
     );
     assert_eq!(
         (&request.body["max_completion_tokens"], request.body.get("temperature")),
-        (&json!(8192), None)
+        (&json!(33_192), None)
     );
     let format = &request.body["response_format"]["json_schema"];
     assert_eq!((&format["strict"], &format["schema"]["type"]), (&json!(true), &json!("object")));
@@ -58,7 +58,7 @@ fn openai_gets_a_strict_schema_the_new_limit_and_no_temperature() {
             assert_eq!(schema["additionalProperties"], false);
         }
     });
-    assert_eq!(objects, 3);
+    assert_eq!(objects, 4);
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn a_field_that_a_reasoning_model_rejects_is_left_out_from_then_on() {
     assert_noted(&results, "does not take `temperature`");
     let requests = mock.requests();
     assert_eq!((requests.len(), &requests[0].body["temperature"]), (5, &json!(0.5)));
-    assert_eq!(requests[4].body["max_completion_tokens"], 8192);
+    assert_eq!(requests[4].body["max_completion_tokens"], 33_192);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn anthropic_gets_its_headers_a_cached_source_and_a_schema_without_bounds() {
     assert_eq!((&*request.path, headers), ("/v1/messages", ["the-key", "2023-06-01"]));
     assert_eq!(
         (&request.body["max_tokens"], request.body.get("temperature")),
-        (&json!(8192), None)
+        (&json!(33_192), None)
     );
     assert!(
         request.system().contains("right-angled")
@@ -238,7 +238,7 @@ fn a_local_server_in_openais_format_gets_the_old_limit_and_no_cache_and_is_waite
     let request = &mock.requests()[10];
     assert_eq!(
         (&request.body["max_tokens"], &request.body["cache_prompt"]),
-        (&json!(8192), &json!(false))
+        (&json!(33_192), &json!(false))
     );
     assert!(request.body["seed"].is_u64() && !request.headers.contains_key("authorization"));
 }

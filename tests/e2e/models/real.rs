@@ -1,6 +1,6 @@
 //! A real model, which scripts/local-model.sh serves.
 
-use covhound_tests::skip;
+use covhound_tests::{Project, skip};
 
 use crate::triangle;
 
@@ -39,4 +39,30 @@ fn ppo_llm_runs_against_a_real_model_in_all_three_formats() {
             .success();
         assert_eq!(project.read("again/suite.json"), project.read("out/suite.json"));
     }
+}
+
+#[test]
+fn a_real_model_writes_tests_of_a_library() {
+    let Ok(server) = std::env::var("COVHOUND_TEST_MODEL") else {
+        return skip("the real model on a library", "run the tests through scripts/local-model.sh");
+    };
+    let project = Project::with(&["tests/fixtures/subjects/hashed_words.c"]);
+    let options = format!(
+        "--batch 2 --max-calls 4 --context 4096 --max-reply 200 --model ollama:smollm2 --base-url {server}"
+    );
+    let results = project.generate(&format!("hashed_words.c --goal branches {options}"));
+    let recording = project.read("out/recording.jsonl");
+    let model = &results.report["model"];
+    assert!(
+        model["input_tokens"].as_u64() > Some(500) && model["output_tokens"].as_u64() > Some(0),
+        "{model}"
+    );
+    // So small a model seldom writes a call that fits. Each of its tests must be run or be named.
+    let tests = ["unique_inputs", "tests_sent_back", "tests_unread"]
+        .map(|count| model[count].as_u64().unwrap());
+    assert!(tests.iter().sum::<u64>() > 0, "{recording}");
+    project.run("check out").success();
+    let repeat = results.report["repeat_with"].as_str().unwrap();
+    project.run(&format!("gen hashed_words.c --out again {repeat}")).success();
+    assert_eq!(project.read("again/suite.json"), project.read("out/suite.json"));
 }
