@@ -24,6 +24,8 @@ pub struct QuotedGap {
     pub function: String,
     pub line: usize,
     pub text: String,
+    /// If its function has several lines with the same text, which of them it is, from 1. Otherwise 0.
+    pub occurrence: usize,
     /// True for a condition that was reached but has an untaken branch. False for a stretch of
     /// lines that never ran, of which `text` is the first.
     pub is_condition: bool,
@@ -90,6 +92,20 @@ impl SourceIndex {
         Self { documents, positions, lines }
     }
 
+    /// The functions of a flow graph, each with its document and its lines there.
+    pub fn functions_of<'a>(&self, flow: &'a Flow) -> Vec<(&'a str, usize, Range<usize>)> {
+        let located = flow.spans.iter().filter_map(|(name, start, last_line)| {
+            let (document, first) = self.locate(start)?;
+            let (other, last) = self.locate(&Place { line: *last_line, ..start.clone() })?;
+            (other == document && first <= last).then_some((
+                name.as_str(),
+                document,
+                first..last + 1,
+            ))
+        });
+        located.collect()
+    }
+
     pub fn locate(&self, place: &Place) -> Option<Position> {
         self.positions.get(place).copied()
     }
@@ -141,7 +157,16 @@ impl SourceIndex {
 
     fn gap_at(&self, position @ (document, line): Position) -> QuotedGap {
         let function = self.documents[document].function_at(line);
+        let lines = &self.lines[document];
+        let around = function.map_or(line..line + 1, |function| function.lines.clone());
+        let alike: Vec<_> =
+            around.filter(|&other| lines.get(other) == Some(&lines[line])).collect();
         QuotedGap {
+            occurrence: if alike.len() > 1 {
+                alike.partition_point(|&other| other <= line)
+            } else {
+                0
+            },
             file: self.documents[document].file_name().into(),
             function: function.map_or("", |function| function.name()).into(),
             line: line + 1,

@@ -97,6 +97,28 @@ impl Document {
         self.outline.functions.iter().find(|function| function.lines.contains(&line))
     }
 
+    /// Adds a function that the compiler has seen, unless the parser has found it too. A parser that
+    /// loses its way, as at an `#if` within a statement, takes the function's parts for other things.
+    pub fn add_function(&mut self, name: &str, lines: Range<usize>) {
+        if self.function_at(lines.start).is_some_and(|known| known.lines.end >= lines.end) {
+            return;
+        }
+        let own = self.lines().take(lines.end).skip(lines.start);
+        let uses = own.flat_map(words).map(String::from).collect();
+        let Outline { functions, declarations, blocks, .. } = &mut self.outline;
+        let is_apart =
+            |other: &Fragment| other.lines.end <= lines.start || other.lines.start >= lines.end;
+        functions.retain(is_apart);
+        declarations.retain(is_apart);
+
+        let (first, last) = (lines.start, lines.end - 1);
+        let block =
+            Block { heading: first..first + 1, body: first + 1..last, closing_line: Some(last) };
+        blocks.insert(blocks.partition_point(|known| known.heading.start < first), block);
+        let at = functions.partition_point(|known| known.lines.start < first);
+        functions.insert(at, Fragment { names: vec![name.into()], bytes: 0..0, lines, uses });
+    }
+
     /// For each line, the place that the compiler and gcov know it by.
     pub fn places(&self) -> impl Iterator<Item = Place> {
         let mut markers = self.outline.markers.iter().peekable();

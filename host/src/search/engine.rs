@@ -272,6 +272,7 @@ impl<'a, 'f> Engine<'a, 'f> {
                     self.is_out_of_budget = batch.is_cut_short;
                     return Ok((index, batch));
                 }
+                Proposed::Passed => {}
                 Proposed::Retired(stop) if proposers.len() == 1 => {
                     return Err(Exit::Stop(stop, None));
                 }

@@ -50,6 +50,8 @@ pub struct Turn<'a> {
 
 pub enum Proposed {
     Ran(Batch),
+    /// It has run nothing, and no longer wants this episode. It may want a later one.
+    Passed,
     /// It has run nothing, and can do no more. The episode passes to the next proposer. If there is
     /// none, the search stops for this reason.
     Retired(Stop),

@@ -35,7 +35,7 @@ fn one_block_of_calls_takes_every_branch_and_the_exported_tests_catch_a_bug_behi
     project.run(&format!("gen hashed_words.c --out again {repeat}")).success();
     assert_eq!(project.read("again/suite.json"), project.read("out/suite.json"));
 
-    let exported = project.run("export out --format c").success().stdout;
+    let exported = project.run("export out --format c --out exported").success().stdout;
     let run_tests = exported.lines().last().unwrap();
     project.shell(run_tests).success();
     let source = project.read("hashed_words.c");
@@ -165,4 +165,40 @@ fn the_papers_methods_show_a_librarys_functions_without_comments_and_no_gaps() {
     assert!(!last.prompt().contains("Not covered yet"));
     assert_eq!(results.report["reduction"]["removed_functions"], serde_json::json!([]));
     assert_noted(&results, "no function was rewritten");
+}
+
+#[test]
+fn a_function_that_the_parser_cannot_follow_is_shown_whole_and_a_gap_is_given_up_after_three_prompts()
+ {
+    let project = Project::with(&[]);
+    let filler: String = (0..300).map(|n| format!("int spare_{n} = {n};\n")).collect();
+    let function = "int lost(const char *word) {\n    unsigned long long h = 5;\n    \
+                    while (*word) h = (h ^ *word++) * 1099511628211u;\n#ifdef WIDE\n    if (h == 1) {\n#else\n    \
+                    if (h == 0x123456789abcdef1u) {\n#endif\n        return 7;\n    }\n    return 0;\n}";
+    project.write("a.c", format!("{filler}{function}\n"));
+    let mock = Mock::scripted([], code(&[]));
+    project.generate(&format!(
+        "a.c --goal branches --no-prove --context 3000 {}",
+        mock.options("openai")
+    ));
+    let [first, _, _] = &mock.requests()[..] else { panic!("{} prompts", mock.requests().len()) };
+    assert!(
+        first.system().contains(function) && first.system().contains("left out"),
+        "{}",
+        first.system()
+    );
+    assert!(first.prompt().contains("a.c:307 in lost has an outcome"), "{}", first.prompt());
+}
+
+#[test]
+fn with_public_only_a_private_member_and_a_static_function_go_back() {
+    let tests = ["struct locker l = {.is_open = 1}; locker_store(&l, 1);", "digest(\"a\");"];
+    let mock = Mock::scripted([], code(&tests));
+    let options = format!("--public-only --method general-llm {}", mock.options("openai"));
+    let (_, results) = generate("locker.c", &options);
+    let repair = mock.requests().pop().unwrap();
+    for reason in ["only the library may set `locker.is_open`", "digest is not public"] {
+        assert!(repair.prompt().contains(reason), "{}", repair.prompt());
+    }
+    assert_eq!(results.tests().len(), 0);
 }

@@ -32,8 +32,8 @@ fn an_object_and_then_a_format_take_a_module_to_every_branch() {
     );
     assert!(format.prompt().contains("gave them: unpack."), "{}", format.prompt());
 
-    project.run(&format!("export out --format pytest --python {python}")).success();
-    let pytest = format!("{python} -m pytest -q -p no:cacheprovider out");
+    project.run(&format!("export out --format pytest --out exported --python {python}")).success();
+    let pytest = format!("{python} -m pytest -q -p no:cacheprovider exported");
     project.shell(&pytest).success();
     project.write("sealed.py", project.read("sealed.py").replace("\"binary\"", "\"bytes\""));
     assert_eq!(project.shell(&pytest).code, Some(1));

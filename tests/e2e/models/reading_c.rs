@@ -147,7 +147,7 @@ fn no_name_or_text_of_a_model_becomes_code_in_an_exported_test() {
     assert_eq!(mistakes, "");
     let tests = shown(&project, &results).concat();
     assert!(!tests.contains("main") && !tests.contains("EXIT_FAILURE"), "{tests}");
-    let exported = project.run("export out --format c").success().stdout;
+    let exported = project.run("export out --format c --out exported").success().stdout;
     project.shell(exported.lines().last().unwrap()).success();
 }
 

@@ -16,14 +16,7 @@ pub fn find_settled(subject: &Subject, budget: ProofBudget, corpus: &Corpus) -> 
     let index = SourceIndex::new(subject.build.documents()?);
     let accountant = Accountant::new(subject, &index);
     let mut goals = accountant.excused_in(flow);
-
-    let mut proving = Proving::new(subject, accountant, budget);
-    if proving.is_wanted() {
-        proving.reached.add_entries(subject, &corpus.entries)?;
-        proving.run_ahead()?;
-    }
-    goals.union_with(&proved_in_search(subject, &proving));
-    // A run that breaks a proof's assumptions may have taken such a branch after all.
+    // A marker excuses both ways of its line, but only an untaken one cuts off what lies behind it.
     goals.difference_with(&corpus.reach.any);
     goals.union_with(&flow.goals_behind(&goals));
 
@@ -33,28 +26,47 @@ pub fn find_settled(subject: &Subject, budget: ProofBudget, corpus: &Corpus) -> 
             .chain((0..flow.line_count()).map(Goal::Line));
         all.filter(|&goal| !focus.searched.contains(goal)).for_each(|goal| goals.insert(goal));
     }
-    Ok(Settled { goals, proofs: proving.into_proofs() })
+
+    let mut proving = Proving::new(subject, accountant, budget);
+    if proving.is_wanted() {
+        proving.reached.add_entries(subject, &corpus.entries)?;
+        proving.run_ahead()?;
+    }
+    let mut settled = Settled { goals, spare_branches: Vec::new(), proofs: proving.into_proofs() };
+    add_infeasible(&mut settled, subject);
+    Ok(settled)
 }
 
-/// Proofs are about the judge's build, whose branches the search's build may number in another way.
-/// They are matched by their lines. If a line has other branches in the two, it counts only when all
-/// that is left of it is proved.
-fn proved_in_search(subject: &Subject, proving: &Proving) -> GoalSet {
-    let judged = subject.judge.flow().branches_by_place();
-    let mut proved = GoalSet::default();
-    for (place, searched) in subject.flow.branches_by_place() {
-        let Some(judged) = judged.get(place) else { continue };
-        let is_done =
-            |&goal: &Goal| proving.has_proved(goal) || proving.reached.by_any.contains(goal);
-        for (number, &goal) in searched.iter().enumerate() {
-            let is_proved = match judged.len() == searched.len() {
-                true => proving.has_proved(judged[number]),
-                false => judged.iter().all(is_done),
-            };
-            if is_proved {
-                proved.insert(goal);
-            }
+/// Proofs are about the judge's build, which numbers its goals in another way than the search's.
+/// So the two are matched by their lines.
+fn add_infeasible(settled: &mut Settled, subject: &Subject) {
+    let judge = subject.judge.flow();
+    let mut infeasible: GoalSet = settled.proofs.keys().copied().collect();
+    infeasible.union_with(&judge.goals_behind(&infeasible));
+    let count_infeasible =
+        |goals: &[Goal]| goals.iter().filter(|&&goal| infeasible.contains(goal)).count();
+
+    let judged_lines = judge.lines_by_place();
+    for (place, lines) in subject.flow.lines_by_place() {
+        if judged_lines.get(place).is_none_or(|judged| count_infeasible(judged) == judged.len()) {
+            lines.into_iter().for_each(|goal| settled.goals.insert(goal));
         }
     }
-    proved
+    let judged_branches = judge.branches_by_place();
+    for (place, branches) in subject.flow.branches_by_place() {
+        let judged = judged_branches.get(place).map_or(&[][..], Vec::as_slice);
+        if judged.is_empty() {
+            branches.into_iter().for_each(|goal| settled.goals.insert(goal));
+        } else if judged.len() == branches.len() {
+            let pairs = branches
+                .into_iter()
+                .zip(judged)
+                .filter(|(_, judged)| infeasible.contains(**judged));
+            pairs.for_each(|(goal, _)| settled.goals.insert(goal));
+        } else {
+            // Each check adds two branches, of which a sound run takes only one.
+            let checks = branches.len().saturating_sub(judged.len()) / 2;
+            settled.spare_branches.push((branches, checks + count_infeasible(judged)));
+        }
+    }
 }

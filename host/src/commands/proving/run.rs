@@ -113,10 +113,6 @@ impl<'a> Proving<'a> {
         Ok(())
     }
 
-    pub fn has_proved(&self, goal: Goal) -> bool {
-        self.proofs.contains_key(&goal)
-    }
-
     pub fn into_proofs(self) -> BTreeMap<Goal, String> {
         self.proofs
     }

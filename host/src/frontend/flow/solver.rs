@@ -65,6 +65,8 @@ pub struct Flow {
     uncounted: GoalSet,
     /// The blocks of all functions, if the flow was made from graphs.
     paths: Paths,
+    /// The name, the start and the last line of each function that the user wrote.
+    pub spans: Vec<(String, Place, u32)>,
 }
 
 impl Flow {
@@ -81,6 +83,7 @@ impl Flow {
             extras: 0,
             uncounted: GoalSet::default(),
             paths: Paths::default(),
+            spans: Vec::new(),
         }
     }
 
@@ -134,6 +137,9 @@ impl Flow {
             flow.add_tree(graph);
             flow.add_arcs(graph, blocks, &table);
             flow.functions.push(graph.name.clone());
+            if let Some(start) = graph.start.clone().filter(|_| !graph.artificial) {
+                flow.spans.push((graph.name.clone(), start, graph.end_line));
+            }
         }
         flow.lines = table.places;
         flow

@@ -11,7 +11,7 @@ pub struct Reach {
     pub any: GoalSet,
     /// The goals that need no further entry: those that a sound entry reaches, and those for which
     /// the search has given up on finding one.
-    pub(super) settled: GoalSet,
+    pub settled: GoalSet,
     /// For each counter, the highest count that is not new.
     pub(super) ceilings: Vec<u32>,
 }

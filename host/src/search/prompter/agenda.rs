@@ -17,13 +17,33 @@ use crate::search::evaluator::Evaluator;
 const GAPS_FOR_A_PROGRAM: usize = 8;
 const GAPS_FOR_FUNCTIONS: usize = 20;
 
+/// A gap that is still open after so many prompts is most likely out of any model's reach.
+const MOST_TIMES_ASKED: u32 = 3;
+
 /// What no model should be asked about.
 #[derive(Default)]
 pub struct Settled {
     /// The goals of the search that are infeasible, excused or not wanted.
     pub goals: GoalSet,
+    /// On some lines the search's build has more branches than the judge's, which check for undefined
+    /// behaviour. They cannot be told from the others, but this says how many may stay untaken.
+    pub spare_branches: Vec<(Vec<Goal>, usize)>,
     /// The proofs that were made to find those, for the goals of the judge.
     pub proofs: BTreeMap<Goal, String>,
+}
+
+impl Settled {
+    /// The goals that are no gaps, given what sound runs have reached.
+    fn given(&self, reached: &GoalSet) -> GoalSet {
+        let mut settled = self.goals.clone();
+        for (branches, spare) in &self.spare_branches {
+            let is_left = |goal: &&Goal| !reached.contains(**goal) && !self.goals.contains(**goal);
+            if branches.iter().filter(is_left).count() <= *spare {
+                branches.iter().for_each(|&goal| settled.insert(goal));
+            }
+        }
+        settled
+    }
 }
 
 /// The prover lies in a higher layer than the search, and so is handed in.
@@ -62,19 +82,20 @@ impl<'a> Agenda<'a> {
         }
     }
 
-    /// `declarations` is empty for a whole program. The topic has no gaps if none is left.
+    /// `declarations` is empty for a whole program. The topic has no gaps if none is left. The papers'
+    /// methods have no search beside the model, and so get no barriers and give up on no gap.
     pub fn next_topic(
         &mut self,
         evaluator: &mut Evaluator,
         declarations: &[Declaration],
-        looks_for_barriers: bool,
+        has_search: bool,
     ) -> Result<Topic> {
         if let Some(find) = self.find_settled.take() {
             self.settled = evaluator.budget.without_the_clock(|| find(&evaluator.corpus))?;
         }
         let corpus = &evaluator.corpus;
-        let mut found =
-            self.originals.gaps(&self.subject.flow, &corpus.reach.any, &self.settled.goals);
+        let settled = self.settled.given(&corpus.reach.settled);
+        let mut found = self.originals.gaps(&self.subject.flow, &corpus.reach.any, &settled);
         // What a module does when it is imported is the same in every test.
         let is_module = self.subject.tests_functions && self.subject.api.is_none();
         found.retain(|gap| !is_module || !gap.function.is_empty());
@@ -82,7 +103,7 @@ impl<'a> Agenda<'a> {
 
         let is_declared = |name: &str| declarations.iter().any(|each| each.name == name);
         let mut ranked = gaps.ranked(&self.times_asked, is_declared);
-        let barrier = match looks_for_barriers {
+        let barrier = match has_search {
             true => next_barrier(declarations, (self.subject, corpus), &gaps, &self.barriers_asked),
             false => None,
         };
@@ -92,6 +113,9 @@ impl<'a> Agenda<'a> {
             ranked.sort_by_key(|gap| !barrier.functions.contains(&gap.function));
             self.barriers_asked.extend(barrier.functions.iter().cloned());
         }
+        let is_given_up =
+            |gap: &QuotedGap| self.times_asked.get(&gap.position) >= Some(&MOST_TIMES_ASKED);
+        ranked.retain(|gap| !has_search || !is_given_up(gap));
         ranked.truncate(if declarations.is_empty() {
             GAPS_FOR_A_PROGRAM
         } else {

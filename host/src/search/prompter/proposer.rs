@@ -71,7 +71,7 @@ pub struct Tally {
     pub unread: Vec<UnreadTest>,
     pub was_asked: bool,
     pub was_over_budget: bool,
-    /// Each branch that is left is infeasible or excused.
+    /// At some point no gap was left to ask about.
     pub had_nothing_to_ask: bool,
 }
 
@@ -126,7 +126,11 @@ impl<'a> Prompter<'a> {
         executor: &mut Executor,
         setup: PrompterSetup<'a>,
     ) -> Result<Self> {
-        let originals = SourceIndex::new(setup.originals);
+        let (mut originals, mut shown) = (SourceIndex::new(setup.originals), setup.shown);
+        for (name, document, lines) in originals.functions_of(&subject.flow) {
+            shown[document].add_function(name, lines.clone());
+            originals.documents[document].add_function(name, lines);
+        }
         // An earlier release asked for the numbers that a module's driver draws, which still mean the same.
         let has_draws = setup.model.is_from_earlier_release() && subject.api.is_none();
         let medium = match subject.build.test_code().filter(|_| !has_draws) {
@@ -143,7 +147,7 @@ impl<'a> Prompter<'a> {
             method: setup.method,
             batch_size: setup.batch_size,
             shows_gaps: setup.shows_gaps,
-            listing: Listing::new(setup.shown, matches!(medium, Medium::Code(_))),
+            listing: Listing::new(shown, matches!(medium, Medium::Code(_))),
             medium,
             seen: HashSet::new(),
             stall_timer: StallTimer::default(),
@@ -168,9 +172,10 @@ impl<'a> Prompter<'a> {
         // A call is not worth paying for if none of its inputs could run.
         evaluator.budget.allow(1)?;
         let topic = self.next_topic(evaluator)?;
-        if topic.gaps.is_empty() && !self.method.keeps_every_input() {
+        if topic.gaps.is_empty() && topic.barrier.is_none() && !self.method.keeps_every_input() {
             self.tally.had_nothing_to_ask = true;
-            return Ok(Proposed::Retired(Stop::FullCoverage));
+            self.stall_timer.wait_for_progress();
+            return Ok(Proposed::Passed);
         }
         let template;
         (*name, template) = match (&self.medium, topic.barrier.as_ref().map(|barrier| barrier.kind))

@@ -93,6 +93,10 @@ impl TemplateVariables {
         let mut room_for_source = room_left(self)?;
         loop {
             (self.files, self.is_cut) = material.source.excerpts(&focus, room_for_source);
+            // Mending a statement needs only the API. A whole source stays, since a server has cached it.
+            if self.is_cut && !self.unread.is_empty() {
+                (self.files, self.is_cut) = (Vec::new(), false);
+            }
             let question = self.render(prompts, name)?;
             // The template adds words of its own around each file, so it may take a few tries.
             let excess = question.tokens().saturating_sub(room);

@@ -26,9 +26,9 @@ impl StallTimer {
         let has_grown = event.progress > std::mem::replace(&mut self.progress, event.progress);
         let is_own = event.own_work.is_some();
         let gain = event.progress - self.progress_at_last_gain;
-        if self.due == 0
-            || (has_grown && (is_own || gain > self.progress_at_last_gain / LEAST_GAIN))
-        {
+        let is_waiting = self.due == u64::MAX;
+        let counts = is_own || is_waiting || gain > self.progress_at_last_gain / LEAST_GAIN;
+        if self.due == 0 || (has_grown && counts) {
             self.has_helped |= is_own && has_grown;
             self.progress_at_last_gain = event.progress;
             self.fruitless_prompts = 0;
@@ -40,6 +40,11 @@ impl StallTimer {
             let pause = (STALL / 4).max(self.work / 20);
             self.due = self.work + (pause << self.fruitless_prompts.min(16));
         }
+    }
+
+    /// There is nothing to ask until the search has reached something new.
+    pub fn wait_for_progress(&mut self) {
+        self.due = u64::MAX;
     }
 
     pub fn has_stalled(&self) -> bool {

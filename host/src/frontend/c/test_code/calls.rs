@@ -85,6 +85,11 @@ impl<'a> Reader<'a> {
         let (name, signature) = (&function.name, &function.signature);
         let count = signature.parameters.len();
         let most = count + if signature.is_variadic { Call::MOST_EXTRAS } else { 0 };
+        if self.api.is_public_only && !function.is_public {
+            return Err(
+                format!("{name} is not public. Reach it through the listed functions").into()
+            );
+        }
         if let Some(obstacle) = function.obstacle {
             return Err(format!("{name} cannot be called, since {obstacle}").into());
         }

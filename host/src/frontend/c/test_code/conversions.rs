@@ -2,6 +2,7 @@
 
 use super::memory::spell_out_zeros;
 use super::reader::{Operand, Read, Reader};
+use super::type_names::spelled_anywhere;
 use crate::model::api::{NO_SLOT, Symbol, TypeId};
 use crate::model::calls::{Access, Located, Place, Value};
 use crate::model::value::{self, Number};
@@ -55,7 +56,8 @@ impl Reader<'_> {
     }
 
     pub fn spell(&self, of: TypeId) -> String {
-        self.api.types.spell(of, "", None).unwrap_or_else(|| "struct".into())
+        spelled_anywhere(self.api, |unit| self.api.types.spell(of, "", unit))
+            .unwrap_or_else(|| "struct".into())
     }
 
     fn pointer(&mut self, operand: Operand, target: TypeId, to: Located) -> Read<Option<Value>> {

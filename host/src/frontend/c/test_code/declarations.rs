@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::type_names::standard_type;
+use super::type_names::{spelled_anywhere, standard_type};
 use crate::frontend::test_code::{Declaration, Role};
 use crate::model::api::{
     Api, Function, Lifecycle, Signature, Slot, Stub, StubEffect, Type, TypeId,
@@ -32,7 +32,8 @@ pub fn declarations(api: &Api) -> Vec<Declaration> {
     all.extend(stubs.iter().filter_map(|stub| declare_stub(api, stub)));
     for global in globals {
         let remark = if global.is_support { " /* It is ready for use. */" } else { "" };
-        let declaration = api.types.spell(global.of, &global.name, None);
+        let declaration =
+            spelled_anywhere(api, |unit| api.types.spell(global.of, &global.name, unit));
         all.extend(
             declaration.map(|text| support(&global.name, format!("extern {text};{remark}"))),
         );
@@ -50,7 +51,8 @@ fn support(name: &str, text: String) -> Declaration {
 
 fn prototype(api: &Api, name: &str, signature: &Signature, remarks: &[String]) -> Option<String> {
     let parameter = |index: usize| signature.parameters[index].name.clone();
-    let head = api.types.spell_function(signature, name, parameter, None)?;
+    let head =
+        spelled_anywhere(api, |unit| api.types.spell_function(signature, name, parameter, unit))?;
     Some(if remarks.is_empty() {
         format!("{head};")
     } else {
@@ -96,7 +98,7 @@ fn declare_stub(api: &Api, stub: &Stub) -> Option<Declaration> {
         Some(StubEffect::Allocates { .. }) => "stub that allocates".into(),
         Some(StubEffect::Frees { .. }) => "stub that frees".into(),
         Some(StubEffect::Loads { device, .. }) => {
-            format!("stub that reads simulated device {device}")
+            format!("stub that reads simulated device {device}, which is 0xff where it is blank")
         }
         Some(StubEffect::Stores { device, .. }) => {
             format!("stub that writes simulated device {device}")
@@ -196,7 +198,8 @@ impl TypeListing<'_> {
         }
     }
 
-    /// The members in braces. Of a handle, only those are listed that a caller may set.
+    /// The members in braces. The private ones of plain data are listed too unless they are
+    /// forbidden, because the inference is least sure of those.
     fn members(&mut self, record: TypeId) -> String {
         let api = self.api;
         if api.only_library_makes(record) {
@@ -205,14 +208,17 @@ impl TypeListing<'_> {
         let mut lines = Vec::new();
         let mut has_private = false;
         for member in api.types.members(record) {
-            if api.usages[member.id].is_private && api.handles.contains(&record) {
+            if api.usages[member.id].is_private
+                && (api.is_public_only || api.handles.contains(&record))
+            {
                 has_private = true;
                 continue;
             }
             self.add(member.of);
             let remark =
                 callback_of(api, member).map_or(String::new(), |stub| format!(" /* {stub} */"));
-            let declaration = api.types.spell(member.of, &member.name, None);
+            let declaration =
+                spelled_anywhere(api, |unit| api.types.spell(member.of, &member.name, unit));
             lines.extend(declaration.map(|text| format!("    {text};{remark}\n")));
         }
         if has_private {

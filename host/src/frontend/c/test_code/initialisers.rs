@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::memory::split;
 use super::reader::{Operand, Read, Reader, children, field};
 use super::type_names::{ArrayLength, Declared};
-use crate::model::calls::{Access, Place, Value, VariableId};
+use crate::model::calls::{Access, Place, VariableId};
 
 impl<'a> Reader<'a> {
     pub fn make_variable(
@@ -118,7 +118,12 @@ impl<'a> Reader<'a> {
         if let Some((array, Access::Index(index))) = split(place) {
             self.element(&array, index)?;
         }
-        let value: Value = self.convert(operand, self.memory.locate(place)?)?;
+        let located = self.memory.locate(place)?;
+        let usage = &self.api.usages[located.slot];
+        if self.api.is_public_only && usage.is_private {
+            return Err(format!("only the library may set `{}`", usage.key).into());
+        }
+        let value = self.convert(operand, located)?;
         self.memory.write(place, value)
     }
 }

@@ -187,8 +187,8 @@ impl TestCode for LibraryCode {
     }
 
     fn write(&self, tests: &[(&Input, &[StepOutcome])]) -> Result<Vec<String>> {
-        let write = |(input, outcomes): &(&Input, _)| {
-            input.calls.as_ref().map(|case| write_one(case, *outcomes))
+        let write = |(input, outcomes): &(&Input, &[StepOutcome])| {
+            input.calls.as_ref().map(|case| write_one(case, outcomes))
         };
         Ok(tests.iter().map(|test| write(test).unwrap_or_default()).collect())
     }

@@ -148,7 +148,8 @@ impl<'a> Reader<'a> {
             None => {}
         }
         loop {
-            match self.operand(field(node, "condition")?) {
+            let condition = field(node, "condition").and_then(|condition| self.operand(condition));
+            match condition {
                 Ok(Operand::Number(number)) if is_true(number) => {}
                 Ok(Operand::Number(_)) => return Ok(Next::Statement),
                 Ok(_) | Err(Unread::Because(_)) => {

@@ -51,6 +51,14 @@ impl TypeNames {
     }
 }
 
+/// What `spell` gives for the public headers, or else for the first source that has words for it.
+pub fn spelled_anywhere(
+    api: &Api,
+    spell: impl Fn(Option<usize>) -> Option<String>,
+) -> Option<String> {
+    [None].into_iter().chain((0..api.units.len()).map(Some)).find_map(spell)
+}
+
 /// The class and the size of one of C's own types of number.
 pub fn standard_type(name: &str) -> Option<(Class, usize)> {
     let signedness = |is_unsigned| if is_unsigned { Class::Unsigned } else { Class::Signed };

@@ -20,6 +20,7 @@ enum Reason {
     Gap,
     ReadsInput,
     DeclaresWhatAGapUses,
+    DeclaresWhatIsNearAGap,
     CallsTowardsAGap,
     NearAGap,
     InMain,
@@ -50,6 +51,8 @@ pub fn lines_by_relevance(
 ) -> Vec<Position> {
     let mut names = RelevantNames::new(files, gaps);
     if is_library {
+        // Nearly every function of a library mentions its main types.
+        names.globals.clear();
         let functions =
             gaps.iter().filter_map(|&(file, line)| files[file].document.function_at(line));
         names.used_nearby.extend(functions.flat_map(|function| &function.uses).map(String::as_str));
@@ -171,7 +174,7 @@ impl<'a> FileRanking<'a> {
             };
             if is_among(&self.names.used_nearby) {
                 for line in declaration.lines.clone() {
-                    self.offer(line, Reason::UsedNearAGap, declaration.lines.len());
+                    self.offer(line, Reason::DeclaresWhatIsNearAGap, declaration.lines.len());
                 }
             }
             if !is_among(&self.names.used) {
