@@ -128,6 +128,15 @@ def excused_counters(tree: ast.Module, lines: list[str], probed: Instrumenter) -
     ]
 
 
+def return_counters(tree: ast.Module, probed: Instrumenter) -> dict[str, list[int]]:
+    """For each function, the counters of the lines on which it returns. The driver counts only plain results."""
+    found = {}
+    for name, (function, _) in interface.callables(tree).items():
+        lines = [node.lineno for node in interface.own_nodes(function) if isinstance(node, ast.Return)]
+        found[name] = [probed.lines[line] for line in lines if line in probed.lines]
+    return found
+
+
 def write_builds(source: str, path: str, is_script: bool) -> Instrumenter:
     for build in ("plain", "traced", "probed"):
         tree, instrumenter = ast.parse(source), Instrumenter(is_script, build == "traced")
@@ -174,8 +183,8 @@ def main() -> None:
         "has_compiled_twin": any(
             os.path.exists(path.removesuffix(".py") + suffix) for suffix in importlib.machinery.EXTENSION_SUFFIXES
         ),
-        # A plain result that is true, one that is false, and any other object.
-        "result_counters": [probed.extra(starts.get(name, 1), 3) for name in names],
+        "result_counters": [probed.extra(starts.get(name, 1), 2) for name in names],
+        "return_counters": return_counters(tree, probed),
         "constructor_counters": {owner: probed.extra(line, 1) for owner, line in owners.items()},
         # The last counts the elements that were drawn, so that each new size is a start for other inputs.
         "counters": probed.counters + 1,

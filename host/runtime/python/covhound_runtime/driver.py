@@ -183,11 +183,10 @@ class Driver:
             self.expect_exception(written(texts), error)
             return False
         self.names[result_name] = result
-        if index < len(self.subject.result_counters):
-            kind_of_result = int(not result) if type(result) in probes.PLAIN_TYPES else 2
-            probes.counts[self.subject.result_counters[index] + kind_of_result] += 1
-        else:
+        if index == len(self.subject.result_counters):
             probes.counts[self.subject.constructor_counters[function["name"]]] += 1
+        elif type(result) in probes.PLAIN_TYPES:
+            probes.counts[self.subject.result_counters[index] + (not result)] += 1
         if not self.is_observed:
             return True
 

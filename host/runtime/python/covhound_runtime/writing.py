@@ -48,13 +48,14 @@ def declarations(facts: dict[str, Any]) -> list[dict[str, Any]]:
         if function.get("is_gone") or function["name"] == "__init__":
             continue
         owner, parameters = function.get("owner"), function["parameters"]
+        name = f"{owner}.{function['name']}" if owner else function["name"]
         listed = "" if function.get("is_property") else f"({signature(parameters)})"
         found.append(
             {
-                "name": f"{owner}.{function['name']}" if owner else function["name"],
+                "name": name,
                 "text": f"{object_name(owner, alias) if owner else alias}.{function['name']}{listed}",
                 "role": "takes_data" if any(holds_text(each["shape"]) for each in parameters) else "other_function",
-                "return_counters": [counter, counter + 1, counter + 2],
+                "return_counters": [counter, counter + 1, *facts["return_counters"].get(name, [])],
             }
         )
     return found
