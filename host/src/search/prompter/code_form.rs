@@ -13,6 +13,7 @@ use crate::model::input::Input;
 use crate::search::corpus::{Corpus, CorpusEntry};
 use crate::services::llm::schema::{list, list_of_one_to, object, plain};
 use crate::services::llm::without_thinking;
+use crate::sys::text::with_line_feeds;
 
 const MOST_EXAMPLES: usize = 5;
 const EARLIER_TESTS_SHOWN: usize = 10;
@@ -96,6 +97,7 @@ impl<'a> CodeForm<'a> {
 
     /// The tests in a reply. One that has mistakes is in both lists if a part of it could be read.
     pub fn read(&self, reply: &str) -> Result<(Vec<Proposal>, Vec<UnreadTest>)> {
+        let reply = &String::from_utf8_lossy(&with_line_feeds(reply.as_bytes())).into_owned();
         let mut pieces = pieces_of_code(reply);
         // A reply of another form counts only if it holds calls. Otherwise it is prose, with nothing to mend.
         let is_bare = pieces.is_empty();

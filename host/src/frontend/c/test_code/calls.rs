@@ -1,12 +1,12 @@
-//! Reads calls: of the library, of the helpers that script its surroundings, and of checks.
+//! Reads calls. Those of the library become steps, and checks are read only for the calls within.
 
 use tree_sitter::Node;
 
 use super::reader::{Operand, Read, Reader, Unread, children, field};
 use super::type_names::{nearest_number, pointer_to};
 use crate::frontend::c::syntax::each_descendant;
-use crate::model::api::{Class, FunctionId, NO_SLOT, StubId, TypeId};
-use crate::model::calls::{Call, Located, Place, Step, StreamMode, Value};
+use crate::model::api::{Class, FunctionId, NO_SLOT, TypeId};
+use crate::model::calls::{Call, Located, Place, Step, Value};
 use crate::model::value::Number;
 use crate::sys::text::nearest;
 
@@ -158,110 +158,5 @@ impl<'a> Reader<'a> {
             Operand::Value(Value::Load(place)) => self.memory.locate(place)?.of,
             _ => pointer_to(self.api, None)?,
         })
-    }
-
-    /// Reads the functions that exported tests have for their surroundings. It gives `None` if the
-    /// name is not one of theirs.
-    fn call_helper(&mut self, name: &str, arguments: &[Node<'a>]) -> Read<Option<Operand>> {
-        let stream = |mode, bytes| {
-            Ok(Some(Operand::Value(Value::Stream(mode, Box::new(Value::Bytes(bytes, NO_SLOT))))))
-        };
-        let step = match (name, arguments) {
-            ("open_stream", &[data, size]) => {
-                return stream(StreamMode::Working, self.data(data, size)?);
-            }
-            ("open_failing_stream", []) => return stream(StreamMode::Failing, Vec::new()),
-            ("open_full_stream", []) => return stream(StreamMode::Full, Vec::new()),
-            ("standard_output", []) => return stream(StreamMode::Stdout, Vec::new()),
-            ("heap_copy", &[object, _]) => {
-                return Ok(Some(Operand::Value(Value::HeapCopy(self.whole_variable(object)?))));
-            }
-            ("stub_returns" | "stub_returns_real" | "stub_returns_pointer", &[stub, result]) => {
-                let stub = self.stub(stub)?;
-                Step::Answer { stub, parameter: None, value: self.stub_result(stub, result)? }
-            }
-            ("stub_returns_object", &[stub, object, _]) => {
-                let value = Value::Address(Place::of_variable(self.whole_variable(object)?));
-                Step::Answer { stub: self.stub(stub)?, parameter: None, value }
-            }
-            ("stub_writes", &[stub, parameter, data, size]) => {
-                self.stub_writes(stub, parameter, data, size)?
-            }
-            ("fail_stub_call", &[stub, nth, result]) => {
-                let stub = self.stub(stub)?;
-                Step::FailStub {
-                    stub,
-                    nth: self.ordinal(nth)?,
-                    result: self.stub_result(stub, result)?,
-                }
-            }
-            ("fail_allocation", &[nth]) => Step::FailAllocation(self.ordinal(nth)?),
-            ("stop_after_stub_calls", &[calls]) => Step::StopAfter(self.ordinal(calls)?),
-            ("give_stdin", &[data, size]) => Step::Stdin(self.data(data, size)?),
-            ("storage_write", &[device, block, offset, data, size]) => Step::Overwrite {
-                device: self.device(device)?,
-                block: self.number(block)?.int() as u64,
-                offset: self.number(offset)?.int() as u64,
-                bytes: Value::Bytes(self.data(data, size)?, NO_SLOT),
-            },
-            _ => return Ok(None),
-        };
-        self.memory.add_step(step)?;
-        Ok(Some(Operand::Void))
-    }
-
-    fn ordinal(&mut self, node: Node<'a>) -> Read<usize> {
-        Ok(Some(self.count(node)?).filter(|&nth| nth > 0).ok_or("calls count from 1")?)
-    }
-
-    fn device(&mut self, node: Node<'a>) -> Read<usize> {
-        let device = self.count(node)?;
-        let exists = self.api.stubs.iter().any(|stub| stub.device() == Some(device));
-        Ok(exists.then_some(device).ok_or_else(|| format!("there is no device {device}"))?)
-    }
-
-    fn whole_variable(&mut self, pointer: Node<'a>) -> Read<usize> {
-        match self.operand(pointer)? {
-            Operand::Value(Value::Address(place)) if place.path.len() <= 1 => place.variable(),
-            _ => None,
-        }
-        .ok_or_else(|| "the address of a variable is needed".into())
-    }
-
-    /// A stub is named by a string, or else as it is.
-    fn stub(&self, node: Node) -> Read<StubId> {
-        let name = self.text(node).trim_matches('"');
-        let stub = self.api.stub_named(name).filter(|&id| self.api.stubs[id].takes_answers());
-        Ok(stub.ok_or_else(|| format!("`{name}` is not a stub that a test can script"))?)
-    }
-
-    fn stub_result(&mut self, stub: StubId, node: Node<'a>) -> Read<Value> {
-        let stub = &self.api.stubs[stub];
-        let operand = self.operand(node)?;
-        self.convert(operand, Located::of_type(stub.signature.result, stub.result_slot))
-    }
-
-    fn stub_writes(
-        &mut self,
-        stub: Node,
-        parameter: Node<'a>,
-        data: Node<'a>,
-        size: Node<'a>,
-    ) -> Read<Step> {
-        let (stub, number) = (self.stub(stub)?, self.count(parameter)?);
-        let parameter =
-            number.checked_sub(1).filter(|&index| self.api.stubs[stub].may_write(index));
-        if parameter.is_none() {
-            return Err(format!("the stub does not write through its parameter {number}").into());
-        }
-        let value = match self.operand(data)? {
-            Operand::Value(Value::Address(place))
-                if !self.api.types.is_byte(self.memory.locate(&place)?.of) =>
-            {
-                Value::Address(Place::of_variable(self.whole_variable(data)?))
-            }
-            _ => Value::Bytes(self.data(data, size)?, NO_SLOT),
-        };
-        Ok(Step::Answer { stub, parameter, value })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::helpers::useful_helpers;
 use super::type_names::{spelled_anywhere, standard_type};
 use crate::frontend::test_code::{Declaration, Role};
 use crate::model::api::{
@@ -38,7 +39,9 @@ pub fn declarations(api: &Api) -> Vec<Declaration> {
             declaration.map(|text| support(&global.name, format!("extern {text};{remark}"))),
         );
     }
-    all.extend(helpers(api, &stubs, has_streams));
+    for (name, text) in useful_helpers(api, &stubs, has_streams) {
+        all.push(support(name, text.into()));
+    }
     for constant in api.constants.iter().filter(|constant| constant.scope.in_headers) {
         all.push(support(&constant.name, format!("#define {} {}", constant.name, constant.value)));
     }
@@ -110,42 +113,6 @@ fn declare_stub(api: &Api, stub: &Stub) -> Option<Declaration> {
         None => "stub that gives zeros".into(),
     };
     Some(support(&stub.name, prototype(api, &stub.name, &stub.signature, &[remark])?))
-}
-
-/// Those functions of the tests' own support that this library has a use for.
-fn helpers(api: &Api, stubs: &[&Stub], has_streams: bool) -> Vec<Declaration> {
-    let has_stubs = stubs.iter().any(|stub| stub.takes_answers());
-    let all = [
-        (
-            has_stubs,
-            "void stub_returns(const char *stub, long long result); /* queues the stub's next result */",
-        ),
-        (
-            has_stubs,
-            "void stub_writes(const char *stub, int parameter, const void *data, size_t size); /* queues what it next writes through a parameter, counted from 1 */",
-        ),
-        (
-            has_stubs,
-            "void fail_stub_call(const char *stub, int nth, long long result); /* its nth call from now on does nothing but return this */",
-        ),
-        (
-            api.functions.iter().any(|function| function.is_endless),
-            "void stop_after_stub_calls(int calls); /* ends a next call that would never return */",
-        ),
-        (
-            api.stubs.iter().any(Stub::uses_storage),
-            "void storage_write(int device, unsigned long block, unsigned long offset, const void *data, size_t size); /* changes a simulated device behind the library's back */",
-        ),
-        (true, "void fail_allocation(int nth); /* the nth allocation from now on fails */"),
-        (
-            has_streams,
-            "FILE *open_stream(const void *data, size_t size); /* a stream that holds these bytes */",
-        ),
-        (has_streams, "FILE *open_failing_stream(void);"),
-    ];
-    let name = |text: &'static str| text.split('(').next()?.rsplit([' ', '*']).next();
-    let useful = all.into_iter().filter(|(is_useful, _)| *is_useful);
-    useful.filter_map(|(_, text)| Some(support(name(text)?, text.into()))).collect()
 }
 
 /// Collects the types that a caller meets, each after those that it is made of.

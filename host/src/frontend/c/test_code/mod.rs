@@ -8,6 +8,8 @@
 //! - [`declarations`]: the API as a header would declare it.
 //! - [`reader`]: what the interpreter knows while it reads one test.
 //! - [`statements`], [`expressions`], [`calls`]: the three kinds of thing that it reads.
+//! - [`places`], [`casts`]: the expressions that name a variable, and those that name a type.
+//! - [`helpers`]: the functions with which a test scripts its surroundings.
 //! - [`libc`]: the few functions of libc that tests use to prepare their data.
 //! - [`initialisers`]: what stands in braces.
 //! - [`memory`]: the test's variables, and when they become steps.
@@ -17,14 +19,17 @@
 
 mod arithmetic;
 mod calls;
+mod casts;
 mod conversions;
 mod declarations;
 mod expressions;
+mod helpers;
 mod initialisers;
 mod lengths;
 mod libc;
 mod library_code;
 mod memory;
+mod places;
 mod reader;
 mod statements;
 mod type_names;
