@@ -63,6 +63,7 @@ fn a_program_that_fails_hangs_floods_or_says_nothing_ends_the_run_with_the_cause
         ("echo 'Please log in.' >&2; exit 7", "", "it exited with 7: Please log in."),
         ("sleep 600", "--model-timeout 0.2", "after 3 attempts: no whole reply within 0.2 s"),
         ("yes", "", "larger than 4 MiB"),
+        ("echo I cannot help.", "", "3 times in a row with words and no test: I cannot help."),
         ("true", "", "gave no answer 3 times in a row: the reply was empty"),
     ] {
         generate(&with_program(script), options).refused(3, &[phrase]);

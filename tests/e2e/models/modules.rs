@@ -78,6 +78,9 @@ fn calls_are_read_from_whatever_a_test_looks_like_and_no_code_of_the_model_is_ru
     let opens = format!("echo(open('{planted}', 'w'))");
     let imports = format!("__import__('os').system('touch {planted}')");
     let cases = [
+        ("t = Tally(50)\ntry:\n    t.add(1)\n    t.add(2)\nexcept ValueError:\n    pass", "== 53"),
+        ("[echo(i ^ 1) for i in (80, 82)]", "== [83, [], 1.0]"),
+        ("echo('é'.encode('latin-1'))", r#"== [b"\xe9", [], 1.0]"#),
         (
             "import tools\n\ndef test_it():\n    assert tools.echo(-2**4, 5, 6) == 0",
             "== [-16, [5, 6], 1.0]",
@@ -91,6 +94,8 @@ fn calls_are_read_from_whatever_a_test_looks_like_and_no_code_of_the_model_is_ru
         ),
     ];
     let mistakes = [
+        ("t = Tally()\nt.add(5)\necho(t)", "without the calls that were made on it"),
+        ("echo(Tally.MISSING)", "not among the listed members"),
         (&*opens, "an argument must be a literal"),
         (&*imports, "is not among the listed functions"),
         ("ecko(1)", "Did you mean echo?"),
@@ -121,4 +126,20 @@ fn calls_are_read_from_whatever_a_test_looks_like_and_no_code_of_the_model_is_ru
     }
     assert!(!project.path("planted").exists());
     project.run(&format!("check out --python {python}")).success();
+}
+
+#[test]
+fn a_hang_on_an_argument_of_another_type_than_its_hint_is_no_finding() {
+    let Some(python) = python("a model's ill-typed argument") else { return };
+    let (project, mock) =
+        (Project::with(&[]), Mock::scripted([], code(&["steps(2.5)", "steps(2)"])));
+    project.write(
+        "a.py",
+        "def steps(n: int) -> int:\n    while n != 0:\n        n -= 1\n    return n\n",
+    );
+    let results = project.generate(&format!(
+        "a.py --python {python} --method general-llm {}",
+        mock.options("openai")
+    ));
+    assert_eq!((results.tests().len(), results.findings().len()), (1, 0));
 }

@@ -5,6 +5,8 @@ use covhound_tests::{Project, Results};
 
 const LIBRARY: &str = r#"#include <stddef.h>
 #include <stdint.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #define FLAG_A 1
 #define FLAG_B 4
@@ -24,6 +26,18 @@ int measured(void) { return sense(1); }
 struct box *box_new(int content) { struct box *b = malloc(sizeof *b); if (b) b->content = content; return b; }
 int box_peek(const struct box *b) { return b->content; }
 void box_free(struct box *b) { free(b); }
+struct link { struct link *next; };
+int chain(const struct link *l) { return l ? 10 + chain(l->next) : 0; }
+int distance(const char *from, const char *to) { return to - from; }
+int next_byte(FILE *file) { return getc(file); }
+int say(const char *format, ...) {
+    char text[64];
+    va_list rest;
+    va_start(rest, format);
+    int length = vsnprintf(text, sizeof text, format, rest);
+    va_end(rest);
+    return length;
+}
 "#;
 
 /// Gives these tests to covhound as one reply. It also returns the prompt with their mistakes.
@@ -78,6 +92,25 @@ fn the_c_that_people_write_gives_the_results_that_a_compiler_would() {
         ("halved((count_t)-1 % 1000);", "(615), 307)"),
         ("count_t n = halved(100); halved(halved(n));", "), 12)"),
         ("point p = {3, .y = 5}; p.x *= 2; area(p);", "), 30)"),
+        ("halved(~0u >> 1);", "), 1073741823)"),
+        ("halved('\\xfe' + 14);", "(12), 6)"),
+        ("uint32_t v = 0x01020304; uint8_t d[4]; memcpy(d, &v, 4); total(d, 4);", "4), 10)"),
+        ("point *p = malloc(sizeof *p); p->x = p->y = 11; area(*p);", "), 121)"),
+        ("const char *s = \"a long text\"; distance(s, s + strlen(s));", "), 11)"),
+        (
+            "struct link l[6]; for (int i = 0; i < 5; i++) l[i].next = &l[i + 1]; chain(l);",
+            "), 60)",
+        ),
+        ("FILE *f = open_stream(\"ab\", 2); next_byte(f); next_byte(f);", "), 98)"),
+        ("say(\"%12s %+.3f %lx\", \"a\", 1, -1);", "), 36)"),
+        (
+            "if (flags(0) != 0) { flags(1); exit(1); } else if (flags(2) < 0) flags(3); else halved(206);",
+            "), 103)",
+        ),
+        (
+            "struct box *b = box_new(0); if (b != NULL) { for (;1;) { if (box_peek(b) < 0) break; halved(208); break; } }",
+            "), 104)",
+        ),
         ("area((point){-7, 'A'});", "), -455)"),
         (
             "struct stream s; memset(&s, 0, sizeof s); uint8_t d[2]; s.data = d; s.size = sizeof d;\n\
@@ -128,6 +161,11 @@ fn each_mistake_is_named_and_none_is_run() {
         ("flags(3));", "not valid C"),
         ("} flags(4); {", "not valid C"),
         ("stub_returns(\"nothing\", 1);", "`nothing` is not a stub"),
+        ("say(\"%s\", 5);", "in argument 2 of say"),
+        ("say(\"%s %s\", \"a\");", "the format takes 2 arguments, and is given 1"),
+        ("int n; say(\"%n\", &n);", "a conversion that is not understood"),
+        ("uint8_t b[8]; *(uint32_t *)b = 0x11223344;", "cannot be used as one of another type"),
+        ("uint8_t d[4]; checksum_fix(d, 4);", "`checksum_fix` is not a function"),
         ("int unused = 1;", "it calls no function of the library"),
         (&deep, "nested too deeply"),
         (&long, "may have at most 131072 bytes"),

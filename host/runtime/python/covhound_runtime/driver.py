@@ -155,8 +155,8 @@ class Driver:
 
     def call(self, function: dict[str, Any], target: str, index: int, result_name: str = "result") -> bool:
         """Says whether it returned."""
-        self.is_guessed |= function.get("is_guessed", False)
         drawn = self.drawer.arguments(function["parameters"], 4 + index)
+        self.is_guessed |= function.get("is_guessed", False) or self.drawer.has_own_shape
         leads, texts = [lead for _, lead, _ in drawn], [text for _, _, text in drawn]
         if function.get("wrapping", "").startswith("asyncio"):
             self.names["asyncio"] = __import__("asyncio")
@@ -223,8 +223,7 @@ class Driver:
 
     def expect_exception(self, call: str, error: BaseException) -> None:
         is_meant = self.subject.is_meant(error)
-        is_guessed = self.is_guessed or self.drawer.has_own_shape
-        is_our_mistake = is_guessed and not is_meant and isinstance(error, (TypeError, AttributeError))
+        is_our_mistake = self.is_guessed and not is_meant and isinstance(error, (TypeError, AttributeError))
         # How deep a recursion can go depends on who calls it.
         if is_our_mistake or isinstance(error, (RecursionError, KeyboardInterrupt)):
             raise Unfit

@@ -133,7 +133,10 @@ class Encoder:
         if isinstance(value, Instance):
             return ["object", value.of]
         if isinstance(value, Member):
-            return ["choice", [f"{self.interface['alias']}.{value.name}"]]
+            text = f"{self.interface['alias']}.{value.name}"
+            if json.dumps(text) not in json.dumps(self.interface):
+                raise Misfit(f"`{value.name}` is not among the listed members of an enum")
+            return ["choice", [text]]
         if isinstance(value, Callback):
             return ["function", self.shape_of(value.result)]
         if isinstance(value, dict):

@@ -23,6 +23,9 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.LShift: operator.lshift,
     ast.BitOr: operator.or_,
     ast.BitAnd: operator.and_,
+    ast.BitXor: operator.xor,
+    ast.RShift: operator.rshift,
+    ast.Mod: operator.mod,
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
@@ -35,6 +38,7 @@ CONVERSIONS: dict[str, Callable[..., Any]] = {
     "dict": dict,
     "chr": chr,
     "len": len,
+    "str.encode": str.encode,
     "bytes.fromhex": bytes.fromhex,
 }
 NOT_A_LITERAL = "an argument must be a literal, or an object that one of the listed classes makes from literals"
@@ -112,6 +116,8 @@ class Literals:
         """The size of a result is checked before it is made, since `9**9**9` would take hours."""
         if isinstance(sign, (ast.Pow, ast.LShift)) and abs(right) > MOST_BITS:
             raise Misfit("the exponent is too large")
+        if isinstance(sign, ast.Mod) and isinstance(left, (str, bytes)):
+            raise Misfit("`%` is understood only for numbers")
         for repeated, times in ((left, right), (right, left)) if isinstance(sign, ast.Mult) else ():
             if isinstance(repeated, (str, bytes, list, tuple)) and len(repeated) * times > LONGEST:
                 raise Misfit(f"a value may have at most {LONGEST} items")
@@ -133,9 +139,11 @@ class Literals:
             self.spend(len(numbers))
             return list(numbers)
         if name == "bytes":
-            return self.binary(ast.Mult(), b"\0", first) if isinstance(first, int) else bytes(first)
+            return (
+                self.binary(ast.Mult(), b"\0", first) if isinstance(first, int) else bytes(first, *given.positional[1:])
+            )
         if isinstance(call.func, ast.Attribute) and call.func.attr == "encode":
-            return str.encode(self.value(call.func.value))
+            return CONVERSIONS["str.encode"](self.value(call.func.value), *given.positional, **given.named)
         return CONVERSIONS[name](*given.positional, **given.named)
 
 

@@ -14,6 +14,7 @@ import os
 import sys
 import textwrap
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,7 +65,6 @@ class Reader:
         # The variables that hold what a call returned, and so have no value here.
         self.results: set[str] = set()
         self.stdin = b""
-        self.expects_exception = False
         self.mistakes: list[dict[str, str]] = []
 
     def complain(self, node: ast.AST, reason: str) -> None:
@@ -85,12 +85,13 @@ class Reader:
             self.assign(node.targets[0] if isinstance(node, ast.Assign) else node.target, node.value)
         elif isinstance(node, (ast.Expr, ast.Assert, ast.Return)):
             self.make_calls_in(node, is_check=isinstance(node, ast.Assert))
-        elif isinstance(node, ast.Try) or (isinstance(node, ast.With) and "raises" in ast.unparse(node.items[0])):
-            before, self.expects_exception = self.expects_exception, True
+        elif isinstance(node, ast.Try):
             self.block(node.body)
-            self.expects_exception = before
+        elif isinstance(node, ast.With) and "raises" in ast.unparse(node.items[0]):
+            self.until_exception(node.body)
         elif isinstance(node, ast.For):
-            self.unroll(node)
+            for _ in self.turns(node):
+                self.block(node.body)
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)) and is_test(node):
             self.end_test()
             self.block(node.body)
@@ -98,13 +99,22 @@ class Reader:
         elif not isinstance(node, (ast.Import, ast.ImportFrom, ast.Pass)):
             raise Misfit("a test can only assign to variables and call the listed functions")
 
-    def unroll(self, loop: ast.For) -> None:
+    def until_exception(self, statements: list[ast.stmt]) -> None:
+        """An exception ends an input. So these calls end a copy of those before them, and later ones go on without."""
+        before = dict(self.open)
+        self.block(statements)
+        self.open = {owner: calls for owner, calls in self.open.items() if calls is not before.get(owner)}
+        self.end_test()
+        self.open = before
+
+    def turns(self, loop: ast.For | ast.comprehension) -> Iterator[None]:
+        """Gives the loop's variable each of its values."""
         items = self.literals.value(loop.iter)
         if not isinstance(items, (list, tuple, str)):
             raise Misfit("a loop must go over a list or a range")
         for item in items:
             self.bind(loop.target, item)
-            self.block(loop.body)
+            yield
 
     def bind(self, target: ast.expr, value: object) -> None:
         if isinstance(target, ast.Name):
@@ -140,10 +150,14 @@ class Reader:
             return
         if isinstance(node, ast.Attribute) and self.use(node.value, node.attr, Arguments()):
             return
-        if isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in COMPARISONS:
-            owner, method = self.instance(node.left), COMPARISONS[type(node.ops[0])]
-            if owner and (owner.of, method) in self.indices:
-                self.add(self.indices[owner.of, method], owner, Arguments([self.literals.value(node.comparators[0])]))
+        if isinstance(node, (ast.ListComp, ast.SetComp, ast.GeneratorExp)) and len(node.generators) == 1:
+            for _ in self.turns(node.generators[0]):
+                self.make_calls_in(node.elt, is_check)
+            return
+        if (operator := as_method(node)) and (owner := self.instance(operator[0])):
+            _, method, other = operator
+            if (owner.of, method) in self.indices:
+                self.add(self.indices[owner.of, method], owner, Arguments([self.literals.value(other)]))
                 return
         for child in ast.iter_child_nodes(node):
             self.make_calls_in(child, is_check)
@@ -197,17 +211,23 @@ class Reader:
         self.open[instance] = Sequence(instance)
 
     def add(self, at: int, instance: Instance | None, arguments: Arguments) -> None:
-        """A call that raises ends its input. So one that is expected to gets a copy of the calls before it."""
         function, call = self.functions[at], Call(at, arguments, self.stdin)
         shares_state = bool(instance or function.get("has_state") and "owner" not in function)
         before = self.open.get(instance, Sequence(instance)) if shares_state else Sequence(None)
         sequence = Sequence(instance, [*before.calls, call])
         self.encode(sequence)
         self.stdin = b""
-        if shares_state and not self.expects_exception:
+        if shares_state:
             self.open[instance] = sequence
         else:
             self.finished.append(sequence)
+        if any(map(self.may_have_changed, [*arguments.positional, *arguments.named.values()])):
+            raise Misfit("an object is passed as its class made it, without the calls that were made on it")
+
+    def may_have_changed(self, value: object) -> bool:
+        calls = self.open[value].calls if isinstance(value, Instance) and value in self.open else []
+        functions = [self.functions[call.function] for call in calls]
+        return any(not each.get("is_property") and not each["name"].startswith("__") for each in functions)
 
     def end_test(self) -> None:
         for instance, sequence in self.open.items():
@@ -240,6 +260,17 @@ class Reader:
         if max(len(encoder.values), len(encoder.text)) > LONGEST:
             raise Misfit(f"the arguments of a test may have at most {LONGEST} bytes")
         return encoder
+
+
+def as_method(node: ast.AST) -> tuple[ast.expr, str, ast.expr] | None:
+    """The object, the special method and the argument that an operator stands for."""
+    if isinstance(node, ast.Subscript):
+        return node.value, "__getitem__", node.slice
+    if not isinstance(node, ast.Compare) or len(node.ops) != 1:
+        return None
+    if isinstance(node.ops[0], (ast.In, ast.NotIn)):
+        return node.comparators[0], "__contains__", node.left
+    return node.left, COMPARISONS.get(type(node.ops[0]), ""), node.comparators[0]
 
 
 def is_test(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> bool:

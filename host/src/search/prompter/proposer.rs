@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::agenda::{Agenda, FindSettled, Topic};
 use super::barriers::BarrierKind;
@@ -28,7 +28,7 @@ use crate::search::corpus::Corpus;
 use crate::search::evaluator::Evaluator;
 use crate::search::limits::Stop;
 use crate::search::proposer::{Batch, PromptStats, Proposed, Proposer, SearchEvent, Turn};
-use crate::services::llm::{Model, Prompts, Unanswered};
+use crate::services::llm::{MOST_USELESS_IN_A_ROW, Model, Prompts, Unanswered, shortened};
 
 const EARLIER_INPUTS_SHOWN: usize = 30;
 const LONGEST_INPUT_SHOWN: usize = 300;
@@ -88,6 +88,7 @@ pub struct Prompter<'a> {
     medium: Medium<'a>,
     seen: HashSet<Input>,
     stall_timer: StallTimer,
+    prose_in_a_row: usize,
     /// The model failed in the middle of an episode. That episode still counts, and the search ends
     /// after it.
     pub failure: Option<anyhow::Error>,
@@ -151,6 +152,7 @@ impl<'a> Prompter<'a> {
             medium,
             seen: HashSet::new(),
             stall_timer: StallTimer::default(),
+            prose_in_a_row: 0,
             failure: None,
         })
     }
@@ -301,6 +303,7 @@ impl<'a> Prompter<'a> {
         let is_without_tests =
             proposals.is_empty() && unread.is_empty() && !reply.trim().is_empty();
         self.tally.replies_without_tests += usize::from(is_without_tests);
+        self.count_prose(is_without_tests.then_some(reply));
         for proposal in proposals.into_iter().take(MOST_TESTS_IN_A_REPLY) {
             if !self.seen.insert(proposal.input.clone()) {
                 self.tally.repeats += 1;
@@ -314,6 +317,23 @@ impl<'a> Prompter<'a> {
             self.tally.proposals.push(proposal);
         }
         Ok(unread)
+    }
+
+    /// A program, and many a server, can refuse only in words. A reply that has no test, and not even
+    /// a brace or a fence, is taken for such a refusal.
+    fn count_prose(&mut self, reply_without_tests: Option<&str>) {
+        let Some(prose) = reply_without_tests.filter(|reply| !reply.contains(['{', '`'])) else {
+            self.prose_in_a_row = 0;
+            return;
+        };
+        self.prose_in_a_row += 1;
+        if self.prose_in_a_row == MOST_USELESS_IN_A_ROW && !self.model.is_from_earlier_release() {
+            self.failure = Some(anyhow!(
+                "{} answered {MOST_USELESS_IN_A_ROW} times in a row with words and no test: {}",
+                self.model.name(),
+                shortened(prose.trim())
+            ));
+        }
     }
 
     fn template_variables(

@@ -48,13 +48,14 @@ pub use self::config::{Access, ModelConfig};
 pub use self::connection::Connection;
 pub use self::exchange::{Ending, Question, Unanswered};
 pub use self::meter::{Meter, Usage};
-pub use self::model::Model;
+pub use self::model::{MOST_USELESS_IN_A_ROW, Model};
 pub use self::name::ModelName;
 pub use self::prompts::{Prompts, Templates};
 pub use self::recording::{
     FILE_NAME as RECORDING_FILE_NAME, FORMAT as RECORDING_FORMAT, Recording,
 };
 pub use self::salvage::{Object, salvage, without_thinking};
+pub use self::server_error::shortened;
 pub use self::setup::{Effort, Setup};
 pub use self::shared::SharedModel;
 pub use self::tokens::estimate_tokens;

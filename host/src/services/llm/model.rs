@@ -15,7 +15,7 @@ use crate::sys::rng::Rng;
 /// In tokens. No call is made if the budget leaves less for the reply, which could not hold a test.
 const SHORTEST_REPLY: u64 = 64;
 /// After this many empty or refused replies in a row, more calls would only cost money.
-const MOST_USELESS_IN_A_ROW: usize = 3;
+pub const MOST_USELESS_IN_A_ROW: usize = 3;
 
 pub struct Model {
     setup: Setup,

@@ -1,6 +1,7 @@
 //! C's operators on constants. Integers have 128 bits here, and are narrowed where they are stored.
 
 use super::reader::Read;
+use crate::model::literal::literal_value;
 use crate::model::value::Number;
 
 pub fn is_true(number: Number) -> bool {
@@ -9,6 +10,31 @@ pub fn is_true(number: Number) -> bool {
 
 fn truth(holds: bool) -> Number {
     Number::Int(holds.into())
+}
+
+pub fn literal(text: &str) -> Read<Number> {
+    let number = literal_value(text.trim_start_matches('+').as_bytes());
+    Ok(match number.ok_or_else(|| format!("`{text}` is not a number"))? {
+        Number::Int(byte) if text.ends_with('\'') => Number::Int((byte as std::ffi::c_char).into()),
+        number => as_wide_as(text, number),
+    })
+}
+
+/// Wraps what an operator has made of an unsigned literal, so that `~0u` is not -1.
+pub fn as_wide_as(literal: &str, number: Number) -> Number {
+    let digits = literal.trim_end_matches(['u', 'U', 'l', 'L']);
+    let suffix = literal[digits.len()..].to_lowercase();
+    let is_literal =
+        digits.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
+    match number {
+        Number::Int(integer @ ..0) if is_literal && suffix == "u" => {
+            Number::Int((integer as u32).into())
+        }
+        Number::Int(integer @ ..0) if is_literal && suffix.contains('u') => {
+            Number::Int((integer as u64).into())
+        }
+        _ => number,
+    }
 }
 
 pub fn unary(operator: &str, number: Number) -> Read<Number> {

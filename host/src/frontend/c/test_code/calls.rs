@@ -3,15 +3,15 @@
 use tree_sitter::Node;
 
 use super::reader::{Operand, Read, Reader, Unread, children, field};
-use super::type_names::{nearest_number, pointer_to};
+use super::variadic::extra_types;
 use crate::frontend::c::syntax::each_descendant;
-use crate::model::api::{Class, FunctionId, NO_SLOT, TypeId};
+use crate::model::api::{FunctionId, NO_SLOT};
 use crate::model::calls::{Call, Located, Place, Step, Value};
-use crate::model::value::Number;
 use crate::sys::text::nearest;
 
 /// A test's checks come from running it, so these are read only for the calls within them.
-const CHECK_PREFIXES: [&str; 7] = ["assert", "check", "expect", "test_", "require", "ck_", "cu_"];
+const CHECK_PREFIXES: [&str; 8] =
+    ["assert", "ck_assert", "ASSERT", "CHECK", "EXPECT", "TEST_", "REQUIRE", "CU_"];
 /// The same holds for these. The test's memory needs no freeing, and its files no closing.
 const IGNORED: [&str; 10] = [
     "printf",
@@ -49,9 +49,7 @@ impl<'a> Reader<'a> {
         if let Some(operand) = self.call_libc(name, &arguments)? {
             return Ok(operand);
         }
-        let lowercase = name.to_lowercase();
-        if IGNORED.contains(&name) || CHECK_PREFIXES.iter().any(|each| lowercase.starts_with(each))
-        {
+        if IGNORED.contains(&name) || CHECK_PREFIXES.iter().any(|each| name.starts_with(each)) {
             arguments.into_iter().try_for_each(|argument| self.make_calls_in(argument))?;
             return Ok(Operand::Void);
         }
@@ -67,7 +65,7 @@ impl<'a> Reader<'a> {
         found
     }
 
-    fn is_library_call(&self, node: Node) -> bool {
+    pub fn is_library_call(&self, node: Node) -> bool {
         let callee = node.child_by_field_name("function");
         callee.is_some_and(|callee| self.function_named(self.text(callee)).is_some())
     }
@@ -101,23 +99,17 @@ impl<'a> Reader<'a> {
         }
 
         let mut arguments = Vec::new();
-        let mut extra_types = Vec::new();
-        for (index, &node) in given.iter().enumerate() {
-            let operand = self.operand(node)?;
-            let to = match signature.parameters.get(index) {
-                Some(slot) => Located::of_type(slot.of, slot.id),
-                None => {
-                    let of = self.promoted_type(node, &operand)?;
-                    extra_types.push(of);
-                    Located::of_type(of, NO_SLOT)
-                }
-            };
-            arguments.push(self.argument(operand, to).map_err(|unread| match unread {
-                Unread::Because(why) => {
-                    format!("in argument {} of {name}, {why}", index + 1).into()
-                }
-                other => other,
-            })?);
+        for (slot, &node) in signature.parameters.iter().zip(given) {
+            let to = Located::of_type(slot.of, slot.id);
+            arguments.push(self.argument(node, to, (name, arguments.len()))?);
+        }
+        let extra_types = match &function.variadic {
+            Some(variadic) => extra_types(self.api, variadic, &arguments, given.len() - count)?,
+            None => Vec::new(),
+        };
+        for (&of, &node) in extra_types.iter().zip(&given[count..]) {
+            let to = Located::of_type(of, NO_SLOT);
+            arguments.push(self.argument(node, to, (name, arguments.len()))?);
         }
 
         let of = self.api.types.unqualified(signature.result);
@@ -136,27 +128,20 @@ impl<'a> Reader<'a> {
         Ok(operand.unwrap_or(Operand::Void))
     }
 
-    /// A struct is passed as the variable that holds it, since a call has no room for braces.
-    fn argument(&mut self, operand: Operand, to: Located) -> Read<Value> {
-        let converted = self.convert(operand.clone(), to)?;
-        match (converted, operand) {
-            (Value::Record(_), Operand::Value(variable)) => Ok(variable),
-            (converted, _) => Ok(converted),
-        }
-    }
-
-    /// The type of an argument beyond a variadic function's named ones.
-    fn promoted_type(&mut self, node: Node<'a>, operand: &Operand) -> Read<TypeId> {
-        Ok(match operand {
-            _ if node.kind() == "cast_expression" => self.described_type(field(node, "type")?)?.of,
-            _ if node.kind() == "null" => pointer_to(self.api, None)?,
-            Operand::Number(Number::Real(_)) => nearest_number(self.api, Class::Real, 8),
-            Operand::Number(Number::Int(integer)) if i32::try_from(*integer).is_ok() => {
-                self.api.int_type
+    fn argument(
+        &mut self,
+        node: Node<'a>,
+        to: Located,
+        (function, index): (&str, usize),
+    ) -> Read<Value> {
+        let operand = self.operand(node)?;
+        match (self.convert(operand.clone(), to), operand) {
+            // A struct is passed as the variable that holds it, since a call has no room for braces.
+            (Ok(Value::Record(_)), Operand::Value(variable)) => Ok(variable),
+            (Err(Unread::Because(why)), _) => {
+                Err(format!("in argument {} of {function}, {why}", index + 1).into())
             }
-            Operand::Number(_) => nearest_number(self.api, Class::Signed, 8),
-            Operand::Value(Value::Load(place)) => self.memory.locate(place)?.of,
-            _ => pointer_to(self.api, None)?,
-        })
+            (converted, _) => converted,
+        }
     }
 }

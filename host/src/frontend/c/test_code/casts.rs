@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use super::reader::{Operand, Read, Reader, children, field};
 use super::type_names::{ArrayLength, standard_type};
+use crate::frontend::c::syntax::operator;
 use crate::model::api::Class;
 use crate::model::value::{self, Scalar};
 
@@ -41,14 +42,15 @@ impl<'a> Reader<'a> {
         }
     }
 
+    pub fn size_named(&self, name: &str) -> Option<usize> {
+        let own = || self.type_names.find(self.api, name).map(|of| self.api.types.size(of));
+        standard_type(name).map(|(_, size)| size).or_else(own)
+    }
+
     pub fn size(&mut self, node: Node<'a>) -> Read<usize> {
         let types = &self.api.types;
-        let size_named = |name| {
-            let own = || self.type_names.find(self.api, name).map(|of| types.size(of));
-            standard_type(name).map(|(_, size)| size).or_else(own)
-        };
         if let Some(descriptor) = node.child_by_field_name("type") {
-            if let Some(size) = size_named(self.text(descriptor)) {
+            if let Some(size) = self.size_named(self.text(descriptor)) {
                 return Ok(size);
             }
             let declared = self.described_type(descriptor)?;
@@ -56,7 +58,7 @@ impl<'a> Reader<'a> {
             return Ok(types.size(declared.of).saturating_mul(count));
         }
         let mut value = field(node, "value")?;
-        if let Some(size) = self.type_in_parentheses(value).and_then(size_named) {
+        if let Some(size) = self.type_in_parentheses(value).and_then(|name| self.size_named(name)) {
             return Ok(size);
         }
         while let ("parenthesized_expression", &[inner]) = (value.kind(), &children(value)[..]) {
@@ -64,6 +66,12 @@ impl<'a> Reader<'a> {
         }
         if matches!(value.kind(), "string_literal" | "concatenated_string") {
             return Ok(self.string(value)?.len() + 1);
+        }
+        // In `sizeof *box` the pointer may have no value yet.
+        if let (Some(pointer), "*") = (value.child_by_field_name("argument"), operator(value))
+            && let Some(size) = self.size_behind(pointer)?
+        {
+            return Ok(size);
         }
         let place = self.place(value)?;
         self.memory.size_of(&place)

@@ -69,15 +69,7 @@ impl Reader<'_> {
             Operand::Text(text) if types.is_byte_or_void(target) => {
                 self.literal(text, target, to)?
             }
-            Operand::Block(size) => {
-                let of = if types.size(target) == 0 { self.api.byte_type } else { target };
-                let count = size / types.size(of).max(1);
-                let is_single = count == 1 && types.record(of).is_some();
-                let id =
-                    self.memory.declare(types.unqualified(of), (!is_single).then_some(count))?;
-                let whole = Place::of_variable(id);
-                Value::Address(if is_single { whole } else { whole.then(Access::Index(0)) })
-            }
+            Operand::Block(size) => self.block(size, target)?,
             Operand::Value(value) => value,
             _ => return Ok(None),
         };
@@ -99,6 +91,17 @@ impl Reader<'_> {
             _ => false,
         };
         Ok(fits.then_some(value))
+    }
+
+    /// What `malloc` gives becomes a variable, of the type that its pointer is for.
+    pub fn block(&mut self, size: usize, target: TypeId) -> Read<Value> {
+        let types = &self.api.types;
+        let of = if types.size(target) == 0 { self.api.byte_type } else { target };
+        let count = size / types.size(of).max(1);
+        let is_single = count == 1 && types.record(of).is_some();
+        let id = self.memory.declare(types.unqualified(of), (!is_single).then_some(count))?;
+        let whole = Place::of_variable(id);
+        Ok(Value::Address(if is_single { whole } else { whole.then(Access::Index(0)) }))
     }
 
     /// A cast cannot be trusted here, because it would let a test pass any bytes for a struct.
@@ -127,13 +130,15 @@ impl Reader<'_> {
         let is_string = usage.length.is_none()
             && !text.contains(&0)
             && (types.is_const(target) || !(usage.is_written_through || usage.is_freed));
-        // A variable of the test has no slot. Its literal is converted again where it is passed.
-        if is_string || to.slot == NO_SLOT {
-            return Ok(Value::Text(text, to.slot));
-        }
+        if is_string { Ok(Value::Text(text, to.slot)) } else { self.array_with(text, target) }
+    }
+
+    /// The address of a new array that holds a string, for a pointer to this type.
+    pub fn array_with(&mut self, text: Vec<u8>, target: TypeId) -> Read<Value> {
+        let types = &self.api.types;
         let of = if types.is_void(target) { self.api.byte_type } else { types.unqualified(target) };
         let array = Place::of_variable(self.memory.declare(of, Some(text.len() + 1))?);
-        self.memory.write(&array, Value::Bytes(text, to.slot))?;
+        self.memory.write(&array, Value::Bytes(text, NO_SLOT))?;
         Ok(Value::Address(array.then(Access::Index(0))))
     }
 }

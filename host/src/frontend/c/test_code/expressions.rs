@@ -2,12 +2,12 @@
 
 use tree_sitter::Node;
 
-use super::arithmetic::{binary, is_true, standard_constant, unary};
+use super::arithmetic::{as_wide_as, binary, is_true, literal, standard_constant, unary};
 use super::reader::{Operand, Read, Reader, children, field};
 use crate::frontend::c::syntax::operator;
 use crate::model::api::Symbol;
 use crate::model::calls::{Access, Place, StreamMode, Value};
-use crate::model::literal::{literal_value, unescape};
+use crate::model::literal::unescape;
 use crate::model::value::Number;
 
 const NEEDS_CONSTANTS: &str =
@@ -21,10 +21,7 @@ impl<'a> Reader<'a> {
     fn evaluate(&mut self, node: Node<'a>) -> Read<Operand> {
         let text = self.text(node);
         match node.kind() {
-            "number_literal" | "char_literal" => {
-                let number = literal_value(text.trim_start_matches('+').as_bytes());
-                Ok(Operand::Number(number.ok_or_else(|| format!("`{text}` is not a number"))?))
-            }
+            "number_literal" | "char_literal" => literal(text).map(Operand::Number),
             "string_literal" | "concatenated_string" => self.string(node).map(Operand::Text),
             "null" | "true" | "false" => Ok(Operand::integer(node.kind() == "true")),
             "identifier" => self.named(text),
@@ -33,8 +30,9 @@ impl<'a> Reader<'a> {
             }
             "pointer_expression" if operator(node) == "&" => self.address(field(node, "argument")?),
             "unary_expression" => {
-                let number = self.constant(field(node, "argument")?)?;
-                unary(operator(node), number).map(Operand::Number)
+                let argument = field(node, "argument")?;
+                let number = unary(operator(node), self.constant(argument)?)?;
+                Ok(Operand::Number(as_wide_as(self.text(argument), number)))
             }
             "binary_expression" => self.binary(node),
             "conditional_expression" => {
@@ -149,7 +147,10 @@ impl<'a> Reader<'a> {
             };
             return Ok(self.cast_to(name, operand));
         }
-        let left = self.operand(left)?;
+        let (left_node, left) = (left, self.operand(left)?);
+        if let Operand::Value(Value::Address(target)) = &left {
+            self.require_own_type(left_node, target)?;
+        }
         match (operator, &left) {
             ("&&", Operand::Number(number)) if !is_true(*number) => Ok(Operand::integer(0)),
             ("||", Operand::Number(number)) if is_true(*number) => Ok(Operand::integer(1)),

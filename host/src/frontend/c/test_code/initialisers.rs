@@ -10,7 +10,7 @@ use crate::model::calls::{Access, Place, VariableId};
 impl<'a> Reader<'a> {
     pub fn make_variable(
         &mut self,
-        declared: &Declared,
+        declared: &Declared<'a>,
         value: Option<Node<'a>>,
     ) -> Read<VariableId> {
         if self.api.types.size(declared.of) == 0 {
@@ -26,6 +26,14 @@ impl<'a> Reader<'a> {
             (ArrayLength::FromInitialiser, None) => return Err("the array needs a length".into()),
         };
         let id = self.memory.declare(declared.of, count)?;
+        if count.is_none() {
+            self.targets
+                .extend(declared.target.or(self.api.types.target(declared.of)).map(|it| (id, it)));
+        }
+        // The initialiser may name the variable, as in `malloc(sizeof *box)`.
+        if let Some(name) = declared.name {
+            self.name_variable(name, Some(id));
+        }
         if let Some(value) = value {
             self.initialise(&Place::of_variable(id), value)?;
         }
@@ -123,7 +131,15 @@ impl<'a> Reader<'a> {
         if self.api.is_public_only && usage.is_private {
             return Err(format!("only the library may set `{}`", usage.key).into());
         }
-        let value = self.convert(operand, located)?;
+        let target = place.whole_variable().and_then(|id| self.targets.get(&id)).copied();
+        let value = match (operand, target) {
+            // Two uses of a pointer to a literal must lead to the same bytes, so those get an array.
+            (Operand::Text(text), Some(target)) if self.api.types.is_byte_or_void(target) => {
+                self.array_with(text, target)?
+            }
+            (Operand::Block(size), Some(target)) => self.block(size, target)?,
+            (operand, _) => self.convert(operand, located)?,
+        };
         self.memory.write(place, value)
     }
 }

@@ -48,7 +48,7 @@ fn require_among(
         {
             let (name, count) = (&slot.name, room / element);
             return Err(format!(
-                "{name} points to {count} elements, but its length is given as {length}. Use sizeof"
+                "{name} points to {count} elements, but its length is given as {length}"
             )
             .into());
         }

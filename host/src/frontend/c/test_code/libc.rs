@@ -121,6 +121,10 @@ impl<'a> Reader<'a> {
     }
 
     fn known_bytes(&self, first: &Place) -> Option<Vec<u8>> {
+        let is_byte = self.api.types.is_byte(self.memory.locate(first).ok()?.of);
+        if let (false, Value::Number(number, _)) = (is_byte, self.memory.read(first)) {
+            return Some(number.memory().collect());
+        }
         let (array, Access::Index(start)) = split(first)? else { return None };
         let mut bytes = self.memory.known_bytes(&array)?;
         bytes.resize(self.memory.size_of(&array).ok()?, 0);

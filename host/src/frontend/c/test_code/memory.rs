@@ -5,6 +5,7 @@
 //! becomes a step, and a struct that is filled member by member becomes one. Once the library has
 //! seen a variable, its value is unknown, and each assignment is a step.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::lengths::require_fitting_lengths;
@@ -203,6 +204,12 @@ impl<'a> Memory<'a> {
     pub fn write(&mut self, place: &Place, value: Value) -> Read<()> {
         let private = place.variable().filter(|_| self.is_private(place));
         let Some(id) = private else { return self.assign(place, value) };
+        // A variable cannot start out with a pointer that leads back to it.
+        if self.leads_to(&value, id) {
+            self.flush()?;
+            self.share(id)?;
+            return self.assign(place, value);
+        }
         let is_fleeting = self.may_change(&value);
         let is_in_bytes = match split(place) {
             Some((_, Access::Index(_))) => self.api.types.is_byte(self.locate(place)?.of),
@@ -213,7 +220,6 @@ impl<'a> Memory<'a> {
             self.share(id)?;
             return self.assign(place, value);
         }
-        // It must be copied now, since a later call or assignment may change what it is a copy of.
         if is_fleeting {
             self.flush()?;
             self.share(id)?;
@@ -221,9 +227,25 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
+    fn leads_to(&self, value: &Value, wanted: VariableId) -> bool {
+        let mut seen = BTreeSet::new();
+        let mut waiting = vec![value];
+        while let Some(value) = waiting.pop() {
+            value.walk(&mut |inner| {
+                if let Some(id) = inner.variable().filter(|&id| seen.insert(id)) {
+                    waiting.extend(self.private_value(&Place::of_variable(id)));
+                }
+            });
+        }
+        seen.contains(&wanted)
+    }
+
+    /// Whether a value must be worked out now, and just once. A later call or assignment may change
+    /// what it is a copy of, and each use of a stream or a heap copy would make a new one.
     fn may_change(&self, value: &Value) -> bool {
         let mut may_change = false;
         value.walk(&mut |inner| {
+            may_change |= matches!(inner, Value::Stream(..) | Value::HeapCopy(_));
             if let Value::Load(source) = inner {
                 let state = source.whole_variable().map(|id| &self.variables[id].1);
                 may_change |= !matches!(state, Some(State::Result));

@@ -9,17 +9,19 @@
 //! - [`reader`]: what the interpreter knows while it reads one test.
 //! - [`statements`], [`expressions`], [`calls`]: the three kinds of thing that it reads.
 //! - [`places`], [`casts`]: the expressions that name a variable, and those that name a type.
+//! - [`conditions`]: chooses the arm of an `if`.
 //! - [`helpers`]: the functions with which a test scripts its surroundings.
 //! - [`libc`]: the few functions of libc that tests use to prepare their data.
 //! - [`initialisers`]: what stands in braces.
 //! - [`memory`]: the test's variables, and when they become steps.
 //! - [`conversions`]: gives a value the type of the place that it goes to.
-//! - [`lengths`]: refuses a length that is greater than its buffer.
+//! - [`lengths`], [`variadic`]: refuse a length or a format that does not fit its arguments.
 //! - [`arithmetic`], [`type_names`]: C's operators, and the types that a test names.
 
 mod arithmetic;
 mod calls;
 mod casts;
+mod conditions;
 mod conversions;
 mod declarations;
 mod expressions;
@@ -33,5 +35,6 @@ mod places;
 mod reader;
 mod statements;
 mod type_names;
+mod variadic;
 
 pub use self::library_code::LibraryCode;

@@ -47,7 +47,10 @@ impl<'a> Reader<'a> {
     /// The place that lies `index` elements after the one that an expression points to.
     fn pointee(&mut self, pointer: Node<'a>, index: usize) -> Read<Place> {
         match self.operand(pointer)? {
-            Operand::Value(Value::Address(place)) => self.moved(place, index as i128),
+            Operand::Value(Value::Address(place)) => {
+                self.require_own_type(pointer, &place)?;
+                self.moved(place, index as i128)
+            }
             Operand::Text(text) => {
                 let array = Place::of_variable(
                     self.memory.declare(self.api.byte_type, Some(text.len() + 1))?,
@@ -66,6 +69,27 @@ impl<'a> Reader<'a> {
                     .into())
             }
         }
+    }
+
+    /// The reader knows a variable only by its own type. So it cannot follow or move a pointer to
+    /// it that a cast or a declaration has given elements of another size.
+    pub fn require_own_type(&self, mut pointer: Node, target: &Place) -> Read<()> {
+        while let ("parenthesized_expression", &[inner]) = (pointer.kind(), &children(pointer)[..])
+        {
+            pointer = inner;
+        }
+        let stride = if pointer.kind() == "cast_expression" {
+            let descriptor = field(pointer, "type")?;
+            let is_one_star = self.text(descriptor).matches('*').count() == 1;
+            self.size_named(self.text(field(descriptor, "type")?)).filter(|_| is_one_star)
+        } else {
+            self.size_behind(pointer)?
+        };
+        let own = self.memory.size_of(target)?;
+        if stride.is_some_and(|stride| stride != 0 && stride != own) {
+            return Err("a variable cannot be used as one of another type. Write its bytes one by one, or use memcpy".into());
+        }
+        Ok(())
     }
 
     /// The type that an expression such as `((struct job *)context)` points to.

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::memory::Memory;
 use super::type_names::TypeNames;
 use crate::frontend::test_code::Mistake;
-use crate::model::api::Api;
+use crate::model::api::{Api, TypeId};
 use crate::model::calls::{Value, VariableId};
 use crate::model::value::Number;
 
@@ -62,6 +62,8 @@ pub struct Reader<'a> {
     source: &'a str,
     /// The variables of each block that is open. One whose declaration was not read has no id.
     pub scopes: Vec<BTreeMap<&'a str, Option<VariableId>>>,
+    /// What each pointer variable is declared to point to.
+    pub targets: BTreeMap<VariableId, TypeId>,
     fuel: usize,
     depth: usize,
 }
@@ -75,6 +77,7 @@ impl<'a> Reader<'a> {
             mistakes: Vec::new(),
             source,
             scopes: vec![BTreeMap::new()],
+            targets: BTreeMap::new(),
             fuel: FUEL,
             depth: 0,
         }
@@ -113,6 +116,12 @@ impl<'a> Reader<'a> {
             Some(None) => Err(Unread::FollowsAMistake),
             found => Ok(found.copied().flatten()),
         }
+    }
+
+    /// The size of what an expression points to, if it is just the name of a pointer variable.
+    pub fn size_behind(&self, pointer: Node) -> Read<Option<usize>> {
+        let target = self.variable_named(self.text(pointer))?.and_then(|id| self.targets.get(&id));
+        Ok(target.map(|&target| self.api.types.size(target)))
     }
 
     /// The value of an expression that must not depend on the library.

@@ -58,7 +58,10 @@ impl<'a> Reader<'a> {
                 }
             }
             "compound_statement" => return self.in_scope(|it| Ok(it.statements(&children(node)))),
-            "if_statement" => return self.if_statement(node),
+            "if_statement" => {
+                let arm = self.chosen_arm(node)?;
+                return Ok(arm.map_or(Next::Statement, |arm| self.statement_or_mistake(arm)));
+            }
             "for_statement" | "while_statement" => return self.in_scope(|it| it.unroll(node)),
             "break_statement" => return Ok(Next::Break),
             "continue_statement" => return Ok(Next::Continue),
@@ -122,25 +125,6 @@ impl<'a> Reader<'a> {
         first_failure
     }
 
-    /// A condition that depends on the library is nearly always a check, as in `if (open() < 0)
-    /// return;`, or guards the use of a result. The test goes on as if the call had succeeded.
-    fn if_statement(&mut self, node: Node<'a>) -> Read<Next> {
-        let condition = field(node, "condition")?;
-        let otherwise = node.child_by_field_name("alternative").and_then(|it| children(it).pop());
-        let arms = [node.child_by_field_name("consequence"), otherwise];
-        let constant = if self.calls_library(condition) {
-            self.make_calls_in(condition)?;
-            None
-        } else {
-            self.operand(condition).ok()
-        };
-        let taken = match constant {
-            Some(Operand::Number(number)) => arms[usize::from(!is_true(number))],
-            _ => arms.into_iter().flatten().find(|&arm| self.calls_library(arm) && !leaves(arm)),
-        };
-        Ok(taken.map_or(Next::Statement, |arm| self.statement_or_mistake(arm)))
-    }
-
     fn unroll(&mut self, node: Node<'a>) -> Read<Next> {
         match node.child_by_field_name("initializer") {
             Some(start) if start.kind() == "declaration" => self.declaration(start)?,
@@ -178,14 +162,6 @@ fn is_valid(statement: Node) -> bool {
         });
     }
     is_valid
-}
-
-fn leaves(statement: Node) -> bool {
-    let mut leaves = false;
-    each_descendant(statement, |node| {
-        leaves |= matches!(node.kind(), "return_statement" | "goto_statement" | "break_statement");
-    });
-    leaves
 }
 
 pub fn declared_name(mut declarator: Node) -> Option<Node> {

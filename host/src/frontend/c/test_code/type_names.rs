@@ -18,6 +18,8 @@ pub struct Declared<'a> {
     /// Its type, or for an array that of an element.
     pub of: TypeId,
     pub length: ArrayLength,
+    /// What a pointer is declared to point to. `of` may only stand in for such a pointer.
+    pub target: Option<TypeId>,
 }
 
 #[derive(Clone, Copy)]
@@ -131,7 +133,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn declared(&mut self, base: TypeId, mut next: Option<Node<'a>>) -> Read<Declared<'a>> {
-        let mut declared = Declared { name: None, of: base, length: ArrayLength::NoArray };
+        let mut declared =
+            Declared { name: None, of: base, length: ArrayLength::NoArray, target: None };
         let mut is_function = false;
         while let Some(node) = next {
             next = node.child_by_field_name("declarator");
@@ -142,6 +145,7 @@ impl<'a> Reader<'a> {
                 "pointer_declarator" => {
                     let target = if is_function { None } else { Some(self.whole_type(&declared)?) };
                     declared.of = pointer_to(self.api, target)?;
+                    declared.target = target;
                     declared.length = ArrayLength::NoArray;
                     is_function = false;
                 }
