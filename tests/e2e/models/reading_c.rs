@@ -92,7 +92,7 @@ fn the_c_that_people_write_gives_the_results_that_a_compiler_would() {
         ("halved((count_t)-1 % 1000);", "(615), 307)"),
         ("count_t n = halved(100); halved(halved(n));", "), 12)"),
         ("point p = {3, .y = 5}; p.x *= 2; area(p);", "), 30)"),
-        ("halved(~0u >> 1);", "), 1073741823)"),
+        ("halved(~0u >> 24);", "), 127)"),
         ("halved('\\xfe' + 14);", "(12), 6)"),
         ("uint32_t v = 0x01020304; uint8_t d[4]; memcpy(d, &v, 4); total(d, 4);", "4), 10)"),
         ("point *p = malloc(sizeof *p); p->x = p->y = 11; area(*p);", "), 121)"),

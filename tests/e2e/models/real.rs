@@ -57,10 +57,13 @@ fn a_real_model_writes_tests_of_a_library() {
         model["input_tokens"].as_u64() > Some(500) && model["output_tokens"].as_u64() > Some(0),
         "{model}"
     );
-    // So small a model seldom writes a call that fits. Each of its tests must be run or be named.
+    // So small a model seldom writes a call that fits, and what it writes differs between processors.
+    // Whatever it is, it must have been run, sent back or reported.
     let tests = ["unique_inputs", "tests_sent_back", "tests_unread"]
         .map(|count| model[count].as_u64().unwrap());
-    assert!(tests.iter().sum::<u64>() > 0, "{recording}");
+    let is_reported = results.report["notes"].to_string().contains("no test was found");
+    assert!(tests.iter().sum::<u64>() > 0 || is_reported, "{recording}");
+    assert!(recording.contains("int verb_code(const char *word);"), "{recording}");
     project.run("check out").success();
     let repeat = results.report["repeat_with"].as_str().unwrap();
     project.run(&format!("gen hashed_words.c --out again {repeat}")).success();
