@@ -202,3 +202,17 @@ fn with_public_only_a_private_member_and_a_static_function_go_back() {
     }
     assert_eq!(results.tests().len(), 0);
 }
+
+#[test]
+fn a_length_that_is_less_than_its_buffer_leads_to_no_false_finding_when_the_search_edits_the_buffer()
+ {
+    let project = subject("hashed_words.c");
+    let fill = "int fill(const char *word, unsigned char *out, size_t size) {\n    \
+                if (fnv(word) != 0x96e6be77u || size != 3000) return -1;\n    memset(out, 1, size);\n    return 0;\n}\n";
+    project.write("hashed_words.c", project.read("hashed_words.c") + fill);
+    let mock = Mock::scripted([], code(&[r#"unsigned char out[4096]; fill("GET", out, 3000);"#]));
+    let results =
+        project.generate(&format!("hashed_words.c --max-calls 1 {}", mock.options("openai")));
+    assert_eq!(results.report["model"]["unique_inputs"], 1);
+    assert_eq!(results.findings(), []);
+}

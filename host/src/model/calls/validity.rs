@@ -174,6 +174,8 @@ impl Inspector<'_> {
         let inner = |access| Some(located?.enter(access, self.api)?.0);
         match value {
             Value::Record(members) => {
+                let slots = located.map_or(&[][..], |at| self.api.types.members(at.of));
+                self.check_fixed_lengths(slots, members.iter().map(|(index, each)| (*index, each)));
                 for (index, member) in members {
                     let inner = located.and_then(|at| at.enter(Access::Member(*index), self.api));
                     let inner = inner.map(|(inner, _)| inner);
@@ -242,6 +244,8 @@ impl Inspector<'_> {
             self.guess("a size may not have fitted the buffer in another argument");
         }
 
+        self.check_fixed_lengths(&function.signature.parameters, call.arguments.iter().enumerate());
+
         let mut handles = 0;
         for (slot, argument) in function.signature.parameters.iter().zip(&call.arguments) {
             self.value(argument, Some(Located::of_type(slot.of, slot.id)));
@@ -280,6 +284,37 @@ impl Inspector<'_> {
                     self.guess("a handle was opened for other functions");
                 }
             }
+        }
+    }
+
+    /// In a stored test or a model's, a length may be less than its array's, and so does not follow
+    /// that. An edit can then make the array too short. `values` are the arguments of a call or the
+    /// members of a record, each after its index.
+    fn check_fixed_lengths<'v>(
+        &mut self,
+        slots: &[Slot],
+        values: impl Iterator<Item = (usize, &'v Value)> + Clone,
+    ) {
+        let types = &self.api.types;
+        let overruns = |(index, pointer): (usize, &Value)| {
+            let slot = slots.get(index)?;
+            let Some(Length::In(sibling)) = self.api.usages[slot.id].length else { return None };
+            let (_, &Value::Fixed(length)) = values.clone().find(|(at, _)| *at == sibling)? else {
+                return None;
+            };
+            let Value::Address(place) = pointer else { return None };
+            let (id, &[Access::Index(skipped)]) = (place.variable()?, &place.path[..]) else {
+                return None;
+            };
+            let room = self
+                .variables
+                .size(id)
+                .saturating_sub(skipped * types.size(self.variables.get(id)?.of));
+            let element = types.target(slot.of).map_or(1, |target| types.size(target).max(1));
+            Some(length > (room / element) as i128)
+        };
+        if values.clone().any(|each| overruns(each) == Some(true)) {
+            self.guess("a length may not have fitted its buffer");
         }
     }
 
