@@ -204,15 +204,33 @@ fn with_public_only_a_private_member_and_a_static_function_go_back() {
 }
 
 #[test]
-fn a_length_that_is_less_than_its_buffer_leads_to_no_false_finding_when_the_search_edits_the_buffer()
- {
-    let project = subject("hashed_words.c");
-    let fill = "int fill(const char *word, unsigned char *out, size_t size) {\n    \
-                if (fnv(word) != 0x96e6be77u || size != 3000) return -1;\n    memset(out, 1, size);\n    return 0;\n}\n";
-    project.write("hashed_words.c", project.read("hashed_words.c") + fill);
-    let mock = Mock::scripted([], code(&[r#"unsigned char out[4096]; fill("GET", out, 3000);"#]));
-    let results =
-        project.generate(&format!("hashed_words.c --max-calls 1 {}", mock.options("openai")));
-    assert_eq!(results.report["model"]["unique_inputs"], 1);
+fn a_fixed_length_whose_buffer_has_been_shortened_is_no_finding() {
+    let project = Project::with(&[]);
+    project.write(
+        "a.c",
+        "#include <string.h>\nvoid fill(char *out, size_t size) { memset(out, 1, size); }\n",
+    );
+    let mock = Mock::scripted([], code(&["char out[90000]; fill(out, 80000);"]));
+    project.generate(&format!("a.c --method general-llm {}", mock.options("openai")));
+    // The search may make such an edit too.
+    project.write("out/suite.json", project.read("out/suite.json").replace("90000", "8"));
+    project.run("gen a.c --from out --out edited --execs 50").success();
+    let results = project.results("edited");
     assert_eq!(results.findings(), []);
+    assert!(results.report["dismissed"].to_string().contains("a length may not have fitted"));
+}
+
+#[test]
+fn a_read_that_a_test_makes_fail_never_reports_success() {
+    let project = Project::with(&[]);
+    project.write(
+        "a.c",
+        "int flash_read(unsigned address, void *buffer, unsigned size);\n\
+         int flash_write(unsigned address, const void *buffer, unsigned size);\n\
+         int copy(void) { char b[4]; return flash_read(0, b, 4) ? -5 : flash_write(8, b, 4); }\n",
+    );
+    let mock = Mock::scripted([], code(&[r#"fail_stub_call("flash_read", 1, 0); copy();"#]));
+    project.generate(&format!("a.c --method general-llm {}", mock.options("openai")));
+    let test = project.run("show out 1").success().stdout;
+    assert!(test.contains(r#"fail_stub_call("flash_read", 1, -1)"#), "{test}");
 }

@@ -8,8 +8,9 @@ use fixedbitset::FixedBitSet;
 
 use super::feedback::StepOutcome;
 use super::step::{Access, Call, Check, Step, Value, VariableId};
-use crate::model::api::Api;
+use crate::model::api::{Api, StubEffect};
 use crate::model::input::MAX_TEXT;
+use crate::model::value::{self, Number, Scalar};
 
 /// The search makes no test with more steps than this, not counting checks.
 pub const MAX_STEPS: usize = 400;
@@ -260,7 +261,7 @@ impl TestCase {
     }
 
     /// Cuts away whatever is beyond the limits, and what C would not see of a string. Pads an array
-    /// that an edit has made too short for the pointers into it.
+    /// that an edit has made too short for the pointers into it, and keeps a failing read failing.
     pub fn make_runnable(&mut self) {
         if self.is_recorded {
             return;
@@ -282,6 +283,26 @@ impl TestCase {
                 });
             }
             self.pad_to_pointers(index);
+            self.keep_failure_a_failure(index);
+        }
+    }
+
+    /// An edit may turn the result of a failing read into 0. The library would then take whatever
+    /// its buffer held before for the device's data, and that differs from build to build.
+    fn keep_failure_a_failure(&mut self, index: usize) {
+        let Step::FailStub { stub, result: Value::Number(number, slot), .. } = *self.steps[index]
+        else {
+            return;
+        };
+        let behaviour = &self.api.stubs[stub].behaviour;
+        let reads = matches!(behaviour.effect, Some(StubEffect::Loads { buffer: Some(_), .. }));
+        let is_success =
+            number.bits() == 0 && number.scalar != Scalar::Bool && !behaviour.returns_count;
+        if reads
+            && is_success
+            && let Step::FailStub { result, .. } = self.step_mut(index)
+        {
+            *result = Value::Number(value::Value::new(number.scalar, Number::Int(-1)), slot);
         }
     }
 

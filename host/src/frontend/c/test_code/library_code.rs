@@ -120,6 +120,7 @@ fn finish(mut case: TestCase, binder: &mut Binder) -> Result<TestCase, String> {
     if case.api.is_public_only && case.validity().is_white_box {
         return Err("the test may use only public functions, and set only public members".into());
     }
+    case.make_runnable();
     name_variables(&mut case);
     doubt_unchecked_lengths(&mut case);
     Ok(case)
