@@ -235,15 +235,7 @@ impl TestBinder<'_> {
                 Some(Variable { name: "result".into(), ..unused })
             }
         };
-        Ok(Call {
-            function: id,
-            arguments,
-            extra_types,
-            result,
-            ignores_lifecycle: false,
-            stops: false,
-            reads_back: false,
-        })
+        Ok(Call::new(id, arguments, extra_types, result))
     }
 
     fn result(&mut self, stub: StubId, value: &named::Value) -> Bound<Value> {

@@ -205,6 +205,24 @@ pub enum Expected {
 }
 
 impl Call {
+    /// An ordinary call, which respects its handles' lifecycle and is expected to return.
+    pub fn new(
+        function: FunctionId,
+        arguments: Vec<Value>,
+        extra_types: Vec<TypeId>,
+        result: Option<Variable>,
+    ) -> Self {
+        Self {
+            function,
+            arguments,
+            extra_types,
+            result,
+            ignores_lifecycle: false,
+            stops: false,
+            reads_back: false,
+        }
+    }
+
     /// A variadic function gets at most this many integers and pointers, and as many reals.
     pub const MOST_EXTRAS: usize = 8;
 }

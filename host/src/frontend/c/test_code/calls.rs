@@ -116,15 +116,7 @@ impl<'a> Reader<'a> {
         let result = (!self.api.types.is_void(of)).then(|| self.memory.declare_result(of));
         let operand =
             result.as_ref().map(|it| Operand::Value(Value::Load(Place::of_variable(it.id))));
-        self.memory.add_step(Step::Call(Call {
-            function: id,
-            arguments,
-            extra_types,
-            result,
-            ignores_lifecycle: false,
-            stops: false,
-            reads_back: false,
-        }))?;
+        self.memory.add_step(Step::Call(Call::new(id, arguments, extra_types, result)))?;
         Ok(operand.unwrap_or(Operand::Void))
     }
 

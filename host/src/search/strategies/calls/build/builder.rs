@@ -163,15 +163,7 @@ impl<'a> Builder<'a> {
         let result = Some(function.signature.result).filter(|&of| !self.api.types.is_void(of));
         let result = result
             .map(|of| Variable { is_aligned: false, ..self.variable(of, function.result_slot) });
-        Some(Call {
-            function: id,
-            arguments: values.into_iter().collect::<Option<_>>()?,
-            extra_types: Vec::new(),
-            result,
-            ignores_lifecycle: false,
-            stops: false,
-            reads_back: false,
-        })
+        Some(Call::new(id, values.into_iter().collect::<Option<_>>()?, Vec::new(), result))
     }
 
     /// A module that has a function to set it up is nearly always set up first.
