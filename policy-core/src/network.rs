@@ -28,7 +28,15 @@ pub(crate) struct Layers<N> {
 
 /// The network's 681 parameters.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Weights(pub(crate) Layers<Fixed>);
+pub struct Weights {
+    pub(crate) layers: Layers<Fixed>,
+    /// See [`Weights::feature_set`].
+    pub(crate) feature_set: u8,
+}
+
+impl Weights {
+    pub(crate) const ZERO: Self = Self { layers: Layers::ZERO, feature_set: 0 };
+}
 
 /// What the two heads give, or the slope of the loss at each of those numbers.
 pub(crate) struct Heads<N> {

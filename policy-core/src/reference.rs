@@ -174,7 +174,7 @@ fn a_whole_update_matches_floats() {
         let mut trainer = Trainer::new(settings, seed).unwrap();
         let (mut floats, mut learner) = (Layers::<f32>::ZERO, Learner::BLANK);
         learner.start(&mut floats, settings, seed).unwrap();
-        let before = reals(&trainer.weights().0);
+        let before = reals(&trainer.weights().layers);
         let states: Vec<_> = (0..=settings.window).map(|_| random_state(&mut rng)).collect();
         let mut steps = Vec::new();
         for pair in states.windows(2) {
@@ -187,7 +187,7 @@ fn a_whole_update_matches_floats() {
         }
         let mut expected = before.clone();
         update(&mut expected, &states, &steps, &settings);
-        let gap = largest_gap(&reals(&trainer.weights().0), &expected);
+        let gap = largest_gap(&reals(&trainer.weights().layers), &expected);
         let moved = largest_gap(&before, &expected);
         assert!(gap < moved / 50.0, "seed {seed}: off by {gap} in a move of {moved}");
         let gap = largest_gap(&floats.parameters().map(f64::from).collect::<Vec<_>>(), &expected);

@@ -126,6 +126,14 @@ fn weights_of_format_1_load_and_save_to_the_same_bytes() {
 }
 
 #[test]
+fn weights_of_format_2_keep_their_feature_set() {
+    let stored = include_bytes!("fixtures/weights-v2.bin");
+    let weights = Weights::load(stored).unwrap();
+    assert_eq!(weights, Weights::load(STORED).unwrap().with_feature_set(1));
+    assert_eq!(weights.save(&mut [0; Weights::MAX_BYTES]).unwrap(), stored);
+}
+
+#[test]
 fn every_cut_or_changed_byte_of_stored_weights_is_refused() {
     for index in 0..STORED.len() {
         let mut changed = STORED.to_vec();

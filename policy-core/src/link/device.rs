@@ -110,7 +110,7 @@ impl Device {
         let Workspace::Fixed(Trainer { weights, learner }) = &mut self.workspace else {
             return Err(Refusal::Unknown);
         };
-        learner.start(&mut weights.0, settings, seed).map_err(|_| Refusal::OutOfRange)?;
+        learner.start(&mut weights.layers, settings, seed).map_err(|_| Refusal::OutOfRange)?;
         self.has_session = true;
         platform.note(Event::Started { window: settings.window, epochs: settings.epochs, seed });
         Ok(Answer::Done(weights.checksum()))

@@ -54,7 +54,7 @@ impl Workspace {
         self.prepare_for(arithmetic);
         match self {
             Self::Fixed(Trainer { weights, learner }) => {
-                time(&mut weights.0, learner, settings, ticks)
+                time(&mut weights.layers, learner, settings, ticks)
             }
             Self::Float(network, learner) => time(network, learner, settings, ticks),
         }

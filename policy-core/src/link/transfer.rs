@@ -1,12 +1,12 @@
 //! The host's side of moving weights, in chunks that fit a frame.
 
 use super::message::{CHUNK, Command};
-use crate::network::{Layers, is_bounded};
+use crate::network::is_bounded;
 use crate::{Fixed, Trainer, Weights};
 
 /// The commands that replace a device's weights.
 pub fn upload(weights: &Weights) -> impl Iterator<Item = Command> {
-    (0..weights.0.parameters().count() as u16)
+    (0..weights.layers.parameters().count() as u16)
         .step_by(CHUNK)
         .map(|first| Command::Upload { first, parameters: weights.chunk(first) })
 }
@@ -18,15 +18,15 @@ pub fn continuation(trainer: &Trainer) -> impl Iterator<Item = Command> {
 
 impl Weights {
     pub(super) fn chunk(&self, first: u16) -> super::message::Chunk {
-        self.0.parameters().skip(first.into()).take(CHUNK).collect()
+        self.layers.parameters().skip(first.into()).take(CHUNK).collect()
     }
 
     /// Changes nothing, and returns false, unless all of `chunk` is in range.
     pub(super) fn store(&mut self, first: u16, chunk: &[Fixed]) -> bool {
         let fits = !chunk.is_empty()
-            && usize::from(first) + chunk.len() <= self.0.parameters().count()
+            && usize::from(first) + chunk.len() <= self.layers.parameters().count()
             && chunk.iter().copied().all(is_bounded);
-        let targets = self.0.parameters_mut().skip(first.into());
+        let targets = self.layers.parameters_mut().skip(first.into());
         targets.zip(chunk).filter(|_| fits).for_each(|(weight, new)| *weight = *new);
         fits
     }
@@ -40,11 +40,11 @@ pub struct Download {
 
 impl Download {
     /// Before the first chunk.
-    pub const EMPTY: Self = Self { weights: Weights(Layers::ZERO), received: 0 };
+    pub const EMPTY: Self = Self { weights: Weights::ZERO, received: 0 };
 
     /// The command for the next chunk, until all are there.
     pub fn request(&self) -> Option<Command> {
-        (usize::from(self.received) < self.weights.0.parameters().count())
+        (usize::from(self.received) < self.weights.layers.parameters().count())
             .then_some(Command::Download { first: self.received })
     }
 
