@@ -59,6 +59,27 @@ fn stored_weights_open_and_anything_else_is_refused_with_its_cause() {
 }
 
 #[test]
+fn weights_of_format_1_are_shown_the_features_that_they_were_trained_on() {
+    let project =
+        Project::with(&["training/lib_packer.c", "policy-core/tests/fixtures/weights-v1.bin"]);
+    // The ninth feature was the length of the stall, and is now the kind of subject.
+    let ninth_feature = |options: &str| {
+        project
+            .generate(&format!("lib_packer.c --goal branches --no-prove --episodes 1 {options}"));
+        serde_json::from_str::<serde_json::Value>(&project.read("out/trace.jsonl")).unwrap()["state"][8].take()
+    };
+    assert_eq!(ninth_feature("--weights weights-v1.bin"), 0);
+    assert_eq!(ninth_feature(""), 1 << 16);
+    project.run("policy replay out --out replayed").success();
+    assert_eq!(ninth_feature("--weights replayed"), 1 << 16);
+
+    project
+        .run("policy train lib_packer.c --rounds 1 --execs 500 --weights weights-v1.bin --out more")
+        .success();
+    assert_eq!(ninth_feature("--weights more"), 0);
+}
+
+#[test]
 fn training_replaces_nothing_but_weights_and_names_a_broken_program() {
     let project = crate::triangle();
     let source = project.read("triangle.c");

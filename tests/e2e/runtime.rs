@@ -1,11 +1,11 @@
-//! The C that is built into every subject is clean C, and is compiled once.
+//! The C that is built into every subject is clean C, and nothing is compiled twice.
 
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::SystemTime;
 
-use covhound_tests::{Ran, repository};
+use covhound_tests::{Project, Ran, repository};
 
 /// The C files of the runtime that are compiled on their own, so that a new one is checked too.
 /// conventions.c needs a file that `gen` writes.
@@ -71,4 +71,38 @@ fn the_runtime_is_compiled_again_only_when_its_cache_cannot_be_trusted() {
 
     // A file stands where the folder would go.
     assert!(compiles_with("triangle.c", ""));
+}
+
+#[test]
+fn unchanged_sources_are_not_compiled_again_and_any_change_to_what_they_read_is_seen() {
+    let project = Project::with(&[]);
+    project.write("cc", "#!/bin/sh\necho \"$@\" >>\"$0.log\"\nexec gcc \"$@\"\n");
+    project.shell("chmod +x cc && mkdir first").success();
+    project.write("second/limit.h", "#define LIMIT 4001\n");
+    project.write("flags", "-DSTEP=1");
+    project.write("gate.c", "#include <limit.h>\nint gate(int level) {\n    if (level == LIMIT + STEP) return __LINE__;\n    return 0;\n}\n");
+    // It returns the suite, and whether any code was compiled.
+    let generate = || {
+        project.write("cc.log", "");
+        let mut command = project.command(
+            "gen gate.c --out out --fresh --execs 3000 --cc ./cc -- -Ifirst -Isecond @flags",
+        );
+        Ran::of(command.env("XDG_CACHE_HOME", project.path("cache"))).success();
+        project.results("out").assert_full_coverage();
+        let compiles =
+            |line: &str| line.split(' ').any(|word| word == "-c") && !line.contains(" -M ");
+        (project.read("out/suite.json"), project.read("cc.log").lines().any(compiles))
+    };
+    let (first, has_compiled) = generate();
+    assert!(has_compiled && first.contains("4002"));
+    assert_eq!(generate(), (first, false));
+
+    for (file, text, number) in [
+        ("second/limit.h", "#define LIMIT 5001\n", "5002"),
+        ("first/limit.h", "#define LIMIT 6001\n", "6002"),
+        ("flags", "-DSTEP=7", "6008"),
+    ] {
+        project.write(file, text);
+        assert!(generate().0.contains(number), "{file}");
+    }
 }

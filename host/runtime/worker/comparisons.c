@@ -19,6 +19,10 @@ static size_t visits_size(void) {
 static inline int visit(void *site, int most) {
     RUN->undecided = NULL;
     if (!in_subject(site)) return -1;
+    if (W->watched_site)
+        return site == W->watched_site && RUN->record.comparisons < LONG_LOG
+                   ? (int)RUN->record.comparisons
+                   : -1;
     uint8_t *visits = &W->visits[((uintptr_t)site - W->code.start) / SITE_SPACING];
     if (*visits >= (RUN->record.comparisons < LONG_LOG ? most : 1)) return -1;
     return (*visits)++;

@@ -1,72 +1,71 @@
-/* The hooks for C++'s standard library. Its names are written mangled, and `c++filt` spells them
- * out. They are declared weak, so that a subject in C links without that library. */
+/* The rest of C++'s library: its heap, exceptions and static objects, which must all be put back
+ * between inputs, and its comparisons of strings. cpp_streams.c says how the names are written. */
 
-#define WEAK __attribute__((weak))
-extern char _ZSt3cin[] WEAK; /* This is std::cin. */
+/* This is set before the image is remembered, and never changes afterwards. */
+static bool is_set_up;
 
-/* Hooks a function that reads from an istream, and logs a read from std::cin as if scanf had made
- * it with `format`. std::cin reads through stdin, whose position tells how much it took.
+/* These two are operator new and operator delete, which the library's other forms of them call.
+ * They replace the library's in the whole process, because it deletes blocks that the subject has
+ * made and the other way round. A subject's own definitions win over them.
  *
- * One signature serves them all, since a function ignores the registers of arguments it lacks. */
-#define EXTRACTOR(name, want, format) \
-    void *name(void *stream, void *to, int delimiter) WEAK; \
-    void *hook_##name(void *stream, void *to, int delimiter) { \
-        if (stream != _ZSt3cin) return name(stream, to, delimiter); \
-        uint32_t room = want == WANT_LINE ? FIRST_LINE_ROOM : 1; \
-        struct source source = begin_read(stdin, NO_DESCRIPTOR, want, room, CALLER); \
-        if (source.read && want == WANT_FORMAT) \
-            source.read->detail = note(format, strlen(format)); \
-        size_t start = position(&source); \
-        void *result = name(stream, to, delimiter); \
-        end_read(&source, feof_unlocked(stdin) || position(&source) == start); \
-        return result; \
-    }
-
-/* These are operator>> for bool, the integers, and the floating-point types. */
-EXTRACTOR(_ZNSirsERb, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERs, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERt, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERi, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERj, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERl, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERm, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERx, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERy, WANT_FORMAT, "%d")
-EXTRACTOR(_ZNSirsERf, WANT_FORMAT, "%f")
-EXTRACTOR(_ZNSirsERd, WANT_FORMAT, "%f")
-EXTRACTOR(_ZNSirsERe, WANT_FORMAT, "%f")
-/* These are get() and get(char &). */
-EXTRACTOR(_ZNSi3getEv, WANT_BYTES, "")
-EXTRACTOR(_ZNSi3getERc, WANT_BYTES, "")
-/* These are operator>> for char and for std::string. */
-EXTRACTOR(_ZStrsIcSt11char_traitsIcEERSt13basic_istreamIT_T0_ES6_RS3_, WANT_FORMAT, " %c")
-EXTRACTOR(
-    _ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE,
-    WANT_FORMAT, "%s")
-/* These are std::getline without and with a delimiter. */
-EXTRACTOR(
-    _ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE,
-    WANT_LINE, "")
-EXTRACTOR(
-    _ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_,
-    WANT_LINE, "")
-
-/* sync_with_stdio(false) is ignored. It would give std::cin a buffer of its own, which would hide
- * how far it has read. */
-bool hook__ZNSt8ios_base15sync_with_stdioEb(void) {
-    return true;
+ * The subject's heap is not safe for threads, so a forked input gets libc's. */
+WEAK void *_Znwm(size_t size) {
+    if (!is_set_up || !W->running) return malloc(size);
+    if (size > W->command.max_heap) finish(TOO_MUCH_MEMORY, 0, subject_frame());
+    if (!asked(FORK)) return allocate(size, MALLOC_ALIGNMENT, INNERMOST_CALL);
+    void *block = malloc(size);
+    if (!block) finish(TOO_MUCH_MEMORY, 0, subject_frame());
+    return block;
 }
 
-/* Hooks operator new and new[]. The standard library deletes some of these blocks itself, without
- * any hook, so they must come from libc's heap. Only their size is checked. */
-#define OPERATOR_NEW(name) \
-    void *name(size_t size) WEAK; \
-    void *hook_##name(size_t size) { \
-        if (size > W->command.max_heap) finish(TOO_MUCH_MEMORY, 0, subject_frame()); \
-        return name(size); \
-    }
-OPERATOR_NEW(_Znwm)
-OPERATOR_NEW(_Znam)
+WEAK void _ZdlPv(void *block) {
+    release(block, INNERMOST_CALL);
+}
+
+/* Compiled code registers the destructor of each static object through this. */
+int hook___cxa_atexit(void (*destructor)(void *), void *object) {
+    return add_exit_handler(destructor, object);
+}
+
+/* What the library knows of a thread's exceptions. */
+struct exceptions {
+    void *being_handled;
+    unsigned being_thrown;
+};
+
+struct exceptions *__cxa_get_globals(void) WEAK;
+void *__cxa_allocate_exception(size_t size) WEAK;
+/* These are std::set_terminate and std::set_new_handler. */
+void *_ZSt13set_terminatePFvvE(void (*handler)(void)) WEAK;
+void *_ZSt15set_new_handlerPFvvE(void (*handler)(void)) WEAK;
+
+/* Each `throw` calls this first, and then costs as much as thousands of steps. */
+void *hook___cxa_allocate_exception(size_t size) {
+    enum { EFFORT_PER_THROW = 4000 };
+    RUN->record.effort += EFFORT_PER_THROW;
+    return __cxa_allocate_exception(size);
+}
+
+/* The library's own handler would abort from within libc, which costs a new worker. */
+static void on_terminate(void) {
+    covhound_error_reached((void *)subject_frame());
+}
+
+static void prepare_cpp(void) {
+    connect_cpp_streams();
+    if (_ZSt13set_terminatePFvvE) _ZSt13set_terminatePFvvE(on_terminate);
+    if (_ZSt15set_new_handlerPFvvE) _ZSt15set_new_handlerPFvvE(NULL);
+}
+
+/* A run may end while an exception is thrown or handled. That lies in libc's heap and is lost, so a
+ * worker retires before many have piled up. */
+static void forget_exceptions(void) {
+    enum { MOST_LOST = 10000 };
+    struct exceptions *exceptions = __cxa_get_globals ? __cxa_get_globals() : NULL;
+    if (!exceptions || (!exceptions->being_handled && !exceptions->being_thrown)) return;
+    *exceptions = (struct exceptions){NULL, 0};
+    if (++W->lost_exceptions > MOST_LOST) W->results->retiring = true;
+}
 
 /* The first two fields of libstdc++'s std::string. */
 struct string {

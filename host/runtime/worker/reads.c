@@ -93,19 +93,27 @@ static struct read *log_read(int channel, enum want want, uint32_t detail, size_
 
 NORETURN void hook_exit(int status);
 
-/* Returns the bits of the input's next value. If there is none, the subject exits with 0. */
-static uint64_t next_value(int kind, bool *is_real, void *caller) {
+__attribute__((noinline)) static void before_value(int kind, void *caller) {
     pause_if_planned(kind);
-    uint32_t index = RUN->values_read;
-    struct read *read = log_read(CHANNEL_VALUES, WANT_VALUE, kind, index, caller);
-    if (index == RUN->value_count) {
+    struct read *read = log_read(CHANNEL_VALUES, WANT_VALUE, kind, RUN->values_read, caller);
+    if (RUN->values_read == RUN->value_count) {
         RUN->record.flags |= STARVED;
         hook_exit(0);
     }
     if (read) read->end++;
-    W->kinds[RUN->values_read++] = kind;
+}
+
+/* Returns the bits of the input's next value. If there is none, the subject exits with 0. */
+__attribute__((always_inline)) static inline uint64_t next_value(int kind, bool *is_real,
+                                                                 void *caller) {
+    /* Some subjects do little but read values, so the usual case makes no call. */
+    if (W->pause_count || asked(WANT_READS) || RUN->values_read == RUN->value_count)
+        before_value(kind, caller);
+    uint32_t index = RUN->values_read++;
+    uint64_t bits = RUN->values[index];
     *is_real = RUN->value_is_real[index];
-    return RUN->values[index];
+    W->kinds[index] = kind;
+    return bits;
 }
 
 union value {

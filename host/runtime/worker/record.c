@@ -65,15 +65,29 @@ static bool weigh_counters(struct record *record) {
     return above;
 }
 
+/* Most counters of a library are zero, so they are looked at in groups of this many. */
+enum { GROUP = 8 };
+
+static bool are_zeros(const uint64_t *counts) {
+    uint64_t any = 0;
+    for (size_t i = 0; i < GROUP; i++)
+        any |= counts[i];
+    return !any;
+}
+
 /* Lists all counts that are not zero, or else only those above their ceiling. Returns how many. */
 static uint32_t list_counts(struct count *list, bool all) {
     const uint32_t *ceilings = in_batch(W->layout->ceilings_at);
     uint32_t listed = 0;
     for (struct counters part = {0}; next_counters(&part);)
-        for (size_t i = 0; i < part.size; i++) {
-            /* To avoid a branch, every count is written, and the next overwrites one not wanted. */
-            list[listed] = (struct count){.counter = part.first + i, .count = part.counts[i]};
-            listed += part.counts[i] > (all ? 0 : ceilings[part.first + i]);
+        for (size_t start = 0; start < part.size; start += GROUP) {
+            if (start + GROUP <= part.size && are_zeros(part.counts + start)) continue;
+            for (size_t i = start; i < SMALLER(start + GROUP, part.size); i++) {
+                /* To avoid a branch, every count is written, and the next overwrites one that is
+                 * not wanted. */
+                list[listed] = (struct count){.counter = part.first + i, .count = part.counts[i]};
+                listed += part.counts[i] > (all ? 0 : ceilings[part.first + i]);
+            }
         }
     return listed;
 }

@@ -33,7 +33,7 @@ enum {
     MAX_ARGUMENTS = 256,
     MAX_FILES = 16,
     MAX_OPEN = 64,
-    MAX_EXIT_HANDLERS = 32,
+    MAX_EXIT_HANDLERS = 4096,
     SIZE_CLASSES = 128,
     PLACE_CLASS_COUNT = 3,
     MAX_GAPS = 16,
@@ -48,6 +48,12 @@ struct blob {
 struct open_file {
     FILE *stream; /* This is NULL for a bare descriptor. */
     int descriptor, channel;
+    const void *owner; /* This is the object of C++'s library that holds the stream, or NULL. */
+};
+
+struct exit_handler {
+    void (*function)(void *);
+    void *argument;
 };
 
 /* The channel of a file or a variable that is not part of the input. */
@@ -91,8 +97,9 @@ struct run {
     /* What the subject has touched is reset after the run. */
     bool touched_folder, touched_signals, touched_rand;
     bool opened_for_writing;
-    bool is_capturing; /* What the subject prints goes to `captured`, and is not hashed. */
-    bool passes_null;  /* The test passes a null pointer, so a crash near that is no finding. */
+    bool is_capturing;  /* What the subject prints goes to `captured`, and is not hashed. */
+    bool passes_null;   /* The test passes a null pointer, so a crash near that is no finding. */
+    bool is_extracting; /* A read from a stream of C++ is under way, and has been logged. */
     bool started_getopt, ran_destructors;
     bool unwinding; /* subject_frame is walking the stack, which may fault. */
     bool may_wait;  /* The subject may be polling a hardware register, so a hang is no finding. */
@@ -122,6 +129,7 @@ struct worker {
     const char *batch;
     const struct layout *layout;
     struct span code; /* This copy of the layout's field saves a load at every comparison. */
+    const void *watched_site; /* This is the command's, or NULL if all sites are logged. */
     struct results *results;
     size_t results_room;
     pid_t process; /* This process runs the input. Any other is one that the subject forked. */
@@ -135,6 +143,10 @@ struct worker {
     FILE *in, *out, *err;
     int folder, captured_output; /* Both are descriptors. */
     uint8_t *visits;             /* This counts the run's visits to each comparison site. */
+
+    /* These are functions of C++'s library that cpp_streams.c replaces, once it has found them. */
+    void *open_cpp_file, *close_cpp_file, *fill_from_cpp_file;
+    int lost_exceptions;
 
     char *scratch;
     uint32_t places_mapped[PLACE_CLASS_COUNT];
@@ -151,7 +163,7 @@ struct worker {
     struct blob variables[MAX_VARIABLES];
     struct blob file_names[MAX_FILES];
     struct open_file open[MAX_OPEN];
-    void (*exit_handlers[MAX_EXIT_HANDLERS])(void);
+    struct exit_handler exit_handlers[MAX_EXIT_HANDLERS];
     struct block *free_blocks[SIZE_CLASSES];
 
     /* These logs are appended to the run's record, which holds their lengths. */
@@ -170,6 +182,8 @@ struct worker {
 #define RUN (&W->run)
 /* In a hook, this is the place in the subject that called it. */
 #define CALLER __builtin_return_address(0)
+/* As a place, this stands for the last call that the subject made, which is slow to find. */
+#define INNERMOST_CALL ((void *)1)
 #define NORETURN __attribute__((noreturn))
 
 /* Ends the current input. `place` is an address in the subject's code, or NULL. */

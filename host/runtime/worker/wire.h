@@ -57,6 +57,9 @@ struct command {
     uint32_t first, end, flags;
     uint32_t inputs_at; /* The array there holds the offset of each input. */
     uint64_t max_steps, max_heap, max_output, max_reads_past_end;
+    /* If this lies in the subject's code, only the comparisons at this site are logged, and with no
+     * limit on their visits. */
+    uint64_t watched_site;
 };
 
 /* The header of an input. Its body of `size` bytes holds, in this order:
@@ -175,7 +178,7 @@ struct comparison {
 #define ASSERT_SIZE(type, size) \
     _Static_assert(sizeof(type) == size, "host/src/exec/wire/ expects another size")
 ASSERT_SIZE(struct layout, 64);
-ASSERT_SIZE(struct command, 48);
+ASSERT_SIZE(struct command, 56);
 ASSERT_SIZE(struct input, 32);
 ASSERT_SIZE(struct record, 72);
 ASSERT_SIZE(struct read, 32);

@@ -38,13 +38,15 @@
  * - printing.c: a printf that only measures its output.
  * - world.c: time, process ids, the environment, libc's hidden state, and exit.
  * - comparisons.c: the log of comparisons.
- * - cpp.c: the hooks for C++'s std::cin, operator new and comparisons of strings.
+ * - cpp_streams.c: C++'s standard streams and file streams.
+ * - cpp.c: C++'s heap, exceptions, static objects and comparisons of strings.
  * - library.c: the worker's side of ../library/platform.h.
  * - mutants.c: the switch that turns one mutant on.
  * - record.c: the scan of gcov's counters, and the writing of a record.
  * - signals.c: the handlers for faults, refused system calls and the timer. */
 #define _GNU_SOURCE
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -54,6 +56,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -84,6 +87,7 @@
 #include "printing.c"
 #include "world.c"
 #include "comparisons.c"
+#include "cpp_streams.c"
 #include "cpp.c"
 #include "library.c"
 #include "mutants.c"
@@ -99,6 +103,7 @@ static void finish(enum end end, int code, const void *place) {
         if (end != EXITED) raise(SIGKILL);
         _exit(code);
     }
+    if (place == INNERMOST_CALL) place = subject_frame();
     W->running = false;
     if (end == EXITED) place = RUN->undefined_at;
     if (asked(FORK)) {
@@ -204,6 +209,7 @@ static void load_input(uint32_t index) {
 
 NORETURN static void launch(void) {
     connect_streams();
+    prepare_cpp();
     fill_stack();
     environ = &W->arguments[RUN->argument_count + 1];
     errno = 0;
@@ -227,6 +233,7 @@ static void run_in_process(uint32_t index) {
     case FINISHED:
         break;
     }
+    forget_exceptions();
     write_record(RUN->record.end, RUN->record.code, (void *)(uintptr_t)RUN->record.place);
     if (W->results->retiring) _exit(0);
     close_files();
@@ -298,9 +305,11 @@ static void set_up(void) {
 
     set_up_memory();
     set_up_streams();
+    set_up_cpp_streams();
     set_up_signals();
     set_up_launcher();
     create_ticker();
+    is_set_up = true;
     remember_image();
     if (W->image_copy.size <= LARGEST_SNAPSHOT_IMAGE)
         W->snapshots = map(0, MAX_SNAPSHOTS * snapshot_size(), PROT_READ | PROT_WRITE);
@@ -317,6 +326,8 @@ int main(void) {
     while (write(SOCKET, &ready, 1) == 1 &&
            read(SOCKET, &W->command, sizeof W->command) == sizeof W->command) {
         W->snapshot_count = 0;
+        const void *watched = (void *)(uintptr_t)W->command.watched_site;
+        W->watched_site = in_subject(watched) ? watched : NULL;
         if (!asked(FORK)) set_ticker(TICK_NANOSECONDS);
         for (uint32_t index = W->command.first; index < W->command.end; index++) {
             /* covhound sees how many are done, and asks again for the rest. */

@@ -182,10 +182,14 @@ int hook_getopt_long_only(int count, char *const *words, const char *letters,
     return getopt_long_only(count, words, letters, options, index);
 }
 
-int hook_atexit(void (*handler)(void)) {
+static int add_exit_handler(void (*function)(void *), void *argument) {
     if (RUN->exit_handler_count == MAX_EXIT_HANDLERS) return -1;
-    W->exit_handlers[RUN->exit_handler_count++] = handler;
+    W->exit_handlers[RUN->exit_handler_count++] = (struct exit_handler){function, argument};
     return 0;
+}
+
+int hook_atexit(void (*handler)(void *)) {
+    return add_exit_handler(handler, NULL);
 }
 
 /* The build moves the subject's constructors and destructors into two sections of our own, so that
@@ -196,17 +200,14 @@ extern hook_function *__stop_covhound_init[] __attribute__((weak));
 extern hook_function *__start_covhound_fini[] __attribute__((weak));
 extern hook_function *__stop_covhound_fini[] __attribute__((weak));
 
-extern void __cxa_finalize(void *program);
-extern void *__dso_handle;
-
 /* Does what exit does, in the same order. A handler or a destructor may itself call exit. */
 void hook_exit(int status) {
-    while (RUN->exit_handler_count)
-        W->exit_handlers[--RUN->exit_handler_count]();
+    while (RUN->exit_handler_count) {
+        struct exit_handler handler = W->exit_handlers[--RUN->exit_handler_count];
+        handler.function(handler.argument);
+    }
     if (!RUN->ran_destructors) {
         RUN->ran_destructors = true;
-        /* This runs the destructors of C++'s static objects. */
-        if (asked(FORK)) __cxa_finalize(&__dso_handle);
         hook_function **each = __stop_covhound_fini;
         while (each != __start_covhound_fini) {
             each--;

@@ -77,8 +77,11 @@ pub fn run(options: &ReplayOptions, announce: impl FnMut(usize, usize)) -> Resul
 
     let connect = |device| Board::connect(device, Timer::RealTime);
     let board = options.device.as_ref().map(connect).transpose()?;
-    let mut learner =
-        Learner::new(TrainerConfig { settings: network, seed: run.seed, weights }, board)?;
+    let mut learner = Learner::new(
+        TrainerConfig { settings: network, seed: run.seed, weights },
+        record.feature_set,
+        board,
+    )?;
     let (episodes, mut verdict) = replay(&mut learner, &trace, &record, announce)?;
     if verdict.is_ok() {
         let weights = learner.weights()?;

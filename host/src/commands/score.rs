@@ -58,7 +58,7 @@ pub fn measure(subject: &Subject, imported: Imported) -> Result<Score> {
     }
     skipped.extend(misfits);
 
-    let mut replayer = Replayer::new()?;
+    let mut replayer = Replayer::new(&*subject.build)?;
     let mut counted = Vec::new();
     for (name, input) in inputs {
         // A run that ends badly writes no counts, so it adds nothing to the coverage.

@@ -9,7 +9,7 @@ use crate::model::run::{End, Limit, Run};
 /// Handing a batch to the workers and waiting for it.
 pub const ROUND_TRIP: u64 = 30_000;
 /// Setting up one run, however short it is.
-const RUN: u64 = 1500;
+const RUN: u64 = 700;
 const FORK: u64 = 300_000;
 const NEW_WORKER: u64 = 2_000_000;
 /// A worker notices a hang only at the next tick of its timer.
@@ -21,7 +21,9 @@ const OUTPUT_BYTE: u64 = 8;
 /// Making, encoding and reading one value or byte of an input.
 const INPUT_ITEM: u64 = 6;
 /// Copying, checking and encoding one step of a C library's test.
-const TEST_STEP: u64 = 400;
+const TEST_STEP: u64 = 600;
+/// Choosing a traced input and reviewing its run, apart from its comparisons.
+const TRACED_RUN: u64 = 1200;
 /// Logging comparisons adds this many times the work of the run itself.
 const TRACING_SLOWDOWN: u64 = 5;
 /// How many arcs and steps a subject passes in one unit of work.
@@ -67,6 +69,7 @@ impl CostModel {
     pub(super) fn of_run(&self, run: &Run, slot: &Slot, batch: &Batch) -> u64 {
         let subject = self.of_subject(run, slot.shared_values, batch.request);
         let decisions = DECISION * u64::from(run.path.decisions);
+        let tracing = if batch.request.comparisons { TRACED_RUN } else { 0 };
         let new_worker = if batch.request.pristine { NEW_WORKER } else { 0 };
         let fork = if batch.fork { FORK } else { 0 };
         let scanning_counters = self.counters * 3 / 4;
@@ -74,9 +77,16 @@ impl CostModel {
         // A test that came encoded is charged for the size of its instructions.
         let input = match &input.calls {
             Some(case) => INPUT_ITEM * input.size() as u64 + TEST_STEP * case.steps.len() as u64,
-            None => INPUT_ITEM * input.size() as u64 + batch.programs[slot.input].len() as u64 / 2,
+            None => INPUT_ITEM * input.size() as u64 + batch.program(slot.input).len() as u64 / 2,
         };
-        RUN + run.work + subject + decisions + new_worker + fork + scanning_counters + input
+        RUN + run.work
+            + subject
+            + tracing
+            + decisions
+            + new_worker
+            + fork
+            + scanning_counters
+            + input
     }
 
     /// The work of the subject's own code.

@@ -156,11 +156,23 @@ impl Executor {
         shares: &[Vec<Slot>],
         results: Vec<Vec<Run>>,
     ) -> Vec<Run> {
-        let mut runs = vec![Run::killed(End::Unfit); batch.inputs.len()];
-        let slots = shares.iter().flatten();
-        for (slot, run) in slots.zip(results.into_iter().flatten()) {
-            let work = self.cost_model.of_run(&run, slot, batch);
-            runs[slot.input] = Run { work, ..run };
+        // A run is large, so those of the first share stay where they are.
+        let joined = results.into_iter().reduce(|mut runs, mut more| {
+            runs.append(&mut more);
+            runs
+        });
+        let mut runs = joined.unwrap_or_default();
+        let mut homes = Vec::with_capacity(runs.len());
+        for (run, slot) in runs.iter_mut().zip(shares.iter().flatten()) {
+            run.work = self.cost_model.of_run(run, slot, batch);
+            homes.push(slot.input);
+        }
+        for at in 0..runs.len() {
+            while homes[at] != at {
+                let home = homes[at];
+                runs.swap(at, home);
+                homes.swap(at, home);
+            }
         }
         runs
     }
@@ -204,7 +216,7 @@ impl Executor {
 }
 
 /// The instructions of each input's calls. A test that has no checks yet gets probes if its output
-/// is wanted, since their report is then its output.
+/// is wanted, since their report is then its output. The list is empty if no input has calls.
 fn programs(inputs: &[Input], request: &Request) -> Vec<Instructions> {
     /// Another thread is not worth waking for fewer inputs than this.
     const FEWEST_TO_SHARE: usize = 32;
@@ -212,7 +224,7 @@ fn programs(inputs: &[Input], request: &Request) -> Vec<Instructions> {
         return request.programs[..inputs.len()].to_vec();
     }
     if inputs.iter().all(|input| input.calls.is_none()) {
-        return vec![Instructions::default(); inputs.len()];
+        return Vec::new();
     }
     let encode = |input: &Input| match &input.calls {
         Some(case) if request.output_hash && !case.is_observed() => {

@@ -8,6 +8,7 @@
 //! - [`fit`]: gives an imported test the types that the subject asks for.
 //! - [`pool`]: the workers of one build, which run the shares of a batch in parallel.
 //! - [`program`]: a test of a library as instructions for its driver.
+//! - [`starter`]: starts the fresh processes.
 //! - [`replay`]: runs a stored test in a fresh process.
 //! - [`request`]: the limits to run a batch under, and what to report of each run.
 //! - [`runner`]: runs one share, and replaces its worker whenever that dies.
@@ -28,6 +29,7 @@ mod request;
 mod runner;
 mod scanf;
 mod schedule;
+mod starter;
 mod wire;
 mod worker;
 

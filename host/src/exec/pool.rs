@@ -103,7 +103,9 @@ impl Pool {
         let mut next = self.program.layout.inputs_at;
         for share in shares {
             offsets.push(next);
-            next += share.iter().map(|slot| batch.largest_encoding(slot.input)).sum::<usize>();
+            if offsets.len() < shares.len() {
+                next += share.iter().map(|slot| batch.largest_encoding(slot.input)).sum::<usize>();
+            }
         }
         offsets
     }

@@ -5,18 +5,22 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::program;
+use super::starter::Starter;
+use crate::frontend::Build;
+use crate::model::calls::TestCase;
 use crate::model::input::{MAX_TEXT, is_plain_file_name};
-use crate::model::run::{End, FRESH_TIME_LIMIT, Limit, Limits, Path as RunPath, Refusal};
+use crate::model::run::{End, Limit, Path as RunPath, Refusal};
 use crate::model::suite::{Exit, Expectation, StoredInput};
 use crate::model::transcript;
-use crate::sys::confine::{Addresses, Confinement, OnRefusal};
+use crate::sys::confine::{Addresses, Confinement, Launcher};
 use crate::sys::process::{self, Ending};
 use crate::sys::temporary;
 use crate::sys::text::Text;
@@ -89,28 +93,56 @@ impl Observation {
 
 /// Runs tests in fresh processes, one at a time.
 pub struct Replayer {
-    confinement: Confinement,
-    /// Holds covhound's own files, such as the values and gcov's counts, where the subject does not
-    /// come across them.
-    side_folder: TempDir,
+    starter: Starter,
+    /// The build with sanitizers is its own launcher, and starts on first use.
+    sanitized: Option<Starter>,
+    side: SideFiles,
+}
+
+/// covhound's own files, such as the values and gcov's counts, in a folder where the subject does not
+/// come across them.
+struct SideFiles {
+    folder: TempDir,
+    /// The calls that the file of instructions holds. A test mostly runs several times in a row.
+    encoded: Option<TestCase>,
+}
+
+fn runs_alike(one: &TestCase, other: &TestCase) -> bool {
+    let manner = |case: &TestCase| (case.unit, case.is_recorded, case.is_unguarded);
+    Arc::ptr_eq(&one.api, &other.api) && manner(one) == manner(other) && one == other
+}
+
+impl SideFiles {
+    fn write_instructions(&mut self, case: &TestCase) -> std::io::Result<PathBuf> {
+        let file = self.folder.path().join(PROGRAM_FILE_NAME);
+        if !self.encoded.as_ref().is_some_and(|encoded| runs_alike(encoded, case)) {
+            std::fs::write(&file, program::encode(case, program::Extras::None))?;
+            self.encoded = Some(case.clone());
+        }
+        Ok(file)
+    }
 }
 
 impl Replayer {
-    pub fn new() -> Result<Self> {
+    /// It can run any program of the build's language, for as long as the build lives.
+    pub fn new(build: &dyn Build) -> Result<Self> {
         let side_folder = temporary::scratch_folder()?;
+        let launcher = build.launcher().map(|path| Launcher::new(&path, Addresses::Random, &[]));
+        let starter = Starter::new(launcher, side_folder.path())?;
         Ok(Self {
-            confinement: Confinement::new(&[side_folder.path()], OnRefusal::Signal)?,
-            side_folder,
+            starter,
+            sanitized: None,
+            side: SideFiles { folder: side_folder, encoded: None },
         })
     }
 
-    pub fn one_for_each_core() -> Result<Vec<Self>> {
-        (0..process::cores()).map(|_| Self::new()).collect()
+    pub fn one_for_each_core(build: &dyn Build) -> Result<Vec<Self>> {
+        (0..process::cores()).map(|_| Self::new(build)).collect()
     }
 
     /// Where a coverage build adds up its counts.
     pub fn counts_folder(&self) -> &Path {
-        self.side_folder.path()
+        self.side.folder.path()
     }
 
     /// Runs a program that records its path. It ends as a hang after `max_decisions`.
@@ -120,7 +152,7 @@ impl Replayer {
         input: &StoredInput,
         max_decisions: u32,
     ) -> Result<(Observation, RunPath)> {
-        let file = self.side_folder.path().join(PATH_FILE_NAME);
+        let file = self.side.folder.path().join(PATH_FILE_NAME);
         std::fs::write(&file, empty_path_file(max_decisions))?;
         let mut seen = self.run(program, input, 0)?;
         let (decisions, hash) = parse_path_file(&std::fs::read(&file)?);
@@ -138,20 +170,22 @@ impl Replayer {
         input: &StoredInput,
         disturbance: u8,
     ) -> Result<Observation> {
-        let mut command = self.confinement.command(program, Addresses::Random)?;
+        let mut command = self.starter.command(program)?;
         if disturbance != 0 {
             // The runtime fills the stack with junk. Binding a symbol lazily, just before `main`,
             // would overwrite that junk.
             command.env("LD_BIND_NOW", "1");
             command.env("COVHOUND_DISTURB", disturbance.to_string());
             command.env("MALLOC_PERTURB_", disturbance.to_string());
-            command.current_dir(self.confinement.folder().join(format!("folder-{disturbance}")));
+            command.current_dir(
+                self.starter.confinement.folder().join(format!("folder-{disturbance}")),
+            );
         }
         // The runtime cannot vary what a program such as `date` prints, so every other disturbed
         // run finds such programs missing.
-        self.confinement.hide_programs(disturbance % 2 == 1);
-        let seen = self.observe(command, input);
-        self.confinement.hide_programs(false);
+        self.starter.confinement.hide_programs(disturbance % 2 == 1);
+        let seen = observe(&mut self.starter, &mut self.side, command, input);
+        self.starter.confinement.hide_programs(false);
         seen
     }
 
@@ -163,84 +197,90 @@ impl Replayer {
         input: &StoredInput,
         size: u32,
     ) -> Result<Observation> {
-        let mut command = self.confinement.command(program, Addresses::Random)?;
+        let mut command = self.starter.command(program)?;
         command.env("COVHOUND_ORDER_SIZE", size.to_string());
-        self.observe(command, input)
+        observe(&mut self.starter, &mut self.side, command, input)
     }
 
-    /// Looking up the lines of a report's stack trace takes ten times as long as the run itself.
-    pub fn run_sanitized(
-        &mut self,
-        program: &Path,
-        input: &StoredInput,
-        wants_lines: bool,
-    ) -> Result<Observation> {
-        let mut command = self.confinement.command(program, Addresses::Sanitized)?;
+    /// Every call must name the same program.
+    pub fn run_sanitized(&mut self, program: &Path, input: &StoredInput) -> Result<Observation> {
         // The shadow gap is left unprotected, because the registers of a Cortex-M's core lie in it.
-        let options = "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=1500:protect_shadow_gap=0";
-        command.env("ASAN_OPTIONS", format!("{options}:symbolize={wants_lines}"));
-        self.observe(command, input)
-    }
-
-    /// Empties the confinement. Then writes the input's files to `folder`, which lies in it, and
-    /// the input's values to the file `values`.
-    fn write_files(
-        &self,
-        input: &StoredInput,
-        folder: &Path,
-        values: &Path,
-    ) -> std::io::Result<()> {
-        self.confinement.empty()?;
-        std::fs::create_dir_all(folder)?;
-        let lines: String = input.values.iter().flat_map(|value| [value, "\n"]).collect();
-        std::fs::write(values, lines)?;
-        for (name, text) in &input.files {
-            std::fs::write(folder.join(name), &text.0)?;
-            // The user's umask must not show in the test.
-            std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o644))?;
-        }
-        Ok(())
-    }
-
-    fn observe(&mut self, mut command: Command, input: &StoredInput) -> Result<Observation> {
-        let values_file = self.side_folder.path().join("values");
-        let consulted_file = self.side_folder.path().join("consulted");
-        let folder = command.get_current_dir().unwrap_or(self.confinement.folder()).to_owned();
-        self.write_files(input, &folder, &values_file)
-            .context("cannot write a test's files to its scratch folder")?;
-        if let Some(case) = &input.bound {
-            let program_file = self.side_folder.path().join(PROGRAM_FILE_NAME);
-            std::fs::write(&program_file, program::encode(case, program::Extras::None))?;
-            command.env("COVHOUND_PROGRAM", program_file);
-        }
-        command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
-        for (name, value) in &input.env {
-            command.env(format!("COVHOUND_ENV_{name}"), OsStr::from_bytes(&value.0));
-        }
-        command
-            .env("COVHOUND_VALUES", values_file)
-            .env("COVHOUND_PATH", self.side_folder.path().join(PATH_FILE_NAME))
-            .env("COVHOUND_CONSULTED", &consulted_file)
-            .env("GCOV_PREFIX", self.side_folder.path())
-            // With more levels stripped than any path has, the counts land in the folder itself.
-            .env("GCOV_PREFIX_STRIP", "1000");
-        let max_output = Limits::FULL.output as usize;
-        let finished =
-            process::run_subject(&mut command, &input.stdin.0, FRESH_TIME_LIMIT, max_output)?;
-        let attempt = self.confinement.take_refusals().into_iter().next();
-        let end = match attempt {
-            Some(_) => End::Refused(Refusal::LeftConfinement),
-            None => end_of(finished.ending),
+        const OPTIONS: &str =
+            "detect_leaks=0:allocator_may_return_null=1:protect_shadow_gap=0:symbolize=0";
+        let starter = match &mut self.sanitized {
+            Some(starter) => starter,
+            none => {
+                // Symbols that are bound before the fork need not be bound again in each copy.
+                let variables = &[("ASAN_OPTIONS", OPTIONS), ("LD_BIND_NOW", "1")];
+                let launcher = Launcher::new(program, Addresses::Sanitized, variables);
+                none.insert(Starter::new(Some(launcher), self.side.folder.path())?)
+            }
         };
-        Ok(Observation {
-            end,
-            stdout: finished.stdout,
-            stderr: finished.stderr,
-            files: written_files(&folder, input),
-            attempt,
-            consulted_chance: std::fs::remove_file(consulted_file).is_ok(),
-        })
+        let command = starter.command(program)?;
+        observe(starter, &mut self.side, command, input)
     }
+}
+
+/// Empties the confinement. Then writes the input's files to `folder`, which lies in it, and
+/// the input's values to the file `values`.
+fn write_files(
+    confinement: &Confinement,
+    input: &StoredInput,
+    folder: &Path,
+    values: &Path,
+) -> std::io::Result<()> {
+    confinement.empty()?;
+    std::fs::create_dir_all(folder)?;
+    let lines: String = input.values.iter().flat_map(|value| [value, "\n"]).collect();
+    std::fs::write(values, lines)?;
+    for (name, text) in &input.files {
+        std::fs::write(folder.join(name), &text.0)?;
+        // The user's umask must not show in the test.
+        std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o644))?;
+    }
+    Ok(())
+}
+
+fn observe(
+    starter: &mut Starter,
+    side: &mut SideFiles,
+    mut command: Command,
+    input: &StoredInput,
+) -> Result<Observation> {
+    let side_folder = side.folder.path().to_owned();
+    let values_file = side_folder.join("values");
+    let consulted_file = side_folder.join("consulted");
+    let folder = command.get_current_dir().unwrap_or(starter.confinement.folder()).to_owned();
+    write_files(&starter.confinement, input, &folder, &values_file)
+        .context("cannot write a test's files to its scratch folder")?;
+    if let Some(case) = &input.bound {
+        command.env("COVHOUND_PROGRAM", side.write_instructions(case)?);
+    }
+    command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
+    for (name, value) in &input.env {
+        command.env(format!("COVHOUND_ENV_{name}"), OsStr::from_bytes(&value.0));
+    }
+    command
+        .env("COVHOUND_VALUES", values_file)
+        .env("COVHOUND_PATH", side_folder.join(PATH_FILE_NAME))
+        .env("COVHOUND_CONSULTED", &consulted_file)
+        .env("GCOV_PREFIX", side_folder)
+        // With more levels stripped than any path has, the counts land in the folder itself.
+        .env("GCOV_PREFIX_STRIP", "1000");
+    let finished = starter.run(&mut command, &input.stdin.0)?;
+    let attempt = starter.confinement.take_refusals().into_iter().next();
+    let end = match attempt {
+        Some(_) => End::Refused(Refusal::LeftConfinement),
+        None => end_of(finished.ending),
+    };
+    Ok(Observation {
+        end,
+        stdout: finished.stdout,
+        stderr: finished.stderr,
+        files: written_files(&folder, input),
+        attempt,
+        consulted_chance: std::fs::remove_file(consulted_file).is_ok(),
+    })
 }
 
 /// The subject may have removed the folder, or left something in it that cannot be read. No test

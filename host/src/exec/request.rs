@@ -33,6 +33,8 @@ pub struct Request<'a> {
     pub programs: &'a [Instructions],
     /// Log comparisons. These runs use the tracing build, and report no counters.
     pub comparisons: bool,
+    /// Only the comparisons at this site are needed, and at every visit. Others may be logged too.
+    pub watched_site: Option<u32>,
     /// Use another clock, process number and content of unused memory.
     pub disturbed: bool,
     /// Use a new worker, which no earlier input can have changed. This is for a single input.
@@ -55,6 +57,7 @@ impl Request<'_> {
             switches: &[],
             programs: &[],
             comparisons: false,
+            watched_site: None,
             disturbed: false,
             pristine: false,
             stops_straying: false,

@@ -23,7 +23,7 @@ const RESULTS_ROOM: usize = 4 << 20;
 /// Inputs, and how to run them.
 pub struct Batch<'a> {
     pub inputs: &'a [Input],
-    /// For each input, the instructions of its calls. They are empty if it has none.
+    /// For each input, the instructions of its calls. The list is empty if no input has any.
     pub programs: &'a [Instructions],
     pub request: &'a Request<'a>,
     /// Whether each input gets a process of its own.
@@ -34,7 +34,11 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     /// The most bytes that one of its inputs takes in the shared memory.
     pub fn largest_encoding(&self, index: usize) -> usize {
-        wire::largest_encoding(&self.inputs[index], &self.programs[index])
+        wire::largest_encoding(&self.inputs[index], self.program(index))
+    }
+
+    pub fn program(&self, index: usize) -> &[u8] {
+        self.programs.get(index).map_or(&[], |program| program)
     }
 }
 

@@ -15,7 +15,7 @@ use super::request::Abandon;
 use super::wire::{RESULTS_HEADER_SIZE, ResultsHeader, decode_results_header};
 use crate::model::run::{End, Limit};
 use crate::sys::confine::{Addresses, Confinement};
-use crate::sys::process::Group;
+use crate::sys::process::{Child, Group, give_up_if_blocked};
 
 /// How long one input may keep a worker. The worker's own watchdog acts well before this, unless
 /// the subject has blocked its signal.
@@ -159,6 +159,6 @@ impl Worker {
     }
 
     fn is_stuck(&self, waited: Duration) -> bool {
-        waited > WATCHDOG || (self.is_ready && self.process.give_up_if_blocked(waited))
+        waited > WATCHDOG || (self.is_ready && give_up_if_blocked(self.process.leader(), waited))
     }
 }

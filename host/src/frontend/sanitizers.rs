@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::scaffolding::SourceFile;
+use super::subject::Sites;
 use crate::model::coverage::Place;
 use crate::sys::text::visible;
 
@@ -22,6 +23,8 @@ pub struct SanitizedProgram {
     pub(super) sources: Vec<SourceFile>,
     /// The folder in which gcc ran. The project's headers are named from there.
     pub(super) base: PathBuf,
+    /// The sanitizers print only addresses, since they take a tenth of a second to find the lines.
+    pub(super) sites: Sites,
 }
 
 /// The first error that a sanitizer found in a run.
@@ -67,14 +70,21 @@ impl SanitizedProgram {
     /// The error is placed at the first line of its stack trace that is in the subject's sources.
     /// UBSan prints no trace, so its error may also lie in a header's inline function.
     pub fn read_report(&self, stderr: &str) -> Option<SanitizerReport> {
-        let mut lines = stderr
-            .lines()
-            .skip_while(|line| !line.contains(UBSAN_MARK) && !line.contains(ASAN_MARK))
-            .peekable();
-        let heading = *lines.peek()?;
-        let place = lines.find_map(|line| self.place_in(line));
+        let mut lines = stderr.lines();
+        let heading = lines.find(|line| line.contains(UBSAN_MARK) || line.contains(ASAN_MARK))?;
+        let place = self.place_in(heading);
+        let place = place.or_else(|| lines.find_map(|line| self.place_of_frame(line)));
         let place = place.or_else(|| self.place_in_header(heading));
         Some(SanitizerReport { place, detail: visible(detail(heading)) })
+    }
+
+    /// A frame reads `#1 0x5555555592f1 (PROGRAM+0x52f1)`. It is `None` unless that is in a source.
+    fn place_of_frame(&self, line: &str) -> Option<Place> {
+        let (_, rest) = line.split_once(&format!("/{}+0x", self.path.file_name()?.display()))?;
+        let address = u32::from_str_radix(rest.split(')').next()?, 16).ok()?;
+        // The address lies within its instruction, and a site lies just after one.
+        let place = (self.sites)(address + 1)?;
+        self.sources.iter().any(|source| source.name == place.file).then_some(place)
     }
 
     /// UBSan's heading starts with `path:line:column`.
@@ -126,13 +136,19 @@ fn a_report_gives_the_error_without_addresses_and_the_first_line_in_the_subject(
         flags: Vec::new(),
     };
     let sources = vec![source("old/a.c"), source("src/a.c")];
-    let program = SanitizedProgram { path: PathBuf::new(), sources, base: "/p".into() };
+    let sites = Box::new(|site| {
+        let file = if site == 0x31 { "src/a.c" } else { "inc/bits.h" };
+        Some(Place { file: file.into(), line: 12 })
+    });
+    let program =
+        SanitizedProgram { path: "/b/Sanitized".into(), sources, base: "/p".into(), sites };
     let read = |stderr| program.read_report(stderr).map(|report| report.to_string());
 
     let asan = "noise /p/src/a.c:1\n\
                 ==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60 at pc 0x1\n\
-                #0 0x2 in memcpy interceptors.c:9\n\
-                #1 0x3 in copy /p/src/a.c:12\n";
+                #0 0x7f30  (/lib/libasan.so.8+0x30)\n\
+                #1 0x5520  (/b/Sanitized+0x20)\n\
+                #2 0x5530  (/b/Sanitized+0x30) (BuildId: 5d1a)\n";
     assert_eq!(read(asan).as_deref(), Some("src/a.c:12: heap-buffer-overflow"));
     let ubsan = "/p/src/a.c:4:9: runtime error: load of address 0x7ffc with insufficient space";
     assert_eq!(read(ubsan).as_deref(), Some("src/a.c:4: load of address with insufficient space"));

@@ -149,6 +149,12 @@ pub trait Build: Send + Sync {
     /// The program as its user would build it.
     fn plain_program(&self) -> PathBuf;
 
+    /// A program that starts this build's others quickly, for a language that has one. It speaks
+    /// the protocol of runtime/launch/requests.h.
+    fn launcher(&self) -> Option<PathBuf> {
+        None
+    }
+
     /// What a suite stores so that it can be built again: the spec that was asked for, without
     /// sources that had to be left out, and with what was learnt about the functions.
     fn spec(&self) -> BuildSpec;

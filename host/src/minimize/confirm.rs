@@ -112,7 +112,7 @@ pub fn confirm(
     // It is built on first use, which must not fall to several threads at once.
     subject.build.program_with_moved_lines()?;
     let results = parallel_map_with(
-        &mut Replayer::one_for_each_core()?,
+        &mut Replayer::one_for_each_core(&*subject.build)?,
         candidates,
         |replayer, candidate| confirm_one(subject, sanitizer, replayer, candidate),
     )?;
@@ -136,25 +136,34 @@ pub fn expect_anew(
     tests: &[&Test],
 ) -> Result<Vec<Option<(StoredInput, Expectation)>>> {
     subject.build.program_with_moved_lines()?;
-    parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-        // Only the checks may change, so the driver must skip none of the other steps.
-        let without_checks = |case: &TestCase| TestCase { is_unguarded: true, ..case.unrecorded() };
-        let unrecorded = test.input.bound.as_ref().map(without_checks);
-        if unrecorded.is_none() && subject.api.is_some() {
-            return Ok(None);
-        }
-        let input = with_probes(test.input.clone().with_calls(unrecorded));
-        let Ok(runs) = Runs::gather(subject, replayer, &input)? else { return Ok(None) };
-        let Some(Observed { mut input, mut expect, recording, .. }) =
-            runs.observed(subject, input, false)
-        else {
-            return Ok(None);
-        };
-        if let (Some(recording), Some(earlier)) = (recording, &test.input.bound) {
-            give_checks(recording.with_checks(&recording.like(earlier)), &mut input, &mut expect);
-        }
-        Ok(Some((input, expect)))
-    })
+    parallel_map_with(
+        &mut Replayer::one_for_each_core(&*subject.build)?,
+        tests,
+        |replayer, test| {
+            // Only the checks may change, so the driver must skip none of the other steps.
+            let without_checks =
+                |case: &TestCase| TestCase { is_unguarded: true, ..case.unrecorded() };
+            let unrecorded = test.input.bound.as_ref().map(without_checks);
+            if unrecorded.is_none() && subject.api.is_some() {
+                return Ok(None);
+            }
+            let input = with_probes(test.input.clone().with_calls(unrecorded));
+            let Ok(runs) = Runs::gather(subject, replayer, &input)? else { return Ok(None) };
+            let Some(Observed { mut input, mut expect, recording, .. }) =
+                runs.observed(subject, input, false)
+            else {
+                return Ok(None);
+            };
+            if let (Some(recording), Some(earlier)) = (recording, &test.input.bound) {
+                give_checks(
+                    recording.with_checks(&recording.like(earlier)),
+                    &mut input,
+                    &mut expect,
+                );
+            }
+            Ok(Some((input, expect)))
+        },
+    )
 }
 
 fn with_probes(input: StoredInput) -> StoredInput {
@@ -275,13 +284,15 @@ impl Runs {
             runs.outputs.push(seen.stdout);
         }
 
+        // The outputs of these runs are treated alike, so one run can differ in both ways.
+        let moved = subject.build.program_with_moved_lines()?;
         let mut resized = Vec::new();
         if subject.compares_strings {
-            for size in ORDER_SIZES {
-                resized.push(replayer.run_with_order_size(&subject.plain, input, size)?);
+            let programs = [&subject.plain, moved.as_ref().unwrap_or(&subject.plain)];
+            for (program, size) in programs.into_iter().zip(ORDER_SIZES) {
+                resized.push(replayer.run_with_order_size(program, input, size)?);
             }
-        }
-        if let Some(program) = subject.build.program_with_moved_lines()? {
+        } else if let Some(program) = moved {
             resized.push(replayer.run(&program, input, UNDISTURBED)?);
         }
         for seen in resized {

@@ -35,7 +35,7 @@ pub fn choose_and_replay(
 
         // The subject takes turns with the thread that supervises its system calls.
         let on_one_core = OnOneCore::enter();
-        let mut replayer = Replayer::new()?;
+        let mut replayer = Replayer::new(&*subject.build)?;
         let mut to_weaken = Vec::new();
         let mut to_remove = Vec::new();
         // Counts add up, so the public tests run first and are measured before the others join them.

@@ -100,7 +100,7 @@ pub fn from_failures(
         }
     }
 
-    let mut replayer = Replayer::new()?;
+    let mut replayer = Replayer::new(&*subject.build)?;
     if subject.api.is_some() {
         failures = with_first_errors(blame, sanitizer, &mut replayer, failures, &mut findings)?;
     }
@@ -148,7 +148,7 @@ pub fn add_calls(subject: &Subject, findings: &mut [Finding]) -> Result<()> {
     if !subject.tests_functions || subject.api.is_some() {
         return Ok(());
     }
-    let mut replayer = Replayer::new()?;
+    let mut replayer = Replayer::new(&*subject.build)?;
     for finding in findings {
         // Given an argument, the driver prints each call before it makes it, and so before the crash.
         let input = StoredInput { args: vec![Text(b"announce".into())], ..finding.input.clone() };

@@ -27,7 +27,7 @@ pub fn coverage_of<'a>(
     subject: &Subject,
     tests: impl IntoIterator<Item = &'a Test>,
 ) -> Result<(Coverage, Vec<Line>)> {
-    let mut replayer = Replayer::new()?;
+    let mut replayer = Replayer::new(&*subject.build)?;
     for test in tests {
         replayer.run(&subject.judge.program_to_measure(), &test.input, 0)?;
     }
@@ -39,7 +39,7 @@ pub fn goals_of_each<T: Borrow<Test> + Sync>(
     subject: &Subject,
     tests: &[T],
 ) -> Result<Vec<GoalSet>> {
-    goals_by(&*subject.judge, tests)
+    goals_by(subject, &*subject.judge, tests)
 }
 
 /// The vectors of each test. The list is empty unless MC/DC is measured.
@@ -48,14 +48,22 @@ pub fn vectors_of_each<T: Borrow<Test> + Sync>(
     tests: &[T],
 ) -> Result<Vec<GoalSet>> {
     let Some(mcdc) = &subject.mcdc else { return Ok(Vec::new()) };
-    Ok(goals_by(&*mcdc.judge, tests)?.iter().map(GoalSet::vectors).collect())
+    Ok(goals_by(subject, &*mcdc.judge, tests)?.iter().map(GoalSet::vectors).collect())
 }
 
-fn goals_by<T: Borrow<Test> + Sync>(judge: &dyn Judge, tests: &[T]) -> Result<Vec<GoalSet>> {
-    parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-        replayer.run(&judge.program_for_goals(), &test.borrow().input, 0)?;
-        judge.take_goals(replayer.counts_folder())
-    })
+fn goals_by<T: Borrow<Test> + Sync>(
+    subject: &Subject,
+    judge: &dyn Judge,
+    tests: &[T],
+) -> Result<Vec<GoalSet>> {
+    parallel_map_with(
+        &mut Replayer::one_for_each_core(&*subject.build)?,
+        tests,
+        |replayer, test| {
+            replayer.run(&judge.program_for_goals(), &test.borrow().input, 0)?;
+            judge.take_goals(replayer.counts_folder())
+        },
+    )
 }
 
 /// The coverage of the first test, then of the first two, and so on.

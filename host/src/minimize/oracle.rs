@@ -70,38 +70,55 @@ impl<F> WorkerOracle<'_, '_, F> {
         }
     }
 
-    /// `run` must have its counts. Only those tell paths apart here, because a run gets its
-    /// signature from the search's filter, which has been cleared.
-    fn is_steady_enough(&mut self, input: &Input, run: &Run) -> Result<bool> {
+    /// Only counts tell paths apart here, because a run gets its signature from the search's filter,
+    /// which has been cleared.
+    fn is_steady_enough(&mut self, input: &Input) -> Result<bool> {
         let output_hash = match self.steady {
             Steady::Nothing => return Ok(true),
             Steady::Path => false,
-            Steady::PathAndOutput if run.doubtful => return Ok(false),
             Steady::PathAndOutput => true,
         };
-        let request = Request { output_hash, ..Request::plain(self.limits) };
-        let disturbed =
-            self.run_one(input, Request { disturbed: true, counts: true, ..request })?;
-        if disturbed.end != run.end || disturbed.counts != run.counts {
-            return Ok(false);
-        }
-        Ok(!output_hash || self.run_one(input, request)?.output_hash == disturbed.output_hash)
+        let request = Request { output_hash, counts: true, ..Request::plain(self.limits) };
+        let calm = self.run_one(input, request)?;
+        let disturbed = self.run_one(input, Request { disturbed: true, ..request })?;
+        Ok((calm.end, calm.counts, calm.output_hash)
+            == (disturbed.end, disturbed.counts, disturbed.output_hash))
     }
 }
 
-impl<F: Fn(&Run) -> bool> Oracle for WorkerOracle<'_, '_, F> {
-    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+impl<F: Fn(&Run) -> bool> WorkerOracle<'_, '_, F> {
+    fn first(
+        &mut self,
+        candidates: &[Input],
+        checks_steadiness: bool,
+    ) -> Result<Option<(usize, Input)>> {
         let request = Request { counts: self.needs_counts, ..Request::plain(self.limits) };
         let runs = self.run(candidates, request)?;
         for (index, (input, run)) in candidates.iter().zip(&runs).enumerate() {
-            if (self.is_good)(run)
+            let is_too_doubtful = run.doubtful && matches!(self.steady, Steady::PathAndOutput);
+            if !is_too_doubtful
+                && (self.is_good)(run)
                 && self.keeps_kills(input)?
-                && self.is_steady_enough(input, run)?
+                && (!checks_steadiness || self.is_steady_enough(input)?)
             {
                 return Ok(Some((index, run.as_read(input))));
             }
         }
         Ok(None)
+    }
+}
+
+impl<F: Fn(&Run) -> bool> Oracle for WorkerOracle<'_, '_, F> {
+    fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+        self.first(candidates, true)
+    }
+
+    fn first_likely(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+        self.first(candidates, false)
+    }
+
+    fn passes_last_checks(&mut self, input: &Input) -> Result<bool> {
+        self.is_steady_enough(input)
     }
 
     fn reads(&mut self, input: &Input) -> Result<Vec<Read>> {

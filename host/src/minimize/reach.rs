@@ -49,10 +49,11 @@ impl Reached {
         if cover.is_empty() {
             return Ok(());
         }
-        let goals =
-            parallel_map_with(&mut Replayer::one_for_each_core()?, &cover, |replayer, entry| {
-                Ok(observe(subject, replayer, &entry.input.stored(), 0)?.1)
-            })?;
+        let goals = parallel_map_with(
+            &mut Replayer::one_for_each_core(&*subject.build)?,
+            &cover,
+            |replayer, entry| Ok(observe(subject, replayer, &entry.input.stored(), 0)?.1),
+        )?;
         for (entry, goals) in cover.iter().zip(goals) {
             self.add(&goals, entry.is_white_box);
         }

@@ -29,15 +29,19 @@ pub fn recheck(build: &dyn Build, tests: &mut [Test]) -> Result<Vec<Verdict>> {
     let program = build.plain_program();
     let misfits = bind_each(build, tests);
     let tests: Vec<_> = tests.iter().zip(misfits).collect();
-    parallel_map_with(&mut Replayer::one_for_each_core()?, &tests, |replayer, (test, misfit)| {
-        if misfit.as_ref().is_none_or(|misfit| misfit.can_run) {
-            let seen = replayer.run(&program, &test.input, 0)?;
-            if !seen.meets(&test.expect) {
-                return Ok(Verdict::Fails(Box::new(seen)));
+    parallel_map_with(
+        &mut Replayer::one_for_each_core(build)?,
+        &tests,
+        |replayer, (test, misfit)| {
+            if misfit.as_ref().is_none_or(|misfit| misfit.can_run) {
+                let seen = replayer.run(&program, &test.input, 0)?;
+                if !seen.meets(&test.expect) {
+                    return Ok(Verdict::Fails(Box::new(seen)));
+                }
             }
-        }
-        Ok(misfit.clone().map_or(Verdict::Passes, Verdict::Outdated))
-    })
+            Ok(misfit.clone().map_or(Verdict::Passes, Verdict::Outdated))
+        },
+    )
 }
 
 /// The tests that can run, by their `verdicts`.

@@ -23,7 +23,7 @@ pub fn notes(subject: &Subject, refused: &[FailingInput], lines: &[Line]) -> Res
             by_place.entry((subject.place_of_site(each.place), refusal)).or_insert(&each.input);
         }
     }
-    let mut replayer = Replayer::new()?;
+    let mut replayer = Replayer::new(&*subject.build)?;
     let mut notes = Vec::new();
     for ((place, refusal), input) in by_place {
         // A worker learns only that a call was refused. A fresh process tells what the call was.

@@ -75,7 +75,7 @@ struct Rescue<'a> {
 
 impl Rescue<'_> {
     fn run(&self, reached: &GoalSet, reserves: &[Input]) -> Result<Vec<Input>> {
-        let mut replayers = Replayer::one_for_each_core()?;
+        let mut replayers = Replayer::one_for_each_core(&*self.subject.build)?;
         let new_goals = parallel_map_with(&mut replayers, reserves, |replayer, input| {
             let mut goals = self.goals_of(replayer, input)?.unwrap_or_default();
             goals.difference_with(reached);

@@ -19,7 +19,7 @@ use crate::model::input::Input;
 use crate::model::run::{End, Limits};
 use crate::sys::process::parallel_map_with;
 
-/// A run that ends in a report takes a tenth of a second, so all findings share this many.
+/// All findings share this many runs.
 const SHRINKING_RUNS: usize = 120;
 
 pub struct Sanitizer<'a> {
@@ -73,7 +73,7 @@ impl<'a> Sanitizer<'a> {
 
     /// Examines inputs only for the findings that they may give.
     pub fn examine_all(&self, inputs: &[Input]) -> Result<()> {
-        let mut replayers = Replayer::one_for_each_core()?;
+        let mut replayers = Replayer::one_for_each_core(&*self.subject.build)?;
         parallel_map_with(&mut replayers, inputs, |replayer, input| self.examine(replayer, input))?;
         Ok(())
     }
@@ -124,7 +124,7 @@ impl<'a> Sanitizer<'a> {
             findings.dismiss(FindingKind::Sanitizer, place, excuse);
         }
 
-        let mut replayer = Replayer::new()?;
+        let mut replayer = Replayer::new(&*self.subject.build)?;
         let runs_for_each = SHRINKING_RUNS / smallest.len().max(2);
         for (place, (first_report, input)) in smallest {
             let is_good = |input: &Input| {
@@ -143,9 +143,7 @@ impl<'a> Sanitizer<'a> {
 
     fn run(&self, replayer: &mut Replayer, input: &Input) -> Result<Option<SanitizerReport>> {
         let Sanitizers::Built(program) = &self.sanitizers else { return Ok(None) };
-        // An error in a test that forges a state is no finding, wherever it lies.
-        let is_forged = input.calls.as_ref().is_some_and(|case| case.validity().is_forged());
-        let seen = replayer.run_sanitized(&program.path, &input.stored(), !is_forged)?;
+        let seen = replayer.run_sanitized(&program.path, &input.stored())?;
         let stderr = String::from_utf8_lossy(&seen.stderr);
         if program.clashes_with_register(&stderr) {
             self.has_register_clash.store(true, Ordering::Relaxed);

@@ -17,6 +17,7 @@ use super::shrink::{Customs, Oracle, conform, make_distinct, shrink};
 use crate::exec::Executor;
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
+use crate::frontend::flow::Requirement;
 use crate::model::goal::{GoalCounts, GoalSet};
 use crate::model::input::Input;
 use crate::model::run::{End, Limits, Run};
@@ -89,7 +90,7 @@ impl TestShrinker<'_, '_> {
         if let (Some(_), Some(checker)) = (&on_one_core, &mut self.kills) {
             checker.replace_workers();
         }
-        let mut replayer = Replayer::new()?;
+        let mut replayer = Replayer::new(&*self.subject.build)?;
 
         for test in &mut chosen {
             let allowance = work_left * weight(test) / weight_left;
@@ -207,14 +208,14 @@ impl TestShrinker<'_, '_> {
         replayer: &mut Replayer,
     ) -> Result<(Option<Candidate>, u64)> {
         let subject = self.subject;
-        let must_cover = must_keep.without_kills();
+        let must_cover = Requirement::new(&subject.flow, &must_keep.without_kills());
         let is_good = |run: &Run| {
             let ends_well = if subject.tests_functions {
                 run.end == End::Exit(0)
             } else {
                 run.end.can_be_a_test()
             };
-            ends_well && must_cover.is_subset(&subject.flow.solve(&run.counts))
+            ends_well && must_cover.is_met_by(&run.counts)
         };
         let steady = if test.doubtful { Steady::least_for(subject) } else { Steady::PathAndOutput };
         let mut oracle = WorkerOracle {

@@ -14,6 +14,7 @@ use super::shrink::shrink;
 use crate::exec::Executor;
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
+use crate::frontend::flow::Requirement;
 use crate::model::goal::GoalSet;
 use crate::model::run::{End, Limits, Run};
 use crate::sys::process::parallel_map_with;
@@ -35,7 +36,7 @@ pub fn remove(
     if !subject.tests_functions {
         return Ok(kept);
     }
-    let mut replayers = Replayer::one_for_each_core()?;
+    let mut replayers = Replayer::one_for_each_core(&*subject.build)?;
     let undefined = take_out_undefined(&mut kept, selection, sanitizer, &mut replayers)?;
     let reached = GoalSet::union_of(kept.iter().map(|test| &test.goals));
 
@@ -110,8 +111,8 @@ fn shrunk(
     needed: &GoalSet,
     allowance: u64,
 ) -> Result<Option<Candidate>> {
-    let is_good =
-        |run: &Run| run.end == End::Exit(0) && needed.is_subset(&subject.flow.solve(&run.counts));
+    let needed = Requirement::new(&subject.flow, needed);
+    let is_good = |run: &Run| run.end == End::Exit(0) && needed.is_met_by(&run.counts);
     let mut oracle = WorkerOracle {
         executor,
         limits,

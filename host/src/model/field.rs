@@ -7,7 +7,7 @@ use super::input::{Channel, Input, MAX_ARGUMENTS, MAX_TEXT};
 use super::value::{Number, Scalar};
 
 /// The place of a number in an input. A generator can change it without knowing how it is spelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
     /// The value at this index.
     Value(usize),

@@ -124,6 +124,14 @@ impl Piece {
     }
 }
 
+/// Where the lines of a text lie, each with its line feed if it has one.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    text.split_inclusive(|&byte| byte == b'\n').scan(0, |end, line| {
+        *end += line.len();
+        Some(*end - line.len()..*end)
+    })
+}
+
 /// The part of `range` that exists in a sequence of this length.
 fn within(range: Range<usize>, len: usize) -> Range<usize> {
     range.start.min(range.end).min(len)..range.end.min(len)
@@ -132,6 +140,20 @@ fn within(range: Range<usize>, len: usize) -> Range<usize> {
 impl Input {
     pub fn of_calls(case: TestCase) -> Self {
         Self { calls: Some(case), ..Self::default() }
+    }
+
+    /// A copy to which this many values can be added without moving the others.
+    pub fn with_spare_room(&self, more_values: usize) -> Self {
+        let mut values = Vec::with_capacity(self.values.len() + more_values);
+        values.extend_from_slice(&self.values);
+        Self {
+            values,
+            stdin: self.stdin.clone(),
+            arguments: self.arguments.clone(),
+            files: self.files.clone(),
+            variables: self.variables.clone(),
+            calls: self.calls.clone(),
+        }
     }
 
     /// What its calls find around them, such as files.
@@ -197,6 +219,11 @@ impl Input {
         if let (Channel::Buffer(leaf), Some(case)) = (channel, &mut self.calls) {
             case.drop_padding(leaf);
         }
+    }
+
+    /// The texts that a subject reads piece by piece.
+    pub fn streams(&self) -> impl Iterator<Item = Channel> + use<> {
+        [Channel::Stdin].into_iter().chain((0..self.files.len() as u8).map(Channel::File))
     }
 
     pub fn text_channels(&self) -> impl Iterator<Item = Channel> + use<> {
@@ -302,7 +329,8 @@ impl Input {
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = rustc_hash::FxHasher::default();
         for value in &self.values {
-            hasher.write_u64(scramble(value.bits()));
+            // The hasher carries a change only upwards, and reals differ mostly in their top bits.
+            hasher.write_u64(value.bits() ^ (value.bits() >> 32));
         }
         (self.values.len(), &self.stdin, &self.arguments, &self.files).hash(&mut hasher);
         Variable::hash_slice(&self.variables, &mut hasher);

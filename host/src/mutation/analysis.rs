@@ -49,7 +49,7 @@ pub fn analyse(
     }
 
     let undecided = Vec::from_iter(undecided);
-    let answers = one_by_one::judge(mutants, &undecided, tests, on_progress)?;
+    let answers = one_by_one::judge(&*subject.build, mutants, &undecided, tests, on_progress)?;
     for (&(mutant, ref question), mut answer) in undecided.iter().zip(answers) {
         answer.is_reached |= results[mutant].is_reached;
         if *question != Question::OutputAndPath {
@@ -66,10 +66,11 @@ pub fn analyse(
 
 /// A suite that fails on the unchanged program would seem to kill every mutant.
 fn refuse_failing_suite(subject: &Subject, tests: &[Test]) -> Result<()> {
-    let passes =
-        parallel_map_with(&mut Replayer::one_for_each_core()?, tests, |replayer, test| {
-            Ok(replayer.run(&subject.plain, &test.input, 0)?.meets(&test.expect))
-        })?;
+    let passes = parallel_map_with(
+        &mut Replayer::one_for_each_core(&*subject.build)?,
+        tests,
+        |replayer, test| Ok(replayer.run(&subject.plain, &test.input, 0)?.meets(&test.expect)),
+    )?;
     let Some(first) = passes.iter().position(|passes| !passes) else { return Ok(()) };
     Err(bad_input!(
         "the suite fails on the program as it is: {} of {} tests, first {}. See `covhound check`, \

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use super::result::{MutantResult, most_output};
 use super::runner::{Effect, most_decisions};
 use crate::exec::replay::{Observation, Replayer};
+use crate::frontend::Build;
 use crate::frontend::mutants::{Instrumentation, MutantSet};
 use crate::model::run::{End, Limit, Path};
 use crate::model::suite::Test;
@@ -27,6 +28,7 @@ pub enum Question {
 
 /// Returns a result for each of the `undecided` mutants.
 pub fn judge(
+    build: &dyn Build,
     mutants: &dyn MutantSet,
     undecided: &[(usize, Question)],
     tests: &[Test],
@@ -38,7 +40,7 @@ pub fn judge(
     let original = mutants
         .build_alone(None, Instrumentation::Path)?
         .context("cannot build the program with notes of its path")?;
-    let mut replayers = Replayer::one_for_each_core()?;
+    let mut replayers = Replayer::one_for_each_core(build)?;
     let original_paths = parallel_map_with(&mut replayers, tests, |replayer, test| {
         let (_, path) = replayer.run_for_path(&original.path, &test.input, u32::MAX)?;
         Ok(path)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::exec::fit::fit_stored;
@@ -72,7 +73,7 @@ struct History {
 pub fn find(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<NearMiss>>> {
     let mut executor = Executor::of(subject, 1)?;
     let request = Request { comparisons: true, ..Request::plain(Limits::FULL) };
-    let mut by_site = BTreeMap::new();
+    let mut by_site = FxHashMap::default();
     for test in tests {
         let input = fit_stored(&test.input, &mut executor)?;
         for comparison in executor.run_one(&input, &request)?.comparisons {
@@ -91,7 +92,7 @@ pub fn find(subject: &Subject, tests: &[Test]) -> Result<BTreeMap<Place, Vec<Nea
 
     let place_of = subject.build.sites(&subject.trace)?;
     let mut misses: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (site, History { went_both_ways, closest, .. }) in by_site {
+    for (site, History { went_both_ways, closest, .. }) in BTreeMap::from_iter(by_site) {
         if !went_both_ways
             && !closest.may_be_an_address()
             && let Some(place) = place_of(site)

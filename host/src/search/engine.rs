@@ -15,7 +15,7 @@ use super::corpus::Corpus;
 use super::evaluator::Evaluator;
 use super::failures::FailingInputs;
 use super::limits::{SearchLimits, Standing, Stop};
-use super::policy::{Backlogs, Policy, Progress, Situation};
+use super::policy::{Backlogs, Policy, Progress, Situation, SubjectKind};
 use super::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
 use super::record::{Episode, StatsTable, Status, Summary, TRACE_FORMAT};
 use super::strategies::calls;
@@ -239,8 +239,12 @@ impl<'a, 'f> Engine<'a, 'f> {
             episodes: self.episodes,
             work: self.totals.work,
             work_at_last_goal: self.work_at_last_goal,
-            has_every_goal: self.is_fully_covered() && self.goals_left().unwrap_or(0) == 0,
+            has_every_goal: self.has_every_goal(),
         })
+    }
+
+    fn has_every_goal(&self) -> bool {
+        self.is_fully_covered() && self.goals_left().unwrap_or(0) == 0
     }
 
     /// Whether every line and branch that tests are wanted for has been reached, and every such
@@ -378,6 +382,13 @@ impl<'a, 'f> Engine<'a, 'f> {
             coverage: self.totals.coverage,
             elapsed: episodes as f64 / self.search.limits.horizon() as f64,
             backlogs: self.backlogs,
+            kind: match self.search.subject {
+                Subject { api: Some(_), .. } => SubjectKind::Library,
+                Subject { channels, .. } if channels.values => SubjectKind::ReadsValues,
+                _ => SubjectKind::ReadsText,
+            },
+            open_decisions: self.search.evaluator.corpus.open_decision_count(),
+            has_every_goal: self.has_every_goal(),
         }
     }
 

@@ -27,10 +27,12 @@ use crate::model::suite::StoredInput;
 pub const FEWEST_TO_SHARE: usize = 32;
 const REMEMBERED_INPUTS: usize = 1 << 18;
 /// The work that it takes to make an input, whether or not it is then run.
-const PROPOSAL_WORK: u64 = 700;
+const PROPOSAL_WORK: u64 = 400;
 const STEPPING_STONES_PER_BATCH: usize = 4;
-/// The most work between two checks for state that outlives an input.
-const LONGEST_CHECK_INTERVAL: u64 = 200_000_000;
+/// A check for state that outlives an input costs a new worker, so the first comes after this much
+/// work. The intervals then grow, up to the second figure.
+const FIRST_CHECK: u64 = 20_000_000;
+const LONGEST_CHECK_INTERVAL: u64 = 1_000_000_000;
 /// One part in this many of the work may go to retrying inputs under the full limits.
 const RETRY_SHARE: u64 = 20;
 
@@ -109,7 +111,7 @@ impl<'a> Evaluator<'a> {
             differential: None,
             arc_lengths: flow.lengths(),
             tried: vec![0; REMEMBERED_INPUTS],
-            work_at_next_isolation_check: 0,
+            work_at_next_isolation_check: FIRST_CHECK,
             leaks: 0,
             work_before_retries: subject.work_before_retries,
             work_spent_on_retries: 0,
@@ -156,6 +158,20 @@ impl<'a> Evaluator<'a> {
     pub fn trace(&mut self, inputs: &mut [Input]) -> Step<Vec<Run>> {
         inputs.iter_mut().for_each(Input::make_runnable);
         self.execute_all(inputs, &Request { comparisons: true, ..Request::plain(self.limits) })
+    }
+
+    /// Like [`Self::trace`], but with every visit to one site, and perhaps with no other.
+    pub fn watch(&mut self, inputs: &mut [Input], site: u32) -> Step<Vec<Run>> {
+        self.count_proposals(inputs);
+        let plain = Request::plain(self.limits);
+        self.execute_all(inputs, &Request { comparisons: true, watched_site: Some(site), ..plain })
+    }
+
+    /// An input as an entry that strategies can edit, though it does not join the corpus.
+    pub fn as_entry(&mut self, input: &Input) -> Step<CorpusEntry> {
+        let request = Request { reads: true, ..Request::plain(self.limits) };
+        let run = self.execute_all(std::slice::from_ref(input), &request)?.remove(0);
+        Ok(CorpusEntry::of(run.as_read(input), &run))
     }
 
     /// Returns a hash of each input's counts, which tells different paths apart. Nothing joins the
@@ -365,28 +381,35 @@ impl<'a> Evaluator<'a> {
         Ok(true)
     }
 
-    /// Replaces a test of a C library by a shorter one that reaches its new goals, if there is one.
+    /// Replaces a discovery by a shorter input that reaches its new goals, if there is one.
     fn trim(&mut self, discovery: &mut Discovery, limits: Limits) -> Step {
-        if discovery.goals.is_none() || discovery.input.calls.is_none() {
+        if discovery.goals.is_none() {
             return Ok(());
         }
         let as_read = discovery.run.as_read(&discovery.input);
-        let Some(case) = &as_read.calls else { return Ok(()) };
+        let has_lines = !self.subject.tests_functions;
         let request = Request { counts: true, ..Request::plain(limits) };
-        trimming::trim(case, |candidate| {
-            let input = Input { calls: Some(candidate), ..as_read.clone() };
+        let mut accept = |input: Input| {
             let run = self.execute_all(std::slice::from_ref(&input), &request)?.remove(0);
             let goals = self.flow.solve(&run.counts);
             let is_as_good = run.end == discovery.run.end && run.doubtful <= discovery.run.doubtful;
             if !is_as_good || !discovery.new_goals.is_subset(&goals) {
                 return Ok(None);
             }
-            let trimmed = run.as_read(&input).calls;
+            let trimmed = run.as_read(&input);
             discovery.input = Cow::Owned(input);
             discovery.run = Cow::Owned(run);
             discovery.goals = Some(goals);
-            Ok(trimmed)
-        })
+            Ok(Some(trimmed))
+        };
+        match &as_read.calls {
+            Some(case) => trimming::trim_calls(case, |candidate| {
+                let accepted = accept(Input { calls: Some(candidate), ..as_read.clone() })?;
+                Ok(accepted.and_then(|input| input.calls))
+            }),
+            None if has_lines => trimming::trim_lines(as_read, trimming::MOST_TRIES, accept),
+            None => Ok(()),
+        }
     }
 
     fn admit(

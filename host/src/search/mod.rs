@@ -12,7 +12,7 @@
 //!   - [`prompter`]: asks a language model.
 //!   - [`hunt`]: looks for inputs that kill mutants.
 //! - [`evaluator`]: runs the proposed inputs, and hands what is new to the next four.
-//! - [`trimming`]: cuts a new test of a C library down before it is kept.
+//! - [`trimming`]: cuts a new input down before it is kept.
 //! - [`corpus`]: the inputs worth keeping.
 //! - [`failures`]: the inputs that crashed or hung.
 //! - [`differential`]: the inputs on which a second program behaves differently.
@@ -30,9 +30,9 @@ pub mod proposer;
 mod record;
 mod resumed;
 pub mod strategies;
+mod trimming;
 
 pub use self::engine::{Search, SearchOutcome};
 pub use self::limits::{SearchLimits, Stop};
 pub use self::record::{Status, StrategyStats, Summary, TRACE_FILE_NAME, TRACE_FORMAT};
 pub use self::resumed::Resumed;
-mod trimming;

@@ -1,14 +1,16 @@
-//! Cuts a new test of a C library down before it joins the corpus.
+//! Cuts a new input down before it joins the corpus.
 //!
-//! Each edit adds to the test that it starts from. Untrimmed, tests would soon have hundreds of
-//! calls, of which an edit would seldom hit the one that matters, and each would be slow to run.
+//! Each edit adds to the input that it starts from. Untrimmed, inputs would soon have hundreds of
+//! calls or lines, of which an edit would seldom hit the one that matters, and each would be slow to
+//! run.
 
 use crate::exec::budget::Step;
 use crate::model::calls::{self, TestCase};
+use crate::model::input::{Input, lines};
 use crate::model::value::Number;
 
 /// A test is made shorter with at most this many runs.
-const MOST_TRIES: usize = 32;
+pub const MOST_TRIES: usize = 32;
 const MOST_TRIES_FOR_NUMBERS: usize = 10;
 /// With no more steps and bytes than these, a test or a buffer is short enough as it is.
 const FEW_ACTIONS: usize = 4;
@@ -16,12 +18,36 @@ const FEW_BYTES: usize = 48;
 
 /// Offers shorter and shorter candidates. `accept` runs each, and if it still does its job, keeps it
 /// and returns the steps that took effect.
-pub fn trim(case: &TestCase, accept: impl FnMut(TestCase) -> Step<Option<TestCase>>) -> Step {
+pub fn trim_calls(case: &TestCase, accept: impl FnMut(TestCase) -> Step<Option<TestCase>>) -> Step {
     let mut trimmer = Trimmer { best: case.clone(), accept, tries_left: MOST_TRIES };
     trimmer.halve_buffers()?;
     trimmer.drop_actions()?;
     trimmer.tries_left = MOST_TRIES_FOR_NUMBERS;
     trimmer.clear_arguments()
+}
+
+/// Drops runs of lines from stdin and from each file, long runs first. `accept` is as for
+/// [`trim_calls`].
+pub fn trim_lines(
+    mut best: Input,
+    mut tries_left: usize,
+    mut accept: impl FnMut(Input) -> Step<Option<Input>>,
+) -> Step {
+    for channel in best.streams() {
+        let mut run_len = lines(best.text(channel)).count() / 2;
+        while run_len > 0 && tries_left > 0 {
+            let all: Vec<_> = lines(best.text(channel)).collect();
+            // Going backwards, a deletion does not move the lines that are still to be tried.
+            for run in all.rchunks(run_len).take(tries_left) {
+                tries_left -= 1;
+                let mut candidate = best.clone();
+                candidate.remove(channel, run[0].start..run[run.len() - 1].end);
+                best = accept(candidate)?.unwrap_or(best);
+            }
+            run_len = (run_len / 2).min(lines(best.text(channel)).count().div_ceil(2));
+        }
+    }
+    Ok(())
 }
 
 struct Trimmer<F> {

@@ -1,5 +1,6 @@
 //! The lowest layer: processes, confinement, files and text.
 //!
+//! - [`cache`]: files that are kept between runs.
 //! - [`confine`]: the sandbox that keeps a subject from changing anything outside its folder.
 //! - [`error`]: the failures that have an exit code of their own.
 //! - [`git`]: a file as it was in some commit.
@@ -13,6 +14,7 @@
 //! - [`text`]: byte-order marks, and escaping bytes for JSON, a terminal or C.
 //! - [`tool`]: running a build tool, such as the compiler.
 
+pub mod cache;
 pub mod confine;
 pub mod error;
 pub mod git;

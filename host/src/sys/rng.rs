@@ -12,6 +12,19 @@ const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Keeps the seed 0 from giving the state 0.
 const SEED_SALT: u64 = u64::from_be_bytes(*b"covhound");
 
+/// Turns the top bits of a draw into a uniform number below `limit`.
+#[inline]
+fn scale(bits: u64, limit: usize) -> usize {
+    ((u128::from(bits) * limit as u128) >> 64) as usize
+}
+
+/// The lowest 16 bits of a draw choose the width of the number, and the top ones the number.
+#[inline]
+fn small_from(bits: u64, limit: usize) -> usize {
+    let width = 1 + scale(bits << 48, (usize::BITS - limit.leading_zeros()) as usize);
+    scale(bits, limit.min(1 << width))
+}
+
 #[derive(Clone)]
 pub struct Rng(u64);
 
@@ -32,20 +45,25 @@ impl Rng {
 
     /// A uniform number below `limit`, or 0 if that is 0.
     pub fn below(&mut self, limit: usize) -> usize {
-        ((u128::from(self.bits()) * limit as u128) >> 64) as usize
+        scale(self.bits(), limit)
     }
 
     /// A number below `limit` that tends to be small. Its width in bits is drawn first, so every
     /// order of magnitude gets its turn.
+    #[inline]
     pub fn small(&mut self, limit: usize) -> usize {
-        let bits = 1 + self.below((usize::BITS - limit.leading_zeros()) as usize);
-        self.below(limit.min(1 << bits))
+        small_from(self.bits(), limit)
     }
 
     /// A number below `limit`, and half of the time close to it. As an index, it favours the items
     /// that were added last.
+    #[inline]
     pub fn late(&mut self, limit: usize) -> usize {
-        if self.one_in(2) { self.below(limit) } else { limit.saturating_sub(1 + self.small(limit)) }
+        // Both are worked out and one is selected, since a random branch would cost more than that.
+        let bits = self.bits();
+        let anywhere = scale(bits, limit);
+        let near_the_end = limit.saturating_sub(1 + small_from(bits, limit));
+        std::hint::select_unpredictable(bits & 1 == 0, anywhere, near_the_end)
     }
 
     pub fn one_in(&mut self, chances: usize) -> bool {

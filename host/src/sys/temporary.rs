@@ -10,6 +10,10 @@ use tempfile::TempDir;
 /// size limit. With less, a write could fail during the search and succeed in the exported test.
 const SCRATCH_ROOM: u64 = 48 << 20;
 
+/// The name of a folder for building starts with this, and ends in so many random letters.
+pub const BUILD_PREFIX: &str = "covhound-build-";
+pub const RANDOM_LETTERS: usize = 6;
+
 /// The temporary folder is full. This replaces the message of whatever failed for that reason.
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -33,22 +37,24 @@ impl NoRoom {
 }
 
 fn folder_in(parent: &Path, prefix: &str) -> Result<TempDir> {
-    tempfile::Builder::new().prefix(prefix).tempdir_in(parent).map_err(|error| {
-        if NoRoom::matches_io_error(&error) {
-            return NoRoom.into();
-        }
-        anyhow!(
-            "cannot write in the temporary folder {}: {}. Set TMPDIR to a writable folder",
-            parent.display(),
-            error.kind()
-        )
-    })
+    tempfile::Builder::new().prefix(prefix).rand_bytes(RANDOM_LETTERS).tempdir_in(parent).map_err(
+        |error| {
+            if NoRoom::matches_io_error(&error) {
+                return NoRoom.into();
+            }
+            anyhow!(
+                "cannot write in the temporary folder {}: {}. Set TMPDIR to a writable folder",
+                parent.display(),
+                error.kind()
+            )
+        },
+    )
 }
 
 /// A folder for programs that are built and then run.
 pub fn build_folder() -> Result<TempDir> {
     let parent = std::env::temp_dir();
-    let folder = folder_in(&parent, "covhound-build-")?;
+    let folder = folder_in(&parent, BUILD_PREFIX)?;
     if statvfs(folder.path())?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
         bail!(
             "the temporary folder {} is mounted noexec, so nothing that is built there can run. \
@@ -57,6 +63,11 @@ pub fn build_folder() -> Result<TempDir> {
         );
     }
     Ok(folder)
+}
+
+/// A folder for one compilation, inside the folder of a build.
+pub fn build_subfolder(parent: &Path) -> Result<TempDir> {
+    folder_in(parent, BUILD_PREFIX)
 }
 
 /// A folder for a subject to run in. It is in memory where possible, since inputs with files run

@@ -66,3 +66,68 @@ fn reduce_drops_an_unreachable_function_and_keeps_what_is_called_without_a_name(
     assert!(!reduced.contains("unused") && !reduced.contains("//"), "{reduced}");
     assert!(reduced.contains("~Farewell()") && reduced.contains("template <typename T> T twice"));
 }
+
+fn forks(report: &Value) -> bool {
+    report["forked_because"].is_string()
+}
+
+#[test]
+fn inputs_share_a_process_and_leave_nothing_in_the_library() {
+    if !has_compiler("C++ in one process") {
+        return;
+    }
+    for cc in crate::compilers("C++ in one process") {
+        let project = Project::with(&["tests/fixtures/subjects/stateful.cpp"]);
+        if project.shell(&format!("echo | {cc} -E -x c++ -")).code != Some(0) {
+            skip(&format!("C++ in one process with {cc}"), "it has no C++ compiler");
+            continue;
+        }
+        let options = format!("--goal branches --execs 20000 --cc {cc}");
+        let results = project.generate(&format!("stateful.cpp {options}"));
+        assert!(!forks(&results.report), "{}", results.report["forked_because"]);
+        assert_eq!(results.findings(), []);
+        assert!(results.printing("ff formatted").is_some());
+        assert_eq!(results.printing("left from a handler").unwrap()["expect"]["exit"], 3);
+    }
+}
+
+#[test]
+fn a_program_with_its_own_allocator_shares_a_process_and_one_with_threads_does_not() {
+    if !has_compiler("the isolation of C++") {
+        return;
+    }
+    let project = Project::with(&[]);
+    let main = "#include <iostream>\n#include <string>\nint main() {\n  std::string word;\n  \
+                std::getline(std::cin, word);\n  if (word == \"more than fits in a short string\") act();\n}\n";
+    let allocator = "#include <cstdio>\nalignas(16) static char pool[1 << 20];\nstatic unsigned long used;\n\
+                     void *operator new(unsigned long size) { used += (size + 15) & -16; return pool + used - ((size + 15) & -16); }\n\
+                     void operator delete(void *) noexcept {}\nstatic void act() { std::puts(\"acted\"); }\n";
+    let threads = "#include <cstdio>\n#include <thread>\n\
+                   static void act() { std::thread([] { std::puts(\"acted\"); }).join(); }\n";
+    for (name, start, should_fork) in
+        [("own.cpp", allocator, false), ("threads.cpp", threads, true)]
+    {
+        project.write(name, [start, main].concat());
+        let results = project.generate(&format!("{name} --goal branches --execs 1500 --fresh"));
+        assert!(results.printing("acted").is_some() && results.findings().is_empty(), "{name}");
+        assert_eq!(forks(&results.report), should_fork, "{}", results.report["forked_because"]);
+    }
+}
+
+#[test]
+fn the_files_that_streams_open_are_supplied_and_checked() {
+    if !has_compiler("file streams") {
+        return;
+    }
+    let (project, results) = generate("file_streams.cpp", "--goal branches --execs 40000");
+    results.assert_full_coverage();
+    assert_eq!(results.printing("opened").unwrap()["files"]["key.bin"], "sesame");
+    let logs = |test: &Value| test["expect"]["files"]["log.txt"] == "colours are on\n";
+    assert!(results.tests().iter().any(logs));
+
+    let said = project.run("export out --format c --out tests.c").success().stdout;
+    let command = said.lines().last().unwrap();
+    project.shell(command).success();
+    project.write("file_streams.cpp", project.read("file_streams.cpp").replace("4071", "4070"));
+    assert_ne!(project.shell(command).code, Some(0));
+}

@@ -17,7 +17,7 @@ from .streams import LoggedSupply
 from .subject import Subject
 from .world import set_environment
 
-LAYOUT, COMMAND, INPUT = struct.Struct("=48x4I"), struct.Struct("=4I4Q"), struct.Struct("=3I2H4I")
+LAYOUT, COMMAND, INPUT = struct.Struct("=48x4I"), struct.Struct("=4I4Q8x"), struct.Struct("=3I2H4I")
 RESULTS, RECORD, WORD = struct.Struct("=2I8x"), struct.Struct("=3BxI2Q12I"), struct.Struct("=I")
 WANT_COUNTERS, WANT_READS, WANT_COMPARISONS, DISTURB, WANT_OUTPUT, FORK = 1, 2, 4, 8, 16, 32
 ALL_COUNTERS = 4

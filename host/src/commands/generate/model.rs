@@ -213,7 +213,7 @@ impl<'a> ModelSetup<'a> {
             }
         }
         parallel_map_with(
-            &mut Replayer::one_for_each_core()?,
+            &mut Replayer::one_for_each_core(&*subject.build)?,
             &predicted,
             |replayer, (input, end, prediction)| {
                 if !end.can_be_a_test() {

@@ -3,7 +3,7 @@
 //! The subject shares its process with the writer of these bytes, and may have overwritten any of
 //! them. So no size or offset is trusted, and no content makes the decoder panic.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
@@ -213,8 +213,13 @@ impl Decoder {
     pub fn decode(&mut self, records: &mut &[u8]) -> Option<Run> {
         let (fixed, logs) = records.split_first_chunk()?;
         let record = Record::decode(fixed)?;
+        // Most runs have no logs but the kinds of their values, and nothing needs those.
+        if !record.needs_types() && record.reached == 0 && record.stdin_used != u32::MAX {
+            *records = records.get((record.size as usize).max(RECORD_SIZE)..)?;
+            return Some(record.to_run());
+        }
         let mut reader = Reader(logs);
-        let counts = reader.entries(record.counts, COUNT_SIZE)?;
+        let (counts, _) = reader.take(record.counts as usize * COUNT_SIZE)?.as_chunks();
         let reads = reader.entries(record.reads, READ_SIZE)?;
         let (comparisons, _) =
             reader.take(record.comparisons as usize * COMPARISON_SIZE)?.as_chunks();
@@ -226,14 +231,14 @@ impl Decoder {
         if record.needs_types() && record.has(HAS_OUTCOMES) {
             run.outcomes = Some(kinds.iter().copied().map(decode_outcome).collect());
         } else if record.needs_types() {
-            run.types = Some(kinds.iter().map(|&kind| decode_kind(kind)).collect());
+            let types = &*TYPES;
+            run.types = Some(kinds.iter().map(|&kind| types[usize::from(kind)]).collect());
         }
         if record.has(HAS_OUTCOMES) && (record.has(ALL_COUNTERS) || !reached.is_empty()) {
             run.result_classes = kinds.iter().copied().map(decode_result_class).collect();
         }
         run.slots_reached = reached.into();
-        run.counts.reserve(counts.len());
-        run.counts.extend(counts.filter_map(|mut count| count.u32().zip(count.u32())));
+        run.counts = counts.iter().map(decode_count).collect();
         run.reads.reserve(reads.len());
         for read in reads {
             match event_in(Reader(read.0), notes) {
@@ -289,6 +294,11 @@ impl Decoder {
     }
 }
 
+/// Decodes a `struct count`.
+fn decode_count(&[a, b, c, d, e, f, g, h]: &[u8; COUNT_SIZE]) -> (u32, u32) {
+    (u32::from_ne_bytes([a, b, c, d]), u32::from_ne_bytes([e, f, g, h]))
+}
+
 /// The event in a `struct read`, if it holds one.
 fn event_in(mut reader: Reader, notes: &[u8]) -> Option<Event> {
     let _state = reader.u64()?;
@@ -336,6 +346,10 @@ fn decode_sides(left: u64, right: u64, notes: &[u8]) -> Arc<[Vec<u8>; 2]> {
         notes.get(offset..offset + size).unwrap_or_default().to_vec()
     }))
 }
+
+/// What [`decode_kind`] gives for each byte. Every run that aborts has its types decoded.
+static TYPES: LazyLock<[(Scalar, Part); 256]> =
+    LazyLock::new(|| std::array::from_fn(|kind| decode_kind(kind as u8)));
 
 /// The type that a value was read as. From the top down, the byte has two bits for the part, two
 /// for the class of the type, and four for its size.

@@ -120,7 +120,8 @@ pub fn encode_inputs(
         let start = bytes.len().next_multiple_of(INPUT_ALIGNMENT);
         bytes.resize(start, 0);
         set_word(bytes, WORD * index, inputs_at + start);
-        put_input(bytes, &inputs[slot.input], &programs[slot.input], slot);
+        let program = programs.get(slot.input).map_or(&[][..], |program| program);
+        put_input(bytes, &inputs[slot.input], program, slot);
     }
 }
 
@@ -135,7 +136,10 @@ fn put_input(bytes: &mut Vec<u8>, input: &Input, program: &[u8], slot: &Slot) {
     put_words(bytes, [slot.switch.mutant as usize, slot.switch.most_decisions as usize]);
 
     let body_at = bytes.len();
-    bytes.extend(input.values.iter().flat_map(|value| value.bits().to_ne_bytes()));
+    bytes.resize(body_at + size_of::<u64>() * input.values.len(), 0);
+    for (room, value) in bytes[body_at..].as_chunks_mut().0.iter_mut().zip(&input.values) {
+        *room = value.bits().to_ne_bytes();
+    }
     bytes.extend(input.values.iter().map(|value| u8::from(value.scalar.is_real())));
     put_blob(bytes, &input.stdin);
     for argument in &input.arguments {
@@ -183,5 +187,6 @@ pub fn encode_command(
     for limit in [limits.steps, limits.heap, limits.output, limits.reads_past_end] {
         bytes.extend(limit.to_ne_bytes());
     }
+    bytes.extend(u64::from(request.watched_site.unwrap_or(0)).to_ne_bytes());
     bytes
 }

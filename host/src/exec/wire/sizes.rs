@@ -4,7 +4,7 @@ use crate::model::input::MAX_VALUES;
 
 pub const LAYOUT_SIZE: usize = 64;
 pub const SPAN_SIZE: usize = 16;
-pub const COMMAND_SIZE: usize = 48;
+pub const COMMAND_SIZE: usize = 56;
 pub const RESULTS_HEADER_SIZE: usize = 16;
 pub const RECORD_SIZE: usize = 72;
 pub const COUNT_SIZE: usize = 8;

@@ -10,7 +10,6 @@ use anyhow::Result;
 use super::compiler::{Compiler, WORKER_FLAGS};
 use super::conventions::Conventions;
 use super::decisions::{Probed, without_epilogue};
-use super::documents;
 use super::dwarf::Declarations;
 use super::folder::ProgramKind;
 use super::header_copies::HeaderText;
@@ -22,13 +21,13 @@ use super::runtime_objects::RuntimeObjects;
 use super::sources::Source;
 use super::symbols::Symbols;
 use super::syntax::Hints;
+use super::{documents, outline};
 use crate::frontend::mutants::Program;
-use crate::model::document::words;
+use crate::model::document::{Document, words};
 use crate::model::language::Language;
 use crate::sys::error::{bad_input, unless_bad_input};
 use crate::sys::process::parallel_map;
 use crate::sys::text::with_line_feeds;
-use crate::sys::tool::run_tool;
 
 /// Sources whose plain program has been built. Only [`CBuild::make`] creates one.
 pub struct CBuild {
@@ -42,6 +41,7 @@ pub struct CBuild {
     /// `bench` searches one build many times, and should compile this only once.
     sanitized: OnceLock<Option<PathBuf>>,
     moved: OnceLock<Option<Program>>,
+    texts: OnceLock<Vec<(String, Vec<u8>)>>,
 }
 
 /// What the sources and their plain objects show.
@@ -62,6 +62,7 @@ impl CBuild {
         let inspection = inspect(&compiler, library.is_some())?;
         let conventions = &inspection.conventions;
         runtime.compile_conventions(conventions)?;
+        runtime.build_launcher()?;
         // The plain program goes first, because its errors are those of the user's own build.
         link(runtime, conventions, ProgramKind::Plain)?;
         parallel_map(others, |&kind| link(runtime, conventions, kind))?;
@@ -73,11 +74,26 @@ impl CBuild {
             probed,
             sanitized: OnceLock::new(),
             moved: OnceLock::new(),
+            texts: OnceLock::new(),
         })
     }
 
     pub fn runtime(&self) -> RuntimeObjects<'_> {
         RuntimeObjects { compiler: &self.compiler, is_library: self.library.is_some() }
+    }
+
+    /// The name and the text of each source, and then of the project's headers that they include.
+    fn texts(&self) -> Result<&[(String, Vec<u8>)]> {
+        if let Some(texts) = self.texts.get() {
+            return Ok(texts);
+        }
+        let texts = documents::texts(&self.compiler)?;
+        Ok(self.texts.get_or_init(|| texts))
+    }
+
+    /// The sources come first, in their order.
+    pub fn documents(&self) -> Result<Vec<Document>> {
+        Ok(self.texts()?.iter().map(|(name, text)| outline::document(name, text)).collect())
     }
 
     /// The sources without a library's support files.
@@ -133,14 +149,18 @@ impl CBuild {
     pub fn with_moved_lines(&self) -> Result<Option<PathBuf>> {
         const BLANK_LINES: &[u8] = b"\n\n\n\n\n\n\n";
         if self.moved.get().is_none() {
-            let texts = documents::texts(&self.compiler)?;
+            let texts = self.texts()?;
             let mut program = None;
             if texts.iter().any(|(_, text)| words(text).any(|word| word == "__LINE__")) {
                 let sources = self.compiler.sources.iter();
                 let moved =
                     sources.map(|source| [BLANK_LINES, &with_line_feeds(&source.text)].concat());
-                program =
-                    unless_bad_input(self.build_mutated(moved.collect(), &[], ProgramKind::Plain))?;
+                program = unless_bad_input(self.build_mutated(
+                    moved.collect(),
+                    &[],
+                    ProgramKind::Plain,
+                    Reuse::Likely,
+                ))?;
             }
             self.moved.get_or_init(|| program);
         }
@@ -161,6 +181,7 @@ impl CBuild {
         texts: Vec<Vec<u8>>,
         headers: &[HeaderText],
         kind: ProgramKind,
+        reuse: Reuse,
     ) -> Result<Program> {
         let mut compiler = self.with_texts(texts)?.compiler;
         compiler.change_headers(headers)?;
@@ -169,7 +190,7 @@ impl CBuild {
         runtime.compile_missing(kind)?;
         // The callers already keep every core busy with one program each.
         for unit in 0..compiler.sources.len() {
-            compile_unit(runtime, kind, unit)?;
+            compile_unit(runtime, kind, unit, reuse)?;
         }
         link(runtime, &self.inspection.conventions, kind)?;
         Ok(Program {
@@ -201,7 +222,7 @@ fn compile_objects(runtime: RuntimeObjects, kinds: &[ProgramKind]) -> Result<()>
     }
     parallel_map(&jobs, |job| match *job {
         Job::Runtime { file, for_worker } => runtime.compile(file, for_worker),
-        Job::Source { kind, unit } => compile_unit(runtime, kind, unit),
+        Job::Source { kind, unit } => compile_unit(runtime, kind, unit, Reuse::Likely),
     })?;
     Ok(())
 }
@@ -210,18 +231,35 @@ fn instrumentation_flags(kind: ProgramKind) -> &'static [&'static str] {
     match kind {
         ProgramKind::Trace => &["-fprofile-arcs", "-g1", "-fsanitize-coverage=trace-cmp,trace-pc"],
         ProgramKind::Search => {
-            &["--coverage", "-g", "-fsanitize=bounds", "-fsanitize-recover=bounds"]
+            &["--coverage", "-g1", "-fsanitize=bounds", "-fsanitize-recover=bounds"]
         }
         ProgramKind::Coverage | ProgramKind::Vectors => &["--coverage"],
         ProgramKind::Plain => &["-g"],
         ProgramKind::PathLogging => &["-g0"],
-        ProgramKind::Sanitized => {
-            &["-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-        }
+        // Checks by calls take less time to compile than inline ones, and few tests run for long.
+        ProgramKind::Sanitized => &[
+            "-g1",
+            "-fsanitize=address,undefined,float-cast-overflow",
+            "-fno-sanitize-recover=all",
+            "--param=asan-instrumentation-with-call-threshold=0",
+        ],
     }
 }
 
-fn compile_unit(runtime: RuntimeObjects, kind: ProgramKind, unit: usize) -> Result<()> {
+/// Whether a later run is likely to want the same object again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reuse {
+    Likely,
+    /// It is one of thousands, such as the build of a single mutant, and would flood the cache.
+    Unlikely,
+}
+
+fn compile_unit(
+    runtime: RuntimeObjects,
+    kind: ProgramKind,
+    unit: usize,
+    reuse: Reuse,
+) -> Result<()> {
     let compiler = runtime.compiler;
     let source = &compiler.sources[unit];
     if kind.is_worker() && source.has_spins && compile_without_spins(runtime, kind, unit)? {
@@ -231,8 +269,12 @@ fn compile_unit(runtime: RuntimeObjects, kind: ProgramKind, unit: usize) -> Resu
         Some(path) => compiler.command_for_preprocessed(source, path),
         None => compiler.command_for(source),
     };
-    compiler.compile(&mut with_output(with_kind(command, runtime, kind), compiler, kind, unit))?;
-    Ok(())
+    let (mut command, outputs) =
+        with_output(with_kind(command, runtime, kind), compiler, kind, unit);
+    match reuse {
+        Reuse::Likely => compiler.compile_cached(&mut command, &outputs),
+        Reuse::Unlikely => compiler.compile(&mut command).map(drop),
+    }
 }
 
 /// The file with probes for MC/DC, if a kind of program is built from that.
@@ -252,17 +294,22 @@ fn compile_without_spins(runtime: RuntimeObjects, kind: ProgramKind, unit: usize
     let path = compiler.folder.object(kind, unit).with_extension("i");
     std::fs::write(&path, code)?;
     let command = with_kind(compiler.command_for_preprocessed(source, &path), runtime, kind);
-    Ok(run_tool(&mut with_output(command, compiler, kind, unit))?.succeeded())
+    let (mut command, outputs) = with_output(command, compiler, kind, unit);
+    Ok(compiler.try_cached(&mut command, &outputs)?.succeeded())
 }
 
+/// Makes a command write the object of a source. It also returns the files that it then writes.
 fn with_output(
     mut command: Command,
     compiler: &Compiler,
     kind: ProgramKind,
     unit: usize,
-) -> Command {
-    command.arg("-c").arg("-o").arg(compiler.folder.object(kind, unit));
-    command
+) -> (Command, Vec<PathBuf>) {
+    let object = compiler.folder.object(kind, unit);
+    command.arg("-c").arg("-o").arg(&object);
+    let has_graph = instrumentation_flags(kind).contains(&"--coverage");
+    let graph = has_graph.then(|| object.with_extension("gcno"));
+    (command, [object].into_iter().chain(graph).collect())
 }
 
 /// Adds to a command what makes it compile a source for one kind of program.

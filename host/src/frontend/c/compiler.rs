@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use tempfile::TempDir;
 
+use super::compile_cache::{self, Origin};
 use super::folder::BuildFolder;
 use super::header_copies::{HeaderText, Mirror};
 use super::sources::{self, Source};
@@ -15,7 +16,8 @@ use crate::frontend::diagnostics;
 use crate::model::coverage::Place;
 use crate::model::language::Language;
 use crate::sys::error::bad_input;
-use crate::sys::process::parallel_map;
+use crate::sys::process::{Finished, parallel_map};
+use crate::sys::temporary;
 use crate::sys::text::visible_lines;
 use crate::sys::tool::run_tool;
 
@@ -217,7 +219,7 @@ impl Compiler {
         headers: &[HeaderText],
     ) -> Result<TextCommand> {
         let original = &self.sources[unit];
-        let folder = TempDir::new_in(self.folder.root())?;
+        let folder = temporary::build_subfolder(self.folder.root())?;
         let path = folder.path().join(original.path.file_name().unwrap_or_default());
         std::fs::write(&path, text)?;
         let derived_name = Some(path.to_string_lossy().into_owned());
@@ -233,7 +235,10 @@ impl Compiler {
     /// Runs gcc on the user's code and returns its stdout. A failure is bad input, whose message
     /// ends with the advice that `advise` gives for gcc's own.
     pub fn run(&self, command: &mut Command, advise: impl Fn(&str) -> String) -> Result<Vec<u8>> {
-        let finished = run_tool(command)?;
+        self.stdout_of(run_tool(command)?, advise)
+    }
+
+    fn stdout_of(&self, finished: Finished, advise: impl Fn(&str) -> String) -> Result<Vec<u8>> {
         if finished.succeeded() {
             return Ok(finished.stdout);
         }
@@ -248,24 +253,39 @@ impl Compiler {
 
     /// Like [`Self::run`], with the advice that fits a source which does not compile.
     pub fn compile(&self, command: &mut Command) -> Result<Vec<u8>> {
-        self.run(command, |message| {
-            if diagnostics::lacks_cpp_compiler(message) {
-                return "This gcc has no C++ compiler. Install g++ (on Debian, `apt install g++`)"
-                    .into();
-            }
-            let mut advice: Vec<_> = self
-                .sources
-                .iter()
-                .filter_map(|source| Language::extension_note(&source.name))
-                .collect();
-            advice.push("Mend the source, or put the flags that it needs after `--`".into());
-            advice.join("\n")
-        })
+        self.stdout_of(run_tool(command)?, |message| self.advice_on_source(message))
+    }
+
+    /// Like [`Self::compile`], for a command that only writes these files. They come from the cache
+    /// if an earlier run has made them.
+    pub fn compile_cached(&self, command: &mut Command, outputs: &[PathBuf]) -> Result<()> {
+        let finished = self.try_cached(command, outputs)?;
+        self.stdout_of(finished, |message| self.advice_on_source(message))?;
+        Ok(())
+    }
+
+    /// Like [`Self::compile_cached`], but code that does not compile is no error.
+    pub fn try_cached(&self, command: &mut Command, outputs: &[PathBuf]) -> Result<Finished> {
+        compile_cache::run(self, Origin::Subject, command, outputs)
+    }
+
+    fn advice_on_source(&self, message: &str) -> String {
+        if diagnostics::lacks_cpp_compiler(message) {
+            return "This gcc has no C++ compiler. Install g++ (on Debian, `apt install g++`)"
+                .into();
+        }
+        let mut advice: Vec<_> = self
+            .sources
+            .iter()
+            .filter_map(|source| Language::extension_note(&source.name))
+            .collect();
+        advice.push("Mend the source, or put the flags that it needs after `--`".into());
+        advice.join("\n")
     }
 
     pub fn check_syntax(&self) -> Result<()> {
         parallel_map(&self.sources, |source| {
-            self.compile(self.command_for(source).arg("-fsyntax-only"))
+            self.compile_cached(self.command_for(source).arg("-fsyntax-only"), &[])
         })?;
         Ok(())
     }

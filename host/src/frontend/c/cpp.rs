@@ -4,7 +4,52 @@ use std::fmt;
 
 use cpp_demangle::{BorrowedSymbol, DemangleNodeType, DemangleOptions, DemangleWrite, Symbol};
 
+use super::symbols::{Symbols, plain_name};
+
 pub const LIBRARY: &str = "-lstdc++";
+
+/// The starts of the names in the library that change the process, or state in the library that a
+/// worker cannot put back.
+const NEED_A_PROCESS: [&str; 8] = [
+    "std::filesystem::",
+    "std::locale::global",
+    "std::pmr::",
+    "std::thread::",
+    "std::wcerr",
+    "std::wcin",
+    "std::wclog",
+    "std::wcout",
+];
+
+pub fn is_mangled(symbol: &str) -> bool {
+    symbol.starts_with("_Z")
+}
+
+/// Why each input needs a process of its own, if the subject's use of C++ shows that it does.
+/// `supplied` are the functions that covhound's runtime defines for the subject.
+pub fn reason_to_fork(symbols: &Symbols, supplied: &[String]) -> Option<String> {
+    let needed = || symbols.needed.iter().filter(|symbol| !supplied.contains(symbol));
+    for symbol in needed().filter(|symbol| is_mangled(symbol)) {
+        let name = qualified_name(symbol);
+        if NEED_A_PROCESS.iter().any(|start| name.starts_with(start)) {
+            return Some(format!("it uses {name}"));
+        }
+        // Another library may keep what it has allocated during a run. `_ZT` starts the tables of
+        // a class, which are no calls.
+        if !is_standard(symbol) && !name.starts_with("operator ") && !symbol.starts_with("_ZT") {
+            return Some(format!("it uses {name}, from another library of C++"));
+        }
+    }
+    let uses_standard_stream = needed().any(|symbol| symbol == "_ZSt3cin" || symbol == "_ZSt4cout");
+    let reopens = needed().any(|symbol| plain_name(symbol) == "freopen");
+    (uses_standard_stream && reopens).then(|| "it calls freopen and uses C++'s streams".into())
+}
+
+/// Whether a symbol belongs to a stream that can read a file.
+pub fn reads_file(symbol: &str) -> bool {
+    let classes = ["std::basic_ifstream::", "std::basic_fstream::", "std::basic_filebuf::"];
+    is_mangled(symbol) && classes.iter().any(|class| qualified_name(symbol).starts_with(class))
+}
 
 /// The flag that keeps coverage counters out of system headers, including those in the folders
 /// that `flags` name with `-isystem`.
@@ -36,7 +81,7 @@ fn as_pattern(path: &str) -> String {
 /// signature: the demangler does not know how gcc writes `trait<T>::value` in a return type.
 fn parse(symbol: &str) -> Option<(BorrowedSymbol<'_>, &str)> {
     // The demangler also takes a bare type, and would read a C function `f` as `float`.
-    if !symbol.starts_with("_Z") {
+    if !is_mangled(symbol) {
         return None;
     }
     let (parsed, rest) = Symbol::with_tail(symbol.as_bytes()).ok()?;

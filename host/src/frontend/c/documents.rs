@@ -3,15 +3,8 @@
 use anyhow::Result;
 
 use super::compiler::Compiler;
-use super::outline::document;
-use crate::model::document::Document;
 
-/// The sources come first, in their order.
-pub fn documents(compiler: &Compiler) -> Result<Vec<Document>> {
-    Ok(texts(compiler)?.iter().map(|(name, text)| document(name, text)).collect())
-}
-
-/// The name and the text of each of the documents.
+/// The name and the text of each of those files. The sources come first, in their order.
 pub fn texts(compiler: &Compiler) -> Result<Vec<(String, Vec<u8>)>> {
     let mut texts: Vec<_> =
         compiler.sources.iter().map(|source| (source.name.clone(), source.text.clone())).collect();
@@ -35,7 +28,7 @@ pub fn texts(compiler: &Compiler) -> Result<Vec<(String, Vec<u8>)>> {
 }
 
 /// The files in a make rule that `gcc -MM` wrote, without its target.
-fn prerequisites(rule: &str) -> Vec<String> {
+pub fn prerequisites(rule: &str) -> Vec<String> {
     // A NUL stands in for each escaped space while the rule is split into words.
     let rule =
         rule.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");

@@ -70,6 +70,11 @@ impl BuildFolder {
         self.path(format!("{kind:?}"))
     }
 
+    /// The program that starts the others for their tests.
+    pub fn launcher(&self) -> PathBuf {
+        self.path("Launcher")
+    }
+
     /// The object of a file of the runtime.
     pub fn runtime_object(&self, file: &str) -> PathBuf {
         self.path(file).with_extension("o")

@@ -14,9 +14,7 @@ use super::prepare::{self, Prepared};
 use super::sources::Source;
 use super::test_code::LibraryCode;
 use super::toolchain::Toolchain;
-use super::{
-    blanking, boundaries, documents, fingerprints, outline, runtime, scaffolding, strip, subject,
-};
+use super::{blanking, boundaries, fingerprints, outline, runtime, scaffolding, strip, subject};
 use crate::frontend::mutants::{MutantChoice, MutantSet};
 use crate::frontend::sanitizers::{SanitizedProgram, Sanitizers};
 use crate::frontend::scaffolding::Scaffolding;
@@ -106,6 +104,10 @@ impl Build for Built {
         self.build.compiler.folder.program(ProgramKind::Plain)
     }
 
+    fn launcher(&self) -> Option<PathBuf> {
+        Some(self.build.compiler.folder.launcher())
+    }
+
     fn spec(&self) -> BuildSpec {
         let requested = &self.requested;
         let mut spec = BuildSpec {
@@ -170,7 +172,7 @@ impl Build for Built {
     }
 
     fn documents(&self) -> Result<Vec<Document>> {
-        documents::documents(&self.build.compiler)
+        self.build.documents()
     }
 
     fn definitions(&self) -> Result<Vec<Definition>> {
@@ -182,14 +184,15 @@ impl Build for Built {
     }
 
     fn sites(&self, worker: &WorkerImage) -> Result<Sites> {
-        subject::sites(&self.build.compiler, worker)
+        subject::sites(&self.build.compiler, &worker.program)
     }
 
     fn sanitizers(&self) -> Result<Sanitizers> {
         let Some(path) = self.build.sanitized()? else { return Ok(Sanitizers::Unavailable) };
         let sources = self.build.compiler.sources.iter().map(Source::file).collect();
         let base = self.build.compiler.base.clone();
-        Ok(Sanitizers::Built(SanitizedProgram { path, sources, base }))
+        let sites = subject::sites(&self.build.compiler, &path)?;
+        Ok(Sanitizers::Built(SanitizedProgram { path, sources, base, sites }))
     }
 
     fn mutants(&self, choice: &MutantChoice) -> Result<Box<dyn MutantSet + '_>> {

@@ -4,7 +4,6 @@ use anyhow::{Context, Result};
 
 use super::build::CBuild;
 use super::decisions::{RECORDER_PREFIX, vector_at};
-use super::documents::documents;
 use super::exceptions::{self, Hidden};
 use super::folder::ProgramKind;
 use super::gcno;
@@ -40,7 +39,7 @@ pub fn read(build: &CBuild, kind: ProgramKind) -> Result<Graphs> {
         }
     }
     let hidden = if compiler.language() == Language::Cpp {
-        exceptions::hide(functions.iter_mut().map(|(_, graph)| graph), &documents(compiler)?)
+        exceptions::hide(functions.iter_mut().map(|(_, graph)| graph), &build.documents()?)
     } else {
         Hidden::default()
     };

@@ -87,7 +87,7 @@ fn linker_flags(kind: ProgramKind) -> &'static [&'static str] {
             &["-no-pie", "-static-libgcc", "-Wl,-z,now,-z,relro"]
         }
         ProgramKind::Coverage | ProgramKind::Vectors => &["--coverage", "-Wl,-u,__gcov_dump"],
-        ProgramKind::Sanitized => &["-fsanitize=address,undefined"],
+        ProgramKind::Sanitized => &["-fsanitize=address,undefined", "-Wl,--wrap=main"],
         ProgramKind::Plain | ProgramKind::PathLogging => &[],
     }
 }
@@ -181,8 +181,9 @@ fn renames<'a>(kind: ProgramKind, subject: &'a Symbols, runtime: &Symbols) -> Re
     // If the subject defines its own `read` or `time`, the runtime must still get libc's. A worker
     // also has a `main` of its own.
     for name in &subject.defined {
+        // The runtime's weak functions of C++ are meant to give way to the subject's.
         let clashes = runtime.needed.contains(name)
-            || runtime.defined.contains(name)
+            || (runtime.defined.contains(name) && !cpp::is_mangled(name))
             || (name == "main" && kind.is_worker());
         // The tables in a library's epilogue are there for the runtime.
         if clashes && !name.starts_with("covhound_") && !ASSUMES.contains(&name.as_str()) {

@@ -21,7 +21,8 @@
 //! - [`prepare`]: settles the dialect and the bound.
 //! - [`library`]: gives sources without a `main` a driver and stubs.
 //! - [`decisions`]: adds the probes that measure MC/DC.
-//! - [`runtime`], [`runtime_objects`], [`object_cache`]: covhound's own C, and its objects.
+//! - [`runtime`], [`runtime_objects`]: covhound's own C, and its objects.
+//! - [`compile_cache`]: keeps what gcc has made between runs.
 //! - [`build`], [`link`]: compiles, inspects and links.
 //!
 //! Reading what the compiler wrote:
@@ -42,6 +43,7 @@
 mod blanking;
 mod boundaries;
 mod build;
+mod compile_cache;
 mod compiler;
 mod conventions;
 mod cpp;
@@ -62,7 +64,6 @@ mod judge;
 mod library;
 mod link;
 mod mutants;
-mod object_cache;
 mod object_file;
 mod outline;
 mod prepare;

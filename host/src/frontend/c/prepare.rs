@@ -44,7 +44,6 @@ pub fn prepare(toolchain: &Toolchain, spec: &BuildSpec, base: &Path) -> Result<P
             return Err(no_cpp_libraries(spec));
         }
         compiler.flags.push(cpp::LIBRARY.into());
-        compiler.check_syntax()?;
     } else if let Some(interface) = &spec.library {
         library = Some(Arc::new(library::attach(&mut compiler, interface.clone(), &mut notes)?));
     } else {

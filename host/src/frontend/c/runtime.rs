@@ -16,6 +16,9 @@ pub const HARNESS: &[(&str, &str)] =
 
 const OTHERS: &[(&str, &str)] = embed![
     "clock.h",
+    "launch/fork_server.c",
+    "launch/launcher.c",
+    "launch/requests.h",
     "library/calling.c",
     "library/doubles/blocks.c",
     "library/doubles/outputs.c",
@@ -44,6 +47,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "variation.c",
     "worker/comparisons.c",
     "worker/cpp.c",
+    "worker/cpp_streams.c",
     "worker/files.c",
     "worker/library.c",
     "worker/memory.c",

@@ -1,23 +1,25 @@
 //! Compiles covhound's runtime, the C that is linked with every subject.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
+use super::compile_cache::{self, Origin};
 use super::compiler::{Compiler, WORKER_FLAGS};
 use super::conventions::Conventions;
 use super::folder::{BuildFolder, ProgramKind};
-use super::{object_cache, runtime};
-use crate::sys::tool::tool_output;
+use super::runtime;
+use crate::sys::text::visible_lines;
 
 /// Defines the `nondet` functions that one subject calls.
 const CONVENTIONS: &str = "conventions.c";
 const FLAGS: [&str; 7] = ["-std=gnu17", "-O2", "-w", "-pipe", "-U_FORTIFY_SOURCE", "-x", "c"];
 /// Hooks read their return address, so gcc must not merge two that look alike. The other flags
 /// speed up the scan of the counters after each run.
-const EXTRA_WORKER_FLAGS: [&str; 4] =
-    ["-fno-ipa-icf", "-march=native", "-ftree-vectorize", "-fvect-cost-model=dynamic"];
+const EXTRA_WORKER_FLAGS: [&str; 3] =
+    ["-fno-ipa-icf", "-ftree-vectorize", "-fvect-cost-model=dynamic"];
 const ADVICE: &str = "cannot compile covhound's runtime, which needs Linux and glibc's headers \
                       (on Debian, libc6-dev)";
 
@@ -35,6 +37,7 @@ impl RuntimeObjects<'_> {
         let mut files = match kind {
             ProgramKind::Trace | ProgramKind::Search => vec!["worker/worker.c"],
             ProgramKind::PathLogging => vec!["replay.c", "values.c", "path.c"],
+            ProgramKind::Sanitized => vec!["replay.c", "values.c", "launch/fork_server.c"],
             _ => vec!["replay.c", "values.c"],
         };
         // schedule.c looks up libc's functions at run time, which a static program cannot do.
@@ -74,20 +77,31 @@ impl RuntimeObjects<'_> {
     }
 
     pub fn compile(self, file: &str, for_worker: bool) -> Result<()> {
-        let folder = &self.compiler.folder;
-        let command = || self.command(for_worker);
-        object_cache::compile(command, &folder.path(file), &folder.runtime_object(file))
-            .context(ADVICE)
+        let object = self.compiler.folder.runtime_object(file);
+        self.make(self.command(for_worker).arg("-c"), file, object)
     }
 
-    /// This object holds names from the subject, so it stays out of the cache.
     pub fn compile_conventions(self, conventions: &Conventions) -> Result<()> {
         let folder = &self.compiler.folder;
-        runtime::write(&folder.path("subject.def"), &conventions.definitions)?;
+        let definitions = folder.path("subject.def");
+        runtime::write(&definitions, &conventions.definitions)?;
+        // Nothing reads this macro. Naming the file gives each list of functions its own entry in
+        // the cache.
         let mut command = self.command(false);
-        command.arg("-c").arg(folder.path(CONVENTIONS));
-        command.arg("-o").arg(folder.runtime_object(CONVENTIONS));
-        tool_output(&mut command).context(ADVICE)?;
+        command.arg(format!("-DCOVHOUND_DEFINITIONS={}", definitions.display()));
+        self.make(command.arg("-c"), CONVENTIONS, folder.runtime_object(CONVENTIONS))
+    }
+
+    pub fn build_launcher(self) -> Result<()> {
+        let program = self.compiler.folder.launcher();
+        self.make(&mut self.command(false), "launch/launcher.c", program.clone())?;
+        Ok(std::fs::set_permissions(program, PermissionsExt::from_mode(0o700))?)
+    }
+
+    fn make(self, command: &mut Command, file: &str, output: PathBuf) -> Result<()> {
+        command.arg(self.compiler.folder.path(file)).arg("-o").arg(&output);
+        let finished = compile_cache::run(self.compiler, Origin::Runtime, command, &[output])?;
+        ensure!(finished.succeeded(), "{ADVICE}:\n{}", visible_lines(&finished.stderr));
         Ok(())
     }
 
@@ -112,8 +126,18 @@ impl RuntimeObjects<'_> {
         let mut command = self.compiler.command();
         command.args(FLAGS);
         if for_worker {
-            command.args(WORKER_FLAGS).args(EXTRA_WORKER_FLAGS);
+            command.args(WORKER_FLAGS).args(EXTRA_WORKER_FLAGS).args(vector_flag());
         }
         command
     }
+}
+
+/// Lets gcc use this processor's wide registers. `-march=native` would too, but it reads the same on
+/// every machine, and machines may share a cache.
+fn vector_flag() -> Option<&'static str> {
+    #[cfg(target_arch = "x86_64")]
+    if std::arch::is_x86_feature_detected!("avx2") {
+        return Some("-mavx2");
+    }
+    None
 }

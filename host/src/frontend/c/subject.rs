@@ -1,6 +1,6 @@
 //! Fills in a [`Subject`] from the programs of a build, and from what their objects show.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,12 +13,11 @@ use super::folder::ProgramKind;
 use super::judge::Gcov;
 use super::link::counter_symbol;
 use super::object_file::with_object;
-use super::{graphs, image};
+use super::{cpp, graphs, image};
 use crate::frontend::flow::Flow;
 use crate::frontend::subject::project_paths;
-use crate::frontend::{Build, Isolation, Mcdc, Sites, Subject, WorkerImage};
+use crate::frontend::{Build, Isolation, Mcdc, Sites, Subject};
 use crate::model::input::InputChannels;
-use crate::model::language::Language;
 
 /// The programs that a subject needs beside the plain one.
 pub const PROGRAMS: [ProgramKind; 3] =
@@ -55,10 +54,10 @@ pub fn assemble(build: Arc<CBuild>, as_trait: Arc<dyn Build>, gcov: PathBuf) -> 
         mcdc: mcdc(&build, gcov)?,
         plain: compiler.folder.program(ProgramKind::Plain),
         flow: Flow::new(&functions, search.counter_count()),
-        sites: sites(compiler, &search)?,
+        sites: sites(compiler, &search.program)?,
         search,
         trace,
-        isolation: isolation(compiler.language(), inspection),
+        isolation: isolation(inspection),
         features,
         channels: channels(inspection),
         api: library.as_ref().map(|library| Arc::clone(&library.api)),
@@ -83,19 +82,17 @@ fn mcdc(build: &Arc<CBuild>, gcov: PathBuf) -> Result<Option<Mcdc>> {
     Ok(Some(Mcdc { decisions, unparsed, judge: Box::new(judge) }))
 }
 
-pub fn sites(compiler: &Compiler, worker: &WorkerImage) -> Result<Sites> {
-    let lines =
-        with_object(&worker.program, |file| LineMap::read(file, |path| compiler.name_file(path)))?;
+pub fn sites(compiler: &Compiler, program: &Path) -> Result<Sites> {
+    let lines = with_object(program, |file| LineMap::read(file, |path| compiler.name_file(path)))?;
     // A site is the address just after a call or a fault, which may already be on the next line.
     Ok(Box::new(move |site| lines.place(u64::from(site).checked_sub(1)?)))
 }
 
 /// The fastest way of keeping inputs apart that looks safe for this subject.
-fn isolation(language: Language, inspection: &Inspection) -> Isolation {
+fn isolation(inspection: &Inspection) -> Isolation {
     let Inspection { symbols, conventions, .. } = inspection;
-    if language == Language::Cpp {
-        Isolation::Fork { because: "C++'s library keeps state of its own".into() }
-    } else if let Some(because) = symbols.reason_to_fork() {
+    let because_of_cpp = || cpp::reason_to_fork(symbols, &conventions.supplied);
+    if let Some(because) = symbols.reason_to_fork().or_else(because_of_cpp) {
         Isolation::Fork { because }
     } else if conventions.reads_values && symbols.can_resume(&conventions.supplied) {
         Isolation::Resume

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
+use super::cpp;
+
 /// gcc names the array of a function's coverage counters by this and the function's name.
 pub const COUNTERS_PREFIX: &str = "__gcov0.";
 
@@ -143,6 +145,7 @@ impl Symbols {
 
     pub fn opens_files(&self) -> bool {
         self.needs_one_of("fopen freopen open").is_some()
+            || self.needed.iter().any(|name| cpp::reads_file(name))
     }
 
     pub fn reads_stdin(&self) -> bool {

@@ -35,6 +35,8 @@ pub struct Toolchain {
     leading_arguments: Vec<String>,
     version: Version,
     objcopy: PathBuf,
+    /// It changes when the compiler is replaced or set up differently.
+    identity: String,
 }
 
 impl Toolchain {
@@ -45,15 +47,20 @@ impl Toolchain {
         let Some(program) = locate(words.remove(0)).into_iter().next() else {
             bail!("the C compiler `{name}` was not found. {CHOOSE_GCC}");
         };
-        // The last two fields are filled in by running the compiler.
+        // The last three fields are filled in by running the compiler.
         let mut toolchain = Self {
             name: name.into(),
             program,
             leading_arguments: words,
             version: Version::default(),
             objcopy: PathBuf::new(),
+            identity: String::new(),
         };
-        toolchain.version = toolchain.supported_version()?;
+        let macros = tool_text(toolchain.cc().args(["-dM", "-E", "-x", "c", "/dev/null"]))
+            .with_context(|| format!("`{name}` does not work as a C compiler. {CHOOSE_GCC}"))?;
+        toolchain.version = toolchain.supported_version(&macros)?;
+        let installed = toolchain.program.metadata()?.modified()?;
+        toolchain.identity = format!("{:?} {installed:?} {macros}", toolchain.program);
         let Some(objcopy) = toolchain.companions("objcopy").into_iter().next() else {
             bail!("objcopy was not found. Install binutils (on Debian, `apt install binutils`)");
         };
@@ -63,16 +70,14 @@ impl Toolchain {
 
     /// Reads the compiler's version from its predefined macros. It fails for anything but a gcc
     /// that is new enough.
-    fn supported_version(&self) -> Result<Version> {
+    fn supported_version(&self, macros: &str) -> Result<Version> {
         let name = &self.name;
-        let macros = tool_text(self.cc().args(["-dM", "-E", "-x", "c", "/dev/null"]))
-            .with_context(|| format!("`{name}` does not work as a C compiler. {CHOOSE_GCC}"))?;
         // clang defines `__GNUC__` too.
-        if macro_number(&macros, "__clang__").is_some() {
+        if macro_number(macros, "__clang__").is_some() {
             bail!("`{name}` is really clang, whose coverage data gcov cannot judge. {CHOOSE_GCC}");
         }
-        let major = macro_number(&macros, "__GNUC__");
-        let minor = macro_number(&macros, "__GNUC_MINOR__");
+        let major = macro_number(macros, "__GNUC__");
+        let minor = macro_number(macros, "__GNUC_MINOR__");
         let (Some(major), Some(minor)) = (major, minor) else {
             bail!("`{name}` is not gcc. {CHOOSE_GCC}");
         };
@@ -124,6 +129,10 @@ impl Toolchain {
 
     pub fn version(&self) -> String {
         self.version.to_string()
+    }
+
+    pub fn identity(&self) -> &[u8] {
+        self.identity.as_bytes()
     }
 
     pub fn cc(&self) -> Command {

@@ -13,14 +13,17 @@
 //! - [`lines`]: which lines gcov reports, and which blocks belong to each.
 //! - [`failures`]: which branches look like the failing side of an assertion.
 //! - [`paths`]: what lies behind branches that are ruled out.
+//! - [`requirement`]: whether a run reached a few chosen goals.
 //! - [`solver`]: [`Flow`], which solves a run's counts and makes the weights.
 
 mod failures;
 mod graph;
 mod lines;
 mod paths;
+mod requirement;
 mod solver;
 
 pub use self::failures::Failure;
 pub use self::graph::{Arc, Graph, Probes};
+pub use self::requirement::Requirement;
 pub use self::solver::Flow;

@@ -11,15 +11,15 @@ use crate::model::coverage::{Coverage, Place};
 use crate::model::goal::{Goal, GoalSet};
 use crate::sys::rng::scramble;
 
-const NONE: u32 = u32::MAX;
+pub(super) const NONE: u32 = u32::MAX;
 
-/// A block of the spanning forest. Each comes after its parent.
+/// A block of the spanning forest. The nodes below it follow it directly.
 #[derive(Clone, Copy)]
-struct Node {
-    parent: u32,
-    arc: u32,
+pub(super) struct Node {
+    pub parent: u32,
+    pub arc: u32,
     /// 1 if the arc leads to the parent, and -1 if it comes from there.
-    direction: i32,
+    pub direction: i32,
 }
 
 impl Node {
@@ -28,10 +28,10 @@ impl Node {
 
 /// An arc that has a counter, and the nodes at its ends.
 #[derive(Clone, Copy)]
-struct Counter {
-    from: u32,
-    to: u32,
-    arc: u32,
+pub(super) struct Counter {
+    pub from: u32,
+    pub to: u32,
+    pub arc: u32,
 }
 
 #[derive(Default)]
@@ -48,8 +48,8 @@ struct Branch {
 }
 
 pub struct Flow {
-    nodes: Vec<Node>,
-    counters: Vec<Option<Counter>>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) counters: Vec<Option<Counter>>,
     /// The goals that each arc reaches: `arc_goals[arc_goals_at[arc]..arc_goals_at[arc + 1]]`.
     arc_goals: Vec<Goal>,
     arc_goals_at: Vec<u32>,
@@ -397,7 +397,7 @@ impl Flow {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frontend::flow::Arc;
+    use crate::frontend::flow::{Arc, Requirement};
     use crate::sys::rng::Rng;
 
     /// A random graph in which block `n` is line `n`, with a random spanning tree.
@@ -456,6 +456,12 @@ mod tests {
                 let expected: GoalSet =
                     taken_arcs.flat_map(|(arc, _)| flow.goals_of(arc)).collect();
                 assert_eq!(flow.solve(&counts), expected);
+                for goal in known.iter().chain(expected.iter()) {
+                    let requirement = Requirement::new(&flow, &[goal].into_iter().collect());
+                    assert_eq!(requirement.is_met_by(&counts), expected.contains(goal));
+                }
+                let all_known = Requirement::new(&flow, &known);
+                assert_eq!(all_known.is_met_by(&counts), known.is_subset(&expected));
 
                 let products = flow
                     .weights(&known)

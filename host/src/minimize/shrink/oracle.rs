@@ -11,6 +11,16 @@ pub trait Oracle {
     /// That is the candidate itself, or the part of it that the subject read.
     fn first_good(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>>;
 
+    /// Like [`Self::first_good`], but it may leave out checks that are costly and seldom fail.
+    fn first_likely(&mut self, candidates: &[Input]) -> Result<Option<(usize, Input)>> {
+        self.first_good(candidates)
+    }
+
+    /// Makes the checks that [`Self::first_likely`] left out for an input.
+    fn passes_last_checks(&mut self, _input: &Input) -> Result<bool> {
+        Ok(true)
+    }
+
     /// The reads that the subject makes on this input, or none if the oracle cannot tell.
     fn reads(&mut self, input: &Input) -> Result<Vec<Read>>;
 

@@ -22,26 +22,38 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker::new(input, oracle);
     for _ in 0..MAX_ROUNDS {
         let before = shrinker.input().clone();
-        calls::delete_steps(&mut shrinker)?;
-        calls::delete_members(&mut shrinker)?;
-        calls::drop_alignment(&mut shrinker)?;
-        calls::share_variables(&mut shrinker)?;
-        calls::shrink_guessed_arrays(&mut shrinker)?;
-        deletion::delete_loop_iterations(&mut shrinker)?;
-        deletion::delete_parts(&mut shrinker)?;
-        text::normalise_numerals(&mut shrinker)?;
-        text::zero_arguments(&mut shrinker)?;
-        numbers::scale_down_together(&mut shrinker)?;
-        numbers::zero_in_groups(&mut shrinker)?;
-        calls::clear_flags(&mut shrinker)?;
-        numbers::round_each(&mut shrinker)?;
-        text::simplify_characters(&mut shrinker)?;
+        shrinker.hastily(simplify_calls)?;
+        shrinker.hastily(delete_data)?;
+        shrinker.hastily(simplify_data)?;
         if *shrinker.input() == before {
             break;
         }
     }
     text::tidy_layout(&mut shrinker)?;
     Ok(shrinker.into_input())
+}
+
+fn simplify_calls(shrinker: &mut Shrinker) -> Result<()> {
+    calls::delete_steps(shrinker)?;
+    calls::delete_members(shrinker)?;
+    calls::drop_alignment(shrinker)?;
+    calls::share_variables(shrinker)?;
+    calls::shrink_guessed_arrays(shrinker)
+}
+
+fn delete_data(shrinker: &mut Shrinker) -> Result<()> {
+    deletion::delete_loop_iterations(shrinker)?;
+    deletion::delete_parts(shrinker)
+}
+
+fn simplify_data(shrinker: &mut Shrinker) -> Result<()> {
+    text::normalise_numerals(shrinker)?;
+    text::zero_arguments(shrinker)?;
+    numbers::scale_down_together(shrinker)?;
+    numbers::zero_in_groups(shrinker)?;
+    calls::clear_flags(shrinker)?;
+    numbers::round_each(shrinker)?;
+    text::simplify_characters(shrinker)
 }
 
 /// Makes the data in a shrunk test of a C library distinct and not zero, as far as the oracle allows.

@@ -2,6 +2,7 @@
 //! input through this type, which is what guarantees that the oracle has accepted every change.
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::oracle::Oracle;
 use crate::model::input::Input;
@@ -13,11 +14,39 @@ const ALTERNATIVES_PER_BATCH: usize = 8;
 pub struct Shrinker<'a> {
     input: Input,
     oracle: &'a mut dyn Oracle,
+    /// The fingerprints of the candidates that have failed. Passes often come up with one again.
+    rejected: FxHashSet<u64>,
+    /// While this is set, the oracle's last checks are put off.
+    is_hasty: bool,
 }
 
 impl<'a> Shrinker<'a> {
     pub fn new(input: Input, oracle: &'a mut dyn Oracle) -> Self {
-        Self { input, oracle }
+        Self { input, oracle, rejected: FxHashSet::default(), is_hasty: false }
+    }
+
+    /// Runs some passes, and makes the oracle's last checks only on their result. If that fails
+    /// them, the passes run again with those checks at every step.
+    pub fn hastily(&mut self, passes: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
+        let before = self.input.clone();
+        self.is_hasty = true;
+        passes(self)?;
+        self.is_hasty = false;
+        if self.input != before && !self.oracle.passes_last_checks(&self.input)? {
+            self.input = before;
+            passes(self)?;
+        }
+        Ok(())
+    }
+
+    /// The current input after an edit, unless that changes nothing or is known to fail.
+    fn edited(&self, edit: impl FnOnce(&mut Input)) -> Option<Input> {
+        let mut candidate = self.input.clone();
+        edit(&mut candidate);
+        candidate.make_runnable();
+        let is_untried =
+            candidate != self.input && !self.rejected.contains(&candidate.fingerprint());
+        is_untried.then_some(candidate)
     }
 
     /// The simplest input so far that does the job.
@@ -54,10 +83,7 @@ impl<'a> Shrinker<'a> {
             let mut indices = Vec::new();
             let mut candidates = Vec::new();
             for index in (0..untried).rev() {
-                let mut candidate = self.input.clone();
-                edit(&mut candidate, index);
-                candidate.make_runnable();
-                if candidate != self.input {
+                if let Some(candidate) = self.edited(|input| edit(input, index)) {
                     indices.push(index);
                     candidates.push(candidate);
                 }
@@ -85,12 +111,7 @@ impl<'a> Shrinker<'a> {
     ) -> Result<bool> {
         let mut candidates = Vec::new();
         for alternative in alternatives {
-            let mut candidate = self.input.clone();
-            edit(&mut candidate, alternative);
-            candidate.make_runnable();
-            if candidate != self.input {
-                candidates.push(candidate);
-            }
+            candidates.extend(self.edited(|input| edit(input, alternative)));
         }
         for batch in candidates.chunks(ALTERNATIVES_PER_BATCH) {
             if self.is_spent() {
@@ -106,7 +127,14 @@ impl<'a> Shrinker<'a> {
     /// Makes the first candidate that the oracle accepts the current input, and returns its index.
     /// It asks the oracle even if that is spent.
     pub fn adopt_first_good(&mut self, candidates: &[Input]) -> Result<Option<usize>> {
-        let Some((index, input)) = self.oracle.first_good(candidates)? else { return Ok(None) };
+        let found = match self.is_hasty {
+            _ if candidates.is_empty() => None,
+            true => self.oracle.first_likely(candidates)?,
+            false => self.oracle.first_good(candidates)?,
+        };
+        let failed = found.as_ref().map_or(candidates.len(), |(index, _)| *index);
+        self.rejected.extend(candidates[..failed].iter().map(Input::fingerprint));
+        let Some((index, input)) = found else { return Ok(None) };
         self.input = input;
         Ok(Some(index))
     }

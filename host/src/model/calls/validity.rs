@@ -21,13 +21,6 @@ pub struct Validity {
     pub stops_a_call: bool,
 }
 
-impl Validity {
-    /// Whether it is a white-box test that may bring about a state which no caller could.
-    pub fn is_forged(self) -> bool {
-        self.is_white_box && self.guess.is_some()
-    }
-}
-
 struct Inspector<'a> {
     api: &'a Api,
     case: &'a TestCase,

@@ -211,7 +211,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn does_status_vary(&self) -> Result<bool> {
-        let mut replayer = Replayer::new()?;
+        let mut replayer = Replayer::new(&*self.subject.build)?;
         for input in self.suite.iter().take(INPUTS_TO_CHECK_STATUS).map(Input::stored) {
             let first = replayer.run(&self.subject.plain, &input, 0)?;
             let second = self.rerun_original(&mut replayer, &input)?;
@@ -231,7 +231,7 @@ impl<'a> Comparison<'a> {
     fn smallest_difference(&self, program: &Path, inputs: &[Input]) -> Result<Option<Objection>> {
         let mut inputs: Vec<_> = inputs.iter().collect();
         inputs.sort_by_key(|input| input.size());
-        let mut replayers = Replayer::one_for_each_core()?;
+        let mut replayers = Replayer::one_for_each_core(&*self.subject.build)?;
         // They run a few at a time, since each may have to wait for a time-out.
         for few in inputs.chunks(replayers.len()) {
             let objections = parallel_map_with(&mut replayers, few, |replayer, input| {

@@ -8,6 +8,7 @@ use super::entry::CorpusEntry;
 use super::examples::Examples;
 use super::open_decisions::OpenDecisions;
 use super::reach::Reach;
+use super::vocabulary::Vocabulary;
 use crate::exec::{Executor, Filter};
 use crate::frontend::flow::Flow;
 use crate::model::api::{Assertion, Constraints};
@@ -21,6 +22,10 @@ const MOST_DOUBTFUL_INPUTS: u32 = 8;
 /// Fewer steps than this cost less than starting a run does.
 const NEGLIGIBLE_STEPS: u64 = 1000;
 
+/// An entry is slow if its run costs more than this many times the mean of the covering entries.
+const AFFORDABLE_FACTOR: u64 = 2;
+const MOST_PICKS: usize = 4;
+
 /// With these, a worker tells by one weighted sum whether a run is new. See [`Flow::weights`].
 struct FilterWeights {
     for_sound_runs: Vec<u32>,
@@ -32,15 +37,19 @@ pub struct Corpus {
     pub entries: Vec<Arc<CorpusEntry>>,
     pub reach: Reach,
     pub examples: Examples,
+    pub vocabulary: Vocabulary,
     /// The rules about a library's arguments that crashes have taught.
     pub constraints: Constraints,
     /// The indices of a library's white-box tests. Only the edits for such tests build on them.
     white_box: Vec<usize>,
     /// The indices of the other entries that have goals.
     covering: Vec<usize>,
+    /// The work of all their runs.
+    work_of_covering: u64,
     /// The indices of the others.
     stepping_stones: Vec<usize>,
     stepping_stone_bytes: usize,
+    most_values: usize,
     open_decisions: OpenDecisions,
     /// For each goal that is not settled, how many doubtful inputs have reached it.
     doubtful_inputs: GoalCounts,
@@ -53,12 +62,15 @@ impl Corpus {
         Self {
             entries: Vec::new(),
             reach: Reach::new(flow.counter_count()),
+            vocabulary: Vocabulary::default(),
             examples: Examples::default(),
             constraints: Constraints::default(),
             white_box: Vec::new(),
             covering: Vec::new(),
+            work_of_covering: 0,
             stepping_stones: Vec::new(),
             stepping_stone_bytes: 0,
+            most_values: 0,
             open_decisions: OpenDecisions::new(flow, assertions),
             doubtful_inputs: GoalCounts::default(),
             weights: None,
@@ -69,6 +81,11 @@ impl Corpus {
     /// input is progress even if a doubtful one came first.
     pub fn progress(&self) -> usize {
         self.reach.any.len() + self.reach.settled.len()
+    }
+
+    /// The most values that the subject has read from any entry.
+    pub fn most_values(&self) -> usize {
+        self.most_values
     }
 
     /// How many decisions are reached and have an untaken branch, other than assertions.
@@ -109,12 +126,15 @@ impl Corpus {
                     if entry.input.calls.is_some() { &self.reach.settled } else { &self.reach.any };
                 self.open_decisions.add(flow, index, &goals, reached);
                 self.covering.push(index);
+                self.work_of_covering += entry.work;
             }
+            self.vocabulary.learn_lines(&entry.input);
             self.push(CorpusEntry { goals: Some(goals), ..entry });
         }
     }
 
     fn push(&mut self, entry: CorpusEntry) {
+        self.most_values = self.most_values.max(entry.input.values.len());
         let entry = Arc::new(entry);
         if !entry.doubtful {
             self.examples.add(&entry);
@@ -158,10 +178,41 @@ impl Corpus {
         Some(&self.entries[*self.white_box.get(rng.late(self.white_box.len()))?])
     }
 
-    /// Picks an entry to build on. One pick in three is a stepping stone. Most of the others get to a
+    /// Whether to build on an entry this time. A loop that reads can be made ever longer, and the
+    /// entries that do so would otherwise take nearly all the work. So beyond a few times the usual
+    /// cost, an entry is used the more seldom the slower it is.
+    pub fn can_afford(&self, entry: &CorpusEntry, rng: &mut Rng) -> bool {
+        let usual = self.work_of_covering / self.covering.len().max(1) as u64;
+        let affordable = AFFORDABLE_FACTOR * usual;
+        entry.input.calls.is_some()
+            || entry.work <= affordable
+            || (rng.below(entry.work as usize) as u64) < affordable
+    }
+
+    /// Picks an entry that reached a new goal, however slow it is. Recent ones are likelier.
+    pub fn pick_covering(&self, rng: &mut Rng) -> &Arc<CorpusEntry> {
+        match self.covering.get(rng.late(self.covering.len())) {
+            Some(&index) => &self.entries[index],
+            None => self.pick(rng),
+        }
+    }
+
+    /// Picks an entry to build on.
+    pub fn pick(&self, rng: &mut Rng) -> &Arc<CorpusEntry> {
+        let mut entry = self.pick_at_any_cost(rng);
+        for _ in 1..MOST_PICKS {
+            if self.can_afford(entry, rng) {
+                break;
+            }
+            entry = self.pick_at_any_cost(rng);
+        }
+        entry
+    }
+
+    /// One pick in three is a stepping stone. Most of the others get to a
     /// decision with an untaken branch. Recent entries are likelier, since they stand where the
     /// search last advanced. Of two such picks, the one that runs faster wins.
-    pub fn pick(&self, rng: &mut Rng) -> &Arc<CorpusEntry> {
+    fn pick_at_any_cost(&self, rng: &mut Rng) -> &Arc<CorpusEntry> {
         let wants_stone =
             self.covering.is_empty() || (!self.stepping_stones.is_empty() && rng.one_in(3));
         let wants_open_decision = !wants_stone && !rng.one_in(4);

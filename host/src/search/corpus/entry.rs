@@ -9,6 +9,8 @@ pub struct CorpusEntry {
     pub input: Input,
     pub end: End,
     pub steps: u64,
+    /// What its run cost.
+    pub work: u64,
     pub reads: Vec<Read>,
     /// For a test of a C library, what became of each step, and what it asked of its stubs.
     pub outcomes: Vec<StepOutcome>,
@@ -28,12 +30,13 @@ pub struct CorpusEntry {
 impl CorpusEntry {
     /// An entry that has no goals yet.
     pub fn of(input: Input, run: &Run) -> Self {
-        let Run { end, steps, starved, doubtful, .. } = *run;
+        let Run { end, steps, work, starved, doubtful, .. } = *run;
         let is_white_box = input.is_white_box();
         let mut entry = Self {
             input,
             end,
             steps,
+            work,
             reads: Vec::new(),
             outcomes: Vec::new(),
             events: Vec::new(),

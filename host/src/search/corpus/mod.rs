@@ -7,6 +7,7 @@
 //! - [`entries`]: adds entries, and picks the ones to build on.
 //! - [`entry`]: one input, with what its run showed.
 //! - [`examples`]: the calls of a library that have succeeded.
+//! - [`vocabulary`]: the words and lines that the subject has understood.
 //! - [`reach`]: what has been reached, and so what counts as new.
 //! - [`open_decisions`]: the decisions with an untaken branch, and the entries that get to them.
 
@@ -15,6 +16,7 @@ mod entry;
 mod examples;
 mod open_decisions;
 mod reach;
+mod vocabulary;
 
 pub use self::entries::Corpus;
 pub use self::entry::CorpusEntry;

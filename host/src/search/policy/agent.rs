@@ -5,18 +5,35 @@ use policy_core::{Fixed, Settings, State, Weights};
 
 use super::bandit::Bandit;
 use super::config::{PolicyConfig, PolicyKind};
+use super::features::{FEATURE_SET, Ledger};
+use super::first_features::RecentYields;
 use super::learner::Learner;
 use super::reward::{Progress, RewardWeights, YieldScale};
-use super::state::{RecentYields, Situation, paper_state, to_fixed};
+use super::state::{Situation, paper_state, to_fixed};
 use crate::model::strategy::Strategy;
 use crate::services::device::{Board, TrainerConfig};
 use crate::sys::rng::Rng;
 
 /// [`PolicyKind`] describes each variant.
 pub enum Policy {
-    Ppo { learner: Box<Learner>, scale: YieldScale, recent: RecentYields },
-    Paper { learner: Box<Learner>, reward_weights: RewardWeights },
-    Bandit { bandit: Bandit, scale: YieldScale },
+    Ppo {
+        learner: Box<Learner>,
+        ledger: Ledger,
+    },
+    /// `ppo` with weights of format 1.
+    FirstPpo {
+        learner: Box<Learner>,
+        scale: YieldScale,
+        recent: RecentYields,
+    },
+    Paper {
+        learner: Box<Learner>,
+        reward_weights: RewardWeights,
+    },
+    Bandit {
+        bandit: Bandit,
+        scale: YieldScale,
+    },
     Uniform(Rng),
     Only(Strategy),
 }
@@ -31,7 +48,7 @@ impl Policy {
             }
             PolicyKind::Paper => {
                 let origin = TrainerConfig { settings: Settings::PAPER, seed, weights: None };
-                let learner = Learner::new(origin, board)?;
+                let learner = Learner::new(origin, 0, board)?;
                 Self::Paper { learner, reward_weights: config.reward_weights }
             }
             PolicyKind::Bandit => {
@@ -52,14 +69,21 @@ impl Policy {
         let mut settings = Settings::PPO;
         settings.learning_rate = settings.learning_rate * to_fixed(share_left);
         settings.window = 16;
+        // The features keep every strategy in play, so training can afford clearer preferences.
+        settings.entropy_weight = Fixed::ratio(4, 100);
         Self::ppo(TrainerConfig { settings, seed, weights }, None)
     }
 
     fn ppo(origin: TrainerConfig, board: Option<Board>) -> Result<Self> {
-        Ok(Self::Ppo {
-            learner: Learner::new(origin, board)?,
-            scale: YieldScale::default(),
-            recent: RecentYields::default(),
+        let feature_set = origin.weights.as_ref().map_or(FEATURE_SET, Weights::feature_set);
+        let learner = Learner::new(origin, feature_set, board)?;
+        Ok(match feature_set {
+            FEATURE_SET => Self::Ppo { learner, ledger: Ledger::default() },
+            _ => Self::FirstPpo {
+                learner,
+                scale: YieldScale::default(),
+                recent: RecentYields::default(),
+            },
         })
     }
 
@@ -67,7 +91,8 @@ impl Policy {
     /// because every line of the trace records a state.
     pub fn state(&self, situation: &Situation) -> State {
         match self {
-            Self::Ppo { recent, .. } => recent.state(situation),
+            Self::Ppo { ledger, .. } => ledger.state(situation),
+            Self::FirstPpo { recent, .. } => recent.state(situation),
             _ => paper_state(situation),
         }
     }
@@ -75,9 +100,9 @@ impl Policy {
     /// Chooses the strategy of the next episode. It fails only if the link to a board does.
     pub fn choose(&mut self, state: &State) -> Result<Strategy> {
         Ok(match self {
-            Self::Ppo { learner, .. } | Self::Paper { learner, .. } => {
-                Strategy::ALL[learner.choose(state)?]
-            }
+            Self::Ppo { learner, .. }
+            | Self::FirstPpo { learner, .. }
+            | Self::Paper { learner, .. } => Strategy::ALL[learner.choose(state)?],
             Self::Bandit { bandit, .. } => bandit.choose(),
             Self::Uniform(rng) => rng.one_of(Strategy::ALL),
             Self::Only(strategy) => *strategy,
@@ -93,7 +118,12 @@ impl Policy {
         next: &Situation,
     ) -> Result<Option<Fixed>> {
         match self {
-            Self::Ppo { learner, scale, recent } => {
+            Self::Ppo { learner, ledger } => {
+                let reward = ledger.record(chosen, progress);
+                learner.learn(reward, &ledger.state(next))?;
+                Ok(Some(reward))
+            }
+            Self::FirstPpo { learner, scale, recent } => {
                 let relative_yield = scale.relative(progress);
                 recent.record(chosen, relative_yield);
                 let reward = to_fixed(scale.centred(relative_yield));
@@ -117,7 +147,9 @@ impl Policy {
     /// Its network, if it has one.
     pub fn learner(&mut self) -> Option<&mut Learner> {
         match self {
-            Self::Ppo { learner, .. } | Self::Paper { learner, .. } => Some(learner),
+            Self::Ppo { learner, .. }
+            | Self::FirstPpo { learner, .. }
+            | Self::Paper { learner, .. } => Some(learner),
             _ => None,
         }
     }

@@ -28,6 +28,8 @@ pub struct Learner {
     backend: Backend,
     /// `None` if the first weights were made from the seed.
     start_weights: Option<Weights>,
+    /// The label that its weights get.
+    feature_set: u8,
     latest: Option<LatestDecision>,
 }
 
@@ -40,6 +42,9 @@ pub struct Record {
     /// A file of weights in hexadecimal. It is left out if they were made from the seed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start_weights: Option<String>,
+    /// Which features the states hold. See [`Weights::feature_set`].
+    #[serde(default)]
+    pub feature_set: u8,
 }
 
 impl Record {
@@ -51,13 +56,13 @@ impl Record {
 }
 
 impl Learner {
-    pub fn new(origin: TrainerConfig, board: Option<Board>) -> Result<Box<Self>> {
+    pub fn new(origin: TrainerConfig, feature_set: u8, board: Option<Board>) -> Result<Box<Self>> {
         let start_weights = origin.weights.clone();
         let backend = match board {
             Some(board) => Backend::Board(Session::new(board, origin)),
             None => Backend::Host(origin.trainer()?),
         };
-        Ok(Box::new(Self { backend, start_weights, latest: None }))
+        Ok(Box::new(Self { backend, start_weights, feature_set, latest: None }))
     }
 
     /// Returns the action for `state`. After the first episode, that must be the state that
@@ -96,10 +101,11 @@ impl Learner {
     }
 
     pub fn weights(&mut self) -> Result<Weights> {
-        match &mut self.backend {
-            Backend::Host(trainer) => Ok(trainer.weights().clone()),
-            Backend::Board(session) => session.download(),
-        }
+        let weights = match &mut self.backend {
+            Backend::Host(trainer) => trainer.weights().clone(),
+            Backend::Board(session) => session.download()?,
+        };
+        Ok(weights.with_feature_set(self.feature_set))
     }
 
     /// The figures of the link to the board, if the network runs on one.
@@ -117,6 +123,11 @@ impl Learner {
             Some(weights) => Some(hex::encode(weights.save(&mut [0; Weights::MAX_BYTES])?)),
             None => None,
         };
-        Ok(Some(Record { final_state: state, weights_checksum: decision.checksum, start_weights }))
+        Ok(Some(Record {
+            final_state: state,
+            weights_checksum: decision.checksum,
+            start_weights,
+            feature_set: self.feature_set,
+        }))
     }
 }

@@ -8,13 +8,17 @@
 //! - [`config`]: which policy the user asked for, and its options.
 //! - [`learner`]: the PPO network, on the host or on a board.
 //! - [`bandit`]: the UCB bandit that the network is compared with.
-//! - [`state`]: the features that the network is shown.
+//! - [`state`]: what a policy may know, and the paper's features.
+//! - [`features`]: the features and the reward of `ppo`.
+//! - [`first_features`]: the features that older weights were trained on.
 //! - [`reward`]: how an episode's progress becomes a reward.
 //! - [`start`]: the weights that the network starts from, and their files.
 
 mod agent;
 mod bandit;
 mod config;
+mod features;
+mod first_features;
 mod learner;
 mod reward;
 mod start;
@@ -25,4 +29,4 @@ pub use self::config::{PolicyConfig, PolicyKind};
 pub use self::learner::{Learner, Record};
 pub use self::reward::{Progress, RewardWeights};
 pub use self::start::{Start, save_weights};
-pub use self::state::{Backlogs, Situation};
+pub use self::state::{Backlogs, Situation, SubjectKind};

@@ -1,5 +1,5 @@
-//! Turns what an episode achieved into a reward. `paper` uses [`RewardWeights`], and `ppo` and
-//! `bandit` use [`YieldScale`].
+//! Turns what an episode achieved into a reward. `paper` uses [`RewardWeights`], and `bandit`
+//! uses [`YieldScale`], as does `ppo` with weights of format 1.
 
 use crate::model::coverage::Coverage;
 
@@ -23,6 +23,11 @@ impl Progress {
 
     pub fn new_lines(&self) -> usize {
         self.after.lines_run - self.before.lines_run
+    }
+
+    /// The number of new lines, branches and kills.
+    pub fn gain(&self) -> usize {
+        self.new_branches() + self.new_lines() + self.kills
     }
 }
 
@@ -70,7 +75,7 @@ impl YieldScale {
     /// Updates the mean, and returns the episode's yield relative to it. That is 0 for no gain, 1
     /// for the usual yield, and up to 10 for the first gain after a long stall.
     pub fn relative(&mut self, progress: &Progress) -> f64 {
-        let gain = progress.new_branches() + progress.new_lines() + progress.kills;
+        let gain = progress.gain();
         let episode_yield = gain as f64 / progress.work.max(1) as f64;
         self.mean_yield = Self::DECAY * self.mean_yield + (1.0 - Self::DECAY) * episode_yield;
         if gain > 0 { episode_yield / self.mean_yield } else { 0.0 }

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use policy_core::Weights;
 
+use super::features::FEATURE_SET;
 use crate::sys::error::bad_input;
 use crate::sys::outdir;
 
@@ -47,7 +48,12 @@ fn read(path: &Path) -> Result<Weights> {
     let mut bytes = Vec::new();
     // One byte more than any weights take is enough to reject a huge file without reading it all.
     File::open(path)?.take(Weights::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(Weights::load(&bytes)?)
+    let weights = Weights::load(&bytes)?;
+    ensure!(
+        weights.feature_set() <= FEATURE_SET,
+        "they were trained on features of a newer covhound"
+    );
+    Ok(weights)
 }
 
 /// Writes weights to a file. It refuses to replace a file that holds anything other than weights.

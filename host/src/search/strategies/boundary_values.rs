@@ -23,10 +23,9 @@ const BOUNDARY_GAPS: [i128; 3] = [0, 1, -1];
 pub fn edit(draft: &mut Draft) {
     for _ in 0..=draft.rng.small(3) {
         draft.change_field(|scalar, _, draft| {
-            let boundary = match draft.pick_number() {
-                Some(other_field) if draft.rng.one_in(4) => other_field,
-                _ => draft.hints.dictionary.constant(&mut draft.rng),
-            };
+            let other_field = if draft.rng.one_in(4) { draft.pick_number() } else { None };
+            let boundary =
+                other_field.unwrap_or_else(|| draft.hints.dictionary.constant(&mut draft.rng));
             at_or_next_to(boundary, scalar, &mut draft.rng)
         });
     }

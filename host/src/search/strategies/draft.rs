@@ -23,6 +23,9 @@ pub const AT_END: Range<usize> = usize::MAX..usize::MAX;
 /// How many reads ahead to look for the next iteration of a loop.
 const ITERATION_LOOKAHEAD: usize = 256;
 
+/// Few edits add more values than this.
+const USUAL_PADDING: usize = 32;
+
 /// What is known about the subject's input before it has run.
 pub struct InputHints {
     pub channels: InputChannels,
@@ -88,7 +91,9 @@ impl<'a> Draft<'a> {
         hints: &'a InputHints,
         rng: Rng,
     ) -> Self {
-        Self { input: parent.input.clone(), parent, corpus, hints, rng }
+        let input =
+            parent.input.with_spare_room(if hints.channels.values { USUAL_PADDING } else { 0 });
+        Self { input, parent, corpus, hints, rng }
     }
 
     /// Picks one of the parent's reads.
@@ -209,6 +214,20 @@ impl Draft<'_> {
         field.set(&mut self.input, new);
     }
 
+    /// Whether there is any text to edit, other than in the calls of a C library.
+    pub fn has_text(&self) -> bool {
+        let Input { stdin, arguments, files, .. } = &self.input;
+        !(stdin.is_empty() && arguments.is_empty() && files.is_empty())
+    }
+
+    /// Makes a token of the dictionary, or picks a word that the subject has compared with.
+    pub fn token(&mut self) -> Vec<u8> {
+        match self.corpus.vocabulary.pick_word(&mut self.rng) {
+            Some(word) if self.rng.one_in(3) => word.to_vec(),
+            _ => self.hints.dictionary.token(&mut self.rng),
+        }
+    }
+
     /// Sets a field to a random number of its type.
     pub fn randomize_field(&mut self) {
         self.change_field(|scalar, _, draft| draft.hints.dictionary.number(scalar, &mut draft.rng));
@@ -260,7 +279,17 @@ impl Draft<'_> {
     /// Appends spare input, so that a run which gets further than its parent's does not stop for
     /// lack of it. Whatever the subject leaves unread is cut off before the corpus keeps the input.
     pub fn pad(&mut self) {
-        if self.hints.channels.values {
+        let pads_values = self.hints.channels.values && self.may_lack_values();
+        self.pad_channels(pads_values);
+    }
+
+    /// Like [`Self::pad`], even for a subject that seems to read a fixed number of values.
+    pub fn pad_in_any_case(&mut self) {
+        self.pad_channels(self.hints.channels.values);
+    }
+
+    fn pad_channels(&mut self, pads_values: bool) {
+        if pads_values {
             self.pad_values();
         }
         // An environment variable is read whole, so padding one would change its meaning.
@@ -270,6 +299,14 @@ impl Draft<'_> {
         {
             self.pad_text(last_read);
         }
+    }
+
+    /// Many subjects read a fixed number of values, and padding their inputs is wasted work. So an
+    /// input that is as long as any that the subject has read to its end is seldom padded.
+    fn may_lack_values(&mut self) -> bool {
+        self.parent.starved
+            || self.input.values.len() < self.corpus.most_values()
+            || self.rng.one_in(8)
     }
 
     /// Appends answers to the channel of `last_read`. Some are new, and some repeat the parent's.

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::draft::{Draft, insert_answer};
+use super::{lines, nesting};
 use crate::model::field::Field;
 use crate::model::input::{Channel, Piece};
 use crate::model::run::Read;
@@ -24,7 +25,10 @@ pub fn edit(draft: &mut Draft) {
     draft.pad();
 }
 
-fn edit_once(draft: &mut Draft) {
+pub fn edit_once(draft: &mut Draft) {
+    if draft.has_text() && draft.rng.one_in(4) && edit_structure(draft) {
+        return;
+    }
     match draft.rng.below(21) {
         0..5 => draft.randomize_field(),
         5..7 => add_small_number(draft),
@@ -38,6 +42,15 @@ fn edit_once(draft: &mut Draft) {
         14..17 => splice_other_entry(draft),
         17 => swap_numbers(draft),
         _ => write_random_piece(draft),
+    }
+}
+
+/// Returns `false` if the text lacks the structure that the chosen edit needs.
+fn edit_structure(draft: &mut Draft) -> bool {
+    match draft.rng.below(8) {
+        0..4 => nesting::edit(draft) || lines::insert_known(draft),
+        4 => nesting::close(draft),
+        _ => lines::insert_known(draft),
     }
 }
 
@@ -148,7 +161,7 @@ fn write_random_piece(draft: &mut Draft) {
     } else if draft.rng.one_in(2) {
         Piece::Text(vec![draft.hints.dictionary.byte(&mut draft.rng)])
     } else {
-        Piece::Text(draft.hints.dictionary.token(&mut draft.rng))
+        Piece::Text(draft.token())
     };
     let word = draft.pick_word(channel);
     let replaced = match draft.rng.below(3) {

@@ -15,9 +15,16 @@ use crate::search::policy::Backlogs;
 use crate::search::proposer::{Batch, Proposed, Proposer, Turn};
 
 const SMALLEST_BATCH: u64 = 16;
-const LARGEST_BATCH: u64 = 4096;
+/// A longer episode runs several batches, since one of this size stays in the processor's cache.
+const LARGEST_BATCH: u64 = 512;
 /// The estimate for a strategy that has not run yet.
 const FIRST_WORK_PER_RUN: u64 = 10_000;
+
+/// One input in this many may be a repeat before edits are stacked more often.
+const REPEATS_TOLERATED: usize = 8;
+const RESTACKING_STEP: usize = 2;
+/// Some inputs always get a single edit, since a new entry of the corpus has not had those.
+const MOST_RESTACKING: usize = 80;
 
 /// Only two strategies keep state between episodes, as does the search of a library's calls. Each of
 /// the others is a function that edits one input.
@@ -29,6 +36,9 @@ pub struct Generators {
     /// What one run of each strategy has cost lately. Batches are sized by it, so that episodes of
     /// different strategies take about the same work.
     work_per_run: [u64; Strategy::ALL.len()],
+    /// For each strategy, the chance in percent that an input is edited once more. It rises while the
+    /// strategy keeps making inputs that have been tried, as it does once single edits are used up.
+    restacking: [usize; Strategy::ALL.len()],
 }
 
 impl Default for Generators {
@@ -39,6 +49,7 @@ impl Default for Generators {
             calls: CallSearch::default(),
             contexts: calls::Contexts::default(),
             work_per_run: [FIRST_WORK_PER_RUN; Strategy::ALL.len()],
+            restacking: [0; Strategy::ALL.len()],
         }
     }
 }
@@ -57,6 +68,7 @@ impl Proposer for Generators {
         Some(Backlogs {
             branch_explorer: self.branch_explorer.backlog(),
             paths: self.paths.backlog(),
+            recurrence: self.paths.recurrence(),
         })
     }
 }
@@ -66,9 +78,21 @@ impl Generators {
         let executions_before = evaluator.budget.executions;
         let work_before = evaluator.budget.work;
         let estimate = self.work_per_run[turn.strategy as usize];
-        let batch_size = (turn.allowance / estimate).clamp(SMALLEST_BATCH, LARGEST_BATCH);
+        let runs = (turn.allowance / estimate).max(SMALLEST_BATCH);
+        // The branch explorer keeps to its allowance by itself.
+        let batches = if turn.strategy == Strategy::BranchExplorer {
+            1
+        } else {
+            runs.div_ceil(LARGEST_BATCH)
+        };
 
-        self.run_strategy(turn, batch_size as usize, evaluator)?;
+        for batch in 0..batches {
+            let turn = Turn { rng: turn.rng.stream(batch), ..*turn };
+            self.run_strategy(&turn, (runs / batches) as usize, evaluator)?;
+            if evaluator.budget.work - work_before >= turn.allowance {
+                break;
+            }
+        }
 
         let executions = evaluator.budget.executions - executions_before;
         let measured = (evaluator.budget.work - work_before) / executions.max(1);
@@ -125,39 +149,54 @@ impl Generators {
                     rng.stream(u64::MAX),
                     size / 4,
                 )?;
-                edit_entries(turn, size - size / 4, boundary_values::edit, evaluator)
+                self.edit_entries(turn, size - size / 4, boundary_values::edit, evaluator)
             }
             Strategy::BranchExplorer => {
                 self.branch_explorer.episode(evaluator, hints, rng, *allowance)
             }
-            Strategy::EdgeCases => edit_entries(turn, size, edge_cases::edit, evaluator),
-            Strategy::ErrorPaths => edit_entries(turn, size, error_paths::edit, evaluator),
-            Strategy::LoopBounds => edit_entries(turn, size, loop_bounds::edit, evaluator),
-            Strategy::DataTypes => edit_entries(turn, size, data_types::edit, evaluator),
+            Strategy::EdgeCases => self.edit_entries(turn, size, edge_cases::edit, evaluator),
+            Strategy::ErrorPaths => self.edit_entries(turn, size, error_paths::edit, evaluator),
+            Strategy::LoopBounds => self.edit_entries(turn, size, loop_bounds::edit, evaluator),
+            Strategy::DataTypes => self.edit_entries(turn, size, data_types::edit, evaluator),
             Strategy::Paths => self.paths.episode(evaluator, hints, rng, size),
-            Strategy::Fuzz => edit_entries(turn, size, fuzz::edit, evaluator),
+            Strategy::Fuzz => self.edit_entries(turn, size, fuzz::edit, evaluator),
         }
     }
-}
 
-/// Picks `count` entries of the corpus, edits a copy of each, and tries the results. Each copy has
-/// its own random stream, so the batch is the same on any number of threads.
-fn edit_entries(
-    turn: &Turn,
-    count: usize,
-    edit: fn(&mut Draft),
-    evaluator: &mut Evaluator,
-) -> Step {
-    let corpus = &evaluator.corpus;
-    let inputs = (0..count)
-        .into_par_iter()
-        .with_min_len(FEWEST_TO_SHARE)
-        .map(|index| {
-            let mut rng = turn.rng.stream(index as u64);
-            let mut draft = Draft::new(corpus.pick(&mut rng), corpus, turn.hints, rng);
-            edit(&mut draft);
-            draft.input
-        })
-        .collect();
-    evaluator.try_inputs(inputs)
+    /// Picks `count` entries of the corpus, edits a copy of each, and tries the results. Each copy has
+    /// its own random stream, so the batch is the same on any number of threads.
+    fn edit_entries(
+        &mut self,
+        turn: &Turn,
+        count: usize,
+        edit: fn(&mut Draft),
+        evaluator: &mut Evaluator,
+    ) -> Step {
+        let corpus = &evaluator.corpus;
+        let restacking = &mut self.restacking[turn.strategy as usize];
+        let percent = *restacking;
+        let inputs = (0..count)
+            .into_par_iter()
+            .with_min_len(FEWEST_TO_SHARE)
+            .map(|index| {
+                let mut rng = turn.rng.stream(index as u64);
+                let mut draft = Draft::new(corpus.pick(&mut rng), corpus, turn.hints, rng);
+                edit(&mut draft);
+                if draft.rng.below(100) < percent {
+                    edit(&mut draft);
+                }
+                draft.input
+            })
+            .collect();
+
+        let unique_before = evaluator.unique;
+        evaluator.try_inputs(inputs)?;
+        let repeats = count - (evaluator.unique - unique_before) as usize;
+        *restacking = if repeats * REPEATS_TOLERATED > count {
+            MOST_RESTACKING.min(percent + RESTACKING_STEP)
+        } else {
+            percent.saturating_sub(RESTACKING_STEP)
+        };
+        Ok(())
+    }
 }

@@ -6,6 +6,7 @@
 //! not on any one number in the input.
 
 use super::draft::{Draft, insert_answer};
+use super::lines;
 use crate::model::field::Field;
 use crate::model::value::Number;
 
@@ -33,6 +34,7 @@ pub fn edit(draft: &mut Draft) {
                 draft.grow();
             }
         }
+        3 if lines::repeat(draft, iterations) => {}
         _ => repeat_span(draft, iterations),
     }
     draft.pad();
@@ -54,7 +56,7 @@ fn pick_iteration_count(draft: &mut Draft) -> usize {
 
 /// Repeats a part of the input, which is usually one iteration of a loop. With no copies, the part
 /// is removed.
-fn repeat_span(draft: &mut Draft, copies: usize) {
+pub fn repeat_span(draft: &mut Draft, copies: usize) {
     let (channel, span) = draft.pick_span();
     let input = &mut draft.input;
     let piece = input.piece(channel, span.clone());

@@ -20,6 +20,8 @@
 //! - [`opening`]: the first inputs of every search.
 //! - [`draft`]: a copy of a corpus entry that is being edited, and the common edits.
 //! - [`dictionary`]: numbers and words worth trying.
+//! - [`lines`]: adds and repeats lines of the shapes that the subject understands.
+//! - [`nesting`]: edits nested text, and keeps its brackets and tags balanced.
 //! - [`operands`]: puts one side of a logged comparison in the place of the other.
 
 pub mod boundary_values;
@@ -33,7 +35,9 @@ pub mod edge_cases;
 pub mod error_paths;
 pub mod fuzz;
 mod generators;
+mod lines;
 pub mod loop_bounds;
+mod nesting;
 pub mod opening;
 pub mod operands;
 mod paths;

@@ -7,7 +7,7 @@
 
 use super::dictionary::format_integer;
 use crate::model::field::Field;
-use crate::model::input::{Channel, Input, Piece};
+use crate::model::input::{Channel, Input, Piece, lines};
 use crate::model::run::Operands;
 use crate::model::value::{Number, Scalar};
 use crate::sys::rng::Rng;
@@ -192,6 +192,33 @@ fn add_integer_edits(input: &Input, old: i128, new: i128, bytes: u8, edits: &mut
         let holds_old = matches!(number, Number::Int(int) if signed.wrap(int) == old);
         if holds_old && fits(new, field.scalar(input).bytes()) {
             edits.push(Edit::Set(field, Number::Int(new)));
+        }
+    }
+    if old == 0 && bytes >= 4 {
+        add_missing_numeral(input, new, edits);
+    }
+}
+
+/// `atoi` and its like give 0 for a word, and a line that lacks a number often counts as having 0. So
+/// these edits put a numeral at the end of the last lines, in place of a word or behind it.
+fn add_missing_numeral(input: &Input, new: i128, edits: &mut Vec<Edit>) {
+    const LAST_LINES: usize = 2;
+    for channel in input.streams() {
+        let text = input.text(channel);
+        let all: Vec<_> = lines(text).collect();
+        for line in &all[all.len().saturating_sub(LAST_LINES)..] {
+            let content = text[line.clone()].trim_ascii_end();
+            let Some(space) = content.iter().rposition(|&byte| byte == b' ') else { continue };
+            let last_word = &content[space..];
+            let replaced =
+                if last_word.iter().any(u8::is_ascii_digit) { 0 } else { last_word.len() };
+            let at = line.start + content.len() - replaced;
+            edits.push(Edit::Write {
+                channel,
+                at,
+                replaced,
+                bytes: format!(" {new}").into_bytes(),
+            });
         }
     }
 }

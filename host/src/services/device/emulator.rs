@@ -12,7 +12,7 @@ use super::image::Image;
 use super::link::Transport;
 use crate::sys::confine;
 use crate::sys::error::bad_input;
-use crate::sys::process::Group;
+use crate::sys::process::{Child, Group};
 
 const QEMU: &str = "qemu-system-arm";
 /// How many bytes of what QEMU printed are quoted when it ends early.

@@ -16,6 +16,9 @@ use super::restrictions::{self, Addresses};
 use super::supervisor::{OnRefusal, Supervisor};
 use crate::sys::temporary::scratch_folder;
 
+/// The `argv[0]` of every subject.
+pub(super) const PROGRAM_NAME: &str = "subject";
+
 /// A scratch folder, and the means to start processes that can change nothing elsewhere. It serves
 /// one process at a time.
 pub struct Confinement {
@@ -80,7 +83,7 @@ impl Confinement {
     /// the thread that starts it ends.
     pub fn command(&self, program: &Path, addresses: Addresses) -> Result<Command> {
         let mut command = Command::new(program);
-        command.arg0("subject").env_clear().current_dir(self.folder());
+        command.arg0(PROGRAM_NAME).env_clear().current_dir(self.folder());
         kill_when_thread_ends(&mut command);
         let sandbox = Sandbox {
             addresses,
@@ -91,6 +94,18 @@ impl Confinement {
         };
         enter_after_fork(&mut command, sandbox);
         Ok(command)
+    }
+
+    /// Like [`Self::command`], for a program whose children are the subjects.
+    pub(super) fn command_for_launcher(
+        &self,
+        program: &Path,
+        addresses: Addresses,
+    ) -> Result<Command> {
+        if let Some(supervisor) = &self.supervisor {
+            supervisor.expect_launcher();
+        }
+        self.command(program, addresses)
     }
 }
 

@@ -7,6 +7,7 @@
 //! - [`enforced`](mod@enforced): which of the guarantees hold on this system.
 //! - [`filter`]: compiles the table into seccomp filters.
 //! - [`fork`]: what happens just before and just after the fork of a subject.
+//! - [`launcher`]: starts many processes from one that is confined already.
 //! - [`restrictions`]: resource limits, privileges and Landlock's rules.
 //! - [`rules`]: decides whether one system call may go on.
 //! - [`seccomp`]: the kernel's interface for installing a filter and answering the calls it holds.
@@ -20,6 +21,7 @@ mod confinement;
 mod enforced;
 mod filter;
 mod fork;
+mod launcher;
 mod restrictions;
 mod rules;
 mod seccomp;
@@ -28,5 +30,6 @@ mod supervisor;
 pub use self::confinement::Confinement;
 pub use self::enforced::{Enforced, enforced};
 pub use self::fork::{hide_secrets, kill_when_thread_ends, release_unused_memory};
-pub use self::restrictions::Addresses;
+pub use self::launcher::Launcher;
+pub use self::restrictions::{Addresses, MAX_ADDRESS_SPACE};
 pub use self::supervisor::OnRefusal;

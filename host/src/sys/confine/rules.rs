@@ -62,8 +62,10 @@ pub struct Call<'a> {
     pub writable: &'a [PathBuf],
     /// The process that covhound started.
     pub root: Pid,
+    /// The root, if that is a launcher. It is not the subject's to signal.
+    pub launcher: Option<Pid>,
     /// Whether all programs but the basic ones are to seem missing.
-    pub lacks_programs: bool,
+    pub lacks_programs: &'a dyn Fn() -> bool,
 }
 
 impl Call<'_> {
@@ -102,7 +104,7 @@ impl Call<'_> {
                 self.reach(self.word(header)?, self.word(header.wrapping_add(8))?)
             }
             Effect::Signals => self.signal(self.arguments[0] as i32),
-            Effect::Starts(target) if self.lacks_programs => self.start_basic_program(target),
+            Effect::Starts(target) if (self.lacks_programs)() => self.start_basic_program(target),
             Effect::Starts(_) => Ok(()),
             Effect::SetsUser(ids) => self.keep_ids(0..ids, current_user(), "become another user"),
             Effect::SetsGroup(ids) => self.keep_ids(0..ids, current_group(), "join another group"),
@@ -234,7 +236,9 @@ impl Call<'_> {
     /// test.
     fn signal(&self, target: i32) -> Verdict {
         let process = target.checked_abs().filter(|&process| process > 1).and_then(Pid::from_raw);
-        if process.is_some_and(|process| descends_from(process, self.root)) {
+        if process != self.launcher
+            && process.is_some_and(|process| descends_from(process, self.root))
+        {
             return Ok(());
         }
         refuse("signal a process that is not its own")

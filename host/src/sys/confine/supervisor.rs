@@ -21,7 +21,7 @@ use super::caller::Caller;
 use super::calls;
 use super::rules::{Call, Denial};
 use super::seccomp::{self, Supervised};
-use crate::sys::process::descends_from;
+use crate::sys::process::{descends_from, parent_of};
 
 const MAX_REFUSALS_KEPT: usize = 16;
 
@@ -40,6 +40,7 @@ pub enum OnRefusal {
 struct Shared {
     refusals: Mutex<Vec<String>>,
     hides_programs: AtomicBool,
+    has_launcher: AtomicBool,
 }
 
 /// Owns the thread, which ends when this is dropped.
@@ -69,6 +70,11 @@ impl Supervisor {
 
     pub fn hide_programs(&self, hides: bool) {
         self.shared.hides_programs.store(hides, Ordering::SeqCst);
+    }
+
+    /// From now on, the process that covhound starts is a launcher and no part of the subject.
+    pub fn expect_launcher(&self) {
+        self.shared.has_launcher.store(true, Ordering::SeqCst);
     }
 
     pub fn take_refusals(&self) -> Vec<String> {
@@ -133,14 +139,20 @@ impl Server {
         let Some(libc::seccomp_notif { id, pid: thread, data, .. }) = supervised.next_call() else {
             return;
         };
-        // Programs are not hidden from the root process, which has yet to exec the subject itself.
-        let is_root = Pid::from_raw(thread as i32) == Some(supervised.root);
+        let launcher = self.shared.has_launcher.load(Ordering::SeqCst).then_some(supervised.root);
+        // Programs are not hidden from a process that has yet to exec the subject itself.
+        let is_starting = || match Pid::from_raw(thread as i32) {
+            Some(caller) if caller == supervised.root => true,
+            Some(caller) => launcher.is_some() && parent_of(caller) == launcher,
+            None => false,
+        };
         let call = Call {
             caller: Caller::new(thread),
             arguments: data.args,
             writable: &self.writable,
             root: supervised.root,
-            lacks_programs: !is_root && self.shared.hides_programs.load(Ordering::SeqCst),
+            launcher,
+            lacks_programs: &|| self.shared.hides_programs.load(Ordering::SeqCst) && !is_starting(),
         };
         let error = match calls::effect_of(data.nr.into()).map(|effect| call.judge(effect)) {
             None | Some(Ok(())) => None,

@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
-use std::os::fd::OwnedFd;
-use std::process::{Command, ExitStatus, Stdio};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{PidfdFlags, pidfd_open};
 
+use super::child::{Child, Pipes};
 use super::group::Group;
 use crate::sys::error::Interrupted;
 use crate::sys::interrupt;
@@ -19,9 +19,9 @@ const MAX_STDERR: usize = 1 << 16;
 /// up the checks of the limits.
 const LARGEST_READ: u64 = 1 << 20;
 /// The end of the process wakes the poll, so this only serves to notice a limit or an interrupt.
-const POLL_WITH_PIDFD: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const POLL_WITH_NOTICE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 /// On a kernel that has no pidfd, the end of the process is only noticed between polls.
-const POLL_WITHOUT_PIDFD: Timespec = Timespec { tv_sec: 0, tv_nsec: 1_000_000 };
+const POLL_WITHOUT_NOTICE: Timespec = Timespec { tv_sec: 0, tv_nsec: 1_000_000 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -49,19 +49,7 @@ pub fn run(
     time_limit: Duration,
     max_stdout: usize,
 ) -> Result<Finished> {
-    run_until(command, stdin, max_stdout, |_, waited| waited > time_limit)
-}
-
-/// Like [`run`], but after Ctrl-C a process that blocks is timed out early.
-pub fn run_subject(
-    command: &mut Command,
-    stdin: &[u8],
-    time_limit: Duration,
-    max_stdout: usize,
-) -> Result<Finished> {
-    run_until(command, stdin, max_stdout, |group, waited| {
-        waited > time_limit || group.give_up_if_blocked(waited)
-    })
+    run_until(command, stdin, max_stdout, |waited| waited > time_limit)
 }
 
 /// Like [`run`], but the caller says when the time is up.
@@ -71,55 +59,68 @@ pub fn run_while_wanted(
     max_stdout: usize,
     is_overdue: &dyn Fn() -> bool,
 ) -> Result<Finished> {
-    run_until(command, stdin, max_stdout, |_, _| is_overdue())
+    run_until(command, stdin, max_stdout, |_| is_overdue())
 }
 
 fn run_until(
     command: &mut Command,
     stdin: &[u8],
     max_stdout: usize,
-    is_overdue: impl Fn(&Group, Duration) -> bool,
+    is_overdue: impl Fn(Duration) -> bool,
 ) -> Result<Finished> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut group = Group::spawn(command)
-        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    let mut stdin = InputPipe { pipe: nonblocking(group.leader.stdin.take()), unwritten: stdin };
+    let (mut group, pipes) = Group::spawn_with_pipes(command)?;
+    follow(&mut group, pipes, stdin, max_stdout, is_overdue)
+}
+
+/// Feeds a child and collects its output, until it ends or passes a limit. `is_overdue` is given the
+/// time since the start.
+pub fn follow(
+    child: &mut dyn Child,
+    pipes: Pipes,
+    stdin: &[u8],
+    max_stdout: usize,
+    is_overdue: impl Fn(Duration) -> bool,
+) -> Result<Finished> {
+    let mut stdin = InputPipe { pipe: nonblocking(pipes.stdin), unwritten: stdin };
     // One byte beyond the limit shows that the limit was passed.
-    let mut stdout = OutputPipe::new(group.leader.stdout.take(), max_stdout.saturating_add(1));
-    let mut stderr = OutputPipe::new(group.leader.stderr.take(), MAX_STDERR);
-    let pidfd = pidfd_open(group.id(), PidfdFlags::empty()).ok().map(File::from);
-    let timeout = if pidfd.is_some() { POLL_WITH_PIDFD } else { POLL_WITHOUT_PIDFD };
+    let mut stdout = OutputPipe::new(pipes.stdout, max_stdout.saturating_add(1));
+    let mut stderr = OutputPipe::new(pipes.stderr, MAX_STDERR);
 
     let started = Instant::now();
     let ending = loop {
         stdin.feed();
         // This is asked before the pipes are drained, so that the last output is not lost.
-        let has_ended = group.has_ended();
+        let has_ended = child.has_ended();
         stdout.drain();
         stderr.drain();
         if stdout.bytes.len() > max_stdout {
             break Ending::TooMuchOutput;
         } else if has_ended {
-            break Ending::Status(group.end()?);
-        } else if is_overdue(&group, started.elapsed()) {
+            break Ending::Status(child.end()?);
+        } else if is_overdue(started.elapsed()) {
             break Ending::TimedOut;
         } else if interrupt::must_stop() {
             return Err(Interrupted.into());
         }
-        wait_until_ready(&[&stdout.pipe, &stderr.pipe, &pidfd], &stdin.pipe, &timeout);
+        wait_until_ready([&stdout.pipe, &stderr.pipe], &stdin.pipe, child.end_notice());
     };
     Ok(Finished { ending, stdout: stdout.bytes, stderr: stderr.bytes })
 }
 
-fn wait_until_ready(to_read: &[&Option<File>], to_write: &Option<File>, timeout: &Timespec) {
-    let readable = to_read.iter().copied().flatten().map(|file| PollFd::new(file, PollFlags::IN));
+fn wait_until_ready(
+    to_read: [&Option<File>; 2],
+    to_write: &Option<File>,
+    end_notice: Option<BorrowedFd>,
+) {
+    let timeout = if end_notice.is_some() { POLL_WITH_NOTICE } else { POLL_WITHOUT_NOTICE };
+    let readable = to_read.into_iter().flatten().map(File::as_fd).chain(end_notice);
+    let readable = readable.map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN));
     let writable = to_write.iter().map(|file| PollFd::new(file, PollFlags::OUT));
     let mut files: Vec<_> = readable.chain(writable).collect();
-    let _ = poll(&mut files, Some(timeout));
+    let _ = poll(&mut files, Some(&timeout));
 }
 
-fn nonblocking(pipe: Option<impl Into<OwnedFd>>) -> Option<File> {
-    let pipe = pipe?.into();
+fn nonblocking(pipe: OwnedFd) -> Option<File> {
     rustix::fs::fcntl_setfl(&pipe, rustix::fs::OFlags::NONBLOCK).ok()?;
     Some(pipe.into())
 }
@@ -153,7 +154,7 @@ struct OutputPipe {
 }
 
 impl OutputPipe {
-    fn new(pipe: Option<impl Into<OwnedFd>>, max_bytes: usize) -> Self {
+    fn new(pipe: OwnedFd, max_bytes: usize) -> Self {
         Self { pipe: nonblocking(pipe), bytes: Vec::new(), max_bytes }
     }
 

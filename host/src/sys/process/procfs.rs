@@ -1,4 +1,4 @@
-//! What /proc tells about a process: its parent, its children, and whether it is blocked.
+//! What /proc tells about a process: its parent, its children, its memory, and whether it is blocked.
 
 use rustix::process::Pid;
 
@@ -21,13 +21,21 @@ impl Stat {
     }
 }
 
-fn parent_of(process: Pid) -> Option<Pid> {
+pub fn parent_of(process: Pid) -> Option<Pid> {
     Stat::read(process)?.parent
 }
 
 /// Whether a process is asleep or stopped. One that waits for a processor or the disk is not.
 pub fn is_blocked(process: Pid) -> bool {
     Stat::read(process).is_some_and(|stat| stat.is_blocked)
+}
+
+/// `None` if the process is gone.
+pub fn resident_bytes(process: Pid) -> Option<u64> {
+    let status =
+        std::fs::read_to_string(format!("/proc/{}/status", process.as_raw_nonzero())).ok()?;
+    let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
+    Some(size.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }
 
 /// Whether `process` is `ancestor` or one of its descendants.

@@ -15,9 +15,9 @@ use anyhow::{Context, Result};
 
 use super::find::{Found, FoundDecision, find};
 use crate::frontend::c::compiler::{Compiler, WORKER_FLAGS};
-use crate::frontend::c::documents::documents;
 use crate::frontend::c::library::{Library, Preprocessed};
 use crate::frontend::c::syntax::parse;
+use crate::frontend::c::{documents, outline};
 use crate::model::coverage::Place;
 use crate::model::decision::{Condition, Decision, Next, ways_if_false};
 use crate::model::language::Language;
@@ -90,7 +90,8 @@ fn texts_of(decision: &FoundDecision, code: &[u8]) -> Texts {
 /// The decisions that start on each line, as the user wrote them: with the names of the macros.
 fn written_decisions(compiler: &Compiler) -> Result<HashMap<Place, Vec<Texts>>> {
     let mut written = HashMap::<_, Vec<_>>::new();
-    for document in documents(compiler)? {
+    for (name, text) in documents::texts(compiler)? {
+        let document = outline::document(&name, &text);
         let Some(tree) = parse(&document.text, Language::C) else { continue };
         let places: Vec<_> = document.places().collect();
         for decision in find(&tree, &document.text, &|_| false).decisions {

@@ -112,7 +112,7 @@ fn dump(build: &CBuild, kind: ProgramKind, unit: usize) -> Result<Dump> {
     let mut command = build.command_without_epilogue(kind, unit)?;
     command.args(FLAGS).arg("-c").arg("-o").arg(&object);
     command.arg(format!("-fdump-ipa-profile-gimple-lineno-uid-asmname={}", path.display()));
-    compiler.compile(&mut command)?;
+    compiler.compile_cached(&mut command, &[object.clone(), path.clone()])?;
     // gcc writes no dump for a source without functions.
     let text = std::fs::read(&path).unwrap_or_default();
     Ok(Dump { text: String::from_utf8_lossy(&text).into_owned(), object: std::fs::read(object)? })

@@ -13,7 +13,6 @@ use super::walk::{self, Site, Surroundings, Walked};
 use crate::frontend::c::blanking::blanked;
 use crate::frontend::c::build::CBuild;
 use crate::frontend::c::deep_stack::with_deep_stack;
-use crate::frontend::c::documents::documents;
 use crate::frontend::c::dwarf::{self, Variables};
 use crate::frontend::c::folder::ProgramKind;
 use crate::frontend::c::object_file::with_object;
@@ -28,7 +27,7 @@ use crate::sys::rng::Rng;
 
 impl<'a> Plan<'a> {
     pub fn new(build: &'a CBuild, choice: &MutantChoice) -> Result<Self> {
-        let mut documents = documents(&build.compiler)?;
+        let mut documents = build.documents()?;
         let constants = Constants::of(&documents);
         let source_count = build.compiler.sources.len();
         if !choice.with_headers {

@@ -14,7 +14,6 @@ use crate::frontend::diagnostics::{self, ErrorLines, FileLine};
 use crate::frontend::mutants::Fit;
 use crate::model::document::words;
 use crate::sys::process::parallel_map;
-use crate::sys::tool::run_tool;
 
 /// These make gcc report every error, each on one line.
 const ALL_ERRORS: [&str; 5] = [
@@ -134,7 +133,7 @@ impl Plan<'_> {
             .map(|(unit, each)| (self.units[*unit].path.clone(), each.text.clone()))
             .collect();
         let mut compilation = self.build.compiler.command_for_text(*source, &own.text, &headers)?;
-        let finished = run_tool(compilation.command.args(ALL_ERRORS))?;
+        let finished = self.build.compiler.try_cached(compilation.command.args(ALL_ERRORS), &[])?;
         if finished.succeeded() {
             return Ok(None);
         }

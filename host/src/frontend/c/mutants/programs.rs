@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::packing::Schema;
 use super::plan::Plan;
+use crate::frontend::c::build::Reuse;
 use crate::frontend::c::deep_stack::with_deep_stack;
 use crate::frontend::c::folder::ProgramKind;
 use crate::frontend::c::header_copies::HeaderText;
@@ -56,7 +57,7 @@ impl MutantSet for Plan<'_> {
             self.build.runtime().compile_missing(kind)?;
         }
         let (sources, headers) = self.apart(self.texts_alone(mutant, instrumentation)?);
-        unless_bad_input(self.build.build_mutated(sources, &headers, kind))
+        unless_bad_input(self.build.build_mutated(sources, &headers, kind, Reuse::Unlikely))
     }
 
     fn optimised_hash(
@@ -90,7 +91,8 @@ impl MutantSet for Plan<'_> {
 impl Plan<'_> {
     fn build_schema(&self, schema: &Schema) -> Result<SchemaProgram> {
         let (sources, headers) = self.apart(with_deep_stack(|| self.texts_of_schema(schema))?);
-        let program = self.build.build_mutated(sources, &headers, ProgramKind::Search)?;
+        let program =
+            self.build.build_mutated(sources, &headers, ProgramKind::Search, Reuse::Likely)?;
         let (worker, _) = with_object(&program.path, |file| {
             image::read(program.path.clone(), file, &SourceFeatures::default())
         })?;

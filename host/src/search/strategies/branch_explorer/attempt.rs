@@ -40,6 +40,13 @@ pub struct Traced {
     pub run: Run,
 }
 
+/// A probe, its input and its traced run.
+pub struct Probed {
+    pub probe: Probe,
+    pub input: Input,
+    pub run: Run,
+}
+
 /// How an input that awaits its run was made.
 struct Pending {
     /// The index in the beam of the candidate that it is an edit of.
@@ -55,6 +62,8 @@ pub struct Attempt {
     beam: Vec<Candidate>,
     /// One for each input that was proposed in this round, in order.
     pending: Vec<Pending>,
+    /// What the linear model suggests. These are tried in the first round.
+    solutions: Vec<Move>,
     runs_used: usize,
     best_distance: f64,
     stalled_rounds: usize,
@@ -67,6 +76,7 @@ impl Attempt {
             target,
             beam: vec![first],
             pending: Vec::new(),
+            solutions: Vec::new(),
             runs_used: 0,
             best_distance: f64::INFINITY,
             stalled_rounds: 0,
@@ -84,15 +94,18 @@ impl Attempt {
         Self::new(purpose, target, first)
     }
 
+    pub fn with_solutions(self, solutions: Vec<Move>) -> Self {
+        Self { solutions, ..self }
+    }
+
     /// Starts an attempt to bring a probe's run back to the baseline's path, up to `horizon`.
     /// Returns `None` unless the run was diverted at a comparison that another field influences.
     pub fn to_repair_probe(
         baseline: &Baseline,
         horizon: usize,
-        probe: Probe,
-        input: Input,
-        run: &Run,
+        Probed { probe, input, run }: Probed,
     ) -> Option<Self> {
+        let run = &run;
         let target = last_missed_position(baseline, horizon, run)?;
         let Outcome::NotFlipped(Status::Blocked(blockers)) = Outcome::of(run, baseline, target)
         else {
@@ -119,7 +132,8 @@ impl Attempt {
         let is_first_round = self.runs_used == 0;
         for (parent, candidate) in self.beam.iter().enumerate() {
             let first_sibling = batch.len();
-            for Move { input, changed, probe } in candidate.moves(baseline, is_first_round, rng) {
+            let moves = candidate.moves(baseline, is_first_round, rng);
+            for Move { input, changed, probe } in self.solutions.drain(..).chain(moves) {
                 if !batch[first_sibling..].contains(&input) {
                     batch.push(input);
                     self.pending.push(Pending { parent, changed, probe });
@@ -205,7 +219,7 @@ impl Attempt {
 
 /// The last position up to `horizon` that a run did not get to. That need not be `horizon` itself,
 /// because a rejected run still makes the comparisons on the subject's way out.
-fn last_missed_position(baseline: &Baseline, horizon: usize, run: &Run) -> Option<usize> {
+pub fn last_missed_position(baseline: &Baseline, horizon: usize, run: &Run) -> Option<usize> {
     let shared = shared_prefix_len(baseline.trace(), &run.comparisons);
     let visited: FxHashSet<_> = run.comparisons[shared..]
         .iter()

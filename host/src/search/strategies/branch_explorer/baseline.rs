@@ -91,6 +91,13 @@ impl Baseline {
         self.influences.get(&position).map_or(&[], Vec::as_slice)
     }
 
+    /// The positions that have any influence, in rising order.
+    pub fn influenced_positions(&self) -> Vec<usize> {
+        let mut positions: Vec<_> = self.influences.keys().copied().collect();
+        positions.sort_unstable();
+        positions
+    }
+
     /// Whether there is a known way to change this comparison. Strings and memory have no slopes,
     /// but operand substitution can change them.
     pub fn is_controllable(&self, position: usize) -> bool {
@@ -109,7 +116,13 @@ impl Baseline {
         // Half of the probes go to the last fields, which most likely decided where the run ended.
         let mut fields = self.fields();
         let last_fields = fields.split_off(fields.len().saturating_sub(limit / 2));
-        rng.sample(&mut fields, limit - last_fields.len());
+        // The bytes of a long text must not crowd out its few numerals.
+        let (mut numerals, mut fields): (Vec<_>, Vec<_>) =
+            fields.into_iter().partition(|field| matches!(field, Field::Numeral(..)));
+        let room = limit - last_fields.len();
+        rng.sample(&mut numerals, (room / 2).max(room.saturating_sub(fields.len())));
+        rng.sample(&mut fields, room - numerals.len());
+        fields.append(&mut numerals);
         let size = if by_one { 1 } else { rng.one_of(PROBE_SIZES) };
 
         let mut inputs = Vec::new();
@@ -212,6 +225,34 @@ impl Baseline {
         for measurement in self.measure(probe, &run.comparisons, true) {
             self.record(measurement);
         }
+    }
+
+    /// Records the influences of a probe whose run had other fields changed too, to keep it on the
+    /// baseline's path. Whatever change the known slopes do not explain is put down to the probe.
+    /// Returns whether it found any.
+    pub fn learn_from_shift(&mut self, probe: Probe, changes: &[(Field, i128)], run: &Run) -> bool {
+        let shared = shared_prefix_len(&self.trace, &run.comparisons);
+        let mut measurements = Vec::new();
+        let pairs = self.trace.iter().zip(&run.comparisons).take(shared + 1);
+        for (position, (before, after)) in pairs.enumerate() {
+            if before.site != after.site || before.operands == after.operands {
+                continue;
+            }
+            let known = self.influences(position);
+            let Some(observed) = probe.slope(&before.operands, &after.operands) else { continue };
+            let explained_by = |&(field, change): &(Field, i128)| {
+                let influence = known.iter().find(|influence| influence.field == field);
+                influence.map_or(0.0, |influence| influence.slope * change as f64)
+            };
+            let slope = observed - changes.iter().map(explained_by).sum::<f64>() / probe.delta;
+            if slope != 0.0 && known.iter().all(|influence| influence.field != probe.field) {
+                let influence = Influence { field: probe.field, slope };
+                measurements.push(Measurement { position, influence });
+            }
+        }
+        let has_learnt = !measurements.is_empty();
+        measurements.into_iter().for_each(|measurement| self.record(measurement));
+        has_learnt
     }
 
     /// Measures a slope for each comparison whose gap the probe changed.

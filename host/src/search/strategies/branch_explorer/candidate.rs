@@ -1,10 +1,11 @@
 //! One input on the way to flipping a target: how far its run got, and what to try from there.
 
 use super::baseline::{Baseline, Influence, shared_prefix_len};
+use super::signs::{Sign, rough_gap};
 use super::steps::{self, Move};
 use crate::model::field::Field;
 use crate::model::input::Input;
-use crate::model::run::{Operands, Run};
+use crate::model::run::{Comparison, Operands, Run};
 use crate::model::value::Number;
 use crate::search::strategies::operands::{Original, gap, substitutions};
 use crate::sys::rng::Rng;
@@ -46,10 +47,12 @@ impl Outcome {
         let trace = baseline.trace();
         let shared = shared_prefix_len(trace, &run.comparisons).min(target);
         let mut blockers = Vec::new();
-        for comparison in &run.comparisons[shared..] {
+        for (index, comparison) in run.comparisons.iter().enumerate().skip(shared) {
             let Some(position) = baseline.position_of(comparison) else { continue };
             let went_other_way = trace[position].outcome != comparison.outcome;
-            if position == target && went_other_way {
+            if position == target
+                && (went_other_way || has_flipped_flag(&trace[target..], &run.comparisons[index..]))
+            {
                 return Self::Flipped;
             }
             if position == target {
@@ -64,6 +67,21 @@ impl Outcome {
         }
         if blockers.is_empty() { Self::Lost } else { Self::NotFlipped(Status::Blocked(blockers)) }
     }
+}
+
+/// Whether the first comparison of a run has given another result, which the second then branched on.
+/// In `ok = x == 5; if (ok)`, the first has the same outcome whatever `x` is.
+fn has_flipped_flag(before: &[Comparison], after: &[Comparison]) -> bool {
+    let ([old, old_test, ..], [new, new_test, ..]) = (before, after) else { return false };
+    let sign = |comparison: &Comparison| rough_gap(&comparison.operands).and_then(Sign::of);
+    let tests_flag = |test: &Comparison| {
+        matches!(test.operands, Operands::Ints { left: 0 | 1, right: 0 | 1, .. })
+    };
+    sign(old) != sign(new)
+        && old_test.site == new_test.site
+        && old_test.outcome != new_test.outcome
+        && tests_flag(old_test)
+        && tests_flag(new_test)
 }
 
 pub struct Candidate {

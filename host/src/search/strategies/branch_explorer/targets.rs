@@ -27,8 +27,13 @@ pub fn choose(
         targets.iter().filter_map(|&target| likely_cause(baseline, target)).collect();
     if include_closed {
         closed.retain(|(position, _)| baseline.is_controllable(*position));
-        rng.sample(&mut closed, limit / 2);
-        extras.extend(closed.iter().map(|(position, _)| position));
+        // Sites are drawn first, so that one with a single visit is not lost among those in loops.
+        closed.sort_by_key(|(_, comparison)| comparison.site);
+        let mut by_site: Vec<_> = closed.chunk_by(|(_, a), (_, b)| a.site == b.site).collect();
+        rng.sample(&mut by_site, limit / 2);
+        for visits in by_site.iter().cycle().take(limit / 2) {
+            extras.push(visits[rng.late(visits.len())].0);
+        }
     }
     for position in extras {
         if !targets.contains(&position) {

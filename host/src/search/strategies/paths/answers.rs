@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::model::input::Piece;
-use crate::model::run::Read;
+use crate::model::run::{Read, Want};
 use crate::search::corpus::CorpusEntry;
 use crate::search::strategies::dictionary::starts_with_greedy_token;
 
@@ -55,15 +55,16 @@ impl Answers {
     }
 
     /// Learns the last iterations of an entry's outermost reading loop, each as one answer. A
-    /// message that takes several reads, such as a frame with its checksum, is only valid whole.
+    /// message that takes several reads, such as a frame with its checksum, is only valid whole. So is a line
+    /// that changes no state by itself, but may do so in another state.
     pub fn learn_messages(&mut self, entry: &CorpusEntry) {
         let reads = &entry.reads;
         let Some(loop_site) = outermost_loop_site(reads) else { return };
         let starts: Vec<_> = (0..reads.len()).filter(|&at| reads[at].site == loop_site).collect();
         for iteration in starts.windows(2).rev().take(LAST_ITERATIONS) {
             let read_count = iteration[1] - iteration[0];
-            if read_count > 1 {
-                let first = &reads[iteration[0]];
+            let first = &reads[iteration[0]];
+            if read_count > 1 || matches!(first.want, Want::Line { .. }) {
                 let end = reads[iteration[1]].range().start;
                 let message = entry.input.piece(first.channel, first.range().start..end);
                 self.learn(first, message, AnswerKind::Message);

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::answers::Answers;
 use super::frontier::{Frontier, Node};
 use crate::exec::budget::Step;
 use crate::model::input::{Channel, Input, Piece};
 use crate::model::run::{Read, Run, Want};
-use crate::search::corpus::CorpusEntry;
+use crate::search::corpus::{Corpus, CorpusEntry};
 use crate::search::evaluator::{Evaluator, FEWEST_TO_SHARE};
 use crate::search::strategies::draft::{AT_END, Draft, InputHints, insert_answer};
+use crate::search::strategies::lines;
 use crate::sys::rng::Rng;
 
 /// The number of random answers that follow the one being tried. Each may show another new state,
@@ -19,6 +21,11 @@ use crate::sys::rng::Rng;
 const RANDOM_WALK_LEN: usize = 2;
 /// One guess is added for this many inputs of a batch, to find answers that are not known yet.
 const INPUTS_PER_GUESS: usize = 16;
+/// A line has arguments, so the known answers are only a few of those that matter.
+const INPUTS_PER_GUESSED_LINE: usize = 2;
+/// The work of looking a state up, and of queueing one. Both mostly wait for memory.
+const WORK_PER_LOOKUP: u64 = 40;
+const WORK_PER_NEW_STATE: u64 = 800;
 
 #[derive(Default)]
 pub struct StateExplorer {
@@ -26,6 +33,9 @@ pub struct StateExplorer {
     answers: Answers,
     /// How many corpus entries have been absorbed.
     entries_seen: usize,
+    /// The reads of the covering entries, and those of them that count for [`Self::recurrence`].
+    reads_seen: usize,
+    recurring_reads: usize,
     /// The shortest stdin on which the subject ends without asking for more, such as `quit`. It is
     /// appended for a subject that would otherwise loop for ever at the end of its input.
     exit_sequence: Option<Piece>,
@@ -56,12 +66,16 @@ impl StateExplorer {
     ) -> Step {
         self.absorb_corpus(evaluator);
         let expansions = self.take_expansions(batch);
-        let count = expansions.len() + batch.div_ceil(INPUTS_PER_GUESS);
+        let reads_lines = self.frontier.pick_expanded(&mut rng.clone()).is_some_and(reads_line);
+        let inputs_per_guess = if reads_lines { INPUTS_PER_GUESSED_LINE } else { INPUTS_PER_GUESS };
+        let count = expansions.len() + batch.div_ceil(inputs_per_guess);
         let (mut inputs, depths) = self.propose(&expansions, count, evaluator, hints, rng);
         let runs = evaluator.explore(&mut inputs, &depths)?;
 
         // Runs that found coverage are absorbed first, so that their states get the best rank.
         self.absorb_corpus(evaluator);
+        let lookups: usize = runs.iter().map(|run| run.reads.len()).sum();
+        let arrivals_before = self.frontier.arrivals();
         let tails: Vec<_> = (inputs, runs, depths)
             .into_par_iter()
             .with_min_len(FEWEST_TO_SHARE)
@@ -70,6 +84,8 @@ impl StateExplorer {
         for tail in tails {
             self.absorb_states(&tail.input, &tail.reads, tail.first_depth, false);
         }
+        evaluator.budget.work += WORK_PER_LOOKUP * lookups as u64
+            + WORK_PER_NEW_STATE * (self.frontier.arrivals() - arrivals_before);
         Ok(())
     }
 
@@ -79,11 +95,21 @@ impl StateExplorer {
         self.frontier.next_rank().map_or(0.0, |rank| 1.0 / f64::from(rank.max(1)).sqrt())
     }
 
+    /// The share of the corpus's reads that were made by a call in a loop, in a state that another
+    /// read was made in too. It is near 1 for a state machine, and near 0 for a subject that reads
+    /// its input once or whose states never repeat.
+    pub fn recurrence(&self) -> f64 {
+        self.recurring_reads as f64 / self.reads_seen.max(1) as f64
+    }
+
     /// Learns states and answers from the new corpus entries, whichever strategy found them.
     pub fn absorb_corpus(&mut self, evaluator: &Evaluator) {
         let entries = &evaluator.corpus.entries;
         for entry in &entries[self.entries_seen..] {
             let found_coverage = entry.goals.is_some();
+            if found_coverage {
+                self.count_recurring(&entry.reads);
+            }
             self.absorb_states(&Arc::new(entry.input.clone()), &entry.reads, 0, found_coverage);
             if found_coverage {
                 self.answers.learn_messages(entry);
@@ -91,6 +117,21 @@ impl StateExplorer {
             self.update_exit_sequence(entry);
         }
         self.entries_seen = entries.len();
+    }
+
+    fn count_recurring(&mut self, reads: &[Read]) {
+        let (mut sites, mut states) = (FxHashSet::default(), FxHashSet::default());
+        let recurring_before = self.recurring_reads;
+        for read in reads {
+            let is_in_loop = !sites.insert(read.site);
+            let is_known = !states.insert(read.state) || self.frontier.has_seen(read);
+            self.recurring_reads += usize::from(is_in_loop && is_known);
+        }
+        // A subject that keeps its state in local variables seems to stay in one for each call.
+        if states.len() == sites.len() {
+            self.recurring_reads = recurring_before;
+        }
+        self.reads_seen += reads.len();
     }
 
     fn update_exit_sequence(&mut self, entry: &CorpusEntry) {
@@ -138,7 +179,7 @@ impl StateExplorer {
                 let answer = &self.answers.for_read(&node.read)[*answer];
                 (self.continue_from(node, answer, needs_exit, &mut rng), node.depth)
             } else if let Some(node) = self.frontier.pick_expanded(&mut rng) {
-                let guess = hints.dictionary.answer(&node.read.want, &mut rng);
+                let guess = guess_answer(node, corpus, hints, &mut rng);
                 (self.continue_from(node, &guess, needs_exit, &mut rng), node.depth)
             } else {
                 let mut draft = Draft::new(corpus.pick(&mut rng), corpus, hints, rng);
@@ -203,6 +244,30 @@ impl StateExplorer {
             self.frontier.add(input, read, depth, found_coverage);
         }
     }
+}
+
+/// Whether the subject reads text that starts a line in this state.
+fn reads_line(node: &Node) -> bool {
+    let Read { channel, want, .. } = &node.read;
+    let before = node.input.text(*channel).get(..node.read.range().start).unwrap_or_default();
+    match want {
+        Want::Line { .. } => true,
+        Want::Format(_) | Want::Bytes(1) => before.ends_with(b"\n"),
+        _ => false,
+    }
+}
+
+/// An answer that has probably not been tried in a state.
+fn guess_answer(node: &Node, corpus: &Corpus, hints: &InputHints, rng: &mut Rng) -> Piece {
+    let text = node.input.text(node.read.channel);
+    let before = &text[..node.read.range().start.min(text.len())];
+    if reads_line(node)
+        && !rng.one_in(4)
+        && let Some(line) = lines::next_line(before, corpus, &hints.dictionary, rng)
+    {
+        return Piece::Text(line);
+    }
+    hints.dictionary.answer(&node.read.want, rng)
 }
 
 /// The reads at which an input could be continued differently, with their indices.

@@ -80,6 +80,10 @@ pub struct Frontier {
 }
 
 impl Frontier {
+    pub fn has_seen(&self, read: &Read) -> bool {
+        self.seen.contains_key(&read.state)
+    }
+
     /// Whether the state at this read is unseen, or has only been reached in more reads than this.
     pub fn is_new_or_shallower(&self, read: &Read, depth: u32) -> bool {
         self.seen.get(&read.state).is_none_or(|seen| depth < seen.depth)
@@ -148,6 +152,11 @@ impl Frontier {
     /// Picks an expanded node. Recent ones are likelier.
     pub fn pick_expanded(&self, rng: &mut Rng) -> Option<&Node> {
         self.expanded.get(rng.late(self.expanded.len()))
+    }
+
+    /// How many nodes have been queued so far.
+    pub fn arrivals(&self) -> u64 {
+        self.arrivals
     }
 
     /// The rank of the next state to expand.

@@ -13,7 +13,6 @@ use crate::frontend::diagnostics;
 use crate::frontend::scaffolding::Part;
 use crate::model::api::{Api, Function, FunctionId, Symbol};
 use crate::model::calls::Call;
-use crate::sys::tool::run_tool;
 
 /// Generated code is none of the subject's, so it gets no counters and logs no comparisons.
 const UNCOUNTED: &str = "__attribute__((no_profile_instrument_function, no_sanitize_coverage))";
@@ -61,7 +60,7 @@ fn errors(compiler: &Compiler, source: &Source, epilogue: &Path) -> Result<Optio
     let mut command =
         compiler.command_for(&Source { epilogue: Some(epilogue.into()), ..source.clone() });
     command.args(["-fsyntax-only", "-ftrack-macro-expansion=0", "-fdiagnostics-plain-output"]);
-    let finished = run_tool(&mut command)?;
+    let finished = compiler.try_cached(&mut command, &[])?;
     Ok((!finished.succeeded()).then(|| String::from_utf8_lossy(&finished.stderr).into_owned()))
 }
 

@@ -16,7 +16,6 @@ use crate::frontend::c::runtime;
 use crate::frontend::c::sources::Source;
 use crate::frontend::scaffolding::Include;
 use crate::model::document::words;
-use crate::sys::tool::run_tool;
 
 const INTERNAL_WORDS: [&str; 6] = ["internal", "private", "priv", "impl", "int", "p"];
 
@@ -230,7 +229,8 @@ fn try_includes(
     let source = Source { name: "public.c".into(), path, flags, preludes, ..Source::default() };
     let object = compiler.folder.path("Public.o");
     let mut command = compiler.command_for(&source);
-    if !run_tool(command.args(DEBUG_FLAGS).args(["-c", "-o"]).arg(&object))?.succeeded() {
+    command.args(DEBUG_FLAGS).args(["-c", "-o"]).arg(&object);
+    if !compiler.try_cached(&mut command, std::slice::from_ref(&object))?.succeeded() {
         return Ok(None);
     }
 

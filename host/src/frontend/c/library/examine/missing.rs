@@ -135,7 +135,7 @@ fn namesakes(
         runtime::write(&path, lines.join("\n").as_bytes())?;
         let mut command = compiler.command_for(&source);
         command.args(DEBUG_FLAGS).args(["-fno-builtin", "-fdiagnostics-plain-output", "-c", "-o"]);
-        let finished = run_tool(command.arg(&object))?;
+        let finished = compiler.try_cached(command.arg(&object), std::slice::from_ref(&object))?;
         if finished.succeeded() {
             // These types must not mix with the library's, whose tags may be the same.
             let mut libc_table = TypeTable::default();

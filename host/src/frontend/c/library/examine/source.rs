@@ -96,7 +96,7 @@ fn compile_somehow(
     let compile = |source: &Source| {
         let mut command = compiler.command_for(source);
         command.args(DEBUG_FLAGS).args(["-fkeep-inline-functions", "-c", "-o"]).arg(object);
-        compiler.compile(&mut command)
+        compiler.compile_cached(&mut command, &[object.into()])
     };
     let Err(first_error) = compile(original) else { return Ok((original.clone(), false)) };
 
