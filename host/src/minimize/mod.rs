@@ -9,6 +9,7 @@
 //! - [`undefined`]: keeps undefined behaviour out of a library's suite.
 //! - [`shrink_tests`]: shrinks each chosen test while it keeps the goals that are its alone.
 //! - [`shrink`], [`round`]: the shrinker, and which numbers read best.
+//! - [`nested`]: makes a nested document for the suite of a parser.
 //! - [`oracle`]: tells the shrinker whether a smaller input still does its job.
 //!
 //! In fresh processes:
@@ -36,6 +37,7 @@ mod findings;
 mod kills;
 mod library;
 mod measure;
+mod nested;
 mod oracle;
 mod pairs;
 mod pipeline;

@@ -11,6 +11,7 @@ use super::candidate::Candidate;
 use super::cover::Selection;
 use super::kills::KillChecker;
 use super::library::outputs::Revealer;
+use super::nested;
 use super::oracle::{Steady, WorkerOracle, run_with_counts};
 use super::sanitize::Sanitizer;
 use super::shrink::{Customs, Oracle, conform, make_distinct, shrink};
@@ -114,6 +115,9 @@ impl TestShrinker<'_, '_> {
         for test in chosen.iter_mut().filter(|test| test.input.calls.is_some()) {
             self.improve(test, &mut counts, Job::Conform(&customs), &mut replayer)?;
         }
+        if !self.subject.tests_functions {
+            self.nest_one(&mut chosen, candidates, &mut counts, &mut replayer)?;
+        }
         // A reserve is there for all that it does, so it may lose only what it has no use for.
         for &index in &reserves {
             let test = &candidates[index];
@@ -128,6 +132,38 @@ impl TestShrinker<'_, '_> {
         // A test that had no goal of its own left has been shrunk to nothing.
         chosen.retain(|test| test.input.calls.as_ref().is_none_or(|case| !case.steps.is_empty()));
         Ok(chosen)
+    }
+
+    /// Turns one test of a parser into a nested document, unless one is already. It must be a test
+    /// with goals of its own, or the last cover would drop it.
+    fn nest_one(
+        &mut self,
+        chosen: &mut [Candidate],
+        candidates: &[Candidate],
+        counts: &mut [GoalCounts],
+        replayer: &mut Replayer,
+    ) -> Result<()> {
+        if nested::has_one(self.executor, self.limits, chosen)? {
+            return Ok(());
+        }
+        let met: Vec<_> = chosen.iter().map(|test| test.input.clone()).collect();
+        let containers =
+            nested::containers(met.iter().chain(candidates.iter().map(|each| &each.input)));
+        for test in chosen.iter_mut().rev() {
+            if counts[usize::from(test.tier())].unique_to(&test.goals).is_empty() {
+                continue;
+            }
+            let flat = test.input.clone();
+            for document in nested::wrapped(&flat, &containers) {
+                if nested::is_well_formed(self.executor, self.limits, &document)? {
+                    self.improve(test, counts, Job::Try(&document), replayer)?;
+                    if test.input != flat {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The cover favours a test that joins several scenarios, but a reader wants one in each. If a

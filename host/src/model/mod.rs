@@ -2,6 +2,7 @@
 //!
 //! - [`account`]: what becomes of each untaken branch, and of each condition.
 //! - [`api`]: what a C library offers its callers.
+//! - [`brackets`]: the pairs of brackets and tags in a text.
 //! - [`calls`]: a test of a C library, as steps that make values, call functions and check results.
 //! - [`coverage`]: places in the sources, and the coverage figures for them.
 //! - [`decision`]: decisions, their conditions, and the pairs that MC/DC asks for.
@@ -28,6 +29,7 @@
 
 pub mod account;
 pub mod api;
+pub mod brackets;
 pub mod calls;
 pub mod coverage;
 pub mod decision;

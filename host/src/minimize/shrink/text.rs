@@ -106,7 +106,7 @@ fn replace_in_blocks(
 }
 
 /// Puts stdin and each file of text on one line if that will do, and ends it with a newline. This
-/// takes three runs for each at most, so it is tried even when the allowance is spent.
+/// takes four runs for each at most, so it is tried even when the allowance is spent.
 pub fn tidy_layout(shrinker: &mut Shrinker) -> Result<()> {
     for channel in shrinker.input().text_channels() {
         let text = shrinker.input().text(channel);
@@ -136,8 +136,11 @@ fn tidier_layouts(text: &[u8]) -> Vec<Vec<u8>> {
     let words: Vec<_> =
         text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
     let one_line = words.join(&b' ');
-    [&one_line, text.trim_ascii_end(), text]
+    // Deletion leaves a filler where any further byte would do, and the newline can be that byte.
+    let without_filler = text.strip_suffix(b"a");
+    without_filler
         .into_iter()
+        .chain([&one_line, text.trim_ascii_end(), text])
         .map(|body| [body, b"\n"].concat())
         .take_while(|layout| layout != text)
         .collect()
