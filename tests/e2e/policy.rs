@@ -96,7 +96,11 @@ fn training_replaces_nothing_but_weights_and_names_a_broken_program() {
 fn ppo_gets_deeper_into_a_state_machine_than_uniform_choice() {
     let project = Project::with(&["training/deep_machine.c"]);
     let taken = |policy: &str| {
-        project.generate(&format!("deep_machine.c --execs 2500 --policy {policy}")).coverage()[0]
+        project
+            .generate(&format!(
+                "deep_machine.c --goal branches --no-prove --execs 800 --policy {policy}"
+            ))
+            .coverage()[0]
     };
     let (uniform, ppo) = (taken("uniform"), taken("ppo"));
     assert!(ppo > uniform, "{ppo} against {uniform}");

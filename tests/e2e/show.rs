@@ -15,7 +15,7 @@ fn the_printed_command_gives_what_the_test_expects() {
         ("typed_values.c", "typed", 134),
         ("klee_objects.c", "objects", 0),
     ] {
-        let (project, results) = crate::generate(subject, "--execs 20000");
+        let (project, results) = crate::generate(subject, "--goal branches --execs 20000");
         let test = results.printing(word).unwrap();
         let ran = run_by_hand(&project, test["name"].as_str().unwrap());
         assert_eq!(

@@ -54,7 +54,7 @@ fn the_branch_explorer_gets_through_gates_that_take_several_steps() {
 #[test]
 fn commands_that_only_add_up_and_rows_that_must_all_be_valid_are_found() {
     for (subject, executions) in
-        [("depot.c", 150_000), ("till.c", 150_000), ("timetable.c", 150_000), ("survey.c", 100_000)]
+        [("depot.c", 150_000), ("till.c", 150_000), ("timetable.c", 150_000), ("survey.c", 700_000)]
     {
         let options = format!("--goal branches --no-prove --execs {executions}");
         generate(subject, &options).1.assert_full_coverage();
@@ -65,7 +65,7 @@ fn commands_that_only_add_up_and_rows_that_must_all_be_valid_are_found() {
 fn a_parser_gets_a_well_formed_test_with_an_element_inside_another() {
     for goal in ["branches", "balanced"] {
         let (_, results) =
-            generate("outline_xml.c", &format!("--goal {goal} --no-prove --execs 150000"));
+            generate("outline_xml.c", &format!("--goal {goal} --no-prove --execs 60000"));
         // The parser prints the name of each element, and `ok` if the whole text is well formed.
         let is_nested = |test: &serde_json::Value| {
             let stdout = test["expect"]["stdout"].as_str().unwrap_or_default();

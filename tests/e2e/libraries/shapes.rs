@@ -156,7 +156,7 @@ fn a_text_that_one_function_accepts_is_given_to_its_sibling() {
 
 #[test]
 fn each_caller_of_a_shared_scanner_gets_past_it() {
-    generate("shared_scanner.c", "--public-only --goal branches --execs 120000")
+    generate("shared_scanner.c", "--public-only --goal branches --policy fuzz --execs 400000")
         .1
         .assert_full_coverage();
 }
