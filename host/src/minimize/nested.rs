@@ -70,7 +70,7 @@ pub fn is_well_formed(executor: &mut Executor, limits: Limits, input: &Input) ->
     Ok(accepts(input)? && !accepts(&unclosed)?)
 }
 
-/// Whether any of the tests is such an input already.
+/// Whether any of the tests is a nested, well-formed document already.
 pub fn has_one(executor: &mut Executor, limits: Limits, tests: &[Candidate]) -> Result<bool> {
     for test in tests {
         if is_well_formed(executor, limits, &test.input)? {

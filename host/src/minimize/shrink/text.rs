@@ -136,7 +136,8 @@ fn tidier_layouts(text: &[u8]) -> Vec<Vec<u8>> {
     let words: Vec<_> =
         text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
     let one_line = words.join(&b' ');
-    // Deletion leaves a filler where any further byte would do, and the newline can be that byte.
+    // Where any byte would do, `simplify_characters` leaves an `a`. At the end of the text, the
+    // newline may do in its place.
     let without_filler = text.strip_suffix(b"a");
     without_filler
         .into_iter()
