@@ -25,7 +25,8 @@ pub fn run(options: &MutateOptions, announce: impl Fn(Stage) + Sync) -> Result<R
     let out = claim(&options.folder, Purpose::Suite)?;
 
     announce(Stage::Building);
-    let subject = frontend::find_compiler(&options.tools)?.build(&suite.subject, &base)?;
+    let subject =
+        frontend::find(suite.subject.language(), &options.tools)?.build(&suite.subject, &base)?;
     bind_all(&*subject.build, &suite.made_from, &mut suite.tests)?;
 
     announce(Stage::Mutating);

@@ -7,7 +7,7 @@ use crate::frontend::Build;
 use crate::model::api::Api;
 use crate::model::calls::{Binder, rename_function};
 use crate::model::snapshot::{Definition, Snapshot};
-use crate::model::suite::Test;
+use crate::model::suite::{StoredInput, Test};
 use crate::sys::error::bad_input;
 use crate::sys::text::{Text, visible};
 
@@ -64,8 +64,9 @@ fn may_follow(test: &Test, api: &Api, old: &Definition, new: &Definition) -> boo
 /// hold. Returns for each test why it no longer fits the code, if it does not.
 pub fn bind_each(build: &dyn Build, tests: &mut [Test]) -> Vec<Option<Misfit>> {
     let Some(api) = build.api() else {
+        let inputs = tests.iter_mut().map(|test| &mut test.input).collect();
         let misfit = |reason| Misfit { reason, can_run: false };
-        return tests.iter().map(|test| build.misfit_of(test).map(misfit)).collect();
+        return bind_python(build, inputs).into_iter().map(|reason| reason.map(misfit)).collect();
     };
     let mut binder = Binder::new(api);
     let mut misfits = Vec::new();
@@ -78,6 +79,46 @@ pub fn bind_each(build: &dyn Build, tests: &mut [Test]) -> Vec<Option<Misfit>> {
         if let Some(case) = &test.input.bound {
             test.expect.stdout = Some(Text(expected_report(case)));
             test.white_box |= is_of_format_1 && case.validity().is_white_box;
+        }
+    }
+    misfits
+}
+
+/// Binds the steps of each test of a Python module, and returns why it does not fit the code, if it
+/// does not. A test of format 1 first gets its steps, if its code can be read.
+pub fn bind_python(build: &dyn Build, mut inputs: Vec<&mut StoredInput>) -> Vec<Option<String>> {
+    let mut misfits = vec![None; inputs.len()];
+    let (Some(api), Some(code)) = (build.python_api(), build.test_code()) else { return misfits };
+    let modules = build.spec().python.unwrap_or_default().names();
+    let mut unread = Vec::new();
+    for (index, input) in inputs.iter_mut().enumerate() {
+        match &mut input.python {
+            Some(stored) if stored.case.is_empty() => {
+                unread.extend(stored.code.clone().map(|code| (index, code)))
+            }
+            Some(stored) => misfits[index] = api.bind(&mut stored.case, &modules).err(),
+            None => {}
+        }
+    }
+    let texts: Vec<_> = unread.iter().map(|(_, code)| code.as_str()).collect();
+    // The code of such a test runs as it is, so it loses little if it cannot be read.
+    let readings =
+        if texts.is_empty() { Vec::new() } else { code.read(&texts).unwrap_or_default() };
+    for ((index, _), mut read) in unread.iter().zip(readings) {
+        let StoredInput { python: Some(stored), stdin, .. } = &mut *inputs[*index] else {
+            continue;
+        };
+        match (read.inputs.pop(), read.mistakes.into_iter().next()) {
+            (Some(input), None) => {
+                stored.case = input.python.unwrap_or_default();
+                stdin.0 = input.stdin;
+            }
+            (_, mistake) => {
+                let is_of_the_api = |reason: &String| {
+                    reason.contains("listed functions") || reason.contains("argument `")
+                };
+                misfits[*index] = mistake.map(|mistake| mistake.reason).filter(is_of_the_api);
+            }
         }
     }
     misfits

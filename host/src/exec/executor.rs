@@ -223,7 +223,7 @@ fn programs(inputs: &[Input], request: &Request) -> Vec<Instructions> {
     if !request.programs.is_empty() {
         return request.programs[..inputs.len()].to_vec();
     }
-    if inputs.iter().all(|input| input.calls.is_none()) {
+    if !inputs.iter().any(Input::has_steps) {
         return Vec::new();
     }
     let encode = |input: &Input| match &input.calls {
@@ -231,7 +231,7 @@ fn programs(inputs: &[Input], request: &Request) -> Vec<Instructions> {
             program::encode(&case.with_probes(Depth::Shallow), request.extras()).into()
         }
         Some(case) => program::encode(case, request.extras()).into(),
-        None => Instructions::default(),
+        None => input.python.as_ref().map_or(Instructions::default(), |case| case.encoded().into()),
     };
     inputs.par_iter().with_min_len(FEWEST_TO_SHARE).map(encode).collect()
 }

@@ -2,8 +2,10 @@
 
 use anyhow::Result;
 
+use super::binding::bind_python;
 use super::executor::Executor;
 use super::request::Request;
+use crate::frontend::Build;
 use crate::model::calls::{Binder, TestCase};
 use crate::model::field::parse_numeral;
 use crate::model::input::{File, Input, InputChannels, MAX_VALUES};
@@ -38,9 +40,9 @@ pub struct Object {
 }
 
 impl ImportedTest {
-    /// Whether it is a test of a C library.
+    /// Whether it is a test of a C library or of a Python module.
     pub fn calls_functions(&self) -> bool {
-        matches!(self, Self::Typed(stored) if stored.calls_c_library())
+        matches!(self, Self::Typed(stored) if stored.calls_c_library() || stored.python.is_some())
     }
 
     /// If the test depends on values, and a subject with these `channels` reads none, says so.
@@ -151,6 +153,26 @@ pub fn fit_calls(
     Ok(Ok(input))
 }
 
+/// Imported tests as the search of a Python module has them. Each error says why one does not fit.
+pub fn fit_python(
+    tests: &[(String, ImportedTest)],
+    build: &dyn Build,
+) -> Vec<Result<Input, String>> {
+    let stored = |(_, test): &(String, ImportedTest)| match test {
+        ImportedTest::Typed(stored) => (**stored).clone(),
+        _ => StoredInput::default(),
+    };
+    let mut inputs: Vec<_> = tests.iter().map(stored).collect();
+    let misfits = bind_python(build, inputs.iter_mut().collect());
+    let fitted = |(input, misfit): (&StoredInput, Option<String>)| match (&input.python, misfit) {
+        (_, Some(why)) => Err(why),
+        (None, _) => Err("it is no test of a Python module, which is a list of calls".into()),
+        (Some(stored), _) if stored.case.is_empty() => Err("its calls cannot be read".into()),
+        _ => Ok(without_values(input)),
+    };
+    inputs.iter().zip(misfits).map(fitted).collect()
+}
+
 fn without_values(stored: &StoredInput) -> Input {
     let files = stored
         .files
@@ -161,6 +183,7 @@ fn without_values(stored: &StoredInput) -> Input {
         arguments: stored.args.iter().map(|argument| argument.0.clone()).collect(),
         files: files.collect(),
         calls: stored.bound.clone(),
+        python: stored.python.as_ref().map(|stored| stored.case.clone()),
         ..Input::default()
     };
     for (name, value) in &stored.env {

@@ -1,6 +1,7 @@
 //! Runs a stored test the way that the suite promises: in a new process, in an empty folder.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -19,7 +20,6 @@ use crate::model::calls::TestCase;
 use crate::model::input::{MAX_TEXT, is_plain_file_name};
 use crate::model::run::{End, Limit, Path as RunPath, Refusal};
 use crate::model::suite::{Exit, Expectation, StoredInput};
-use crate::model::transcript;
 use crate::sys::confine::{Addresses, Confinement, Launcher};
 use crate::sys::process::{self, Ending};
 use crate::sys::temporary;
@@ -81,13 +81,8 @@ impl Observation {
     pub fn meets(&self, expected: &Expectation) -> bool {
         let expected_stdout = expected.stdout.as_ref();
         self.ends_as(expected)
-            && expected_stdout.is_none_or(|stdout| stdout.0 == self.checked_stdout(expected))
+            && expected_stdout.is_none_or(|stdout| stdout.0 == self.stdout)
             && expected.files.iter().all(|(name, content)| self.files.get(name) == Some(content))
-    }
-
-    /// Its stdout, without the checks that the expectation says may vary.
-    pub fn checked_stdout(&self, expected: &Expectation) -> Vec<u8> {
-        transcript::without(&self.stdout, &expected.unchecked)
     }
 }
 
@@ -96,6 +91,9 @@ pub struct Replayer {
     starter: Starter,
     /// The build with sanitizers is its own launcher, and starts on first use.
     sanitized: Option<Starter>,
+    /// Present if each program is its own launcher. It needs one for each disturbance, since some of
+    /// that is settled as it starts.
+    own_launchers: Option<BTreeMap<(PathBuf, u8), Starter>>,
     side: SideFiles,
 }
 
@@ -132,6 +130,7 @@ impl Replayer {
         Ok(Self {
             starter,
             sanitized: None,
+            own_launchers: build.programs_are_launchers().then(BTreeMap::new),
             side: SideFiles { folder: side_folder, encoded: None },
         })
     }
@@ -152,9 +151,23 @@ impl Replayer {
         input: &StoredInput,
         max_decisions: u32,
     ) -> Result<(Observation, RunPath)> {
+        self.run_mutant(program, input, "", max_decisions)
+    }
+
+    /// Like [`Self::run_for_path`], for a program that is told which mutant to put in place.
+    pub fn run_mutant(
+        &mut self,
+        program: &Path,
+        input: &StoredInput,
+        mutant: &str,
+        max_decisions: u32,
+    ) -> Result<(Observation, RunPath)> {
         let file = self.side.folder.path().join(PATH_FILE_NAME);
         std::fs::write(&file, empty_path_file(max_decisions))?;
-        let mut seen = self.run(program, input, 0)?;
+        let (starter, side) = self.starter_for(program, 0)?;
+        let mut command = starter.command(program)?;
+        command.envs((!mutant.is_empty()).then_some(("COVHOUND_MUTANT", mutant)));
+        let mut seen = observe(starter, side, command, input)?;
         let (decisions, hash) = parse_path_file(&std::fs::read(&file)?);
         if decisions > max_decisions.into() {
             seen.end = End::Over(Limit::Steps);
@@ -170,23 +183,40 @@ impl Replayer {
         input: &StoredInput,
         disturbance: u8,
     ) -> Result<Observation> {
-        let mut command = self.starter.command(program)?;
+        let (starter, side) = self.starter_for(program, disturbance)?;
+        let mut command = starter.command(program)?;
         if disturbance != 0 {
             // The runtime fills the stack with junk. Binding a symbol lazily, just before `main`,
             // would overwrite that junk.
             command.env("LD_BIND_NOW", "1");
             command.env("COVHOUND_DISTURB", disturbance.to_string());
             command.env("MALLOC_PERTURB_", disturbance.to_string());
-            command.current_dir(
-                self.starter.confinement.folder().join(format!("folder-{disturbance}")),
-            );
+            command.current_dir(starter.confinement.folder().join(format!("folder-{disturbance}")));
         }
         // The runtime cannot vary what a program such as `date` prints, so every other disturbed
         // run finds such programs missing.
-        self.starter.confinement.hide_programs(disturbance % 2 == 1);
-        let seen = observe(&mut self.starter, &mut self.side, command, input);
-        self.starter.confinement.hide_programs(false);
+        starter.confinement.hide_programs(disturbance % 2 == 1);
+        let seen = observe(starter, side, command, input);
+        starter.confinement.hide_programs(false);
         seen
+    }
+
+    fn starter_for(
+        &mut self,
+        program: &Path,
+        disturbance: u8,
+    ) -> Result<(&mut Starter, &mut SideFiles)> {
+        let starter =
+            match self.own_launchers.as_mut().map(|all| all.entry((program.into(), disturbance))) {
+                None => &mut self.starter,
+                Some(Entry::Occupied(known)) => known.into_mut(),
+                Some(Entry::Vacant(room)) => {
+                    let variables = [("COVHOUND_DISTURB", &disturbance.to_string()[..])];
+                    let launcher = Launcher::new(program, Addresses::Random, &variables);
+                    room.insert(Starter::new(Some(launcher), self.side.folder.path())?)
+                }
+            };
+        Ok((starter, &mut self.side))
     }
 
     /// An undisturbed run in which `strcmp` and its like return 0, `size` or `-size`. C promises
@@ -255,6 +285,10 @@ fn observe(
         .context("cannot write a test's files to its scratch folder")?;
     if let Some(case) = &input.bound {
         command.env("COVHOUND_PROGRAM", side.write_instructions(case)?);
+    }
+    if let Some(stored) = &input.python {
+        std::fs::write(side_folder.join(PROGRAM_FILE_NAME), stored.request())?;
+        command.env("COVHOUND_PROGRAM", side_folder.join(PROGRAM_FILE_NAME));
     }
     command.args(input.args.iter().map(|argument| OsStr::from_bytes(&argument.0)));
     for (name, value) in &input.env {

@@ -27,7 +27,7 @@ pub fn find(language: Language, tools: &Tools) -> Result<Box<dyn Frontend>> {
     })
 }
 
-/// The front end for the commands that work only on compiled languages so far, such as `mutate`. It
+/// The front end for the commands that work only on compiled languages so far, such as `reduce`. It
 /// refuses any other source with a message that says so.
 pub fn find_compiler(tools: &Tools) -> Result<Box<dyn Frontend>> {
     find(Language::C, tools)

@@ -91,13 +91,10 @@ pub struct SchemaProgram {
     pub(super) _program: Program,
 }
 
-/// A mutant is known by its index in [`Self::list`]. Where a method takes an `Option` of one,
-/// `None` means the unchanged program.
-pub trait MutantSet: Sync {
+/// A mutant is known by its index in [`Self::list`].
+pub trait MutantList: Sync {
     /// The mutants in the order of the source text.
     fn list(&self) -> &[Mutant];
-
-    fn fit(&self, mutant: usize) -> Fit;
 
     /// How many mutants there were before a sample was drawn.
     fn total(&self) -> usize;
@@ -107,6 +104,22 @@ pub trait MutantSet: Sync {
 
     /// The unchanged text of the file that a mutant edits.
     fn source_of(&self, mutant: usize) -> &[u8];
+
+    /// The mutant's line, with the change marked.
+    fn diff(&self, mutant: usize) -> String {
+        self.list()[mutant].edit.diff(self.source_of(mutant))
+    }
+
+    /// The text that the mutant takes out.
+    fn replaced_text(&self, mutant: usize) -> &[u8] {
+        &self.source_of(mutant)[self.list()[mutant].edit.range.clone()]
+    }
+}
+
+/// Mutants that must be built. Where a method takes an `Option` of one, `None` means the unchanged
+/// program.
+pub trait MutantSet: MutantList {
+    fn fit(&self, mutant: usize) -> Fit;
 
     /// Builds the schemata, which between them hold every mutant that fits one. There is always at
     /// least one.
@@ -128,14 +141,32 @@ pub trait MutantSet: Sync {
         mutant: Option<usize>,
         instrumentation: Instrumentation,
     ) -> Result<Option<Vec<u8>>>;
+}
 
-    /// The mutant's line, with the change marked.
-    fn diff(&self, mutant: usize) -> String {
-        self.list()[mutant].edit.diff(self.source_of(mutant))
+/// Mutants that one program puts in place as it starts, when it is told which.
+pub struct InterpretedMutants {
+    pub program: PathBuf,
+    pub mutants: Vec<Mutant>,
+    /// For each mutant, where its statement starts. A test reaches it if it runs that line.
+    pub statements: Vec<Place>,
+    pub(super) total: usize,
+    pub(super) texts: Vec<Vec<u8>>,
+}
+
+impl MutantList for InterpretedMutants {
+    fn list(&self) -> &[Mutant] {
+        &self.mutants
     }
 
-    /// The text that the mutant takes out.
-    fn replaced_text(&self, mutant: usize) -> &[u8] {
-        &self.source_of(mutant)[self.list()[mutant].edit.range.clone()]
+    fn total(&self) -> usize {
+        self.total
+    }
+
+    fn unparsed(&self) -> &[Place] {
+        &[]
+    }
+
+    fn source_of(&self, mutant: usize) -> &[u8] {
+        &self.texts[self.mutants[mutant].unit]
     }
 }

@@ -12,7 +12,7 @@ use anyhow::Result;
 use super::flow::Flow;
 use super::focus::Focus;
 use super::judge::Judge;
-use super::mutants::{MutantChoice, MutantSet};
+use super::mutants::{InterpretedMutants, MutantChoice, MutantSet};
 use super::sanitizers::Sanitizers;
 use super::scaffolding::{ManualBuild, Scaffolding};
 use super::test_code::TestCode;
@@ -24,9 +24,10 @@ use crate::model::document::Document;
 use crate::model::features::SourceFeatures;
 use crate::model::goal::GoalSet;
 use crate::model::input::{Input, InputChannels};
+use crate::model::python::{self, Obstacle};
 use crate::model::run::{End, Limit};
 use crate::model::snapshot::Definition;
-use crate::model::suite::{BuildSpec, Test};
+use crate::model::suite::BuildSpec;
 
 pub struct Subject {
     pub build: Arc<dyn Build>,
@@ -50,6 +51,8 @@ pub struct Subject {
     pub channels: InputChannels,
     /// What a C library offers its callers. Its inputs are then tests that call those functions.
     pub api: Option<Arc<Api>>,
+    /// The same for Python modules.
+    pub python: Option<Arc<python::Api>>,
     /// What new tests are wanted for, or `None` if that is everything.
     pub focus: Option<Focus>,
     /// Inputs that every search starts from.
@@ -155,6 +158,11 @@ pub trait Build: Send + Sync {
         None
     }
 
+    /// Whether each of its programs speaks that protocol, and starts copies of itself.
+    fn programs_are_launchers(&self) -> bool {
+        false
+    }
+
     /// What a suite stores so that it can be built again: the spec that was asked for, without
     /// sources that had to be left out, and with what was learnt about the functions.
     fn spec(&self) -> BuildSpec;
@@ -180,8 +188,13 @@ pub trait Build: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Why a stored test that has no steps cannot run on these sources, if that is known.
-    fn misfit_of(&self, _test: &Test) -> Option<String> {
+    /// `None` unless it is of Python modules, all of which can be imported.
+    fn python_api(&self) -> Option<&Arc<python::Api>> {
+        None
+    }
+
+    /// Why no test calls a function of a Python module by itself, if none does.
+    fn obstacle_of(&self, _file: &str, _function: &str) -> Option<Obstacle> {
         None
     }
 
@@ -197,8 +210,13 @@ pub trait Build: Send + Sync {
     /// Builds the program with checks for undefined behaviour, or reuses that build.
     fn sanitizers(&self) -> Result<Sanitizers>;
 
-    /// Lists the chosen mutants. Fails for a language that has none.
+    /// Lists the chosen mutants. Fails for a language whose mutants cannot be built.
     fn mutants(&self, choice: &MutantChoice) -> Result<Box<dyn MutantSet + '_>>;
+
+    /// Lists the chosen mutants, for a language whose mutants need no build.
+    fn interpreted_mutants(&self, _choice: &MutantChoice) -> Result<Option<InterpretedMutants>> {
+        Ok(None)
+    }
 
     /// `None` for a language whose sources covhound cannot rewrite.
     fn editor(&self) -> Option<&dyn SourceEditor>;

@@ -40,7 +40,7 @@ impl Candidate {
 }
 
 /// Of the entries that ended well, returns those that have goals, and the inputs of the others.
-/// A C library has no use for the latter.
+/// Tests of functions have no use for the latter.
 pub fn from_corpus(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<Input>) {
     let mut candidates = Vec::new();
     let mut stepping_stones = Vec::new();
@@ -48,16 +48,17 @@ pub fn from_corpus(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<In
         // In a library an abort means that a call broke the function's contract, so that is no test.
         let ended_well = if subject.tests_functions {
             entry.end == End::Exit(0)
+                && entry.input.python.as_ref().is_none_or(|case| !case.is_empty())
         } else {
             entry.end.can_be_a_test()
         };
-        if !ended_well {
+        if !ended_well || (subject.python.is_some() && entry.input.python.is_none()) {
             continue;
         }
         let input = entry.input.clone();
         match entry.goals.clone().map(|goals| subject.wanted_in_search(goals)) {
             Some(goals) => candidates.push(Candidate { input, goals, doubtful: entry.doubtful }),
-            None if subject.api.is_none() => stepping_stones.push(input),
+            None if !subject.tests_functions => stepping_stones.push(input),
             None => {}
         }
     }

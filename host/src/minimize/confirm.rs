@@ -4,7 +4,7 @@
 //! *disturbed*: they get another clock, other random numbers and other junk in unused memory. A test
 //! expects only what is the same in all of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -20,9 +20,9 @@ use crate::frontend::Subject;
 use crate::frontend::sanitizers::SanitizerReport;
 use crate::model::calls::{Binder, Depth, Recording, TestCase};
 use crate::model::goal::GoalSet;
+use crate::model::python::{self, StoredTest};
 use crate::model::run::End;
 use crate::model::suite::{Expectation, StoredInput, Test};
-use crate::model::transcript;
 use crate::sys::process::parallel_map_with;
 use crate::sys::text::Text;
 
@@ -32,6 +32,9 @@ const JUDGED_DISTURBANCE: u8 = 0x5b;
 const PLAIN_DISTURBANCE: u8 = 0xc6;
 /// Output that depends on chance only a little, as a coin toss does, needs many runs to show it.
 const MORE_DISTURBANCES: Range<u8> = 1..20;
+/// In a Python module, chance that no run reports is mostly the order of a set. Each disturbance needs
+/// an interpreter of its own, and with these, two items keep their order by luck once in 2,000 times.
+const MORE_ORDERS_OF_SETS: Range<u8> = 1..10;
 /// One libc's `strcmp` returns 1 where another's returns the difference of two bytes. So a subject
 /// that calls it also runs with results of these sizes.
 const ORDER_SIZES: [u32; 2] = [1, 4099];
@@ -130,7 +133,7 @@ pub fn confirm(
 }
 
 /// What each stored test would be if it were made now, or `None` if it cannot be a test any more.
-/// The input changes only for a C library, whose checks are among its steps.
+/// The input changes only for a test of functions, which holds its own checks.
 pub fn expect_anew(
     subject: &Subject,
     tests: &[&Test],
@@ -147,7 +150,12 @@ pub fn expect_anew(
             if unrecorded.is_none() && subject.api.is_some() {
                 return Ok(None);
             }
-            let input = with_probes(test.input.clone().with_calls(unrecorded));
+            let mut input = with_probes(test.input.clone().with_calls(unrecorded));
+            match &mut input.python {
+                Some(stored) if stored.case.is_empty() => return Ok(None),
+                Some(stored) => stored.code = None,
+                None => {}
+            }
             let Ok(runs) = Runs::gather(subject, replayer, &input)? else { return Ok(None) };
             let Some(Observed { mut input, mut expect, recording, .. }) =
                 runs.observed(subject, input, false)
@@ -266,15 +274,20 @@ impl Runs {
             }
             let uses_chance = subject.consults_chance || seen.consulted_chance;
             if disturbance == JUDGED_DISTURBANCE && uses_chance {
-                disturbances.extend(MORE_DISTURBANCES);
+                let is_of_sets = subject.python.is_some() && !seen.consulted_chance;
+                disturbances.extend(if is_of_sets {
+                    MORE_ORDERS_OF_SETS
+                } else {
+                    MORE_DISTURBANCES
+                });
             }
             runs.keep_same_files(&seen);
             runs.outputs.push(seen.stdout);
             runs.path_varies |= goals != runs.goals;
         }
 
-        // A C library has many tests, and their checks show all that a calm run here would add.
-        let calm = subject.api.is_none().then_some(UNDISTURBED);
+        // Tests of functions are many, and their checks show all that a calm run here would add.
+        let calm = (!subject.tests_functions).then_some(UNDISTURBED);
         for disturbance in calm.into_iter().chain([PLAIN_DISTURBANCE]) {
             let seen = replayer.run(&subject.plain, input, disturbance)?;
             if !runs.accept_plain_end(seen.end) {
@@ -328,7 +341,6 @@ impl Runs {
             raises: self.first.exception(),
             stdout: None,
             files: BTreeMap::new(),
-            unchecked: BTreeSet::new(),
         };
         if !subject.tests_functions {
             let expect = self.expectation_of_program(end_only, is_undefined);
@@ -342,15 +354,7 @@ impl Runs {
         {
             return None;
         }
-        let Some(probed) = &input.bound else {
-            let expect = self.expectation_of_transcript(end_only)?;
-            return Some(Observed {
-                input,
-                has_varying_value: !expect.unchecked.is_empty(),
-                expect,
-                recording: None,
-            });
-        };
+        let Some(probed) = &input.bound else { return self.observed_in_python(input, end_only) };
         let reports = Reports { of_runs: &self.outputs, resized: &self.resized_outputs };
         let recording = checks::record(probed, &reports, &subject.project_paths)?;
         // If both its path and a value vary, it acts on junk, and may well crash in another build.
@@ -377,12 +381,20 @@ impl Runs {
         expect
     }
 
-    /// The output of a Python module's driver is a transcript of calls and checks. A check whose
-    /// value varies is left out.
-    fn expectation_of_transcript(&self, mut expect: Expectation) -> Option<Expectation> {
-        expect.unchecked = transcript::varying_checks(&self.outputs)?;
-        expect.stdout = Some(Text(self.first.checked_stdout(&expect)));
-        Some(expect)
+    /// The output of a Python module's driver lists what could be checked after each step. A check
+    /// whose value varies is left out.
+    fn observed_in_python(
+        &self,
+        mut input: StoredInput,
+        mut expect: Expectation,
+    ) -> Option<Observed> {
+        let runs: Result<Vec<_>, _> =
+            self.outputs.iter().map(|json| serde_json::from_slice(json)).collect();
+        let (seen, has_varying_value) = python::agreed(&runs.ok()?)?;
+        let stored = StoredTest::recorded(input.python?.case, &input.stdin.0, seen);
+        expect.stdout = stored.code.clone().map(|code| Text(code.into_bytes()));
+        input.python = Some(stored);
+        Some(Observed { input, expect, has_varying_value, recording: None })
     }
 }
 

@@ -35,7 +35,9 @@ pub fn name_tests(
             let case = test.candidate.input.calls.as_ref();
             let function =
                 case.and_then(|case| Some(case.steps[case.main_call()?].call()?.function));
-            (test.is_white_box, function, places.is_empty(), places.clone())
+            let of_python = test.candidate.input.python.as_ref();
+            let counter = of_python.and_then(|case| case.main_call()?.1.function.result_counter);
+            (test.is_white_box, function, counter, places.is_empty(), places.clone())
         });
     }
 

@@ -18,7 +18,6 @@ use crate::model::input::Input;
 use crate::model::run::{End, Limit, Limits, Run};
 use crate::model::suite::StoredInput;
 use crate::search::failures::FailingInput;
-use crate::sys::text::Text;
 
 /// The work that all findings share for shrinking.
 const SHRINKING_WORK: u64 = 500_000_000;
@@ -141,22 +140,6 @@ fn with_first_errors(
         }
     }
     Ok(kept)
-}
-
-/// Gives each finding in a Python module the calls that lead to it.
-pub fn add_calls(subject: &Subject, findings: &mut [Finding]) -> Result<()> {
-    if !subject.tests_functions || subject.api.is_some() {
-        return Ok(());
-    }
-    let mut replayer = Replayer::new(&*subject.build)?;
-    for finding in findings {
-        // Given an argument, the driver prints each call before it makes it, and so before the crash.
-        let input = StoredInput { args: vec![Text(b"announce".into())], ..finding.input.clone() };
-        let stdout = replayer.run(&subject.plain, &input, 0)?.stdout;
-        let calls = String::from_utf8_lossy(&stdout).lines().collect::<Vec<_>>().join("\n");
-        finding.calls = Some(calls);
-    }
-    Ok(())
 }
 
 fn worth_reporting(subject: &Subject, mut failures: Vec<Failure>) -> Vec<Failure> {

@@ -13,6 +13,7 @@ use super::kills::{KillChecker, KillCount};
 use super::library::blame::Blame;
 use super::library::outputs::Revealer;
 use super::library::untested::{self, Attempts};
+use super::library::untested_python::{self, PythonAttempts};
 use super::library::{boundaries, causes};
 use super::measure::vectors_of_each;
 use super::sanitize::Sanitizer;
@@ -58,6 +59,8 @@ pub struct Minimized {
     pub lines: Vec<Line>,
     pub kills: Option<KillCount>,
     pub findings: Vec<Finding>,
+    /// It is `None` for a whole program.
+    pub untested: Option<Vec<Untested>>,
     pub library: Option<LibraryReport>,
     pub notes: Vec<String>,
 }
@@ -69,7 +72,6 @@ pub struct LibraryReport {
     #[serde(skip)]
     pub branches_public: usize,
     pub white_box_tests: usize,
-    pub untested: Vec<Untested>,
     pub inferred: Vec<String>,
     pub dismissed: BTreeSet<Dismissed>,
 }
@@ -93,6 +95,8 @@ pub fn minimize(
     let kept_vectors = GoalSet::union_of(&vectors_of_each(subject, kept)?);
     pairs::keep_one_pair_each(subject, &mut candidates, &kept_vectors);
     let attempts = Attempts::new(&candidates, std::mem::take(&mut failing_inputs.of_functions));
+    let python_attempts =
+        PythonAttempts::new(&candidates, std::mem::take(&mut failing_inputs.of_python));
     let fills_up = max_tests.is_some() && matches!(keep, Keep::Fewest(Objective::Mutants));
     let mut kills = match hunted {
         Some(mut hunted) => {
@@ -111,7 +115,7 @@ pub fn minimize(
     let selection = match keep {
         Keep::Each(_) => Selection::All { most: max_tests },
         Keep::Fewest(goal) if goal == Objective::Mutants || max_tests.is_some() => {
-            Selection::Ranked { most: max_tests, by_tier: subject.api.is_some(), fills_up }
+            Selection::Ranked { most: max_tests, by_tier: subject.tests_functions, fills_up }
         }
         Keep::Fewest(_) if kills.is_some() => {
             Selection::Balanced { by_tier: subject.api.is_some() }
@@ -150,7 +154,7 @@ pub fn minimize(
     let Confirmations { mut confirmed, rejections, kept_goals } =
         confirm(subject, &sanitizer, &chosen)?;
     if matches!(keep, Keep::Fewest(_)) {
-        let rescued = if subject.api.is_some() {
+        let rescued = if subject.tests_functions {
             rescue::stand_ins(candidates, &chosen, &kept_goals)
         } else {
             let reserves: Vec<_> =
@@ -172,15 +176,18 @@ pub fn minimize(
 
     sanitizer.add_findings(blame, &mut findings)?;
     let Findings { reported: mut findings, mut dismissed } = findings;
-    findings::add_calls(subject, &mut findings)?;
+    let mut untested = subject
+        .python
+        .as_ref()
+        .map(|api| untested_python::list(subject, api, &suite.lines, &python_attempts));
     let mut library = None;
     if let Some(api) = &subject.api {
         dismissed.retain(|each| findings.iter().all(|finding| finding.place != each.place));
         findings = causes::group(findings, &suite.lines);
+        untested = Some(untested::list(subject, api, &suite.lines, &attempts));
         library = Some(LibraryReport {
             branches_public: suite.branches_public,
             white_box_tests: tests.iter().filter(|test| test.white_box).count(),
-            untested: untested::list(subject, api, &suite.lines, &attempts),
             inferred: api.inferences(&constraints),
             dismissed,
         });
@@ -194,6 +201,7 @@ pub fn minimize(
         lines: suite.lines,
         kills: kill_count,
         findings,
+        untested,
         library,
         notes,
     })

@@ -7,7 +7,6 @@ use crate::exec::binding::{Misfit, bind_each};
 use crate::exec::replay::{Observation, Replayer};
 use crate::frontend::{Build, Subject};
 use crate::model::suite::Test;
-use crate::model::transcript;
 use crate::sys::process::parallel_map_with;
 
 pub enum Verdict {
@@ -65,15 +64,7 @@ pub fn updated(
     for (index, observed) in stale.into_iter().zip(observed) {
         let Some((input, expect)) = observed else { continue };
         let mut test = tests[index].clone();
-        // The calls of a test of Python functions are a part of what it expects.
-        let is_python_module = subject.tests_functions && subject.api.is_none();
-        let has_other_calls = match (&test.expect.stdout, &expect.stdout) {
-            (Some(old), Some(new)) if is_python_module => {
-                !transcript::have_same_calls(&old.0, &new.0)
-            }
-            _ => false,
-        };
-        if !has_other_calls && test.take_expectations(input, expect) {
+        if test.take_expectations(input, expect) {
             updated[index] = Some(test);
         }
     }

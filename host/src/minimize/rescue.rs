@@ -45,7 +45,7 @@ pub fn lost_goals(
     Ok(inputs.into_iter().map(Candidate::of_input).collect())
 }
 
-/// A C library's tests are too many and too long for that. Its workers also count as a fresh process
+/// The tests of functions are too many and too long for that. Their workers also count as a fresh process
 /// does, so a goal is lost only with a test that was rejected. This returns the smallest other
 /// candidates that reach such goals.
 pub fn stand_ins(

@@ -27,6 +27,8 @@ use crate::model::run::{End, Limits, Run};
 const SHRINKING_WORK: u64 = 2_000_000_000;
 /// The tests of a C library are many, and start far longer than a reader would like.
 const SHRINKING_WORK_FOR_CALLS: u64 = 3_000_000_000;
+/// A package may have thousands of tests, so Python's work grows with their number.
+const WORK_FOR_A_PYTHON_TEST: u64 = 40_000_000;
 /// Each test may take this much more to make its data distinct, and again to conform.
 const FINISHING_WORK: u64 = 5_000_000;
 /// Keeping kills makes each step of shrinking dearer.
@@ -83,6 +85,9 @@ impl TestShrinker<'_, '_> {
         });
         let mut work_left =
             if self.subject.api.is_some() { SHRINKING_WORK_FOR_CALLS } else { SHRINKING_WORK };
+        if self.subject.python.is_some() {
+            work_left = WORK_FOR_A_PYTHON_TEST * chosen.len() as u64;
+        }
         if self.kills.is_some() {
             work_left += SHRINKING_WORK_FOR_KILLS;
         }
@@ -299,7 +304,7 @@ impl TestShrinker<'_, '_> {
         // A library's test must neither abort nor be undefined, and shrinking can make it either.
         // The oracle has kept a sound test of a C library sound, so its turn can wait until all are
         // confirmed side by side.
-        let needs_examining = test.doubtful || input.calls.is_none();
+        let needs_examining = test.doubtful;
         let is_invalid_call = subject.tests_functions
             && (run.end != End::Exit(0)
                 || (needs_examining && self.sanitizer.examine(replayer, &input)?.is_some()));

@@ -2,9 +2,27 @@
 
 use std::ops::Range;
 
-use super::calls::{Leaf, TestCase};
 use super::input::{Channel, Input, MAX_ARGUMENTS, MAX_TEXT};
 use super::value::{Number, Scalar};
+
+/// In a test of functions, the nth value of a step. A value comes before those within it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Leaf {
+    pub step: u16,
+    pub nth: u16,
+}
+
+/// The numbers and the texts of a test of functions, in C or in Python. The strategies and the
+/// shrinker edit these as they do the fields of any other input, and need not know about steps.
+pub trait Leaves {
+    fn numbers(&self) -> Vec<(Leaf, Number)>;
+    fn number(&self, leaf: Leaf) -> Option<Number>;
+    fn set_number(&mut self, leaf: Leaf, number: Number);
+    fn scalar(&self, leaf: Leaf) -> Scalar;
+    fn texts(&self) -> Vec<Leaf>;
+    fn text(&self, leaf: Leaf) -> &[u8];
+    fn text_mut(&mut self, leaf: Leaf) -> Option<&mut Vec<u8>>;
+}
 
 /// The place of a number in an input. A generator can change it without knowing how it is spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +40,7 @@ pub enum Field {
     },
     Length(Channel),
     ArgumentCount,
-    /// A number in a test of a C library.
+    /// A number in a test of functions.
     Leaf(Leaf),
 }
 
@@ -78,7 +96,7 @@ impl Field {
     pub fn numbers(input: &Input) -> impl Iterator<Item = (Self, Number)> {
         let values =
             input.values.iter().enumerate().map(|(at, value)| (Self::Value(at), value.number()));
-        let leaves = input.calls.as_ref().map_or(Vec::new(), TestCase::numbers);
+        let leaves = input.leaves().map_or(Vec::new(), Leaves::numbers);
         let leaves = leaves.into_iter().map(|(leaf, number)| (Self::Leaf(leaf), number));
         values.chain(leaves).chain(input.text_channels().flat_map(move |channel| {
             let text = input.text(channel);
@@ -104,7 +122,7 @@ impl Field {
                     raw.iter().rfold(0, join)
                 }))
             }
-            Self::Leaf(leaf) => input.calls.as_ref()?.number(leaf),
+            Self::Leaf(leaf) => input.leaves()?.number(leaf),
             Self::Length(channel) => Some(Number::Int(input.len(channel) as i128)),
             Self::ArgumentCount => Some(Number::Int(input.arguments.len() as i128)),
         }
@@ -119,7 +137,7 @@ impl Field {
                 }
             }
             Self::Leaf(leaf) => {
-                if let Some(case) = &mut input.calls {
+                if let Some(case) = input.leaves_mut() {
                     case.set_number(leaf, number);
                 }
             }
@@ -158,7 +176,7 @@ impl Field {
     pub fn scalar(self, input: &Input) -> Scalar {
         match self {
             Self::Value(at) => input.values.get(at).map_or(Scalar::INT, |value| value.scalar),
-            Self::Leaf(leaf) => input.calls.as_ref().map_or(Scalar::INT, |case| case.scalar(leaf)),
+            Self::Leaf(leaf) => input.leaves().map_or(Scalar::INT, |case| case.scalar(leaf)),
             Self::Numeral(..) => Scalar::LONG,
             Self::Raw { bytes, .. } => Scalar::Int { bytes, signed: false },
             Self::Length(_) => Scalar::Int { bytes: 2, signed: false },

@@ -42,7 +42,10 @@ impl Finding {
         input: StoredInput,
     ) -> Self {
         let name = format!("finding-{}", earlier + 1);
-        let calls = (!input.steps.is_empty()).then(|| render::text(&input.steps).trim_end().into());
+        let of_python =
+            input.python.as_ref().map(|stored| stored.case.code(&input.stdin.0, &[]).text);
+        let of_c = (!input.steps.is_empty()).then(|| render::text(&input.steps));
+        let calls = of_python.or(of_c).map(|text| text.trim_end().into());
         Self {
             name,
             kind,
@@ -118,7 +121,7 @@ pub struct Dismissed {
     pub because: &'static str,
 }
 
-/// A function of a C library that no test runs.
+/// A function that no test runs.
 #[derive(Serialize)]
 pub struct Untested {
     pub function: String,

@@ -3,7 +3,9 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use super::calls::{Leaf, TestCase};
+use super::calls::TestCase;
+use super::field::{Leaf, Leaves};
+use super::python;
 use super::value::Value;
 use crate::sys::rng::scramble;
 
@@ -44,7 +46,7 @@ pub enum Channel {
     Argument(u8),
     File(u8),
     Variable(u8),
-    /// A string or a buffer in a test of a C library.
+    /// A string or a buffer in a test of functions.
     Buffer(Leaf),
 }
 
@@ -88,7 +90,7 @@ impl Variable {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
-    /// The answers to `__VERIFIER_nondet_*` and its like, or what Python's driver draws on.
+    /// The answers to `__VERIFIER_nondet_*` and its like.
     pub values: Vec<Value>,
     pub stdin: Vec<u8>,
     pub arguments: Vec<Vec<u8>>,
@@ -96,6 +98,8 @@ pub struct Input {
     pub variables: Vec<Variable>,
     /// The steps of a test of a C library.
     pub calls: Option<TestCase>,
+    /// The steps of a test of a Python module.
+    pub python: Option<python::TestCase>,
 }
 
 /// A copy of a part of a channel.
@@ -142,6 +146,26 @@ impl Input {
         Self { calls: Some(case), ..Self::default() }
     }
 
+    pub fn of_python(case: python::TestCase) -> Self {
+        Self { python: Some(case), ..Self::default() }
+    }
+
+    /// The numbers and the texts in its steps, if it is a test of functions.
+    pub fn leaves(&self) -> Option<&dyn Leaves> {
+        let of_c = self.calls.as_ref().map(|case| case as &dyn Leaves);
+        of_c.or(self.python.as_ref().map(|case| case as _))
+    }
+
+    pub fn leaves_mut(&mut self) -> Option<&mut dyn Leaves> {
+        let of_c = self.calls.as_mut().map(|case| case as &mut dyn Leaves);
+        of_c.or(self.python.as_mut().map(|case| case as _))
+    }
+
+    /// Whether it is a test of functions, in C or in Python.
+    pub fn has_steps(&self) -> bool {
+        self.calls.is_some() || self.python.is_some()
+    }
+
     /// A copy to which this many values can be added without moving the others.
     pub fn with_spare_room(&self, more_values: usize) -> Self {
         let mut values = Vec::with_capacity(self.values.len() + more_values);
@@ -153,6 +177,7 @@ impl Input {
             files: self.files.clone(),
             variables: self.variables.clone(),
             calls: self.calls.clone(),
+            python: self.python.clone(),
         }
     }
 
@@ -182,7 +207,7 @@ impl Input {
         match channel {
             Channel::Values => &[],
             Channel::Stdin => &self.stdin,
-            Channel::Buffer(leaf) => self.calls.as_ref().map_or(&[], |case| case.text(leaf)),
+            Channel::Buffer(leaf) => self.leaves().map_or(&[], |case| case.text(leaf)),
             Channel::Argument(index) => self.arguments.get(usize::from(index)).map_or(&[], |a| a),
             Channel::File(index) => self.files.get(usize::from(index)).map_or(&[], |f| &f.content),
             Channel::Variable(index) => {
@@ -195,7 +220,7 @@ impl Input {
         match channel {
             Channel::Values => None,
             Channel::Stdin => Some(&mut self.stdin),
-            Channel::Buffer(leaf) => self.calls.as_mut()?.text_mut(leaf),
+            Channel::Buffer(leaf) => self.leaves_mut()?.text_mut(leaf),
             Channel::Argument(index) => self.arguments.get_mut(usize::from(index)),
             Channel::File(index) => self.files.get_mut(usize::from(index)).map(|f| &mut f.content),
             Channel::Variable(index) => {
@@ -230,7 +255,7 @@ impl Input {
         let arguments = (0..self.arguments.len() as u8).map(Channel::Argument);
         let files = (0..self.files.len() as u8).map(Channel::File);
         let variables = (0..self.variables.len() as u8).map(Channel::Variable);
-        let buffers = self.calls.as_ref().map_or(Vec::new(), TestCase::texts);
+        let buffers = self.leaves().map_or(Vec::new(), Leaves::texts);
         let buffers = buffers.into_iter().map(Channel::Buffer);
         [Channel::Stdin].into_iter().chain(arguments).chain(files).chain(variables).chain(buffers)
     }
@@ -261,7 +286,8 @@ impl Input {
         let variables = self.variables.iter().map(|variable| variable.value.len());
         let others: usize = arguments.chain(files).chain(variables).map(|len| 1 + len).sum();
         let calls = self.calls.as_ref().map_or(0, TestCase::size);
-        self.values.len() + self.stdin.len() + others + calls
+        let python = self.python.as_ref().map_or(0, python::TestCase::size);
+        self.values.len() + self.stdin.len() + others + calls + python
     }
 
     /// The part of `range` that exists.
@@ -305,8 +331,8 @@ impl Input {
 
     /// Cuts away whatever could not be passed to a process.
     pub fn make_runnable(&mut self) {
-        // A test of a C library reads no values, though an edit that knows no better may add some.
-        self.values.truncate(if self.calls.is_some() { 0 } else { MAX_VALUES });
+        // A test of functions reads no values, though an edit that knows no better may add some.
+        self.values.truncate(if self.has_steps() { 0 } else { MAX_VALUES });
         self.stdin.truncate(MAX_TEXT);
         self.arguments.truncate(MAX_ARGUMENTS);
         self.variables.truncate(MAX_VARIABLES);
@@ -316,6 +342,9 @@ impl Input {
             string.truncate(end.min(MAX_ARGUMENT));
         }
         if let Some(case) = &mut self.calls {
+            case.make_runnable();
+        }
+        if let Some(case) = &mut self.python {
             case.make_runnable();
         }
         self.files.truncate(MAX_FILES);
@@ -335,6 +364,9 @@ impl Input {
         (self.values.len(), &self.stdin, &self.arguments, &self.files).hash(&mut hasher);
         Variable::hash_slice(&self.variables, &mut hasher);
         if let Some(case) = &self.calls {
+            case.hash(&mut hasher);
+        }
+        if let Some(case) = &self.python {
             case.hash(&mut hasher);
         }
         scramble(hasher.finish())

@@ -18,12 +18,12 @@
 //! - [`method`]: the ways to make a suite that `--method` chooses among.
 //! - [`mutant`]: one small change to a source.
 //! - [`program`]: a subject's code in the small language that the prover reads.
+//! - [`python`]: a test of a Python module, as calls whose arguments are trees of values.
 //! - [`run`]: what one run of a subject showed, and the limits that it ran under.
 //! - [`snapshot`]: what the sources were like when a suite was made.
 //! - [`stored_input`]: an input in the form that suite.json holds.
 //! - [`strategy`]: the eight ways to propose inputs.
 //! - [`suite`]: suite.json, with its tests and their expectations.
-//! - [`transcript`]: the calls and checks that a test of Python functions prints.
 //! - [`value`]: one typed value that a subject asked for.
 //! - [`witness`]: the solver's answer when it finds a way along a branch.
 
@@ -45,11 +45,11 @@ pub mod literal;
 pub mod method;
 pub mod mutant;
 pub mod program;
+pub mod python;
 pub mod run;
 pub mod snapshot;
 mod stored_input;
 pub mod strategy;
 pub mod suite;
-pub mod transcript;
 pub mod value;
 pub mod witness;

@@ -236,7 +236,7 @@ pub struct Run {
     pub has_all_counts: bool,
     /// The types that its values were read as. They are left out if the run showed nothing new.
     pub types: Option<Vec<(Scalar, Part)>>,
-    /// For a test of a C library, what became of each step. It is left out when `types` would be.
+    /// For a test of functions, what became of each step. It is left out when `types` would be.
     pub outcomes: Option<Vec<StepOutcome>>,
     /// For such a test, what the library asked of its stubs. They come with the log of reads.
     pub events: Vec<Event>,
@@ -307,6 +307,12 @@ impl Run {
         let mut read = self.consumed(input);
         if let (Some(case), Some(outcomes)) = (&mut read.calls, &self.outcomes) {
             *case = case.as_run(outcomes);
+        }
+        // An exception ends a test of Python. A run that was killed has no outcomes at all.
+        if let (Some(case), Some(outcomes @ [_, ..])) = (&mut read.python, self.outcomes.as_deref())
+        {
+            case.steps.truncate(outcomes.len());
+            read.stdin.truncate(self.stdin_used as usize);
         }
         read
     }

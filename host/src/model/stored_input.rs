@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::calls::{self, Binder, TestCase, named};
 use super::input::{Input, MAX_VARIABLES, is_plain_file_name, is_settable_variable};
 use super::interface::Interface;
+use super::python::{Modules, StoredTest};
 use super::value::{Part, Value};
 use crate::sys::json;
 use crate::sys::text::{Text, quoted, visible};
@@ -34,6 +35,9 @@ pub struct StoredInput {
     /// The C that a test of a C library had in format 1. It becomes steps when it is bound.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transcript: Option<String>,
+    /// A test of a Python module.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub python: Option<StoredTest>,
     /// The steps once they have been bound to a build. Only then can they be run.
     #[serde(skip)]
     pub bound: Option<TestCase>,
@@ -54,6 +58,7 @@ impl Input {
             args: self.arguments.iter().cloned().map(Text).collect(),
             files: files.collect(),
             env: variables.collect(),
+            python: self.python.clone().map(StoredTest::of),
             ..StoredInput::default()
         }
         .with_calls(self.calls.clone())
@@ -103,12 +108,17 @@ impl StoredInput {
         !self.steps.is_empty() || self.transcript.is_some()
     }
 
-    /// For a test of a Python module with this many functions, the index of the one that it calls.
-    /// The driver reads the first value as a byte, or as two if there are more than 256.
-    pub fn chosen_function(&self, count: usize) -> Option<usize> {
-        let first = self.values.first().map_or(Some(0), |value| value.parse::<i64>().ok())?;
-        let range = if count <= 256 { 1 << 8 } else { 1 << 16 };
-        (first.rem_euclid(range) as usize).checked_rem(count)
+    /// Gives a test of a Python module its code. In format 1 that is a transcript, and the values
+    /// and the stdin only told the driver of that time how to arrive at its calls.
+    pub fn take_python_code(&mut self, code: &str, modules: &Modules) {
+        match &mut self.python {
+            _ if modules.is_script => {}
+            Some(stored) => stored.code = Some(code.into()),
+            None => {
+                let python = Some(StoredTest::of_format_1(code, modules));
+                *self = Self { python, env: std::mem::take(&mut self.env), ..Self::default() };
+            }
+        }
     }
 
     /// A test of a C library as C. Any other test has no such text.
@@ -155,6 +165,9 @@ impl StoredInput {
             self.steps.iter().rfind(|step| matches!(step, named::Step::Call { .. }))
         {
             parts.push(("calls".into(), visible(function)));
+        }
+        if let Some((_, call)) = self.python.as_ref().and_then(|stored| stored.case.main_call()) {
+            parts.push(("calls".into(), visible(call.function.path())));
         }
         if !self.values.is_empty() {
             parts.push(("values".into(), self.values.join(" ")));
@@ -209,6 +222,6 @@ impl StoredInput {
         if self.args.iter().any(|argument| argument.0.contains(&0)) {
             return Some("an argument holds a NUL".into());
         }
-        calls::flaw(&self.steps)
+        self.python.as_ref().and_then(StoredTest::flaw).or_else(|| calls::flaw(&self.steps))
     }
 }

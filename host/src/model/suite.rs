@@ -11,6 +11,7 @@ use super::document::words;
 pub use super::input::is_plain_file_name;
 use super::interface::Interface;
 use super::language::Language;
+use super::python::Modules;
 use super::snapshot::Snapshot;
 pub use super::stored_input::StoredInput;
 use crate::sys::error::bad_input;
@@ -18,9 +19,10 @@ use crate::sys::json::{self, REMEDY, read_json};
 use crate::sys::text::{Text, quoted, visible};
 
 pub const FILE_NAME: &str = "suite.json";
-/// The newest format. Only the suites of C libraries have it, because their tests are steps.
-pub const FORMAT: u64 = 2;
-/// The suites of programs and of Python keep the first format, which other tools read too.
+/// The newest format. Only the suites of Python modules have it.
+pub const FORMAT: u64 = 3;
+const FORMAT_OF_C_LIBRARIES: u64 = 2;
+/// The suites of programs keep the first format, which other tools read too.
 const FIRST_FORMAT: u64 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -59,9 +61,9 @@ pub struct BuildSpec {
     /// Present if the tests call functions, and do not run a program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub library: Option<Interface>,
-    /// For Python, whether it is a script, or else its functions and the types of their arguments.
+    /// For Python, whether it is a script, and the names of its modules.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub python: Option<serde_json::Value>,
+    pub python: Option<Modules>,
     /// Whether to build it with probes that measure MC/DC, too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub mcdc: bool,
@@ -101,8 +103,7 @@ impl BuildSpec {
     /// Whether the tests call functions. This is only known once the subject has been built, as it
     /// has for a stored suite.
     pub fn tests_functions(&self) -> bool {
-        self.library.is_some()
-            || self.python.as_ref().is_some_and(|python| python["is_script"] == false)
+        self.library.is_some() || self.python.as_ref().is_some_and(|modules| !modules.is_script)
     }
 }
 
@@ -175,6 +176,7 @@ impl Test {
         };
         self.input.steps = steps;
         self.input.bound = now.bound;
+        self.input.python = now.python;
         self.expect = expect;
         true
     }
@@ -208,16 +210,13 @@ pub struct Expectation {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raises: Option<String>,
     /// `None` if the output was seen to vary, and so is not checked. For a C library it is the
-    /// report of the driver, which is not stored.
+    /// report of the driver, which is not stored. For a Python module it is the test's code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<Text>,
     /// What a whole program leaves in the files that it makes or changes. It is empty if its stdout
     /// is not checked.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, Text>,
-    /// For Python functions, the expressions whose checks vary, and are left out of the transcript.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub unchecked: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -256,13 +255,14 @@ impl Suite {
     /// The suite as it is saved.
     pub fn new(subject: BuildSpec, mut tests: Vec<Test>, made_from: Snapshot) -> Self {
         if !subject.is_c_library() {
-            return Self { format: FIRST_FORMAT, subject, tests, made_from };
+            let format = if subject.tests_functions() { FORMAT } else { FIRST_FORMAT };
+            return Self { format, subject, tests, made_from };
         }
         // The driver's report follows from a test's checks, and is worked out when those are bound.
         for test in &mut tests {
             test.expect.stdout = None;
         }
-        Self { format: FORMAT, subject, tests, made_from }
+        Self { format: FORMAT_OF_C_LIBRARIES, subject, tests, made_from }
     }
 
     /// Reads a suite, and makes sure that each of its tests could be run.
@@ -271,6 +271,7 @@ impl Suite {
         if suite.format == FIRST_FORMAT {
             suite.take_transcripts();
         }
+        suite.take_python_code();
         match suite.flaw() {
             Some(flaw) => Err(bad_input!("{} is damaged: {flaw}. {REMEDY}", path.display())),
             None => Ok(suite),
@@ -305,8 +306,18 @@ impl Suite {
                 *white_box |= words(&transcript.0).any(|word| internal.contains(word));
                 input.take_transcript(String::from_utf8_lossy(&transcript.0).into(), interface);
             }
-            // The transcript already lacks the checks that this leaves out.
-            expect.unchecked.clear();
+        }
+    }
+
+    /// A test of a Python module passes if its code gives itself back, with no check changed.
+    fn take_python_code(&mut self) {
+        let Some(modules) = &self.subject.python else { return };
+        for Test { input, expect, .. } in &mut self.tests {
+            let Some(stdout) = &mut expect.stdout else { continue };
+            input.take_python_code(&String::from_utf8_lossy(&stdout.0), modules);
+            if let Some(code) = input.python.as_ref().and_then(|stored| stored.code.clone()) {
+                stdout.0 = code.into_bytes();
+            }
         }
     }
 

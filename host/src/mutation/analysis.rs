@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::one_by_one::{self, Question};
 use super::report::Report;
 use super::runner::MutantRunner;
-use super::{equivalence, schemata};
+use super::{equivalence, interpreted, schemata};
 use crate::exec::replay::Replayer;
 use crate::frontend::Subject;
 use crate::frontend::mutants::{Fit, MutantChoice};
@@ -33,6 +33,16 @@ pub fn analyse(
     on_progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report> {
     refuse_failing_suite(subject, tests)?;
+    if let Some(mutants) = subject.build.interpreted_mutants(&options.mutants)? {
+        if options.equivalents {
+            return Err(bad_input!(
+                "--equivalents needs an optimising compiler, and Python has none. Leave it out"
+            ));
+        }
+        let results =
+            interpreted::judge(subject, &mutants, tests, options.one_by_one, on_progress)?;
+        return Ok(Report::new(&mutants, tests, &results, false, 0));
+    }
     let mut runner = MutantRunner::new(subject, &options.mutants, cores())?;
     let schemata::Judged { mut results, mut undecided } =
         schemata::judge(&mut runner, subject, tests, options.one_by_one)?;

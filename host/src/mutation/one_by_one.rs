@@ -97,7 +97,7 @@ fn judge_one(
     Ok(result)
 }
 
-fn effect(seen: &Observation, test: &Test) -> Effect {
+pub fn effect(seen: &Observation, test: &Test) -> Effect {
     let hangs = matches!(seen.end, End::Over(Limit::Steps | Limit::Waiting));
     if seen.meets(&test.expect) {
         Effect::None

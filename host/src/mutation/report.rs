@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::result::MutantResult;
 use super::runner::Effect;
-use crate::frontend::mutants::MutantSet;
+use crate::frontend::mutants::MutantList;
 use crate::model::coverage::Place;
 use crate::model::mutant::Kind;
 use crate::model::suite::Test;
@@ -124,7 +124,7 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new(
-        mutants: &dyn MutantSet,
+        mutants: &dyn MutantList,
         tests: &[Test],
         results: &[MutantResult],
         equivalents_checked: bool,

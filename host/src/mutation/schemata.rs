@@ -57,7 +57,7 @@ pub fn judge(
                 judged.ask_for_output(mutant, index);
             }
         } else if !is_repeated {
-            judged.leave_to_processes(runner, test, &baseline);
+            judged.leave_to_processes(runner);
         } else if !only_reach {
             let needs_little = in_little_memory[index].end == baseline.run.end;
             let limits = if needs_little { Limits::QUICK } else { Limits::FULL };
@@ -78,15 +78,11 @@ impl Judged {
         }
     }
 
-    /// For a test that fails in a worker even with no mutant on. If that is because it leaves some
-    /// values unchecked, the worker still shows which mutants it reaches. Otherwise the worker
-    /// behaves unlike a real process, and shows nothing.
-    fn leave_to_processes(&mut self, runner: &MutantRunner, test: &Test, baseline: &Baseline) {
-        let knows_reach = !test.expect.unchecked.is_empty();
+    /// For a test that fails in a worker even with no mutant on. The worker then behaves unlike a
+    /// real process, and shows nothing.
+    fn leave_to_processes(&mut self, runner: &MutantRunner) {
         for mutant in runner.runnable() {
-            if !knows_reach || baseline.reached.binary_search(&mutant).is_ok() {
-                self.undecided.insert(mutant, Question::OutputAndPath);
-            }
+            self.undecided.insert(mutant, Question::OutputAndPath);
         }
     }
 

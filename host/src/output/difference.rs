@@ -23,13 +23,14 @@ pub fn differences(test: &Test, seen: &Observation) -> Vec<String> {
     if !seen.ends_as(&test.expect) {
         lines.extend(end_difference(&test.expect, seen));
     }
-    let stdout = seen.checked_stdout(&test.expect);
+    let stdout = &seen.stdout;
     if let Some(expected) = &test.expect.stdout
-        && expected.0 != stdout
+        && expected.0 != *stdout
     {
         lines.extend(match &test.input.bound {
-            Some(case) => checks_difference(case, &stdout),
-            None => difference("stdout", &expected.0, &stdout),
+            Some(case) => checks_difference(case, stdout),
+            None if test.input.python.is_some() => difference("checks", &expected.0, stdout),
+            None => difference("stdout", &expected.0, stdout),
         });
     }
     for (name, expected) in &test.expect.files {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::minimize::{KillCount, LibraryReport};
 use crate::model::account::{ConditionTally, DecisionAccount, StaleExcuse, Tally, UntakenBranch};
 use crate::model::coverage::{Coverage, Gap, Place};
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Untested};
 use crate::search::{Summary, policy};
 use crate::services::device::Traffic;
 use crate::services::llm::{ModelName, Usage};
@@ -53,6 +53,9 @@ pub struct Report {
     pub reduction: Option<Savings>,
     pub confinement: Enforced,
     pub notes: Vec<String>,
+    /// The functions of a Python module that no test calls. A C library's are in `library`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub untested: Option<Vec<Untested>>,
     #[serde(flatten)]
     pub library: Option<LibraryReport>,
     #[serde(flatten)]

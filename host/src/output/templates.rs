@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::sys::text::visible;
 
-const TEMPLATES: [(&str, &str); 13] = [
+const TEMPLATES: [(&str, &str); 15] = [
+    ("conftest.py", include_str!("../../templates/conftest.py.jinja")),
     ("CMakeLists.txt", include_str!("../../templates/CMakeLists.txt")),
     ("cases.c", include_str!("../../templates/cases.c")),
     ("library.c", include_str!("../../templates/library.c")),
@@ -23,6 +24,7 @@ const TEMPLATES: [(&str, &str); 13] = [
     ("support.h", include_str!("../../templates/support.h")),
     ("tests.py", include_str!("../../templates/tests.py.jinja")),
     ("world.c", include_str!("../../templates/world.c")),
+    ("world.py", include_str!("../../templates/world.py.jinja")),
 ];
 
 /// Fills in the template called `name`. If that ends in `.html`, every value is escaped.

@@ -18,11 +18,11 @@ use super::limits::{SearchLimits, Standing, Stop};
 use super::policy::{Backlogs, Policy, Progress, Situation, SubjectKind};
 use super::proposer::{Batch, Proposed, Proposer, SearchEvent, Turn};
 use super::record::{Episode, StatsTable, Status, Summary, TRACE_FORMAT};
-use super::strategies::calls;
 use super::strategies::catalog::Catalog;
 use super::strategies::dictionary::Dictionary;
 use super::strategies::draft::InputHints;
 use super::strategies::opening;
+use super::strategies::{calls, python};
 use crate::frontend::Subject;
 use crate::model::coverage::Coverage;
 use crate::model::features::SourceFeatures;
@@ -97,6 +97,7 @@ pub(super) fn hints_for(subject: &Subject) -> InputHints {
     InputHints {
         channels: subject.channels,
         dictionary: Dictionary::new(&subject.features),
+        python: subject.python.clone(),
         catalog: subject.api.as_ref().map(|api| Catalog::new(api, functions)),
     }
 }
@@ -219,7 +220,8 @@ impl<'a, 'f> Engine<'a, 'f> {
         let runs = evaluator
             .try_inputs([given, subject.seeds.clone()].concat())
             .and_then(|()| opening::open(evaluator, &self.hints, &rng))
-            .and_then(|()| calls::open(evaluator, &self.hints, &rng));
+            .and_then(|()| calls::open(evaluator, &self.hints, &rng))
+            .and_then(|()| python::open(evaluator, &self.hints, &rng));
         let batch = Batch::after("opening", runs)?;
         self.is_out_of_budget = batch.is_cut_short;
         self.measure_progress(&batch, None);

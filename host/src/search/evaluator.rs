@@ -402,6 +402,9 @@ impl<'a> Evaluator<'a> {
             discovery.goals = Some(goals);
             Ok(Some(trimmed))
         };
+        if as_read.python.is_some() {
+            return trimming::trim_python(as_read, accept);
+        }
         match &as_read.calls {
             Some(case) => trimming::trim_calls(case, |candidate| {
                 let accepted = accept(Input { calls: Some(candidate), ..as_read.clone() })?;

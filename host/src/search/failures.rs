@@ -32,6 +32,8 @@ pub struct FailingInputs {
     unexplained: Vec<(Input, End, u32)>,
     /// How and where a call of each function of a C library first failed.
     pub of_functions: BTreeMap<FunctionId, (End, u32)>,
+    /// The same for Python, by the name of the function that a test is about.
+    pub of_python: BTreeMap<String, (End, u32)>,
     /// By the address of an undefined operation. An overflow takes no new branch, so the corpus
     /// would not keep its input.
     undefined: BTreeMap<u32, UndefinedInput>,
@@ -50,6 +52,12 @@ impl FailingInputs {
     pub fn record(&mut self, input: &Input, run: &Run, limits: &Limits) {
         // The user should hear of anything that the confinement refused, whatever the arguments.
         let is_guessed = run.guessed && !matches!(run.end, End::Refused(_));
+        if let Some((_, call)) = input.python.as_ref().and_then(|case| case.main_call())
+            && !run.end.can_be_a_test()
+            && self.of_python.get(&call.function.name).is_none_or(|(end, _)| *end == End::Unfit)
+        {
+            self.of_python.insert(call.function.name.clone(), (run.end, run.place));
+        }
         if run.end == End::Unfit || input.calls.as_ref().is_some_and(TestCase::has_pattern) {
             return;
         }

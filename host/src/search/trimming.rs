@@ -50,6 +50,34 @@ pub fn trim_lines(
     Ok(())
 }
 
+/// Drops the steps of a test of Python one at a time, and cuts pieces out of its long texts. `accept`
+/// is as for [`trim_calls`].
+pub fn trim_python(mut best: Input, mut accept: impl FnMut(Input) -> Step<Option<Input>>) -> Step {
+    const PIECES: usize = 4;
+    for dropped in
+        (0..best.python.as_ref().map_or(0, |case| case.steps.len().saturating_sub(1))).rev()
+    {
+        let mut candidate = best.clone();
+        candidate.python.iter_mut().for_each(|case| case.drop_steps(|index| index == dropped));
+        best = accept(candidate)?.unwrap_or(best);
+    }
+    let mut tries = 0..MOST_TRIES;
+    for channel in best.text_channels() {
+        let mut length_before = usize::MAX;
+        while (FEW_BYTES..length_before).contains(&best.len(channel)) {
+            length_before = best.len(channel);
+            let piece = length_before.div_ceil(PIECES);
+            for (nth, _) in (0..PIECES).rev().zip(&mut tries) {
+                let mut candidate = best.clone();
+                candidate.remove(channel, nth * piece..(nth + 1) * piece);
+                candidate.make_runnable();
+                best = accept(candidate)?.unwrap_or(best);
+            }
+        }
+    }
+    Ok(())
+}
+
 struct Trimmer<F> {
     best: TestCase,
     accept: F,

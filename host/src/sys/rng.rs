@@ -82,6 +82,18 @@ impl Rng {
         items[self.below(N)]
     }
 
+    /// One of some items, each as likely as the weight before it says.
+    pub fn weighted<T: Copy>(&mut self, items: &[(usize, T)]) -> T {
+        let mut left = self.below(items.iter().map(|(weight, _)| weight).sum());
+        for &(weight, item) in items {
+            if left < weight {
+                return item;
+            }
+            left -= weight;
+        }
+        items[0].1
+    }
+
     /// Keeps at most `count` of the items, in a random order.
     pub fn sample<T>(&mut self, items: &mut Vec<T>, count: usize) {
         for index in 0..count.min(items.len()) {

@@ -1,4 +1,4 @@
-"""Reads the file that request.json names, without running it. Writes its builds and facts.json."""
+"""Studies the files that request.json names. Writes their builds, facts.json for covhound and runtime.json."""
 
 from __future__ import annotations
 
@@ -6,205 +6,246 @@ import ast
 import compileall
 import difflib
 import fnmatch
-import importlib.machinery
-import importlib.util
-import json
 import marshal
 import os
-import random
 import sys
+import warnings
+from types import CodeType
 from typing import Any, NoReturn
 
-from . import interface
-from .drawing import encode_text
-from .instrument import Instrumenter, must_lead
-from .interface import FUNCTIONS, Describer, words
+from .api import Api
+from .constants import as_group, written_constants
+from .instrument import Instrumenter
 from .outline import NO_BRANCH, excluded_lines, marked_lines, outline
-from .subject import FOLDER, module_name, read_json
+from .project import Project
+from .sources import FUNCTIONS, INPUT_WORDS, Definition, Source, words
+from .subject import code_file, module_name, read_json, write_json
 
 BAD_INPUT = 2
 # variation.py tells of the clock and of most random numbers as they are used, but cannot see these.
 CHANCE = {"random", "Random", "id", "hash", "set", "frozenset"}
+# How many of the project's other modules are instrumented too, so that the search can find its way through them.
+MOST_HELPING_MODULES = 10
 
 
 def refuse(why: str) -> NoReturn:
-    print(why, file=sys.stderr)
-    sys.exit(BAD_INPUT)
+    print(why, file=sys.__stderr__, flush=True)
+    os._exit(BAD_INPUT)
 
 
-def chosen_names(tree: ast.Module, request: dict[str, Any]) -> list[str]:
-    """A private function is left to its callers, if it has any."""
-    known, named = interface.callables(tree), request["named"]
+def read_sources(request: dict[str, Any], left_out: dict[str, str]) -> tuple[str, list[Source]]:
+    """The folder from which they are imported, and the sources. One of several that does not compile is left out."""
+    sources = []
+    roots: dict[str, str] = {}
+    for shown, path in request["files"]:
+        name, root = module_name(path)
+        roots.setdefault(root, shown)
+        # `check --program` may put a copy under another name in the place of a suite's file.
+        is_loose = os.path.dirname(path) == root and len(request["files"]) == 1
+        name = request["module"] if is_loose and request["module"] else name
+        try:
+            sources.append(Source(name, path))
+        except (SyntaxError, ValueError) as error:
+            line = f"line {error.lineno}: " if isinstance(error, SyntaxError) and error.lineno else ""
+            left_out[path] = f"{line}{getattr(error, 'msg', error)}"
+            if len(request["files"]) == 1 or not request["is_new"]:
+                refuse(f"{shown}: {left_out[path]}. Mend it, or name the interpreter that it needs with --python")
+    if len(roots) > 1:
+        first, second, *_ = roots.values()
+        refuse(f"{first} and {second} are imported from different folders. Give each its own run of `gen`")
+    if not sources:
+        shown, path = request["files"][0]
+        refuse(f"no module compiles. {shown}: {left_out[path]}. Name the interpreter that it needs with --python")
+    return next(iter(roots)), sources
 
-    def matches(name: str, patterns: list[str]) -> bool:
-        return any(fnmatch.fnmatchcase(name, each) or name.startswith(each + ".") for each in patterns)
 
-    for pattern in named:
-        if not any(matches(name, [pattern]) for name in known):
-            nearest = difflib.get_close_matches(pattern, known, 1, 0)
+def matches(definition: Definition, patterns: list[str]) -> bool:
+    names = (definition.name, f"{definition.source.name}.{definition.name}")
+    return any(fnmatch.fnmatchcase(name, each) or name.startswith(each + ".") for name in names for each in patterns)
+
+
+def choose(sources: list[Source], request: dict[str, Any]) -> tuple[set[Definition], set[Definition]]:
+    """The functions to test, and those of them that the user has named."""
+    known = [each for source in sources for each in source.definitions.values()]
+    for pattern in request["named"]:
+        if not any(matches(each, [pattern]) for each in known):
+            nearest = difflib.get_close_matches(pattern, [each.name for each in known], 1, 0)
             refuse(f"there is no function {pattern}." + "".join(f" Did you mean {name}?" for name in nearest))
-    used = words(tree)
-    names = [
-        name
-        for name, (node, _) in known.items()
-        if (matches(name, named) if named else node.name[0] != "_" or node.name.endswith("__") or node.name not in used)
-        and not matches(name, request["excluded"])
-    ]
-    return names or refuse("it has no function left to test. Name one with --function")
+    if request["counted"] is not None:
+        return {each for each in known if matches(each, request["counted"])}, set()
+    named = {each for each in known if matches(each, request["named"])}
+    chosen = {each for each in (named if request["named"] else known) if not matches(each, request["excluded"])}
+    return chosen, named
 
 
-def counted_lines(tree: ast.Module, names: list[str]) -> list[int]:
-    """Those of some functions, and of all that they name."""
-    known = interface.callables(tree)
-    reached = [known[name][0] for name in names if name in known]
-    for function in reached:
-        used = words(function)
-        reached += [node for node, _ in known.values() if node.name in used and node not in reached]
-    return sorted({line for node in reached for line in range(node.lineno, (node.end_lineno or 0) + 1)})
+def counted_lines(source: Source, chosen: set[Definition]) -> list[int]:
+    """Those of the chosen functions, and of all that they name."""
+    waiting = [each for each in source.definitions.values() if each in chosen]
+    reached = set(waiting)
+    while waiting:
+        callees = {callee for word in words(waiting.pop().node) for callee in source.by_word.get(word, [])}
+        waiting += callees - reached
+        reached |= callees
+    return sorted({line for each in reached for line in range(each.node.lineno, (each.node.end_lineno or 0) + 1)})
 
 
-def new_interface(tree: ast.Module, request: dict[str, Any], describer: Describer) -> dict[str, Any]:
-    if not request["named"] and interface.is_script(tree):
-        return {"is_script": True}
-    known, names = interface.callables(tree), chosen_names(tree, request)
-    return interface.without_blanks(
-        alias=describer.hints.alias,
-        functions=[describer.function(*known[name]) for name in names],
-        classes={name: describer.constructor(node) for name, node in describer.hints.classes.items()},
-        counted=names if request["named"] or request["excluded"] else None,
-        has_escapes=True,
-    ) | {"is_script": False}
-
-
-def full_name(function: dict[str, Any]) -> str:
-    return ".".join(filter(None, (function.get("owner"), function["name"])))
-
-
-def extended(earlier: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """A test picks its function by a number, so the earlier ones keep their places, even those that are gone."""
-    if earlier["is_script"] or new["is_script"]:
-        return new
-
-    def signature(function: dict[str, Any]) -> tuple[str, int]:
-        return full_name(function), len(function.get("parameters", []))
-
-    wanted = set(map(signature, new["functions"]))
-    kept = [each if signature(each) in wanted else each | {"is_gone": True} for each in earlier["functions"]]
-    known = {signature(each) for each in kept if not each.get("is_gone")}
-    new = new | {"has_escapes": earlier.get("has_escapes", False)}
-    return new | interface.without_blanks(
-        alias=earlier["alias"],
-        functions=kept + [each for each in new["functions"] if signature(each) not in known],
-        classes=new.get("classes", {}) | earlier.get("classes", {}),
-    )
-
-
-def openings(tree: ast.Module, described: dict[str, Any], describer: Describer) -> list[tuple[list[float], bytes]]:
-    if described["is_script"]:
-        return [([], (b" ".join([digit] * width) + b"\n") * 6) for digit in (b"1", b"2") for width in range(1, 5)]
-    known, found, rng = interface.callables(tree), [], random.Random(0)
-    for index, function in enumerate(described["functions"]):
-        if function["name"] in known and "owner" not in function and "is_gone" not in function:
-            found += describer.openings(described, index, known[function["name"]][0])
-        for most in (1, 3, 3, 8, 8):
-            found.append(([index, *(int(rng.random() * most) for _ in range(24))], b"ab c\n12\n" * (most > 1)))
-    return found
-
-
-def constants(tree: ast.Module) -> list[object]:
-    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr) and must_lead(node)}
-    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings]
-    return [node.value for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset))]
-
-
-def excused_counters(tree: ast.Module, lines: list[str], probed: Instrumenter) -> list[int]:
+def excused_counters(source: Source, probed: Instrumenter) -> list[int]:
     """Those of the lines and branches that coverage.py is told to leave out."""
-    excluded = excluded_lines(tree, lines)
-    undecided = excluded | marked_lines(lines, NO_BRANCH)
+    excluded = excluded_lines(source.tree, source.lines)
+    undecided = excluded | marked_lines(source.lines, NO_BRANCH)
     return [
         *(counter for line, counter in probed.lines.items() if line in excluded),
         *(counter for line, counters in probed.decisions if line in undecided for counter in counters),
-        *(counter for counter, line in probed.first_lines.items() if line in excluded),
     ]
 
 
-def return_counters(tree: ast.Module, probed: Instrumenter) -> dict[str, list[int]]:
-    """For each function, the counters of the lines on which it returns. The driver counts only plain results."""
-    found = {}
-    for name, (function, _) in interface.callables(tree).items():
-        lines = [node.lineno for node in interface.own_nodes(function) if isinstance(node, ast.Return)]
-        found[name] = [probed.lines[line] for line in lines if line in probed.lines]
-    return found
+class Builder:
+    """Compiles each of the project's modules, and numbers the counters and the lines through all of them."""
+
+    def __init__(self, sources: list[Source], is_script: bool) -> None:
+        self.indices = {source.name: index for index, source in enumerate(sources)}
+        self.is_script = is_script
+        self.counters, self.lines = 0, 0
+        self.line_offsets: dict[str, int] = {}
+        self.extra_counters: list[int] = []
+        for source in sources:
+            self.write(source, "plain", source.code)
+
+    def write(self, source: Source, build: str, code: CodeType) -> None:
+        with open(code_file(build, self.indices[source.name]), "wb") as file:
+            marshal.dump(code, file)
+
+    def instrument(self, source: Source, is_tested: bool) -> Instrumenter:
+        for build in ("traced", "probed"):
+            instrumenter = Instrumenter(self.counters, self.lines, self.is_script, build == "traced", is_tested)
+            tree = ast.fix_missing_locations(instrumenter.visit(ast.parse(source.text)))
+            self.write(source, build, compile(tree, source.path, "exec", dont_inherit=True))
+        self.line_offsets[source.path] = self.lines
+        self.lines += len(source.lines)
+        extras = [counter for _, counter in instrumenter.extras]
+        self.extra_counters += extras if is_tested else range(self.counters, instrumenter.counters)
+        self.counters = instrumenter.counters
+        return instrumenter
+
+    def add_result_counters(self, probed: Instrumenter, line: int) -> int:
+        """Two counters, for a true and for a false result of a function."""
+        first, self.counters = self.counters, self.counters + 2
+        probed.extras += [(line, first), (line, first + 1)]
+        self.extra_counters += [first, first + 1]
+        return first
 
 
-def write_builds(source: str, path: str, is_script: bool) -> Instrumenter:
-    for build in ("plain", "traced", "probed"):
-        tree, instrumenter = ast.parse(source), Instrumenter(is_script, build == "traced")
-        if build != "plain":
-            ast.fix_missing_locations(instrumenter.visit(tree))
-        with open(os.path.join(FOLDER, build + ".code"), "wb") as file:
-            marshal.dump(compile(tree, path, "exec", dont_inherit=True), file)
-    return instrumenter
+def file_facts(source: Source, probed: Instrumenter | None, line_offset: int) -> dict[str, Any]:
+    facts = {
+        "path": source.path,
+        "module": source.name,
+        "line_offset": line_offset,
+        "function_count": sum(isinstance(node, FUNCTIONS) for node in ast.walk(source.tree)),
+        **outline(source),
+    }
+    if probed:
+        facts["decisions"], facts["lines"] = probed.decisions, list(probed.lines.items())
+        facts["extras"], facts["excused"] = probed.extras, excused_counters(source, probed)
+    return facts
+
+
+def consults_chance(source: Source) -> bool:
+    return bool(words(source.tree) & CHANCE) or any(
+        isinstance(n, (ast.Set, ast.SetComp)) for n in ast.walk(source.tree)
+    )
+
+
+def common_import(project: Project) -> str | None:
+    """The module that every test imports, if there is one."""
+    names = [source.name for source in project.tested]
+    common = ".".join(os.path.commonprefix([name.split(".") for name in names]))
+    return common if common in project.sources and project.is_import_pure else None
+
+
+def analyse(request: dict[str, Any]) -> None:
+    left_out: dict[str, str] = {}
+    root, sources = read_sources(request, left_out)
+    is_script = request["is_script"]
+    if is_script is None:
+        is_script = len(request["files"]) == 1 and not request["named"] and sources[0].is_script()
+
+    project, failures = Project(root, sources), {}
+    if not is_script:
+        failures = project.import_all()
+        left_out |= {source.path: failures[source.name] for source in sources if source.name in failures}
+    # A stored suite keeps its modules, so that its tests fail and say why.
+    tested = project.tested if request["is_new"] and project.tested else sources
+    everything = list(({source.name: source for source in tested} | project.sources).values())
+    chosen, named = choose(tested, request)
+    api = Api(project, request["ranges"])
+    described = api.describe(chosen, named) if not is_script else None
+    callables = described["callables"] if described else []
+    if described and request["is_new"] and project.tested and not any(each.get("is_target") for each in callables):
+        refuse(f"{request['files'][0][0]}: it has no function left to test. Name one with --function")
+
+    builder, probed, result_counters = Builder(everything, is_script), {}, {}
+    names = [source.name for source in tested]
+    helping = [name for name in api.constants.modules if name not in names][:MOST_HELPING_MODULES]
+    if request["instruments"]:
+        probed = {source.name: builder.instrument(source, is_tested=True) for source in tested}
+        for name in helping:
+            builder.instrument(project.sources[name], is_tested=False)
+        for each in (each for each in callables if each.get("is_target")):
+            module, function = each["defined_as"]
+            line = project.sources[module].definitions.get(function)
+            each["result_counter"] = builder.add_result_counters(probed[module], line.node.lineno if line else 1)
+            result_counters[each["name"]] = each["result_counter"]
+
+    is_narrowed = bool(request["named"] or request["excluded"]) or request["counted"] is not None
+    files = []
+    for source in tested:
+        facts = file_facts(source, probed.get(source.name), builder.line_offsets.get(source.path, 0))
+        facts["counted_lines"] = counted_lines(source, chosen) if is_narrowed and not is_script else None
+        facts["obstacles"] = {
+            each.name: api.obstacles[each] for each in source.definitions.values() if each in api.obstacles
+        }
+        files.append(facts)
+    qualifier = "{0.source.name}.{0.name}" if len(tested) > 1 else "{0.name}"
+    used = set().union(*(words(source.tree) for source in everything))
+    write_json(
+        "facts.json",
+        {
+            "is_script": is_script,
+            "files": files,
+            "left_out": left_out,
+            "api": described,
+            "counted": sorted(map(qualifier.format, chosen)) if is_narrowed and not is_script else None,
+            "counters": max(builder.counters, 1),
+            "constants": as_group([each for source in tested for each in written_constants(source.tree)]),
+            "has_arguments": is_script and bool(used & INPUT_WORDS - {"input", "stdin"}),
+            "consults_chance": any(map(consults_chance, everything)) or "'set'" in repr(callables),
+            "unused_ranges": sorted(set(request["ranges"]) - api.inference.ranges_used),
+        },
+    )
+    write_json(
+        "runtime.json",
+        {
+            "root": root,
+            "paths": {source.name: source.path for source in everything},
+            "is_script": is_script,
+            "tested": names,
+            "instrumented": names + helping,
+            "preloaded": None if is_script or failures and not project.tested else common_import(project),
+            "standard_imports": [] if is_script else project.standard_imports(),
+            "counters": max(builder.counters, 1),
+            "extra_counters": builder.extra_counters,
+            "result_counters": result_counters,
+            "operators": {each["name"]: each["syntax"] for each in callables if "syntax" in each},
+            "uses_random": bool(used & {"random", "Random"}) or "random" in project.standard_imports(),
+            "line_offsets": builder.line_offsets,
+        },
+    )
 
 
 def main() -> None:
-    request = read_json("request.json")
-    path = request["path"]
-    sys.setrecursionlimit(20_000)
-    try:
-        with open(path, "rb") as file:
-            source = importlib.util.decode_source(file.read())
-        compile(source, path, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError) as error:
-        line = f"line {error.lineno}: " if isinstance(error, SyntaxError) and error.lineno else ""
-        refuse(f"{line}{getattr(error, 'msg', error)}. Mend it, or name the interpreter that it needs with --python")
-    tree, (name, _) = ast.parse(source), module_name(path)
-    describer = Describer(tree, interface.alias_of(name.rpartition(".")[2]), request["ranges"])
-    described = request["interface"]
-    if not described or request["extends_interface"]:
-        new = {"module": name, **new_interface(tree, request, describer)}
-        described = extended(described, new) if described else new
-    probed = write_builds(source, path, described["is_script"])
-
-    starts = {name: node.lineno for name, (node, _) in interface.callables(tree).items()}
-    functions = described.get("functions", [])
-    names = list(map(full_name, functions))
-    owners = {each["owner"]: starts.get(name, 1) for name, each in zip(names, functions) if "owner" in each}
-    nodes, found = list(ast.walk(tree)), constants(tree)
-    used = words(tree) | {"set" for node in nodes if isinstance(node, (ast.Set, ast.SetComp))}
-    numbers = [each for each in found if isinstance(each, (int, float)) and abs(each) < 2**63]
-    texts = [encode_text(each) for each in found if isinstance(each, str)]
-    raises = [node for node in nodes if isinstance(node, (ast.Raise, ast.Assert))]
-    facts = {
-        "path": path,
-        "interface": described,
-        "gone": [name if name not in starts or each.get("is_gone") else None for name, each in zip(names, functions)],
-        # A package that mypyc or Cython has compiled would import that in place of the source.
-        "has_compiled_twin": any(
-            os.path.exists(path.removesuffix(".py") + suffix) for suffix in importlib.machinery.EXTENSION_SUFFIXES
-        ),
-        "result_counters": [probed.extra(starts.get(name, 1), 2) for name in names],
-        "return_counters": return_counters(tree, probed),
-        "constructor_counters": {owner: probed.extra(line, 1) for owner, line in owners.items()},
-        # The last counts the elements that were drawn, so that each new size is a start for other inputs.
-        "counters": probed.counters + 1,
-        "decisions": probed.decisions,
-        "lines": list(probed.lines.items()),
-        "extras": probed.extras,
-        "counted_lines": counted_lines(tree, described["counted"]) if "counted" in described else None,
-        "raising_lines": [line for node in raises for line in range(node.lineno, (node.end_lineno or 0) + 1)],
-        "numbers": [repr(+each) for each in dict.fromkeys(numbers + [text[0] for text in texts if len(text) == 1])],
-        "strings": [text.hex() for text in dict.fromkeys(texts) if text],
-        "openings": [
-            ([repr(value) for value in values], text.hex()) for values, text in openings(tree, described, describer)
-        ],
-        "has_arguments": described["is_script"] and bool(used & interface.INPUT_WORDS - {"input", "stdin"}),
-        "consults_chance": bool(used & CHANCE) or '"set"' in json.dumps(described),
-        "function_count": sum(isinstance(node, FUNCTIONS) for node in nodes),
-        "unused_ranges": sorted(set(request["ranges"]) - describer.ranges_used),
-        "excused": excused_counters(tree, source.split("\n"), probed),
-        **outline(tree, source.split("\n")),
-    }
-    with open(os.path.join(FOLDER, "facts.json"), "w", encoding="utf-8") as out:
-        json.dump(facts, out)
+    warnings.simplefilter("ignore")
     compileall.compile_dir(os.path.dirname(__file__), quiet=2)
+    sys.setrecursionlimit(20_000)
+    analyse(read_json("request.json"))
+    # The subject may have started threads, or asked for work at exit.
+    os._exit(0)

@@ -1,238 +1,244 @@
-"""Makes the calls of one test of a module, and writes them down as pytest statements with checks of what they did."""
+"""Carries out the steps of a test of a module. model/python/ in covhound's source defines their form.
+
+It decides nothing about what is called. It only finishes what a call has begun: it runs a coroutine, empties a
+generator and enters a context manager.
+"""
 
 from __future__ import annotations
 
-import builtins
+import contextlib
+import importlib
 import io
 import itertools
-import keyword
-import re
-import sys
-from collections.abc import Iterator
-from types import ModuleType
-from typing import Any, Callable
+from collections.abc import AsyncIterator, Iterator
+from types import CoroutineType
+from typing import Any, Callable, Protocol
 
 from . import probes
-from .drawing import Drawer, Supply
-from .spelling import LONGEST, attribute_checks, checks, spell
 from .subject import Stop, Subject, Unfit
 
-MOST_CALLS = 20
+# What covhound knows about a test before it runs. model/python/case.rs has the same flags.
+IS_LAST_RESORT, IS_GUESSED, IS_MISTYPED, IS_LARGE = 1, 2, 4, 8
+# What became of a step, as runtime/library/program.h numbers it.
+DONE, FAILED = 1, 2
 MOST_YIELDS = 20
-STDIN_SITE = 4091
-TAKEN = ("asyncio", "capsys", "give_stdin", "itertools", "pytest", "raised", "result", "self")
+# Importing the helpers takes long, since they need asyncio.
+HELPERS = "covhound_runtime.helpers"
 
 
-def variable_for(class_name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name).lower()
+class Observer(Protocol):
+    def before(self, operands: list[Any]) -> None: ...
+
+    def returned(self, call: dict[str, Any] | None, operands: list[Any], result: Any, then: str | None) -> None: ...
+
+    def raised(self, error: BaseException, is_meant: bool, then: str | None) -> None: ...
 
 
-def peers_of(functions: list[dict[str, Any]], first: int) -> list[int]:
-    """The functions that a test may call after its first: those of the same class, or those that share globals."""
-    owner = functions[first].get("owner")
-    return [at for at, each in enumerate(functions) if each.get("owner") == owner and (owner or each.get("has_state"))]
-
-
-def chosen_functions(drawer: Drawer, functions: list[dict[str, Any]]) -> Iterator[int]:
-    """The index of each function that a test calls. Its arguments must be drawn before the next is asked for."""
-    at = drawer.choose(len(functions), 1)
-    peers = peers_of(functions, at)
-    for _ in range(MOST_CALLS):
-        yield at
-        if at not in peers or not drawer.goes_on(2):
-            return
-        at = peers[drawer.choose(len(peers), 3)]
-
-
-class DrawnStdin(io.RawIOBase):
-    """Draws a line whenever a call wants more, and remembers them all for the test to give."""
-
-    def __init__(self, supply: Supply) -> None:
-        self.supply, self.drawn, self.used = supply, b"", 0
-        self.is_importing = True
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        # An exported test gives its stdin only after the import.
-        if self.is_importing:
-            raise Unfit
-        if self.used == len(self.drawn):
-            self.drawn += self.supply.line(STDIN_SITE)
-        given = self.drawn[self.used : self.used + len(buffer)]
-        buffer[: len(given)] = given
-        self.used += len(given)
-        return len(given)
-
-
-class Stdout(io.BytesIO):
-    def __init__(self, room: int) -> None:
-        super().__init__()
-        self.room = room
-        self.was_closed = False
-
-    def write(self, data: Any) -> int:
-        if self.tell() > self.room:
-            probes.stop(probes.TOO_MUCH_OUTPUT)
-        return super().write(data)
-
-    def close(self) -> None:
-        """What was written is still wanted."""
-        self.was_closed = True
+def compile_operator(syntax: dict[str, Any]) -> Callable[..., Any]:
+    """A statement gives its first operand, which `+=` may have replaced."""
+    names = [f"operand_{at}" for at in range(syntax["operands"])]
+    code = syntax["template"].format(*names)
+    body = f"{code}; return {names[0]}" if syntax["is_statement"] else f"return {code}"
+    scope = {name: importlib.import_module(name) for name in syntax["imports"]}
+    exec(f"def operator({', '.join(names)}): {body}", scope)
+    return scope["operator"]  # type: ignore[return-value]
 
 
 class Driver:
-    def __init__(self, subject: Subject, supply: Supply, is_observed: bool, output_room: int) -> None:
-        self.subject, self.is_observed = subject, is_observed
-        self.alias: str = subject.interface["alias"]
-        self.drawer = Drawer(supply, subject.interface)
-        # Like pytest's own, it has a `buffer` and refuses what is not Unicode.
-        self.printed = Stdout(output_room)
-        self.output = io.TextIOWrapper(self.printed, "UTF-8", newline="", write_through=True)
-        self.stdin = DrawnStdin(supply)
-        self.transcript: list[str] = []
-        self.announce: Callable[[str], object] = lambda _: None
-        self.names: dict[str, Any] = {"itertools": itertools, "__name__": "test_calm"}
-        # It ended in an exception that the subject did not mean to raise.
-        self.is_doubtful = False
-        self.is_guessed = False
-        self.may_change_state = False
-        self.has_unread_output = False
-        self.is_disturbed = False
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.named: dict[str, Any] = {}
+        self.operators: dict[str, Callable[..., Any]] = {}
+        self.observer: Observer | None = None
+        self.flags = 0
+        self.results: list[Any] = []
+        self.outcomes = bytearray()
+        # The context managers that have been entered and not left, each with the operands of its step.
+        self.entered: list[tuple[Any, list[Any]]] = []
+        # How the result of the current step is being finished.
+        self.then: str | None = None
 
-    def disturb(self) -> None:
-        """How a test runner spells its streams' encoding is its own affair, and so is what it calls the test."""
-        self.is_disturbed = True
-        self.output.reconfigure(encoding="utf8")
-        self.names["__name__"] = "test_disturbed"
+    def find(self, name: str) -> Any:
+        """The object behind a name such as `datetime:timezone.utc`."""
+        if name not in self.named:
+            module, _, path = name.partition(":")
+            found = self.subject.load(HELPERS if module == "covhound" else module)
+            for attribute in path.split("."):
+                found = getattr(found, attribute)
+            self.named[name] = found
+        return self.named[name]
 
-    def run(self, load: Callable[[], ModuleType]) -> None:
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(self.stdin), "utf-8", "surrogateescape", "\n")
-        sys.stdout = self.output
-        self.names[self.alias] = load()
-        self.has_unread_output, self.stdin.is_importing = bool(self.take_output()), False
-        self.make_calls()
-        self.take_output()
-        if self.stdin.drawn:
-            self.transcript.insert(0, f"give_stdin({spell(self.stdin.drawn.decode('utf-8', 'surrogateescape'))})")
+    def value(self, node: Any) -> Any:
+        if type(node) is list:
+            return [self.value(item) for item in node]
+        if type(node) is not dict:
+            return node
+        ((kind, content),) = node.items()
+        if kind == "result":
+            return self.results[content]
+        if kind == "call":
+            return self.invoke(content, self.operands(content))
+        if kind == "float":
+            return float(content)
+        if kind == "name":
+            return self.find(content)
+        if kind == "bytes":
+            return bytes.fromhex(content)
+        if kind == "int":
+            return int(content)
+        if kind == "lambda":
+            return lambda *_, **__: self.value(content)
+        return {"tuple": tuple, "set": set, "dict": dict}[kind](self.value(content))
 
-    def take_output(self) -> str:
-        """Output that is not UTF-8 would fail pytest's capture, and so would a closed stream."""
-        if self.printed.was_closed:
-            raise Unfit
+    def operands(self, call: dict[str, Any]) -> list[Any]:
+        """The object, the arguments and the values of the keywords, in this order."""
+        operands = [self.value(call["on"])] if "on" in call else []
+        for node in call.get("args", ()):
+            operands.append(self.value(node))
+        for _, node in call.get("keywords", ()):
+            operands.append(self.value(node))
+        return operands
+
+    def invoke(self, call: dict[str, Any], operands: list[Any]) -> Any:
+        name = call["function"]
+        if name in self.subject.operators:
+            return self.apply_operator(call, operands)
+        if "on" in call:
+            function, operands = getattr(operands[0], name.rpartition(".")[2]), operands[1:]
+        else:
+            function = self.find(name)
+        if "keywords" not in call:
+            return function(*operands)
+        names = [keyword for keyword, _ in call["keywords"]]
+        return function(*operands[: -len(names)], **dict(zip(names, operands[-len(names) :])))
+
+    def apply_operator(self, call: dict[str, Any], operands: list[Any]) -> Any:
+        name = call["function"]
+        if name not in self.operators:
+            self.operators[name] = compile_operator(self.subject.operators[name])
+        result = self.operators[name](*operands)
+        if not self.subject.operators[name]["is_statement"]:
+            return result
+        operands[0] = result
+        if type(call["on"]) is dict and "result" in call["on"]:
+            self.results[call["on"]["result"]] = result
+        return None
+
+    def finish(self, name: str, operands: list[Any], result: Any) -> Any:
+        if isinstance(result, CoroutineType):
+            self.then = "await"
+            return importlib.import_module("asyncio").run(result)
+        if isinstance(result, contextlib._AsyncGeneratorContextManager) or name.endswith(".__aenter__"):
+            self.then = "enter_async"
+            return self.enter(self.find("covhound:async_with")(result), operands)
+        if isinstance(result, contextlib._GeneratorContextManager) or name.endswith(".__enter__"):
+            self.then = "enter"
+            return self.enter(result, operands)
+        # An iterator of one of the project's own classes is left as it is, for its methods to be called.
+        is_foreign = type(result).__module__ not in self.subject.paths and not isinstance(result, io.IOBase)
+        if name.endswith(".__aiter__") or (is_foreign and isinstance(result, AsyncIterator)):
+            self.then = "collect"
+            return self.find("covhound:collect")(result)
+        if name.endswith(".__iter__") or (is_foreign and isinstance(result, Iterator)):
+            self.then = "list"
+            items = list(itertools.islice(result, MOST_YIELDS))
+            self.then = "list" if len(items) < MOST_YIELDS else "list_start"
+            return items
+        return result
+
+    def enter(self, manager: Any, operands: list[Any]) -> Any:
+        entered = type(manager).__enter__(manager)
+        self.entered.append((manager, operands))
+        return entered
+
+    def run(self, steps: list[dict[str, Any]], flags: int) -> None:
+        """An exception ends the steps. `flags` then says whether the test has become one of last resort."""
+        self.flags, self.results, self.outcomes = flags, [], bytearray()
         try:
-            return self.printed.getvalue().decode()
-        except UnicodeDecodeError:
-            raise Unfit from None
+            for step in steps:
+                has_returned = self.make_call(step["call"]) if "call" in step else self.leave(step["leave"])
+                self.outcomes.append(DONE if has_returned else FAILED)
+                if not has_returned:
+                    break
+            while self.entered:
+                # An exception from here could not be written down beside the one that ended the steps.
+                if not self.leave(None) and (self.entered or FAILED in self.outcomes):
+                    raise Unfit
         finally:
-            self.printed.seek(0)
-            self.printed.truncate()
+            self.results = []
+            self.entered.clear()
 
-    def make_calls(self) -> None:
-        functions, target = self.subject.interface["functions"], self.alias
-        for nth, at in enumerate(chosen_functions(self.drawer, functions)):
-            function, owner = functions[at], functions[at].get("owner")
-            if nth == 0:
-                self.may_change_state = function.get("has_state", False)
-            if nth == 0 and owner:
-                target, parameters = self.new_name(variable_for(owner)), self.subject.interface["classes"][owner]
-                constructor = {"name": owner, "parameters": parameters, "is_guessed": True}
-                if not self.call(constructor, self.alias, len(functions), target):
-                    return
-            if function.get("is_gone"):
-                raise Unfit
-            if function["name"] != "__init__" and not self.call(function, target, at):
-                return
-
-    def new_name(self, wanted: str) -> str:
-        if keyword.iskeyword(wanted) or hasattr(builtins, wanted) or wanted in TAKEN:
-            wanted = "my_" + wanted
-        numbered = itertools.chain([wanted], (f"{wanted}_{number}" for number in itertools.count(2)))
-        name = next(name for name in numbered if name not in self.names)
-        self.names[name] = None
-        return name
-
-    def call(self, function: dict[str, Any], target: str, index: int, result_name: str = "result") -> bool:
+    def make_call(self, call: dict[str, Any]) -> bool:
         """Says whether it returned."""
-        drawn = self.drawer.arguments(function["parameters"], 4 + index)
-        self.is_guessed |= function.get("is_guessed", False) or self.drawer.has_own_shape
-        leads, texts = [lead for _, lead, _ in drawn], [text for _, _, text in drawn]
-        if function.get("wrapping", "").startswith("asyncio"):
-            self.names["asyncio"] = __import__("asyncio")
-
-        def written(arguments: list[str]) -> str:
-            # `*[1, 2]` reads better without its brackets.
-            parts = [text[1:-1] if lead + text[0] == "*[" else lead + text for lead, text in zip(leads, arguments)]
-            listed = "" if function.get("is_property") else f"({', '.join(filter(None, parts))})"
-            return str(function.get("wrapping", "{}").format(f"{target}.{function['name']}{listed}", MOST_YIELDS))
-
-        self.announce(written(texts))
-        held = self.names[target] if target != self.alias and self.is_observed else None
-        state = attribute_checks(target, held)
         try:
-            if self.is_observed:
-                values = self.names["_arguments"] = [eval(text, self.names) for text in texts]
-                before = [checks("", value) for value in values]
-                result = self.evaluate(written([f"_arguments[{at}]" for at in range(len(texts))]))
-            else:
-                result = eval(written(texts), self.names)
+            operands = self.operands(call)
+        except MemoryError:
+            raise
+        except (Exception, SystemExit):
+            raise Unfit from None
+        name, self.then = call["function"], None
+        if self.observer:
+            self.observer.before(operands)
+        try:
+            result = self.invoke(call, operands)
+            if type(result) not in probes.PLAIN_TYPES:
+                result = self.finish(name, operands, result)
         except (Stop, MemoryError):
             raise
         except BaseException as error:
-            self.expect_exception(written(texts), error)
+            self.judge(error, is_operator=name in self.subject.operators)
             return False
-        self.names[result_name] = result
-        if index == len(self.subject.result_counters):
-            probes.counts[self.subject.constructor_counters[function["name"]]] += 1
-        elif type(result) in probes.PLAIN_TYPES:
-            probes.counts[self.subject.result_counters[index] + (not result)] += 1
-        if not self.is_observed:
-            return True
-
-        changes = []
-        for at, value in enumerate(values):
-            if checks("", value) != before[at]:
-                name = self.new_name(drawn[at][0])
-                self.transcript.append(f"{name} = {texts[at]}")
-                texts[at] = name
-                changes += checks(name, value)
-        changes += [check for check in attribute_checks(target, held) if check not in state]
-        if result is None and function.get("returns_nothing") and (changes or self.printed.tell()):
-            self.write(written(texts))
-        else:
-            self.write(f"{result_name} = {written(texts)}")
-            self.transcript += (checks if result_name == "result" else attribute_checks)(result_name, result)
-        self.transcript += changes
+        self.results.append(result)
+        if name in self.subject.result_counters:
+            is_false = type(result) in probes.PLAIN_TYPES and not result
+            probes.counts[self.subject.result_counters[name] + is_false] += 1
+        if self.observer:
+            self.observer.returned(call, operands, result, self.then)
         return True
 
-    def evaluate(self, call: str) -> Any:
-        """Code that looks at its caller, as a logger does, finds another one in a disturbed run."""
-        return eval(compile(f"(lambda: {call})()", "other.py", "eval") if self.is_disturbed else call, self.names)
-
-    def write(self, *statement: str) -> None:
-        printed = self.take_output()
-        if printed and self.has_unread_output:
-            self.transcript.append("capsys.readouterr()")
-            self.has_unread_output = False
-        self.transcript += statement
-        if len(printed) > LONGEST:
-            self.transcript.append(f"assert len(capsys.readouterr().out) == {len(printed)}")
-        elif printed:
-            self.transcript.append(f"assert capsys.readouterr().out == {spell(printed)}")
-
-    def expect_exception(self, call: str, error: BaseException) -> None:
-        is_meant = self.subject.is_meant(error)
-        is_our_mistake = self.is_guessed and not is_meant and isinstance(error, (TypeError, AttributeError))
-        # How deep a recursion can go depends on who calls it.
-        if is_our_mistake or isinstance(error, (RecursionError, KeyboardInterrupt)):
+    def leave(self, exception: str | None) -> bool:
+        """Ends the innermost `with` block, perhaps by raising an exception in it. Says whether none came out."""
+        if not self.entered:
             raise Unfit
-        self.is_doubtful = not is_meant and not isinstance(error, SystemExit)
-        own = vars(self.names[self.alias])
-        kind = next(
-            kind for kind in type(error).__mro__ if kind.__module__ == "builtins" or own.get(kind.__name__) is kind
-        )
-        name = kind.__name__ if kind.__module__ == "builtins" else f"{self.alias}.{kind.__name__}"
-        said = checks("raised.value.args", error.args) if error.args and not self.is_doubtful else []
-        self.write(f"with pytest.raises({name}){' as raised' * bool(said)}:", f"    {call}")
-        self.transcript += said
+        (manager, operands), self.then = self.entered.pop(), None
+        thrown = self.find(exception)() if exception else None
+        if self.observer:
+            self.observer.before(operands)
+        try:
+            with contextlib.ExitStack() as stack:
+                stack.push(manager)
+                if thrown:
+                    raise thrown
+        except (Stop, MemoryError):
+            raise
+        except BaseException as error:
+            self.judge(error, is_expected=error is thrown)
+            return False
+        self.results.append(None)
+        if self.observer:
+            self.observer.returned(None, operands, None, None)
+        return True
+
+    def judge(self, error: BaseException, is_operator: bool = False, is_expected: bool = False) -> None:
+        """Ends the run if an exception says more about the test than about the subject."""
+        is_meant = is_expected or isinstance(error, SystemExit) or self.subject.is_meant(error)
+        # Python itself raises this once both operands have answered with `NotImplemented`.
+        is_unsupported = is_operator and isinstance(error, TypeError) and "supported" in str(error)
+        is_unsupported = is_unsupported and not self.has_been_in_subject(error)
+        is_of_a_type = isinstance(error, (TypeError, AttributeError))
+        is_our_mistake = self.flags & IS_MISTYPED or (self.flags & (IS_GUESSED | IS_LAST_RESORT) and is_of_a_type)
+        # How deep a recursion can go depends on who calls it, and an import on what is installed.
+        is_unsteady = isinstance(error, (RecursionError, KeyboardInterrupt))
+        is_unsteady |= isinstance(error, ImportError) and not is_meant
+        if is_unsteady or (is_our_mistake and not is_meant and not is_unsupported):
+            raise Unfit
+        if not is_meant:
+            self.flags |= IS_LAST_RESORT
+        if self.observer:
+            self.observer.raised(error, is_meant, self.then)
+
+    def has_been_in_subject(self, error: BaseException) -> bool:
+        trace = error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename not in self.subject.files:
+            trace = trace.tb_next
+        return trace is not None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
 from collections.abc import Iterator
 
@@ -34,15 +35,18 @@ def leading_literal(text: str) -> list[object]:
     return []
 
 
-def samples(docstring: str, name: str, parameters: list[str]) -> list[dict[str, object]]:
+def arguments_of(call: ast.Call, parameters: list[str]) -> dict[str, object]:
+    """Those of its arguments that are literals, by the names of their parameters."""
+    found = {}
+    for name, node in (*zip(parameters, call.args), *((each.arg or "", each.value) for each in call.keywords)):
+        with contextlib.suppress(*NOT_A_LITERAL):
+            found[name] = ast.literal_eval(node)
+    return {name: value for name, value in found.items() if name in parameters}
+
+
+def stated_values(docstring: str, parameters: list[str]) -> list[dict[str, object]]:
     """Each gives values to some of the parameters."""
     found: list[dict[str, object]] = []
-    for call in calls(docstring, name):
-        try:
-            named = [*zip(parameters, call.args), *((each.arg or "", each.value) for each in call.keywords)]
-            found.append({key: ast.literal_eval(value) for key, value in named if key in parameters})
-        except NOT_A_LITERAL:
-            continue
     stated = {}
     for parameter in parameters:
         lead = rf"\b{re.escape(parameter)}\s*[=:](?!=)" + (r"|\bInput\s*:" if len(parameters) == 1 else "")
@@ -51,3 +55,11 @@ def samples(docstring: str, name: str, parameters: list[str]) -> list[dict[str, 
     for at in range(max(map(len, stated.values()), default=0)):
         found.append({parameter: values[at] for parameter, values in stated.items() if at < len(values)})
     return [sample for sample in found if sample]
+
+
+def stated_type(docstring: str, parameter: str) -> str | None:
+    """The type that a docstring gives a parameter, in the style of Sphinx, Google or NumPy."""
+    name = re.escape(parameter)
+    forms = (rf":type {name}:\s*(.+)", rf":param (\S+) {name}:", rf"^\s*{name} \(([^()]+)\):", rf"^\s*{name} : (.+)")
+    found = next(filter(None, (re.search(form, docstring, re.MULTILINE) for form in forms)), None)
+    return found[1].removesuffix(", optional").replace(" or ", " | ") if found else None

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from typing import Any, NoReturn
+from types import FrameType
+from typing import Any, Callable, NoReturn
 
 from . import probes
-from .subject import Subject
 from .world import LONGEST_SLEEP, VirtualTime
 
 # The codes of a refused run, as exec/wire/decode.rs numbers them.
@@ -33,13 +33,14 @@ WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 class Fences:
     """The confinement refuses most of this too, and sends a signal. An audit event comes sooner, and on any kernel."""
 
-    def __init__(self, subject: Subject) -> None:
-        self.subject, self.folder = subject, os.getcwd()
+    def __init__(self, line_of: Callable[[FrameType], int], limits_sleep: bool) -> None:
+        """`line_of` tells where in the subject a refusal happened."""
+        self.line_of, self.folder = line_of, os.getcwd()
         self.is_up = False
         self.touched_folder = False
         # The code of this run's first refusal, and its line.
         self.refusal: tuple[int, int] | None = None
-        self.time = VirtualTime(self.limit_sleep)
+        self.time = VirtualTime(self.limit_sleep if limits_sleep else None)
         sys.addaudithook(self.audit)
         signal.signal(signal.SIGSYS, lambda *_: self.refuse(LEFT_CONFINEMENT))
         real_exit = os._exit
@@ -53,11 +54,11 @@ class Fences:
 
     def refuse(self, code: int) -> None:
         if self.is_up:
-            self.refusal = self.refusal or (code, self.subject.innermost_line(sys._getframe()))
+            self.refusal = self.refusal or (code, self.line_of(sys._getframe()))
             probes.stop(probes.REFUSED)
 
     def limit_sleep(self, seconds: float) -> None:
-        if self.subject.is_script and seconds > LONGEST_SLEEP:
+        if seconds > LONGEST_SLEEP:
             self.refuse(SLEPT_LONG)
 
     def is_outside(self, path: str) -> bool:

@@ -1,4 +1,4 @@
-"""Works out the arguments in a model's code from its syntax tree. None of that code is run."""
+"""Works out the constants in a model's code from its syntax tree. None of that code is run."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import ast
 import operator
 from typing import Any, Callable
 
-from .encoding import Arguments, Callback, Instance, Member, Misfit
+from .sources import last_name
 
-# In bytes or items, as a test's stdin is limited.
+# In bytes or items.
 LONGEST = 1 << 15
 MOST_BITS = 128
 # Loops are unrolled, so this bounds the expressions that one test may work out, and the items that they make.
@@ -41,7 +41,14 @@ CONVERSIONS: dict[str, Callable[..., Any]] = {
     "str.encode": str.encode,
     "bytes.fromhex": bytes.fromhex,
 }
-NOT_A_LITERAL = "an argument must be a literal, or an object that one of the listed classes makes from literals"
+
+
+class Misfit(Exception):
+    """No test can hold this code. The message says why."""
+
+
+class NotConstant(Exception):
+    """The expression may still be a value of a test, such as the result of a call."""
 
 
 class TooLong(Exception):
@@ -54,16 +61,13 @@ def size_of(value: object, fuel: int = FUEL) -> int:
     while waiting and size <= fuel:
         item = waiting.pop()
         size += len(item) // 16 + 1 if isinstance(item, (str, bytes)) else 1
-        if isinstance(item, Instance):
-            waiting += [item.arguments.positional, item.arguments.named]
-        elif isinstance(item, (list, tuple, set, dict)):
+        if isinstance(item, (list, tuple, set, dict)):
             waiting += item.items() if isinstance(item, dict) else item
     return size
 
 
 class Literals:
-    def __init__(self, classes: set[str]) -> None:
-        self.classes = classes
+    def __init__(self) -> None:
         self.variables: dict[str, object] = {}
         self.fuel = FUEL
 
@@ -71,11 +75,6 @@ class Literals:
         self.fuel -= fuel
         if self.fuel < 0:
             raise TooLong
-
-    def arguments(self, call: ast.Call) -> Arguments:
-        if any(keyword.arg is None for keyword in call.keywords):
-            raise Misfit("`**` is not understood. Name each argument")
-        return Arguments(self.items(call.args), {each.arg or "": self.value(each.value) for each in call.keywords})
 
     def items(self, nodes: list[ast.expr]) -> list[object]:
         found: list[object] = []
@@ -104,13 +103,9 @@ class Literals:
             return OPERATORS[type(node.op)](self.value(node.operand))
         if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
             return self.binary(node.op, self.value(node.left), self.value(node.right))
-        if isinstance(node, ast.Lambda):
-            return Callback(self.value(node.body))
-        if isinstance(node, ast.Attribute) and (owner := last_name(node.value)) in self.classes:
-            return Member(f"{owner}.{node.attr}")
         if isinstance(node, ast.Call):
             return self.made_by(node)
-        raise Misfit(NOT_A_LITERAL)
+        raise NotConstant
 
     def binary(self, sign: ast.operator, left: Any, right: Any) -> Any:
         """The size of a result is checked before it is made, since `9**9**9` would take hours."""
@@ -123,30 +118,21 @@ class Literals:
                 raise Misfit(f"a value may have at most {LONGEST} items")
         result = OPERATORS[type(sign)](left, right)
         if isinstance(result, int) and result.bit_length() > MOST_BITS:
-            raise Misfit("an integer may have at most 64 bits")
+            raise Misfit(f"an integer may have at most {MOST_BITS} bits")
         return result
 
     def made_by(self, call: ast.Call) -> Any:
         name = ast.unparse(call.func)
-        if last_name(call.func) in self.classes:
-            return Instance(last_name(call.func), self.arguments(call))
         if name not in (*CONVERSIONS, "bytes", "range") and last_name(call.func) != "encode":
-            raise Misfit(NOT_A_LITERAL)
-        given = self.arguments(call)
-        first: Any = given.positional[0] if given.positional else []
+            raise NotConstant
+        given, named = self.items(call.args), {each.arg or "": self.value(each.value) for each in call.keywords}
+        first: Any = given[0] if given else []
         if name == "range":
-            numbers = range(*given.positional)  # type: ignore[call-overload]
+            numbers = range(*given)  # type: ignore[call-overload]
             self.spend(len(numbers))
             return list(numbers)
         if name == "bytes":
-            return (
-                self.binary(ast.Mult(), b"\0", first) if isinstance(first, int) else bytes(first, *given.positional[1:])
-            )
+            return self.binary(ast.Mult(), b"\0", first) if isinstance(first, int) else bytes(first, *given[1:])
         if isinstance(call.func, ast.Attribute) and call.func.attr == "encode":
-            return CONVERSIONS["str.encode"](self.value(call.func.value), *given.positional, **given.named)
-        return CONVERSIONS[name](*given.positional, **given.named)
-
-
-def last_name(node: ast.expr) -> str:
-    """`parse` for both `parse` and `module.parse`."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+            return CONVERSIONS["str.encode"](self.value(call.func.value), *given, **named)
+        return CONVERSIONS[name](*given, **named)

@@ -6,7 +6,7 @@ import ast
 import re
 from typing import Any
 
-from .interface import callables, words
+from .sources import Source, first_line, words
 
 # The comments by which coverage.py leaves a line, or the branches of a line, out of its figures.
 NO_COVER = re.compile(r"#\s*(pragma|PRAGMA)[:\s]?\s*(no|NO)\s*(cover|COVER)")
@@ -31,10 +31,6 @@ def excluded_lines(tree: ast.Module, lines: list[str]) -> set[int]:
     return excluded
 
 
-def first_line(node: Any) -> int:
-    return int(min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))))
-
-
 def blocks(tree: ast.Module, lines: list[str]) -> list[tuple[int, int, int]]:
     """The first line of each clause's heading, and the first and the last of its body. Outer ones come first."""
     found = []
@@ -56,12 +52,12 @@ def blocks(tree: ast.Module, lines: list[str]) -> list[tuple[int, int, int]]:
     return sorted(found, key=lambda block: (block[0], -block[2]))
 
 
-def outline(tree: ast.Module, lines: list[str]) -> dict[str, Any]:
-    known = callables(tree)
+def outline(source: Source) -> dict[str, Any]:
+    tree, known = source.tree, source.definitions
     # A word stands for each method of that name, and the name of a class for its constructor.
     meanings: dict[str, list[str]] = {}
-    for name, (node, owner) in known.items():
-        meanings.setdefault(owner if owner and node.name == "__init__" else node.name, []).append(name)
+    for name, each in known.items():
+        meanings.setdefault(each.word, []).append(name)
 
     def part(node: Any, text: str) -> tuple[str, int, int, list[str]]:
         used = words(node)
@@ -73,13 +69,13 @@ def outline(tree: ast.Module, lines: list[str]) -> dict[str, Any]:
     tests += [part(node.iter, f"{ast.unparse(node.target)} in {ast.unparse(node.iter)}") for node in loops]
     in_classes = [node for outer in tree.body if isinstance(outer, ast.ClassDef) for node in outer.body]
     return {
-        "functions": [part(node, name) for name, (node, _) in known.items()],
+        "functions": [part(each.node, name) for name, each in known.items()],
         "declarations": [
             part(node, ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target))
             for node in (*tree.body, *in_classes)
             if isinstance(node, (ast.Assign, ast.AnnAssign))
         ],
         "conditions": sorted(tests, key=lambda test: test[1]),
-        "blocks": blocks(tree, lines),
+        "blocks": blocks(tree, source.lines),
         "loops": len(loops) + sum(isinstance(node, (ast.While, ast.comprehension)) for node in nodes),
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
+from collections import defaultdict
 from typing import Any, NoReturn
 
 from .subject import Stop
@@ -11,10 +12,12 @@ from .subject import Stop
 # The ends of runtime/worker/wire.h.
 EXITED, CRASHED, TOO_MANY_STEPS, ENDLESS_READS, BLOCKED, TOO_MUCH_OUTPUT, TOO_MUCH_MEMORY = 0, 2, 3, 4, 5, 6, 7
 UNFIT, REFUSED = 9, 10
-PLAIN_TYPES = (bool, int, float, str, bytes, list, tuple, dict, set, type(None))
+PLAIN_TYPES = frozenset((bool, int, float, str, bytes, list, tuple, dict, set, type(None)))
 SEQUENCES = (str, bytes, list, tuple)
+NUMBERS = (int, float)
 
-counts: list[int] = []
+# It holds only the counters that a run has passed, so the cost of a run does not grow with the size of the subject.
+counts: defaultdict[int, int] = defaultdict(int)
 # Turns of loops, and calls.
 ticks_left = 1 << 60
 # It stays set even if the subject catches the exception.
@@ -55,6 +58,13 @@ def truth(counter: int, value: Any) -> Any:
     return value
 
 
+def at_boundary(counter: int, left: Any, right: Any) -> Any:
+    """Counts a comparison whose sides are equal, which is the only one that tells `<` from `<=`."""
+    if type(left) in NUMBERS and type(right) in NUMBERS and left == right:
+        counts[counter] += 1
+    return right
+
+
 def charge_product(left: Any, right: Any) -> Any:
     if type(left) is int and type(right) is int:
         if ticks := (left.bit_length() + 64) * (right.bit_length() + 64) >> 15:
@@ -85,8 +95,7 @@ def sized(numbers: Any) -> Any:
     return numbers
 
 
-def install(counters: int, **more: object) -> None:
-    counts[:] = [0] * counters
+def install(**more: object) -> None:
     names = {
         "counts": counts,
         "tick": tick,
@@ -99,6 +108,10 @@ def install(counters: int, **more: object) -> None:
         "Mult": lambda left, right: left * charge_product(left, right),
         "Pow": lambda left, right: left ** charge_power(left, right),
         "LShift": lambda left, right: left << charge_shift(left, right),
+        "Lt": lambda counter, left, right: left < at_boundary(counter, left, right),
+        "LtE": lambda counter, left, right: left <= at_boundary(counter, left, right),
+        "Gt": lambda counter, left, right: left > at_boundary(counter, left, right),
+        "GtE": lambda counter, left, right: left >= at_boundary(counter, left, right),
         **more,
     }
     vars(builtins).update({"_covhound_" + name: value for name, value in names.items()})

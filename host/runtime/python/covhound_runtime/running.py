@@ -4,29 +4,38 @@ from __future__ import annotations
 
 import builtins
 import io
+import json
 import os
+import random
 import shutil
 import signal
 import sys
+import warnings
 from dataclasses import dataclass
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from . import probes
-from .driver import Driver, Stdout
+from .driver import IS_GUESSED, IS_LARGE, IS_LAST_RESORT, IS_MISTYPED, Driver
 from .fences import Fences
-from .streams import LoggedSupply, Stdin
+from .observing import Recorder
+from .state import Snapshot
+from .streams import Capture, Stdin, Stdout, Supply
 from .subject import Subject
-from .world import set_environment
+from .world import CALENDAR_STEP, set_environment, tie_calendar_to_clock, watch_environment
 
 # The flags of a record.
-DOUBTFUL, STARVED, GUESSED = 1, 2, 8
+DOUBTFUL, STARVED, GUESSED, HAS_OUTCOMES = 1, 2, 8, 16
 GLANCE_SECONDS = 0.05
 # In glances. They end what no tick counts, such as one huge operation.
 QUICK_PATIENCE, FULL_PATIENCE = 5, 50
 FULL_TICKS = 2_000_000
 # Well below the default, so that a test also passes on pytest's deeper stack.
 RECURSION_LIMIT = 800
+# A disturbed run takes place over a year later.
+CALENDAR_SHIFT = 11 * CALENDAR_STEP
+
+parse_json = json.JSONDecoder().raw_decode
 
 
 @dataclass
@@ -36,26 +45,33 @@ class Limits:
     failed_reads: int
 
 
-@dataclass
 class Outcome:
-    end: int = probes.EXITED
-    status: int = 0
-    flags: int = 0
-    ticks: int = 0
-    output: bytes = b""
+    end = probes.EXITED
+    status = 0
+    flags = 0
+    ticks = 0
+    output = b""
+    # What became of each step of a module's test.
+    steps: bytes | bytearray = b""
     # The line at which it was refused something.
-    place: int = 0
+    place = 0
 
 
 @dataclass
 class Loaded:
-    """The module, and what running its top level did."""
+    """The project's modules, and what running their top levels did."""
 
-    module: ModuleType
-    counts: list[int]
-    variables: dict[str, str]
-    # Each variable that it looked up, and the line.
+    modules: dict[str, ModuleType]
+    snapshot: Snapshot
+    counts: dict[int, int]
+    # Each variable that they looked up, and the line.
     lookups: list[tuple[str, int]]
+    # The variables before and after.
+    variables: dict[str, str]
+    environment: dict[str, str]
+
+    def fits(self, variables: dict[str, str]) -> bool:
+        return all(variables.get(name) == self.variables.get(name) for name, _ in self.lookups)
 
 
 def exit_status(code: object) -> int:
@@ -64,14 +80,17 @@ def exit_status(code: object) -> int:
 
 class Runner:
     def __init__(self, subject: Subject) -> None:
-        self.subject, self.fences = subject, Fences(subject)
-        self.loaded: Loaded | None = None
-        self.variables: dict[str, str] = {}
+        self.subject, self.fences = subject, Fences(subject.innermost_line, subject.is_script)
+        self.driver, self.capture = Driver(subject), Capture()
+        self.supply = Supply(b"", {}, None, bytearray())
+        self.stdin = Stdin(self.supply, 0)
         self.lookups: list[tuple[str, int]] = []
-        self.supply: LoggedSupply | None = None
-        self.watch_environment()
-        self.most_ticks = 0
-        self.glances_left, self.too_slow = 0, probes.BLOCKED
+        # The modules that are in use, and those that were imported with no variable set.
+        self.loaded: Loaded | None = None
+        self.first_loaded: Loaded | None = None
+        self.is_unwatched = False
+        self.limits = Limits(0, 0, 0)
+        self.glances_left = 0
         self.nowhere = open(os.devnull, "w", errors="ignore")  # noqa: SIM115
         real_open = builtins.open
 
@@ -82,23 +101,21 @@ class Runner:
 
         builtins.open = open_stdin_too
         signal.signal(signal.SIGPROF, self.glance)
+        watch_environment(self.on_lookup)
+        tie_calendar_to_clock()
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        if not subject.is_script:
+            # Python shows a warning only once, and notes that among the globals of its module.
+            warnings.simplefilter("ignore")
+        subject.install()
 
-    def watch_environment(self) -> None:
-        """Only the file's own lookups make inputs. A module that it imports would not look a second time."""
-        real_lookup = type(os.environ).__getitem__
-
-        def look_up(environment: Any, name: Any) -> Any:
-            frame = sys._getframe(1)
-            while frame.f_globals.get("__name__") in ("os", "collections.abc", "_collections_abc") and frame.f_back:
-                frame = frame.f_back
-            if frame.f_code.co_filename == self.subject.path and isinstance(name, str):
-                self.note_lookup(name, frame.f_lineno)
-            return real_lookup(environment, name)
-
-        type(os.environ).__getitem__ = look_up  # type: ignore[method-assign]
+    def on_lookup(self, name: str, frame: FrameType) -> None:
+        """Only the project's own lookups make inputs. Another module would not look a second time."""
+        if frame.f_code.co_filename in self.subject.files:
+            self.note_lookup(name, self.subject.line_of(frame))
 
     def note_lookup(self, name: str, line: int) -> None:
-        if self.supply and (name, line) not in self.lookups:
+        if (name, line) not in self.lookups:
             self.lookups.append((name, line))
             self.supply.log_variable(name, line)
 
@@ -108,26 +125,53 @@ class Runner:
     def glance(self, *_: object) -> None:
         self.glances_left -= 1
         if self.fences.is_up and self.glances_left < 0:
-            probes.stop(self.too_slow)
+            probes.stop(probes.BLOCKED if self.limits.ticks >= FULL_TICKS else probes.TOO_MANY_STEPS)
 
-    def module(self) -> ModuleType:
-        """It is loaded anew only after a call or a variable that may have changed it. So a load counts no ticks."""
-        if self.loaded is None or (self.loaded.lookups and self.loaded.variables != self.variables):
-            ticks_left, probes.ticks_left, self.fences.is_up = probes.ticks_left, 1 << 60, False
-            self.loaded = None
-            self.loaded = Loaded(self.subject.load(), list(probes.counts), self.variables, list(self.lookups))
-            probes.ticks_left, self.fences.is_up = ticks_left, True
-        probes.counts[:] = self.loaded.counts
-        for name, line in self.loaded.lookups:
-            self.note_lookup(name, line)
-        return self.loaded.module
+    def import_modules(self) -> Loaded:
+        """This counts no ticks, since most runs do without it."""
+        self.subject.unload()
+        ticks_left, probes.ticks_left, self.fences.is_up = probes.ticks_left, 1 << 60, False
+        sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self.capture.stream, self.nowhere
+        for name in self.subject.instrumented:
+            self.subject.load(name)
+        modules = {name: sys.modules[name] for name in self.subject.loaded_names()}
+        counts, lookups = dict(probes.counts), list(self.lookups)
+        loaded = Loaded(modules, Snapshot(modules), counts, lookups, self.supply.variables, dict(os.environ))
+        probes.counts.clear()
+        self.capture.clear()
+        probes.ticks_left, self.glances_left = ticks_left, FULL_PATIENCE
+        return loaded
 
-    def run_script(self, supply: LoggedSupply, limits: Limits, outcome: Outcome) -> None:
-        stdout = Stdout(limits.output)
-        sys.stdin = Stdin(supply, limits.failed_reads)
+    def prepare_modules(self) -> Loaded:
+        """They are imported anew only if they look up a variable that this input sets otherwise."""
+        variables = self.supply.variables
+        if self.loaded and self.loaded.fits(variables):
+            return self.loaded
+        self.is_unwatched |= bool(self.loaded and self.loaded.snapshot.restore_all())
+        self.driver.named.clear()
+        self.loaded = None
+        if self.first_loaded and self.first_loaded.fits(variables):
+            self.subject.unload()
+            sys.modules.update(self.first_loaded.modules)
+            self.loaded = self.first_loaded
+        else:
+            self.loaded = self.import_modules()
+            self.first_loaded = self.first_loaded or (None if variables else self.loaded)
+        return self.loaded
+
+    def must_repeat_batch(self) -> bool:
+        """Whether an input has changed a part of the modules that was not put back for the next."""
+        was_unwatched, self.is_unwatched = self.is_unwatched, False
+        return bool(self.loaded and self.loaded.snapshot.restore_all()) or was_unwatched
+
+    def run_script(self, outcome: Outcome) -> None:
+        stdout = Stdout(self.limits.output)
+        sys.stdin = Stdin(self.supply, self.limits.failed_reads)
         sys.stdout = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", write_through=True)
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        self.fences.is_up = True
         try:
-            self.subject.load()
+            self.subject.run_script()
         except SystemExit as ended:
             outcome.status = exit_status(ended.code)
         except RecursionError:
@@ -139,49 +183,66 @@ class Runner:
             outcome.flags |= 0 if self.subject.is_meant(error) else DOUBTFUL
         outcome.output = stdout.getvalue()
 
-    def run(self, supply: LoggedSupply, arguments: list[str], limits: Limits, seed: int, is_observed: bool) -> Outcome:
-        outcome, driver, is_full = Outcome(), None, limits.ticks >= FULL_TICKS
-        probes.counts[:], self.most_ticks = [0] * len(probes.counts), limits.ticks
-        probes.ticks_left, probes.end = limits.ticks, probes.EXITED
-        self.fences.time.slept, self.fences.refusal = 0, None
-        self.supply, self.variables, self.lookups = supply, supply.variables, []
+    def run_calls(self, program: bytes, is_observed: bool, outcome: Outcome) -> None:
+        flags, steps = parse_json(program.decode())[0] if program else (0, [])
+        loaded = self.loaded if self.loaded and not self.loaded.lookups else self.prepare_modules()
+        for name, line in loaded.lookups:
+            self.note_lookup(name, line)
+        if loaded.environment != loaded.variables:
+            os.environ.update(loaded.environment.items() - loaded.variables.items())
+        driver, printed = self.driver, self.capture.printed
+        self.stdin.supply, self.stdin.failures_left = self.supply, self.limits.failed_reads
+        sys.stdin, sys.stdout, printed.room = self.stdin, self.capture.stream, self.limits.output
+        recorder = driver.observer = Recorder(driver, self.capture, steps) if is_observed else None
+        outcome.flags = HAS_OUTCOMES | (GUESSED if flags & (IS_GUESSED | IS_MISTYPED | IS_LARGE) else 0)
+        self.fences.is_up = True
+        try:
+            driver.run(steps, flags)
+        finally:
+            self.fences.is_up = False
+            loaded.snapshot.restore_changing()
+            if printed.tell() or printed.was_closed:
+                self.capture.take()
+        outcome.steps = driver.outcomes
+        if driver.flags & (IS_LAST_RESORT | IS_MISTYPED):
+            outcome.flags |= DOUBTFUL
+        if recorder:
+            outcome.output = repr(recorder.observations).encode()
+
+    def run(self, supply: Supply, arguments: list[str], program: bytes, disturbance: int, is_observed: bool) -> Outcome:
+        outcome, fences, ticks = Outcome(), self.fences, self.limits.ticks
+        probes.counts.clear()
+        probes.ticks_left, probes.end = ticks, probes.EXITED
+        fences.time.start(CALENDAR_SHIFT if disturbance else 0)
+        fences.refusal = None
+        self.supply, self.lookups = supply, []
         if supply.variables or os.environ:
             set_environment(supply.variables)
-        sys.argv = [os.path.basename(self.subject.path), *arguments]
-        self.glances_left, self.too_slow = (
-            (FULL_PATIENCE, probes.BLOCKED) if is_full else (QUICK_PATIENCE, probes.TOO_MANY_STEPS)
-        )
-        if self.subject.consults_chance:
-            __import__("random").seed(seed)
+        sys.argv = [self.subject.file_name, *arguments]
+        self.glances_left = FULL_PATIENCE if ticks >= FULL_TICKS else QUICK_PATIENCE
+        if self.subject.uses_random:
+            random.seed(disturbance)
         sys.stderr = self.nowhere
-        sys.setrecursionlimit(RECURSION_LIMIT)
         try:
-            self.fences.is_up = True
             if self.subject.is_script:
-                self.run_script(supply, limits, outcome)
+                self.run_script(outcome)
             else:
-                driver = Driver(self.subject, supply, is_observed, limits.output)
-                driver.run(self.module)
-            self.fences.is_up = False
+                self.run_calls(program, is_observed, outcome)
+            fences.is_up = False
         except BaseException as error:
-            self.fences.is_up = False
+            fences.is_up = False
             outcome.end = probes.TOO_MUCH_MEMORY if isinstance(error, MemoryError) else probes.UNFIT
-        outcome.end, outcome.ticks = probes.end or outcome.end, limits.ticks - probes.ticks_left
-        outcome.flags |= STARVED * supply.is_starved
-        if self.fences.refusal:
-            outcome.end, (outcome.status, outcome.place) = probes.REFUSED, self.fences.refusal
-        if driver:
-            # What its top level adds to the environment would be gone in the next run.
-            if driver.may_change_state or len(os.environ) != len(supply.variables):
-                self.loaded = None
-            probes.counts[-1] = driver.drawer.elements
-            outcome.flags |= DOUBTFUL * driver.is_doubtful | GUESSED * (driver.is_guessed or driver.drawer.is_large)
-            outcome.output = "\n".join(driver.transcript).encode()
-        self.empty_folder()
+        outcome.end, outcome.ticks = probes.end or outcome.end, ticks - probes.ticks_left
+        if supply.is_starved:
+            outcome.flags |= STARVED
+        if fences.refusal:
+            outcome.end, (outcome.status, outcome.place) = probes.REFUSED, fences.refusal
+        if fences.touched_folder:
+            self.empty_folder()
         return outcome
 
     def empty_folder(self) -> None:
-        for entry in os.scandir() if self.fences.touched_folder else []:
+        for entry in os.scandir():
             if entry.is_dir(follow_symlinks=False):
                 shutil.rmtree(entry.path, ignore_errors=True)
             else:

@@ -1,4 +1,4 @@
-"""A worker's side of an input: values, stdin and variables that log how they are read."""
+"""A worker's side of an input: stdin and variables that log how they are read, and a stdout that has a limit."""
 
 from __future__ import annotations
 
@@ -10,24 +10,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import probes
-from .comparisons import NUMBER_BIT
-from .drawing import Supply
+from .subject import Unfit
 
 READ = struct.Struct("=QIIIIIHH")
 MOST_READS = 4096
-VALUES, STDIN, FIRST_VARIABLE, UNSET_VARIABLE = 0, 1, 0x100, 0x1FF
-WANT_VALUE, WANT_LINE, WANT_BYTES, WANT_VARIABLE = 0, 2, 3, 5
+STDIN, FIRST_VARIABLE, UNSET_VARIABLE = 1, 0x100, 0x1FF
+WANT_LINE, WANT_BYTES, WANT_VARIABLE = 2, 3, 5
 MOST_NOTES = 1 << 16
 LINE_ROOM = 80
 
 
-class LoggedSupply(Supply):
-    def __init__(
-        self, values: list[float], text: bytes, variables: dict[str, str], known_reads: int | None, notes: bytearray
-    ) -> None:
+class Supply:
+    """The stdin and the variables of one input."""
+
+    def __init__(self, text: bytes, variables: dict[str, str], known_reads: int | None, notes: bytearray) -> None:
         """With `known_reads` it logs the reads after so many. The names of variables go into `notes`."""
-        super().__init__(values, text)
-        self.variables, self.notes = variables, notes
+        self.text, self.variables, self.notes = text, variables, notes
+        self.text_used = 0
         self.known_reads = known_reads
         self.reads: list[bytes] = []
         self.is_starved = False
@@ -47,21 +46,11 @@ class LoggedSupply(Supply):
         channel = FIRST_VARIABLE + list(self.variables).index(name) if name in self.variables else UNSET_VARIABLE
         self.log(line, 0, len(os.fsencode(self.variables.get(name, ""))), at, channel, WANT_VARIABLE)
 
-    def number(self, kind: int, site: int) -> float:
-        start, number = len(self.kinds), super().number(kind, site)
-        self.log(site % 4093 << NUMBER_BIT, start, len(self.kinds), kind, VALUES, WANT_VALUE)
-        return number
-
-    def line(self, site: int) -> bytes:
-        start, line = self.text_used, super().line(site)
-        self.log(site % 4093 << NUMBER_BIT, start, self.text_used, LINE_ROOM, STDIN, WANT_LINE)
-        return line
-
 
 class Stdin(io.IOBase):
     encoding = "utf-8"
 
-    def __init__(self, supply: LoggedSupply, failures_left: int, is_binary: bool = False) -> None:
+    def __init__(self, supply: Supply, failures_left: int, is_binary: bool = False) -> None:
         self.supply, self.failures_left, self.is_binary = supply, failures_left, is_binary
 
     @property
@@ -88,3 +77,43 @@ class Stdin(io.IOBase):
 
     def __iter__(self) -> Iterator[Any]:
         return self
+
+
+class Stdout(io.BytesIO):
+    def __init__(self, room: int) -> None:
+        super().__init__()
+        self.room = room
+        self.was_closed = False
+
+    def write(self, data: Any) -> int:
+        if self.tell() > self.room:
+            probes.stop(probes.TOO_MUCH_OUTPUT)
+        return super().write(data)
+
+    def close(self) -> None:
+        """What was written is still wanted."""
+        self.was_closed = True
+
+
+class Capture:
+    """Stands for pytest's `capsys`. Like that, its stream has a `buffer` and refuses what is not Unicode."""
+
+    def __init__(self, encoding: str = "UTF-8") -> None:
+        self.printed = Stdout(1 << 20)
+        self.stream = io.TextIOWrapper(self.printed, encoding, newline="", write_through=True)
+
+    def take(self) -> str:
+        """Output that is not UTF-8 would fail pytest's capture, and so would a closed stream."""
+        try:
+            if self.printed.was_closed:
+                raise Unfit
+            return self.printed.getvalue().decode()
+        except UnicodeDecodeError:
+            raise Unfit from None
+        finally:
+            self.clear()
+
+    def clear(self) -> None:
+        self.printed.seek(0)
+        self.printed.truncate()
+        self.printed.was_closed = False

@@ -1,7 +1,8 @@
-"""The file under test, as covhound has described it beside this package."""
+"""The code under test, as covhound has described it beside this package, and the importing of its builds."""
 
 from __future__ import annotations
 
+import dis
 import importlib.machinery
 import importlib.util
 import json
@@ -12,6 +13,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+RAISE = dis.opmap["RAISE_VARARGS"]
 
 
 class Stop(BaseException):
@@ -27,6 +29,11 @@ def read_json(name: str) -> Any:
         return json.load(file)
 
 
+def write_json(name: str, content: object) -> None:
+    with open(os.path.join(FOLDER, name), "w", encoding="utf-8") as file:
+        json.dump(content, file)
+
+
 def module_name(path: str) -> tuple[str, str]:
     """Its dotted name, and the folder that this starts from."""
     folder, name = os.path.split(os.path.splitext(path)[0])
@@ -36,74 +43,123 @@ def module_name(path: str) -> tuple[str, str]:
     return name, folder
 
 
-class Subject:
+def code_file(build: str, index: int) -> str:
+    return os.path.join(FOLDER, f"{build}-{index}.code")
+
+
+class Importer:
+    """Imports the project's modules from their sources, whatever other copies of them the interpreter has."""
+
+    def __init__(self, root: str, paths: dict[str, str]) -> None:
+        """`paths` has the file of each module that this is to provide. Their names start from `root`."""
+        self.root, self.paths = root, paths
+        self.top_names = {name.partition(".")[0] for name in paths}
+
+    def code_of(self, name: str) -> CodeType:
+        with open(self.paths[name], "rb") as file:
+            return compile(file.read(), self.paths[name], "exec", dont_inherit=True)
+
+    def install(self) -> None:
+        sys.path[0] = self.root
+        sys.meta_path.insert(0, self)
+        self.unload()
+
+    def loaded_names(self) -> list[str]:
+        return [name for name in sys.modules if name.partition(".")[0] in self.top_names or name in self.paths]
+
+    def unload(self) -> dict[str, ModuleType]:
+        return {name: sys.modules.pop(name) for name in self.loaded_names()}
+
+    def find_spec(self, name: str, folders: Any = None, *_: object) -> importlib.machinery.ModuleSpec | None:
+        """As a finder of modules, it gives its own build of a file to whoever imports it."""
+        if name not in self.paths:
+            return self.source_spec(name, folders or []) if name.partition(".")[0] in self.top_names else None
+        loader = importlib.machinery.SourceFileLoader(name, self.paths[name])
+        loader.get_code = lambda _: self.code_of(name)  # type: ignore[method-assign, assignment]
+        return importlib.util.spec_from_file_location(name, self.paths[name], loader=loader)
+
+    def source_spec(self, name: str, folders: list[str]) -> importlib.machinery.ModuleSpec | None:
+        """A package that mypyc or Cython has compiled would otherwise import that in place of its sources."""
+        loader = (importlib.machinery.SourceFileLoader, importlib.machinery.SOURCE_SUFFIXES)
+        specs = (importlib.machinery.FileFinder(folder, loader).find_spec(name) for folder in folders or [self.root])
+        return next((spec for spec in specs if spec and spec.loader), None)
+
+    def load(self, name: str) -> ModuleType:
+        """A module of a package is imported through that package. Any other file may have any name, even `a.b.py`."""
+        is_loose = name in self.paths and os.path.dirname(self.paths[name]) == self.root
+        spec = self.find_spec(name) if is_loose and name not in sys.modules else None
+        if spec and spec.loader:
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(sys.modules[name])
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name] if is_loose else importlib.import_module(name)
+
+
+class Subject(Importer):
     def __init__(self, build: str) -> None:
         """`build` is `plain`, `probed` or `traced`."""
-        facts = read_json("facts.json")
-        self.path: str = facts["path"]
-        self.interface: dict[str, Any] = facts["interface"]
-        self.is_script: bool = self.interface["is_script"]
+        facts = read_json("runtime.json")
+        super().__init__(facts["root"], facts["paths"])
+        self.build = build
+        self.is_script: bool = facts["is_script"]
+        # The modules under test, and those that have a probed and a traced build. The former are among the latter.
+        self.tested: list[str] = facts["tested"]
+        self.instrumented: list[str] = facts["instrumented"]
+        # The module that every test imports, if importing it has no effect but on memory.
+        self.preloaded: str | None = facts["preloaded"]
+        self.standard_imports: list[str] = facts["standard_imports"]
         self.counters: int = facts["counters"]
-        self.result_counters: list[int] = facts["result_counters"]
-        self.constructor_counters: dict[str, int] = facts["constructor_counters"]
-        self.raising_lines = set(facts["raising_lines"])
-        self.consults_chance: bool = facts["consults_chance"]
-        self.name, self.root = module_name(self.path)
-        self.is_in_package = os.path.dirname(self.path) != self.root
-        self.has_compiled_twin: bool = facts["has_compiled_twin"]
-        with open(os.path.join(FOLDER, build + ".code"), "rb") as file:
-            self.code: CodeType = marshal.load(file)
-        sys.path[0] = os.path.dirname(self.path) if self.is_script else self.root
+        self.extra_counters = frozenset(facts["extra_counters"])
+        self.result_counters: dict[str, int] = facts["result_counters"]
+        self.operators: dict[str, dict[str, Any]] = facts["operators"]
+        self.uses_random: bool = facts["uses_random"]
+        # The lines of all instrumented files are numbered through, so that one number names a place.
+        self.line_offsets: dict[str, int] = facts["line_offsets"]
+        self.path = self.paths[self.tested[0]]
+        self.file_name = os.path.basename(self.path)
+        self.files = frozenset(self.paths.values())
+        self.indices = {name: index for index, name in enumerate(self.paths)}
+        self.codes: dict[str, CodeType] = {}
+
+    def code_of(self, name: str) -> CodeType:
+        if name not in self.codes:
+            build = self.build if name in self.instrumented else "plain"
+            with open(code_file(build, self.indices[name]), "rb") as file:
+                self.codes[name] = marshal.load(file)
+        return self.codes[name]
+
+    def install(self) -> None:
+        if self.is_script:
+            sys.path[0] = os.path.dirname(self.path)
+        else:
+            super().install()
+
+    def run_script(self) -> None:
+        module = sys.modules["__main__"] = ModuleType("__main__")
+        module.__file__ = self.path
+        exec(self.code_of(self.tested[0]), vars(module))
 
     def is_meant(self, error: BaseException) -> bool:
-        """Whether a `raise` or an `assert` of its own made it."""
+        """Whether a `raise` or an `assert` of the project's own made it."""
         trace = error.__traceback__
         while trace and trace.tb_next:
             trace = trace.tb_next
-        return bool(trace and trace.tb_frame.f_code.co_filename == self.path and trace.tb_lineno in self.raising_lines)
+        if not trace:
+            return False
+        code = trace.tb_frame.f_code
+        return code.co_filename in self.files and code.co_code[trace.tb_lasti] == RAISE
+
+    def line_of(self, frame: FrameType) -> int:
+        """Its number among all lines, or 0 outside the instrumented files."""
+        offset = self.line_offsets.get(frame.f_code.co_filename)
+        return 0 if offset is None else offset + frame.f_lineno
 
     def innermost_line(self, frame: FrameType | None) -> int:
-        """Where it is in its own code, or 0."""
-        while frame and frame.f_code.co_filename != self.path:
+        """Where it is in the modules under test, or 0."""
+        files = {self.paths[name] for name in self.tested}
+        while frame and frame.f_code.co_filename not in files:
             frame = frame.f_back
-        return frame.f_lineno if frame else 0
-
-    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
-        """As a finder of modules, it gives this build of the file to whoever imports it."""
-        if name != self.name:
-            return None
-        loader = importlib.machinery.SourceFileLoader(name, self.path)
-        loader.get_code = lambda _: self.code  # type: ignore[method-assign, assignment]
-        return importlib.util.spec_from_file_location(name, self.path, loader=loader)
-
-    def take_over_package(self) -> None:
-        package = self.name.partition(".")[0]
-        # The interpreter may have loaded another copy of the package for its own use.
-        for name in [name for name in sys.modules if name.partition(".")[0] == package]:
-            del sys.modules[name]
-        sys.meta_path.insert(0, self)
-        if not self.has_compiled_twin:
-            return
-        loaders = (
-            (importlib.machinery.SourceFileLoader, importlib.machinery.SOURCE_SUFFIXES),
-            (importlib.machinery.ExtensionFileLoader, importlib.machinery.EXTENSION_SUFFIXES),
-        )
-        folder = self.path
-        while folder != self.root:
-            folder = os.path.dirname(folder)
-            sys.path_importer_cache[folder] = importlib.machinery.FileFinder(folder, *loaders)
-
-    def load(self) -> ModuleType:
-        """Runs the file's top level anew. A module of a package is imported through that package."""
-        if self.is_in_package and not self.is_script:
-            if not any(finder is self for finder in sys.meta_path):
-                self.take_over_package()
-            sys.modules.pop(self.name, None)
-            return importlib.import_module(self.name)
-        module = ModuleType("__main__" if self.is_script else self.name)
-        module.__file__ = self.path
-        if not self.is_script:
-            module.__package__ = ""
-        sys.modules[module.__name__] = module
-        exec(self.code, vars(module))
-        return module
+        return self.line_of(frame) if frame else 0

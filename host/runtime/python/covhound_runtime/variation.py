@@ -7,8 +7,7 @@ runtime/variation.c does the same for C.
 from __future__ import annotations
 
 import _socket
-import datetime
-import gc
+import builtins
 import importlib.util
 import locale
 import logging
@@ -19,19 +18,20 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, Callable
+
+from .world import CALENDAR_STEP, tie_calendar_to_clock
 
 IDS = (0, 1000, 65534, 1, 501)
 CORES = (1, 2, 3, 4, 8, 16, 64, 256)
-# 41 days, 5 hours, 7 minutes and 11 seconds, so that every field of a date moves.
-CALENDAR_STEP = ((41 * 24 + 5) * 60 + 7) * 60 + 11
 # Twenty runs seldom meet an outcome that has one chance in a hundred, so these two disturbances get extremes.
 ALL_LOW, ALL_HIGH = 1, 2
 # After this many, a loop that draws until it gets a new number can end.
 MOST_EXTREME_DRAWS = 64
 PROGRAM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin")
 MACHINES_OWN = ("/boot", "/etc", "/proc", "/run", "/sys", "/var/l", "/var/run", *PROGRAM_FOLDERS)
+STANDARD_FOLDER = os.path.dirname(os.__file__)
 MOST_ORDERED_THREADS, TURN_SECONDS = 6, 0.003
 
 
@@ -56,6 +56,13 @@ class Listing:
     __exit__ = close
 
 
+def is_own_code(frame: FrameType) -> bool:
+    """The standard library relies on equal numbers of different types having equal hashes, and so may a `__hash__`."""
+    is_standard = frame.f_code.co_filename.startswith((STANDARD_FOLDER, "<"))
+    is_installed = "-packages" in frame.f_code.co_filename
+    return (is_installed or not is_standard) and frame.f_code.co_name != "__hash__"
+
+
 def pretend_pytest_is_loaded() -> None:
     """Some code looks in `sys.modules` to tell whether it is being tested. pytest is loaded only if it is used."""
     spec = importlib.util.find_spec("pytest")
@@ -68,9 +75,10 @@ def pretend_pytest_is_loaded() -> None:
 
 
 class Variation:
-    def __init__(self, disturbance: int, mark: str, real_sleep: Callable[[float], None]) -> None:
-        """The file `mark` is made once the subject meets a difference. That asks covhound for more disturbed runs."""
-        self.disturbance, self.mark, self.real_sleep = disturbance, mark, real_sleep
+    def __init__(self, disturbance: int, real_sleep: Callable[[float], None]) -> None:
+        self.disturbance, self.real_sleep = disturbance, real_sleep
+        # This file is made once the subject meets a difference, which asks covhound for more disturbed runs.
+        self.mark: str | None = None
         self.has_been_consulted = False
         self.is_seeded_by_constant = False
         self.draws = 0
@@ -86,15 +94,23 @@ class Variation:
         self.vary_chance()
         self.vary_threads()
         os.umask(0o077 if self.disturbance % 2 else 0o002)
-        # pytest does both while a test runs, and only a script's exported test can undo them.
+        # pytest does this while a test runs, and only a script's exported test can undo it.
+        if not is_script:
+            logging.root.addHandler(logging.NullHandler())
+
+    def start_test(self, mark: str, is_script: bool) -> None:
+        """The subject may have been imported by now, and have met a difference then."""
+        self.mark = mark
+        if self.has_been_consulted:
+            open(mark, "w").close()
         if not is_script:
             os.environ["PYTEST_CURRENT_TEST"] = "test (call)"
-            logging.root.addHandler(logging.NullHandler())
 
     def consult(self) -> None:
         if not self.has_been_consulted:
             self.has_been_consulted = True
-            open(self.mark, "w").close()
+            if self.mark:
+                open(self.mark, "w").close()
 
     def replace(self, owner: Any, name: str, other: Callable[..., Any]) -> None:
         """`other` gets the real function, and then its arguments."""
@@ -136,6 +152,9 @@ class Variation:
         sys.version = f"{major}.{minor}.{micro + self.disturbance} {sys.version.partition(' ')[2]}"
         sys.executable = f"/opt/python-{self.disturbance}/bin/python"
         sys.path.append(f"/opt/python-{self.disturbance}/tests")
+        # The hash of a number or a tuple is the same in every run, but not in every version of Python.
+        real_hash = hash
+        builtins.hash = lambda value, /: real_hash(value) ^ self.disturbance * is_own_code(sys._getframe(1))
         # How the encoding is spelt depends on the locale in which the interpreter started.
         self.answer(locale, "getpreferredencoding getencoding", "utf8")
 
@@ -181,20 +200,9 @@ class Variation:
 
     def vary_calendar(self) -> None:
         self.replace(time, "time", lambda real: real() + self.calendar_shift())
-        self.replace(time, "time_ns", lambda _: int(time.time() * 1e9))
-        for name in ("localtime", "gmtime", "ctime"):
-            self.replace(time, name, lambda real, seconds=None: real(time.time() if seconds is None else seconds))
         for name in ("monotonic", "perf_counter", "process_time"):
             self.replace(time, name, lambda real: 1.5 * real())
-        real_strftime = time.strftime
-        time.strftime = lambda form, *moment: real_strftime(form, *(moment or [time.localtime()]))
-
-        # These types read the clock in C and take no new attributes. Subclasses in their place would change what
-        # `isinstance` and `repr` say, so their own dictionaries are changed, before anything has looked there.
-        of_date, of_datetime = (gc.get_referents(vars(kind))[0] for kind in (datetime.date, datetime.datetime))
-        of_date["today"] = classmethod(lambda kind: kind.fromtimestamp(time.time()))
-        of_datetime["now"] = classmethod(lambda kind, tz=None: kind.fromtimestamp(time.time(), tz))
-        of_datetime["utcnow"] = classmethod(lambda kind: kind.now(datetime.timezone.utc).replace(tzinfo=None))
+        tie_calendar_to_clock()
 
     def or_extreme(self, drawn: Any, low: Any, high: Any) -> Any:
         self.consult()

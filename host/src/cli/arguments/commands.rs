@@ -188,9 +188,8 @@ pub struct Mutate {
     /// Exit with 1 if the suite kills less than this share of the mutants by output
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub fail_under: Option<f64>,
-    /// The gcc to build with [default: gcc]
-    #[arg(long, env = "CC", value_name = "COMMAND")]
-    pub cc: Option<String>,
+    #[command(flatten)]
+    pub tools: ToolArgs,
 }
 
 #[derive(Args)]

@@ -14,8 +14,8 @@ use crate::services::llm::{Effort, ModelName};
 
 #[derive(Args)]
 pub struct SubjectArgs {
-    /// The C or C++ sources, or one Python file. If C or Python has no main, their functions are
-    /// tested
+    /// The C or C++ sources, or Python files, or the folder of a Python package. If C or Python has
+    /// no main, their functions are tested
     #[arg(required_unless_present = "project", value_name = "FILE")]
     pub files: Vec<String>,
     /// Test this function, even beside a main; repeat it for several, or end it in * for all that

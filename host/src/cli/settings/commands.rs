@@ -14,7 +14,6 @@ use crate::commands::reduce::ReduceOptions;
 use crate::commands::replay::ReplayOptions;
 use crate::commands::score::ScoreOptions;
 use crate::commands::train::TrainOptions;
-use crate::frontend::Tools;
 use crate::model::suite::BuildSpec;
 use crate::research::blackbox::Selection;
 use crate::search::policy::PolicyKind;
@@ -41,7 +40,7 @@ impl Mutate {
     pub fn into_settings(self) -> MutateOptions {
         MutateOptions {
             folder: self.folder,
-            tools: Tools { cc: self.cc, gcov: None, python: None },
+            tools: self.tools.tools(),
             analysis: self.analysis.into_settings(self.seed, self.one_by_one),
         }
     }

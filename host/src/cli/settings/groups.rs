@@ -11,8 +11,8 @@ use crate::commands::generate::{GenOptions, Renewal};
 use crate::commands::proving::ProofBudget;
 use crate::frontend::Tools;
 use crate::frontend::mutants::{MutantChoice, Sample};
-use crate::frontend::project::commands;
 use crate::frontend::project::config::Config;
+use crate::frontend::project::{commands, package};
 use crate::model::method::{Method, Objective};
 use crate::model::mutant::Kind;
 use crate::mutation::AnalysisOptions;
@@ -185,7 +185,9 @@ impl SubjectArgs {
                 };
                 settings.notes = commands::read_into(spec, &path, &choice)?;
             }
-            None => spec.sources = self.files,
+            None => {
+                (spec.sources, settings.notes) = package::expand(self.files, &config.exclude_files)?
+            }
         }
         settings.accepted.clone_from(&config.accept);
         let mut interface = config.interface();

@@ -9,9 +9,8 @@ use super::phrases::{
     counted, headline, model_usage, note, renames, share, source_savings, totals,
 };
 use super::{accounts, device, kept};
-use crate::minimize::LibraryReport;
 use crate::model::coverage::Coverage;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Untested};
 use crate::model::strategy::Strategy;
 use crate::output::report::{ModelReport, Report};
 use crate::search::{Stop, StrategyStats};
@@ -51,7 +50,7 @@ pub fn summary(report: &Report, out: &Path) -> Vec<String> {
         lines.push(format!("{killed} killed; `covhound mutate` lists survivors"));
     }
     lines.extend(findings(&report.context.findings));
-    lines.extend(report.library.iter().flat_map(untested));
+    lines.extend(report.untested.iter().flat_map(|functions| untested(functions)));
     lines.push(format!(
         "search    {} in {:.1} s, {}",
         counted(search.executions as usize, "input"),
@@ -145,14 +144,14 @@ pub fn unaccepted(findings: &[Finding]) -> Option<Vec<String>> {
 }
 
 /// The functions that have no test. Those with the same reason are listed together.
-fn untested(library: &LibraryReport) -> Vec<String> {
+fn untested(functions: &[Untested]) -> Vec<String> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for each in &library.untested {
+    for each in functions {
         groups.entry((each.remedy, &each.reason)).or_default().push(each.function.as_str());
     }
     let mut lines = Vec::new();
     if !groups.is_empty() {
-        lines.push(format!("untested  {}", counted(library.untested.len(), "function")));
+        lines.push(format!("untested  {}", counted(functions.len(), "function")));
     }
     for same_remedy in Vec::from_iter(groups).chunk_by(|(one, _), (other, _)| one.0 == other.0) {
         for ((_, reason), names) in same_remedy {

@@ -142,7 +142,6 @@ fn draft(name: String, input: StoredInput) -> Test {
         raises: None,
         stdout: None,
         files: BTreeMap::new(),
-        unchecked: BTreeSet::new(),
     };
     Test {
         name,

@@ -62,9 +62,11 @@ impl Earlier {
 
         // A project that gains a file has been edited, but a longer list of files is another choice.
         let has_new_source = old_units.contains(&None);
+        let is_package = suite.subject.python.is_some() && suite.subject.sources.len() > 1;
+        let is_project = is_package || suite.subject.database.is_some();
         let sources_have_changed = suite.made_from.is_empty()
             || !suite.made_from.changed_files(&base).is_empty()
-            || (has_new_source && suite.subject.database.is_some());
+            || (has_new_source && is_project);
         if !sources_have_changed && !is_demanded {
             return Ok(None);
         }
@@ -72,7 +74,7 @@ impl Earlier {
         let context = RunContext::load(&folder).ok().flatten().unwrap_or_default();
         let copies = copies(&suite, &context, &base, &options.out)?;
         suite.renumber_units(&old_units);
-        inherit(&mut options.spec, &mut suite);
+        inherit(&mut options.spec, &suite);
         let sources_have_changed = sources_have_changed || has_new_source;
         Ok(Some(Self { suite, findings: context.findings, sources_have_changed, copies }))
     }
@@ -104,7 +106,7 @@ fn old_units(old: &BuildSpec, old_base: &Path, new: &BuildSpec) -> Option<Vec<Op
 }
 
 /// The stubs and the registers must mean to the kept tests what they did.
-fn inherit(spec: &mut BuildSpec, earlier: &mut Suite) {
+fn inherit(spec: &mut BuildSpec, earlier: &Suite) {
     if let (Some(new), Some(old)) = (&mut spec.library, earlier.subject.library.clone()) {
         let Interface { stubs, units, has_plain_stubs, allocators, assertions, .. } = old;
         new.units = units;
@@ -116,15 +118,6 @@ fn inherit(spec: &mut BuildSpec, earlier: &mut Suite) {
     }
     spec.mcdc |= earlier.subject.mcdc;
     spec.python.clone_from(&earlier.subject.python);
-    // A number beyond the last function would pick another one from a longer list.
-    let functions = spec.python.as_ref().and_then(|python| python["functions"].as_array());
-    for test in &mut earlier.tests {
-        if let Some(chosen) = functions.and_then(|all| test.input.chosen_function(all.len()))
-            && let Some(first) = test.input.values.first_mut()
-        {
-            *first = chosen.to_string();
-        }
-    }
 }
 
 fn copies(

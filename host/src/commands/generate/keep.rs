@@ -127,6 +127,9 @@ fn refuse_to_lose_sources(
 }
 
 fn main_function(test: &Test) -> Option<&String> {
+    if let Some(stored) = &test.input.python {
+        return Some(&stored.case.main_call()?.1.function.name);
+    }
     match &test.input.steps[main_call(&test.input.steps)?] {
         Step::Call { function, .. } => Some(function),
         _ => None,

@@ -71,7 +71,7 @@ pub fn default_policy(method: Method) -> PolicyKind {
 
 impl GenOptions {
     pub(super) fn hunts_mutants(&self) -> bool {
-        // Python has no mutants. That is an error only if the user asked for nothing less.
+        // The search does not hunt the mutants of Python. That is an error only if the user asked for nothing less.
         let is_wanted = match self.goal {
             Objective::Branches | Objective::Mcdc => false,
             Objective::Balanced => self.spec.language() != Language::Python,

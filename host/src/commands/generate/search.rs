@@ -11,7 +11,7 @@ use super::model::{ModelLog, ModelSetup};
 use super::options::GenOptions;
 use crate::commands::progress::Stage;
 use crate::exec::Executor;
-use crate::exec::fit::{fit_calls, fit_input, fit_stored, is_too_large};
+use crate::exec::fit::{fit_calls, fit_input, fit_python, fit_stored, is_too_large};
 use crate::frontend::Subject;
 use crate::frontend::mutants::{MutantChoice, Sample};
 use crate::minimize::{Found, Keep};
@@ -68,10 +68,15 @@ impl SearchStart {
         }
         start.given = start.kept_without_checks();
         for imported in imports.iter().chain(kept.map(|kept| &kept.suspects)) {
-            for (name, test) in &imported.tests {
+            let of_python =
+                subject.python.is_some().then(|| fit_python(&imported.tests, &*subject.build));
+            for (index, (name, test)) in imported.tests.iter().enumerate() {
                 let input = match &mut binder {
+                    _ if let Some(fitted) = &of_python => fitted[index].clone(),
                     Some(binder) => fit_calls(test, binder, executor)?,
-                    None if test.calls_functions() => Err("it calls a C library".into()),
+                    None if test.calls_functions() => {
+                        Err("it calls the functions of a library".into())
+                    }
                     None => fit_input(test, subject.channels, executor)?,
                 };
                 if input.as_ref().is_ok_and(is_too_large) {

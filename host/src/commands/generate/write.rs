@@ -74,6 +74,7 @@ pub fn write_results(
         lines,
         kills,
         mut findings,
+        untested,
         mut library,
         notes,
     } = minimized;
@@ -144,6 +145,7 @@ pub fn write_results(
             &unused_acceptances,
         ]
         .concat(),
+        untested,
         library,
         context: RunContext {
             base: way_back_from(out)?,

@@ -64,6 +64,7 @@ pub fn assemble(build: Arc<CBuild>, as_trait: Arc<dyn Build>, gcov: PathBuf) -> 
         focus: None,
         seeds: Vec::new(),
         work_before_retries: 0,
+        python: None,
         tests_functions: library.is_some(),
         driver_can_crash: library.is_some(),
         consults_chance: inspection.symbols.consults_chance(),

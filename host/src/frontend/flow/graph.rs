@@ -46,7 +46,7 @@ impl Graph {
     }
 }
 
-/// Counters that each stand for one goal.
+/// Counters that stand for goals directly. Goals that are always reached together may share one.
 #[derive(Default)]
 pub struct Probes {
     pub counters: usize,

@@ -94,6 +94,8 @@ impl Flow {
         flow.nodes.push(Node::ROOT);
         let lines = [lines, extras].concat();
 
+        // One counter may stand for a branch and for the lines that it leads to.
+        let mut probes = BTreeMap::<u32, (u32, Vec<Goal>)>::new();
         let mut line_numbers = BTreeMap::new();
         for (number, (place, _)) in (0u32..).zip(&lines) {
             line_numbers.entry(place).or_insert(number);
@@ -102,7 +104,11 @@ impl Flow {
             let Some(&line) = line_numbers.get(place) else { continue };
             let siblings = flow.branch_count()..flow.branch_count() + branch_counters.len();
             for &counter in branch_counters {
-                flow.add_probe(counter, Goal::Branch(flow.branch_count()), line);
+                probes
+                    .entry(counter)
+                    .or_insert((line, Vec::new()))
+                    .1
+                    .push(Goal::Branch(flow.branch_count()));
                 flow.branches.push(Branch {
                     line,
                     siblings: siblings.clone(),
@@ -111,8 +117,11 @@ impl Flow {
             }
         }
         for (line, (place, counter)) in lines.into_iter().enumerate() {
-            flow.add_probe(counter, Goal::Line(line), line as u32);
+            probes.entry(counter).or_insert((line as u32, Vec::new())).1.push(Goal::Line(line));
             flow.lines.push(place);
+        }
+        for (counter, (line, goals)) in probes {
+            flow.add_probe(counter, goals, line);
         }
         let extras = (flow.line_count() - flow.extras..flow.line_count()).map(Goal::Line);
         let arcs = excused.iter().filter_map(|&counter| flow.counters[counter as usize]);
@@ -121,11 +130,11 @@ impl Flow {
         flow
     }
 
-    fn add_probe(&mut self, counter: u32, goal: Goal, line: u32) {
+    fn add_probe(&mut self, counter: u32, goals: Vec<Goal>, line: u32) {
         let arc = self.arc_lines.len() as u32;
         self.counters[counter as usize] = Some(Counter { from: 0, to: 0, arc });
-        self.arc_goals.push(goal);
-        self.arc_goals_at.push(arc + 1);
+        self.arc_goals.extend(goals);
+        self.arc_goals_at.push(self.arc_goals.len() as u32);
         self.arc_lines.push(line);
     }
 

@@ -3,6 +3,7 @@
 //! - [`commands`]: the sources of a compile_commands.json. Start here.
 //! - [`database`]: reads the entries of that file.
 //! - [`words`]: splits a command line, and expands its response files.
+//! - [`package`]: finds the modules of a Python package.
 //! - [`paths`]: finds the files that a database from another machine means.
 //! - [`flags`]: translates a compiler's command line for the host's gcc.
 //! - [`options`]: what each option of a compiler means for that.
@@ -15,5 +16,6 @@ mod database;
 mod flags;
 mod libc_headers;
 mod options;
+pub mod package;
 mod paths;
 mod words;

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::build::PythonBuild;
+use super::facts::{Facts, File};
 use super::judge::CoveragePy;
 use super::test_code::ModuleCode;
-use crate::frontend::mutants::{MutantChoice, MutantSet};
+use crate::frontend::mutants::{InterpretedMutants, MutantChoice, MutantSet};
 use crate::frontend::sanitizers::Sanitizers;
 use crate::frontend::scaffolding::Scaffolding;
 use crate::frontend::test_code::TestCode;
@@ -17,8 +18,9 @@ use crate::frontend::{
 };
 use crate::model::coverage::Place;
 use crate::model::document::Document;
-use crate::model::input::InputChannels;
-use crate::model::suite::{BuildSpec, Test};
+use crate::model::input::{Input, InputChannels};
+use crate::model::python::{Api, Modules, Obstacle};
+use crate::model::suite::BuildSpec;
 use crate::sys::error::bad_input;
 use crate::sys::interpreter::Interpreter;
 
@@ -52,11 +54,11 @@ impl Frontend for PythonFrontend {
     }
 
     fn build_plain(&self, spec: &BuildSpec, base: &Path) -> Result<Arc<dyn Build>> {
-        Ok(Arc::new(PythonBuild::make(&self.interpreter, spec, base)?))
+        Ok(Arc::new(PythonBuild::make(&self.interpreter, spec, base, false)?))
     }
 
     fn build(&self, spec: &BuildSpec, base: &Path) -> Result<Subject> {
-        let build = Arc::new(PythonBuild::make(&self.interpreter, spec, base)?);
+        let build = Arc::new(PythonBuild::make(&self.interpreter, spec, base, true)?);
         self.require_judge()?;
         build.check_import()?;
 
@@ -77,19 +79,18 @@ impl Frontend for PythonFrontend {
             search,
             trace: worker("trace"),
             isolation: Isolation::Reset,
-            features: facts.features(&build.text),
+            features: facts.features(),
             channels: InputChannels {
-                values: !facts.is_script(),
-                real_values: facts.interface.to_string().contains("\"float\""),
                 stdin: true,
                 arguments: facts.has_arguments,
-                files: false,
+                ..InputChannels::default()
             },
-            seeds: facts.openings(),
+            seeds: if facts.is_script { openings_of_script() } else { Vec::new() },
             work_before_retries: WORK_OF_A_LONG_RUN,
             api: None,
+            python: facts.api.clone(),
             focus: None,
-            tests_functions: !facts.is_script(),
+            tests_functions: !facts.is_script,
             driver_can_crash: false,
             consults_chance: facts.consults_chance,
             compares_strings: false,
@@ -99,17 +100,43 @@ impl Frontend for PythonFrontend {
     }
 }
 
+/// Many a script reads some lines of numbers, and fails on anything else.
+fn openings_of_script() -> Vec<Input> {
+    let lines_of = |digit, width| (vec![digit; width].join(" ") + "\n").repeat(6).into_bytes();
+    let texts =
+        ["1", "2"].into_iter().flat_map(|digit| (1..5).map(move |width| lines_of(digit, width)));
+    texts.map(|stdin| Input { stdin, ..Input::default() }).collect()
+}
+
 impl Build for PythonBuild {
+    fn programs_are_launchers(&self) -> bool {
+        true
+    }
+
     fn plain_program(&self) -> PathBuf {
         self.program("plain")
     }
 
     fn spec(&self) -> BuildSpec {
-        BuildSpec {
-            sources: vec![self.name.clone()],
-            python: Some(self.facts.interface.clone()),
-            ..BuildSpec::default()
-        }
+        let Facts { files, is_script, counted, .. } = &self.facts;
+        let mut names = files.iter().map(|file| file.module.clone());
+        let modules = Modules {
+            is_script: *is_script,
+            module: names.next().unwrap_or_default(),
+            other_modules: names.collect(),
+            counted: counted.clone(),
+            alias: None,
+        };
+        let sources = files.iter().map(|file| file.name.clone()).collect();
+        BuildSpec { sources, python: Some(modules), ..BuildSpec::default() }
+    }
+
+    fn python_api(&self) -> Option<&Arc<Api>> {
+        self.facts.api.as_ref().filter(|_| self.failed_import().is_none())
+    }
+
+    fn obstacle_of(&self, file: &str, function: &str) -> Option<Obstacle> {
+        self.facts.files.iter().find(|each| each.name == file)?.obstacles.get(function).copied()
     }
 
     fn notes(&self) -> &[String] {
@@ -117,7 +144,7 @@ impl Build for PythonBuild {
     }
 
     fn test_code(&self) -> Option<Box<dyn TestCode + '_>> {
-        if self.facts.is_script() { None } else { Some(Box::new(ModuleCode(self))) }
+        Some(Box::new(ModuleCode { build: self, api: self.python_api()? }))
     }
 
     fn manual_build(&self) -> ManualBuild {
@@ -131,20 +158,20 @@ impl Build for PythonBuild {
     }
 
     fn documents(&self) -> Result<Vec<Document>> {
-        Ok(vec![self.facts.document(&self.name, &self.text)])
-    }
-
-    fn misfit_of(&self, test: &Test) -> Option<String> {
-        let gone = self.facts.gone[test.input.chosen_function(self.facts.gone.len())?].as_ref()?;
-        Some(format!("there is no function {gone} with the parameters that it had"))
+        Ok(self.facts.files.iter().map(File::document).collect())
     }
 
     /// Both workers number their sites in the same way.
     fn sites(&self, _: &WorkerImage) -> Result<Sites> {
-        let file = self.name.clone();
+        let span = |file: &File| {
+            (file.name.clone(), file.line_offset, file.document().lines().count() as u32)
+        };
+        let spans: Vec<_> = self.facts.files.iter().map(span).collect();
         Ok(Box::new(move |site| {
-            let line = site & LINE_MASK;
-            (line > 0).then(|| Place { file: file.clone(), line })
+            let (file, offset, lines) =
+                spans.iter().rfind(|(_, offset, _)| *offset < site & LINE_MASK)?;
+            let line = (site & LINE_MASK) - offset;
+            (line <= *lines).then(|| Place { file: file.clone(), line })
         }))
     }
 
@@ -153,7 +180,13 @@ impl Build for PythonBuild {
     }
 
     fn mutants(&self, _: &MutantChoice) -> Result<Box<dyn MutantSet + '_>> {
-        Err(bad_input!("mutants are made of C and C++ only. Leave out --goal"))
+        Err(bad_input!(
+            "the search hunts the mutants of C and C++ only. Leave out --goal, and use `covhound mutate`"
+        ))
+    }
+
+    fn interpreted_mutants(&self, choice: &MutantChoice) -> Result<Option<InterpretedMutants>> {
+        super::mutants::list(self, choice).map(Some)
     }
 
     fn editor(&self) -> Option<&dyn SourceEditor> {

@@ -1,4 +1,4 @@
-//! coverage.py, which has the last word on what the tests of a Python file cover.
+//! coverage.py, which has the last word on what the tests of Python files cover.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::build::{PythonBuild, last_lines, run_module};
+use super::facts::File;
 use crate::frontend::Judge;
 use crate::frontend::flow::Flow;
 use crate::model::coverage::{Coverage, Line};
@@ -33,13 +34,13 @@ impl CoveragePy {
     }
 
     /// coverage.py does not count, so a line or a branch has a count of 1 or 0.
-    fn lines(&self, report: FileReport) -> Vec<Line> {
-        let facts = &self.build.facts;
+    fn lines(file: &File, report: FileReport) -> Vec<Line> {
+        let functions = file.functions_by_line();
         let mut lines = BTreeMap::new();
         for (numbers, count) in [(report.executed_lines, 1), (report.missing_lines, 0)] {
-            for number in numbers.into_iter().filter(|&number| facts.counts(number)) {
-                let place = self.build.place(number);
-                let function = facts.function_at(number).into();
+            for number in numbers.into_iter().filter(|&number| file.counts(number)) {
+                let place = file.place(number);
+                let function = functions.get(&number).copied().unwrap_or("<module>").into();
                 lines.insert(number, Line { place, function, count, branches: Vec::new() });
             }
         }
@@ -69,8 +70,8 @@ impl Judge for CoveragePy {
         // A run that died leaves no counts, or only a part of them.
         let json = std::fs::read(&path).unwrap_or_default();
         let _ = std::fs::remove_file(path);
-        let counts: Vec<u64> = serde_json::from_slice(&json).unwrap_or_default();
-        let counts: Vec<_> = (0..).zip(counts.iter().map(|&count| u32::from(count > 0))).collect();
+        let passed: Vec<u32> = serde_json::from_slice(&json).unwrap_or_default();
+        let counts: Vec<_> = passed.into_iter().map(|counter| (counter, 1)).collect();
         Ok(self.flow.solve(&counts))
     }
 
@@ -81,13 +82,15 @@ impl Judge for CoveragePy {
     fn measure(&self, counts_folder: &Path) -> Result<(Coverage, Vec<Line>)> {
         let build = &self.build;
         let finished = run_module(&build.interpreter, &build.root, "verdict", counts_folder)?;
-        let report = serde_json::from_slice(&finished.stdout).with_context(|| {
-            format!(
-                "coverage.py gave no report; version 7 or later is needed:\n{}",
-                last_lines(&finished.stderr)
-            )
-        })?;
-        let lines = self.lines(report);
+        let reports: Vec<FileReport> =
+            serde_json::from_slice(&finished.stdout).with_context(|| {
+                format!(
+                    "coverage.py gave no report; version 7 or later is needed:\n{}",
+                    last_lines(&finished.stderr)
+                )
+            })?;
+        let files = build.facts.files.iter().zip(reports);
+        let lines: Vec<_> = files.flat_map(|(file, report)| Self::lines(file, report)).collect();
         Ok((Coverage::of(&lines), lines))
     }
 }

@@ -6,6 +6,7 @@
 //! - [`boundaries`]: finds the lengths and indices at which a test changes its path.
 //! - [`causes`]: makes one finding of those that have one cause.
 //! - [`untested`]: says why a function has no test, and what would help.
+//! - [`untested_python`]: the same for the functions of a Python module.
 
 pub mod blame;
 pub mod boundaries;
@@ -13,3 +14,4 @@ pub mod causes;
 pub mod checks;
 pub mod outputs;
 pub mod untested;
+pub mod untested_python;

@@ -21,8 +21,6 @@ const MOST_RUNS_IN_BUFFER: usize = 48;
 struct Iteration {
     channel: Channel,
     range: Range<usize>,
-    /// The part of stdin that it consumed in the same time.
-    stdin_range: Range<usize>,
 }
 
 /// Removes whole iterations of loops that read, as the log of reads shows them.
@@ -41,40 +39,23 @@ fn delete_between_like_reads(shrinker: &mut Shrinker, key_of: fn(&Read) -> u64) 
     iterations
         .sort_by_key(|iteration| (iteration.channel == Channel::Values, iteration.range.start));
     shrinker.sweep(iterations.len(), |input, index| {
-        let Iteration { channel, range, stdin_range } = &iterations[index];
+        let Iteration { channel, range } = &iterations[index];
         input.remove(*channel, range.clone());
-        // A call of a Python function takes its numbers from the values and its strings from stdin.
-        // If only the values went, later calls would get the wrong strings.
-        if *channel == Channel::Values {
-            input.remove(Channel::Stdin, stdin_range.clone());
-        }
     })
 }
 
 /// Finds what lies between each read and the previous one with the same key.
 fn find_iterations(reads: &[Read], key_of: fn(&Read) -> u64) -> Vec<Iteration> {
-    struct Visit<'a> {
-        read: &'a Read,
-        /// How much of stdin had been consumed before the read.
-        stdin_position: usize,
-    }
-
-    let mut last_visits = BTreeMap::new();
-    let mut stdin_position = 0;
+    let mut last_reads = BTreeMap::new();
     let mut iterations = Vec::new();
     for read in reads {
-        let previous = last_visits.insert(key_of(read), Visit { read, stdin_position });
-        if let Some(previous) = previous
-            && previous.read.channel == read.channel
+        if let Some(previous) = last_reads.insert(key_of(read), read)
+            && previous.channel == read.channel
         {
             iterations.push(Iteration {
                 channel: read.channel,
-                range: previous.read.range().start..read.range().start,
-                stdin_range: previous.stdin_position..stdin_position,
+                range: previous.range().start..read.range().start,
             });
-        }
-        if read.channel == Channel::Stdin {
-            stdin_position = read.range().end;
         }
     }
     iterations

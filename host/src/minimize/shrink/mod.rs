@@ -23,6 +23,7 @@
 //!
 //! - [`passes`]: the order in which the passes run, and why.
 //! - [`calls`]: the passes that simplify a test of a C library.
+//! - [`python`]: the passes that simplify a test of a Python module.
 //! - [`deletion`]: the passes that remove parts of the input.
 //! - [`distinct`]: the pass that makes what is left of a library's data distinct and not zero.
 //! - [`customs`]: the pass that gives the tests of a library one set-up where one will do.
@@ -38,6 +39,7 @@ mod distinct;
 mod numbers;
 mod oracle;
 mod passes;
+mod python;
 mod shrinker;
 mod text;
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::customs::Customs;
 use super::oracle::Oracle;
 use super::shrinker::Shrinker;
-use super::{calls, deletion, distinct, numbers, text};
+use super::{calls, deletion, distinct, numbers, python, text};
 use crate::model::input::Input;
 
 /// One pass can enable another, as when a smaller count lets the items after it be deleted. So all
@@ -23,6 +23,7 @@ pub fn shrink(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     for _ in 0..MAX_ROUNDS {
         let before = shrinker.input().clone();
         shrinker.hastily(simplify_calls)?;
+        shrinker.hastily(python::simplify)?;
         shrinker.hastily(delete_data)?;
         shrinker.hastily(simplify_data)?;
         if *shrinker.input() == before {
@@ -56,10 +57,11 @@ fn simplify_data(shrinker: &mut Shrinker) -> Result<()> {
     text::simplify_characters(shrinker)
 }
 
-/// Makes the data in a shrunk test of a C library distinct and not zero, as far as the oracle allows.
+/// Makes the data in a shrunk test of functions distinct and not zero, as far as the oracle allows.
 pub fn make_distinct(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker::new(input, oracle);
     distinct::make_distinct(&mut shrinker)?;
+    python::make_distinct(&mut shrinker)?;
     Ok(shrinker.into_input())
 }
 
@@ -78,6 +80,7 @@ pub fn conform(input: Input, customs: &Customs, oracle: &mut impl Oracle) -> Res
 pub fn trim(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker::new(input, oracle);
     calls::delete_steps(&mut shrinker)?;
+    python::simplify(&mut shrinker)?;
     deletion::delete_parts(&mut shrinker)?;
     numbers::zero_each(&mut shrinker)?;
     Ok(shrinker.into_input())

@@ -36,7 +36,8 @@ const REPLACEMENTS: [Replacement; 3] = [
 /// Even `1.0` may be two numbers to the subject, as it is to `scanf("%d%lf")`, so `1 0` is tried.
 pub fn normalise_numerals(shrinker: &mut Shrinker) -> Result<()> {
     for channel in shrinker.input().text_channels() {
-        if shrinker.input().is_binary(channel) {
+        // A string in a test of Python is seldom a row of numbers, and `1.0` reads better than `1 0`.
+        if shrinker.input().is_binary(channel) || shrinker.input().python.is_some() {
             continue;
         }
         let places: Vec<_> = numerals(shrinker.input().text(channel)).collect();

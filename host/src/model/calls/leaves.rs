@@ -4,14 +4,8 @@
 use super::case::TestCase;
 use super::step::{Step, Value};
 use crate::model::api::{Api, SlotId};
+use crate::model::field::{Leaf, Leaves};
 use crate::model::value::{Number, Scalar};
-
-/// The nth value of a step, in the order of [`Step::walk`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Leaf {
-    pub step: u16,
-    pub nth: u16,
-}
 
 impl Leaf {
     /// This stands for the number of elements in the array that a step makes.
@@ -23,6 +17,36 @@ impl Leaf {
 
     pub fn is_count(self) -> bool {
         self.nth == Self::COUNT
+    }
+}
+
+impl Leaves for TestCase {
+    fn numbers(&self) -> Vec<(Leaf, Number)> {
+        self.numbers()
+    }
+
+    fn number(&self, leaf: Leaf) -> Option<Number> {
+        self.number(leaf)
+    }
+
+    fn set_number(&mut self, leaf: Leaf, number: Number) {
+        self.set_number(leaf, number);
+    }
+
+    fn scalar(&self, leaf: Leaf) -> Scalar {
+        self.scalar(leaf)
+    }
+
+    fn texts(&self) -> Vec<Leaf> {
+        self.texts()
+    }
+
+    fn text(&self, leaf: Leaf) -> &[u8] {
+        self.text(leaf)
+    }
+
+    fn text_mut(&mut self, leaf: Leaf) -> Option<&mut Vec<u8>> {
+        self.text_mut(leaf)
     }
 }
 

@@ -58,7 +58,6 @@ pub use self::bind::Binder;
 pub use self::case::{MAX_STEPS, TestCase};
 pub use self::feedback::{Event, EventKind, StepOutcome};
 pub use self::flaws::flaw;
-pub use self::leaves::Leaf;
 pub use self::probes::Depth;
 pub use self::reading::{Reading, WrittenFile};
 pub use self::recording::{Rank, Recording};
@@ -68,3 +67,4 @@ pub use self::step::{
 };
 pub use self::update::{rename_function, with_checks_of};
 pub use self::variables::{Located, Variables};
+pub use super::field::Leaf;

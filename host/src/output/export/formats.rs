@@ -151,21 +151,37 @@ fn pytest_file(options: &ExportOptions) -> Result<Exported> {
     if suite.subject.python.is_none() {
         return Err(bad_input!("pytest tests Python, and this suite does not. Use --format c"));
     }
-    let source = base.join(&suite.subject.sources[0]).canonicalize()?;
-    let mut file = place_for_tests(&options.out, "py")?;
-    if file.is_dir() {
-        file.push(pytest::file_name(&source));
+    forms::settle_python(&mut suite.tests);
+    let place = place_for_tests(&options.out, "py")?;
+    let folder = if place.is_dir() { &place } else { place.parent().unwrap_or(&place) };
+    let is_package = suite.subject.sources.len() > 1;
+    if is_package && folder != place {
+        return Err(bad_input!(
+            "the suite tests several modules, and each gets a file. Give --out a folder"
+        ));
     }
-    forms::settle_python(&suite.subject, &mut suite.tests);
-    let text = pytest::export(&suite, &source, file.parent().unwrap_or(&file))?;
-    replace_same_kind(&file, &text, pytest::HEADING.len())?;
+    // A folder of tests may well have a conftest.py of the user's own.
+    let heading = pytest::HEADING.as_bytes();
+    let may_share = !holds_other_kind(&folder.join(pytest::SHARED_FILE_NAME), heading);
+    let mut files = Vec::new();
+    for (name, text) in pytest::export(&suite, &base, folder, may_share)? {
+        let path = if folder == place { folder.join(name) } else { place.clone() };
+        refuse_other_kind(&path, heading)?;
+        files.push((path, text));
+    }
+    for (path, text) in &files {
+        outdir::replace_file(path, text.as_bytes())?;
+    }
+    let mut files: Vec<_> = files.into_iter().map(|(path, _)| path).collect();
+    files.retain(|path| !path.ends_with(pytest::SHARED_FILE_NAME));
 
     let python = options.python.clone().unwrap_or_else(|| recorded_python(&options.folder, &base));
-    let relative = pathdiff::diff_paths(&file, Path::new(".").canonicalize()?);
-    let shown = Path::new(".").join(relative.as_ref().unwrap_or(&file));
+    let to_run = if is_package { &place } else { &files[0] };
+    let relative = pathdiff::diff_paths(to_run, Path::new(".").canonicalize()?);
+    let shown = Path::new(".").join(relative.as_ref().unwrap_or(to_run));
     let command = shlex::try_join([&python, "-m", "pytest", &shown.to_string_lossy()])?;
     let tests = suite.tests.len();
-    runnable_tests(options, tests, command, || verify::of_python(&python, &file, tests))
+    runnable_tests(options, tests, command, || verify::of_python(&python, &files, tests))
 }
 
 /// The interpreter that `gen` was given, which is the one that has the file's packages.

@@ -13,7 +13,7 @@ use crate::frontend::Build;
 use crate::frontend::source_index::SourceIndex;
 use crate::model::coverage::Place;
 use crate::model::document::Document;
-use crate::model::suite::{BuildSpec, ExportedForm, Test};
+use crate::model::suite::{ExportedForm, Test};
 
 /// Gives a form to each test that has none, as one from an earlier release has not. The tests of a
 /// C library must have been bound.
@@ -35,8 +35,8 @@ pub fn settle_new(build: &dyn Build, tests: &mut [Test], index: &SourceIndex) {
 }
 
 /// Like [`settle_stored`], for Python, whose tests need no build.
-pub fn settle_python(spec: &BuildSpec, tests: &mut [Test]) {
-    let descriptions: Vec<_> = tests.iter().map(|test| pytest::describe(test, spec)).collect();
+pub fn settle_python(tests: &mut [Test]) {
+    let descriptions: Vec<_> = tests.iter().map(pytest::describe).collect();
     give_names(tests, &descriptions);
 }
 
@@ -83,7 +83,7 @@ fn describe(build: &dyn Build, tests: &[Test], documents: &[Document]) -> Vec<De
     let spec = build.spec();
     let describe = |test| match build.api() {
         Some(api) => c::describe_calls(test, api, documents),
-        None if spec.python.is_some() => pytest::describe(test, &spec),
+        None if spec.python.is_some() => pytest::describe(test),
         None => c::describe_run(test),
     };
     tests.iter().map(describe).collect()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -176,7 +176,7 @@ fn failures_in_c(output: &str) -> Vec<String> {
 }
 
 /// It runs with the project's own configuration of pytest, since the user's command will.
-pub fn of_python(python: &str, file: &Path, tests: usize) -> Result<Verification> {
+pub fn of_python(python: &str, files: &[PathBuf], tests: usize) -> Result<Verification> {
     let run = ConfinedRun::new()?;
     let interpreter = match Interpreter::find(Some(python)) {
         Ok(interpreter) => interpreter,
@@ -185,7 +185,7 @@ pub fn of_python(python: &str, file: &Path, tests: usize) -> Result<Verification
     };
     let mut command = run.command(&interpreter.program, Addresses::Random)?;
     command.args(["-B", "-u", "-m", "pytest", "-p", "no:cacheprovider", "--verbosity=1", "-rfE"]);
-    command.args(["--tb=line", "--color=no"]).arg(file).env("COLUMNS", "400");
+    command.args(["--tb=line", "--color=no"]).args(files).env("COLUMNS", "400");
     let finished = run.run(&mut command, tests)?;
 
     let text = visible_lines(&finished.stderr);

@@ -32,11 +32,14 @@ impl Imported {
     /// Adds the inputs of the findings of a run, whose suite has this `spec`.
     pub fn add_findings(&mut self, findings: Vec<Finding>, spec: &BuildSpec) {
         for Finding { name, mut input, calls, .. } in findings {
-            if let (Some(interface), Some(calls)) = (&spec.library, calls)
+            if let (Some(interface), Some(calls)) = (&spec.library, &calls)
                 && spec.is_c_library()
                 && !input.calls_c_library()
             {
-                input.take_transcript(format_1::answers_before_calls(&calls), interface);
+                input.take_transcript(format_1::answers_before_calls(calls), interface);
+            }
+            if let (Some(modules), Some(calls)) = (&spec.python, calls) {
+                input.take_python_code(&calls, modules);
             }
             match input.flaw() {
                 Some(flaw) => self.skipped.push((name, flaw)),

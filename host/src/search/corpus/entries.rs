@@ -103,7 +103,7 @@ impl Corpus {
     ) {
         // A worker filters out further runs that it can itself tell are doubtful, so a library's
         // search loses nothing by waiting for a sound one, which alone may make a test.
-        let is_worth_waiting = entry.input.calls.is_some() && entry.is_doubted_by_worker;
+        let is_worth_waiting = entry.input.has_steps() && entry.is_doubted_by_worker;
         if entry.doubtful && !is_worth_waiting {
             for goal in goals.iter() {
                 if !self.reach.settled.contains(goal)
@@ -226,7 +226,7 @@ impl Corpus {
         let first = pick_one();
         let second = pick_one();
         // What makes a test of a library doubtful is often in the calls that all its successors keep.
-        if first.input.calls.is_some() && first.doubtful != second.doubtful {
+        if first.input.has_steps() && first.doubtful != second.doubtful {
             return if first.doubtful { second } else { first };
         }
         if second.cost() + NEGLIGIBLE_STEPS < first.cost() { second } else { first }

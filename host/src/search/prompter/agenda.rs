@@ -97,7 +97,7 @@ impl<'a> Agenda<'a> {
         let settled = self.settled.given(&corpus.reach.settled);
         let mut found = self.originals.gaps(&self.subject.flow, &corpus.reach.any, &settled);
         // What a module does when it is imported is the same in every test.
-        let is_module = self.subject.tests_functions && self.subject.api.is_none();
+        let is_module = self.subject.python.is_some();
         found.retain(|gap| !is_module || !gap.function.is_empty());
         let gaps = Gaps::new(&self.originals, found);
 

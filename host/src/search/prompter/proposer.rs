@@ -20,8 +20,9 @@ use crate::exec::budget::{Halt, Step, unless_spent};
 use crate::frontend::Subject;
 use crate::frontend::source_index::SourceIndex;
 use crate::model::document::Document;
-use crate::model::input::Input;
+use crate::model::input::{Input, InputChannels};
 use crate::model::method::Method;
+use crate::model::python::draws;
 use crate::model::run::Read;
 use crate::model::strategy::Strategy;
 use crate::search::corpus::Corpus;
@@ -132,11 +133,15 @@ impl<'a> Prompter<'a> {
             shown[document].add_function(name, lines.clone());
             originals.documents[document].add_function(name, lines);
         }
-        // An earlier release asked for the numbers that a module's driver draws, which still mean the same.
+        // An earlier release asked for the numbers that a module's driver draws, which can still be read.
         let has_draws = setup.model.is_from_earlier_release() && subject.api.is_none();
+        let channels = InputChannels {
+            values: subject.channels.values || subject.python.is_some(),
+            ..subject.channels
+        };
         let medium = match subject.build.test_code().filter(|_| !has_draws) {
             Some(code) => Medium::Code(CodeForm::new(code)?),
-            None => Medium::Json(Form::learn(subject.channels, executor, |read| {
+            None => Medium::Json(Form::learn(channels, executor, |read| {
                 variables_filled_by(read, subject, &originals)
             })?),
         };
@@ -297,7 +302,7 @@ impl<'a> Prompter<'a> {
     /// not be read.
     fn run_tests_in(&mut self, reply: &str, evaluator: &mut Evaluator) -> Step<Vec<UnreadTest>> {
         let (proposals, unread) = match &self.medium {
-            Medium::Json(form) => (reply::proposals(reply, form), Vec::new()),
+            Medium::Json(form) => (self.with_draws_read(reply::proposals(reply, form)), Vec::new()),
             Medium::Code(form) => form.read(reply)?,
         };
         let is_without_tests =
@@ -317,6 +322,13 @@ impl<'a> Prompter<'a> {
             self.tally.proposals.push(proposal);
         }
         Ok(unread)
+    }
+
+    /// For a Python module, turns the numbers of a recording of format 1 into the calls that they meant.
+    fn with_draws_read(&self, proposals: Vec<Proposal>) -> Vec<Proposal> {
+        let Some(api) = &self.subject.python else { return proposals };
+        let calls = proposals.iter().filter_map(|proposal| draws::first_call(&proposal.input, api));
+        calls.map(|case| Proposal { input: Input::of_python(case), prediction: None }).collect()
     }
 
     /// A program, and many a server, can refuse only in words. A reply that has no test, and not even

@@ -6,11 +6,13 @@
 //! *answer* is a piece of input that satisfies one read, such as `"12 7\n"` for `scanf("%d %d")`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::catalog::Catalog;
 use super::dictionary::{Dictionary, starts_with_greedy_token};
 use crate::model::field::{Field, numerals};
 use crate::model::input::{Channel, File, Input, InputChannels, MAX_FILES, Piece};
+use crate::model::python;
 use crate::model::run::{Read, Want};
 use crate::model::suite::is_plain_file_name;
 use crate::model::value::{Number, Scalar, Value};
@@ -32,6 +34,8 @@ pub struct InputHints {
     pub dictionary: Dictionary,
     /// Present for a C library.
     pub catalog: Option<Catalog>,
+    /// Present for Python modules.
+    pub python: Option<Arc<python::Api>>,
 }
 
 pub struct Draft<'a> {
@@ -104,7 +108,7 @@ impl<'a> Draft<'a> {
     /// Picks a channel, usually one that the parent read from. Arguments get a share of their own,
     /// because the subject's use of `argv` does not show in the log of reads.
     pub fn pick_channel(&mut self) -> Channel {
-        if let Some(case) = &self.input.calls
+        if let Some(case) = self.input.leaves()
             && (self.parent.reads.is_empty() || self.rng.one_in(2))
         {
             let texts = case.texts();
@@ -132,7 +136,7 @@ impl<'a> Draft<'a> {
     /// Picks a value, a numeral, or a few raw bytes. The field may not exist if the input is short.
     pub fn pick_field(&mut self) -> Field {
         let channel = self.pick_channel();
-        if let Some(case) = &self.input.calls
+        if let Some(case) = self.input.leaves()
             && (channel == Channel::Values || self.rng.one_in(2))
         {
             let numbers = case.numbers();
@@ -214,7 +218,7 @@ impl Draft<'_> {
         field.set(&mut self.input, new);
     }
 
-    /// Whether there is any text to edit, other than in the calls of a C library.
+    /// Whether there is any text to edit, other than in the steps of a test of functions.
     pub fn has_text(&self) -> bool {
         let Input { stdin, arguments, files, .. } = &self.input;
         !(stdin.is_empty() && arguments.is_empty() && files.is_empty())
@@ -267,7 +271,7 @@ impl Draft<'_> {
             // The parent read nothing, so what the subject would ask for has to be guessed.
             let channel = self.pick_channel();
             let want = match channel {
-                Channel::Values if self.input.calls.is_some() => return,
+                Channel::Values if self.input.has_steps() => return,
                 Channel::Values => Want::Value(Scalar::INT),
                 Channel::Buffer(_) => Want::Bytes(1),
                 _ => Want::Line { room: 80 },

@@ -7,7 +7,7 @@ use super::branch_explorer::BranchExplorer;
 use super::calls::{self, CallSearch};
 use super::draft::Draft;
 use super::paths::StateExplorer;
-use super::{boundary_values, data_types, edge_cases, error_paths, fuzz, loop_bounds};
+use super::{boundary_values, data_types, edge_cases, error_paths, fuzz, loop_bounds, python};
 use crate::exec::budget::Step;
 use crate::model::strategy::Strategy;
 use crate::search::evaluator::{Evaluator, FEWEST_TO_SHARE};
@@ -33,6 +33,7 @@ pub struct Generators {
     paths: StateExplorer,
     calls: CallSearch,
     contexts: calls::Contexts,
+    python_examples: python::Examples,
     /// What one run of each strategy has cost lately. Batches are sized by it, so that episodes of
     /// different strategies take about the same work.
     work_per_run: [u64; Strategy::ALL.len()],
@@ -48,6 +49,7 @@ impl Default for Generators {
             paths: StateExplorer::default(),
             calls: CallSearch::default(),
             contexts: calls::Contexts::default(),
+            python_examples: python::Examples::default(),
             work_per_run: [FIRST_WORK_PER_RUN; Strategy::ALL.len()],
             restacking: [0; Strategy::ALL.len()],
         }
@@ -62,7 +64,7 @@ impl Proposer for Generators {
 
     fn backlogs(&mut self, evaluator: &Evaluator) -> Option<Backlogs> {
         self.branch_explorer.absorb_corpus(evaluator);
-        if evaluator.corpus.entries.last().is_none_or(|entry| entry.input.calls.is_none()) {
+        if evaluator.corpus.entries.last().is_none_or(|entry| !entry.input.has_steps()) {
             self.paths.absorb_corpus(evaluator);
         }
         Some(Backlogs {
@@ -111,6 +113,22 @@ impl Generators {
             )?;
             size -= size / 4;
         }
+        if let Some(api) = &turn.hints.python {
+            self.python_examples.absorb(&evaluator.corpus);
+            let known = (&**api, &self.python_examples);
+            let propose = |index| {
+                python::propose(
+                    turn.strategy,
+                    known,
+                    &evaluator.corpus,
+                    turn.hints,
+                    turn.rng.stream(index as u64),
+                )
+            };
+            let inputs =
+                (0..size).into_par_iter().with_min_len(FEWEST_TO_SHARE).map(propose).collect();
+            return evaluator.try_inputs(inputs);
+        }
         let is_white_box = self.calls.is_turn_of_white_box(evaluator, turn);
         let corpus = &evaluator.corpus;
         let inputs: Vec<_> = (0..size)
@@ -135,9 +153,11 @@ impl Generators {
         let Turn { strategy, allowance, rng, hints } = turn;
         if hints.catalog.is_some() {
             self.calls.learn_from_failures(evaluator, hints, &rng.stream(u64::MAX - 1))?;
-            if *strategy != Strategy::BranchExplorer {
-                return self.edit_calls(turn, size, evaluator);
-            }
+        }
+        if (hints.catalog.is_some() || hints.python.is_some())
+            && *strategy != Strategy::BranchExplorer
+        {
+            return self.edit_calls(turn, size, evaluator);
         }
         match strategy {
             Strategy::BoundaryValues => {

@@ -13,6 +13,7 @@
 //! - [`fuzz`] (`fuzz`): stacked random changes.
 //!
 //! Each of them also edits the steps of a C library's tests:
+//! - [`python`]: what each strategy does to the test of a Python module.
 //! - [`calls`]: makes and changes sequences of calls.
 //! - [`catalog`]: tables of a library's functions, by what they need and give.
 //!
@@ -41,5 +42,6 @@ mod nesting;
 pub mod opening;
 pub mod operands;
 mod paths;
+pub mod python;
 
 pub use self::generators::Generators;

@@ -26,7 +26,7 @@ pub struct Launcher {
     program: PathBuf,
     addresses: Addresses,
     /// The launcher's own environment.
-    variables: &'static [(&'static str, &'static str)],
+    variables: Vec<(String, String)>,
     /// It is started when it is first needed, and again whenever it has become unfit.
     running: Option<Running>,
 }
@@ -47,11 +47,9 @@ pub struct Launched<'a> {
 }
 
 impl Launcher {
-    pub fn new(
-        program: &Path,
-        addresses: Addresses,
-        variables: &'static [(&'static str, &'static str)],
-    ) -> Self {
+    pub fn new(program: &Path, addresses: Addresses, variables: &[(&str, &str)]) -> Self {
+        let variables =
+            variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
         Self { program: program.into(), addresses, variables, running: None }
     }
 
@@ -84,7 +82,7 @@ impl Launcher {
     fn start(&self, confinement: &Confinement) -> Result<Running> {
         let (socket, theirs) = UnixStream::pair()?;
         let mut command = confinement.command_for_launcher(&self.program, self.addresses)?;
-        command.envs(self.variables.iter().copied());
+        command.envs(self.variables.iter().cloned());
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
         let process = Group::spawn(&mut command)?;
         Ok(Running { process, socket, started_by: std::thread::current().id() })

@@ -11,7 +11,9 @@ use crate::frontend::c::folder::ProgramKind;
 use crate::frontend::c::header_copies::HeaderText;
 use crate::frontend::c::image;
 use crate::frontend::c::object_file::with_object;
-use crate::frontend::mutants::{Fit, Instrumentation, MutantSet, Program, SchemaProgram};
+use crate::frontend::mutants::{
+    Fit, Instrumentation, MutantList, MutantSet, Program, SchemaProgram,
+};
 use crate::model::coverage::Place;
 use crate::model::features::SourceFeatures;
 use crate::model::mutant::Mutant;
@@ -19,13 +21,9 @@ use crate::sys::error::unless_bad_input;
 use crate::sys::process::parallel_map;
 use crate::sys::tool::run_tool;
 
-impl MutantSet for Plan<'_> {
+impl MutantList for Plan<'_> {
     fn list(&self) -> &[Mutant] {
         &self.mutants
-    }
-
-    fn fit(&self, mutant: usize) -> Fit {
-        self.fits[mutant]
     }
 
     fn total(&self) -> usize {
@@ -38,6 +36,12 @@ impl MutantSet for Plan<'_> {
 
     fn source_of(&self, mutant: usize) -> &[u8] {
         &self.units[self.mutants[mutant].unit].text
+    }
+}
+
+impl MutantSet for Plan<'_> {
+    fn fit(&self, mutant: usize) -> Fit {
+        self.fits[mutant]
     }
 
     fn build_schemata(&self) -> Result<Vec<SchemaProgram>> {

@@ -9,8 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::model::calls::TestCase;
-use crate::model::field::{Field, numerals};
+use crate::model::field::{Field, Leaves, numerals};
 use crate::model::input::{Channel, Input};
 use crate::model::run::{Comparison, Operands, Run, Want};
 use crate::model::value::{Number, Scalar};
@@ -154,7 +153,7 @@ impl Baseline {
             fields.push(Field::ArgumentCount);
         }
         fields.extend((0..self.consumed.values.len()).map(Field::Value));
-        if let Some(case) = &self.consumed.calls {
+        if let Some(case) = self.consumed.leaves() {
             return self.fields_of_calls(case);
         }
         for channel in self.consumed.text_channels() {
@@ -166,7 +165,7 @@ impl Baseline {
     }
 
     /// The numbers and the texts of a test of a library, in the order of its steps.
-    fn fields_of_calls(&self, case: &TestCase) -> Vec<Field> {
+    fn fields_of_calls(&self, case: &dyn Leaves) -> Vec<Field> {
         let mut fields: Vec<_> =
             case.numbers().into_iter().map(|(leaf, _)| Field::Leaf(leaf)).collect();
         for channel in self.consumed.text_channels() {

@@ -169,7 +169,7 @@ impl BranchExplorer {
         }
         calls::make_steerable(&mut draft);
         let aim = match origin {
-            Origin::OpenSite(site) if entry.input.calls.is_none() && rng.one_in(3) => Some(site),
+            Origin::OpenSite(site) if !entry.input.has_steps() && rng.one_in(3) => Some(site),
             _ => None,
         };
         let patience = if aim.is_some() { PATIENCE } else { 0 };

@@ -172,7 +172,7 @@ impl Sites {
                 news.is_new |= self.is_new(comparison)
                     && !(is_last_resort(run) && self.has_gone_both_ways(comparison));
                 self.record_comparison(comparison, input, run);
-                if input.calls.is_none() && run.end.can_be_a_test() {
+                if !input.has_steps() && run.end.can_be_a_test() {
                     let input =
                         || Arc::clone(as_read.get_or_insert_with(|| run.as_read(input).into()));
                     news.is_nearer |= self.record_approach(comparison, input);

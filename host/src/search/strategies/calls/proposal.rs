@@ -97,17 +97,6 @@ fn edits_of(strategy: Strategy) -> &'static [(usize, Edit)] {
 const WHITE_BOX_EDITS: [(usize, Edit); 2] =
     [(1, Steps(white_box::add_call)), (1, Steps(white_box::disturb_state))];
 
-fn pick_edit(edits: &[(usize, Edit)], rng: &mut Rng) -> Edit {
-    let mut left = rng.below(edits.iter().map(|(weight, _)| weight).sum());
-    for &(weight, edit) in edits {
-        if left < weight {
-            return edit;
-        }
-        left -= weight;
-    }
-    edits[0].1
-}
-
 /// Makes one input by editing an entry of the corpus.
 pub fn propose(
     strategy: Strategy,
@@ -122,9 +111,9 @@ pub fn propose(
         let parent = forged.unwrap_or_else(|| corpus.pick(&mut rng));
         let forges = is_white_box && (forged.is_none() || rng.one_in(4));
         let edit = match parent.input.calls {
-            _ if forges => pick_edit(&WHITE_BOX_EDITS, &mut rng),
+            _ if forges => rng.weighted(&WHITE_BOX_EDITS),
             None => Steps(sequence::new_test),
-            Some(_) => pick_edit(edits_of(strategy), &mut rng),
+            Some(_) => rng.weighted(edits_of(strategy)),
         };
         let mut draft = Draft::new(parent, corpus, hints, Rng::new(rng.bits()));
         if apply(edit, &mut draft, is_white_box).is_some() && draft.input != parent.input {
@@ -169,7 +158,7 @@ const REVEALING_EDITS: [(usize, Edit); 5] = [
 pub fn edit_for_mutant(strategy: Strategy, draft: &mut Draft) {
     for _ in 0..TRIES {
         let edits = if draft.rng.one_in(3) { &REVEALING_EDITS } else { edits_of(strategy) };
-        let edit = pick_edit(edits, &mut draft.rng);
+        let edit = draft.rng.weighted(edits);
         if apply(edit, draft, false).is_some() && draft.input != draft.parent.input {
             return;
         }
