@@ -155,12 +155,12 @@ fn a_damaged_or_newer_suite_is_refused() {
             with_test(r#""files": {"../x": ""}, "expect": {"exit": 0}"#),
             ["damaged", "../x", "Restore it"],
         ),
-        (r#"{"format": 3, "cases": []}"#.to_string(), ["format 3", "newer", "Upgrade covhound"]),
+        (r#"{"format": 4, "cases": []}"#.to_string(), ["format 4", "newer", "Upgrade covhound"]),
     ] {
         project.write("out/suite.json", suite);
         project.run("check out").refused(2, &phrases);
         project.run("show out t").refused(2, &phrases);
     }
-    project.run("gen triangle.c --out out").refused(2, &["format 3", "Upgrade covhound"]);
+    project.run("gen triangle.c --out out").refused(2, &["format 4", "Upgrade covhound"]);
     project.run("check nowhere").refused(2, &["nowhere/suite.json", "covhound gen"]);
 }

@@ -106,8 +106,8 @@ fn a_damaged_or_newer_suite_is_refused_with_its_cause() {
     write_steps(&project, json!([{"set": {"place": ["label", u64::MAX], "value": 1}}]));
     assert!(project.run("check out").success().stdout.contains("has no element"));
 
-    replace_in(&project, "out/suite.json", r#""format":2"#, r#""format":3"#);
-    project.run("check out").refused(2, &["format 3", "Upgrade covhound"]);
+    replace_in(&project, "out/suite.json", r#""format":2"#, r#""format":4"#);
+    project.run("check out").refused(2, &["format 4", "Upgrade covhound"]);
 }
 
 #[test]

@@ -108,6 +108,7 @@ class Builder:
         self.counters, self.lines = 0, 0
         self.line_offsets: dict[str, int] = {}
         self.extra_counters: list[int] = []
+        self.returned_counters: list[tuple[int, int]] = []
         for source in sources:
             self.write(source, "plain", source.code)
 
@@ -133,6 +134,18 @@ class Builder:
         probed.extras += [(line, first), (line, first + 1)]
         self.extra_counters += [first, first + 1]
         return first
+
+    def add_returned_counters(self, probed: Instrumenter) -> None:
+        """Gives each branch a second counter, for the calls that take it and then return.
+
+        An exception throws away what a call has worked out, so a test that ends in one checks little of that.
+        """
+        for line, counters in probed.decisions:
+            for counter in (each for each in counters if each not in probed.raising):
+                self.returned_counters.append((counter, self.counters))
+                self.extra_counters.append(self.counters)
+                probed.extras.append((line, self.counters))
+                self.counters += 1
 
 
 def file_facts(source: Source, probed: Instrumenter | None, line_offset: int) -> dict[str, Any]:
@@ -190,6 +203,8 @@ def analyse(request: dict[str, Any]) -> None:
         probed = {source.name: builder.instrument(source, is_tested=True) for source in tested}
         for name in helping:
             builder.instrument(project.sources[name], is_tested=False)
+        for instrumenter in probed.values() if not is_script else ():
+            builder.add_returned_counters(instrumenter)
         for each in (each for each in callables if each.get("is_target")):
             module, function = each["defined_as"]
             line = project.sources[module].definitions.get(function)
@@ -235,6 +250,7 @@ def analyse(request: dict[str, Any]) -> None:
             "counters": max(builder.counters, 1),
             "extra_counters": builder.extra_counters,
             "result_counters": result_counters,
+            "returned_counters": builder.returned_counters,
             "operators": {each["name"]: each["syntax"] for each in callables if "syntax" in each},
             "uses_random": bool(used & {"random", "Random"}) or "random" in project.standard_imports(),
             "line_offsets": builder.line_offsets,

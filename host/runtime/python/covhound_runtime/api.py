@@ -9,6 +9,7 @@ from typing import Any
 
 from . import shapes, standard
 from .constants import Constants
+from .exports import Exports
 from .hints import MISSING, Hints, key_of, resolve
 from .operators import IMPLICIT, special_name, syntax_of
 from .parameters import Inference, takes_object
@@ -33,6 +34,14 @@ def find(source: Source, name: str) -> Any:
     return found
 
 
+def overriders(owner: Any, method: str) -> list[str]:
+    """The keys of the subclasses on whose objects a call of the method would run other code."""
+    subclasses: list[type] = type.__subclasses__(owner) if isinstance(owner, type) else []
+    return [
+        key for each in subclasses for key in ([key_of(each)] if method in vars(each) else overriders(each, method))
+    ]
+
+
 class Api:
     def __init__(self, project: Project, ranges: dict[str, list[float]]) -> None:
         self.project, self.hints = project, Hints(project)
@@ -42,15 +51,18 @@ class Api:
         self.obstacles: dict[Definition, str] = {}
         self.used = set().union(*(words(source.tree) for source in project.tested))
         self.classes_done: set[type] = set()
+        self.named: set[Definition] = set()
+        self.exports = Exports()
 
     def describe(self, chosen: set[Definition], named: set[Definition]) -> dict[str, Any]:
         """The `chosen` functions are to be tested. Those that the user has `named` are called even if private."""
+        self.named = named
         for source in self.project.tested:
             for name, node in source.classes.items():
                 if isinstance(kind := find(source, name), type) and kind.__name__ == node.name:
                     self.add_constructor(kind, chosen)
             for definition in source.definitions.values():
-                self.add_tested(definition, definition in chosen, definition in named)
+                self.add_tested(definition, definition in chosen)
         done: set[str] = set()
         while (keys := [key for key in self.hints.wanted if key not in done]) and len(done) < MOST_SUPPORTING_CLASSES:
             done.update(keys)
@@ -62,13 +74,13 @@ class Api:
             "exceptions": self.handled_exceptions(),
         }
 
-    def add_tested(self, definition: Definition, is_chosen: bool, is_named: bool) -> None:
+    def add_tested(self, definition: Definition, is_chosen: bool) -> None:
         name = definition.node.name
         if find(definition.source, f"{definition.owner}.{name}".lstrip(".")) is MISSING:
             self.obstacles[definition] = "private" if name.startswith("__") else "undefined"
         elif special_name(definition) in IMPLICIT:
             self.obstacles[definition] = "implicit"
-        elif is_private(name) and name in self.used and not is_named:
+        elif is_private(name) and name in self.used and definition not in self.named:
             # Its callers may give it only some of the arguments that a test could.
             self.obstacles[definition] = "private"
         else:
@@ -101,9 +113,18 @@ class Api:
             "has_state": definition.word in source.stateful,
             "is_entered": special_name(definition) in ("enter", "aenter")
             or bool(definition.decorators & {"contextmanager", "asynccontextmanager"}),
-            # Only `pickle` should call this, since the state that it is given can be one that no object has.
-            "is_last_resort": special_name(definition) == "setstate",
+            "is_last_resort": self.is_internal(definition),
+            "overridden_by": overriders(find(source, definition.owner), node.name) if has_receiver else [],
         }
+
+    def is_internal(self, definition: Definition) -> bool:
+        """Whether a test that calls it could give it what no user's code would."""
+        if definition in self.named:
+            return False
+        # Only `pickle` should call `__setstate__`, since the state that it is given can be one that no object has.
+        if special_name(definition) == "setstate" or is_private(definition.node.name):
+            return True
+        return self.exports.is_helper(definition.source, definition.name.partition(".")[0])
 
     def made_by(self, definition: Definition) -> list[str]:
         """The keys of the class of its result, and of that class's bases."""
@@ -151,6 +172,8 @@ class Api:
             return
         own = [each for each in source.by_word.get(kind.__name__, []) if each.owner] if source else []
         is_hidden = is_private(kind.__qualname__) and kind.__name__ in self.used
+        is_hidden |= bool(source and self.exports.is_helper(source, kind.__name__))
+        is_hidden &= not any(each.owner == kind.__qualname__ for each in self.named)
         self.callables[name] = {
             "name": name,
             "parameters": parameters,

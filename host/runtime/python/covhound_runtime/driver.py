@@ -189,6 +189,8 @@ class Driver:
             self.judge(error, is_operator=name in self.subject.operators)
             return False
         self.results.append(result)
+        for counter in self.subject.returned_counters.keys() & probes.counts.keys():
+            probes.counts[self.subject.returned_counters[counter]] = 1
         if name in self.subject.result_counters:
             is_false = type(result) in probes.PLAIN_TYPES and not result
             probes.counts[self.subject.result_counters[name] + is_false] += 1

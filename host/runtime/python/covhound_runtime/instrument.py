@@ -14,6 +14,7 @@ from .comparisons import LOGGED_METHODS, NUMBER_BIT, VARIANT_BIT
 GUARDED = (ast.Mult, ast.Pow, ast.LShift)
 ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 NUMERAL_READERS = ("int", "float", "Decimal", "Fraction")
+GROWERS = ("replace", "sub", "join", "ljust", "rjust", "center", "zfill", "expandtabs", "translate")
 
 
 def probe(name: str, *arguments: Any) -> ast.Call:
@@ -51,6 +52,8 @@ class Instrumenter(ast.NodeTransformer):
         self.decisions: list[tuple[int, list[int]]] = []
         self.lines: dict[int, int] = {}
         self.extras: list[tuple[int, int]] = []
+        # The counters of the statements that no call can pass and still return.
+        self.raising: set[int] = set()
         self.sites_on_line: Counter[int] = Counter()
         # Whether the statements at hand all run, one after another, as the module is imported.
         self.is_top_level = not is_script
@@ -115,6 +118,8 @@ class Instrumenter(ast.NodeTransformer):
         if node.lineno in self.lines:
             return None
         (self.lines[node.lineno],) = self.new_counters(1)
+        if isinstance(node, ast.Raise):
+            self.raising.add(self.lines[node.lineno])
         statement = self.count(self.lines[node.lineno])
         vars(statement)["counter"] = self.lines[node.lineno]
         return statement
@@ -238,5 +243,5 @@ class Instrumenter(ast.NodeTransformer):
         elif self.is_traced and isinstance(callee, ast.Attribute) and name in LOGGED_METHODS:
             logged = probe("method", self.site(node), callee.value, name, *node.args)
             logged.keywords = node.keywords
-            return ast.copy_location(logged, node)
-        return node
+            node = ast.copy_location(logged, node)
+        return ast.copy_location(probe("grown", node), node) if name in GROWERS else node

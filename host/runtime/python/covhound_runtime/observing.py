@@ -211,7 +211,7 @@ class Recorder:
     def of_result(self, made: dict[str, Any], result: Any, is_last: bool) -> list[Check]:
         """The check of its type comes last. It stays only if all the others vary."""
         if made["function"].endswith(".__hash__"):
-            found = self.of_hash(made["on"], result)
+            found = self.of_hash(made, result)
         else:
             found = self.checker.checks(result, [])
         if is_last and says_little(found):
@@ -220,13 +220,14 @@ class Recorder:
             check for check in self.checker.of_type(result, []) if check not in found and result is not None
         ]
 
-    def of_hash(self, node: Any, result: int) -> list[Check]:
+    def of_hash(self, made: dict[str, Any], result: int) -> list[Check]:
         """Which number a hash is means nothing. What matters is that an equal object has the same."""
+        node = made["on"]
         if isinstance(node, dict) and "result" in node:
             node = self.steps[node["result"]]
-        if "'result':" not in repr(node) and "'on':" not in repr(node):
+        if "'result':" not in repr(node):
             with contextlib.suppress(Exception):
-                if hash(self.driver.value(node)) == result:
+                if self.driver.invoke(made, [self.driver.value(node)]) == result:
                     return [([], {"equals": call("builtins:hash", node)})]
         return []
 

@@ -138,7 +138,7 @@ class Inference:
             key = f"{definition.node.name}.{name}"
             if key in self.ranges and shape in (shapes.INT, shapes.FLOAT):
                 self.ranges_used.add(key)
-                shape = ["range", [*({"float": str(end)} for end in self.ranges[key]), shape == shapes.FLOAT]]
+                shape = ["range", [*map(str, self.ranges[key]), shape == shapes.FLOAT]]
             values = [self.hints.literal(sample[name]) if name in sample else [] for sample in samples]
             is_optional = bool(default) or kind in ("rest", "keywords")
             found.append(parameter(name, shape, kind, is_optional=is_optional, is_guessed=is_guessed, examples=values))

@@ -95,6 +95,13 @@ def sized(numbers: Any) -> Any:
     return numbers
 
 
+def grown(text: Any) -> Any:
+    """The result of a call that may make a text many times longer, and so must not be repeated for free."""
+    if type(text) in (str, bytes) and len(text) > 1000:
+        charge(len(text) >> 2)
+    return text
+
+
 def install(**more: object) -> None:
     names = {
         "counts": counts,
@@ -102,6 +109,7 @@ def install(**more: object) -> None:
         "turn": turn,
         "truth": truth,
         "sized": sized,
+        "grown": grown,
         "charge_Mult": charge_product,
         "charge_Pow": charge_power,
         "charge_LShift": charge_shift,

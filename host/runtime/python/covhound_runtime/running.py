@@ -55,6 +55,8 @@ class Outcome:
     steps: bytes | bytearray = b""
     # The line at which it was refused something.
     place = 0
+    # It has spent time that no tick has counted.
+    was_slow = False
 
 
 @dataclass
@@ -233,6 +235,7 @@ class Runner:
             fences.is_up = False
             outcome.end = probes.TOO_MUCH_MEMORY if isinstance(error, MemoryError) else probes.UNFIT
         outcome.end, outcome.ticks = probes.end or outcome.end, ticks - probes.ticks_left
+        outcome.was_slow = self.glances_left < 0 or outcome.end == probes.TOO_MUCH_MEMORY
         if supply.is_starved:
             outcome.flags |= STARVED
         if fences.refusal:

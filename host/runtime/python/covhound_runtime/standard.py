@@ -12,7 +12,7 @@ def like(*examples: Any) -> Shape:
 
 
 def between(least: int, most: int) -> Shape:
-    return ["range", [{"float": str(least)}, {"float": str(most)}, False]]
+    return ["range", [str(least), str(most), False]]
 
 
 def choice(*names: str) -> Shape:

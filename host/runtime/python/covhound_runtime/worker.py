@@ -29,7 +29,7 @@ VALUE_SIZE = 9
 STEPS_PER_TICK = 50
 HEAP_ROOM = 256 << 20
 # Counted work beside the steps, in about nanoseconds.
-RUN_WORK, SCRIPT_WORK, OBSERVED_WORK = 15_000, 40_000, 100_000
+RUN_WORK, SCRIPT_WORK, OBSERVED_WORK, SLOW_WORK = 15_000, 40_000, 100_000, 250_000_000
 BYTE_WORK, TICK_WORK, COUNTER_WORK, ENTRY_WORK = 50, 400, 300, 2500
 
 
@@ -120,7 +120,8 @@ class Worker:
         if outcome.end == probes.TOO_MANY_STEPS:
             place = max(probes.counts, key=probes.counts.__getitem__, default=0)
         ticks = 0 if outcome.end == probes.BLOCKED else min(outcome.ticks, self.runner.limits.ticks)
-        head = (outcome.end, outcome.status, outcome.flags, place, 0, 2 * RUN_WORK + TICK_WORK * ticks)
+        effort = 2 * RUN_WORK + TICK_WORK * ticks + SLOW_WORK * outcome.was_slow
+        head = (outcome.end, outcome.status, outcome.flags, place, 0, effort)
         self.publish(head + (0,) * 7 + (KILLED,), b"")
 
     def signature(self, counts: Mapping[int, int], is_doubtful: int) -> int:

@@ -17,6 +17,7 @@ const PACKAGE: &[(&str, &str)] = embed![
     "constants.py",
     "driver.py",
     "examples.py",
+    "exports.py",
     "fences.py",
     "helpers.py",
     "hints.py",

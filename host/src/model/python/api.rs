@@ -34,6 +34,8 @@ pub struct Callable {
     pub is_entered: bool,
     /// Its users are not meant to call it, so a test does so only for code that no other reaches.
     pub is_last_resort: bool,
+    /// For a method, the keys of the subclasses that have one of their own in its place.
+    pub overridden_by: Vec<String>,
     /// The module and the name of its definition, if the project has one.
     pub defined_as: Option<(String, String)>,
     /// Indices into [`Api::constants`], for the code that it may run. The nearest come first.
@@ -117,6 +119,12 @@ impl Callable {
         let path = self.path();
         let own = path.strip_suffix(".setter").or(path.strip_suffix(".deleter")).unwrap_or(path);
         &path[own.rfind('.').map_or(0, |dot| dot + 1)..]
+    }
+
+    /// Whether a call of this method on the result of `maker` would run a subclass's method.
+    pub fn is_overridden_for(&self, maker: Option<&Self>) -> bool {
+        maker
+            .is_some_and(|maker| self.overridden_by.iter().any(|class| maker.makes.contains(class)))
     }
 
     fn parameter_for(&self, kind: Passing) -> Option<&Parameter> {

@@ -228,7 +228,10 @@ impl TestCase {
     pub fn flags(&self) -> u8 {
         let mut flags = 0;
         let is_last_resort = |function: &Callable| function.is_last_resort;
-        if self.calls().any(|(_, call)| is_last_resort(&call.function)) {
+        let is_misnamed = |call: &Call| {
+            call.function.is_overridden_for(call.on.as_ref().and_then(|on| self.maker_of(on)))
+        };
+        if self.calls().any(|(_, call)| is_last_resort(&call.function) || is_misnamed(call)) {
             flags |= IS_LAST_RESORT;
         }
         for slot in self.slots() {

@@ -115,7 +115,9 @@ impl<'a> Writer<'a> {
             Value::Lambda(result) => {
                 Layout::Row(vec!["lambda *_, **__: ".into(), self.value(result)])
             }
-            Value::Result(step) => self.variables[*step].clone().unwrap_or_default().into(),
+            Value::Result(step) => {
+                self.variables.get(*step).cloned().flatten().unwrap_or_default().into()
+            }
             Value::Call(call) => {
                 let operands = self.operands(call);
                 self.call(call, operands)

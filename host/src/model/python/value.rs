@@ -100,7 +100,7 @@ impl Call {
         let position = operand.checked_sub(self.on.iter().len())?;
         match position.checked_sub(self.args.len()) {
             None => self.function.parameter_at(position),
-            Some(keyword) => self.function.parameter_named(&self.keywords[keyword].0),
+            Some(keyword) => self.function.parameter_named(&self.keywords.get(keyword)?.0),
         }
     }
 

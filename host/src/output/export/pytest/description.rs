@@ -29,17 +29,21 @@ fn describe_steps(StoredTest { case, seen, .. }: &StoredTest, stdin: &[u8]) -> O
     if case.steps.iter().any(|step| matches!(step, Step::Leave(Some(_)))) {
         circumstances.push("with_an_exception_in_its_block".into());
     }
-    let mut phrases: Vec<_> =
-        call.arguments().map(|(parameter, value)| in_phrases(&parameter.name, value)).collect();
+    // An object that has a variable is described by the call that made it.
+    let made = |value: &Value| match value {
+        Value::Result(step) => case.steps[*step].call().cloned().map_or(Value::None, Value::call),
+        other => other.clone(),
+    };
+    let mut phrases: Vec<_> = call
+        .arguments()
+        .map(|(parameter, value)| in_phrases(&parameter.name, &made(value)))
+        .collect();
     // An option that a test sets is what that test is about.
     let positional = call.args.len().min(phrases.len());
     phrases.rotate_left(positional);
-    phrases.extend(call.on.iter().map(|object| match object {
-        Value::Result(step) => {
-            case.steps[*step].call().map_or(Vec::new(), |made| of_arguments(made))
-        }
-        Value::Call(made) => of_arguments(made),
-        other => in_phrases("value", other),
+    phrases.extend(call.on.iter().map(|object| match made(object) {
+        Value::Call(maker) => of_arguments(&maker),
+        other => in_phrases("value", &other),
     }));
     phrases.extend((!stdin.is_empty()).then(|| text_in_words("stdin", stdin)));
     circumstances.extend(best_first(phrases).map(|phrase| format!("with_{phrase}")));
@@ -74,8 +78,22 @@ fn member_in_words(function: &Callable) -> String {
     match function.member().trim_matches('_').rsplit_once('.') {
         Some((property, "setter")) => format!("setting_{property}"),
         Some((property, _)) => format!("deleting_{property}"),
-        None => variable_for(function.member()),
+        None => variable_for(operator_in_words(function.member())),
     }
+}
+
+/// Python's names for its special methods are mostly abbreviations.
+fn operator_in_words(member: &str) -> &str {
+    const WORDS: &str = "lt:less_than le:at_most eq:equal ne:not_equal gt:greater_than ge:at_least \
+        add:plus sub:minus mul:times truediv:divided floordiv:floor_divided mod:modulo pow:power \
+        radd:added_to rsub:subtracted_from rmul:multiplying iadd:add_in_place \
+        isub:subtract_in_place imul:multiply_in_place neg:negated pos:unary_plus len:length \
+        getitem:get_item setitem:set_item delitem:delete_item getattr:get_attribute \
+        setattr:set_attribute iter:iterated aiter:iterated enter:entered aenter:entered \
+        getstate:pickled reduce:pickled setstate:unpickled";
+    let special = member.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
+    let pairs = WORDS.split_whitespace().filter_map(|pair| pair.split_once(':'));
+    pairs.into_iter().find(|(name, _)| Some(*name) == special).map_or(member, |(_, words)| words)
 }
 
 fn of_arguments(call: &Call) -> Vec<String> {
@@ -93,7 +111,13 @@ fn in_phrases(name: &str, value: &Value) -> Vec<String> {
         _ => format!("{name}_of_length_{length}"),
     };
     match value {
-        Value::Text(text) | Value::Bytes(text) => text_in_words(name, text),
+        Value::Bytes(bytes) => text_in_words(name, bytes),
+        Value::Text(text) if text.is_ascii() => text_in_words(name, text),
+        Value::Text(text) => {
+            let ascii: Vec<_> = text.iter().copied().filter(u8::is_ascii).collect();
+            let rest = text_in_words(name, &ascii).into_iter().filter(|it| it.contains("_in_"));
+            [format!("non_ascii_{name}")].into_iter().chain(rest).collect()
+        }
         Value::Bool(true) => vec![name.into()],
         Value::List(items) | Value::Tuple(items) | Value::Set(items) => {
             let listed: Vec<_> = items.iter().filter_map(scalar_in_words).collect();
@@ -106,8 +130,16 @@ fn in_phrases(name: &str, value: &Value) -> Vec<String> {
             keys.map(|key| format!("{key}_in_{name}")).chain([of_length(pairs.len())]).collect()
         }
         Value::Call(made) => {
-            let class = made.function.makes.first().unwrap_or(&made.function.name);
-            let inner = made.keywords.iter().map(|(name, value)| in_phrases(name, value));
+            // A sum, such as that of today and a day, is named for what it starts from.
+            let start = match &made.on {
+                Some(Value::Call(object)) if made.function.defined_as.is_none() => object,
+                _ => made,
+            };
+            let class = start.function.makes.first().unwrap_or(&start.function.name);
+            // An object of the standard library that is made of one value, as a file is, is like that.
+            let only = made.args.first().filter(|_| made.args.len() == 1);
+            let named = made.keywords.iter().map(|(name, value)| in_phrases(name, value));
+            let inner = only.map(|value| in_phrases(name, value)).into_iter().chain(named);
             let own = made.function.defined_as.is_some().then(|| of_arguments(made));
             let phrases = own.unwrap_or_else(|| best_first(inner.collect()).collect());
             phrases.into_iter().chain([format!("{}_as_{name}", variable_for(class))]).collect()
@@ -134,7 +166,8 @@ fn scalar_in_words(value: &Value) -> Option<String> {
                 .count()
                 <= 4 =>
         {
-            in_words(&literal)
+            let text = str::from_utf8(text).ok().filter(|text| text.is_ascii())?;
+            in_words(text)
         }
         _ => return None,
     };

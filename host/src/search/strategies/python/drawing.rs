@@ -51,7 +51,7 @@ impl Drawer<'_> {
         }
         let mut call = Call::of(function);
         if let Some(receiver) = &function.receiver {
-            call.on = Some(self.value(receiver, to)?);
+            call.on = Some(self.receiver(function, receiver, to)?);
         }
         let example =
             self.rng.below(4 * function.parameters.first().map_or(0, |it| it.examples.len()));
@@ -70,6 +70,20 @@ impl Drawer<'_> {
             }
         }
         Some(call)
+    }
+
+    /// An object for a method. If possible, it is one whose class has not overridden that.
+    fn receiver(&mut self, method: &Callable, shape: &Shape, to: Destination) -> Option<Value> {
+        let object = self.value(shape, to)?;
+        let (Shape::Object(class), true) = (shape, method.is_overridden_for(maker_of(&object)))
+        else {
+            return Some(object);
+        };
+        let fits =
+            |maker: &&Arc<Callable>| !method.is_overridden_for(Some(maker)) && !maker.is_entered;
+        let makers: Vec<_> = self.api.makers_of(class).iter().filter(fits).collect();
+        let maker = self.rng.pick(&makers).copied();
+        Some(maker.and_then(|maker| self.call(maker, Some(to))).map_or(object, Value::call))
     }
 
     /// Adds an argument that the call lacks. An optional one goes by its name if it can.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::data;
 use super::drawing::{Destination, Drawer, maker_of};
 use crate::model::python::{Call, Callable, Shape, Step, TestCase, Value};
 
@@ -9,8 +10,11 @@ use crate::model::python::{Call, Callable, Shape, Step, TestCase, Value};
 pub fn new_test(drawer: &mut Drawer, _: &TestCase) -> Option<TestCase> {
     let picks = if drawer.rng.one_in(2) { 1 } else { 8 };
     let targets = (0..picks).filter_map(|_| drawer.rng.pick(&drawer.api.targets));
-    let function = targets.min_by_key(|target| drawer.examples.has_returned(&target.name))?;
-    drawer.call(function, None).map(TestCase::of)
+    let function = targets
+        .min_by_key(|target| (target.is_last_resort, drawer.examples.has_returned(&target.name)))?;
+    let case = TestCase::of(drawer.call(function, None)?);
+    // With the right types a call may always fail, and then no other edit gets to try the wrong ones.
+    if drawer.rng.one_in(8) { data::mistype(drawer, &case) } else { Some(case) }
 }
 
 /// Makes an object that a step makes on the spot into a step of its own, so that other calls can
@@ -103,7 +107,7 @@ pub fn call_sibling(drawer: &mut Drawer, case: &TestCase) -> Option<TestCase> {
         let named = function.parameters.iter().find(|each| Some(&each.name) == name);
         let is_for_it = |&place: &usize| call.parameter_of(place).map(|it| &it.name) == name;
         let place = (0..call.operands().count()).find(is_for_it).unwrap_or(at);
-        let shape = call.parameter_of(place.min(call.operands().count().saturating_sub(1)));
+        let shape = call.parameter_of(place);
         let shape =
             named.or(shape).map(|parameter| &parameter.shape).or(function.receiver.as_ref());
         if !shape.is_some_and(|shape| shape.admits(value, case.maker_of(value))) {
