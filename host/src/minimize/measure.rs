@@ -60,7 +60,12 @@ fn goals_by<T: Borrow<Test> + Sync>(
         &mut Replayer::one_for_each_core(&*subject.build)?,
         tests,
         |replayer, test| {
-            replayer.run(&judge.program_for_goals(), &test.borrow().input, 0)?;
+            // Some of Python's goals are about how a step ends, which its code alone does not show.
+            let mut input = test.borrow().input.clone();
+            if let Some(stored) = input.python.as_mut().filter(|stored| !stored.case.is_empty()) {
+                stored.code = None;
+            }
+            replayer.run(&judge.program_for_goals(), &input, 0)?;
             judge.take_goals(replayer.counts_folder())
         },
     )

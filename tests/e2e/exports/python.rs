@@ -29,7 +29,7 @@ fn a_module_gets_its_surroundings_and_is_not_expected_to_give_what_varies() {
     );
     let varying = "user cores year folder luck handlers encoding runner interpreter listing caller search_path";
     for varying in varying.split(' ') {
-        assert_holds(&tests, &[&format!("\n    surroundings.varies_{varying}()\n")]);
+        assert_holds(&tests, &[&format!("assert isinstance(surroundings.varies_{varying}(), ")]);
     }
     for harmful in ["removes(True)", "closes_stdout(True)", "ends_process(True)"] {
         assert!(!tests.contains(harmful), "{harmful}");

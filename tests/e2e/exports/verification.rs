@@ -44,7 +44,7 @@ fn tests_in_python_that_fail_are_kept_and_named() {
     let export = "export out --format pytest --out test_sign.py";
     project
         .run(export)
-        .refused(3, &["test_sign_with_minus_1_returns_minus_1: ", "assert -2 == -1"]);
+        .refused(3, &["test_sign_with_n_minus_1_returns_minus_1: ", "assert -2 == -1"]);
     assert_eq!(project.list(""), ["out", "sign.py", "test_sign.py"]);
 
     project.shell(&format!("{python} -m venv --without-pip bare")).success();

@@ -2,3 +2,4 @@
 
 mod cpp;
 mod python;
+pub mod python_packages;

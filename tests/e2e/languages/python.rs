@@ -62,15 +62,15 @@ fn shapes_come_from_hints_defaults_docstrings_and_use() {
     for part in [
         "\"bonus\": ",
         "assert every_shape.documented([[3, 4], [5, 6]]) == \"seen\"",
-        "assert every_shape.used(\".tar.gz\", 7777) == \"archive\"",
+        "assert every_shape.used(\".tar.gz\", limit=7777) == \"archive\"",
         "    every_shape.in_place(numbers)\n    assert numbers == [",
-        "list(itertools.islice(every_shape.countdown(",
+        "assert list(every_shape.countdown(",
         "assert asyncio.run(every_shape.later(12345)) is True",
-        "every_shape.applied(lambda *_: True, ",
+        "every_shape.applied(lambda *_, **__: True, ",
         "assert capsys.readouterr().out == \"found ",
         "assert every_shape.ticket() == 2\n",
         "assert raised.value.args == (\"sold out\",)",
-        "    every_shape.lucky()\n",
+        "assert isinstance(every_shape.lucky(), float)",
     ] {
         assert!(tests.contains(part), "no {part} in {tests}");
     }
@@ -81,9 +81,6 @@ fn shapes_come_from_hints_defaults_docstrings_and_use() {
     let chosen = project
         .generate(&format!("every_shape.py --function public --execs 100 --python {python}"));
     assert_eq!(chosen.coverage(), [0, 0, 4, 4]);
-    let stored = covhound_tests::repository().join("tests/fixtures/format-1/python/suite.json");
-    project.write("stored/suite.json", std::fs::read(stored).unwrap());
-    project.run(&format!("check stored --python {python}")).success();
 }
 
 #[test]
@@ -118,7 +115,7 @@ fn calls_that_hang_flood_or_trespass_are_never_tests() {
     calls.sort_unstable();
     assert_eq!(calls, [["hang", "unruly.spins(77)"], ["output-limit", "unruly.floods(78)"]]);
     assert!(results.printing("trespasses(79)").is_none());
-    assert!(results.printing("trespasses(0)\nassert result == 4").is_some());
+    assert!(results.printing("trespasses(2) == 4").is_some());
     run_exported(&project, &python).success();
     assert_eq!(project.read("precious"), "kept");
 }
@@ -158,7 +155,7 @@ fn what_python_lacks_or_refuses_is_named() {
         ("needy.py", ["nowhere_to_be_found", "--python"]),
         ("busy.py", ["ZeroDivisionError", "__main__"]),
         ("shipping.py --function prise", ["no function prise", "Did you mean price?"]),
-        ("shipping.py triangle.c", ["one file at a time", "Name only"]),
+        ("shipping.py triangle.c", ["triangle.c is not Python", "its own run"]),
         ("shipping.py --goal mutants", ["C and C++ only", "Leave out --goal"]),
     ] {
         project.run(&format!("gen {arguments} --python {python}")).refused(2, &phrases);

@@ -212,7 +212,7 @@ fn a_stored_suite_keeps_its_names_and_follows_a_rename() {
 }
 
 #[test]
-fn the_tests_of_python_functions_are_kept_although_they_go_by_numbers() {
+fn the_tests_of_python_functions_are_kept_and_only_a_new_function_gets_new_ones() {
     let Some(python) = covhound_tests::python("keeping tests of Python") else { return };
     let project = Project::with(&[]);
     let sign = "def sign(n: int) -> int:\n    if n < 0:\n        return -1\n    return 1\n\n\n";

@@ -25,11 +25,7 @@ fn an_object_and_then_a_format_take_a_module_to_every_branch() {
         "safe = sealed.Safe(password: str)\nsafe.put(weight: int, unit: Literal[sealed.Unit.GRAM";
     assert!(setup.system().contains(api), "{}", setup.system());
     assert!(setup.prompt().contains("succeed: Safe.__init__."), "{}", setup.prompt());
-    assert!(
-        setup.prompt().contains("Test 1:\n```python\nsafe = sealed.Safe(\""),
-        "{}",
-        setup.prompt()
-    );
+    assert!(setup.prompt().contains("Test 1:\n```python\nsealed.Safe(\""), "{}", setup.prompt());
     assert!(format.prompt().contains("gave them: unpack."), "{}", format.prompt());
 
     project.run(&format!("export out --format pytest --out exported --python {python}")).success();
@@ -92,9 +88,9 @@ fn calls_are_read_from_whatever_a_test_looks_like_and_no_code_of_the_model_is_ru
             "t = Tally(30)\nt.add(1)\nwith pytest.raises(ValueError):\n    t.add(-1)\nt.add(2)",
             "== 33",
         ),
+        ("t = Tally(40)\necho(t.add(5))", "== [45, [], 1.0]"),
     ];
     let mistakes = [
-        ("t = Tally()\nt.add(5)\necho(t)", "without the calls that were made on it"),
         ("echo(Tally.MISSING)", "not among the listed members"),
         (&*opens, "an argument must be a literal"),
         (&*imports, "is not among the listed functions"),
@@ -104,7 +100,7 @@ fn calls_are_read_from_whatever_a_test_looks_like_and_no_code_of_the_model_is_ru
         ("echo(9**9**9)", "the exponent is too large"),
         ("echo('x' * 10**9)", "at most 32768 items"),
         ("for i in range(10**5):\n    for j in range(10**5):\n        pass", "takes too long"),
-        ("r = echo(1)\nr.append(2)", "cannot go on with what a call returned"),
+        ("r = echo(1)\nr.append(2)", "`r.append` is not among the listed functions"),
         ("echo(1", "not valid Python"),
     ];
     let reply = code(&cases.iter().chain(&mistakes).map(|(code, _)| *code).collect::<Vec<_>>());

@@ -3,6 +3,7 @@
 mod analysis;
 mod hunt;
 mod kinds;
+mod python;
 mod study;
 
 use covhound_tests::Project;

@@ -1,7 +1,8 @@
-//! The stored suites of C libraries, in each command that opens one.
+//! The stored suites of C libraries and Python modules, in each command that opens one.
 
 mod format_1;
 mod format_2;
+mod python;
 
 use covhound_tests::{Project, repository};
 

@@ -31,7 +31,7 @@ class Observer(Protocol):
 
     def returned(self, call: dict[str, Any] | None, operands: list[Any], result: Any, then: str | None) -> None: ...
 
-    def raised(self, error: BaseException, is_meant: bool, then: str | None) -> None: ...
+    def raised(self, error: BaseException, is_meant: bool, then: str | None, managed: list[Any]) -> None: ...
 
 
 def compile_operator(syntax: dict[str, Any]) -> Callable[..., Any]:
@@ -160,6 +160,9 @@ class Driver:
                 self.outcomes.append(DONE if has_returned else FAILED)
                 if not has_returned:
                     break
+                self.count_returned_branches()
+            else:
+                self.count_result(steps)
             while self.entered:
                 # An exception from here could not be written down beside the one that ended the steps.
                 if not self.leave(None) and (self.entered or FAILED in self.outcomes):
@@ -167,6 +170,19 @@ class Driver:
         finally:
             self.results = []
             self.entered.clear()
+
+    def count_returned_branches(self) -> None:
+        twins = self.subject.returned_counters
+        for counter in twins.keys() & probes.counts.keys():
+            probes.counts[twins[counter]] = 1
+
+    def count_result(self, steps: list[dict[str, Any]]) -> None:
+        """Only that of the last call counts, so that each function gets tests that are about it."""
+        for step, result in zip(reversed(steps), reversed(self.results)):
+            if "call" in step:
+                if (counter := self.subject.result_counters.get(step["call"]["function"])) is not None:
+                    probes.counts[counter + (type(result) in probes.PLAIN_TYPES and not result)] += 1
+                return
 
     def make_call(self, call: dict[str, Any]) -> bool:
         """Says whether it returned."""
@@ -186,14 +202,9 @@ class Driver:
         except (Stop, MemoryError):
             raise
         except BaseException as error:
-            self.judge(error, is_operator=name in self.subject.operators)
+            self.judge(error, [], is_operator=name in self.subject.operators)
             return False
         self.results.append(result)
-        for counter in self.subject.returned_counters.keys() & probes.counts.keys():
-            probes.counts[self.subject.returned_counters[counter]] = 1
-        if name in self.subject.result_counters:
-            is_false = type(result) in probes.PLAIN_TYPES and not result
-            probes.counts[self.subject.result_counters[name] + is_false] += 1
         if self.observer:
             self.observer.returned(call, operands, result, self.then)
         return True
@@ -214,15 +225,20 @@ class Driver:
         except (Stop, MemoryError):
             raise
         except BaseException as error:
-            self.judge(error, is_expected=error is thrown)
+            self.judge(error, operands, is_expected=error is thrown)
             return False
         self.results.append(None)
         if self.observer:
             self.observer.returned(None, operands, None, None)
         return True
 
-    def judge(self, error: BaseException, is_operator: bool = False, is_expected: bool = False) -> None:
-        """Ends the run if an exception says more about the test than about the subject."""
+    def judge(
+        self, error: BaseException, managed: list[Any], is_operator: bool = False, is_expected: bool = False
+    ) -> None:
+        """Ends the run if an exception says more about the test than about the subject.
+
+        If it has come out of a `with` block, `managed` holds the operands of the call that opened that.
+        """
         is_meant = is_expected or isinstance(error, SystemExit) or self.subject.is_meant(error)
         # Python itself raises this once both operands have answered with `NotImplemented`.
         is_unsupported = is_operator and isinstance(error, TypeError) and "supported" in str(error)
@@ -237,7 +253,7 @@ class Driver:
         if not is_meant:
             self.flags |= IS_LAST_RESORT
         if self.observer:
-            self.observer.raised(error, is_meant, self.then)
+            self.observer.raised(error, is_meant, self.then, managed)
 
     def has_been_in_subject(self, error: BaseException) -> bool:
         trace = error.__traceback__

@@ -212,7 +212,7 @@ class Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         # The traced build has these counters too, though it never counts them, so that both number theirs alike.
         has_boundary = self.is_tested and len(node.ops) == 1 and isinstance(node.ops[0], ORDERS)
-        boundary = self.extra(node.lineno, 1) if has_boundary else None
+        boundary = self.extra(node.lineno, 2) if has_boundary else None
         if self.is_traced:
             node.left = probe("operand", node.left)
             node.comparators = [probe("operand", side) for side in node.comparators]

@@ -95,7 +95,7 @@ class Checker:
             return self.checks(value.group(), [*way, ".group()"], depth)
         if isinstance(value, re.Pattern):
             return self.checks(value.pattern, [*way, ".pattern"], depth)
-        if isinstance(value, BaseException):
+        if isinstance(value, BaseException) and not self.is_own(type(value)):
             return self.of_text(value, "str", way)
         if not any(map(self.is_own, type(value).__mro__)):
             has_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1]) and not isinstance(value, type)
@@ -106,7 +106,7 @@ class Checker:
             for name, attribute in self.attributes(value, with_properties=shown is None):
                 if shown is None or not self.is_shown(attribute, shown):
                     found += self.checks(attribute, [*way, "." + name], depth + 1)
-        if shown is None and self.own_member(value, "__str__"):
+        if shown is None and (self.own_member(value, "__str__") or isinstance(value, BaseException)):
             found += self.of_text(value, "str", way)
         return found or self.of_collection(value, way, depth)
 
@@ -201,11 +201,16 @@ class Recorder:
         with self.unseen():
             if made:
                 found += [("result", check) for check in self.of_result(made, result, is_last)]
-            for at, operand in enumerate(operands):
-                now = self.checker.of_operand(operand)
-                found += [({"operand": at}, check) for check in now if check not in self.earlier[at]]
-                if is_last and made and "on" in made and at == 0 and result is None and says_little(now):
-                    found += [({"operand": at}, check) for check in self.checker.through_getters(operand)]
+            # The checks of the result say all about an object that a call gives back.
+            found += [change for change in self.changes(operands) if operands[change[0]["operand"]] is not result]
+            if (
+                is_last
+                and made
+                and "on" in made
+                and result is None
+                and says_little(self.checker.of_operand(operands[0]))
+            ):
+                found += [({"operand": 0}, check) for check in self.checker.through_getters(operands[0])]
         self.add(found, then=then)
 
     def of_result(self, made: dict[str, Any], result: Any, is_last: bool) -> list[Check]:
@@ -231,16 +236,26 @@ class Recorder:
                     return [([], {"equals": call("builtins:hash", node)})]
         return []
 
-    def raised(self, error: BaseException, is_meant: bool, then: str | None) -> None:
+    def raised(self, error: BaseException, is_meant: bool, then: str | None, managed: list[Any]) -> None:
         found: list[Check] = []
         with self.unseen():
+            changes = self.changes(managed)
             if is_meant and error.args:
                 try:
                     found = [([".args"], {"equals": self.checker.literal(error.args)})]
                 except NoLiteral:
                     found = self.checker.of_text(error, "str", [])
         name = next(filter(None, map(self.checker.public_name, type(error).__mro__)))
-        self.add([("raised", check) for check in found], then=then, raises=name)
+        self.add([*(("raised", check) for check in found), *changes], then=then, raises=name)
+
+    def changes(self, operands: list[Any]) -> list[tuple[Any, Check]]:
+        now = map(self.checker.of_operand, operands)
+        return [
+            ({"operand": at}, check)
+            for at, checks in enumerate(now)
+            for check in checks
+            if check not in self.earlier[at]
+        ]
 
     def add(self, found: list[tuple[Any, Check]], **fields: Any) -> None:
         printed = self.capture.take()

@@ -58,10 +58,16 @@ def truth(counter: int, value: Any) -> Any:
     return value
 
 
-def at_boundary(counter: int, left: Any, right: Any) -> Any:
-    """Counts a comparison whose sides are equal, which is the only one that tells `<` from `<=`."""
-    if type(left) in NUMBERS and type(right) in NUMBERS and left == right:
-        counts[counter] += 1
+def at_boundary(counter: int, left: Any, right: Any, step: int) -> Any:
+    """Counts a comparison whose sides are equal, and with the next counter one that is a `step` from that.
+
+    Those two give different results, and between them show that a limit is not off by one.
+    """
+    if type(left) in NUMBERS and type(right) in NUMBERS:
+        if left == right:
+            counts[counter] += 1
+        elif left == right + step and type(left) is type(right) is int:
+            counts[counter + 1] += 1
     return right
 
 
@@ -116,10 +122,10 @@ def install(**more: object) -> None:
         "Mult": lambda left, right: left * charge_product(left, right),
         "Pow": lambda left, right: left ** charge_power(left, right),
         "LShift": lambda left, right: left << charge_shift(left, right),
-        "Lt": lambda counter, left, right: left < at_boundary(counter, left, right),
-        "LtE": lambda counter, left, right: left <= at_boundary(counter, left, right),
-        "Gt": lambda counter, left, right: left > at_boundary(counter, left, right),
-        "GtE": lambda counter, left, right: left >= at_boundary(counter, left, right),
+        "Lt": lambda counter, left, right: left < at_boundary(counter, left, right, -1),
+        "LtE": lambda counter, left, right: left <= at_boundary(counter, left, right, 1),
+        "Gt": lambda counter, left, right: left > at_boundary(counter, left, right, 1),
+        "GtE": lambda counter, left, right: left >= at_boundary(counter, left, right, -1),
         **more,
     }
     vars(builtins).update({"_covhound_" + name: value for name, value in names.items()})

@@ -158,7 +158,9 @@ class Runner:
             self.loaded = self.first_loaded
         else:
             self.loaded = self.import_modules()
-            self.first_loaded = self.first_loaded or (None if variables else self.loaded)
+            if self.first_loaded:
+                self.loaded.snapshot.watch_everything()
+            self.first_loaded = self.first_loaded or self.loaded
         return self.loaded
 
     def must_repeat_batch(self) -> bool:

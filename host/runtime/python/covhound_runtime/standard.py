@@ -27,7 +27,7 @@ TIMEZONE = united([choice("datetime:timezone.utc"), OFFSET])
 FINER = {"second": between(0, 59), "microsecond": between(0, 999_999), "tzinfo": TIMEZONE}
 DATETIME = made_by("datetime:datetime", *DAY, *CLOCK, optional=True, **FINER)
 # Code that compares a date with today's can be tested only with a date that follows the calendar.
-TODAY = made_by("datetime:date.today")
+TODAY: Shape = ["made", {"name": "datetime:date.today", "parameters": [], "is_last_resort": True}]
 FROM_TODAY: dict[str, Any] = {
     "name": "datetime:date.__add__",
     "receiver": TODAY,

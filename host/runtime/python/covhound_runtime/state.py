@@ -136,6 +136,10 @@ class Snapshot:
             return [object.__getattribute__(value, "__dict__")]
         return []
 
+    def watch_everything(self) -> None:
+        """For modules that are imported anew too often for anything to be learnt about which parts change."""
+        self.changing, self.quiet = self.changing + self.quiet, []
+
     def restore_changing(self) -> None:
         for part in self.changing:
             if part.has_changed():

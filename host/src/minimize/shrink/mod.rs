@@ -24,6 +24,7 @@
 //! - [`passes`]: the order in which the passes run, and why.
 //! - [`calls`]: the passes that simplify a test of a C library.
 //! - [`python`]: the passes that simplify a test of a Python module.
+//! - [`python_data`]: the passes that make what is left of its data distinct and not zero.
 //! - [`deletion`]: the passes that remove parts of the input.
 //! - [`distinct`]: the pass that makes what is left of a library's data distinct and not zero.
 //! - [`customs`]: the pass that gives the tests of a library one set-up where one will do.
@@ -40,6 +41,7 @@ mod numbers;
 mod oracle;
 mod passes;
 mod python;
+mod python_data;
 mod shrinker;
 mod text;
 

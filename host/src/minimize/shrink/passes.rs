@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::customs::Customs;
 use super::oracle::Oracle;
 use super::shrinker::Shrinker;
-use super::{calls, deletion, distinct, numbers, python, text};
+use super::{calls, deletion, distinct, numbers, python, python_data, text};
 use crate::model::input::Input;
 
 /// One pass can enable another, as when a smaller count lets the items after it be deleted. So all
@@ -61,7 +61,7 @@ fn simplify_data(shrinker: &mut Shrinker) -> Result<()> {
 pub fn make_distinct(input: Input, oracle: &mut impl Oracle) -> Result<Input> {
     let mut shrinker = Shrinker::new(input, oracle);
     distinct::make_distinct(&mut shrinker)?;
-    python::make_distinct(&mut shrinker)?;
+    python_data::make_distinct(&mut shrinker)?;
     Ok(shrinker.into_input())
 }
 

@@ -3,12 +3,15 @@
 use anyhow::Result;
 
 use super::shrinker::Shrinker;
-use crate::model::field::{Leaf, Leaves};
-use crate::model::python::{Call, Shape, Slot, Step, TestCase, Value};
-use crate::model::value::Number;
+use crate::model::field::Leaf;
+use crate::model::python::{Call, Slot, Step, TestCase, Value};
 
 /// Tries an edit with each number below `count`, from the last to the first.
-fn sweep(shrinker: &mut Shrinker, count: usize, edit: impl Fn(&mut TestCase, usize)) -> Result<()> {
+pub fn sweep(
+    shrinker: &mut Shrinker,
+    count: usize,
+    edit: impl Fn(&mut TestCase, usize),
+) -> Result<()> {
     shrinker.sweep(count, |input, index| {
         if let Some(case) = &mut input.python {
             edit(case, index);
@@ -16,7 +19,7 @@ fn sweep(shrinker: &mut Shrinker, count: usize, edit: impl Fn(&mut TestCase, usi
     })
 }
 
-fn leaves_where(shrinker: &Shrinker, is_meant: impl Fn(&Slot) -> bool) -> Vec<Leaf> {
+pub fn leaves_where(shrinker: &Shrinker, is_meant: impl Fn(&Slot) -> bool) -> Vec<Leaf> {
     let slots = shrinker.input().python.iter().flat_map(TestCase::slots);
     slots.filter(is_meant).map(|slot| slot.leaf).collect()
 }
@@ -138,126 +141,4 @@ fn unwrap_values(shrinker: &mut Shrinker) -> Result<()> {
             *value = part;
         }
     })
-}
-
-/// Makes the data small, distinct and not zero, so that a swap or a dropped term shows.
-pub fn make_distinct(shrinker: &mut Shrinker) -> Result<()> {
-    shorten_equal_texts(shrinker)?;
-    make_texts_distinct(shrinker)?;
-    replace_zeros_in_texts(shrinker)?;
-    make_numbers_distinct(shrinker)?;
-    restore_examples(shrinker)
-}
-
-/// The simplest year is 1, but a reader expects an ordinary one, and so does `strftime`.
-fn restore_examples(shrinker: &mut Shrinker) -> Result<()> {
-    let examples_for = |slot: &Slot| match slot.shape {
-        Shape::Like(examples) if !examples.contains(slot.value) => {
-            Some((slot.leaf, examples.clone()))
-        }
-        _ => None,
-    };
-    let slots = shrinker.input().python.iter().flat_map(TestCase::slots);
-    for (leaf, examples) in Vec::from_iter(slots.filter_map(|slot| examples_for(&slot))) {
-        shrinker.try_alternatives(examples, |input, example| {
-            if let Some(value) = input.python.as_mut().and_then(|case| case.value_mut(leaf)) {
-                *value = example;
-            }
-        })?;
-    }
-    Ok(())
-}
-
-fn text_leaves(shrinker: &Shrinker) -> Vec<Leaf> {
-    leaves_where(shrinker, |slot| matches!(slot.value, Value::Text(_) | Value::Bytes(_)))
-}
-
-/// Texts that must be equal, such as a key that is stored and then looked up, cannot be shortened
-/// one at a time.
-fn shorten_equal_texts(shrinker: &mut Shrinker) -> Result<()> {
-    const WORDS: [&str; 4] = ["key", "name", "item", "word"];
-    let leaves = text_leaves(shrinker);
-    sweep(shrinker, leaves.len(), |case, nth| {
-        let slots = case.slots();
-        let count = |value: &Value| slots.iter().filter(|slot| slot.value == value).count();
-        let word = WORDS.into_iter().map(Value::text).find(|word| count(word) == 0);
-        let is_worth_it = |old: &&Value| {
-            matches!(old, Value::Text(text) if !WORDS.iter().any(|word| word.as_bytes() == text))
-                && count(old) > 1
-        };
-        let (Some(old), Some(word)) = (case.value(leaves[nth]).filter(is_worth_it).cloned(), word)
-        else {
-            return;
-        };
-        for step in &mut case.steps {
-            step.walk_mut(&mut |value| {
-                if *value == old {
-                    *value = word.clone();
-                }
-            });
-        }
-    })
-}
-
-/// The shrinker has put a lone `0` wherever any numeral will do.
-fn replace_zeros_in_texts(shrinker: &mut Shrinker) -> Result<()> {
-    let mut zeros = Vec::new();
-    for leaf in text_leaves(shrinker) {
-        let text = shrinker.input().python.as_ref().map_or(&[][..], |case| case.text(leaf));
-        let is_digit = |at: usize| text.get(at).is_some_and(u8::is_ascii_digit);
-        let is_lone_zero =
-            |&at: &usize| text[at] == b'0' && !is_digit(at.wrapping_sub(1)) && !is_digit(at + 1);
-        zeros.extend((0..text.len()).filter(is_lone_zero).map(|at| (leaf, at)));
-    }
-    sweep(shrinker, zeros.len(), |case, nth| {
-        let (leaf, at) = zeros[nth];
-        if let Some(text) = case.text_mut(leaf) {
-            text[at] = b'2' + (nth % 8) as u8;
-        }
-    })
-}
-
-fn make_texts_distinct(shrinker: &mut Shrinker) -> Result<()> {
-    let texts = text_leaves(shrinker);
-    sweep(shrinker, texts.len(), |case, nth| {
-        let Some(Value::Text(text) | Value::Bytes(text)) = case.value_mut(texts[nth]) else {
-            return;
-        };
-        let letter = |at: usize| b'a' + ((3 * nth + at) % 26) as u8;
-        if text.is_empty() || text == b"a" {
-            *text = vec![letter(0), letter(1)];
-        } else {
-            // The shrinker has put an `a` wherever any letter will do.
-            for (at, byte) in text.iter_mut().filter(|byte| **byte == b'a').enumerate() {
-                *byte = letter(at);
-            }
-        }
-    })
-}
-
-fn make_numbers_distinct(shrinker: &mut Shrinker) -> Result<()> {
-    let mut taken = vec![0.0];
-    for leaf in leaves_where(shrinker, |slot| slot.value.number().is_some()) {
-        let current = |shrinker: &Shrinker| shrinker.input().python.as_ref()?.value(leaf)?.number();
-        let Some(number) = current(shrinker) else { continue };
-        if taken.contains(&number.real()) {
-            let unused = (2..).find(|&small| !taken.contains(&(small as f64))).unwrap_or(2);
-            let others = [
-                Number::Int(unused),
-                Number::Int(1),
-                number.plus(Number::Int(unused)),
-                Number::Int(-unused),
-            ];
-            let others = others.into_iter().filter(|other| !taken.contains(&other.real()));
-            shrinker.try_alternatives(others, |input, other| {
-                input
-                    .python
-                    .iter_mut()
-                    .filter_map(|case| case.value_mut(leaf))
-                    .for_each(|value| value.set_number(other));
-            })?;
-        }
-        taken.extend(current(shrinker).map(Number::real));
-    }
-    Ok(())
 }

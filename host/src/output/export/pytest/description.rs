@@ -139,7 +139,12 @@ fn in_phrases(name: &str, value: &Value) -> Vec<String> {
             // An object of the standard library that is made of one value, as a file is, is like that.
             let only = made.args.first().filter(|_| made.args.len() == 1);
             let named = made.keywords.iter().map(|(name, value)| in_phrases(name, value));
-            let inner = only.map(|value| in_phrases(name, value)).into_iter().chain(named);
+            let parts = made.args.iter().map(scalar_in_words).collect::<Option<Vec<_>>>();
+            let whole = parts
+                .filter(|parts| parts.len() > 1)
+                .map(|parts| vec![format!("{name}_{}", parts.join("_"))]);
+            let inner =
+                only.map(|value| in_phrases(name, value)).into_iter().chain(whole).chain(named);
             let own = made.function.defined_as.is_some().then(|| of_arguments(made));
             let phrases = own.unwrap_or_else(|| best_first(inner.collect()).collect());
             phrases.into_iter().chain([format!("{}_as_{name}", variable_for(class))]).collect()
