@@ -37,9 +37,26 @@ pub struct Observation {
     pub files: BTreeMap<String, Text>,
     /// What the confinement refused first, in words that follow "tried to".
     pub attempt: Option<String>,
-    /// Whether a disturbed run asked for something that differs between runs or machines, such as
-    /// the time or the user's id.
-    pub consulted_chance: bool,
+    pub chance: Chance,
+}
+
+/// Whether a disturbed run met something that differs between runs or machines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Chance {
+    NotSeen,
+    /// It ran Python code whose results may vary with no sign of that, as the order of a set does.
+    Possible,
+    /// It asked for something such as the time or the user's id.
+    Consulted,
+}
+
+impl Chance {
+    /// Reads and removes the file that a runtime leaves. It is empty if chance was consulted.
+    fn take(mark: &Path) -> Self {
+        let Ok(content) = std::fs::read(mark) else { return Self::NotSeen };
+        let _ = std::fs::remove_file(mark);
+        if content.is_empty() { Self::Consulted } else { Self::Possible }
+    }
 }
 
 impl Observation {
@@ -313,7 +330,7 @@ fn observe(
         stderr: finished.stderr,
         files: written_files(&folder, input),
         attempt,
-        consulted_chance: std::fs::remove_file(consulted_file).is_ok(),
+        chance: Chance::take(&consulted_file),
     })
 }
 

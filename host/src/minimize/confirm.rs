@@ -15,7 +15,7 @@ use super::library::checks::{self, Reports};
 use super::measure::observe;
 use super::sanitize::Sanitizer;
 use crate::exec::program::expected_report;
-use crate::exec::replay::{Observation, Replayer};
+use crate::exec::replay::{Chance, Observation, Replayer};
 use crate::frontend::Subject;
 use crate::frontend::sanitizers::SanitizerReport;
 use crate::model::calls::{Binder, Depth, Recording, TestCase};
@@ -220,6 +220,18 @@ fn confirm_one(
     }))
 }
 
+/// The runs that a test needs beyond the usual ones.
+fn more_disturbances(subject: &Subject, input: &StoredInput, seen: Chance) -> Range<u8> {
+    let is_set = |slot: &python::Slot| matches!(slot.value, python::Value::Set(_));
+    let passes_a_set = input.python.as_ref().is_some_and(|it| it.case.slots().iter().any(is_set));
+    match seen {
+        Chance::Consulted => MORE_DISTURBANCES,
+        Chance::NotSeen if !subject.consults_chance && !passes_a_set => 0..0,
+        _ if subject.python.is_some() => MORE_ORDERS_OF_SETS,
+        _ => MORE_DISTURBANCES,
+    }
+}
+
 /// An input with what it may expect.
 struct Observed {
     input: StoredInput,
@@ -272,14 +284,8 @@ impl Runs {
             if seen.end != runs.first.end {
                 return Ok(Err(Rejection::of(&seen)));
             }
-            let uses_chance = subject.consults_chance || seen.consulted_chance;
-            if disturbance == JUDGED_DISTURBANCE && uses_chance {
-                let is_of_sets = subject.python.is_some() && !seen.consulted_chance;
-                disturbances.extend(if is_of_sets {
-                    MORE_ORDERS_OF_SETS
-                } else {
-                    MORE_DISTURBANCES
-                });
+            if disturbance == JUDGED_DISTURBANCE {
+                disturbances.extend(more_disturbances(subject, input, seen.chance));
             }
             runs.keep_same_files(&seen);
             runs.outputs.push(seen.stdout);

@@ -27,7 +27,7 @@ fn a_module_gets_its_surroundings_and_is_not_expected_to_give_what_varies() {
             "lowers_precision_again() == 27",
         ],
     );
-    let varying = "user cores year folder luck handlers encoding runner interpreter listing caller search_path";
+    let varying = "user cores year folder luck handlers encoding runner interpreter listing caller search_path order import";
     for varying in varying.split(' ') {
         assert_holds(&tests, &[&format!("assert isinstance(surroundings.varies_{varying}(), ")]);
     }

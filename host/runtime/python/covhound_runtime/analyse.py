@@ -13,6 +13,7 @@ import warnings
 from types import CodeType
 from typing import Any, NoReturn
 
+from . import chance
 from .api import Api
 from .constants import as_group, written_constants
 from .instrument import Instrumenter
@@ -22,8 +23,6 @@ from .sources import FUNCTIONS, INPUT_WORDS, Definition, Source, words
 from .subject import code_file, module_name, read_json, write_json
 
 BAD_INPUT = 2
-# variation.py tells of the clock and of most random numbers as they are used, but cannot see these.
-CHANCE = {"random", "Random", "id", "hash", "set", "frozenset"}
 # How many of the project's other modules are instrumented too, so that the search can find its way through them.
 MOST_HELPING_MODULES = 10
 
@@ -162,10 +161,16 @@ def file_facts(source: Source, probed: Instrumenter | None, line_offset: int) ->
     return facts
 
 
-def consults_chance(source: Source) -> bool:
-    return bool(words(source.tree) & CHANCE) or any(
-        isinstance(n, (ast.Set, ast.SetComp)) for n in ast.walk(source.tree)
-    )
+def chance_counters(sources: list[Source], probed: dict[str, Instrumenter]) -> list[int] | None:
+    """Those of the lines whose results may vary unnoticed. It is `None` if some of these lines have no counters."""
+    names, counters = chance.varying_names(sources), []
+    for source in sources:
+        lines = chance.varying_lines(source, names)
+        if lines and source.name not in probed:
+            return None
+        own = probed[source.name].lines if lines else {}
+        counters += [own[line] for line in lines & own.keys() if own[line] != probed[source.name].import_counter]
+    return sorted(counters)
 
 
 def common_import(project: Project) -> str | None:
@@ -222,6 +227,7 @@ def analyse(request: dict[str, Any]) -> None:
         files.append(facts)
     qualifier = "{0.source.name}.{0.name}" if len(tested) > 1 else "{0.name}"
     used = set().union(*(words(source.tree) for source in everything))
+    of_chance = chance_counters(everything, probed)
     write_json(
         "facts.json",
         {
@@ -233,7 +239,7 @@ def analyse(request: dict[str, Any]) -> None:
             "counters": max(builder.counters, 1),
             "constants": as_group([each for source in tested for each in written_constants(source.tree)]),
             "has_arguments": is_script and bool(used & INPUT_WORDS - {"input", "stdin"}),
-            "consults_chance": any(map(consults_chance, everything)) or "'set'" in repr(callables),
+            "consults_chance": chance.uses_any(sources[0].tree, chance.WORDS) if is_script else of_chance is None,
             "unused_ranges": sorted(set(request["ranges"]) - api.inference.ranges_used),
         },
     )
@@ -250,6 +256,7 @@ def analyse(request: dict[str, Any]) -> None:
             "counters": max(builder.counters, 1),
             "extra_counters": builder.extra_counters,
             "result_counters": result_counters,
+            "chance_counters": of_chance or [],
             "returned_counters": builder.returned_counters,
             "operators": {each["name"]: each["syntax"] for each in callables if "syntax" in each},
             "uses_random": bool(used & {"random", "Random"}) or "random" in project.standard_imports(),

@@ -19,7 +19,6 @@ from .values import name_of
 
 # The classes whose objects only serve as arguments. Each may ask for more of them.
 MOST_SUPPORTING_CLASSES = 200
-MOST_SUBCLASSES = 12
 
 
 def is_private(name: str) -> bool:
@@ -189,11 +188,7 @@ class Api:
 
     def add_makers(self, kind: type) -> None:
         """Adds the ways to make and change an object of a class: its constructor, factories, methods and subclasses."""
-        subclasses = [kind]
-        for each in subclasses:
-            own = [sub for sub in type.__subclasses__(each) if sub.__module__ in self.project.sources]
-            subclasses += own[: max(0, MOST_SUBCLASSES - len(subclasses))]
-        for each in subclasses:
+        for each in self.hints.family_of(kind):
             self.add_constructor(each, set())
         source, name = self.project.sources.get(kind.__module__), name_of(kind, self.hints.tested)
         if not source or not name or source in self.project.tested:

@@ -15,10 +15,11 @@ from typing import Any
 from . import standard
 from .project import STANDARD_FOLDER, Project
 from .shapes import BYTES, NONE, SCALARS, STR, UNKNOWN, Shape, made_by, united
-from .values import Describer, NoLiteral, name_of
+from .values import Describer, NoLiteral
 
 DEEPEST = 8
 MOST_MEMBERS = 64
+MOST_SUBCLASSES = 24
 MISSING = object()
 
 Namespace = collections.abc.Mapping[str, Any]
@@ -164,13 +165,8 @@ class Hints:
             return ["function", parts[-1] if parts else UNKNOWN]
         if kind is tuple and parts and ... not in arguments:
             return ["fixed", parts]
-        if (
-            kind is type
-            and parts
-            and parts[0][0] == "object"
-            and (name := name_of(self.wanted[parts[0][1]], self.tested))
-        ):
-            return standard.choice(name)
+        if kind is type and parts and parts[0][0] == "object":
+            return self.choice(self.family_of(self.wanted[parts[0][1]]))
         if kind is typing.IO and parts in ([STR], [BYTES]):
             return standard.TEXT_FILE if parts == [STR] else standard.BINARY_FILE
         if is_standard(kind):
@@ -178,6 +174,14 @@ class Hints:
             if known := standard.of_container(kind.__name__, first, second) or standard.BY_CLASS.get(kind.__name__):
                 return known
         return self.of_class(kind, depth)
+
+    def family_of(self, kind: type) -> list[type]:
+        """A class, and its nearest subclasses in the project."""
+        family = [kind]
+        for each in family:
+            own = [sub for sub in type.__subclasses__(each) if sub.__module__ in self.project.sources]
+            family += own[: max(0, MOST_SUBCLASSES - len(family))]
+        return family
 
     def of_class(self, kind: type, depth: int = 0) -> Shape:
         if issubclass(kind, enum.Enum) and kind.__members__:

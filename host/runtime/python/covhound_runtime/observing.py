@@ -108,7 +108,7 @@ class Checker:
                     found += self.checks(attribute, [*way, "." + name], depth + 1)
         if shown is None and (self.own_member(value, "__str__") or isinstance(value, BaseException)):
             found += self.of_text(value, "str", way)
-        return found or self.of_collection(value, way, depth)
+        return found if shown else found + self.of_collection(value, way, depth)
 
     def is_shown(self, attribute: Any, text: str) -> bool:
         """An object's `repr` often tells only a part of it."""
@@ -211,7 +211,15 @@ class Recorder:
                 and says_little(self.checker.of_operand(operands[0]))
             ):
                 found += [({"operand": 0}, check) for check in self.checker.through_getters(operands[0])]
+            if is_last and made and result is None and not any(of != "result" for of, _ in found):
+                found += self.unchanged(operands)
         self.add(found, then=then)
+
+    def unchanged(self, operands: list[Any]) -> list[tuple[Any, Check]]:
+        """If a call gives nothing and changes nothing, then it is the latter that a test should hold it to."""
+        changeable = [type(each) in (list, dict, set) or self.checker.is_own(type(each)) for each in operands]
+        at = changeable.index(True) if True in changeable else None
+        return [({"operand": at}, check) for check in self.earlier[at]] if at is not None else []
 
     def of_result(self, made: dict[str, Any], result: Any, is_last: bool) -> list[Check]:
         """The check of its type comes last. It stays only if all the others vary."""

@@ -68,6 +68,12 @@ class Scope:
         positional = [each["shape"] for each in described if each["kind"] in ("positional", "either")]
         return next((shape for node, shape in zip(call.args, positional) if node is argument), UNKNOWN)
 
+    def of_own_attribute(self, name: str) -> Shape:
+        node = self.definition.source.classes.get(self.definition.owner)
+        if node and node not in self.inference.usage_in:
+            self.inference.usage_in[node] = Usage(node, self)
+        return self.inference.usage_in[node].of_attribute(name) if node else UNKNOWN
+
     def with_attributes(self, names: set[str]) -> Shape:
         source, found = self.definition.source, []
         for name in self.inference.classes_with(source.name, min(names)):
@@ -82,6 +88,7 @@ class Inference:
         self.ranges_used: set[str] = set()
         self.known: dict[Definition, list[dict[str, Any]]] = {}
         self.under_way: list[Definition] = []
+        self.usage_in: dict[ast.ClassDef, Usage] = {}
         self.owners: dict[str, dict[str, list[str]]] = {}
 
     def classes_with(self, module: str, attribute: str) -> list[str]:
@@ -161,6 +168,8 @@ class Inference:
             return filled(hinted, used[-1] if used[0] in ("list", "dict") else UNKNOWN), True
         sampled = united(shapes.of_value(each) for each in seen)
         sampled = united([sampled, *(self.hints.of_object(type(each), {}) for each in seen if is_object(each))])
+        if any(callable(each) and not isinstance(each, type) for each in seen):
+            sampled = united([sampled, ["function", UNKNOWN]])
         stated = self.hints.of_object(examples.stated_type(docstring, name) or MISSING, scope.namespace)
         likely = filled(filled(stated, UNKNOWN if sampled == NONE else sampled), used)
         if (keys := usage.keys(name)) and likely[0] == "dict":

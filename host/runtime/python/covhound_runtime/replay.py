@@ -146,6 +146,8 @@ class Replay:
         with open(given["COVHOUND_PROGRAM"], encoding="utf-8") as file:
             status = run_functions(json.load(file), subject, self.capture, watch)
         at_end()
+        if self.variation and not subject.chance_counters.isdisjoint(probes.counts):
+            self.variation.note_possible_chance()
         os._exit(status)
 
 

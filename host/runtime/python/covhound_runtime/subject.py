@@ -116,6 +116,7 @@ class Subject(Importer):
         self.result_counters: dict[str, int] = facts["result_counters"]
         # For the counter of a branch, the one that counts only if the call returns.
         self.returned_counters: dict[int, int] = dict(facts["returned_counters"])
+        self.chance_counters = frozenset(facts["chance_counters"])
         self.operators: dict[str, dict[str, Any]] = facts["operators"]
         self.uses_random: bool = facts["uses_random"]
         # The lines of all instrumented files are numbered through, so that one number names a place.

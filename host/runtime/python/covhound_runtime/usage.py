@@ -39,8 +39,15 @@ class Surroundings(Protocol):
     def of_argument(self, call: ast.Call, argument: ast.AST) -> Shape:
         """For the parameter that gets this argument, if the call is of one of the project's functions."""
 
+    def of_own_attribute(self, name: str) -> Shape:
+        """For what the methods of the function's class do with this attribute of `self`."""
+
     def with_attributes(self, names: set[str]) -> Shape:
         """For the project's classes whose objects have all of these."""
+
+
+def is_of_self(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and last_name(node.value) == "self"
 
 
 class Usage:
@@ -48,9 +55,12 @@ class Usage:
         self.surroundings = surroundings
         self.parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
         self.names: dict[str, list[ast.Name]] = {}
+        self.attributes: dict[str, list[ast.AST]] = {}
         for node in self.parents:
             if isinstance(node, ast.Name):
                 self.names.setdefault(node.id, []).append(node)
+            elif is_of_self(node):
+                self.attributes.setdefault(last_name(node), []).append(node)
         self.known: dict[tuple[str, int], Shape] = {}
 
     def uses(self, name: str) -> list[ast.Name]:
@@ -81,6 +91,10 @@ class Usage:
         if found != UNKNOWN or is_known:
             return found
         return standard.duck({attribute: self.of_use(node, depth + 1) for attribute, node in used.items()})
+
+    def of_attribute(self, name: str) -> Shape:
+        """For an attribute of `self`, when this is the usage of a whole class."""
+        return united(self.of_use(use, 1) for use in self.attributes.get(name, []))
 
     def tested_types(self, name: str) -> list[Shape]:
         """Those that it asks about by `isinstance`, `type`, `is None` or `match`."""
@@ -147,6 +161,8 @@ class Usage:
             return ["fixed", [self.of_name(last_name(part), depth + 1) for part in parent.targets[0].elts]]
         if isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name) and parent.value is use:
             return self.of_name(parent.targets[0].id, depth + 1)
+        if isinstance(parent, ast.Assign) and is_of_self(parent.targets[0]) and parent.value is use and not depth:
+            return self.surroundings.of_own_attribute(last_name(parent.targets[0]))
         if isinstance(parent, ast.Compare) and isinstance(parent.ops[0], (ast.In, ast.NotIn)):
             among = parent.comparators[0]
             if among is use:

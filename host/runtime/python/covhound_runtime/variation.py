@@ -106,6 +106,12 @@ class Variation:
         if not is_script:
             os.environ["PYTEST_CURRENT_TEST"] = "test (call)"
 
+    def note_possible_chance(self) -> None:
+        """The test has run some of the code that chance.py finds. An empty mark says more, and stays."""
+        if self.mark and not self.has_been_consulted:
+            with open(self.mark, "w") as file:
+                file.write("possibly")
+
     def consult(self) -> None:
         if not self.has_been_consulted:
             self.has_been_consulted = True

@@ -13,6 +13,7 @@ const PACKAGE: &[(&str, &str)] = embed![
     "__init__.py",
     "analyse.py",
     "api.py",
+    "chance.py",
     "comparisons.py",
     "constants.py",
     "driver.py",

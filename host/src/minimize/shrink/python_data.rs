@@ -10,12 +10,32 @@ use crate::model::value::Number;
 
 /// Makes the data small, distinct and not zero, so that a swap or a dropped term shows.
 pub fn make_distinct(shrinker: &mut Shrinker) -> Result<()> {
+    restore_types(shrinker)?;
     shorten_equal_texts(shrinker)?;
     make_texts_distinct(shrinker)?;
     replace_zeros_in_texts(shrinker)?;
     fill_empty_objects(shrinker)?;
     make_numbers_distinct(shrinker)?;
     restore_examples(shrinker)
+}
+
+/// A value of the wrong type stays only where a test is about that.
+fn restore_types(shrinker: &mut Shrinker) -> Result<()> {
+    let is_scalar =
+        |value: &Value| value.depth() == 1 && !matches!(value, Value::Call(_) | Value::Result(_));
+    let leaves = leaves_where(shrinker, |slot| {
+        is_scalar(slot.value) && !slot.shape.admits(slot.value, None)
+    });
+    sweep(shrinker, leaves.len(), |case, nth| {
+        let slots = case.slots();
+        let shape = slots.iter().find(|slot| slot.leaf == leaves[nth]).map(|slot| slot.shape);
+        let plain = [Value::Int(2), Value::text("ab")]
+            .into_iter()
+            .find(|each| shape.is_some_and(|shape| shape.admits(each, None)));
+        if let (Some(plain), Some(value)) = (plain, case.value_mut(leaves[nth])) {
+            *value = plain;
+        }
+    })
 }
 
 /// The simplest year is 1, but a reader expects an ordinary one, and so does `strftime`.

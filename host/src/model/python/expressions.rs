@@ -139,7 +139,22 @@ impl<'a> Writer<'a> {
                 Value::Int(..0) => template.is_some_and(|template| template.contains("**")),
                 other => matches!(other, Value::Lambda(_)),
             };
-            let written = self.value(value);
+            let is_index =
+                index == 1 && template.is_some_and(|template| template.contains("[{1}]"));
+            let written = match value {
+                Value::Call(inner)
+                    if is_index
+                        && inner.function.name == "builtins:slice"
+                        && inner.args.len() == 2 =>
+                {
+                    Layout::Row(vec![
+                        self.value(&inner.args[0]),
+                        ":".into(),
+                        self.value(&inner.args[1]),
+                    ])
+                }
+                _ => self.value(value),
+            };
             operands.push(if is_beside_a_sign && needs_brackets {
                 bracketed(written)
             } else {

@@ -71,7 +71,7 @@ impl Shape {
             | (Self::Set(_), Value::Set(_))
             | (Self::Tuple(_), Value::Tuple(_))
             | (Self::Dict(_) | Self::Record(_), Value::Dict(_))
-            | (Self::Function(_), Value::Lambda(_)) => true,
+            | (Self::Function(_), Value::Lambda(_) | Value::Name(_)) => true,
             _ => false,
         }
     }

@@ -170,6 +170,10 @@ impl Drawer<'_> {
                 }
                 Value::Dict(pairs)
             }
+            // A key or a converter must give something that depends on its argument.
+            Shape::Function(result) if matches!(**result, Shape::Unknown) && self.rng.one_in(2) => {
+                Value::Name(format!("builtins:{}", self.rng.one_of(["abs", "str", "len"])))
+            }
             Shape::Function(result) => Value::Lambda(Box::new(self.value(result, to.deeper())?)),
             Shape::Union(options) => {
                 // A linked structure must come to an end.
