@@ -66,14 +66,14 @@ class Project(Importer):
 
     @contextlib.contextmanager
     def fenced(self) -> Any:
-        probes.end, self.fences.is_up = probes.EXITED, True
-        signal.alarm(IMPORT_SECONDS)
-        try:
-            with open(os.devnull, "w") as nowhere, contextlib.redirect_stderr(nowhere):
+        with open(os.devnull, "w") as nowhere, contextlib.redirect_stderr(nowhere):
+            probes.end, self.fences.is_up = probes.EXITED, True
+            signal.alarm(IMPORT_SECONDS)
+            try:
                 yield
-        finally:
-            signal.alarm(0)
-            self.fences.is_up = False
+            finally:
+                signal.alarm(0)
+                self.fences.is_up = False
 
     def why_not_importable(self, name: str) -> str | None:
         try:

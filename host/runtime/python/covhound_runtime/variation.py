@@ -17,6 +17,7 @@ import random
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from types import FrameType, ModuleType
 from typing import Any, Callable
@@ -61,6 +62,13 @@ def is_own_code(frame: FrameType) -> bool:
     is_standard = frame.f_code.co_filename.startswith((STANDARD_FOLDER, "<"))
     is_installed = "-packages" in frame.f_code.co_filename
     return (is_installed or not is_standard) and frame.f_code.co_name != "__hash__"
+
+
+def is_importing_standard_module() -> bool:
+    """Some of those look at the machine as they load, as `uuid` does, which does not make a test depend on it."""
+    codes = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())]
+    file = next((code.co_filename for code in codes if code.co_name == "<module>"), "")
+    return file.startswith(STANDARD_FOLDER) and "-packages" not in file
 
 
 def pretend_pytest_is_loaded() -> None:
@@ -113,7 +121,7 @@ class Variation:
                 file.write("possibly")
 
     def consult(self) -> None:
-        if not self.has_been_consulted:
+        if not self.has_been_consulted and not is_importing_standard_module():
             self.has_been_consulted = True
             if self.mark:
                 open(self.mark, "w").close()
