@@ -109,6 +109,20 @@ fn a_helper_is_tested_through_the_functions_that_its_package_offers() {
 }
 
 #[test]
+fn an_optional_number_that_a_method_uses_is_not_left_at_zero() {
+    let Some(python) = python("optional numbers") else { return };
+    let project = Project::with(&[]);
+    let source = "class Span:\n    def __init__(self, years=0, days=0):\n        self.years, self.days = years, days\n\n    \
+                  def __add__(self, other):\n        return Span(self.years + other.years, self.days + other.days)\n";
+    project.write("span.py", source);
+    project.generate(&format!("span.py --execs 500 --python {python}"));
+    for term in ["other.years", "other.days"] {
+        project.write("span.py", source.replace(&format!("+ {term}"), &format!("- {term}")));
+        assert_eq!(project.run(&format!("check out --python {python}")).code, Some(1), "{term}");
+    }
+}
+
+#[test]
 fn a_text_that_grows_without_a_loop_meets_the_limit_on_steps() {
     let Some(python) = python("a text that grows") else { return };
     let project = Project::with(&[]);

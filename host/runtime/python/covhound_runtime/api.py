@@ -109,6 +109,7 @@ class Api:
             "defined_as": [source.name, definition.name],
             "constants": self.constants.groups_for(definition),
             "makes": self.made_by(definition),
+            "attributes": sorted({each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)}),
             "has_state": definition.word in source.stateful,
             "is_entered": special_name(definition) in ("enter", "aenter")
             or bool(definition.decorators & {"contextmanager", "asynccontextmanager"}),

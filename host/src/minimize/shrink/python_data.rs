@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::python::{leaves_where, sweep};
 use super::shrinker::Shrinker;
 use crate::model::field::{Leaf, Leaves};
-use crate::model::python::{Passing, Shape, Slot, TestCase, Value};
+use crate::model::python::{Parameter, Passing, Shape, Slot, TestCase, Value};
 use crate::model::value::Number;
 
 /// Makes the data small, distinct and not zero, so that a swap or a dropped term shows.
@@ -15,6 +15,7 @@ pub fn make_distinct(shrinker: &mut Shrinker) -> Result<()> {
     make_texts_distinct(shrinker)?;
     replace_zeros_in_texts(shrinker)?;
     fill_empty_objects(shrinker)?;
+    fill_used_attributes(shrinker)?;
     make_numbers_distinct(shrinker)?;
     restore_examples(shrinker)
 }
@@ -57,14 +58,40 @@ fn restore_examples(shrinker: &mut Shrinker) -> Result<()> {
     Ok(())
 }
 
-/// An object of the standard library that is made of nothing, such as `timedelta()`, is a zero too.
+/// A number that a constructor can do without is mostly 0 then. So an object gets those after which
+/// the function under test has named an attribute.
+fn fill_used_attributes(shrinker: &mut Shrinker) -> Result<()> {
+    let main = shrinker.input().python.as_ref().and_then(TestCase::main_call);
+    let names = main.map_or(Vec::new(), |(_, call)| call.function.attributes.clone());
+    sweep(shrinker, names.len(), |case, nth| {
+        let name = &names[nth];
+        case.for_each_call(&mut |call| {
+            let takes_it = call
+                .function
+                .parameter_named(name)
+                .is_some_and(|parameter| parameter.name == *name && takes_a_number(parameter));
+            let has_it = call.arguments().any(|(parameter, _)| parameter.name == *name);
+            if call.function.is_constructor && takes_it && !has_it {
+                call.keywords.push((name.clone(), Value::Int(2)));
+            }
+        });
+    })
+}
+
+fn takes_a_number(parameter: &Parameter) -> bool {
+    !matches!(parameter.shape, Shape::Unknown) && parameter.shape.admits(&Value::Int(2), None)
+}
+
+/// An argument that is made of nothing, such as `timedelta()`, is a zero too.
 fn fill_empty_objects(shrinker: &mut Shrinker) -> Result<()> {
-    let is_empty = |slot: &Slot| matches!(slot.value, Value::Call(call) if call.operands().count() == 0 && !call.function.is_constructor);
+    let is_empty =
+        |slot: &Slot| matches!(slot.value, Value::Call(call) if call.operands().count() == 0);
     let leaves = leaves_where(shrinker, is_empty);
     sweep(shrinker, leaves.len(), |case, nth| {
         if let Some(Value::Call(call)) = case.value_mut(leaves[nth])
             && let Some(first) = call.function.parameters.first()
-            && (first.kind == Passing::Keyword && matches!(first.shape, Shape::Int))
+            && matches!(first.kind, Passing::Keyword | Passing::Either)
+            && takes_a_number(first)
         {
             call.keywords.push((first.name.clone(), Value::Int(2)));
         }
@@ -102,15 +129,17 @@ fn shorten_equal_texts(shrinker: &mut Shrinker) -> Result<()> {
     })
 }
 
-/// The shrinker has put a lone `0` wherever any numeral will do.
+/// The shrinker has put zeros wherever any numeral will do. The last of them gets another digit.
 fn replace_zeros_in_texts(shrinker: &mut Shrinker) -> Result<()> {
     let mut zeros = Vec::new();
     for leaf in text_leaves(shrinker) {
         let text = shrinker.input().python.as_ref().map_or(&[][..], |case| case.text(leaf));
         let is_digit = |at: usize| text.get(at).is_some_and(u8::is_ascii_digit);
-        let is_lone_zero =
-            |&at: &usize| text[at] == b'0' && !is_digit(at.wrapping_sub(1)) && !is_digit(at + 1);
-        zeros.extend((0..text.len()).filter(is_lone_zero).map(|at| (leaf, at)));
+        let ends_zeros = |&at: &usize| {
+            let mut digits = text[..=at].iter().rev().take_while(|byte| byte.is_ascii_digit());
+            text[at] == b'0' && !is_digit(at + 1) && digits.all(|&digit| digit == b'0')
+        };
+        zeros.extend((0..text.len()).filter(ends_zeros).map(|at| (leaf, at)));
     }
     sweep(shrinker, zeros.len(), |case, nth| {
         let (leaf, at) = zeros[nth];

@@ -25,6 +25,8 @@ pub struct Callable {
     pub syntax: Option<Syntax>,
     /// The keys of its result's class and of the bases of that, where those are known.
     pub makes: Vec<String>,
+    /// The attributes that its body names.
+    pub attributes: Vec<String>,
     /// Tests are wanted for it. Any other only serves to make arguments.
     pub is_target: bool,
     pub is_constructor: bool,
