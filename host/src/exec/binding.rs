@@ -108,17 +108,9 @@ pub fn bind_python(build: &dyn Build, mut inputs: Vec<&mut StoredInput>) -> Vec<
         let StoredInput { python: Some(stored), stdin, .. } = &mut *inputs[*index] else {
             continue;
         };
-        match (read.inputs.pop(), read.mistakes.into_iter().next()) {
-            (Some(input), None) => {
-                stored.case = input.python.unwrap_or_default();
-                stdin.0 = input.stdin;
-            }
-            (_, mistake) => {
-                let is_of_the_api = |reason: &String| {
-                    reason.contains("listed functions") || reason.contains("argument `")
-                };
-                misfits[*index] = mistake.map(|mistake| mistake.reason).filter(is_of_the_api);
-            }
+        if let Some(input) = read.inputs.pop().filter(|_| read.mistakes.is_empty()) {
+            stored.case = input.python.unwrap_or_default();
+            stdin.0 = input.stdin;
         }
     }
     misfits

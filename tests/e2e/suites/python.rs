@@ -29,6 +29,28 @@ fn a_suite_of_format_1_is_exported_updated_and_kept_whole() {
 }
 
 #[test]
+fn a_test_of_format_1_whose_calls_cannot_be_read_as_steps_still_runs_and_is_kept() {
+    let Some(python) = python("a Python test of format 1 with no steps") else { return };
+    let project = Project::with(&[]);
+    let source = "class Box:\n    def __eq__(self, other):\n        return True\n";
+    project.write("box.py", source);
+    let code = "box_2 = box.Box()\nresult = box_2.__eq__(1)\nassert result is True\n";
+    let suite = serde_json::json!({
+        "format": 1,
+        "subject": {"sources": ["box.py"], "python": {"module": "box", "alias": "box"}},
+        "tests": [{"name": "test-01", "expect": {"exit": 0, "stdout": code}}],
+    });
+    project.write("out/suite.json", suite.to_string());
+    project.run(&format!("check out --python {python}")).success();
+    let kept = project.generate(&format!("box.py --keep --execs 100 --python {python}"));
+    assert!(kept.printing(".__eq__(1)").is_some());
+    project.run(&format!("check out --python {python}")).success();
+
+    project.write("box.py", source.replace("True", "False"));
+    assert!(failures(&project, &format!("--python {python}")).contains("is False"));
+}
+
+#[test]
 fn a_suite_of_format_3_passes_is_shown_and_follows_a_change() {
     let Some(python) = python("a Python suite of format 3") else { return };
     let project = bookshop();
