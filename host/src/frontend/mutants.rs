@@ -14,12 +14,23 @@ use tempfile::TempDir;
 use super::worker_image::WorkerImage;
 use crate::model::coverage::Place;
 use crate::model::mutant::{Kind, Mutant};
+use crate::sys::rng::Rng;
 
 /// Asks for a random choice of the mutants in place of all.
 #[derive(Clone, Copy, Serialize)]
 pub struct Sample {
     pub count: usize,
     pub seed: u64,
+}
+
+impl Sample {
+    /// The chosen ones of the mutants, in the order that they had.
+    pub(super) fn of<T>(self, mutants: Vec<T>) -> Vec<T> {
+        let mut numbered: Vec<_> = mutants.into_iter().enumerate().collect();
+        Rng::new(self.seed).sample(&mut numbered, self.count);
+        numbered.sort_by_key(|(number, _)| *number);
+        numbered.into_iter().map(|(_, mutant)| mutant).collect()
+    }
 }
 
 /// Which mutants to make.

@@ -48,11 +48,12 @@ pub fn from_corpus(subject: &Subject, corpus: Corpus) -> (Vec<Candidate>, Vec<In
         // In a library an abort means that a call broke the function's contract, so that is no test.
         let ended_well = if subject.tests_functions {
             entry.end == End::Exit(0)
-                && entry.input.python.as_ref().is_none_or(|case| !case.is_empty())
         } else {
             entry.end.can_be_a_test()
         };
-        if !ended_well || (subject.python.is_some() && entry.input.python.is_none()) {
+        let calls_nothing = subject.python.is_some()
+            && entry.input.python.as_ref().is_none_or(|case| case.is_empty());
+        if !ended_well || calls_nothing {
             continue;
         }
         let input = entry.input.clone();

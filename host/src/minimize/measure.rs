@@ -60,7 +60,8 @@ fn goals_by<T: Borrow<Test> + Sync>(
         &mut Replayer::one_for_each_core(&*subject.build)?,
         tests,
         |replayer, test| {
-            // Some of Python's goals are about how a step ends, which its code alone does not show.
+            // Only Python's driver counts the goals of a call that has returned, so a test runs by
+            // its steps here, and not by its stored code.
             let mut input = test.borrow().input.clone();
             if let Some(stored) = input.python.as_mut().filter(|stored| !stored.case.is_empty()) {
                 stored.code = None;

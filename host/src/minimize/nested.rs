@@ -19,13 +19,13 @@ use crate::model::run::{End, Limits};
 const MOST_CONTAINERS: usize = 32;
 
 /// The text before and after a place where a value may stand, such as `{"a":` and `}`.
-pub struct Container<'a> {
-    opening: &'a [u8],
-    closing: &'a [u8],
+pub struct Container {
+    opening: Vec<u8>,
+    closing: Vec<u8>,
 }
 
 /// The readable containers in the stdin of these inputs, the shortest first.
-pub fn containers<'a>(inputs: impl Iterator<Item = &'a Input>) -> Vec<Container<'a>> {
+pub fn containers<'a>(inputs: impl Iterator<Item = &'a Input>) -> Vec<Container> {
     let mut by_length = BTreeSet::new();
     for Input { stdin: text, .. } in inputs {
         for group in groups(text) {
@@ -39,7 +39,9 @@ pub fn containers<'a>(inputs: impl Iterator<Item = &'a Input>) -> Vec<Container<
         }
     }
     let shortest = by_length.into_iter().take(MOST_CONTAINERS);
-    shortest.map(|(_, opening, closing)| Container { opening, closing }).collect()
+    shortest
+        .map(|(_, opening, closing)| Container { opening: opening.into(), closing: closing.into() })
+        .collect()
 }
 
 /// The input with its last outermost group inside each of the containers.

@@ -151,9 +151,7 @@ impl TestShrinker<'_, '_> {
         if nested::has_one(self.executor, self.limits, chosen)? {
             return Ok(());
         }
-        let met: Vec<_> = chosen.iter().map(|test| test.input.clone()).collect();
-        let containers =
-            nested::containers(met.iter().chain(candidates.iter().map(|each| &each.input)));
+        let containers = nested::containers(chosen.iter().chain(candidates).map(|it| &it.input));
         for test in chosen.iter_mut().rev() {
             if counts[usize::from(test.tier())].unique_to(&test.goals).is_empty() {
                 continue;
@@ -304,10 +302,9 @@ impl TestShrinker<'_, '_> {
         // A library's test must neither abort nor be undefined, and shrinking can make it either.
         // The oracle has kept a sound test of a C library sound, so its turn can wait until all are
         // confirmed side by side.
-        let needs_examining = test.doubtful;
         let is_invalid_call = subject.tests_functions
             && (run.end != End::Exit(0)
-                || (needs_examining && self.sanitizer.examine(replayer, &input)?.is_some()));
+                || (test.doubtful && self.sanitizer.examine(replayer, &input)?.is_some()));
         if is_invalid_call || !run.end.can_be_a_test() || !must_keep.is_subset(&goals) {
             return Ok((None, work));
         }

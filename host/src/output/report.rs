@@ -53,7 +53,7 @@ pub struct Report {
     pub reduction: Option<Savings>,
     pub confinement: Enforced,
     pub notes: Vec<String>,
-    /// The functions of a Python module that no test calls. A C library's are in `library`.
+    /// The functions of which no test runs a line. It is `None` for a whole program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub untested: Option<Vec<Untested>>,
     #[serde(flatten)]

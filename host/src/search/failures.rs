@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::api::FunctionId;
 use crate::model::calls::TestCase;
+use crate::model::field::Leaves;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits, Run};
 

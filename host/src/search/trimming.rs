@@ -6,6 +6,7 @@
 
 use crate::exec::budget::Step;
 use crate::model::calls::{self, TestCase};
+use crate::model::field::Leaves;
 use crate::model::input::{Input, lines};
 use crate::model::value::Number;
 

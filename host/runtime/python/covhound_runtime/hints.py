@@ -13,8 +13,9 @@ import typing
 from typing import Any
 
 from . import standard
-from .project import STANDARD_FOLDER, Project
+from .project import Project
 from .shapes import BYTES, NONE, SCALARS, STR, UNKNOWN, Shape, made_by, united
+from .subject import is_standard_file
 from .values import Describer, NoLiteral
 
 DEEPEST = 8
@@ -54,8 +55,9 @@ def annotations_of(owner: Any) -> dict[str, Any]:
 
 
 def is_standard(kind: type) -> bool:
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or STANDARD_FOLDER
-    return file.startswith(STANDARD_FOLDER) and "-packages" not in file
+    """A module that is built into the interpreter has no file."""
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return not file or is_standard_file(file)
 
 
 def either(parts: list[Shape]) -> Shape:

@@ -14,7 +14,6 @@ BUILTINS = [
     "repr",
     "str",
     "hash",
-    "iter",
     "next",
     "bool",
     "int",

@@ -54,14 +54,12 @@ def blocks(tree: ast.Module, lines: list[str]) -> list[tuple[int, int, int]]:
 
 def outline(source: Source) -> dict[str, Any]:
     tree, known = source.tree, source.definitions
-    # A word stands for each method of that name, and the name of a class for its constructor.
-    meanings: dict[str, list[str]] = {}
-    for name, each in known.items():
-        meanings.setdefault(each.word, []).append(name)
 
     def part(node: Any, text: str) -> tuple[str, int, int, list[str]]:
         used = words(node)
-        return text, node.lineno, node.end_lineno, sorted(used.union(*(meanings.get(word, ()) for word in used)))
+        # A word stands for each method of that name, and the name of a class for its constructor.
+        meant = {each.name for word in used for each in source.by_word.get(word, [])}
+        return text, node.lineno, node.end_lineno, sorted(used | meant)
 
     nodes = list(ast.walk(tree))
     tests = [part(node.test, ast.unparse(node.test)) for node in nodes if isinstance(node, (ast.If, ast.While))]

@@ -16,11 +16,10 @@ from typing import Any
 from . import probes
 from .fences import Fences
 from .sources import Definition, Source
-from .subject import Importer, Stop
+from .subject import Importer, Stop, is_standard_file
 from .world import set_environment, watch_environment
 
 IMPORT_SECONDS = 20
-STANDARD_FOLDER = os.path.dirname(os.__file__)
 
 
 class Project(Importer):
@@ -109,7 +108,7 @@ class Project(Importer):
                 elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                     named.add(node.module)
         files = {name: getattr(sys.modules.get(name), "__file__", None) or "" for name in sorted(named)}
-        return [name for name, file in files.items() if file.startswith(STANDARD_FOLDER) and "-packages" not in file]
+        return [name for name, file in files.items() if is_standard_file(file)]
 
     def definition_of(self, function: Any) -> Definition | None:
         """Where a function of the project is defined. For a class that is its constructor."""

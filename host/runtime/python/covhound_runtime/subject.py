@@ -13,6 +13,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+STANDARD_FOLDER = os.path.dirname(os.__file__)
 RAISE = dis.opmap["RAISE_VARARGS"]
 
 
@@ -41,6 +42,11 @@ def module_name(path: str) -> tuple[str, str]:
         folder, package = os.path.split(folder)
         name = package if name == "__init__" else f"{package}.{name}"
     return name, folder
+
+
+def is_standard_file(path: str) -> bool:
+    """Whether it is of the standard library. Installed packages often lie inside that library's folder."""
+    return path.startswith(STANDARD_FOLDER) and "-packages" not in path
 
 
 def code_file(build: str, index: int) -> str:

@@ -22,6 +22,7 @@ from collections.abc import Iterator
 from types import FrameType, ModuleType
 from typing import Any, Callable
 
+from .subject import is_standard_file
 from .world import CALENDAR_STEP, tie_calendar_to_clock
 
 IDS = (0, 1000, 65534, 1, 501)
@@ -32,7 +33,6 @@ ALL_LOW, ALL_HIGH = 1, 2
 MOST_EXTREME_DRAWS = 64
 PROGRAM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin")
 MACHINES_OWN = ("/boot", "/etc", "/proc", "/run", "/sys", "/var/l", "/var/run", *PROGRAM_FOLDERS)
-STANDARD_FOLDER = os.path.dirname(os.__file__)
 MOST_ORDERED_THREADS, TURN_SECONDS = 6, 0.003
 
 
@@ -59,16 +59,15 @@ class Listing:
 
 def is_own_code(frame: FrameType) -> bool:
     """The standard library relies on equal numbers of different types having equal hashes, and so may a `__hash__`."""
-    is_standard = frame.f_code.co_filename.startswith((STANDARD_FOLDER, "<"))
-    is_installed = "-packages" in frame.f_code.co_filename
-    return (is_installed or not is_standard) and frame.f_code.co_name != "__hash__"
+    file = frame.f_code.co_filename
+    return not (is_standard_file(file) or file.startswith("<")) and frame.f_code.co_name != "__hash__"
 
 
 def is_importing_standard_module() -> bool:
-    """Some of those look at the machine as they load, as `uuid` does, which does not make a test depend on it."""
+    """A standard module such as `uuid` looks at the machine as it loads, but no test depends on that."""
     codes = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())]
     file = next((code.co_filename for code in codes if code.co_name == "<module>"), "")
-    return file.startswith(STANDARD_FOLDER) and "-packages" not in file
+    return is_standard_file(file)
 
 
 def pretend_pytest_is_loaded() -> None:

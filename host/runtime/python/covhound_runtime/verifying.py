@@ -15,8 +15,6 @@ from .subject import Stop, Subject
 
 FILE_NAME = "<test>"
 LONGEST_VALUE = 2000
-# The tests of format 1 name these without saying so.
-ALWAYS_KNOWN = ("asyncio", "itertools")
 
 
 class NoException(BaseException):
@@ -121,9 +119,9 @@ class Verifier(ast.NodeTransformer):
         return "\n".join(line for line in self.lines if line is not None)
 
 
-def names_for(code: str, imports: dict[str, str], subject: Subject, capture: Capture) -> dict[str, Any]:
+def names_for(imports: dict[str, str], subject: Subject, capture: Capture) -> dict[str, Any]:
     """What the exported file and its fixtures would give the test."""
-    names: dict[str, Any] = {name: __import__(name) for name in ALWAYS_KNOWN if f"{name}." in code}
+    names: dict[str, Any] = {}
     for name, module in imports.items():
         names[name] = getattr(subject.load(HELPERS), name) if module == "covhound" else subject.load(module)
     capture.clear()
@@ -140,7 +138,7 @@ def verify(code: str, imports: dict[str, str], subject: Subject, capture: Captur
     verifier = Verifier(code)
     give_stdin("")
     try:
-        names = names_for(code, imports, subject, capture)
+        names = names_for(imports, subject, capture)
         with watch:
             verifier.run(names)
         capture.take()

@@ -4,9 +4,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::build::{PythonBuild, last_lines, run_module};
-use crate::frontend::mutants::{InterpretedMutants, MutantChoice, Sample};
+use crate::frontend::mutants::{InterpretedMutants, MutantChoice};
 use crate::model::mutant::{Edit, Kind, Mutant};
-use crate::sys::rng::Rng;
 
 #[derive(Deserialize)]
 struct ListedFile {
@@ -46,18 +45,16 @@ pub fn list(build: &PythonBuild, choice: &MutantChoice) -> Result<InterpretedMut
                 in_condition,
             };
             if choice.kinds.contains(&kind) && file.counts(statement_line) {
-                all.push((all.len(), mutant, file.place(statement_line)));
+                all.push((mutant, file.place(statement_line)));
             }
         }
         texts.push(text.into_bytes());
     }
 
     let total = all.len();
-    if let Some(Sample { count, seed }) = choice.sample {
-        Rng::new(seed).sample(&mut all, count);
-        all.sort_by_key(|(number, ..)| *number);
+    if let Some(sample) = choice.sample {
+        all = sample.of(all);
     }
-    let (mutants, statements) =
-        all.into_iter().map(|(_, mutant, statement)| (mutant, statement)).unzip();
+    let (mutants, statements) = all.into_iter().unzip();
     Ok(InterpretedMutants { program: build.program("mutated"), mutants, statements, total, texts })
 }

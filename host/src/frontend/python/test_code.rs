@@ -1,6 +1,8 @@
 //! A module's tests as Python, for a model to read and to write. The runtime's `reading.py` does the
 //! reading, since it has Python's own parser.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
@@ -33,8 +35,7 @@ struct ReadSteps {
 
 impl TestCode for ModuleCode<'_> {
     fn declarations(&self) -> Result<Vec<Declaration>> {
-        let is_listed =
-            |each: &&std::sync::Arc<Callable>| each.defined_as.is_some() || each.is_constructor;
+        let is_listed = |each: &&Arc<Callable>| each.defined_as.is_some() || each.is_constructor;
         Ok(self.api.callables.iter().filter(is_listed).map(declaration).collect())
     }
 
@@ -82,7 +83,7 @@ impl ModuleCode<'_> {
     }
 }
 
-fn declaration(function: &std::sync::Arc<Callable>) -> Declaration {
+fn declaration(function: &Arc<Callable>) -> Declaration {
     let holds_text = |parameter: &Parameter| {
         parameter.shape.holds(&|shape| matches!(shape, Shape::Str | Shape::Bytes))
     };
@@ -102,7 +103,7 @@ fn declaration(function: &std::sync::Arc<Callable>) -> Declaration {
 }
 
 /// A call in which each parameter stands with its type, such as `cart.add(name: str, count: int = ...)`.
-fn signature(function: &std::sync::Arc<Callable>) -> String {
+fn signature(function: &Arc<Callable>) -> String {
     // A name with no module is written as it is.
     let verbatim = |text: String| Value::Name(format!("builtins:{text}"));
     let module = function.module();
@@ -115,10 +116,8 @@ fn signature(function: &std::sync::Arc<Callable>) -> String {
         let default = if parameter.is_optional && stars.is_empty() { " = ..." } else { "" };
         verbatim(format!("{stars}{}: {}{default}", parameter.name, parameter.shape.hint(module)))
     };
-    let class =
-        function.path().strip_suffix(function.member()).unwrap_or_default().trim_end_matches('.');
     let call = Call {
-        on: function.receiver.as_ref().map(|_| verbatim(variable_for(class))),
+        on: function.receiver.as_ref().map(|_| verbatim(variable_for(function.class()))),
         args: function.parameters.iter().map(described).collect(),
         ..Call::of(function)
     };

@@ -8,6 +8,7 @@ use crate::frontend::sanitizers::SanitizerReport;
 use crate::model::api::{Constraints, Lifecycle};
 use crate::model::calls::{Call, Step, TestCase};
 use crate::model::coverage::Place;
+use crate::model::field::Leaves;
 use crate::model::input::Input;
 use crate::model::run::{End, Limit};
 use crate::model::value::Number;

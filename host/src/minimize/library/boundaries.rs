@@ -14,6 +14,7 @@ use crate::minimize::candidate::Candidate;
 use crate::minimize::oracle::run_with_counts;
 use crate::model::api::SlotId;
 use crate::model::calls::{Leaf, Step, TestCase, Value};
+use crate::model::field::Leaves;
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::{End, Limits};

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::shrinker::Shrinker;
 use crate::model::api::SlotId;
 use crate::model::calls::{Access, Leaf, Step, TestCase, Value, VariableId};
+use crate::model::field::Leaves;
 use crate::model::input::Input;
 use crate::model::value::Number;
 

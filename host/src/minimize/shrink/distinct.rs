@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::shrinker::Shrinker;
 use crate::model::calls::{Leaf, Step, TestCase, Value};
+use crate::model::field::Leaves;
 use crate::model::value::{Number, Scalar};
 
 /// No two of these have a sum, a difference or a product that is a third.

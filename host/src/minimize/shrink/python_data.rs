@@ -39,7 +39,8 @@ fn restore_types(shrinker: &mut Shrinker) -> Result<()> {
     })
 }
 
-/// The simplest year is 1, but a reader expects an ordinary one, and so does `strftime`.
+/// Puts a shape's own examples back where they will do. Shrinking makes a year 1, for example, which
+/// looks odd, and which `strftime` writes differently on different systems.
 fn restore_examples(shrinker: &mut Shrinker) -> Result<()> {
     let examples_for = |slot: &Slot| match slot.shape {
         Shape::Like(examples) if !examples.contains(slot.value) => {
@@ -58,8 +59,9 @@ fn restore_examples(shrinker: &mut Shrinker) -> Result<()> {
     Ok(())
 }
 
-/// A number that a constructor can do without is mostly 0 then. So an object gets those after which
-/// the function under test has named an attribute.
+/// An optional number mostly defaults to 0, which hides a wrong sign or a dropped term. So if the
+/// function under test uses an attribute such as `years`, each constructor that has an optional
+/// number of that name is given one.
 fn fill_used_attributes(shrinker: &mut Shrinker) -> Result<()> {
     let main = shrinker.input().python.as_ref().and_then(TestCase::main_call);
     let names = main.map_or(Vec::new(), |(_, call)| call.function.attributes.clone());

@@ -21,32 +21,76 @@ impl Leaf {
 }
 
 impl Leaves for TestCase {
+    /// The numbers that may be changed, with the sizes of arrays among them.
     fn numbers(&self) -> Vec<(Leaf, Number)> {
-        self.numbers()
+        let mut numbers = Vec::new();
+        for (leaf, value) in self.leaves() {
+            if leaf.nth == 0 {
+                let count = Leaf::count_of(leaf.step.into());
+                numbers.extend(self.number(count).map(|number| (count, number)));
+            }
+            if let Value::Number(number, _) = value {
+                numbers.push((leaf, number.number()));
+            }
+        }
+        numbers
     }
 
     fn number(&self, leaf: Leaf) -> Option<Number> {
-        self.number(leaf)
+        if !leaf.is_count() {
+            let Value::Number(number, _) = self.value(leaf)? else { return None };
+            return Some(number.number());
+        }
+        // Only an array whose length the library is told may have any size. A string has the size
+        // of its text.
+        let Step::Make(variable, value) = &**self.steps.get(usize::from(leaf.step))? else {
+            return None;
+        };
+        let count = variable.count?.max(value.element_count());
+        let is_free = !matches!(value, Value::Text(..)) && self.slot_of(leaf).is_some();
+        is_free.then_some(Number::Int(count as i128))
     }
 
+    /// Stores as much of `number` as the leaf's type and range allow.
     fn set_number(&mut self, leaf: Leaf, number: Number) {
-        self.set_number(leaf, number);
+        let Some(slot) = self.number(leaf).and_then(|_| self.slot_of(leaf)) else { return };
+        if leaf.is_count() {
+            let count = self.api.usages[slot].clamp(number).int();
+            return self.resize(leaf.step.into(), count);
+        }
+        let api = std::sync::Arc::clone(&self.api);
+        if let Some(Value::Number(old, _)) = self.value_mut(leaf) {
+            old.set(number);
+            old.set(api.usages[slot].clamp(old.number()));
+        }
     }
 
     fn scalar(&self, leaf: Leaf) -> Scalar {
-        self.scalar(leaf)
+        match self.value(leaf) {
+            Some(Value::Number(number, _)) => number.scalar,
+            _ => Scalar::Int { bytes: 2, signed: false },
+        }
     }
 
+    /// The strings and buffers that may be changed.
     fn texts(&self) -> Vec<Leaf> {
-        self.texts()
+        let is_text = |value: &Value| matches!(value, Value::Text(..) | Value::Bytes(..));
+        self.leaves()
+            .into_iter()
+            .filter(|(_, value)| is_text(value))
+            .map(|(leaf, _)| leaf)
+            .collect()
     }
 
     fn text(&self, leaf: Leaf) -> &[u8] {
-        self.text(leaf)
+        self.value(leaf).and_then(Value::bytes).unwrap_or_default()
     }
 
     fn text_mut(&mut self, leaf: Leaf) -> Option<&mut Vec<u8>> {
-        self.text_mut(leaf)
+        match self.value_mut(leaf)? {
+            Value::Text(bytes, _) | Value::Bytes(bytes, _) => Some(bytes),
+            _ => None,
+        }
     }
 }
 
@@ -62,31 +106,6 @@ impl TestCase {
             });
         }
         leaves
-    }
-
-    /// The numbers that may be changed, with the sizes of arrays among them.
-    pub fn numbers(&self) -> Vec<(Leaf, Number)> {
-        let mut numbers = Vec::new();
-        for (leaf, value) in self.leaves() {
-            if leaf.nth == 0 {
-                let count = Leaf::count_of(leaf.step.into());
-                numbers.extend(self.number(count).map(|number| (count, number)));
-            }
-            if let Value::Number(number, _) = value {
-                numbers.push((leaf, number.number()));
-            }
-        }
-        numbers
-    }
-
-    /// The strings and buffers that may be changed.
-    pub fn texts(&self) -> Vec<Leaf> {
-        let is_text = |value: &Value| matches!(value, Value::Text(..) | Value::Bytes(..));
-        self.leaves()
-            .into_iter()
-            .filter(|(_, value)| is_text(value))
-            .map(|(leaf, _)| leaf)
-            .collect()
     }
 
     pub fn value(&self, leaf: Leaf) -> Option<&Value> {
@@ -106,17 +125,6 @@ impl TestCase {
         let mut skip = usize::from(leaf.nth);
         let values = self.step_mut(leaf.step.into()).values_mut();
         values.iter_mut().find_map(|value| nth_mut(value, &mut skip))
-    }
-
-    pub fn text(&self, leaf: Leaf) -> &[u8] {
-        self.value(leaf).and_then(Value::bytes).unwrap_or_default()
-    }
-
-    pub fn text_mut(&mut self, leaf: Leaf) -> Option<&mut Vec<u8>> {
-        match self.value_mut(leaf)? {
-            Value::Text(bytes, _) | Value::Bytes(bytes, _) => Some(bytes),
-            _ => None,
-        }
     }
 
     /// The slot that a number or a string was made for. For the size of an array, it is the slot
@@ -139,42 +147,6 @@ impl TestCase {
             });
         }
         found
-    }
-
-    pub fn number(&self, leaf: Leaf) -> Option<Number> {
-        if !leaf.is_count() {
-            let Value::Number(number, _) = self.value(leaf)? else { return None };
-            return Some(number.number());
-        }
-        // Only an array whose length the library is told may have any size. A string has the size
-        // of its text.
-        let Step::Make(variable, value) = &**self.steps.get(usize::from(leaf.step))? else {
-            return None;
-        };
-        let count = variable.count?.max(value.element_count());
-        let is_free = !matches!(value, Value::Text(..)) && self.slot_of(leaf).is_some();
-        is_free.then_some(Number::Int(count as i128))
-    }
-
-    pub fn scalar(&self, leaf: Leaf) -> Scalar {
-        match self.value(leaf) {
-            Some(Value::Number(number, _)) => number.scalar,
-            _ => Scalar::Int { bytes: 2, signed: false },
-        }
-    }
-
-    /// Stores as much of `number` as the leaf's type and range allow.
-    pub fn set_number(&mut self, leaf: Leaf, number: Number) {
-        let Some(slot) = self.number(leaf).and_then(|_| self.slot_of(leaf)) else { return };
-        if leaf.is_count() {
-            let count = self.api.usages[slot].clamp(number).int();
-            return self.resize(leaf.step.into(), count);
-        }
-        let api = std::sync::Arc::clone(&self.api);
-        if let Some(Value::Number(old, _)) = self.value_mut(leaf) {
-            old.set(number);
-            old.set(api.usages[slot].clamp(old.number()));
-        }
     }
 
     /// A copy of the test with another number at a leaf.

@@ -123,6 +123,11 @@ impl Callable {
         &path[own.rfind('.').map_or(0, |dot| dot + 1)..]
     }
 
+    /// The path of the class that holds it, or an empty one if its module does.
+    pub fn class(&self) -> &str {
+        self.path().strip_suffix(self.member()).unwrap_or_default().trim_end_matches('.')
+    }
+
     /// Whether a call of this method on the result of `maker` would run a subclass's method.
     pub fn is_overridden_for(&self, maker: Option<&Self>) -> bool {
         maker

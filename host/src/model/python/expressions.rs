@@ -115,9 +115,7 @@ impl<'a> Writer<'a> {
             Value::Lambda(result) => {
                 Layout::Row(vec!["lambda *_, **__: ".into(), self.value(result)])
             }
-            Value::Result(step) => {
-                self.variables.get(*step).cloned().flatten().unwrap_or_default().into()
-            }
+            Value::Result(step) => self.variables[*step].clone().unwrap_or_default().into(),
             Value::Call(call) => {
                 let operands = self.operands(call);
                 self.call(call, operands)
@@ -141,20 +139,7 @@ impl<'a> Writer<'a> {
             };
             let is_index =
                 index == 1 && template.is_some_and(|template| template.contains("[{1}]"));
-            let written = match value {
-                Value::Call(inner)
-                    if is_index
-                        && inner.function.name == "builtins:slice"
-                        && inner.args.len() == 2 =>
-                {
-                    Layout::Row(vec![
-                        self.value(&inner.args[0]),
-                        ":".into(),
-                        self.value(&inner.args[1]),
-                    ])
-                }
-                _ => self.value(value),
-            };
+            let written = if is_index { self.index(value) } else { self.value(value) };
             operands.push(if is_beside_a_sign && needs_brackets {
                 bracketed(written)
             } else {
@@ -162,6 +147,17 @@ impl<'a> Writer<'a> {
             });
         }
         operands
+    }
+
+    /// A value between square brackets, where a slice has a syntax of its own.
+    fn index(&mut self, value: &Value) -> Layout {
+        if let Value::Call(call) = value
+            && call.function.name == "builtins:slice"
+            && let [start, stop] = &call.args[..]
+        {
+            return Layout::Row(vec![self.value(start), ":".into(), self.value(stop)]);
+        }
+        self.value(value)
     }
 
     /// The call with these in the place of its operands.

@@ -12,10 +12,10 @@
 //! - [`paths`] (`pcm`): extends inputs that reached a new state of the program.
 //! - [`fuzz`] (`fuzz`): stacked random changes.
 //!
-//! Each of them also edits the steps of a C library's tests:
-//! - [`python`]: what each strategy does to the test of a Python module.
-//! - [`calls`]: makes and changes sequences of calls.
+//! Each of them also edits the steps of a test of functions:
+//! - [`calls`]: makes and changes sequences of calls of a C library.
 //! - [`catalog`]: tables of a library's functions, by what they need and give.
+//! - [`python`]: makes and changes the tests of a Python module.
 //!
 //! What they share:
 //! - [`opening`]: the first inputs of every search.

@@ -23,7 +23,6 @@ use crate::model::document::Document;
 use crate::model::language::Language;
 use crate::model::mutant::Mutant;
 use crate::sys::process::parallel_map;
-use crate::sys::rng::Rng;
 
 impl<'a> Plan<'a> {
     pub fn new(build: &'a CBuild, choice: &MutantChoice) -> Result<Self> {
@@ -179,13 +178,12 @@ fn rows_of_header(header: &Unit, preprocessed: &mut [Option<Preprocessed>]) -> A
 /// Draws the sample, if one is asked for, and puts the sites in the order of the text. Edits of
 /// the same token keep the order in which they were found.
 fn choose(
-    sites: Vec<(usize, Site)>,
+    mut sites: Vec<(usize, Site)>,
     sample: Option<Sample>,
 ) -> impl Iterator<Item = (usize, Site)> {
-    let mut numbered: Vec<_> = sites.into_iter().enumerate().collect();
-    if let Some(Sample { count, seed }) = sample {
-        Rng::new(seed).sample(&mut numbered, count);
+    if let Some(sample) = sample {
+        sites = sample.of(sites);
     }
-    numbered.sort_by_key(|(number, (unit, site))| (*unit, site.edit.range.start, *number));
-    numbered.into_iter().map(|(_, site)| site)
+    sites.sort_by_key(|(unit, site)| (*unit, site.edit.range.start));
+    sites.into_iter()
 }

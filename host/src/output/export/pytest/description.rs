@@ -55,8 +55,7 @@ fn describe_steps(StoredTest { case, seen, .. }: &StoredTest, stdin: &[u8]) -> O
     after.dedup();
     circumstances.splice(..0, after);
 
-    let class = call.function.path().strip_suffix(call.function.member()).unwrap_or_default();
-    let words = [variable_for(class.trim_end_matches('.')), member_in_words(&call.function)];
+    let words = [variable_for(call.function.class()), member_in_words(&call.function)];
     let subject = format!("test_{}", words.join("_").trim_start_matches('_'));
     let raising = seen.iter().find(|step| step.raises.is_some());
     Some(Description {
@@ -156,13 +155,13 @@ fn in_phrases(name: &str, value: &Value) -> Vec<String> {
 /// It is `None` for a value that a few words do not give.
 fn scalar_in_words(value: &Value) -> Option<String> {
     const MOST_DIGITS: usize = 8;
-    let literal = written(value, "");
+    let literal = || written(value, "");
     let words = match value {
         Value::Name(name) => variable_for(name),
         Value::Float(real) if !real.get().is_finite() => in_words(&String::from(*real)),
-        Value::Int(_) | Value::Float(_) if literal.len() > MOST_DIGITS => return None,
-        Value::Float(_) => in_words(&literal.trim_end_matches(".0").replace('.', " point ")),
-        Value::None | Value::Bool(_) | Value::Int(_) => in_words(&literal),
+        Value::Int(_) | Value::Float(_) if literal().len() > MOST_DIGITS => return None,
+        Value::Float(_) => in_words(&literal().trim_end_matches(".0").replace('.', " point ")),
+        Value::None | Value::Bool(_) | Value::Int(_) => in_words(&literal()),
         // A text of more words would be cut short, and so say something that is not true.
         Value::Text(text)
             if text

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::exec::budget::Step;
 use crate::model::api::FunctionId;
+use crate::model::field::Leaves;
 use crate::model::goal::GoalSet;
 use crate::model::input::Input;
 use crate::model::run::End;

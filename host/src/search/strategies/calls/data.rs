@@ -4,6 +4,7 @@ use super::build::Builder;
 use super::sequence::pick_call;
 use crate::model::api::{Class, Slot, SlotId, TypeId};
 use crate::model::calls::{Root, Step, Value};
+use crate::model::field::Leaves;
 use crate::model::value::Number;
 
 /// Where a value lies that can be drawn anew: in a step, and within that in some nested records.

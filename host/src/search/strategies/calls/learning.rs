@@ -10,6 +10,7 @@ use super::data::{self, Wanted};
 use crate::exec::budget::Step;
 use crate::model::api::{Constraint, SlotId, Stub};
 use crate::model::calls::{self, Leaf, TestCase, Value};
+use crate::model::field::Leaves;
 use crate::model::input::Input;
 use crate::model::run::End;
 use crate::model::value::Number;

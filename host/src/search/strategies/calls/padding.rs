@@ -4,6 +4,7 @@
 //! which is no field. The corpus holds just such texts, because its tests are trimmed.
 
 use crate::model::calls::{Leaf, TestCase};
+use crate::model::field::Leaves;
 use crate::sys::rng::Rng;
 
 /// The explorer looks for the check that fails, so this must be a byte that few keys have.

@@ -6,6 +6,7 @@
 use super::build::Builder;
 use crate::model::api::NO_SLOT;
 use crate::model::calls::{Event, EventKind, Step, Value};
+use crate::model::field::Leaves;
 use crate::model::input::Input;
 use crate::model::value::Number;
 use crate::sys::rng::Rng;

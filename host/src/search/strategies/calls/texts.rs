@@ -3,6 +3,7 @@
 use super::build::Builder;
 use crate::model::api::SlotId;
 use crate::model::calls::{Leaf, Step, Value, Variable};
+use crate::model::field::Leaves;
 use crate::model::value::Number;
 
 fn pick_text(builder: &mut Builder) -> Option<(Leaf, SlotId)> {

@@ -7,6 +7,7 @@
 use super::build::Builder;
 use crate::model::api::{Api, FunctionId, SlotId, StubId, TypeId};
 use crate::model::calls::{Access, Leaf, Place, Root, Step, TestCase, Value, VariableId};
+use crate::model::field::Leaves;
 use crate::model::input::Input;
 use crate::model::value::{self, Number};
 use crate::model::witness::{Datum, Pointee, StubCall, Witness};
