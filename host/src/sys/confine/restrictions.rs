@@ -14,6 +14,7 @@ use rustix::thread::{CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 pub const MAX_ADDRESS_SPACE: u64 = 1536 << 20;
 pub const MAX_FILE_SIZE: u64 = 16 << 20;
 const MAX_STACK: u64 = 8 << 20;
+const STACK_UNTIL_EXEC: usize = 64 << 10;
 const MAX_OPEN_FILES: u64 = 1024;
 const MAX_NEW_PROCESSES: u64 = 512;
 
@@ -56,12 +57,21 @@ pub fn limit_resources(addresses: Addresses, max_processes: Option<u64>) -> std:
         Addresses::Fixed | Addresses::Random => Some(MAX_ADDRESS_SPACE),
         Addresses::Sanitized => None,
     };
+    grow_stack();
     set_limit(Resource::As, address_space)?;
     set_limit(Resource::Fsize, Some(MAX_FILE_SIZE))?;
     set_limit(Resource::Stack, Some(MAX_STACK))?;
     set_limit(Resource::Core, Some(0))?;
     set_limit(Resource::Nofile, Some(MAX_OPEN_FILES))?;
     set_limit(Resource::Nproc, max_processes)
+}
+
+/// Until exec, a child has all of covhound's mappings, which may well exceed its limit on address
+/// space. The kernel would then refuse its stack another page, and kill it. So the stack gets the
+/// room for the remaining calls before that limit is set.
+#[inline(never)]
+fn grow_stack() {
+    std::hint::black_box(&mut [0_u8; STACK_UNTIL_EXEC]);
 }
 
 /// `None` means unlimited. The user's own hard limit stays if it is lower, as it cannot be raised.
