@@ -22,6 +22,14 @@ pub struct Slot<'a> {
     pub is_guessed: bool,
 }
 
+impl Slot<'_> {
+    /// Whether it is a text that may be edited, which one of a few fixed choices may not.
+    pub fn is_free_text(&self) -> bool {
+        matches!(self.value, Value::Text(_) | Value::Bytes(_))
+            && !matches!(self.shape, Shape::Choice(_))
+    }
+}
+
 fn add_operands<'a>(call: &'a Call, outer: Option<Slot<'a>>, step: u16, slots: &mut Vec<Slot<'a>>) {
     let is_own = call.function.defined_as.is_some();
     let function = outer.filter(|_| !is_own).map_or(&*call.function, |outer| outer.function);
@@ -138,8 +146,7 @@ impl Leaves for TestCase {
     }
 
     fn texts(&self) -> Vec<Leaf> {
-        let is_text = |slot: &&Slot| matches!(slot.value, Value::Text(_) | Value::Bytes(_));
-        self.slots().iter().filter(is_text).map(|slot| slot.leaf).collect()
+        self.slots().iter().filter(|slot| slot.is_free_text()).map(|slot| slot.leaf).collect()
     }
 
     fn text(&self, leaf: Leaf) -> &[u8] {

@@ -67,11 +67,7 @@ pub fn change_number(drawer: &mut Drawer, case: &TestCase) -> Option<TestCase> {
 }
 
 pub fn change_text(drawer: &mut Drawer, case: &TestCase) -> Option<TestCase> {
-    let is_free_text = |slot: &Slot| {
-        matches!(slot.value, Value::Text(_) | Value::Bytes(_))
-            && !matches!(slot.shape, Shape::Choice(_))
-    };
-    let slot = pick_slot(drawer, case, is_free_text)?;
+    let slot = pick_slot(drawer, case, |slot| slot.is_free_text())?;
     let mut value = slot.value.clone();
     if let Value::Text(text) | Value::Bytes(text) = &mut value {
         for _ in 0..=drawer.rng.small(3) {

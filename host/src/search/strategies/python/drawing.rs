@@ -143,12 +143,9 @@ impl Drawer<'_> {
             Shape::Str => Value::Text(self.text(to)),
             Shape::Bytes => Value::Bytes(self.bytes(to)),
             Shape::Range(least, most, is_real) => {
-                let share = self.rng.one_of([
-                    0,
-                    1000,
-                    self.rng.clone().below(1000),
-                    self.rng.clone().below(999),
-                ]);
+                // The ends of a range are where faults are likeliest, so they get half the draws.
+                let inside = self.rng.below(1000);
+                let share = self.rng.one_of([0, 1000, inside, inside]);
                 let number = least.get() + (most.get() - least.get()) * share as f64 / 1000.0;
                 if *is_real { Value::Float(Real::new(number)) } else { Value::Int(number as i64) }
             }
