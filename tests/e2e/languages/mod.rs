@@ -2,4 +2,5 @@
 
 mod cpp;
 mod python;
+mod python_imports;
 pub mod python_packages;

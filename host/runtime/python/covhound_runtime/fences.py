@@ -15,7 +15,8 @@ from .world import LONGEST_SLEEP, VirtualTime
 LEFT_CONFINEMENT, SLEPT_LONG, CHANGED_PROCESS = 0, 1, 2
 CHANGES = ("os.remove", "os.rmdir", "os.mkdir", "os.rename", "os.link", "os.symlink", "os.truncate", "os.utime")
 WITH_PATHS = frozenset((*CHANGES, "os.chmod", "os.chown", "shutil.rmtree", "shutil.move", "sqlite3.connect"))
-ON_PROCESSES = frozenset(("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.chdir", "subprocess.Popen"))
+STARTS_PROGRAM = frozenset(("os.system", "os.posix_spawn", "subprocess.Popen"))
+ON_PROCESSES = frozenset((*STARTS_PROGRAM, "os.exec", "os.fork", "os.chdir"))
 OUTWARD = frozenset(
     (
         "os.kill",
@@ -28,6 +29,11 @@ OUTWARD = frozenset(
     )
 )
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+
+
+def has_port_0(address: object) -> bool:
+    """The confinement lets a socket be bound to it. That is how `requests` learns whether the machine has IPv6."""
+    return isinstance(address, tuple) and address[1:2] == (0,)
 
 
 class Fences:
@@ -66,7 +72,7 @@ class Fences:
         return place != os.devnull and not (place + "/").startswith(self.folder + "/")
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self.is_up:
+        if not self.is_up or (event == "socket.bind" and has_port_0(arguments[1])):
             return
         if event in ON_PROCESSES or event in OUTWARD:
             self.refuse(CHANGED_PROCESS if event in ON_PROCESSES else LEFT_CONFINEMENT)
@@ -79,3 +85,38 @@ class Fences:
             ]
             if any(map(self.is_outside, paths)):
                 self.refuse(LEFT_CONFINEMENT)
+
+
+class ImportFences(Fences):
+    """The fences for the import of a project, which allow what every one of its users' imports does anyway.
+
+    A module may run a program, as many do to ask git for their version. And a dependency may try something that the
+    confinement blocks, as matplotlib tries to make a folder for its cache. If it can do without, so can the tests.
+    """
+
+    def __init__(self, is_own_file: Callable[[str], bool]) -> None:
+        super().__init__(lambda _: 0, limits_sleep=False)
+        self.is_own_file = is_own_file
+        self.has_started_program = False
+        self.blocked_dependencies: set[str] = set()
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in STARTS_PROGRAM:
+            self.has_started_program |= self.dependency_at_work() is None
+        else:
+            super().audit(event, arguments)
+
+    def refuse(self, code: int) -> None:
+        if self.is_up and code == LEFT_CONFINEMENT and (dependency := self.dependency_at_work()):
+            self.blocked_dependencies.add(dependency)
+        else:
+            super().refuse(code)
+
+    def dependency_at_work(self) -> str | None:
+        """The module whose top level is running, unless it is the project that has asked for the current work."""
+        frame: FrameType | None = sys._getframe()
+        while frame and not self.is_own_file(frame.f_code.co_filename):
+            if frame.f_code.co_name == "<module>" and (spec := frame.f_globals.get("__spec__")):
+                return str(spec.name)
+            frame = frame.f_back
+        return None

@@ -14,7 +14,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from . import probes
-from .fences import Fences
+from .fences import ImportFences
 from .sources import Definition, Source
 from .subject import Importer, Stop, is_standard_file
 from .world import set_environment, watch_environment
@@ -30,7 +30,7 @@ class Project(Importer):
         self.sources = {source.name: source for source in tested}
         # Whether importing has no effect but on memory, and depends on no environment variable.
         self.is_import_pure = True
-        self.fences = Fences(lambda _: 0, limits_sleep=False)
+        self.fences = ImportFences(self.is_own_file)
 
     def code_of(self, name: str) -> CodeType:
         return self.sources[name].code
@@ -56,7 +56,8 @@ class Project(Importer):
         self.tested = [source for source in self.tested if source.name not in failures]
         self.sources = {source.name: source for source in self.tested}
         self.paths = {source.name: source.path for source in self.tested}
-        self.is_import_pure &= not (self.fences.touched_folder or os.environ or threading.active_count() > 1)
+        has_reached_out = self.fences.touched_folder or self.fences.has_started_program
+        self.is_import_pure &= not (has_reached_out or os.environ or threading.active_count() > 1)
         with self.fenced(), contextlib.suppress(Stop):
             for source in self.tested:
                 source.namespace  # noqa: B018
@@ -83,7 +84,7 @@ class Project(Importer):
                 return f"{type(error).__name__}: {error}".splitlines()[0].removesuffix(": ")
         if probes.end == probes.BLOCKED:
             return "it does not come to an end"
-        return "it starts a process, uses the network or writes outside its folder" if probes.end else None
+        return "it uses the network, writes outside its folder, or changes its process" if probes.end else None
 
     def on_lookup(self, _: str, frame: FrameType) -> None:
         self.is_import_pure &= not self.is_own_file(frame.f_code.co_filename)
@@ -97,6 +98,10 @@ class Project(Importer):
             if vars(module).get("__name__") == name:
                 self.sources[name] = Source(name, path)
                 self.paths[name] = path
+
+    def early_imports(self) -> list[str]:
+        """The dependencies that the confinement has refused something, and that were imported all the same."""
+        return sorted(self.fences.blocked_dependencies & sys.modules.keys())
 
     def standard_imports(self) -> list[str]:
         """The modules of the standard library that the project has imported."""

@@ -110,6 +110,9 @@ class Replay:
         for name in self.subject.standard_imports:
             importlib.import_module(name)
         self.subject.install()
+        self.subject.import_early()
+        # They may have set variables, which belong to no test.
+        set_environment({})
         sys.argv[:] = [self.subject.file_name]
         self.measure = tool_module.start_coverage(self.subject) if tool_module and build == "judged" else None
         if not self.subject.is_script:

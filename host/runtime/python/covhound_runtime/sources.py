@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import importlib.util
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -149,6 +150,10 @@ class Source:
     def is_script(self) -> bool:
         """Whether it takes input when it is run, or has nothing that could be called."""
         rest = [node for node in self.tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+        # A package is imported and never run, and a file with a relative import fails when it is run.
+        has_relative_import = any(isinstance(node, ast.ImportFrom) and node.level for node in rest)
+        if has_relative_import or os.path.basename(self.path) == "__init__.py":
+            return False
         used = set().union(*map(words, rest))
         starts_work = any(map(is_main_guard, rest)) or ("main" in used and "main" in self.definitions)
         return not self.members or bool((words(self.tree) if starts_work else used) & INPUT_WORDS)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import importlib.machinery
 import importlib.util
 import json
 import marshal
 import os
+import signal
 import sys
 from types import CodeType, FrameType, ModuleType
 from typing import Any
@@ -117,6 +119,7 @@ class Subject(Importer):
         # The module that every test imports, if importing it has no effect but on memory.
         self.preloaded: str | None = facts["preloaded"]
         self.standard_imports: list[str] = facts["standard_imports"]
+        self.early_imports: list[str] = facts["early_imports"]
         self.counters: int = facts["counters"]
         self.extra_counters = frozenset(facts["extra_counters"])
         self.result_counters: dict[str, int] = facts["result_counters"]
@@ -145,6 +148,15 @@ class Subject(Importer):
             sys.path[0] = os.path.dirname(self.path)
         else:
             super().install()
+
+    def import_early(self) -> None:
+        """Imports the dependencies that try something which the confinement blocks, so that no test is blamed."""
+        handler = signal.signal(signal.SIGSYS, signal.SIG_IGN)
+        for name in self.early_imports:
+            # One that only the project's own code can find must wait for that.
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+        signal.signal(signal.SIGSYS, handler)
 
     def run_script(self) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")

@@ -55,6 +55,7 @@ class Worker:
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         if not self.subject.is_script:
             self.runner.prepare_modules()
+        limit_heap()
         self.runner.watch()
         while os.write(self.socket, b".") and len(command := os.read(self.socket, COMMAND.size)) == COMMAND.size:
             first, end, flags, inputs_at, steps, _, output, failed_reads = COMMAND.unpack(command)
@@ -170,12 +171,15 @@ class Worker:
         RESULTS.pack_into(self.results, 0, self.done, self.used)
 
 
-def main() -> None:
-    set_environment({})
-    worker = Worker(sys.argv[1])
+def limit_heap() -> None:
+    """The room is counted from now on, since a large dependency takes more than that as it is imported."""
     with open("/proc/self/statm") as sizes:
         room = int(sizes.read().split()[0]) * mmap.PAGESIZE + HEAP_ROOM
     most = resource.getrlimit(resource.RLIMIT_AS)[1]
     resource.setrlimit(resource.RLIMIT_AS, (min(room, most), most))
-    worker.serve()
+
+
+def main() -> None:
+    set_environment({})
+    Worker(sys.argv[1]).serve()
     os._exit(0)

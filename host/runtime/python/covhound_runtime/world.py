@@ -23,6 +23,8 @@ def set_environment(variables: dict[str, str]) -> None:
     os.environ.clear()
     os.putenv("LC_CTYPE", "C.UTF-8")
     os.putenv("TZ", "UTC0")
+    # NumPy would reserve memory for a thread on every core, which on a large machine is more than a subject may have.
+    os.putenv("OPENBLAS_NUM_THREADS", "1")
     time.tzset()
     os.environ.update(variables)
 

@@ -152,7 +152,11 @@ impl PythonBuild {
         let cause = traceback.lines().last().unwrap_or(known_cause);
         // Importing a script runs it, so only a missing module is sure to be a fault there.
         let is_module = !self.facts.is_script;
-        if is_module && let Some(attempt) = confinement.take_refusals().first() {
+        // Earlier refusals may be those of the early imports, which do not end the process.
+        if is_module
+            && finished.was_killed_by(libc::SIGSYS)
+            && let Some(attempt) = confinement.take_refusals().last()
+        {
             Err(bad_input!(
                 "{name} tries to {attempt} when it is imported, and so would each of its tests. \
                  Put that work under `if __name__ == \"__main__\":`"
@@ -233,7 +237,9 @@ pub fn run_module(
     module: &str,
     writable: &Path,
 ) -> Result<Finished> {
-    let confinement = Confinement::new(&[writable], OnRefusal::Fail)?;
+    // The analysis imports the subject, and the signal tells it which module was refused something.
+    let on_refusal = if module == "analyse" { OnRefusal::Signal } else { OnRefusal::Fail };
+    let confinement = Confinement::new(&[writable], on_refusal)?;
     let mut command = interpreter.confined(&confinement, Addresses::Random)?;
     command.arg(root.join("launch.py")).arg(module).arg(writable);
     let finished = process::run(&mut command, &[], TIME_LIMIT, usize::MAX)?;

@@ -22,6 +22,8 @@ pub struct Facts {
     pub files: Vec<File>,
     /// Why each file that does not compile, or cannot be imported, does not.
     pub left_out: BTreeMap<PathBuf, String>,
+    /// See [`Modules::early_imports`](crate::model::python::Modules::early_imports).
+    pub early_imports: Vec<String>,
     /// A script has none.
     pub api: Option<Arc<Api>>,
     /// The functions whose coverage counts, or `None` if all do.

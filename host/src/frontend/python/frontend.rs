@@ -118,13 +118,14 @@ impl Build for PythonBuild {
     }
 
     fn spec(&self) -> BuildSpec {
-        let Facts { files, is_script, counted, .. } = &self.facts;
+        let Facts { files, is_script, counted, early_imports, .. } = &self.facts;
         let mut names = files.iter().map(|file| file.module.clone());
         let modules = Modules {
             is_script: *is_script,
             module: names.next().unwrap_or_default(),
             other_modules: names.collect(),
             counted: counted.clone(),
+            early_imports: early_imports.clone(),
             alias: None,
         };
         let sources = files.iter().map(|file| file.name.clone()).collect();

@@ -24,6 +24,10 @@ pub struct Modules {
     /// The functions whose coverage counts, or `None` if all do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counted: Option<Vec<String>>,
+    /// The dependencies that try something which the confinement blocks as they are imported, and
+    /// that do without it. They are imported before any test, so that no test is blamed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub early_imports: Vec<String>,
     /// In format 1, the name under which all tests know the module.
     #[serde(skip_serializing)]
     pub alias: Option<String>,

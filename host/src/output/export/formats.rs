@@ -148,9 +148,9 @@ fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
 
 fn pytest_file(options: &ExportOptions) -> Result<Exported> {
     let StoredSuite { mut suite, base, .. } = StoredSuite::open(&options.folder)?;
-    if suite.subject.python.is_none() {
+    let Some(modules) = &suite.subject.python else {
         return Err(bad_input!("pytest tests Python, and this suite does not. Use --format c"));
-    }
+    };
     forms::settle_python(&mut suite.tests);
     let place = place_for_tests(&options.out, "py")?;
     let folder = if place.is_dir() { &place } else { place.parent().unwrap_or(&place) };
@@ -181,7 +181,7 @@ fn pytest_file(options: &ExportOptions) -> Result<Exported> {
     let shown = Path::new(".").join(relative.as_ref().unwrap_or(to_run));
     let command = shlex::try_join([&python, "-m", "pytest", &shown.to_string_lossy()])?;
     let tests = suite.tests.len();
-    runnable_tests(options, tests, command, || verify::of_python(&python, &files, tests))
+    runnable_tests(options, tests, command, || verify::of_python(&python, modules, &files, tests))
 }
 
 /// The interpreter that `gen` was given, which is the one that has the file's packages.

@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use super::c::{Commands, Framework};
 use crate::frontend::diagnostics;
+use crate::model::python::Modules;
 use crate::sys::confine::{Addresses, Confinement, OnRefusal};
 use crate::sys::interpreter::Interpreter;
 use crate::sys::process::{self, Ending, Finished};
@@ -21,6 +22,7 @@ use crate::sys::tool::{is_secret, run_tool};
 const USUAL_VARIABLES: [(&str, &str); 3] = [("HOME", "/"), ("LANG", "C.UTF-8"), ("TZ", "JST-9")];
 /// Variables with these prefixes would change the output that is parsed here.
 const REPORTING_PREFIXES: [&str; 3] = ["CMOCKA_", "PYTEST_ADDOPTS", "PY_COLORS"];
+const RUN_PYTEST: &str = include_str!("../../../runtime/python/run_pytest.py");
 const MOST_OUTPUT: usize = 256 << 20;
 const STOPPED: &str = "the confinement stopped it";
 const NO_COMPLAINT: &str = "it ended early";
@@ -176,7 +178,12 @@ fn failures_in_c(output: &str) -> Vec<String> {
 }
 
 /// It runs with the project's own configuration of pytest, since the user's command will.
-pub fn of_python(python: &str, files: &[PathBuf], tests: usize) -> Result<Verification> {
+pub fn of_python(
+    python: &str,
+    modules: &Modules,
+    files: &[PathBuf],
+    tests: usize,
+) -> Result<Verification> {
     let run = ConfinedRun::new()?;
     let interpreter = match Interpreter::find(Some(python)) {
         Ok(interpreter) => interpreter,
@@ -184,9 +191,14 @@ pub fn of_python(python: &str, files: &[PathBuf], tests: usize) -> Result<Verifi
         Err(_) => return Ok(Verification::Skipped(format!("`{python}` does not work as Python"))),
     };
     let mut command = run.command(&interpreter.program, Addresses::Random)?;
-    command.args(["-B", "-u", "-m", "pytest", "-p", "no:cacheprovider", "--verbosity=1", "-rfE"]);
+    command.args(["-B", "-u", "-c", RUN_PYTEST, &modules.early_imports.join(" ")]);
+    command.args(["-p", "no:cacheprovider", "--verbosity=1", "-rfE"]);
     command.args(["--tb=line", "--color=no"]).args(files).env("COLUMNS", "400");
     let finished = run.run(&mut command, tests)?;
+    if !modules.early_imports.is_empty() && !finished.was_killed_by(libc::SIGSYS) {
+        // A refusal in a test would have ended pytest, so these are all from the early imports.
+        run.confinement.take_refusals();
+    }
 
     let text = visible_lines(&finished.stderr);
     Ok(match finished.ending {

@@ -160,7 +160,7 @@ impl Server {
             Some(Err(Denial::Refused(attempt))) => {
                 // The refusal is recorded before the answer, so that the run cannot end first. A
                 // caller that was killed meanwhile only seems at fault, as its memory is gone.
-                if supervised.is_waiting(id) {
+                if supervised.is_waiting(id) && !works_for(launcher, thread) {
                     self.report(attempt, thread, supervised.root);
                 }
                 Some(libc::EACCES)
@@ -177,11 +177,20 @@ impl Server {
         // The signal goes to the leader of the caller's group. That is the process which runs the
         // input, even if a program that it started is at fault.
         if self.on_refusal == OnRefusal::Signal
-            && let Some(thread) = Pid::from_raw(thread as i32)
-            && let Ok(leader) = rustix::process::getpgid(Some(thread))
+            && let Some(leader) = group_leader(thread)
             && descends_from(leader, root)
         {
             let _ = rustix::process::kill_process(leader, Signal::SYS);
         }
     }
+}
+
+/// Whether the thread is the launcher's, or that of a program which it ran while it prepared for
+/// the tests. Each test has a process group of its own, and must not be blamed for those.
+fn works_for(launcher: Option<Pid>, thread: u32) -> bool {
+    launcher.is_some() && group_leader(thread) == launcher
+}
+
+fn group_leader(thread: u32) -> Option<Pid> {
+    rustix::process::getpgid(Some(Pid::from_raw(thread as i32)?)).ok()
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
@@ -39,6 +40,10 @@ pub struct Finished {
 impl Finished {
     pub fn succeeded(&self) -> bool {
         matches!(self.ending, Ending::Status(status) if status.success())
+    }
+
+    pub fn was_killed_by(&self, signal: i32) -> bool {
+        matches!(self.ending, Ending::Status(status) if status.signal() == Some(signal))
     }
 }
 
