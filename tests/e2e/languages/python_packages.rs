@@ -49,6 +49,7 @@ fn each_module_gets_a_file_of_tests_that_read_as_its_users_would_write_them() {
             "uuid.UUID(\"00000000-",
             "io.StringIO(\"# ",
             "orders.wrapping(gift=\"ribbon\") == 250",
+            "orders.wrapping(card=",
             "with pytest.raises(ValueError), till",
             "assert till.failures == 1",
             "assert collect(orders.copies(",

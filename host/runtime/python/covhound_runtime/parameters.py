@@ -19,6 +19,8 @@ MOST_EXAMPLES = 16
 MOST_CLASSES = 3
 # How many calls an argument is followed through.
 DEEPEST = 4
+# In how many functions the keys of one `**kwargs` are sought.
+MOST_HELPERS = 16
 PATH_NAMES = ("path", "filename", "file_name", "filepath", "file_path")
 KINDS = {"POSITIONAL_ONLY": "positional", "POSITIONAL_OR_KEYWORD": "either", "VAR_POSITIONAL": "rest"}
 KINDS |= {"KEYWORD_ONLY": "keyword", "VAR_KEYWORD": "keywords"}
@@ -183,8 +185,8 @@ class Inference:
         return filled(hinted, UNKNOWN if guess == NONE else guess), True
 
     def keywords(self, name: str, scope: Scope, usage: Usage, taken: set[str]) -> list[dict[str, Any]]:
-        """The keys that a function looks up in its `**kwargs`, and the parameters that it passes those on to."""
-        found = usage.keys(name)
+        """The keys that are looked up in a function's `**kwargs`, and the parameters that it passes those on to."""
+        found = self.keys_looked_up(name, scope, usage, {scope.definition})
         for use in usage.uses(name):
             parent = usage.parents[use]
             call = usage.parents.get(parent) if isinstance(parent, ast.keyword) and parent.arg is None else None
@@ -197,6 +199,20 @@ class Inference:
                 found |= {each["name"]: each["shape"] for each in named}
         usable = [key for key in found if key.isidentifier() and not keyword.iskeyword(key) and key not in taken]
         return [parameter(key, found[key], "keyword", is_optional=True, is_guessed=True) for key in usable]
+
+    def keys_looked_up(self, name: str, scope: Scope, usage: Usage, visited: set[Definition]) -> dict[str, Shape]:
+        """Those that a function looks up in a dictionary, itself or in the functions that it hands that to."""
+        found = usage.keys(name)
+        for use in usage.uses(name):
+            call = usage.parents[use]
+            if not isinstance(call, ast.Call) or not (callee := scope.callee(call)) or callee in visited:
+                continue
+            for argument, (taker, _, _) in zip(call.args, listed(callee)):
+                if argument is use and len(visited) < MOST_HELPERS:
+                    visited.add(callee)
+                    inner = self.scope(callee)
+                    found = self.keys_looked_up(taker.arg, inner, Usage(callee.node, inner), visited) | found
+        return found
 
     def of_signature(self, kind: type) -> list[dict[str, Any]] | None:
         """For a class whose constructor has no source in the project, as that of a dataclass has not."""
