@@ -85,7 +85,6 @@ class Runner:
         self.subject, self.fences = subject, Fences(subject.innermost_line, subject.is_script)
         self.driver, self.capture = Driver(subject), Capture()
         self.supply = Supply(b"", {}, None, bytearray())
-        self.stdin = Stdin(self.supply, 0)
         self.lookups: list[tuple[str, int]] = []
         # The modules that are in use, and those that were imported with no variable set.
         self.loaded: Loaded | None = None
@@ -195,8 +194,9 @@ class Runner:
         if loaded.environment != loaded.variables:
             os.environ.update(loaded.environment.items() - loaded.variables.items())
         driver, printed = self.driver, self.capture.printed
-        self.stdin.supply, self.stdin.failures_left = self.supply, self.limits.failed_reads
-        sys.stdin, sys.stdout, printed.room = self.stdin, self.capture.stream, self.limits.output
+        # A test may close its stdin, so the next gets another.
+        sys.stdin = Stdin(self.supply, self.limits.failed_reads)
+        sys.stdout, printed.room = self.capture.stream, self.limits.output
         recorder = driver.observer = Recorder(driver, self.capture, steps) if is_observed else None
         outcome.flags = HAS_OUTCOMES | (GUESSED if flags & (IS_GUESSED | IS_MISTYPED | IS_LARGE) else 0)
         self.fences.is_up = True

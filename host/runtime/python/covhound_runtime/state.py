@@ -78,23 +78,23 @@ class Snapshot:
         self.seen: set[int] = set()
         self.quiet: list[Part] = []
         self.changing: list[Part] = []
+        level: list[Any] = []
         for module in modules.values():
             self.seen.add(id(vars(module)))
             self.quiet.append(Part(module, vars(module), dict(vars(module))))
-            for name, value in list(vars(module).items()):
-                if not name.startswith("__"):
-                    self.visit(value, 0)
+            level += [value for name, value in vars(module).items() if not name.startswith("__")]
+        # The walk is breadth first, so that an object's depth is that of the shortest way to it.
+        for _ in range(DEEPEST + 1):
+            level = [inner for value in level for inner in self.visit(value)]
         if decimal := sys.modules.get("decimal"):
             self.quiet.append(DecimalContextPart(decimal, None, decimal.getcontext().copy()))
         self.restore_all()
 
-    def visit(self, value: Any, depth: int) -> None:
-        if type(value) in (str, int, float, bytes, bool) or id(value) in self.seen or depth > DEEPEST:
-            return
+    def visit(self, value: Any) -> list[Any]:
+        if type(value) in (str, int, float, bytes, bool) or id(value) in self.seen or len(self.quiet) >= MOST_PARTS:
+            return []
         self.seen.add(id(value))
-        if len(self.quiet) < MOST_PARTS:
-            for inner in self.add(value):
-                self.visit(inner, depth + 1)
+        return self.add(value)
 
     def add(self, value: Any) -> list[Any]:
         """Keeps a copy of it if it can change, and returns the objects that it holds."""
