@@ -95,3 +95,19 @@ fn a_file_that_can_only_be_imported_is_a_module_even_if_it_has_a_command_line() 
         assert_holds(&results.suite["tests"].to_string(), &["retries(500) == 3"]);
     }
 }
+
+#[test]
+fn a_proxy_among_the_globals_or_in_the_place_of_its_module_is_no_obstacle() {
+    let Some(python) = python("proxies") else { return };
+    let project = Project::with(&["tests/fixtures/subjects/proxies.py"]);
+    let results = project.generate(&format!("proxies.py --execs 1000 --python {python}"));
+    let expected = [
+        "kind_of(\\\"select\\\") == ",
+        "greeting(True)",
+        "page_size(101) == 100",
+        "title(False)",
+        "current()",
+    ];
+    assert_holds(&results.suite["tests"].to_string(), &expected);
+    project.run("export out --format pytest --out tests").success();
+}

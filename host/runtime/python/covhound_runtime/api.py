@@ -14,7 +14,7 @@ from .hints import MISSING, Hints, key_of, resolve
 from .operators import IMPLICIT, special_name, syntax_of
 from .parameters import Inference, takes_object
 from .project import Project
-from .sources import FUNCTIONS, Definition, Source, last_name, own_nodes, words
+from .sources import FUNCTIONS, Definition, Source, inert, last_name, own_nodes, words
 from .values import name_of
 
 # The classes whose objects only serve as arguments. Each may ask for more of them.
@@ -29,7 +29,7 @@ def find(source: Source, name: str) -> Any:
     """What a module holds under a dotted name, as it was put there."""
     found: Any = source.namespace.get(name.partition(".")[0], MISSING)
     for part in name.split(".")[1:]:
-        found = vars(found).get(part, MISSING) if isinstance(found, type) else MISSING
+        found = inert(vars(found).get(part, MISSING)) if isinstance(found, type) else MISSING
     return found
 
 

@@ -7,13 +7,14 @@ import contextlib
 import enum
 import itertools
 import re
+from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
 from typing import Any
 
 from .instrument import must_lead
 from .patterns import samples
 from .project import Project
-from .sources import Definition, Source, last_name, words
+from .sources import Definition, Source, inert, last_name, words
 
 MOST_REACHED = 60
 MOST_NAMESAKES = 3
@@ -58,8 +59,9 @@ def held_constants(value: Any, depth: int = 0) -> list[object]:
     if depth > 2 or not isinstance(value, (list, tuple, set, frozenset, dict, MappingProxyType)):
         return []
     is_set = isinstance(value, (set, frozenset))
-    items = sorted(value, key=repr) if is_set else value.items() if hasattr(value, "items") else value
-    return [each for item in itertools.islice(items, MOST_IN_A_GROUP) for each in held_constants(item, depth + 1)]
+    items = sorted(value, key=repr) if is_set else value.items() if isinstance(value, Mapping) else value
+    first = map(inert, itertools.islice(items, MOST_IN_A_GROUP))
+    return [each for item in first for each in held_constants(item, depth + 1)]
 
 
 class Constants:
@@ -105,7 +107,7 @@ class Constants:
                     groups += self.add(list(samples(re.compile(node.args[0].value))))  # type: ignore[attr-defined]
         values = [source.namespace.get(word) for word in used]
         modules = [each for each in values if isinstance(each, ModuleType) and each.__name__ in self.project.sources]
-        values += [vars(module).get(word) for module in modules for word in used]
+        values += [self.project.sources[module.__name__].namespace.get(word) for module in modules for word in used]
         values += [each for word in used for each in self.members_named(source, word)[:MOST_NAMESAKES]]
         for word in used:
             callees += source.by_word.get(word, [])[:MOST_NAMESAKES]
@@ -123,5 +125,5 @@ class Constants:
             for name in source.classes:
                 for attribute, value in getattr(source.namespace.get(name), "__dict__", {}).items():
                     if not attribute.startswith("__"):
-                        found.setdefault(attribute, []).append(value)
+                        found.setdefault(attribute, []).append(inert(value))
         return self.class_members[source.name].get(word, [])

@@ -125,21 +125,23 @@ class Driver:
         return None
 
     def finish(self, name: str, operands: list[Any], result: Any) -> Any:
-        if isinstance(result, CoroutineType):
+        # `isinstance` would ask a proxy for its class, which runs the proxy's code and may raise.
+        kind = type(result)
+        if kind is CoroutineType:
             self.then = "await"
             return importlib.import_module("asyncio").run(result)
-        if isinstance(result, contextlib._AsyncGeneratorContextManager) or name.endswith(".__aenter__"):
+        if issubclass(kind, contextlib._AsyncGeneratorContextManager) or name.endswith(".__aenter__"):
             self.then = "enter_async"
             return self.enter(self.find("covhound:async_with")(result), operands)
-        if isinstance(result, contextlib._GeneratorContextManager) or name.endswith(".__enter__"):
+        if issubclass(kind, contextlib._GeneratorContextManager) or name.endswith(".__enter__"):
             self.then = "enter"
             return self.enter(result, operands)
         # An iterator of one of the project's own classes is left as it is, for its methods to be called.
-        is_foreign = type(result).__module__ not in self.subject.paths and not isinstance(result, io.IOBase)
-        if name.endswith(".__aiter__") or (is_foreign and isinstance(result, AsyncIterator)):
+        is_foreign = kind.__module__ not in self.subject.paths and not issubclass(kind, io.IOBase)
+        if name.endswith(".__aiter__") or (is_foreign and issubclass(kind, AsyncIterator)):
             self.then = "collect"
             return self.find("covhound:collect")(result)
-        if name.endswith(".__iter__") or (is_foreign and isinstance(result, Iterator)):
+        if name.endswith(".__iter__") or (is_foreign and issubclass(kind, Iterator)):
             self.then = "list"
             items = list(itertools.islice(result, MOST_YIELDS))
             self.then = "list" if len(items) < MOST_YIELDS else "list_start"

@@ -15,7 +15,8 @@ from typing import Any
 from . import standard
 from .project import Project
 from .shapes import BYTES, NONE, SCALARS, STR, UNKNOWN, Shape, made_by, united
-from .subject import is_standard_file
+from .sources import inert
+from .subject import is_standard
 from .values import Describer, NoLiteral
 
 DEEPEST = 8
@@ -38,7 +39,7 @@ def resolve(node: ast.AST, namespace: Namespace) -> Any:
     owner = resolve(node.value, namespace) if isinstance(node, ast.Attribute) else MISSING
     try:
         is_static = isinstance(owner, (types.ModuleType, type)) and isinstance(node, ast.Attribute)
-        return getattr(owner, node.attr) if is_static else MISSING  # type: ignore[attr-defined]
+        return inert(getattr(owner, node.attr)) if is_static else MISSING  # type: ignore[attr-defined]
     except Exception:
         return MISSING
 
@@ -52,12 +53,6 @@ def annotations_of(owner: Any) -> dict[str, Any]:
         return dict(annotationlib.get_annotations(owner, format=annotationlib.Format.STRING))
     except AttributeError:
         return {}
-
-
-def is_standard(kind: type) -> bool:
-    """A module that is built into the interpreter has no file."""
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    return not file or is_standard_file(file)
 
 
 def either(parts: list[Shape]) -> Shape:

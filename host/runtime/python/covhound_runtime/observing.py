@@ -6,7 +6,6 @@ import builtins
 import collections
 import contextlib
 import functools
-import inspect
 import io
 import math
 import os
@@ -14,6 +13,7 @@ import pathlib
 import re
 import warnings
 from collections.abc import Iterator
+from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 from . import probes
@@ -47,6 +47,8 @@ class Checker:
             literal = self.literal(value)
             is_unique = value is None or type(value) is bool or (isinstance(literal, dict) and "name" in literal)
             return [(way, {"is" if is_unique else "equals": literal})]
+        if is_unbound_proxy(value):
+            return self.of_type(value, way)
         if isinstance(value, (io.StringIO, io.BytesIO)) and not value.closed:
             return self.checks(value.getvalue(), [*way, ".getvalue()"], depth)
         if type(value) is collections.deque or type(value) in (type({}.keys()), type({}.values()), type({}.items())):
@@ -130,8 +132,8 @@ class Checker:
         names = list(getattr(value, "__dict__", ()))
         for kind in filter(self.is_own, type(value).__mro__):
             for name, member in vars(kind).items():
-                is_property = isinstance(member, (property, functools.cached_property))
-                if inspect.ismemberdescriptor(member) or (is_property and with_properties):
+                is_property = issubclass(type(member), (property, functools.cached_property))
+                if type(member) is MemberDescriptorType or (is_property and with_properties):
                     names.append(name)
         found: list[tuple[str, Any]] = []
         for name in dict.fromkeys(names):
@@ -155,7 +157,7 @@ class Checker:
         found: list[Check] = []
         for name in dir(type(value)):
             member = self.own_member(value, name)
-            if GETTER.fullmatch(name) and inspect.isfunction(member) and member.__code__.co_argcount == 1:
+            if GETTER.fullmatch(name) and type(member) is FunctionType and member.__code__.co_argcount == 1:
                 with contextlib.suppress(Exception):
                     result = getattr(value, name)()
                     found += self.checks(result, [f".{name}()"], DEEPEST)
@@ -163,11 +165,11 @@ class Checker:
 
     def of_operand(self, value: Any) -> list[Check]:
         """What a call could change in it."""
-        if isinstance(value, pathlib.Path) and not value.is_absolute():
+        if issubclass(type(value), pathlib.Path) and not value.is_absolute():
             with contextlib.suppress(OSError, ValueError):
                 return self.checks(value.read_bytes(), [".read_bytes()"])
             return [([".exists()"], {"is": os.path.exists(value)})]
-        return [] if isinstance(value, (str, bytes, int, float)) else self.checks(value, [])
+        return [] if issubclass(type(value), (str, bytes, int, float)) else self.checks(value, [])
 
 
 class Recorder:
@@ -271,6 +273,15 @@ class Recorder:
             found += [("printed", check) for check in self.checker.checks(printed, [])[:1]]
         checks = [{"of": of, "way": way, "expected": expected} for of, (way, expected) in found]
         self.observations.append({**fields, "checks": checks})
+
+
+def is_unbound_proxy(value: Any) -> bool:
+    """Whether it stands for an object that is not there, as Django's `settings` does until it is configured."""
+    try:
+        isinstance(value, io.IOBase)
+    except Exception:
+        return True
+    return False
 
 
 def says_little(checks: list[Check]) -> bool:

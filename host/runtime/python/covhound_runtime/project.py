@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import threading
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from . import probes
@@ -30,9 +30,12 @@ class Project(Importer):
         self.sources = {source.name: source for source in tested}
         # Whether importing has no effect but on memory, and depends on no environment variable.
         self.is_import_pure = True
+        # Each module under test, as it was before it ran. Some put a proxy in their place, which hides what they hold.
+        self.originals: dict[str, ModuleType] = {}
         self.fences = ImportFences(self.is_own_file)
 
     def code_of(self, name: str) -> CodeType:
+        self.originals[name] = sys.modules[name]
         return self.sources[name].code
 
     def is_own_file(self, path: str) -> bool:
@@ -53,6 +56,7 @@ class Project(Importer):
         for source in self.tested:
             if reason := self.why_not_importable(source.name):
                 failures[source.name] = reason
+        sys.modules.update({name: module for name, module in self.originals.items() if name in sys.modules})
         self.tested = [source for source in self.tested if source.name not in failures]
         self.sources = {source.name: source for source in self.tested}
         self.paths = {source.name: source.path for source in self.tested}

@@ -9,13 +9,16 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from types import ModuleType
 from typing import Any, Union
 
 from .instrument import is_for_type_checkers, is_main_guard
+from .subject import is_standard
 
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 INPUT_WORDS = {"input", "stdin", "argv", "argparse", "fileinput", "getopt", "optparse"}
+PROXY_HOOKS = {"__getattr__", "__class__"}
 # What a call of a method on a global may change.
 CHANGERS = {"append", "add", "extend", "insert", "pop", "remove", "clear", "update", "setdefault", "discard", "sort"}
 
@@ -145,7 +148,7 @@ class Source:
                     # What only a type checker can import, or only a later Python, stays unknown.
                     continue
                 names = {**added, **names}
-        return names
+        return {name: inert(value) for name, value in names.items()}
 
     def is_script(self) -> bool:
         """Whether it takes input when it is run, or has nothing that could be called."""
@@ -175,6 +178,18 @@ class Source:
                 names.add(name)
                 waiting += users.get(name, ())
         return names
+
+
+def inert(value: Any) -> Any:
+    """The value, or a plain object in its place if it answers for attributes that it does not have.
+
+    Even `isinstance` runs the code of such a proxy. That of Flask's `request` or Django's `settings` then raises.
+    """
+    kind = type(value)
+    if issubclass(kind, (type, ModuleType)):
+        return value
+    hooks = (vars(base).keys() & PROXY_HOOKS for base in kind.__mro__ if not is_standard(base))
+    return object() if any(hooks) else value
 
 
 def is_harmless(node: ast.Import | ast.ImportFrom) -> bool:

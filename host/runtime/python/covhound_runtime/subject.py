@@ -51,6 +51,12 @@ def is_standard_file(path: str) -> bool:
     return path.startswith(STANDARD_FOLDER) and "-packages" not in path
 
 
+def is_standard(kind: type) -> bool:
+    """A module that is built into the interpreter has no file."""
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return not file or is_standard_file(file)
+
+
 def code_file(build: str, index: int) -> str:
     return os.path.join(FOLDER, f"{build}-{index}.code")
 

@@ -49,7 +49,7 @@ def is_text(text: str) -> bool:
 
 
 class Describer:
-    """Turns one object into a value. That runs none of the subject's code."""
+    """Turns one object into a value. That runs none of the subject's code, as `isinstance` on a proxy would."""
 
     def __init__(self, tested: list[str], allows_nan: bool = False) -> None:
         self.tested, self.allows_nan = tested, allows_nan
@@ -68,11 +68,11 @@ class Describer:
             return {"float": repr(given)}
         if kind is bytes:
             return {"bytes": given.hex()}
-        if isinstance(given, enum.Enum) and (owner := name_of(kind, self.tested)) and given.name in kind.__members__:
+        if issubclass(kind, enum.Enum) and (owner := name_of(kind, self.tested)) and given.name in kind.__members__:
             return {"name": f"{owner}.{given.name}"}
-        if isinstance(given, type) and (name := name_of(given, self.tested)):
+        if issubclass(kind, type) and (name := name_of(given, self.tested)):
             return {"name": name}
-        if isinstance(given, (list, tuple, set, frozenset, dict)):
+        if issubclass(kind, (list, tuple, set, frozenset, dict)):
             return self.container(given, depth + 1)
         return self.standard(given, depth + 1) or self.record(given, depth + 1)
 
