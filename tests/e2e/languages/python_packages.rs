@@ -142,12 +142,13 @@ fn a_text_that_grows_without_a_loop_meets_the_limit_on_steps() {
 #[test]
 fn what_one_input_changes_is_put_back_so_that_the_next_can_share_its_process() {
     let Some(python) = python("state between inputs") else { return };
-    let closes_stdin = "import sys\n\n\ndef is_empty(name: str):\n    if name:\n        return False\n    \
-                        with sys.stdin as file:\n        return not file.read()\n";
+    let closes_stdin = "import sys\n\n\ndef count(name: str):\n    if name:\n        return 0\n    \
+                        with sys.stdin as file:\n        if file.read() == 'yes':\n            return 1\n    \
+                        return 2\n";
     // The first way to `TABLES` is too long to be followed to its end, and the second is short.
     let changes_a_table = "NESTED = [[[[[[{'seen': []}]]]]]]\nTABLES = NESTED[0][0][0][0][0][0]\n\n\n\
-                           def note(n: int):\n    seen = TABLES['seen']\n    seen += [n]\n    \
-                           return 'first' if len(seen) == 1 else 'later'\n";
+                           def note(n: int):\n    TABLES['seen'].append(n)\n    \
+                           if len(TABLES['seen']) == 1:\n        return 'first'\n    return 'later'\n";
     for source in [closes_stdin, changes_a_table] {
         let project = Project::with(&[]);
         project.write("m.py", source);
