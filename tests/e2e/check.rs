@@ -7,7 +7,7 @@ use crate::triangle;
 #[test]
 fn each_failure_shows_how_it_differs() {
     let project = triangle();
-    let tests = project.generate("triangle.c").tests().len();
+    let tests = project.generate("triangle.c --execs 60000").tests().len();
     assert_eq!(project.run("check out").success().stdout, format!("{tests} passed, 0 failed\n"));
 
     let original = project.read("triangle.c");

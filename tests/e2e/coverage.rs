@@ -81,8 +81,9 @@ fn several_files_macros_and_headers_count_as_gcov_counts_them() {
 
 #[test]
 fn the_examples_with_narrow_conditions_are_covered_in_full() {
-    for example in ["frame.c", "ring.c", "tariff.c"] {
-        Project::with(&[&format!("examples/{example}")]).generate(example).assert_full_coverage();
+    for (example, inputs) in [("frame.c", 1_000_000), ("ring.c", 100_000), ("tariff.c", 100_000)] {
+        let project = Project::with(&[&format!("examples/{example}")]);
+        project.generate(&format!("{example} --execs {inputs}")).assert_full_coverage();
     }
 }
 

@@ -155,7 +155,7 @@ fn raw_bytes_become_whatever_the_program_reads() {
 #[test]
 fn a_search_starts_from_a_suite_and_can_be_repeated() {
     let project = Project::with(&["tests/fixtures/subjects/klee_objects.c"]);
-    project.run("gen klee_objects.c --out earlier").success();
+    project.run("gen klee_objects.c --goal branches --out earlier").success();
     assert_eq!(project.generate("klee_objects.c --execs 30").printing("objects"), None);
 
     let results = project.generate("klee_objects.c --execs 30 --from earlier");

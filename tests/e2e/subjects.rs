@@ -6,12 +6,12 @@ use crate::generate;
 
 #[test]
 fn every_way_of_reading_stdin_is_searched() {
-    generate("every_reader.c", "").1.assert_full_coverage();
+    generate("every_reader.c", "--goal branches").1.assert_full_coverage();
 }
 
 #[test]
 fn arguments_a_file_stdin_and_values_mix() {
-    let (project, results) = generate("mixed_ways_in.c", "");
+    let (project, results) = generate("mixed_ways_in.c", "--goal branches");
     results.assert_full_coverage();
     let test = results.printing("all four").unwrap();
     let (name, content) = test["files"].as_object().unwrap().iter().next().unwrap();
@@ -38,7 +38,7 @@ fn a_values_type_comes_from_its_declaration_and_an_endless_assume_is_replaced() 
 
 #[test]
 fn a_klee_object_is_a_decimal_only_if_it_is_an_integer() {
-    let (_, results) = generate("klee_objects.c", "");
+    let (_, results) = generate("klee_objects.c", "--goal branches");
     assert_eq!(
         results.printing("objects").unwrap()["values"],
         json!(["-300", "hex:61626300", "hex:0000c03f"])

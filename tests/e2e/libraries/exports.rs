@@ -43,7 +43,7 @@ fn a_result_that_is_not_a_number_is_expected_as_such() {
 #[test]
 fn a_whole_program_gets_a_runner_that_notices_a_change() {
     let project = triangle();
-    project.generate("triangle.c");
+    project.generate("triangle.c --execs 60000");
     let command = exported(&project, "c", "tests.c");
     assert_passes_without_warning(project.shell(&command));
     project.write("triangle.c", project.read("triangle.c").replace("a + b <= c", "a + b < c"));

@@ -69,7 +69,7 @@ fn other_tools_get_the_same_figures() {
 #[test]
 fn an_intended_change_is_accepted_and_lost_coverage_fails() {
     let project = triangle();
-    project.generate("triangle.c --fail-under 100");
+    project.generate("triangle.c --execs 60000 --fail-under 100");
     let changed =
         project.read("triangle.c").replace("\"equilateral\"", "a < 0 ? \"\" : \"regular\"");
     project.write("triangle.c", changed);

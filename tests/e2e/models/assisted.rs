@@ -8,7 +8,8 @@ use crate::{generate, triangle};
 #[test]
 fn one_reply_gets_the_search_past_a_barrier_and_the_search_does_the_rest() {
     let mock = Mock::scripted([], tests(&["swordfish 1"]));
-    let (project, results) = generate("hashed_password.c", &mock.options("openai"));
+    let options = format!("--goal branches {}", mock.options("openai"));
+    let (project, results) = generate("hashed_password.c", &options);
     results.assert_full_coverage();
     assert_eq!(
         results.printing("vault").unwrap()["stdin"].as_str().unwrap().trim(),
