@@ -33,7 +33,7 @@ fn one_reply_gets_the_search_past_a_barrier_and_the_search_does_the_rest() {
         .success();
     assert_eq!(project.read("again/suite.json"), project.read("out/suite.json"));
     let alone = project.generate(&format!(
-        "hashed_password.c --execs {}",
+        "hashed_password.c --goal branches --execs {}",
         2 * results.report["executions"].as_u64().unwrap()
     ));
     assert_eq!(alone.printing("open"), None);
