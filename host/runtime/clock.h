@@ -63,8 +63,10 @@ int hook_select(int count, fd_set *reading, fd_set *writing, fd_set *failing,
 
 int hook_poll(struct pollfd *descriptors, nfds_t count, int milliseconds) {
     struct timespec span = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    /* This system call takes two longs, however wide time_t is. */
+    long limit[2] = {(long)span.tv_sec, span.tv_nsec};
     if (count == 0 && milliseconds >= 0) return hook_nanosleep(&span, NULL);
-    return (int)syscall(SYS_ppoll, descriptors, count, milliseconds < 0 ? NULL : &span, NULL, 0);
+    return (int)syscall(SYS_ppoll, descriptors, count, milliseconds < 0 ? NULL : limit, NULL, 0);
 }
 
 time_t hook_time(time_t *result) {

@@ -60,14 +60,19 @@ static void pass_time(int64_t nanoseconds) {
     if (disturbance && !covhound_tests_functions && slept > LONGEST_SLEEP) raise(SIGKILL);
 }
 
+/* On 32-bit x86, a struct is returned in another way than the number that it holds. */
+struct time_point {
+    int64_t nanoseconds;
+};
+
 /* These are now() of std::chrono's system_clock and steady_clock. They read the time inside the C++
  * library, where the hooks of clock.h do not reach. */
-int64_t hook__ZNSt6chrono3_V212system_clock3nowEv(void) {
-    return read_clock(CLOCK_REALTIME);
+struct time_point hook__ZNSt6chrono3_V212system_clock3nowEv(void) {
+    return (struct time_point){read_clock(CLOCK_REALTIME)};
 }
 
-int64_t hook__ZNSt6chrono3_V212steady_clock3nowEv(void) {
-    return read_clock(CLOCK_MONOTONIC);
+struct time_point hook__ZNSt6chrono3_V212steady_clock3nowEv(void) {
+    return (struct time_point){read_clock(CLOCK_MONOTONIC)};
 }
 
 /* The subject sees only its test's environment. libgcov needs the real one back when it writes the

@@ -299,7 +299,7 @@ void hook_srand48(long seed) {
 }
 
 long hook_lrand48(void) {
-    return is_seeded_by_chance ? or_extreme(lrand48(), INT32_MAX) : lrand48();
+    return is_seeded_by_chance ? (long)or_extreme(lrand48(), INT32_MAX) : lrand48();
 }
 
 double hook_drand48(void) {

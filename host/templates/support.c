@@ -25,7 +25,7 @@ __attribute__((noreturn)) static void give_up(const char *why) {
     abort();
 }
 
-int same_real(double actual, double expected) {
+int {{ "(same_real)" if has_excess_precision else "same_real" }}(double actual, double expected) {
     return actual == expected || (actual != actual && expected != expected);
 }
 

@@ -33,6 +33,11 @@ void check_that(const char *place, const char *what, int holds);
 
 /* Not a number is the same as itself here. */
 int same_real(double actual, double expected);
+{% if has_excess_precision %}
+/* The x87 keeps more digits of a result than its type has, until the result is stored. */
+#define STORED(real) ((volatile __typeof__(real)){real})
+#define same_real(actual, expected) same_real(STORED(actual), STORED(expected))
+{% endif %}
 const char *captured_output(void);
 int exit_status(void);
 

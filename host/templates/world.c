@@ -121,10 +121,11 @@ static void pass_time(int64_t nanoseconds) { time_passed += nanoseconds; }
 
 /* Time creeps on as it is read, so that a loop which waits for it ends. */
 static int64_t read_clock(clockid_t which) {
-    static struct timespec start;
-    if (!start.tv_sec) syscall(SYS_clock_gettime, CLOCK_REALTIME, &start);
+    /* This system call gives the seconds and the nanoseconds as two longs, however wide time_t is. */
+    static long start[2];
+    if (!start[0]) syscall(SYS_clock_gettime, CLOCK_REALTIME, start);
     pass_time(100000);
-    return (which == CLOCK_REALTIME ? start.tv_sec : 1) * SECOND + time_passed;
+    return (which == CLOCK_REALTIME ? start[0] : 1) * SECOND + time_passed;
 }
 {% endif %}
 

@@ -11,6 +11,7 @@
  * - calling.c: one call of the library.
  * - doubles/: stubs, their storage, the heap, streams and files. Exported tests get the same
  *   code, without the parts under COVHOUND_DRIVER, so a test meets the same behaviour in both.
+ * - integers.c: reading and writing integers of any width.
  * - report.c: the lines of the report.
  * - machine.c: what each instruction does. */
 #define _GNU_SOURCE
@@ -51,6 +52,8 @@ static void *system_allocate(size_t size, void *caller) {
 #include "doubles/storage.c"
 #include "doubles/streams.c"
 #include "doubles/stubs.c"
+
+#include "integers.c"
 
 #include "report.c"
 

@@ -106,7 +106,9 @@ static bool is_kept_by_sanitizer(uintptr_t page) {
     size_t scale, offset;
     if (!__asan_get_shadow_mapping) return false;
     __asan_get_shadow_mapping(&scale, &offset);
-    return page - offset < offset >> scale;
+    /* With 32 bits, the records of all memory lie in that one range. */
+    size_t recorded = sizeof(void *) == 4 ? SIZE_MAX : offset;
+    return page - offset < recorded >> scale;
 }
 
 void covhound_map_page(uintptr_t page) {

@@ -40,29 +40,6 @@ static const volatile void *symbol(uint32_t index) {
     return *covhound_symbols[index];
 }
 
-/* `form` holds the shift of a bit-field, and IS_SIGNED. */
-static __int128 load_integer(const char *address, unsigned width, unsigned form) {
-    enum { WIDEST = 128 };
-    unsigned shift = form & SHIFT_MASK;
-    unsigned __int128 bits = 0;
-    memcpy(&bits, address, (shift + width + CHAR_BIT - 1) / CHAR_BIT);
-    bits = bits >> shift << (WIDEST - width);
-    return form & IS_SIGNED ? (__int128)bits >> (WIDEST - width)
-                            : (__int128)(bits >> (WIDEST - width));
-}
-
-static void store_integer(char *address, unsigned width, unsigned form, uint64_t word) {
-    enum { WIDEST = 128 };
-    unsigned shift = form & SHIFT_MASK;
-    size_t size = (shift + width + CHAR_BIT - 1) / CHAR_BIT;
-    unsigned __int128 value = form & IS_SIGNED ? (unsigned __int128)(int64_t)word : word;
-    unsigned __int128 mask = ~(unsigned __int128)0 >> (WIDEST - width) << shift;
-    unsigned __int128 bits = 0;
-    memcpy(&bits, address, size);
-    bits = (bits & ~mask) | (value << shift & mask);
-    memcpy(address, &bits, size);
-}
-
 static void store_real(char *address, size_t size, double real) {
     float narrow = (float)real;
     long double widest = real;
@@ -75,8 +52,8 @@ static void store_real(char *address, size_t size, double real) {
 static bool is_success(enum success rule, const char *result, unsigned width) {
     if (ending != RETURNED) return false;
     if (rule == ANY_RESULT) return true;
-    __int128 value = load_integer(result, width, IS_SIGNED);
-    return rule == ZERO ? value == 0 : rule == NOT_ZERO ? value != 0 : value >= 0;
+    struct integer value = load_integer(result, width, IS_SIGNED);
+    return rule == ZERO ? value.bits == 0 : rule == NOT_ZERO ? value.bits != 0 : !value.is_negative;
 }
 
 /* Tells results apart that may have different meanings, with a number from 1 to 31. Small ones are
@@ -84,9 +61,9 @@ static bool is_success(enum success rule, const char *result, unsigned width) {
 static int result_class(enum success rule, const char *result, unsigned width) {
     enum { LARGEST_CODE = 14 };
     if (ending != RETURNED || rule == ANY_RESULT) return 0;
-    __int128 value = load_integer(result, width, IS_SIGNED);
-    if (value < -LARGEST_CODE) return 1;
-    return value > LARGEST_CODE ? 31 : 16 + (int)value;
+    struct integer value = load_integer(result, width, IS_SIGNED);
+    if (magnitude_of(value) > LARGEST_CODE) return value.is_negative ? 1 : 31;
+    return 16 + (int)value.bits;
 }
 
 static void *new_stream(enum stream_mode mode, const char *content, size_t size) {
@@ -130,7 +107,7 @@ static bool move_value(const struct instruction *at) {
         push(pop() + at->wide);
         break;
     case LOAD:
-        push((uint64_t)load_integer(pop_address(), at->index, at->small));
+        push((uint64_t)load_integer(pop_address(), at->index, at->small).bits);
         break;
     case FOLLOW:
         word = (uintptr_t)pointer_at(pop_address());
@@ -236,19 +213,19 @@ static void script(const struct instruction *at) {
 static void observe_place(const struct instruction *at) {
     char *other = at->operation == REPORT_EQUAL ? pop_address() : NULL;
     const char *address = pop_address();
-    __int128 integer;
+    struct integer integer;
     switch (at->operation) {
     case REPORT_INTEGER:
         return report_integer(load_integer(address, at->index, at->small));
     case REPORT_SIGN:
         integer = load_integer(address, at->index, at->small);
-        return report_integer((integer > 0) - (integer < 0));
+        return report_number(integer.is_negative ? -1 : integer.bits != 0);
     case REPORT_REAL:
         return report_real(address, at->index);
     case REPORT_POINTER:
         return report_pointer(pointer_at(address), at->small);
     case REPORT_EQUAL:
-        return report_integer(pointer_at(address) == other);
+        return report_number(pointer_at(address) == other);
     case REPORT_TEXT:
         if (!report_text(address, at->index)) report_letter('?');
         return;
@@ -262,7 +239,7 @@ static void observe_place(const struct instruction *at) {
     case REPORT_FILE_BYTES:
         return report('b', file_content(address), at->index);
     case REPORT_FILE_SIZE:
-        return report_integer(file_size(address));
+        return report_number(file_size(address));
     }
 }
 
@@ -280,12 +257,12 @@ static void observe(const struct instruction *at) {
         text = nth_stub_call(at->index);
         return report('b', text, strlen(text));
     case REPORT_STUB_CALL_COUNT:
-        return report_integer(stub_call_count());
+        return report_number(stub_call_count());
     case REPORT_STUB_CALLS:
         text = stub_calls();
         return report('b', text, strlen(text));
     case REPORT_BLOCKS:
-        return report_integer(allocated_blocks());
+        return report_number(allocated_blocks());
     case REPORT_EXIT:
         return report_ending();
     case FORGET_STUB_CALLS:

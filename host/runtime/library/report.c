@@ -30,13 +30,16 @@ static void report_letter(char letter) {
 }
 
 /* An integer is its magnitude, with the low byte first and without the high zeros. */
-static void report_integer(__int128 integer) {
-    unsigned __int128 magnitude =
-        integer < 0 ? -(unsigned __int128)integer : (unsigned __int128)integer;
+static void report_integer(struct integer integer) {
+    widest_bits magnitude = magnitude_of(integer);
     size_t size = 0;
     while (size < sizeof magnitude && magnitude >> (CHAR_BIT * size))
         size++;
-    report(integer < 0 ? '-' : '+', &magnitude, size);
+    report(integer.is_negative ? '-' : '+', &magnitude, size);
+}
+
+static void report_number(long long number) {
+    report_integer(integer_of(number));
 }
 
 static void report_real(const void *address, size_t size) {
@@ -112,13 +115,13 @@ enum { LISTING_ROOM = 1 << 13, MOST_LISTED_BYTES = 256 };
  * its path and a NUL, its size in eight bytes, and at most MOST_LISTED_BYTES of its content. */
 static size_t list_files(const char *prefix, char *listing, size_t used) {
     DIR *folder = opendir(*prefix ? prefix : ".");
-    const struct dirent *entry;
-    while (folder && (entry = readdir(folder))) {
+    const struct dirent64 *entry;
+    while (folder && (entry = readdir64(folder))) {
         char path[NAME_MAX];
-        struct stat status;
+        struct stat64 status;
         if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
         size_t length = snprintf(path, sizeof path, "%s%s", prefix, entry->d_name);
-        if (length + 1 >= sizeof path || lstat(path, &status) != 0) continue;
+        if (length + 1 >= sizeof path || lstat64(path, &status) != 0) continue;
         if (S_ISDIR(status.st_mode)) used = list_files(strcat(path, "/"), listing, used);
 
         uint64_t size = status.st_size;
@@ -146,6 +149,6 @@ static void report_output(void) {
 }
 
 static void report_ending(void) {
-    if (ending == HAS_EXITED) return report_integer(exit_status);
+    if (ending == HAS_EXITED) return report_number(exit_status);
     report_letter(ending == WAS_CUT_SHORT ? 's' : '?');
 }

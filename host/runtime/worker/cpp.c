@@ -4,12 +4,18 @@
 /* This is set before the image is remembered, and never changes afterwards. */
 static bool is_set_up;
 
+#if __SIZEOF_POINTER__ == 8
+#define OPERATOR_NEW _Znwm
+#else
+#define OPERATOR_NEW _Znwj
+#endif
+
 /* These two are operator new and operator delete, which the library's other forms of them call.
  * They replace the library's in the whole process, because it deletes blocks that the subject has
  * made and the other way round. A subject's own definitions win over them.
  *
  * The subject's heap is not safe for threads, so a forked input gets libc's. */
-WEAK void *_Znwm(size_t size) {
+WEAK void *OPERATOR_NEW(size_t size) {
     if (!is_set_up || !W->running) return malloc(size);
     if (size > W->command.max_heap) finish(TOO_MUCH_MEMORY, 0, subject_frame());
     if (!asked(FORK)) return allocate(size, MALLOC_ALIGNMENT, INNERMOST_CALL);

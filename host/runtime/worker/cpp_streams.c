@@ -80,7 +80,11 @@ bool hook__ZNSt8ios_base15sync_with_stdioEb(void) {
  * subject. They replace the library's in the whole process, and this finds those. */
 #define OPEN_FILE _ZNSt12__basic_fileIcE4openEPKcSt13_Ios_Openmodei
 #define CLOSE_FILE _ZNSt12__basic_fileIcE5closeEv
+#if __SIZEOF_POINTER__ == 8
 #define FILL_FROM_FILE _ZNSt12__basic_fileIcE6xsgetnEPcl
+#else
+#define FILL_FROM_FILE _ZNSt12__basic_fileIcE6xsgetnEPci
+#endif
 #define NAME_OF(name) #name
 #define REPLACED(name, found) ((__typeof__(name) *)find_replaced(NAME_OF(name), &(found)))
 
@@ -134,7 +138,7 @@ static FILE *file_of(const struct file_buffer *buffer) {
 typedef void *extractor(void *stream, void *to, long third, int fourth);
 
 /* What a function that reads from a std::istream was called with. One signature serves them all,
- * since a function ignores the registers of arguments that it lacks. */
+ * since a function ignores the arguments that it lacks. */
 struct extraction {
     extractor *function;
     void *stream, *to;
@@ -210,7 +214,14 @@ EXTRACTOR(
     _ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_,
     WANT_LINE, "")
 
-/* These are read, and the member getline without and with a delimiter. */
+/* These are read, and the member getline without and with a delimiter. Their sizes are a `long`,
+ * or with 32 bits an `int`. */
+#if __SIZEOF_POINTER__ == 8
 SIZED_EXTRACTOR(_ZNSi4readEPcl, WANT_BYTES, third, "")
 SIZED_EXTRACTOR(_ZNSi7getlineEPcl, WANT_LINE, third, "")
 SIZED_EXTRACTOR(_ZNSi7getlineEPclc, WANT_LINE, third, "")
+#else
+SIZED_EXTRACTOR(_ZNSi4readEPci, WANT_BYTES, third, "")
+SIZED_EXTRACTOR(_ZNSi7getlineEPci, WANT_LINE, third, "")
+SIZED_EXTRACTOR(_ZNSi7getlineEPcic, WANT_LINE, third, "")
+#endif

@@ -15,13 +15,13 @@ static void write_file(const char *name, struct blob content) {
 static void empty_folder(int parent, const char *name) {
     /* The subject may have taken away our rights to the folder. The confinement checks every change
      * of mode, which is slow, so one is made only if it is needed. */
-    struct stat status;
-    if (fstatat(parent, name, &status, 0) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU)
+    struct stat64 status;
+    if (fstatat64(parent, name, &status, 0) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU)
         fchmodat(parent, name, S_IRWXU, 0);
     DIR *folder = fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
     if (!folder) return;
     while (true) {
-        struct dirent *entry = readdir(folder);
+        struct dirent64 *entry = readdir64(folder);
         if (!entry) break;
         if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
         if (unlinkat(dirfd(folder), entry->d_name, 0) == 0 || errno != EISDIR) continue;

@@ -110,14 +110,14 @@ struct block {
 enum { IN_USE = 0x0a110c8d };
 
 /* These are glibc's figures: a chunk's alignment, the size of its header, and the least room. */
-enum { MALLOC_ALIGNMENT = 16, CHUNK_HEADER = 8, LEAST_CHUNK_ROOM = 24 };
+enum { MALLOC_ALIGNMENT = 16, CHUNK_HEADER = sizeof(size_t), LEAST_CHUNK_ROOM = 3 * CHUNK_HEADER };
 
 static bool in_heap(const void *pointer) {
     return (uintptr_t)pointer - HEAP_ADDRESS < HEAP_ROOM;
 }
 
-/* The guard lies where glibc would put the next chunk's header: at 24, 40, 56 and so on. An
- * overflow that stops short of it does no harm in a real process either. */
+/* The guard lies where glibc would put the next chunk's header: with 64 bits, at 24, 40, 56 and so
+ * on. An overflow that stops short of it does no harm in a real process either. */
 static size_t guard_offset(size_t size) {
     return size < LEAST_CHUNK_ROOM ? LEAST_CHUNK_ROOM
                                    : ROUND_UP(size - CHUNK_HEADER, MALLOC_ALIGNMENT) + CHUNK_HEADER;

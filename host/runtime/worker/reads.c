@@ -3,23 +3,40 @@
 
 enum { EFFORT_PER_LOGGED_READ = 50, EFFORT_PER_SCALAR = 10, HASHED_BYTES_PER_EFFORT = 4 };
 
+/* Where libc lies can differ between workers, so all pointers into it must hash alike. */
+#if __SIZEOF_POINTER__ == 8
 /* Linux maps shared libraries near the top of the address space, which has 47 bits on x86-64 and 48
  * on AArch64. These are the bits of such an address above LIBRARY_SHIFT. */
 enum { LIBRARY_SHIFT = 44, X86_64_LIBRARIES = 0x7, AARCH64_LIBRARIES = 0xf };
 
+static uint64_t without_library_addresses(uint64_t word) {
+    uint64_t top_bits = word >> LIBRARY_SHIFT;
+    return top_bits == X86_64_LIBRARIES || top_bits == AARCH64_LIBRARIES ? 1 : word;
+}
+#else
+/* In a 32-bit process, Linux maps shared libraries in this range. */
+#define LIBRARIES_START 0xe7000000u
+#define LIBRARIES_END 0xf8000000u
+
+static uint64_t without_library_address(uint32_t half) {
+    return half >= LIBRARIES_START && half < LIBRARIES_END ? 1 : half;
+}
+
+static uint64_t without_library_addresses(uint64_t word) {
+    return without_library_address(word >> 32) << 32 | without_library_address(word);
+}
+#endif
+
 /* Adds a word to a hash. */
 static uint64_t mix(uint64_t hash, uint64_t word) {
-    /* Where libc lies can differ between workers, so all pointers into it hash alike. */
-    uint64_t top_bits = word >> LIBRARY_SHIFT;
-    if (top_bits == X86_64_LIBRARIES || top_bits == AARCH64_LIBRARIES) word = 1;
-    hash = (hash ^ word) * GOLDEN_MULTIPLIER;
+    hash = (hash ^ without_library_addresses(word)) * GOLDEN_MULTIPLIER;
     return hash ^ (hash >> MIXING_SHIFT);
 }
 
 static uint64_t hash_globals(uint64_t hash) {
     const struct span *spans = in_batch(W->layout->state_spans_at);
     for (uint32_t i = 0; i < W->layout->state_spans; i++) {
-        const char *at = (const char *)spans[i].start;
+        const char *at = start_of(spans[i]);
         const char *end = at + spans[i].size;
         for (; at + sizeof(uint64_t) <= end; at += sizeof(uint64_t)) {
             uint64_t word;
@@ -55,7 +72,7 @@ static uint32_t band_of(int32_t number) {
 static uint32_t hash_region(uint64_t hash) {
     const struct span *spans = in_batch(W->layout->scalar_spans_at);
     for (uint32_t i = 0; i < W->layout->scalar_spans; i++) {
-        const char *at = (const char *)spans[i].start;
+        const char *at = start_of(spans[i]);
         const char *end = at + spans[i].size;
         for (; at + sizeof(int32_t) <= end; at += sizeof(int32_t)) {
             int32_t word;

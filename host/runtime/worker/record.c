@@ -15,7 +15,7 @@ static bool next_counters(struct counters *part) {
     const struct span *spans = in_batch(W->layout->counter_spans_at);
     struct span span = spans[part->next_span];
     *part = (struct counters){
-        .counts = (const uint64_t *)span.start,
+        .counts = (const uint64_t *)start_of(span),
         .size = span.size / sizeof *part->counts,
         .first = part->first + part->size,
         .next_span = part->next_span + 1,

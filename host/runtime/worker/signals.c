@@ -35,10 +35,12 @@ static const void *subject_frame(void) {
 static const char *interrupted_at(const ucontext_t *context) {
 #if defined __x86_64__
     return (const char *)context->uc_mcontext.gregs[REG_RIP] + 1;
+#elif defined __i386__
+    return (const char *)context->uc_mcontext.gregs[REG_EIP] + 1;
 #elif defined __aarch64__
     return (const char *)context->uc_mcontext.pc + 1;
 #else
-#error "covhound runs on x86-64 and AArch64"
+#error "covhound runs on x86 and AArch64"
 #endif
 }
 

@@ -13,12 +13,23 @@
 /* This evaluates an argument twice. */
 #define SMALLER(one, other) ((one) < (other) ? (one) : (other))
 
+#if __SIZEOF_POINTER__ == 8
 #define WORKER_ADDRESS 0x2000000000
 #define INPUT_ADDRESS 0x2100000000
 #define SCRATCH_ADDRESS 0x2200000000
 #define PLACES_ADDRESS 0x2300000000
 #define HEAP_ADDRESS 0x3000000000
 #define STACK_TOP 0x4000000000
+#else
+/* With 32 bits, these share the address space with the registers of a microcontroller, which a
+ * library's tests map. They lie in the range that a Cortex-M keeps for external memory. */
+#define WORKER_ADDRESS 0x6a000000u
+#define SCRATCH_ADDRESS 0x6b000000u
+#define INPUT_ADDRESS 0x6d000000u
+#define PLACES_ADDRESS 0x72000000u
+#define HEAP_ADDRESS 0x79000000u
+#define STACK_TOP 0x8f000000u
+#endif
 #define INPUT_ROOM (64 * MIB)
 #define HEAP_ROOM (320 * MIB)
 #define STACK_ROOM (8 * MIB)
@@ -196,6 +207,10 @@ static bool asked(uint32_t flags) {
 
 static const void *in_batch(uint32_t offset) {
     return W->batch + offset;
+}
+
+static const char *start_of(struct span span) {
+    return (const char *)(uintptr_t)span.start;
 }
 
 static bool in_subject(const void *address) {

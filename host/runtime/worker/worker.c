@@ -130,6 +130,8 @@ static void launcher(void) {
      * must be told that the stack ends here. */
 #if defined __x86_64__
     __asm__ volatile(".cfi_undefined rip");
+#elif defined __i386__
+    __asm__ volatile(".cfi_undefined eip");
 #else
     __asm__ volatile(".cfi_undefined x30");
 #endif
@@ -316,10 +318,13 @@ static void set_up(void) {
 }
 
 int main(void) {
-#if defined __x86_64__
     /* libc's frames leave its stack canary behind, where an uninitialised local can find it. So the
-     * random canary, which lies at fs:0x28, is replaced with one that every worker has. */
+     * random canary, which lies in the thread's control block, is replaced with one that every
+     * worker has. */
+#if defined __x86_64__
     __asm__ volatile("movq $0x2f5a3c00, %%fs:0x28" : : : "memory");
+#elif defined __i386__
+    __asm__ volatile("movl $0x2f5a3c00, %%gs:0x14" : : : "memory");
 #endif
     set_up();
     char ready = '.';

@@ -3,8 +3,8 @@
 /* Returns false if there is no such file, or if it is too large for a test to check. */
 static bool hash_file(const char *name, uint32_t *hash) {
     enum { LARGEST_CHECKED = 32 << 10 };
-    struct stat status;
-    if (fstatat(W->folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0) return false;
+    struct stat64 status;
+    if (fstatat64(W->folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0) return false;
     if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_CHECKED) return false;
     int file = openat(W->folder, name, O_RDONLY);
     if (file < 0) return false;
@@ -24,7 +24,7 @@ static void hash_written_files(enum end end) {
         if (file->stream && end == EXITED) fflush(file->stream);
     DIR *folder = fdopendir(openat(W->folder, ".", O_RDONLY | O_DIRECTORY));
     if (!folder) return;
-    for (struct dirent *entry; (entry = readdir(folder));) {
+    for (struct dirent64 *entry; (entry = readdir64(folder));) {
         uint32_t hash;
         if (!hash_file(entry->d_name, &hash)) continue;
         RUN->record.output_hash += hash;

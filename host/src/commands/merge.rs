@@ -66,7 +66,7 @@ fn joined_spec(mut specs: Vec<BuildSpec>, folders: &[PathBuf]) -> Result<BuildSp
     let wanted = as_requested(&specs[0]);
     if let Some(other) = specs.iter().position(|spec| as_requested(spec) != wanted) {
         return Err(bad_input!(
-            "{} and {} differ in their sources, flags or configuration. Make both with the same options",
+            "{} and {} differ in their sources, flags, data model or configuration. Make both with the same options",
             folders[0].display(),
             folders[other].display()
         ));
@@ -88,5 +88,12 @@ fn as_requested(spec: &BuildSpec) -> BuildSpec {
         has_plain_stubs: false,
         ..library
     });
-    BuildSpec { library, targets: Vec::new(), database: None, mcdc: false, ..spec.clone() }
+    BuildSpec {
+        library,
+        targets: Vec::new(),
+        database: None,
+        cross_compiler: Vec::new(),
+        mcdc: false,
+        ..spec.clone()
+    }
 }

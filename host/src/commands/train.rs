@@ -84,7 +84,7 @@ fn build_all(
     for program in programs {
         announce(&program, Stage::Building);
         let common = BuildSpec { flags: options.flags.clone(), ..BuildSpec::default() };
-        let subject = spec_of(&program, common, &*frontend)
+        let subject = spec_of(&program, common, &*frontend, &options.tools)
             .and_then(|spec| frontend.build(&spec, Path::new(".")))
             .with_context(|| program.clone())?;
         subjects.push((program, subject));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::model::api::Api;
+use crate::model::data_model::DataModel;
 
 /// The folder of [`ManualBuild::files`] that holds the harness, which supplies a test's values.
 pub const HARNESS_FOLDER: &str = "harness";
@@ -26,6 +27,7 @@ pub struct Scaffolding<'a> {
     pub sources: Vec<SourceFile>,
     /// `None` for a whole program.
     pub library: Option<LibraryScaffolding<'a>>,
+    pub data_model: DataModel,
     pub uses_time_zone: bool,
     /// Compiles a file of exported tests with the given flags and with warnings on. Returns the
     /// compiler's messages.

@@ -5,6 +5,7 @@
 //! - [`brackets`]: the pairs of brackets and tags in a text.
 //! - [`calls`]: a test of a C library, as steps that make values, call functions and check results.
 //! - [`coverage`]: places in the sources, and the coverage figures for them.
+//! - [`data_model`]: the sizes and signs of C's types that a subject is built with.
 //! - [`decision`]: decisions, their conditions, and the pairs that MC/DC asks for.
 //! - [`document`]: a source file's text, and where its functions and conditions lie.
 //! - [`features`]: the size and the constants of a subject's source.
@@ -32,6 +33,7 @@ pub mod api;
 pub mod brackets;
 pub mod calls;
 pub mod coverage;
+pub mod data_model;
 pub mod decision;
 pub mod document;
 pub mod features;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::calls;
+use super::data_model::DataModel;
 use super::document::words;
 pub use super::input::is_plain_file_name;
 use super::interface::Interface;
@@ -52,6 +53,12 @@ pub struct BuildSpec {
     /// Present if the sources are all those of a compilation database.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub database: Option<Database>,
+    /// Present if it is built for another machine than the host, or with 32 bits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_model: Option<DataModel>,
+    /// The project's compiler for that machine, and then the flags that choose the processor.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cross_compiler: Vec<String>,
     /// The value for the macro `BOUND`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bound: Option<u64>,
@@ -324,6 +331,9 @@ impl Suite {
     fn flaw(&self) -> Option<String> {
         if self.format == 0 {
             return Some("there is no format 0".into());
+        }
+        if let Some(flaw) = self.subject.data_model.and_then(DataModel::flaw) {
+            return Some(flaw.into());
         }
         self.tests.iter().find_map(|test| {
             let flaw = test.input.flaw().or_else(|| test.exported.as_ref()?.flaw())?;

@@ -36,13 +36,18 @@ pub fn obstacle(test: &Test) -> Option<&'static str> {
 }
 
 /// The zip file of a suite. `program` is the text of the source.
-pub fn write(tests: &[Test], program_name: &str, program: &[u8]) -> Result<Vec<u8>> {
+pub fn write(
+    tests: &[Test],
+    program_name: &str,
+    program: &[u8],
+    pointer_bits: u8,
+) -> Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let mut add_file = |name: &str, xml: String| -> Result<()> {
         zip.start_file(format!("test-suite/{name}"), SimpleFileOptions::default())?;
         Ok(zip.write_all(xml.as_bytes())?)
     };
-    add_file(METADATA, metadata(program_name, program)?)?;
+    add_file(METADATA, metadata(program_name, program, pointer_bits)?)?;
     for (index, test) in tests.iter().enumerate() {
         let inputs = test.input.values.iter().map(|value| ("input", value.as_str()));
         // The files are numbered, since a test's own name may not be a safe name for a file.
@@ -51,7 +56,7 @@ pub fn write(tests: &[Test], program_name: &str, program: &[u8]) -> Result<Vec<u
     Ok(zip.finish()?.into_inner())
 }
 
-fn metadata(program_name: &str, program: &[u8]) -> Result<String> {
+fn metadata(program_name: &str, program: &[u8], pointer_bits: u8) -> Result<String> {
     let hash = hex::encode(Sha256::digest(program));
     let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     let elements = [
@@ -61,7 +66,7 @@ fn metadata(program_name: &str, program: &[u8]) -> Result<String> {
         ("programfile", program_name),
         ("programhash", &hash),
         ("entryfunction", "main"),
-        ("architecture", "64bit"),
+        ("architecture", &format!("{pointer_bits}bit")),
         ("creationtime", &now),
     ];
     document("test-metadata", elements)

@@ -183,7 +183,7 @@ impl SubjectArgs {
                     targets: &self.target,
                     excluded: &config.exclude_files,
                 };
-                settings.notes = commands::read_into(spec, &path, &choice)?;
+                settings.notes = commands::read_into(spec, &path, &choice, &settings.tools)?;
             }
             None => {
                 (spec.sources, settings.notes) = package::expand(self.files, &config.exclude_files)?

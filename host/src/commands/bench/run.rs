@@ -34,7 +34,7 @@ pub fn run(
     'cases: for program in programs {
         for &bound in &options.bounds {
             let common = BuildSpec { bound, ..options.common.spec.clone() };
-            let outcome = spec_of(&program, common, &*frontend)
+            let outcome = spec_of(&program, common, &*frontend, &options.common.tools)
                 .and_then(|spec| runner.measure(&program, &spec, &mut announce));
             if interrupt::received() || runner.model_failure.is_some() {
                 break 'cases;

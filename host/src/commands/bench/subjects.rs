@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::frontend::Frontend;
 use crate::frontend::project::commands;
+use crate::frontend::{Frontend, Tools};
 use crate::model::interface::Interface;
 use crate::model::suite::BuildSpec;
 use crate::sys::error::bad_input;
@@ -32,11 +32,16 @@ pub fn list_programs(paths: &[String]) -> Result<Vec<String>> {
 /// How to build one of the listed files. A source is a whole program if it has a `main`, and
 /// otherwise a library. A compilation database is one library, of all its sources. `common` has the
 /// flags and the bound.
-pub fn spec_of(file: &str, common: BuildSpec, frontend: &dyn Frontend) -> Result<BuildSpec> {
+pub fn spec_of(
+    file: &str,
+    common: BuildSpec,
+    frontend: &dyn Frontend,
+    tools: &Tools,
+) -> Result<BuildSpec> {
     let library = Some(Interface::unconfigured());
     if file.ends_with(".json") {
         let mut spec = BuildSpec { library, ..common };
-        commands::read_into(&mut spec, Path::new(file), &commands::Choice::default())?;
+        commands::read_into(&mut spec, Path::new(file), &commands::Choice::default(), tools)?;
         return Ok(spec);
     }
     let program = BuildSpec { sources: vec![file.into()], ..common };

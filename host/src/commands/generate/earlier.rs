@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::options::{GenOptions, Renewal};
+use crate::model::data_model::DataModel;
 use crate::model::finding::Finding;
 use crate::model::interface::Interface;
 use crate::model::suite::{self, BuildSpec, Suite};
@@ -75,6 +76,7 @@ impl Earlier {
         let copies = copies(&suite, &context, &base, &options.out)?;
         suite.renumber_units(&old_units);
         inherit(&mut options.spec, &suite);
+        options.notes.extend(keep_data_model(&mut options.spec, &suite.subject));
         let sources_have_changed = sources_have_changed || has_new_source;
         Ok(Some(Self { suite, findings: context.findings, sources_have_changed, copies }))
     }
@@ -118,6 +120,18 @@ fn inherit(spec: &mut BuildSpec, earlier: &Suite) {
     }
     spec.mcdc |= earlier.subject.mcdc;
     spec.python.clone_from(&earlier.subject.python);
+}
+
+/// Under another data model the kept tests would get other results, although the code is the same.
+/// So the suite's own stays, and the note that is returned tells how to get the project's.
+fn keep_data_model(spec: &mut BuildSpec, earlier: &BuildSpec) -> Option<String> {
+    // Where no database gives a data model, the user's flags do, and those may change at any time.
+    let wanted = spec.data_model?;
+    let kept = earlier.data_model.unwrap_or(DataModel::HOST).with_flags(&spec.flags);
+    spec.data_model = Some(kept);
+    (kept != wanted).then(|| {
+        format!("the kept tests were made with another data model than the target's, which is {wanted}. Use --fresh to get that")
+    })
 }
 
 fn copies(

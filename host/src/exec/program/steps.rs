@@ -164,10 +164,33 @@ impl Writer<'_> {
         }
     }
 
+    /// With 32 bits, all variable arguments lie on the stack in their order. They travel as one
+    /// array of words, of which a double or a `long long` takes two.
+    fn extra_arguments_on_stack(&mut self, call: &Call, extras: &[Value]) {
+        const WORD: usize = size_of::<u32>();
+        self.put_wide(Operation::Argument, (Call::MOST_STACK_WORDS * WORD) as u64);
+        let mut offset = 0;
+        for (&of, value) in call.extra_types.iter().zip(extras) {
+            let types = &self.api.types;
+            let is_wide = types.class(of) == Some(Class::Real) || types.size(of) > WORD;
+            let size = if is_wide { 2 * WORD } else { WORD };
+            if offset + size > Call::MOST_STACK_WORDS * WORD {
+                break;
+            }
+            self.push_word(value);
+            self.put(Operation::Store, 0, offset, 8 * size as u64);
+            offset += size;
+        }
+        self.put_plain(Operation::Pop);
+    }
+
     /// The variable arguments travel as one array of words and one of doubles, which
-    /// frontend/c/library/epilogue.rs passes on in full.
+    /// frontend/c/library/code/epilogue.rs passes on in full.
     fn extra_arguments(&mut self, call: &Call, extras: &[Value]) {
         const WORD: usize = size_of::<u64>();
+        if self.api.types.pointer_size < WORD {
+            return self.extra_arguments_on_stack(call, extras);
+        }
         for are_reals in [false, true] {
             self.put_wide(Operation::Argument, (Call::MOST_EXTRAS * WORD) as u64);
             let typed = call.extra_types.iter().zip(extras);

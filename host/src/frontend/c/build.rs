@@ -125,6 +125,11 @@ impl CBuild {
     pub fn manual_flags(&self) -> Vec<String> {
         let conventions = &self.inspection.conventions;
         let mut flags = self.compiler.flags.clone();
+        if self.library.is_some() {
+            // The flags of the data model go with the compiler, and need not be said twice.
+            let of_data_model = self.compiler.data_model.flags();
+            flags.retain(|flag| !of_data_model.contains(&flag.as_str()));
+        }
         if conventions.replaces_assume {
             flags.push("-Wl,--allow-multiple-definition".into());
         }
@@ -346,7 +351,7 @@ fn inspect(compiler: &Compiler, is_library: bool) -> Result<Inspection> {
             declarations.add(file)
         })?;
     }
-    let symbols = Symbols::joined(&symbols_of_units);
+    let symbols = Symbols::joined(&symbols_of_units).named_as_in_source();
     if !symbols.defined.contains("main") && !is_library {
         return Err(bad_input!(
             "the subject has no `main`. Name the file that has it too, or test its functions with \

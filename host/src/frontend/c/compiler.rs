@@ -14,6 +14,7 @@ use super::toolchain::Toolchain;
 use super::{cpp, runtime};
 use crate::frontend::diagnostics;
 use crate::model::coverage::Place;
+use crate::model::data_model::DataModel;
 use crate::model::language::Language;
 use crate::sys::error::bad_input;
 use crate::sys::process::{Finished, parallel_map};
@@ -65,6 +66,11 @@ pub struct Compiler {
     pub sources: Vec<Source>,
     /// The user's flags for all sources, with any that covhound had to add.
     pub flags: Vec<String>,
+    /// Its flags come before all others, so that those of a source still win.
+    pub data_model: DataModel,
+    /// The macros that choose the widths of libc's types in a 32-bit build. The runtime needs the
+    /// subject's, since the two pass such types to each other.
+    pub width_macros: &'static [&'static str],
 }
 
 /// A command that compiles another text in the place of a source.
@@ -83,6 +89,7 @@ impl Compiler {
         base: PathBuf,
         sources: Vec<Source>,
         flags: Vec<String>,
+        data_model: DataModel,
     ) -> Result<Self> {
         let folder = BuildFolder::new()?;
         for source in &sources {
@@ -90,7 +97,8 @@ impl Compiler {
                 runtime::write(&folder.path(name), &source.text)?;
             }
         }
-        Ok(Self { toolchain: toolchain.clone(), base, folder, sources, flags })
+        let toolchain = toolchain.clone();
+        Ok(Self { toolchain, base, folder, sources, flags, data_model, width_macros: &[] })
     }
 
     /// A compiler in a new folder, with another text for each source.
@@ -101,8 +109,14 @@ impl Compiler {
             source.probed = None;
             source.derived_name = Some(self.copy_name("changed", unit));
         }
-        let mut changed =
-            Self::new(&self.toolchain, self.base.clone(), sources, self.flags.clone())?;
+        let mut changed = Self::new(
+            &self.toolchain,
+            self.base.clone(),
+            sources,
+            self.flags.clone(),
+            self.data_model,
+        )?;
+        changed.width_macros = self.width_macros;
         // `__FILE__` must not tell a copy from its original, or their outputs would differ.
         for (copy, original) in changed.sources.iter().zip(&self.sources) {
             let from = changed.compiled_path(copy);
@@ -150,8 +164,15 @@ impl Compiler {
         }
     }
 
-    /// gcc with no arguments yet.
+    /// gcc for the subject's data model, with no other arguments yet.
     pub fn command(&self) -> Command {
+        let mut command = self.command_for_host();
+        command.args(self.data_model.flags());
+        command
+    }
+
+    /// gcc with no arguments yet.
+    pub fn command_for_host(&self) -> Command {
         let mut command = self.toolchain.cc();
         command.current_dir(&self.base);
         // gcc's own temporary files then go away with the folder, even if it is killed.

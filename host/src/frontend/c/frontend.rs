@@ -24,6 +24,7 @@ use crate::frontend::{
     WorkerImage,
 };
 use crate::model::api::Api;
+use crate::model::data_model::DataModel;
 use crate::model::document::{Document, words};
 use crate::model::language::Language;
 use crate::model::snapshot::Definition;
@@ -113,6 +114,9 @@ impl Build for Built {
         let mut spec = BuildSpec {
             flags: requested.flags.clone(),
             database: requested.database.clone(),
+            data_model: Some(self.build.compiler.data_model)
+                .filter(|model| *model != DataModel::HOST || requested.data_model.is_some()),
+            cross_compiler: requested.cross_compiler.clone(),
             bound: requested.bound,
             mcdc: requested.mcdc,
             library: self.build.library.as_ref().map(|library| library.interface.clone()),
@@ -163,8 +167,13 @@ impl Build for Built {
             }
             files.push((format!("{HARNESS_FOLDER}/subject.def"), definitions.clone()));
         }
+        // A whole program has the user's `-m32` among its flags, and what starts it needs none.
+        let mut command = compiler.toolchain.words();
+        if self.build.library.is_some() {
+            command.extend(compiler.data_model.flags().into_iter().map(String::from));
+        }
         ManualBuild {
-            command: compiler.toolchain.words(),
+            command,
             version: compiler.toolchain.version(),
             flags: self.build.manual_flags(),
             files,

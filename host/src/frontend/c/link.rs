@@ -12,11 +12,11 @@ use anyhow::{Context, Result};
 
 use super::compiler::Compiler;
 use super::conventions::{ASSUMES, Conventions};
-use super::cpp;
 use super::folder::ProgramKind;
 use super::object_file::with_object;
 use super::runtime_objects::RuntimeObjects;
 use super::symbols::{COUNTERS_PREFIX, Symbols, plain_name};
+use super::{cpp, widths};
 use crate::frontend::diagnostics;
 use crate::sys::tool::tool_output;
 
@@ -36,7 +36,7 @@ pub fn link(runtime: RuntimeObjects, conventions: &Conventions, kind: ProgramKin
     if kind.writes_counts() {
         runtime_symbols.needed.extend(needs_of_libgcov(compiler)?);
     }
-    let renames = renames(kind, &subject, &runtime_symbols);
+    let renames = renames(compiler, kind, &subject, &runtime_symbols);
     for (unit, symbols) in units.iter().enumerate() {
         rewrite_object(compiler, kind, unit, symbols, &renames)?;
     }
@@ -58,6 +58,10 @@ pub fn link(runtime: RuntimeObjects, conventions: &Conventions, kind: ProgramKin
                 command.arg(format!("-Wl,--defsym,{name}={traced}"));
             }
         }
+    }
+    if kind.is_worker() && compiler.data_model.is_32_bit() {
+        // The usual address, 0x8048000, lies where many microcontrollers have their flash.
+        command.arg("-Wl,-Ttext-segment=0x400000");
     }
     command.args(linker_flags(kind)).arg("-o").arg(compiler.folder.program(kind));
     compiler.run(&mut command, advice)?;
@@ -171,10 +175,17 @@ fn worker_section(name: &str) -> Option<&'static str> {
 /// subject calls two variants of a function, such as `fopen` and `fopen64`, only one is hooked.
 type Renames<'a> = BTreeMap<String, &'a str>;
 
-fn renames<'a>(kind: ProgramKind, subject: &'a Symbols, runtime: &Symbols) -> Renames<'a> {
+fn renames<'a>(
+    compiler: &Compiler,
+    kind: ProgramKind,
+    subject: &'a Symbols,
+    runtime: &Symbols,
+) -> Renames<'a> {
     let mut renames = Renames::new();
     for name in &subject.needed {
-        if let Some(hook) = hook_for(kind, name, runtime) {
+        if let Some(hook) = hook_for(kind, name, runtime)
+            && widths::fits_hook(compiler, name, plain_name(name))
+        {
             renames.insert(hook, name);
         }
     }

@@ -18,7 +18,8 @@
 //! - [`sources`]: loads the user's files.
 //! - [`folder`]: the temporary folder of a build, and the kinds of program in it.
 //! - [`compiler`]: gcc's command lines.
-//! - [`prepare`]: settles the dialect and the bound.
+//! - [`prepare`]: settles the data model, the dialect and the bound.
+//! - [`widths`]: the two widths that times and file offsets can have in a 32-bit build.
 //! - [`library`]: gives sources without a `main` a driver and stubs.
 //! - [`decisions`]: adds the probes that measure MC/DC.
 //! - [`runtime`], [`runtime_objects`]: covhound's own C, and its objects.
@@ -77,7 +78,9 @@ mod symbols;
 mod syntax;
 mod test_code;
 mod toolchain;
+mod widths;
 
 pub use self::frontend::CFrontend;
 #[cfg(test)]
 pub use self::outline::document;
+pub use self::toolchain::Toolchain;

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::compiler::{Compiler, OLD_C_FLAGS};
 use super::decisions::Probed;
 use super::library::{self, Library};
 use super::sources::{self, BOUND};
 use super::toolchain::Toolchain;
-use super::{blanking, cpp};
+use super::{blanking, cpp, widths};
+use crate::model::data_model::DataModel;
 use crate::model::document::words;
 use crate::model::language::Language;
 use crate::model::suite::BuildSpec;
@@ -29,15 +30,33 @@ pub struct Prepared {
 
 fn load(toolchain: &Toolchain, spec: &BuildSpec, base: &Path) -> Result<Compiler> {
     let sources = sources::load(spec, base)?;
-    Compiler::new(toolchain, base.canonicalize()?, sources, spec.flags.clone())
+    let data_model = spec.data_model.unwrap_or(toolchain.data_model).with_flags(&spec.flags);
+    // A 64-bit build for the host is described by the user's flags alone.
+    let imposed = if data_model.is_32_bit() || spec.data_model.is_some() {
+        data_model
+    } else {
+        DataModel::HOST
+    };
+    Compiler::new(toolchain, base.canonicalize()?, sources, spec.flags.clone(), imposed)
 }
 
 pub fn prepare(toolchain: &Toolchain, spec: &BuildSpec, base: &Path) -> Result<Prepared> {
     let mut compiler = load(toolchain, spec, base)?;
+    if compiler.data_model.is_32_bit() {
+        if let Some(obstacle) = toolchain.obstacle_to_32_bits(compiler.language())? {
+            bail!("the subject is built with 32 bits, but {obstacle}");
+        }
+        compiler.width_macros = widths::macros_of(&compiler)?;
+    }
     if let Some(bound) = spec.bound {
         compiler.flags.push(format!("-D{BOUND}={bound}"));
     }
     let mut notes = Vec::new();
+    if spec.data_model.is_some()
+        && spec.library.as_ref().is_some_and(|library| !library.is_stored())
+    {
+        notes.push(format!("the data model is {}", compiler.data_model));
+    }
     let mut library = None;
     if compiler.language() == Language::Cpp {
         if spec.library.is_some() {

@@ -30,6 +30,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "library/events.c",
     "library/in_process.c",
     "library/in_worker.c",
+    "library/integers.c",
     "library/machine.c",
     "library/neutral.h",
     "library/platform.h",

@@ -16,6 +16,8 @@ use crate::sys::text::visible_lines;
 /// Defines the `nondet` functions that one subject calls.
 const CONVENTIONS: &str = "conventions.c";
 const FLAGS: [&str; 7] = ["-std=gnu17", "-O2", "-w", "-pipe", "-U_FORTIFY_SOURCE", "-x", "c"];
+/// The runtime keeps the host's layouts, which libc has too. It must round a real as it stores it.
+const FLAGS_FOR_32_BITS: [&str; 3] = ["-m32", "-msse2", "-mfpmath=sse"];
 /// Hooks read their return address, so gcc must not merge two that look alike. The other flags
 /// speed up the scan of the counters after each run.
 const EXTRA_WORKER_FLAGS: [&str; 3] =
@@ -94,7 +96,12 @@ impl RuntimeObjects<'_> {
 
     pub fn build_launcher(self) -> Result<()> {
         let program = self.compiler.folder.launcher();
-        self.make(&mut self.command(false), "launch/launcher.c", program.clone())?;
+        // It only starts programs, so it need not have their data model.
+        self.make(
+            self.compiler.command_for_host().args(FLAGS),
+            "launch/launcher.c",
+            program.clone(),
+        )?;
         Ok(std::fs::set_permissions(program, PermissionsExt::from_mode(0o700))?)
     }
 
@@ -123,8 +130,11 @@ impl RuntimeObjects<'_> {
     }
 
     fn command(self, for_worker: bool) -> Command {
-        let mut command = self.compiler.command();
+        let mut command = self.compiler.command_for_host();
         command.args(FLAGS);
+        if self.compiler.data_model.is_32_bit() {
+            command.args(FLAGS_FOR_32_BITS).args(self.compiler.width_macros);
+        }
         if for_worker {
             command.args(WORKER_FLAGS).args(EXTRA_WORKER_FLAGS).args(vector_flag());
         }

@@ -39,6 +39,7 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
     Scaffolding {
         sources: build.compiler.sources.iter().map(Source::file).collect(),
         library,
+        data_model: build.compiler.data_model,
         uses_time_zone: symbols.uses_time_zone(),
         try_compile: Box::new(|file, flags| try_compile(build, file, flags)),
     }

@@ -5,11 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::cpp;
+use super::widths::without_wide_time;
 
 /// gcc names the array of a function's coverage counters by this and the function's name.
 pub const COUNTERS_PREFIX: &str = "__gcov0.";
 
-#[derive(Default)]
+/// On 32-bit x86, each object of position-independent code has its own copies of these functions,
+/// which the linker merges. They are no part of the subject.
+const THUNK_PREFIX: &str = "__x86.get_pc_thunk.";
+
+#[derive(Clone, Default)]
 pub struct Symbols {
     /// The global symbols that it defines.
     pub defined: BTreeSet<String>,
@@ -39,7 +44,8 @@ const NEED_A_PROCESS: &str = "\
 /// Functions that keep no state outside the subject's own memory. If a subject calls only these,
 /// a copy of that memory is a complete snapshot of a run.
 const KEEP_NO_STATE: &str = "\
-    _GLOBAL_OFFSET_TABLE_ __assert_fail __stack_chk_fail abort abs calloc exit fflush fprintf free malloc memcmp \
+    _GLOBAL_OFFSET_TABLE_ __assert_fail __divdi3 __moddi3 __stack_chk_fail __stack_chk_fail_local __udivdi3 \
+    __umoddi3 abort abs calloc exit fflush fprintf free malloc memcmp \
     memcpy memmove memset printf putchar puts stderr stdout strcmp strcpy strlen strncmp strncpy";
 
 const USE_TIME_ZONE: &str = "\
@@ -58,6 +64,7 @@ const READ_STDIN: &str =
 /// example, `__isoc99_scanf` gives `scanf`, `fopen64` gives `fopen` and `__gcov_fork` gives `fork`.
 pub fn plain_name(symbol: &str) -> &str {
     let prefixes = ["__isoc99_", "__isoc23_", "_IO_", "__sysv_", "__posix_"];
+    let symbol = without_wide_time(symbol);
     let name = prefixes.iter().find_map(|prefix| symbol.strip_prefix(prefix)).unwrap_or(symbol);
     if name == "__getdelim" {
         return "getdelim";
@@ -80,6 +87,9 @@ impl Symbols {
         let mut symbols = Self::default();
         for symbol in file.symbols() {
             let name = symbol.name().unwrap_or_default().to_owned();
+            if name.starts_with(THUNK_PREFIX) {
+                continue;
+            }
             if name.starts_with(COUNTERS_PREFIX) {
                 symbols.counters.push(name);
             } else if symbol.is_undefined() {
@@ -95,6 +105,14 @@ impl Symbols {
         symbols.sections =
             file.sections().filter_map(|section| Some(section.name().ok()?.to_owned())).collect();
         symbols
+    }
+
+    /// The same symbols, by the names that the source has for those which take a 64-bit time.
+    pub fn named_as_in_source(&self) -> Self {
+        let renamed = |names: &BTreeSet<String>| {
+            names.iter().map(|name| without_wide_time(name).to_owned()).collect()
+        };
+        Self { defined: renamed(&self.defined), needed: renamed(&self.needed), ..self.clone() }
     }
 
     /// The symbols of several files once they are linked: what one defines, no other needs.

@@ -7,7 +7,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::sys::tool::tool_output;
+use crate::model::data_model::DataModel;
+use crate::model::language::Language;
+use crate::sys::error::bad_input;
+use crate::sys::temporary;
+use crate::sys::tool::{run_tool, tool_output};
 
 const OLDEST_GCC: u32 = 11;
 const CHOOSE_GCC: &str =
@@ -37,6 +41,8 @@ pub struct Toolchain {
     objcopy: PathBuf,
     /// It changes when the compiler is replaced or set up differently.
     identity: String,
+    /// What it builds with unless it is given flags.
+    pub data_model: DataModel,
 }
 
 impl Toolchain {
@@ -47,7 +53,7 @@ impl Toolchain {
         let Some(program) = locate(words.remove(0)).into_iter().next() else {
             bail!("the C compiler `{name}` was not found. {CHOOSE_GCC}");
         };
-        // The last three fields are filled in by running the compiler.
+        // The last four fields are filled in by running the compiler.
         let mut toolchain = Self {
             name: name.into(),
             program,
@@ -55,10 +61,14 @@ impl Toolchain {
             version: Version::default(),
             objcopy: PathBuf::new(),
             identity: String::new(),
+            data_model: DataModel::HOST,
         };
         let macros = tool_text(toolchain.cc().args(["-dM", "-E", "-x", "c", "/dev/null"]))
             .with_context(|| format!("`{name}` does not work as a C compiler. {CHOOSE_GCC}"))?;
         toolchain.version = toolchain.supported_version(&macros)?;
+        if macro_number(&macros, "__SIZEOF_POINTER__") == Some(4) {
+            toolchain.data_model = DataModel::HOST.narrowed();
+        }
         let installed = toolchain.program.metadata()?.modified()?;
         toolchain.identity = format!("{:?} {installed:?} {macros}", toolchain.program);
         let Some(objcopy) = toolchain.companions("objcopy").into_iter().next() else {
@@ -75,6 +85,13 @@ impl Toolchain {
         // clang defines `__GNUC__` too.
         if macro_number(macros, "__clang__").is_some() {
             bail!("`{name}` is really clang, whose coverage data gcov cannot judge. {CHOOSE_GCC}");
+        }
+        if macro_number(macros, "__GNUC__").is_some() && macro_number(macros, "__linux__").is_none()
+        {
+            return Err(bad_input!(
+                "`{name}` is a cross compiler, and covhound searches on your PC. Leave out --cc and CC. With -p, \
+                 covhound takes the data model of the compiler that the database names"
+            ));
         }
         let major = macro_number(macros, "__GNUC__");
         let minor = macro_number(macros, "__GNUC_MINOR__");
@@ -125,6 +142,38 @@ impl Toolchain {
             first_mismatch.unwrap_or("no gcov was found".into()),
             version = self.version,
         )
+    }
+
+    /// What keeps it from building and running 32-bit programs, and the remedy. Only a trial tells,
+    /// since the headers, the libraries and the kernel's support all come apart.
+    pub fn obstacle_to_32_bits(&self, language: Language) -> Result<Option<String>> {
+        if cfg!(not(target_arch = "x86_64")) {
+            return Ok(Some("covhound can run 32-bit code only on x86-64".into()));
+        }
+        let (file, library, packages) = match language {
+            Language::Cpp => (
+                "trial.cpp",
+                Some("-lstdc++"),
+                ["g++-multilib", "glibc-devel.i686 and libstdc++-devel.i686"],
+            ),
+            _ => ("trial.c", None, ["gcc-multilib", "glibc-devel.i686"]),
+        };
+        let folder = temporary::build_folder()?;
+        let [source, program] = [file, "trial"].map(|name| folder.path().join(name));
+        std::fs::write(&source, "#include <errno.h>\nint main(void) { return 0; }\n")?;
+        let mut build = self.cc();
+        build.arg("-m32").arg(source).args(library).arg("-o").arg(&program);
+        if !run_tool(build.env("TMPDIR", folder.path()))?.succeeded() {
+            let [debian, fedora] = packages;
+            return Ok(Some(format!(
+                "`{}` has no 32-bit libraries. Install {debian} (on Fedora, {fedora})",
+                self.name
+            )));
+        }
+        let runs = Command::new(program).output().is_ok_and(|ran| ran.status.success());
+        Ok((!runs).then(|| {
+            "this system does not run 32-bit programs. Its kernel needs IA32 emulation".into()
+        }))
     }
 
     pub fn version(&self) -> String {

@@ -9,7 +9,8 @@ use anyhow::Result;
 use super::database::{self, Compilation};
 use super::flags::Translator;
 use super::paths::portable_path;
-use crate::frontend::source;
+use super::target;
+use crate::frontend::{Tools, source};
 use crate::model::suite::{BuildSpec, Database, Suite};
 use crate::sys::error::bad_input;
 
@@ -27,9 +28,15 @@ pub struct Choice<'a> {
     pub excluded: &'a [String],
 }
 
-/// Reads the database at `path`, which is the file or its folder, and gives `spec` its sources.
+/// Reads the database at `path`, which is the file or its folder, and gives `spec` its sources and
+/// its data model.
 /// Returns the notes on what was left out or changed.
-pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<Vec<String>> {
+pub fn read_into(
+    spec: &mut BuildSpec,
+    path: &Path,
+    choice: &Choice,
+    tools: &Tools,
+) -> Result<Vec<String>> {
     let path = if path.is_dir() { path.join("compile_commands.json") } else { path.into() };
     let base = Path::new(".").canonicalize()?;
     let all = database::read(&path, &base)?;
@@ -91,9 +98,8 @@ pub fn read_into(spec: &mut BuildSpec, path: &Path, choice: &Choice) -> Result<V
     }
     notes.extend(unusable);
     notes.extend(other_languages_note(&others));
-    let is_char_sign_set =
-        sets_char_sign(&spec.flags) || spec.own_flags.iter().all(|flags| sets_char_sign(flags));
-    notes.extend(translator.notes(is_char_sign_set));
+    notes.extend(translator.notes());
+    notes.extend(target::adopt(spec, &translator.compilers, tools)?);
     Ok(notes)
 }
 
@@ -257,8 +263,4 @@ fn other_languages_note(sources: &BTreeSet<&str>) -> Option<String> {
     };
     (!named.is_empty())
         .then(|| format!("sources that are not C are left out: {}{more}", named.join(", ")))
-}
-
-fn sets_char_sign(flags: &[String]) -> bool {
-    flags.iter().any(|flag| flag.ends_with("signed-char"))
 }

@@ -7,18 +7,16 @@ use super::database::Compilation;
 use super::libc_headers;
 use super::options::{self, Meaning, ParsedOption};
 use super::paths::starts_as_on_windows;
+use super::target::TargetCompiler;
 
-/// In a compiler's name or flags, these suggest a target whose `long` has fewer than 64 bits.
-const NARROW_LONG: [&str; 10] =
-    ["arm", "thumb", "cortex-m", "avr", "msp430", "riscv32", "rv32", "xtensa", "-m32", "i686"];
-/// These suggest a target whose `char` is unsigned.
-const UNSIGNED_CHAR: [&str; 8] =
-    ["arm", "thumb", "cortex", "aarch64", "riscv", "rv32", "xtensa", "powerpc"];
+/// Among the flags that are kept, these change the target's data model too.
+const DATA_MODEL_ENDINGS: [&str; 2] = ["signed-char", "short-enums"];
 
 /// Translates commands one by one, and gathers what the user should know about them all.
 #[derive(Default)]
 pub struct Translator {
-    compilers: BTreeSet<String>,
+    /// One for each command so far.
+    pub compilers: Vec<TargetCompiler>,
     // Each of these holds what was left out for one reason.
     for_target: BTreeSet<String>,
     unknown: BTreeSet<String>,
@@ -29,7 +27,9 @@ pub struct Translator {
 impl Translator {
     /// The flags to keep of a compilation's `command`, each joined to its argument.
     pub fn translate(&mut self, command: &[String], compilation: &Compilation) -> Vec<String> {
-        let options = self.parse(command, compilation);
+        let (program, options) = parse(command, compilation);
+        let flags = options.iter().filter_map(machine_flag).collect();
+        self.compilers.push(TargetCompiler { program, flags });
         let is_root = |option: &&ParsedOption| option.meaning == Meaning::SystemRoot;
         let root = options.iter().rfind(is_root).map_or("", |option| &option.argument);
         let mut prefix = "";
@@ -60,6 +60,8 @@ impl Translator {
                     None => self.unknown.extend([written.clone()]),
                 },
                 Meaning::Kept => kept.push(written.clone()),
+                // The data model takes the place of this flag.
+                Meaning::ForTarget if written == "-m32" => {}
                 Meaning::SystemRoot | Meaning::ForTarget => {
                     self.for_target.extend([written.clone()])
                 }
@@ -68,38 +70,6 @@ impl Translator {
             }
         }
         kept
-    }
-
-    /// The options of a command, in the order in which the preprocessor takes them.
-    fn parse(&mut self, command: &[String], compilation: &Compilation) -> Vec<ParsedOption> {
-        let is_source =
-            |word: &str| !word.starts_with('-') && compilation.name_of(word) == compilation.source;
-        // A wrapper such as ccache may come before the compiler, so every leading word is noted.
-        let mut words = command.iter().peekable();
-        let mut is_microsofts = false;
-        while !is_microsofts
-            && let Some(program) = words.next_if(|word| !word.starts_with('-') && !is_source(word))
-        {
-            let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
-            is_microsofts = matches!(name.trim_end_matches(".exe"), "cl" | "clang-cl");
-            self.compilers.insert(name);
-        }
-        let words = words.filter(|word| !is_source(word));
-        let words = words
-            .map(|word| if is_microsofts { options::from_microsoft(word) } else { word.clone() });
-
-        let mut parsed: Vec<ParsedOption> = Vec::new();
-        let mut words = unwrapped(words).into_iter();
-        while let Some(word) = words.next() {
-            if word.starts_with('-') {
-                parsed.push(options::parse(&word, || words.next()));
-            } else if let Some(last) =
-                parsed.last_mut().filter(|last| last.meaning == Meaning::Unknown)
-            {
-                last.written += &format!(" {word}");
-            }
-        }
-        parsed
     }
 
     fn folder_flag(
@@ -143,9 +113,8 @@ impl Translator {
         }
     }
 
-    /// Tells the user how the build differs from the project's. `is_char_sign_set` means that every
-    /// source has a flag that says whether `char` is signed.
-    pub fn notes(&self, is_char_sign_set: bool) -> Vec<String> {
+    /// Tells the user how the build differs from the project's.
+    pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
         for (what, items, remedy) in [
             ("flags for the target were dropped", &self.for_target, ""),
@@ -162,24 +131,61 @@ impl Translator {
                 notes.push(format!("{what}: {}{remedy}", items.join(" ")));
             }
         }
-        if self.target_matches(&NARROW_LONG) {
-            let note = "`long` and pointers have 64 bits here and fewer on the target, \
-                        so code that depends on that behaves otherwise";
-            notes.push(note.into());
-        }
-        if self.target_matches(&UNSIGNED_CHAR) && !is_char_sign_set && cfg!(target_arch = "x86_64")
-        {
-            let note = "`char` is signed here and unsigned on the target. \
-                        Add `-- -funsigned-char` to match it";
-            notes.push(note.into());
-        }
         notes
     }
+}
 
-    /// `armv8` is passed over, because it holds `arm` and usually names a 64-bit target.
-    fn target_matches(&self, hints: &[&str]) -> bool {
-        let mut words = self.compilers.iter().chain(&self.for_target);
-        words.any(|word| !word.contains("armv8") && hints.iter().any(|hint| word.contains(hint)))
+/// The compiler of a command, and its options in the order in which the preprocessor takes them.
+fn parse(command: &[String], compilation: &Compilation) -> (String, Vec<ParsedOption>) {
+    let is_source =
+        |word: &str| !word.starts_with('-') && compilation.name_of(word) == compilation.source;
+    // A wrapper such as ccache may come before the compiler, which is the last leading word.
+    let mut words = command.iter().peekable();
+    let mut compiler = String::new();
+    let mut is_microsofts = false;
+    while !is_microsofts
+        && let Some(program) = words.next_if(|word| !word.starts_with('-') && !is_source(word))
+    {
+        let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+        is_microsofts = matches!(name.trim_end_matches(".exe"), "cl" | "clang-cl");
+        compiler.clone_from(program);
+    }
+    let words = words.filter(|word| !is_source(word));
+    let words =
+        words.map(|word| if is_microsofts { options::from_microsoft(word) } else { word.clone() });
+
+    let mut parsed: Vec<ParsedOption> = Vec::new();
+    let mut words = unwrapped(words).into_iter();
+    while let Some(word) = words.next() {
+        if word.starts_with('-') {
+            parsed.push(options::parse(&word, || words.next()));
+        } else if let Some(last) = parsed.last_mut().filter(|last| last.meaning == Meaning::Unknown)
+        {
+            last.written += &format!(" {word}");
+        }
+    }
+    (compiler, parsed)
+}
+
+/// The option as one word, if it chooses the processor or its data model. The cross compiler is run
+/// with these, so none of them may name a file or a program.
+fn machine_flag(ParsedOption { meaning, argument, written }: &ParsedOption) -> Option<String> {
+    let name = written.trim_start_matches('-').split(['=', ' ']).next()?;
+    match meaning {
+        Meaning::ForTarget if name == "target" || name == "cpu" => {
+            Some(format!("--{name}={argument}"))
+        }
+        // The small form of newlib is a part of the choice, whereas its system calls are not.
+        Meaning::ForTarget if name == "specs" => {
+            argument.ends_with("nano.specs").then(|| "--specs=nano.specs".into())
+        }
+        Meaning::ForTarget if written.starts_with("-m") || written.starts_with("-E") => {
+            Some(written.clone())
+        }
+        Meaning::Kept if DATA_MODEL_ENDINGS.iter().any(|end| written.ends_with(end)) => {
+            Some(written.clone())
+        }
+        _ => None,
     }
 }
 

@@ -8,6 +8,7 @@
 //! - [`flags`]: translates a compiler's command line for the host's gcc.
 //! - [`options`]: what each option of a compiler means for that.
 //! - [`libc_headers`]: recognises the folders that hold the target's C library.
+//! - [`target`]: the data model of the machine that the project is compiled for.
 //! - [`config`]: the settings in covhound.toml.
 
 pub mod commands;
@@ -18,4 +19,5 @@ mod libc_headers;
 mod options;
 pub mod package;
 mod paths;
+pub mod target;
 mod words;

@@ -14,7 +14,7 @@ pub type FunctionId = usize;
 /// An index into [`Api::globals`].
 pub type GlobalId = usize;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Api {
     /// The names of the sources, and then those of the user's support files. An index into this
     /// list is called a *unit*.

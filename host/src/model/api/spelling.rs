@@ -16,6 +16,7 @@ impl Types {
             Type::Base { name: words, .. } if words.is_empty() => None,
             Type::Base { name: words, .. } => named(&plain_words(words)),
             Type::Alias(words, _) if is_seen => named(words),
+            Type::Alias(..) if self.is_va_list(id) => named("__builtin_va_list"),
             Type::Alias(_, inner) => self.spell(*inner, name, unit),
             Type::Enum { tag: Some(tag), .. } if is_seen => named(&format!("enum {tag}")),
             Type::Enum { is_signed, .. } => named(if *is_signed { "int" } else { "unsigned" }),

@@ -103,15 +103,15 @@ pub struct Types {
     pub list: Vec<Type>,
     /// One for each type.
     pub scopes: Vec<Scope>,
-}
-
-impl Default for Types {
-    fn default() -> Self {
-        Self { list: vec![Type::Void], scopes: vec![Scope::everywhere()] }
-    }
+    /// That of a `long` too, in bytes.
+    pub pointer_size: usize,
 }
 
 impl Types {
+    pub fn new(pointer_size: usize) -> Self {
+        Self { list: vec![Type::Void], scopes: vec![Scope::everywhere()], pointer_size }
+    }
+
     pub fn add(&mut self, made: Type) -> TypeId {
         self.list.push(made);
         self.scopes.push(Scope::default());
@@ -272,8 +272,12 @@ impl Types {
         self.record(id).is_some_and(|record| record.tag.as_deref() == Some("_IO_FILE"))
     }
 
-    /// Whether it is a `va_list`. As a parameter on x86-64, that is a pointer to a record.
+    /// Whether it is a `va_list`. As a parameter on x86-64, that is a pointer to a record. On 32-bit
+    /// x86 it is a `char *`, which only its name tells from any other.
     pub fn is_va_list(&self, id: TypeId) -> bool {
+        if self.is_named(id, "__builtin_va_list") || self.is_named(id, "__gnuc_va_list") {
+            return true;
+        }
         let record = self.record(self.target(id).unwrap_or(id));
         record.and_then(|record| record.tag.as_ref()).is_some_and(|tag| tag.contains("__va_list"))
     }
@@ -290,7 +294,7 @@ impl Types {
         match self.real(id) {
             Type::Base { size, .. } | Type::Enum { size, .. } => *size,
             Type::Record(record) => record.size.unwrap_or(0),
-            Type::Pointer(_) => size_of::<usize>(),
+            Type::Pointer(_) => self.pointer_size,
             Type::Array(element, count) => self.size(*element).saturating_mul(count.unwrap_or(0)),
             _ => 0,
         }

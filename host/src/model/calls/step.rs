@@ -225,6 +225,8 @@ impl Call {
 
     /// A variadic function gets at most this many integers and pointers, and as many reals.
     pub const MOST_EXTRAS: usize = 8;
+    /// As many integers and as many doubles take at most this many words of a 32-bit stack.
+    pub const MOST_STACK_WORDS: usize = 4 * Self::MOST_EXTRAS;
 }
 
 impl Place {

@@ -13,6 +13,7 @@ use super::{ci, forms, pytest};
 use crate::exec::binding::bind_all;
 use crate::frontend::{self, Tools};
 use crate::model::coverage::Line;
+use crate::model::data_model::DataModel;
 use crate::model::suite::{self, Suite};
 use crate::output::details::Details;
 use crate::output::report::{RunContext, RunResults};
@@ -226,7 +227,8 @@ fn testcomp_zip(options: &ExportOptions) -> Result<Exported> {
     if holds_other_kind(out, b"PK") {
         return Err(bad_input!("{} exists and is not a zip. Choose another --out", out.display()));
     }
-    outdir::replace_file(out, &testcomp::write(&tests, name, &program)?)?;
+    let pointer_bits = spec.data_model.unwrap_or(DataModel::HOST).pointer_bits;
+    outdir::replace_file(out, &testcomp::write(&tests, name, &program, pointer_bits)?)?;
     Ok(Exported { tests: Some(tests.len()), ..Exported::default() })
 }
 

@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 /// The kernel gives up on a path after this many symbolic links.
 const MAX_LINKS: u32 = 40;
 
+#[derive(Clone)]
 pub struct Caller {
     /// Its folder in /proc.
     proc: PathBuf,

@@ -53,6 +53,8 @@ pub enum Effect {
     /// The socket's address is at this position, and its length follows.
     Connects(usize),
     SendsMessage,
+    /// Its first argument says which call for sockets it is, and its second points to the arguments.
+    SocketCall,
     Signals,
     /// The program runs under the same rules, so this is never refused.
     Starts(Target),
@@ -164,7 +166,7 @@ const CALLS: &[(i64, Effect)] = {
     ]
 };
 
-const SHARED_OBJECT: &str = "use a queue, a semaphore or memory that the whole machine shares";
+pub const SHARED_OBJECT: &str = "use a queue, a semaphore or memory that the whole machine shares";
 
 /// The older calls that only x86-64 keeps.
 #[cfg(target_arch = "x86_64")]

@@ -9,10 +9,12 @@ use seccompiler::{
 };
 
 use super::calls::{Effect, NETWORK_REQUESTS, WRITING_FLAGS, all_calls};
+use super::i386;
 use super::seccomp::HANDOVER_FLAGS;
 
-/// The two `ioctl` requests that change a file's attributes.
+/// The `ioctl` requests that change a file's attributes.
 const FS_IOC_SETFLAGS: u64 = 0x4008_6602;
+const FS_IOC32_SETFLAGS: u64 = 0x4004_6602;
 const FS_IOC_FSSETXATTR: u64 = 0x401c_5820;
 /// The positions of the request in `ioctl`, and of the flags in `sendmsg`.
 const IOCTL_REQUEST: usize = 1;
@@ -33,7 +35,7 @@ impl Filter {
     pub fn notifying() -> Result<Self> {
         // seccompiler has no action that notifies a listener, so another action holds its place.
         let placeholder = SeccompAction::Trace(0);
-        let mut program = compile(all_calls(), placeholder.clone())?;
+        let mut program = compile(|_| true, &placeholder)?;
         let return_code = (libc::BPF_RET | libc::BPF_K) as u16;
         let placeholder = u32::from(placeholder);
         for instruction in &mut program {
@@ -47,8 +49,7 @@ impl Filter {
     /// A filter alone cannot see paths. So this one kills a process at any change that Landlock
     /// might let through, even a change to a file inside the folder.
     pub fn killing() -> Result<Self> {
-        let calls = all_calls().filter(|&(_, effect)| may_escape_landlock(effect));
-        Ok(Self::Killing(compile(calls, SeccompAction::KillProcess)?.leak()))
+        Ok(Self::Killing(compile(may_escape_landlock, &SeccompAction::KillProcess)?.leak()))
     }
 }
 
@@ -57,17 +58,36 @@ fn may_escape_landlock(effect: Effect) -> bool {
     matches!(effect, Changes(..) | ChangesOwner(..) | Truncates(_) | Ioctl | Forbidden(_))
 }
 
-/// A program that takes `action` on these calls, and allows all others.
-fn compile(
-    calls: impl Iterator<Item = (i64, Effect)>,
-    action: SeccompAction,
-) -> Result<BpfProgram> {
-    let mut rules = BTreeMap::new();
-    for (number, effect) in calls {
-        rules.insert(number, argument_rules(effect)?);
+/// A program that takes `action` on the calls whose effect `is_stopped`, and allows all others.
+fn compile(is_stopped: fn(Effect) -> bool, action: &SeccompAction) -> Result<BpfProgram> {
+    let for_calls = |calls: Vec<(i64, Effect)>| -> Result<BpfProgram> {
+        let mut rules = BTreeMap::new();
+        for (number, effect) in calls.into_iter().filter(|&(_, effect)| is_stopped(effect)) {
+            rules.insert(number, argument_rules(effect)?);
+        }
+        let architecture = std::env::consts::ARCH.try_into()?;
+        Ok(SeccompFilter::new(rules, SeccompAction::Allow, action.clone(), architecture)?
+            .try_into()?)
+    };
+    let native = for_calls(all_calls().collect())?;
+    if cfg!(target_arch = "x86_64") {
+        return Ok(with_i386(native, for_calls(i386::all_calls())?));
     }
-    let architecture = std::env::consts::ARCH.try_into()?;
-    Ok(SeccompFilter::new(rules, SeccompAction::Allow, action, architecture)?.try_into()?)
+    Ok(native)
+}
+
+/// seccompiler's programs serve one architecture, and it has none for 32-bit x86. Each starts with
+/// three instructions, which load the architecture, compare it, and kill the process if it is
+/// another. So the first program jumps to the second instead, and that compares with 32-bit x86.
+fn with_i386(mut native: BpfProgram, mut second: BpfProgram) -> BpfProgram {
+    const COMPARISON: usize = 1;
+    const KILL: usize = 2;
+    let distance = (native.len() - KILL - 1) as u32;
+    native[KILL] =
+        sock_filter { code: (libc::BPF_JMP | libc::BPF_JA) as u16, jt: 0, jf: 0, k: distance };
+    second[COMPARISON].k = i386::ARCHITECTURE;
+    native.extend(second);
+    native
 }
 
 /// The filter stops a call if its arguments match any of these rules, or always if there are none.
@@ -82,12 +102,16 @@ fn argument_rules(effect: Effect) -> Result<Vec<SeccompRule>> {
             .collect(),
         Effect::Ioctl => Ok(vec![
             rule(IOCTL_REQUEST, Dword, Eq, FS_IOC_SETFLAGS)?,
+            rule(IOCTL_REQUEST, Dword, Eq, FS_IOC32_SETFLAGS)?,
             rule(IOCTL_REQUEST, Dword, Eq, FS_IOC_FSSETXATTR)?,
             rule(IOCTL_REQUEST, Dword, MaskedEq(0xffff_ff00), NETWORK_REQUESTS)?,
         ]),
         Effect::Connects(address) => Ok(vec![rule(address, Qword, Ne, 0)?]),
         Effect::SendsMessage => {
             Ok(vec![rule(SENDMSG_FLAGS, Dword, Ne, HANDOVER_FLAGS.bits().into())?])
+        }
+        Effect::SocketCall => {
+            i386::SOCKET_CALLS.iter().map(|&(number, _)| rule(0, Dword, Eq, number)).collect()
         }
         _ => Ok(Vec::new()),
     }

@@ -5,6 +5,7 @@
 //! - [`calls`]: the table of system calls that can reach outside the folder.
 //! - [`confinement`]: [`Confinement`], which starts processes in the sandbox.
 //! - [`enforced`](mod@enforced): which of the guarantees hold on this system.
+//! - [`i386`]: the same calls as a 32-bit subject makes them.
 //! - [`filter`]: compiles the table into seccomp filters.
 //! - [`fork`]: what happens just before and just after the fork of a subject.
 //! - [`launcher`]: starts many processes from one that is confined already.
@@ -21,6 +22,7 @@ mod confinement;
 mod enforced;
 mod filter;
 mod fork;
+mod i386;
 mod launcher;
 mod restrictions;
 mod rules;

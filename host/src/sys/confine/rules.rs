@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use rustix::process::Pid;
 
 use super::caller::Caller;
-use super::calls::{DESCRIPTOR, Effect, Links, NETWORK_REQUESTS, Target, WRITING_FLAGS};
+use super::calls::{DESCRIPTOR, Effect, Links, NETWORK_REQUESTS, Target, WRITING_FLAGS, effect_of};
+use super::i386::SOCKET_CALLS;
 use crate::sys::process::descends_from;
 use crate::sys::text::visible;
 
@@ -58,6 +59,8 @@ struct NamedFile {
 pub struct Call<'a> {
     pub caller: Caller,
     pub arguments: [u64; 6],
+    /// The size of the caller's pointers.
+    pub word_size: usize,
     /// The folders that the subject may change.
     pub writable: &'a [PathBuf],
     /// The process that covhound started.
@@ -101,8 +104,12 @@ impl Call<'_> {
             Effect::SendsMessage => {
                 // A `struct msghdr` starts with the address and its length.
                 let header = self.arguments[1];
-                self.reach(self.word(header)?, self.word(header.wrapping_add(8))?)
+                self.reach(
+                    self.word(header)?,
+                    self.word(header.wrapping_add(self.word_size as u64))?,
+                )
             }
+            Effect::SocketCall => self.socket_call(),
             Effect::Signals => self.signal(self.arguments[0] as i32),
             Effect::Starts(target) if (self.lacks_programs)() => self.start_basic_program(target),
             Effect::Starts(_) => Ok(()),
@@ -112,9 +119,23 @@ impl Call<'_> {
         }
     }
 
-    /// The eight bytes at an address, or 0 at a wild one.
+    /// The word at an address, or 0 at a wild one. Every supported machine is little-endian.
     fn word(&self, address: u64) -> std::io::Result<u64> {
-        Ok(self.caller.bytes(address, 8)?.try_into().map_or(0, u64::from_ne_bytes))
+        let mut bytes = self.caller.bytes(address, self.word_size)?;
+        bytes.resize(size_of::<u64>(), 0);
+        Ok(bytes.try_into().map_or(0, u64::from_le_bytes))
+    }
+
+    /// Judges the call that a `socketcall` stands for.
+    fn socket_call(&self) -> Verdict {
+        let [which, array, ..] = self.arguments;
+        let meant = SOCKET_CALLS.iter().find(|(number, _)| *number == which);
+        let Some(effect) = meant.and_then(|&(_, call)| effect_of(call)) else { return Ok(()) };
+        let mut arguments = [0; 6];
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            *argument = self.word(array.wrapping_add((index * self.word_size) as u64))?;
+        }
+        Call { arguments, caller: self.caller.clone(), ..*self }.judge(effect)
     }
 
     /// `None` if the arguments name no file, so that the kernel will fail the call by itself.

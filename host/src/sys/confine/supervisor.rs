@@ -18,9 +18,9 @@ use rustix::process::{Pid, Signal};
 use seccompiler::sock_filter;
 
 use super::caller::Caller;
-use super::calls;
 use super::rules::{Call, Denial};
 use super::seccomp::{self, Supervised};
+use super::{calls, i386};
 use crate::sys::process::{descends_from, parent_of};
 
 const MAX_REFUSALS_KEPT: usize = 16;
@@ -146,15 +146,20 @@ impl Server {
             Some(caller) => launcher.is_some() && parent_of(caller) == launcher,
             None => false,
         };
+        let (effect, word_size) = match data.arch {
+            i386::ARCHITECTURE => (i386::effect_of(data.nr.into()), size_of::<u32>()),
+            _ => (calls::effect_of(data.nr.into()), size_of::<usize>()),
+        };
         let call = Call {
             caller: Caller::new(thread),
             arguments: data.args,
+            word_size,
             writable: &self.writable,
             root: supervised.root,
             launcher,
             lacks_programs: &|| self.shared.hides_programs.load(Ordering::SeqCst) && !is_starting(),
         };
-        let error = match calls::effect_of(data.nr.into()).map(|effect| call.judge(effect)) {
+        let error = match effect.map(|effect| call.judge(effect)) {
             None | Some(Ok(())) => None,
             Some(Err(Denial::Absent(error))) => Some(error),
             Some(Err(Denial::Refused(attempt))) => {

@@ -99,7 +99,7 @@ fn on_reals(operator: &str, left: f64, right: f64) -> Option<f64> {
 }
 
 /// The constants of the standard headers that tests use.
-pub fn standard_constant(name: &str) -> Option<Number> {
+pub fn standard_constant(name: &str, long_bits: usize) -> Option<Number> {
     let real = match name {
         "NAN" => f64::NAN,
         "INFINITY" | "HUGE_VAL" => f64::INFINITY,
@@ -107,18 +107,18 @@ pub fn standard_constant(name: &str) -> Option<Number> {
         "DBL_MIN" => f64::MIN_POSITIVE,
         "FLT_MAX" => f32::MAX.into(),
         "FLT_MIN" => f32::MIN_POSITIVE.into(),
-        _ => return standard_integer(name).map(Number::Int),
+        _ => return standard_integer(name, long_bits).map(Number::Int),
     };
     Some(Number::Real(real))
 }
 
-fn standard_integer(name: &str) -> Option<i128> {
+fn standard_integer(name: &str, long_bits: usize) -> Option<i128> {
     match name {
         "NULL" | "false" | "SEEK_SET" => return Some(0),
         "true" | "SEEK_CUR" => return Some(1),
         "SEEK_END" => return Some(2),
         "EOF" => return Some(-1),
-        "SIZE_MAX" => return Some(usize::MAX as i128),
+        "SIZE_MAX" => return Some((1 << long_bits) - 1),
         _ => {}
     }
     let (of, end) = name.split_once('_')?;
@@ -128,7 +128,7 @@ fn standard_integer(name: &str) -> Option<i128> {
         "INT16" | "SHRT" => 16,
         "INT32" | "INT" => 32,
         "INT64" | "LLONG" => 64,
-        "LONG" => usize::BITS,
+        "LONG" => long_bits,
         _ => return None,
     };
     match (end, signed == of) {
@@ -141,6 +141,9 @@ fn standard_integer(name: &str) -> Option<i128> {
 
 #[test]
 fn the_limits_of_the_standard_types_are_known() {
-    let found = ["INT_MIN", "UINT16_MAX", "LLONG_MAX", "UINT_MIN", "MY_MAX"].map(standard_integer);
+    let found = ["INT_MIN", "UINT16_MAX", "LLONG_MAX", "UINT_MIN", "MY_MAX"]
+        .map(|name| standard_integer(name, 64));
     assert_eq!(found, [Some(i32::MIN.into()), Some(65535), Some(i64::MAX.into()), None, None]);
+    assert_eq!(standard_integer("SIZE_MAX", 32), Some(u32::MAX.into()));
+    assert_eq!(standard_integer("LONG_MIN", 32), Some(i32::MIN.into()));
 }

@@ -26,7 +26,7 @@ impl<'a> Reader<'a> {
 
     /// Only a cast of a constant number has an effect. A pointer is checked where it is passed.
     pub fn cast_to(&self, name: &str, operand: Operand) -> Operand {
-        let scalar = match standard_type(name) {
+        let scalar = match standard_type(self.api, name) {
             Some((class @ (Class::Signed | Class::Unsigned), size)) => {
                 Some(Scalar::Int { bytes: size as u8, signed: class == Class::Signed })
             }
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
 
     pub fn size_named(&self, name: &str) -> Option<usize> {
         let own = || self.type_names.find(self.api, name).map(|of| self.api.types.size(of));
-        standard_type(name).map(|(_, size)| size).or_else(own)
+        standard_type(self.api, name).map(|(_, size)| size).or_else(own)
     }
 
     pub fn size(&mut self, node: Node<'a>) -> Read<usize> {

@@ -138,7 +138,7 @@ impl TypeListing<'_> {
                 self.add(*inner)
             }
             Type::Function(signature) => self.add_signature(signature),
-            Type::Alias(name, _) if standard_type(name).is_some() => {}
+            Type::Alias(name, _) if standard_type(self.api, name).is_some() => {}
             Type::Alias(name, inner) => {
                 let text = match &types.list[*inner] {
                     Type::Record(record) if record.tag.is_none() => {

@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
         } else if name == "stdout" {
             Value::Stream(StreamMode::Stdout, Box::new(Value::Bytes(Vec::new(), 0)))
         } else {
-            let number = standard_constant(name);
+            let number = standard_constant(name, 8 * self.api.types.pointer_size);
             return Ok(Operand::Number(number.ok_or_else(|| format!("`{name}` is not declared"))?));
         };
         Ok(Operand::Value(value))

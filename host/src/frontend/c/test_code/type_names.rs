@@ -49,7 +49,9 @@ impl TypeNames {
         let name =
             name.strip_prefix("__typeof__(").map_or(Some(name), |it| it.strip_suffix(')'))?;
         let known = self.0.get(&without_spaces(name)).copied();
-        known.or_else(|| standard_type(name).map(|(class, size)| nearest_number(api, class, size)))
+        known.or_else(|| {
+            standard_type(api, name).map(|(class, size)| nearest_number(api, class, size))
+        })
     }
 }
 
@@ -62,9 +64,9 @@ pub fn spelled_anywhere(
 }
 
 /// The class and the size of one of C's own types of number.
-pub fn standard_type(name: &str) -> Option<(Class, usize)> {
+pub fn standard_type(api: &Api, name: &str) -> Option<(Class, usize)> {
     let signedness = |is_unsigned| if is_unsigned { Class::Unsigned } else { Class::Signed };
-    let word_size = size_of::<usize>();
+    let word_size = api.types.pointer_size;
     let exact =
         name.trim_start_matches('u').strip_prefix("int").and_then(|it| it.strip_suffix("_t"));
     match (name, exact) {
@@ -78,13 +80,13 @@ pub fn standard_type(name: &str) -> Option<(Class, usize)> {
         }
         _ => {}
     }
-    let mut size = 4;
+    let mut size = if name.matches("long").count() > 1 { 8 } else { 4 };
     for word in name.split_whitespace() {
         match word {
             "signed" | "unsigned" | "int" => {}
             "char" => size = 1,
             "short" => size = 2,
-            "long" => size = if size == word_size { 8 } else { word_size },
+            "long" => size = size.max(word_size),
             _ => return None,
         }
     }

@@ -65,10 +65,16 @@ fn add_conversion(api: &Api, format: &[u8], types: &mut Vec<TypeId>) -> Read<usi
     let modifiers: Vec<u8> = modifiers.copied().collect();
     types.extend(modifiers.iter().filter(|&&byte| byte == b'*').map(|_| api.int_type));
     let is_long = modifiers.iter().any(|byte| b"lzjt".contains(byte));
+    let has_64_bits = modifiers.ends_with(b"ll") || modifiers.ends_with(b"j");
+    let long_size = if has_64_bits { 8 } else { api.types.pointer_size };
     match format.get(1 + modifiers.len()) {
         Some(b'%') => {}
         Some(b'd' | b'i' | b'u' | b'o' | b'x' | b'X' | b'c') => {
-            types.push(if is_long { nearest_number(api, Class::Signed, 8) } else { api.int_type });
+            types.push(if is_long {
+                nearest_number(api, Class::Signed, long_size)
+            } else {
+                api.int_type
+            });
         }
         Some(b'f' | b'e' | b'g' | b'E' | b'G') => types.push(nearest_number(api, Class::Real, 8)),
         Some(b's' | b'p') => types.push(pointer_to(api, None)?),

@@ -47,6 +47,7 @@ pub fn common_variables(scaffolding: &Scaffolding, framework: Framework) -> Valu
         "is_unity": matches!(framework, Framework::Unity | Framework::Ceedling),
         "is_library": scaffolding.library.is_some(),
         "most_variables": MAX_VARIABLES,
+        "has_excess_precision": scaffolding.data_model.excess_precision,
         "uses_time_zone": scaffolding.uses_time_zone,
         "stems_with_registers": [],
         "runners": [],

@@ -119,14 +119,15 @@ fn caller(api: &Api, id: FunctionId) -> Option<String> {
         arguments.push(format!("*({})covhound_in[{index}]", pointer_to(slot.of)?));
     }
     if function.signature.is_variadic {
-        // Integers and doubles travel in separate registers, so each kind keeps its own order
-        // however the two are mixed. The callee takes only as many as it wants.
-        let first = arguments.len();
-        for (array, of) in [(first, "unsigned long"), (first + 1, "double")] {
-            arguments.extend(
-                (0..Call::MOST_EXTRAS)
-                    .map(|index| format!("(({of} *)covhound_in[{array}])[{index}]")),
-            );
+        // With 64 bits, integers and doubles travel in separate registers, so each kind keeps its
+        // own order however the two are mixed. The callee takes only as many as it wants.
+        let arrays = match types.pointer_size {
+            4 => &[("unsigned long", Call::MOST_STACK_WORDS)][..],
+            _ => &[("unsigned long", Call::MOST_EXTRAS), ("double", Call::MOST_EXTRAS)],
+        };
+        for (&(of, count), array) in arrays.iter().zip(arguments.len()..) {
+            arguments
+                .extend((0..count).map(|index| format!("(({of} *)covhound_in[{array}])[{index}]")));
         }
     }
 

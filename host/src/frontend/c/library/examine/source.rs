@@ -53,7 +53,7 @@ pub fn examine(
 ) -> Result<Examined> {
     let object = compiler.folder.path(format!("Examined-{unit}.o"));
     let (source, is_neutralised) = compile_somehow(compiler, source, &object)?;
-    let symbols = with_object(&object, |file| Ok(Symbols::of(file)))?;
+    let symbols = with_object(&object, |file| Ok(Symbols::of(file).named_as_in_source()))?;
     let preprocessed = preprocess(compiler, &source)?;
     let tree = syntax::parse(&preprocessed.code, Language::C).context("cannot parse a source")?;
     let prototypes = Prototypes::read(tree.root_node(), &preprocessed);

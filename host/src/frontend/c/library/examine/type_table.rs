@@ -25,18 +25,16 @@ pub struct TypeTable {
     records: HashMap<(Option<String>, bool), Vec<KnownRecord>>,
 }
 
-impl Default for TypeTable {
-    fn default() -> Self {
+impl TypeTable {
+    pub fn new(pointer_size: usize) -> Self {
         Self {
-            types: Types::default(),
+            types: Types::new(pointer_size),
             usages: vec![Usage::default()],
             known: HashMap::new(),
             records: HashMap::new(),
         }
     }
-}
 
-impl TypeTable {
     /// The id of a type that is not a record.
     pub fn intern(&mut self, wanted: Type) -> TypeId {
         *self.known.entry(wanted).or_insert_with_key(|wanted| self.types.add(wanted.clone()))

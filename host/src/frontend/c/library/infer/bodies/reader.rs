@@ -92,7 +92,7 @@ fn base_type(names: &[&str], table: &mut TypeTable) -> Option<TypeId> {
         ["char"] => table.base(if is_unsigned { "unsigned char" } else { "signed char" }, class, 1),
         [] => table.base(if is_unsigned { "unsigned int" } else { "int" }, class, 4),
         ["short"] => table.base(&format!("short{sign} int"), class, 2),
-        ["long"] => table.base(&format!("long{sign} int"), class, size_of::<std::ffi::c_long>()),
+        ["long"] => table.base(&format!("long{sign} int"), class, table.types.pointer_size),
         ["long", "long"] => table.base(&format!("long long{sign} int"), class, 8),
         ["float"] => table.base("float", Class::Real, 4),
         ["double"] => table.base("double", Class::Real, 8),
