@@ -8,7 +8,11 @@ struct {{ fixture.name }} {
 };
 
 static struct {{ fixture.name }} *{{ "\n" if fixture.name|length > 46 else "" }}{{ fixture.name }}(void) {
+{% if bare_metal %}
+    struct {{ fixture.name }} *fixture = new_fixture(sizeof *fixture, __alignof__(*fixture));
+{% else %}
     static struct {{ fixture.name }} fixture[1];
+{% endif %}
 {% else %}
 static void {{ fixture.name }}(void) {
 {% endif %}

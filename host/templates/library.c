@@ -81,5 +81,12 @@ void *malloc(size_t size), free(void *block), exit(int status);
 {% for name in redeclared %}
 extern __typeof__({{ own_prefix }}{{ name }}) {{ name }};
 {% endfor %}
-{% include "support.c" %}
+{% include "bare_metal/support.c" if bare_metal else "support.c" %}
+{% if bare_metal and bare_metal.machine %}
+
+/* This part starts the tests on QEMU's board {{ bare_metal.machine.name }}. */
+#ifdef ON_QEMU
+{% include "bare_metal/qemu.c" %}
+#endif
+{% endif %}
 {% endif %}

@@ -11,7 +11,24 @@
 #define _DEFAULT_SOURCE 1
 #endif
 {% endif %}
-{% if replaces_libc %}
+{% if file.sources and file.sources[0].has_marks %}
+#include "support_marks.h"
+{% endif %}
+{% if bare_metal and bare_metal.redirections %}
+/* The code under test gets other functions than these of libc, which would need an operating system. */
+{% for each in bare_metal.redirections %}
+{% if each.variant %}
+#ifdef __linux__
+__asm__(".set {{ each.variant }}, {{ each.to }}");
+#else
+{% endif %}
+#pragma redefine_extname {{ each.name }} {{ each.to }}
+{% if each.variant %}
+#endif
+{% endif %}
+{% endfor %}
+{% endif %}
+{% if replaces_libc or (bare_metal and bare_metal.printing) %}
 /* A fortified function of libc would keep its name, and be called in place of the library's own or a stub. */
 #undef _FORTIFY_SOURCE
 {% endif %}
@@ -47,6 +64,20 @@
 
 {{ stub }}
 {% endfor %}
+{% if source.variables or source.has_marks %}
+
+/* Each test starts with the first values of these. */
+const void *const variables_of_{{ source.stem }}[][2] = {
+{% if source.has_marks %}
+    {&marked_witness, &marked_witness + 1},
+    IN_EACH_SECTION(MARKED_RANGE)
+{% endif %}
+{% for name in source.variables %}
+    {(const void *)&{{ name }}, (const char *)&{{ name }} + sizeof {{ name }}},
+{% endfor %}
+    {0, 0},
+};
+{% endif %}
 {% if source.registers %}
 
 void stub_register(const volatile void *address, __SIZE_TYPE__ size);

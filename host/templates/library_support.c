@@ -37,27 +37,7 @@ void stub_register(const volatile void *address, size_t size) {
 }
 
 {% endif %}
-static jmp_buf stop_here;
-static int expects_stop;
-
-jmp_buf *stop_point(void) {
-    expects_stop = 1;
-    return &stop_here;
-}
-
-__attribute__((noreturn)) void stub_stop(int status) {
-    if (!expects_stop) give_up("the code under test exits");
-    status_at_exit = status;
-    longjmp(stop_here, 1);
-}
-
-__attribute__((noreturn)) void stub_halt(void *place) {
-    (void)place;
-    give_up("an assertion of the code under test failed");
-}
-
-void tracked_exit(int status) { stub_stop(status); }
-static void cut_call_short(void) { stub_stop(0); }
+{% include "stopping.c" %}
 
 /* Zeroed memory that lasts as long as the test's process. The list of live blocks lies in it, so a leak checker does
  * not complain of what a test leaves allocated. */
@@ -79,6 +59,8 @@ static void system_release(void *block, void *caller) {
     (void)caller;
     free(block);
 }
+
+{{ hosted_doubles }}
 
 {{ doubles }}
 

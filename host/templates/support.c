@@ -30,10 +30,8 @@ int {{ "(same_real)" if has_excess_precision else "same_real" }}(double actual, 
 }
 
 static char output_seen[(1 << 20) + 1];
-static int status_at_exit;
 
 const char *captured_output(void) { return output_seen; }
-int exit_status(void) { return status_at_exit; }
 
 {% include "world.c" %}
 
@@ -43,7 +41,9 @@ int exit_status(void) { return status_at_exit; }
 static char *program_path, *arguments[66] = {"subject"};
 static int argument_count = 1;
 static size_t output_bytes;
+static int status_at_exit;
 
+int exit_status(void) { return status_at_exit; }
 size_t output_size(void) { return output_bytes; }
 
 void give_argument(const char *argument) { arguments[argument_count++] = (char *)argument; }
@@ -193,15 +193,7 @@ static const char *chosen_test;
 
 int is_chosen(const char *name) { return !chosen_test || strcmp(name, chosen_test) == 0; }
 
-{% for runner in runners %}
-int {{ runner }}(void);
-{% endfor %}
-{% if optional_runners %}
-/* These are weak, so that the files of white-box tests can be left out of the build. */
-{% endif %}
-{% for runner in optional_runners %}
-__attribute__((weak)) int {{ runner }}(void);
-{% endfor %}
+{% include "runners.c" %}
 
 int main(int count, char **words) {
     int failures = 0;

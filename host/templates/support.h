@@ -41,6 +41,19 @@ int same_real(double actual, double expected);
 const char *captured_output(void);
 int exit_status(void);
 
+{% if bare_metal %}
+/* These two are all that the tests need of a board. Define either to replace the one in the support code. */
+void test_putchar(int letter);
+/* The status is 0 if all tests have passed. */
+void test_exit(int status);
+
+/* For a `main` of your own. It returns that status. */
+int run_all_tests(void);
+/* Ends the current test as a failure. */
+__attribute__((noreturn)) void fail_test(const char *why);
+/* Zeroed memory that lasts as long as the test. */
+void *new_fixture(size_t size, size_t alignment);
+{% else %}
 /* Each test starts in an empty folder, with no environment variable and nothing on stdin. */
 void give_file(const char *name, const char *bytes, size_t size);
 /* It takes NAME=value. */
@@ -50,6 +63,7 @@ void give_stdin(const char *bytes, size_t size);
 /* The start of a file in the test's folder. The size of a missing one is -1. */
 const char *file_content(const char *name);
 long file_size(const char *name);
+{% endif %}
 
 {% if is_library %}
 void capture_output(void);
@@ -66,14 +80,16 @@ int allocated_blocks(void);
 /* A copy on the heap, for a function that frees its argument or keeps it. */
 void *heap_copy(const volatile void *object, size_t size);
 
+{% if not bare_metal %}
 /* A `FILE *` to read `content` from. If that is empty, it can be written to. */
 void *open_stream(const char *content, size_t size);
 void *open_failing_stream(void);
 /* Writes to this one seem to succeed until it is flushed or closed. */
 void *open_full_stream(void);
-void *standard_output(void);
 /* What has been written to a stream. */
 const char *stream_content(const void *stream);
+{% endif %}
+void *standard_output(void);
 
 /* Each stub takes what is queued for it in order. After that it gives zeros, or acts as a device that works. */
 void stub_returns(const char *stub, long long value);
@@ -105,6 +121,10 @@ jmp_buf *stop_point(void);
 #pragma GCC diagnostic ignored "-Wformat-zero-length"
 #pragma GCC diagnostic ignored "-Wformat-extra-args"
 #pragma GCC diagnostic ignored "-Wformat"
+{% if bare_metal %}
+/* `int32_t` is an `int` on the PC that made the tests, and may be a `long` of the same size on the target. */
+#pragma GCC diagnostic ignored "-Wincompatible-pointer-types"
+{% endif %}
 /* A buffer that comes with its length has no room for a NUL. */
 #if __GNUC__ >= 15 || (defined __clang__ && __clang_major__ >= 21)
 #pragma GCC diagnostic ignored "-Wunterminated-string-initialization"
@@ -118,6 +138,12 @@ void run_program(void);
 size_t output_size(void);
 {% endif %}
 
+{% if bare_metal and is_unity %}
+#define RUN(test) RUN_TEST(test)
+{% elif bare_metal %}
+void run_test(const char *name, void (*test)(void));
+#define RUN(test) run_test(#test, test)
+{% else %}
 void begin_test(void);
 void end_test(void);
 /* True in a new process, which must call `end_process`. False here, once that has ended. */
@@ -140,4 +166,5 @@ void end_unity_test(void);
 {% else %}
 void run_cmocka_test(const char *name, void (*test)(void **state));
 #define RUN(test) run_cmocka_test(#test, test)
+{% endif %}
 {% endif %}

@@ -48,6 +48,7 @@ static void *system_allocate(size_t size, void *caller) {
 }
 
 #include "doubles/blocks.c"
+#include "doubles/log.c"
 #include "doubles/outputs.c"
 #include "doubles/storage.c"
 #include "doubles/streams.c"

@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+/* newlib has its own macros of these names. */
+#undef __packed
+#undef __volatile
+#undef __weak
 #define asm(...) __asm__("")
 #define __asm(...) __asm__("")
 #define __asm__(...) __asm__("")

@@ -30,11 +30,11 @@ pub struct Scaffolding<'a> {
     pub data_model: DataModel,
     pub uses_time_zone: bool,
     /// Compiles a file of exported tests with the given flags and with warnings on. Returns the
-    /// compiler's messages.
+    /// compiler's messages. If the words of another compiler are given, that one is used.
     pub try_compile: Box<TryCompile<'a>>,
 }
 
-type TryCompile<'a> = dyn Fn(&Path, &[String]) -> Result<String> + Sync + 'a;
+type TryCompile<'a> = dyn Fn(&Path, &[String], Option<&[String]>) -> Result<String> + Sync + 'a;
 
 #[derive(Clone)]
 pub struct SourceFile {
@@ -67,14 +67,30 @@ pub struct LibraryScaffolding<'a> {
     pub neutral_prelude: Option<Header>,
     /// The declarations that the stubs' code relies on.
     pub stub_declarations: &'static str,
-    /// The code behind those, which also keeps the heap and the streams of a test.
+    /// The code behind those, which also keeps the heap of a test.
     pub doubles: String,
+    /// What must come before that where there is an operating system: files, streams and a large log.
+    pub hosted_doubles: String,
+    /// The functions of libc that the sources call, each with its symbol. glibc's headers may swap
+    /// that for a variant, such as `fopen64`.
+    pub needed: BTreeMap<&'a str, &'a str>,
+    /// One for each part.
+    pub variables: Vec<Variables>,
     /// The functions of libc, such as `malloc`, that the tests replace with their own.
     pub replaced_functions: &'static [&'static str],
     /// The code of a virtual clock, if the library sleeps or reads the time.
     pub clock: Option<String>,
     pub asks_for_terminal: bool,
     pub has_constructors: bool,
+}
+
+/// The variables of one source and of its stubs, apart from constants.
+#[derive(Default)]
+pub struct Variables {
+    /// Those that can be named at the end of the source.
+    pub names: Vec<String>,
+    /// It also has others, such as a static variable of a function.
+    pub has_hidden: bool,
 }
 
 /// What the tests of one source of a library need.

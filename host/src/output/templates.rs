@@ -9,22 +9,42 @@ use serde_json::Value;
 
 use crate::sys::text::visible;
 
-const TEMPLATES: [(&str, &str); 15] = [
-    ("conftest.py", include_str!("../../templates/conftest.py.jinja")),
-    ("CMakeLists.txt", include_str!("../../templates/CMakeLists.txt")),
-    ("cases.c", include_str!("../../templates/cases.c")),
-    ("library.c", include_str!("../../templates/library.c")),
-    ("library_support.c", include_str!("../../templates/library_support.c")),
-    ("library_preamble.c", include_str!("../../templates/library_preamble.c")),
-    ("preamble.inc", include_str!("../../templates/preamble.inc")),
-    ("program.c", include_str!("../../templates/program.c")),
-    ("project.yml", include_str!("../../templates/project.yml")),
-    ("report.html", include_str!("../../templates/report.html")),
-    ("support.c", include_str!("../../templates/support.c")),
-    ("support.h", include_str!("../../templates/support.h")),
-    ("tests.py", include_str!("../../templates/tests.py.jinja")),
-    ("world.c", include_str!("../../templates/world.c")),
-    ("world.py", include_str!("../../templates/world.py.jinja")),
+/// Pairs the name of each file of templates/ with its text.
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../templates/", $name)))),*]
+    };
+}
+
+/// A template goes by the name of its file, less any `.jinja`.
+const TEMPLATES: &[(&str, &str)] = embed![
+    "CMakeLists.txt",
+    "bare_metal/CMakeLists.txt",
+    "bare_metal/console.c",
+    "bare_metal/format.c",
+    "bare_metal/libc.c",
+    "bare_metal/log.c",
+    "bare_metal/marks.h",
+    "bare_metal/memory.c",
+    "bare_metal/qemu.c",
+    "bare_metal/support.c",
+    "bare_metal/variables.c",
+    "cases.c",
+    "conftest.py.jinja",
+    "library.c",
+    "library_preamble.c",
+    "library_support.c",
+    "preamble.inc",
+    "program.c",
+    "project.yml",
+    "report.html",
+    "runners.c",
+    "stopping.c",
+    "support.c",
+    "support.h",
+    "tests.py.jinja",
+    "world.c",
+    "world.py.jinja",
 ];
 
 /// Fills in the template called `name`. If that ends in `.html`, every value is escaped.
@@ -41,7 +61,7 @@ pub fn render(name: &str, variables: &Value) -> Result<String> {
     });
     environment.add_filter("comment", for_c_comment);
     for (name, text) in TEMPLATES {
-        environment.add_template(name, text)?;
+        environment.add_template(name.trim_end_matches(".jinja"), text)?;
     }
     Ok(environment.get_template(name)?.render(for_template(variables))?)
 }

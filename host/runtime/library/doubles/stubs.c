@@ -1,8 +1,8 @@
-/* The answers that a test queues for stubs, and the log of their calls. */
+/* The answers that a test queues for stubs, and the text of their arguments. */
 
 /* An answer is for a parameter, counted from 1, or for the result. */
 enum { FOR_RESULT = 0 };
-enum { LOG_ROOM = 1 << 16, LONGEST_LOGGED_TEXT = 60, MOST_LOGGED_BYTES = 32 };
+enum { LONGEST_LOGGED_TEXT = 60, MOST_LOGGED_BYTES = 32 };
 /* A call's arguments are written before it is logged, so each needs a buffer of its own. */
 enum { ARGUMENT_BUFFERS = 32, ARGUMENT_ROOM = 256 };
 
@@ -23,10 +23,8 @@ static struct answer *answers, *last_answer;
 static struct answer *failures;
 static long long failure_result;
 static int calls_before_stop;
-/* Each entry of the log ends with a NUL and a space. */
-static char *stub_log;
-static size_t stub_log_size;
-static int stub_calls_counted;
+static char *argument_buffers[ARGUMENT_BUFFERS];
+static unsigned arguments_written;
 
 static struct answer *new_answer(const char *stub, int parameter) {
     struct answer *answer = reserve_zeros(sizeof *answer);
@@ -187,19 +185,6 @@ static int is_failing_call(const char *stub) {
     return is_due;
 }
 
-/* A log that is full stays as it is. No test expects one that long. */
-static void log_call(const char *stub, const char *format, va_list arguments) {
-    enum { LONGEST_ENTRY = ARGUMENT_BUFFERS * ARGUMENT_ROOM };
-    char entry[LONGEST_ENTRY];
-#ifdef COVHOUND_DRIVER
-    if (!is_logging(stub_calls_counted)) return;
-#endif
-    if (!stub_log) stub_log = reserve_zeros(LOG_ROOM);
-    if (stub_log_size + strlen(stub) + 2 * sizeof entry > LOG_ROOM) return;
-    vsnprintf(entry, sizeof entry, format, arguments);
-    stub_log_size += (size_t)sprintf(stub_log + stub_log_size, "%s(%s)%c ", stub, entry, 0);
-}
-
 int stub_call(const char *stub, const char *format, ...) {
     va_list arguments;
 #ifdef COVHOUND_DRIVER
@@ -208,54 +193,33 @@ int stub_call(const char *stub, const char *format, ...) {
     va_start(arguments, format);
     log_call(stub, format, arguments);
     va_end(arguments);
-    stub_calls_counted++;
+    arguments_written = 0;
     /* The last call is logged too, or the branches before it would go unchecked. */
     if (calls_before_stop && --calls_before_stop == 0) cut_call_short();
     return is_failing_call(stub);
 }
 
-void forget_stub_calls(void) {
-    stub_log_size = 0;
-    stub_calls_counted = 0;
-}
-
-int stub_call_count(void) {
-    return stub_calls_counted;
-}
-
-const char *nth_stub_call(int nth) {
-    size_t at = 0;
-    while (at < stub_log_size && --nth > 0)
-        at += strlen(stub_log + at) + 2;
-    return at < stub_log_size ? stub_log + at : "no call";
-}
-
-/* The text stays where it is until the next call of a stub. */
-const char *stub_calls(void) {
-    const char *log = stub_log_size ? stub_log : "";
-    size_t at;
-    for (at = 0; at + 2 < stub_log_size; at++)
-        if (!stub_log[at]) stub_log[at] = ';';
-    forget_stub_calls();
-    return log;
-}
-
 static char *argument_buffer(void) {
-    static char *buffers;
-    static unsigned used;
-    if (!buffers) buffers = reserve_zeros(ARGUMENT_BUFFERS * ARGUMENT_ROOM);
-    return buffers + used++ % ARGUMENT_BUFFERS * ARGUMENT_ROOM;
+    char **buffer = &argument_buffers[arguments_written++ % ARGUMENT_BUFFERS];
+    if (!*buffer) *buffer = reserve_zeros(ARGUMENT_ROOM);
+    return *buffer;
+}
+
+const char *stub_format(const char *format, ...) {
+    char *text = argument_buffer();
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, ARGUMENT_ROOM, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 const char *stub_text(const char *text) {
-    char *quoted;
     if (!text) return "NULL";
 #ifdef COVHOUND_DRIVER
     if (!is_logging(stub_calls_counted)) return "";
 #endif
-    quoted = argument_buffer();
-    sprintf(quoted, "'%.*s'", LONGEST_LOGGED_TEXT, text);
-    return quoted;
+    return stub_format("'%.*s'", LONGEST_LOGGED_TEXT, text);
 }
 
 /* Bytes that look like text are written as text, and any others in hexadecimal. */
@@ -267,13 +231,11 @@ const char *stub_bytes(const volatile void *bytes, size_t size) {
 #ifdef COVHOUND_DRIVER
     if (!is_logging(stub_calls_counted)) return "";
 #endif
-    written = argument_buffer();
     while (at < size && (start[at] == '\n' || (start[at] >= ' ' && start[at] <= '~')))
         at++;
-    if (at == size && size > 2 && size <= LONGEST_LOGGED_TEXT) {
-        sprintf(written, "'%.*s'", (int)size, (const char *)start);
-        return written;
-    }
+    if (at == size && size > 2 && size <= LONGEST_LOGGED_TEXT)
+        return stub_format("'%.*s'", (int)size, (const char *)start);
+    written = argument_buffer();
     written[0] = '<';
     for (at = 0; at < size && at < MOST_LOGGED_BYTES; at++) {
         written[1 + 2 * at] = "0123456789abcdef"[start[at] / 16];
@@ -281,15 +243,6 @@ const char *stub_bytes(const volatile void *bytes, size_t size) {
     }
     strcpy(written + 1 + 2 * at, ">");
     return written;
-}
-
-const char *stub_format(const char *format, ...) {
-    char *text = argument_buffer();
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, ARGUMENT_ROOM, format, arguments);
-    va_end(arguments);
-    return text;
 }
 
 /* Adds the size and the FNV-1a hash of all the data to the text that shows its start. */

@@ -217,6 +217,9 @@ pub struct Export {
     /// The interpreter that is to run tests of Python [default: the one that `gen` used]
     #[arg(long, value_name = "COMMAND")]
     pub python: Option<String>,
+    /// Write tests that need no operating system, for a microcontroller (formats c and unity)
+    #[arg(long)]
+    pub bare_metal: bool,
     /// Write the tests without building and running them once
     #[arg(long)]
     pub no_verify: bool,

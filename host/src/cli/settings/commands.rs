@@ -48,8 +48,8 @@ impl Mutate {
 
 impl Export {
     pub fn into_settings(self) -> ExportOptions {
-        let Self { folder, format, out, cc, python, no_verify } = self;
-        ExportOptions { folder, format, out, cc, python, verifies: !no_verify }
+        let Self { folder, format, out, cc, python, bare_metal, no_verify } = self;
+        ExportOptions { folder, format, out, cc, python, bare_metal, verifies: !no_verify }
     }
 }
 

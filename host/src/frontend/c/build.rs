@@ -1,6 +1,6 @@
 //! Compiles the sources, inspects their objects, and links the programs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
@@ -48,6 +48,10 @@ pub struct CBuild {
 pub struct Inspection {
     pub hints: Hints,
     pub symbols: Symbols,
+    /// What the linker takes from libraries, by the names that it knows.
+    pub linked: BTreeSet<String>,
+    /// For each source, the symbols of its variables that can be written.
+    pub variables: Vec<Vec<String>>,
     pub declarations: Declarations,
     pub conventions: Conventions,
 }
@@ -351,7 +355,8 @@ fn inspect(compiler: &Compiler, is_library: bool) -> Result<Inspection> {
             declarations.add(file)
         })?;
     }
-    let symbols = Symbols::joined(&symbols_of_units).named_as_in_source();
+    let joined = Symbols::joined(&symbols_of_units);
+    let symbols = joined.named_as_in_source();
     if !symbols.defined.contains("main") && !is_library {
         return Err(bad_input!(
             "the subject has no `main`. Name the file that has it too, or test its functions with \
@@ -359,5 +364,6 @@ fn inspect(compiler: &Compiler, is_library: bool) -> Result<Inspection> {
         ));
     }
     let conventions = Conventions::find(&symbols, &declarations, &hints.symbolic_objects)?;
-    Ok(Inspection { hints, symbols, declarations, conventions })
+    let variables = symbols_of_units.into_iter().map(|unit| unit.variables).collect();
+    Ok(Inspection { hints, symbols, linked: joined.needed, variables, declarations, conventions })
 }

@@ -21,6 +21,7 @@ const OTHERS: &[(&str, &str)] = embed![
     "launch/requests.h",
     "library/calling.c",
     "library/doubles/blocks.c",
+    "library/doubles/log.c",
     "library/doubles/outputs.c",
     "library/doubles/storage.c",
     "library/doubles/streams.c",

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -9,8 +10,9 @@ use super::build::CBuild;
 use super::library::{NEUTRAL_PRELUDE, TRACKED};
 use super::runtime;
 use super::sources::Source;
-use super::symbols::Symbols;
-use crate::frontend::scaffolding::{LibraryScaffolding, Scaffolding};
+use super::symbols::{Symbols, plain_name};
+use crate::frontend::scaffolding::{LibraryScaffolding, Scaffolding, Variables};
+use crate::model::api::Api;
 use crate::model::document::words;
 use crate::sys::tool::run_tool;
 
@@ -27,7 +29,20 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
             .iter()
             .flat_map(|part| part.preludes.iter().copied())
             .find(|prelude| prelude.name == NEUTRAL_PRELUDE),
-        doubles: doubles(),
+        doubles: doubles(&["blocks.c", "storage.c", "stubs.c"]),
+        hosted_doubles: doubles(&["log.c", "outputs.c", "streams.c"]),
+        needed: build
+            .inspection
+            .linked
+            .iter()
+            .map(|symbol| (plain_name(symbol), symbol.as_str()))
+            .collect(),
+        variables: build
+            .inspection
+            .variables
+            .iter()
+            .map(|symbols| variables(&library.api, symbols))
+            .collect(),
         parts: &library.parts,
         source_count: library.interface.units.len(),
         stub_declarations: runtime::text("library/doubles/stubs.h"),
@@ -41,14 +56,32 @@ pub fn scaffolding(build: &CBuild) -> Scaffolding<'_> {
         library,
         data_model: build.compiler.data_model,
         uses_time_zone: symbols.uses_time_zone(),
-        try_compile: Box::new(|file, flags| try_compile(build, file, flags)),
+        try_compile: Box::new(|file, flags, other| try_compile(build, file, flags, other)),
     }
 }
 
+fn variables(api: &Api, symbols: &[String]) -> Variables {
+    let mut variables = Variables::default();
+    for symbol in symbols.iter().filter(|symbol| !symbol.starts_with("covhound_")) {
+        if symbol.contains('.') {
+            variables.has_hidden = true;
+            continue;
+        }
+        // The stub for a variable that the library takes for a constant has another name in C.
+        let stub = api
+            .globals
+            .iter()
+            .find(|global| global.is_stub && api.usages[global.slot].key == *symbol);
+        variables.names.push(stub.map_or(symbol, |global| &global.name).clone());
+    }
+    variables.names.sort();
+    variables
+}
+
 /// The code that the driver has for stubs, the heap and streams, without what only the search needs.
-fn doubles() -> String {
+fn doubles(files: &[&str]) -> String {
     let mut text = String::new();
-    for name in ["blocks.c", "outputs.c", "storage.c", "streams.c", "stubs.c"] {
+    for name in files {
         let mut is_drivers = false;
         for line in runtime::text(&format!("library/doubles/{name}")).split_inclusive('\n') {
             is_drivers |= line.starts_with("#ifdef COVHOUND_DRIVER");
@@ -80,8 +113,17 @@ fn virtual_clock(symbols: &Symbols) -> Option<String> {
     Some(text)
 }
 
-fn try_compile(build: &CBuild, file: &Path, flags: &[String]) -> Result<String> {
+fn try_compile(
+    build: &CBuild,
+    file: &Path,
+    flags: &[String],
+    other: Option<&[String]>,
+) -> Result<String> {
     let mut command = build.compiler.command();
+    if let Some([program, leading @ ..]) = other {
+        command = Command::new(program);
+        command.args(leading).current_dir(&build.compiler.base);
+    }
     command.args(["-Wall", "-Wextra", "-fdiagnostics-plain-output", "-S", "-o"]);
     command.arg(file.with_extension("s"));
     let finished = run_tool(command.args(flags).arg(file))?;

@@ -104,7 +104,7 @@ fn isolation(inspection: &Inspection) -> Isolation {
 
 /// The ways in which the subject takes input, beside the arguments of a library's functions.
 fn channels(inspection: &Inspection) -> InputChannels {
-    let Inspection { hints, symbols, declarations, conventions } = inspection;
+    let Inspection { hints, symbols, declarations, conventions, .. } = inspection;
     // With no names at all, tree-sitter did not find `main`, so any parameter may be in use.
     let is_used =
         |name: &String| hints.names_in_main.is_empty() || hints.names_in_main.contains(name);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
 use super::cpp;
 use super::widths::without_wide_time;
@@ -26,6 +26,8 @@ pub struct Symbols {
     pub weak: BTreeSet<String>,
     /// The symbols of its coverage counters.
     pub counters: Vec<String>,
+    /// Its variables that can be written, static ones too. That of a function has a dot in its name.
+    pub variables: Vec<String>,
     /// The names of its sections.
     pub sections: Vec<String>,
 }
@@ -82,6 +84,16 @@ pub fn is_listed(name: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
+fn is_writable_variable(file: &object::File, symbol: &object::Symbol) -> bool {
+    let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
+    let is_in_data = section.is_some_and(|section| {
+        // In position-independent code, a constant that holds pointers is written while it is loaded.
+        let is_constant = section.name().is_ok_and(|name| name.starts_with(".data.rel.ro"));
+        matches!(section.kind(), SectionKind::Data | SectionKind::UninitializedData) && !is_constant
+    });
+    symbol.kind() == SymbolKind::Data && symbol.size() > 0 && (is_in_data || symbol.is_common())
+}
+
 impl Symbols {
     pub fn of(file: &object::File) -> Self {
         let mut symbols = Self::default();
@@ -89,6 +101,9 @@ impl Symbols {
             let name = symbol.name().unwrap_or_default().to_owned();
             if name.starts_with(THUNK_PREFIX) {
                 continue;
+            }
+            if is_writable_variable(file, &symbol) {
+                symbols.variables.push(name.clone());
             }
             if name.starts_with(COUNTERS_PREFIX) {
                 symbols.counters.push(name);

@@ -19,7 +19,16 @@ impl Types {
             Type::Alias(..) if self.is_va_list(id) => named("__builtin_va_list"),
             Type::Alias(_, inner) => self.spell(*inner, name, unit),
             Type::Enum { tag: Some(tag), .. } if is_seen => named(&format!("enum {tag}")),
-            Type::Enum { is_signed, .. } => named(if *is_signed { "int" } else { "unsigned" }),
+            Type::Enum { is_signed, size, .. } => named(match (size, is_signed) {
+                (1, true) => "signed char",
+                (1, false) => "unsigned char",
+                (2, true) => "short",
+                (2, false) => "unsigned short",
+                (8, true) => "long long",
+                (8, false) => "unsigned long long",
+                (_, true) => "int",
+                (_, false) => "unsigned",
+            }),
             Type::Record(record) => {
                 let keyword = if record.is_union { "union" } else { "struct" };
                 named(&format!("{keyword} {}", record.tag.as_ref()?))

@@ -170,22 +170,25 @@ pub enum Expected {
 }
 
 impl Step {
-    /// Whether it gives the library a string or bytes that are not empty.
-    pub fn holds_bytes(&self) -> bool {
+    /// Calls `visit` on each value that it gives the library, and on each that lies within those.
+    pub fn walk_values<'a>(&'a self, visit: &mut impl FnMut(&'a Value)) {
         let values = match self {
-            Self::GiveStdin(_) => return true,
             Self::Make { value, .. } => value.as_slice(),
             Self::Call { arguments, .. } => arguments,
-            Self::Set { value, .. } | Self::StubWrites { value, .. } => std::slice::from_ref(value),
+            Self::Set { value, .. }
+            | Self::StubWrites { value, .. }
+            | Self::StubReturns { value, .. } => std::slice::from_ref(value),
             _ => &[],
         };
-        let mut found = false;
-        for value in values {
-            value.walk(&mut |inner| {
-                found |=
-                    matches!(inner, Value::Text(text) | Value::Bytes(text) if !text.is_empty());
-            });
-        }
+        values.iter().for_each(|value| value.walk(visit));
+    }
+
+    /// Whether it gives the library a string or bytes that are not empty.
+    pub fn holds_bytes(&self) -> bool {
+        let mut found = matches!(self, Self::GiveStdin(_));
+        self.walk_values(&mut |value| {
+            found |= matches!(value, Value::Text(text) | Value::Bytes(text) if !text.is_empty());
+        });
         found
     }
 }

@@ -4,14 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::c::{self, Framework, Places};
-use super::files::{
-    holds_other_kind, place_for_tests, refuse_other_kind, remove_same_kind, replace_same_kind,
-};
+use super::c::Framework;
+use super::files::{holds_other_kind, place_for_tests, refuse_other_kind, replace_same_kind};
 use super::verify::{self, Verification};
-use super::{ci, forms, pytest};
-use crate::exec::binding::bind_all;
-use crate::frontend::{self, Tools};
+use super::{c_tests, ci, forms, pytest};
+use crate::frontend::Tools;
 use crate::model::coverage::Line;
 use crate::model::data_model::DataModel;
 use crate::model::suite::{self, Suite};
@@ -54,6 +51,8 @@ pub struct ExportOptions {
     pub out: PathBuf,
     pub cc: Option<String>,
     pub python: Option<String>,
+    /// Whether the tests must run with no operating system.
+    pub bare_metal: bool,
     /// Whether to build and run the tests once they are written.
     pub verifies: bool,
 }
@@ -68,11 +67,14 @@ pub struct Exported {
 }
 
 pub fn export(options: &ExportOptions) -> Result<Exported> {
+    if options.bare_metal && !matches!(options.format, Format::C | Format::Unity) {
+        return Err(bad_input!("--bare-metal needs --format c or --format unity"));
+    }
     match options.format {
-        Format::C => c_tests(options, Framework::C),
-        Format::Cmocka => c_tests(options, Framework::Cmocka),
-        Format::Unity => c_tests(options, Framework::Unity),
-        Format::Ceedling => c_tests(options, Framework::Ceedling),
+        Format::C => c_tests::export(options, Framework::C),
+        Format::Cmocka => c_tests::export(options, Framework::Cmocka),
+        Format::Unity => c_tests::export(options, Framework::Unity),
+        Format::Ceedling => c_tests::export(options, Framework::Ceedling),
         Format::Pytest => pytest_file(options),
         Format::Testcomp => testcomp_zip(options),
         Format::Lcov => coverage_file(options, ci::lcov),
@@ -81,7 +83,7 @@ pub fn export(options: &ExportOptions) -> Result<Exported> {
     }
 }
 
-fn runnable_tests(
+pub(super) fn runnable_tests(
     options: &ExportOptions,
     tests: usize,
     command: String,
@@ -93,58 +95,6 @@ fn runnable_tests(
         Verification::Skipped("--no-verify was given".into())
     };
     Ok(Exported { tests: Some(tests), runnable: Some((command, verification)), notes: Vec::new() })
-}
-
-fn c_tests(options: &ExportOptions, framework: Framework) -> Result<Exported> {
-    let StoredSuite { mut suite, base, mut notes } = StoredSuite::open(&options.folder)?;
-    if suite.subject.python.is_some() {
-        return Err(bad_input!("the suite tests Python. Use --format pytest"));
-    }
-    // Only the objects tell what the tests must set up, so the subject is built first.
-    let tools = Tools { cc: options.cc.clone(), ..Tools::default() };
-    let build = frontend::find_compiler(&tools)?.build_plain(&suite.subject, &base)?;
-    bind_all(&*build, &suite.made_from, &mut suite.tests)?;
-    forms::settle_stored(&*build, &mut suite.tests)?;
-
-    let base = base.canonicalize()?;
-    let out = place_for_tests(&options.out, "c")?;
-    let places = Places { base: &base, suite: &options.folder.canonicalize()?, out: &out };
-    let rendered = c::render_tests(&*build, &suite.tests, framework, &places)?;
-    // Every file is checked before the first is written.
-    for (path, text) in &rendered.files {
-        refuse_other_kind(path, &text.as_bytes()[..c::HEADINGS[0].len()])?;
-    }
-    for (path, text) in &rendered.files {
-        outdir::replace_file(path, text.as_bytes())?;
-    }
-
-    for path in &rendered.obsolete {
-        remove_same_kind(path, &c::HEADINGS)?;
-    }
-
-    // A folder of tests may well have a build file of the user's own.
-    if let Some((path, text)) = c::project_file(&rendered, &places)? {
-        if holds_other_kind(&path, c::PROJECT_HEADING.as_bytes()) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            notes.push(format!("the folder has a {name} of your own, which was left as it is"));
-        } else {
-            outdir::replace_file(&path, text.as_bytes())?;
-        }
-    }
-
-    if rendered.commands.needs_ceedling() && rendered.commands.has_files_apart() {
-        let note = "the sources need different flags, and project.yml gives each file all of them. \
-                    If a test fails for that, use --format unity";
-        notes.push(note.into());
-    }
-
-    let mut command = rendered.commands.for_user();
-    if base != Path::new(".").canonicalize()? {
-        command = format!("cd {} && {command}", shlex::try_quote(&base.to_string_lossy())?);
-    }
-    let tests = suite.tests.len();
-    let verify = || verify::of_c(&rendered.commands, &base, tests);
-    Ok(Exported { notes, ..runnable_tests(options, tests, command, verify)? })
 }
 
 fn pytest_file(options: &ExportOptions) -> Result<Exported> {

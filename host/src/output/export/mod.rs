@@ -2,7 +2,8 @@
 //!
 //! - [`formats`]: the list of formats, and one function for each that writes its files.
 //! - [`files`]: chooses where to write, and never replaces a file of another kind.
-//! - [`c`]: tests in plain C, for cmocka or for Unity.
+//! - [`c_tests`]: the steps of an export to C.
+//! - [`c`]: the text of tests in plain C, for cmocka or for Unity.
 //! - [`pytest`]: tests in Python.
 //! - [`forms`]: settles the name, the comment and the fixture of each test, once.
 //! - [`naming`]: names for exported tests that say what each checks.
@@ -10,6 +11,7 @@
 //! - [`ci`]: lcov, Cobertura, SARIF and JUnit.
 
 mod c;
+mod c_tests;
 pub mod ci;
 mod files;
 mod formats;

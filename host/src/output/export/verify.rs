@@ -26,6 +26,9 @@ const RUN_PYTEST: &str = include_str!("../../../runtime/python/run_pytest.py");
 const MOST_OUTPUT: usize = 256 << 20;
 const STOPPED: &str = "the confinement stopped it";
 const NO_COMPLAINT: &str = "it ended early";
+/// Without an operating system, the support code itself says why a test has ended early.
+const BARE_METAL_COMPLAINTS: [&str; 5] =
+    ["the heap ", "the processor ", "the code under test ", "it calls ", "it does not end"];
 /// Two of pytest's exit codes.
 const BAD_USAGE: i32 = 4;
 const NO_TESTS: i32 = 5;
@@ -45,9 +48,9 @@ struct ConfinedRun {
 }
 
 impl ConfinedRun {
-    fn new() -> Result<Self> {
+    fn new(on_refusal: OnRefusal) -> Result<Self> {
         let folder = temporary::build_folder()?;
-        Ok(Self { confinement: Confinement::new(&[folder.path()], OnRefusal::Signal)?, folder })
+        Ok(Self { confinement: Confinement::new(&[folder.path()], on_refusal)?, folder })
     }
 
     fn command(&self, program: &Path, addresses: Addresses) -> Result<Command> {
@@ -67,6 +70,20 @@ impl ConfinedRun {
     /// The time limit grows with the tests, because a test of a whole program may sleep for a second.
     fn run(&self, command: &mut Command, tests: usize) -> Result<Finished> {
         process::run(command, &[], Duration::from_secs(120 + 2 * tests as u64), MOST_OUTPUT)
+    }
+
+    fn build_c(&self, commands: &Commands, base: &Path) -> Result<Finished> {
+        shell(&commands.building(&std::path::absolute(self.folder.path())?), base)
+    }
+
+    fn run_c(&self, commands: &Commands, tests: usize) -> Result<Finished> {
+        // Like a sanitizer, an emulator reserves far more addresses than it uses.
+        let needs_room =
+            commands.emulation_tools().is_some() || commands.for_user().contains("-fsanitize=");
+        let addresses = if needs_room { Addresses::Sanitized } else { Addresses::Random };
+        let mut command = self.command(Path::new("/bin/sh"), addresses)?;
+        command.args(["-c", &format!("exec {} 2>&1", commands.running())]);
+        self.run(command.current_dir(std::path::absolute(self.folder.path())?), tests)
     }
 
     fn verdict(&self, finished: &Finished, mut failures: Vec<String>) -> Verification {
@@ -127,25 +144,40 @@ fn missing_framework(
 
 /// `base` is the folder that the commands start from.
 pub fn of_c(commands: &Commands, base: &Path, tests: usize) -> Result<Verification> {
-    let run = ConfinedRun::new()?;
+    let mut tools = commands.emulation_tools().into_iter().flatten();
+    if let Some(tool) = tools.find(|tool| which::which(tool).is_err()) {
+        return Ok(Verification::Skipped(format!("{tool} is not installed")));
+    }
+    // An emulator tries what the system offers, such as io_uring, and can do without.
+    let is_emulated = commands.emulation_tools().is_some();
+    let run = ConfinedRun::new(if is_emulated { OnRefusal::Fail } else { OnRefusal::Signal })?;
     if let Some(why) = missing_framework(commands, base, &run)? {
         return Ok(Verification::Skipped(why.into()));
     }
-    let folder = std::path::absolute(run.folder.path())?;
-    let building = commands.building(&folder);
-    let built = shell(&building, base)?;
+    let built = run.build_c(commands, base)?;
     if !built.succeeded() {
         let messages = visible_lines(&built.stderr);
-        let errors = diagnostics::errors(&messages);
-        let causes = errors.map(|error| format!("they do not build: {}", error.text)).collect();
-        return Ok(run.verdict(&built, causes));
+        let undefined: BTreeSet<_> = diagnostics::undefined_symbols(&messages).collect();
+        let undefined =
+            undefined.iter().map(|name| format!("they do not link, since nothing defines {name}"));
+        let errors = diagnostics::errors(&messages)
+            .map(|error| format!("they do not build: {}", error.text));
+        return Ok(run.verdict(&built, undefined.chain(errors).collect()));
     }
-    let addresses =
-        if building.contains("-fsanitize=") { Addresses::Sanitized } else { Addresses::Random };
-    let mut command = run.command(Path::new("/bin/sh"), addresses)?;
-    command.args(["-c", &format!("exec {} 2>&1", commands.running())]).current_dir(&folder);
-    let finished = run.run(&mut command, tests)?;
+    let finished = run.run_c(commands, tests)?;
+    if is_emulated {
+        run.confinement.take_refusals();
+    }
     Ok(run.verdict(&finished, failures_in_c(&visible_lines(&finished.stdout))))
+}
+
+/// What tests in C print. It is empty if they do not build.
+pub fn output_of_c(commands: &Commands, base: &Path, tests: usize) -> Result<String> {
+    let run = ConfinedRun::new(OnRefusal::Signal)?;
+    if !run.build_c(commands, base)?.succeeded() {
+        return Ok(String::new());
+    }
+    Ok(visible_lines(run.run_c(commands, tests)?.stdout))
 }
 
 /// The framework first prints what was wrong, and then the runner prints the name of the test.
@@ -170,11 +202,16 @@ fn failures_in_c(output: &str) -> Vec<String> {
             complaint = NO_COMPLAINT;
         } else if let Some(text) = line.strip_prefix("[  ERROR   ] --- ") {
             complaint = text;
-        } else if line.contains(".c:") && !line.starts_with('[') && !line.ends_with(":PASS") {
+        } else if is_complaint(line) {
             complaint = line;
         }
     }
     failures
+}
+
+fn is_complaint(line: &str) -> bool {
+    let names_place = line.contains(".c:") && !line.starts_with('[') && !line.ends_with(":PASS");
+    names_place || BARE_METAL_COMPLAINTS.iter().any(|start| line.starts_with(start))
 }
 
 /// It runs with the project's own configuration of pytest, since the user's command will.
@@ -184,7 +221,7 @@ pub fn of_python(
     files: &[PathBuf],
     tests: usize,
 ) -> Result<Verification> {
-    let run = ConfinedRun::new()?;
+    let run = ConfinedRun::new(OnRefusal::Signal)?;
     let interpreter = match Interpreter::find(Some(python)) {
         Ok(interpreter) => interpreter,
         Err(error) if error.is::<crate::sys::error::Interrupted>() => return Err(error),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::bare_metal::{BareMetal, QEMU};
 use super::flags;
 use super::target::{Framework, Places};
 use crate::frontend::scaffolding::SourceFile;
@@ -16,6 +17,16 @@ pub struct Commands {
     pub(super) tests: Executable,
     /// The folder of the tests from the base folder, if Ceedling builds them.
     ceedling_folder: Option<String>,
+    /// Whether the tests need no operating system.
+    pub is_bare_metal: bool,
+    /// Present if they are built for an emulated board.
+    emulation: Option<Emulation>,
+}
+
+/// What only the build for QEMU needs, and a build for a real board does not.
+struct Emulation {
+    machine: &'static str,
+    arguments: Vec<String>,
 }
 
 /// What the compiler is given. Paths start from the base folder.
@@ -34,6 +45,11 @@ pub(super) struct Compiled {
 }
 
 fn word(text: &str) -> String {
+    // shlex also quotes these signs, which mean nothing to a shell within an option.
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_./=,+".contains(letter);
+    if text.starts_with('-') && text.chars().all(is_plain) {
+        return text.into();
+    }
     shlex::try_quote(text).map_or(String::new(), Into::into)
 }
 
@@ -74,6 +90,8 @@ impl Commands {
             program: None,
             tests,
             ceedling_folder: None,
+            is_bare_metal: false,
+            emulation: None,
         }
     }
 
@@ -145,6 +163,51 @@ impl Commands {
         Self { ceedling_folder, ..Self::new(build, framework, tests) }
     }
 
+    /// Makes them the commands for bare metal. `start_up` is the file with the code that starts
+    /// QEMU's board, unless that lies in the only file.
+    pub(super) fn for_bare_metal(
+        &mut self,
+        bare_metal: &BareMetal,
+        start_up: Option<PathBuf>,
+        formats_reals: bool,
+        places: &Places,
+    ) {
+        self.is_bare_metal = true;
+        if let Some(machine) = bare_metal.machine {
+            self.compiler.clone_from(&bare_metal.cross_compiler);
+            // The compiler's own words already hold the flags that choose the data model.
+            self.tests.flags.retain(|flag| !self.compiler.contains(flag));
+            if formats_reals && self.compiler.iter().any(|word| word.ends_with("nano.specs")) {
+                self.tests.flags.push("-Wl,-u,_printf_float".into());
+            }
+            let start_up = start_up.map_or("-DON_QEMU".into(), |path| from_base(&path, places));
+            let arguments = [&start_up, "-nostartfiles", "--specs=nosys.specs", machine.placement];
+            self.emulation = Some(Emulation {
+                machine: machine.name,
+                arguments: arguments.map(String::from).into(),
+            });
+        }
+        if self.framework == Framework::Unity {
+            let output = [
+                "-DUNITY_OUTPUT_CHAR=test_putchar",
+                "-DUNITY_OUTPUT_CHAR_HEADER_DECLARATION=test_putchar(int)",
+            ];
+            self.compiler.extend(output.map(String::from));
+        }
+    }
+
+    /// With 32-bit pointers, Unity would compare only the lower half of a 64-bit integer.
+    pub(super) fn compare_64_bits(&mut self) {
+        if matches!(self.framework, Framework::Unity | Framework::Ceedling) {
+            self.compiler.push("-DUNITY_SUPPORT_64".into());
+        }
+    }
+
+    /// The programs that build and run the tests for an emulated board, if they are for one.
+    pub fn emulation_tools(&self) -> Option<[&str; 2]> {
+        self.emulation.as_ref().map(|_| [&self.compiler[0], QEMU])
+    }
+
     /// Whether some files need other flags than the rest.
     pub fn has_files_apart(&self) -> bool {
         !self.tests.apart.is_empty()
@@ -165,7 +228,8 @@ impl Commands {
         const UNITY_HEADERS: &str = r#" -I"$UNITY""#;
         const UNITY: &str = r#" -I"$UNITY" "$UNITY/unity.c""#;
         let compiler = self.compiler();
-        let [subject, tests, runner] = ["subject", "run-tests", "run-tests.c"]
+        let tests = if self.emulation.is_some() { "run-tests.elf" } else { "run-tests" };
+        let [subject, tests, runner] = ["subject", tests, "run-tests.c"]
             .map(|name| word(&folder.join(name).to_string_lossy()));
         let arguments = |each: &Executable| joined(&[&each.files[..], &each.flags].concat());
 
@@ -194,6 +258,9 @@ impl Commands {
                 format!(" {runner}{UNITY}")
             }
         };
+        if let Some(emulation) = &self.emulation {
+            objects += &format!("{} ", joined(&emulation.arguments));
+        }
         steps.push(format!(
             "{compiler} -Wall -Wextra -o {tests} {objects}{}{framework}",
             arguments(&self.tests)
@@ -202,8 +269,17 @@ impl Commands {
     }
 
     /// The command that runs the tests, from the folder that they were built in.
-    pub fn running(&self) -> &'static str {
-        if self.program.is_some() { "./run-tests subject" } else { "./run-tests" }
+    pub fn running(&self) -> String {
+        match (&self.emulation, &self.program) {
+            // The tests print to the board's UART, and give their exit status through semihosting.
+            (Some(Emulation { machine, .. }), _) => {
+                format!(
+                    "{QEMU} -M {machine} -display none -serial stdio -semihosting -kernel run-tests.elf"
+                )
+            }
+            (None, Some(_)) => "./run-tests subject".into(),
+            (None, None) => "./run-tests".into(),
+        }
     }
 
     pub fn for_user(&self) -> String {

@@ -63,6 +63,7 @@ pub fn project_file(
             "is_cpp": Language::of_all(&executable.files) == Language::Cpp,
             "compile": written(|each| !each.is_only_for_linker()),
             "link": written(|each| each.is_for_linker() && !each.is_library()),
+            "link_only": written(|each| each.starts_with_any(&["-L", "-Wl,"])),
             "libraries": written(Argument::is_library),
         })
     };
@@ -78,7 +79,8 @@ pub fn project_file(
         "names": rendered.names,
     });
     let name = if is_for_ceedling { "project.yml" } else { "CMakeLists.txt" };
-    Ok(Some((places.out.join(name), templates::render(name, &variables)?)))
+    let template = if commands.is_bare_metal { "bare_metal/CMakeLists.txt" } else { name };
+    Ok(Some((places.out.join(name), templates::render(template, &variables)?)))
 }
 
 /// Ceedling gives all files the same flags.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::command::Commands;
-use super::target::{Framework, Places};
+use super::target::{Framework, Places, Style};
 use super::{library, program};
 use crate::frontend::Build;
 use crate::frontend::scaffolding::Scaffolding;
@@ -28,15 +28,15 @@ pub struct RenderedTests {
 pub fn render_tests(
     build: &dyn Build,
     tests: &[Test],
-    framework: Framework,
+    style: Style,
     places: &Places,
 ) -> Result<RenderedTests> {
     let scaffolding =
         build.scaffolding().context("tests in C cannot be built with this subject")?;
     let manual = build.manual_build();
     match &scaffolding.library {
-        Some(library) => library::render(&manual, &scaffolding, library, tests, framework, places),
-        None => program::render(&manual, &scaffolding, tests, framework, places),
+        Some(library) => library::render(&manual, &scaffolding, library, tests, style, places),
+        None => program::render(&manual, &scaffolding, tests, style.framework, places),
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::bare_metal::BareMetal;
 use crate::frontend::scaffolding::SourceFile;
 use crate::sys::text::as_identifier;
 
@@ -15,6 +16,14 @@ pub enum Framework {
     Unity,
     /// Unity, with a runner that Ceedling or Unity's own script generates.
     Ceedling,
+}
+
+/// What the tests are written for.
+#[derive(Clone, Copy)]
+pub struct Style<'a> {
+    pub framework: Framework,
+    /// `None` for tests that run under Linux.
+    pub bare_metal: Option<&'a BareMetal>,
 }
 
 /// All of these paths are absolute.

@@ -293,6 +293,12 @@ impl<'a> Reader<'a, '_> {
             self.table.types.scopes[id].add(self.unit);
         }
         let mut members = self.members(&children, is_union)?;
+        // A 32-bit build stands in for a target whose C library may lack what glibc adds to this struct.
+        if tag.as_deref() == Some("tm") && self.table.types.pointer_size == 4 {
+            members.retain(|member| {
+                !member.name.ends_with("tm_gmtoff") && !member.name.ends_with("tm_zone")
+            });
+        }
         if needs_members {
             for member in &mut members {
                 member.id = self.table.new_slot(String::new());

@@ -13,6 +13,7 @@ use anyhow::Result;
 use super::layout::File;
 use super::text::Writer;
 use crate::frontend::diagnostics;
+use crate::model::data_model::is_only_for_x86;
 use crate::model::document::words;
 use crate::output::export::c::target::{Framework, Places};
 use crate::sys::error::bad_input;
@@ -102,7 +103,7 @@ fn foreseen(writer: &Writer) -> Result<Adjustments> {
     support_names.retain(|name| !BORROWED_WORDS.contains(name));
     support_names.extend(names_of(writer.framework));
 
-    let code = writer.template("support.c")?;
+    let code = writer.support_code()?;
     let mut renamed = library.shadowing_libc.clone();
     let linked = names_before_parentheses(&code).filter(|name| library.defined.contains(*name));
     renamed.extend(linked.map(String::from));
@@ -132,9 +133,12 @@ fn compile(
         std::fs::write(path, text)?;
     }
     let try_compile = &trial.scaffolding.try_compile;
+    // The target's compiler has other headers, and so other clashes and warnings.
+    let cross_compiler = trial.bare_metal.and_then(|bare_metal| bare_metal.installed_compiler());
     let compile_one = |file: &&File| {
-        let flags = trial.flags.for_command_line(trial.layout.innermost(file));
-        Ok((file.unit, try_compile(&folder.join(&file.name), &flags)?))
+        let mut flags = trial.flags.for_command_line(trial.layout.innermost(file));
+        flags.retain(|flag| cross_compiler.is_none() || !is_only_for_x86(flag));
+        Ok((file.unit, try_compile(&folder.join(&file.name), &flags, cross_compiler)?))
     };
     parallel_map(&Vec::from_iter(trial.layout.compiled()), compile_one)
 }

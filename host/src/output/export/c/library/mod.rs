@@ -36,24 +36,39 @@ use self::file_flags::FileFlags;
 use self::layout::Layout;
 pub use self::planning::plan_fixtures;
 use self::text::Writer;
+use super::bare_metal::formats_reals;
 use super::command::{Commands, Compiled};
 use super::flags;
 use super::render::RenderedTests;
-use super::target::{Framework, Places};
+use super::target::{Places, Style};
 use crate::frontend::ManualBuild;
 use crate::frontend::scaffolding::{LibraryScaffolding, Scaffolding};
+use crate::model::data_model::is_only_for_x86;
 use crate::model::suite::Test;
+use crate::sys::error::bad_input;
 
 pub fn render(
     build: &ManualBuild,
     scaffolding: &Scaffolding,
     library: &LibraryScaffolding,
     tests: &[Test],
-    framework: Framework,
+    style: Style,
     places: &Places,
 ) -> Result<RenderedTests> {
+    let Style { framework, bare_metal } = style;
     let layout = Layout::new(&scaffolding.sources, library, tests, framework, places)?;
-    let common_flags = flags::joined_to_arguments(&build.flags);
+    if bare_metal.is_some()
+        && places.is_one_file()
+        && library.variables.iter().any(|each| each.has_hidden)
+    {
+        return Err(bad_input!(
+            "a function has a static variable, which can be reset only if its source has a file of its own. Give --out a folder"
+        ));
+    }
+    let mut common_flags = flags::joined_to_arguments(&build.flags);
+    if bare_metal.is_some_and(|bare_metal| bare_metal.machine.is_some()) {
+        common_flags.retain(|flag| !is_only_for_x86(flag));
+    }
     let flags = FileFlags::new(&scaffolding.sources, library, &common_flags, places);
     let compiled = layout.compiled().map(|file| Compiled {
         path: places.folder().join(&file.name),
@@ -61,7 +76,15 @@ pub fn render(
     });
     let support = (!places.is_one_file()).then(|| places.out.join(text::SUPPORT_CODE));
     let files = (&Vec::from_iter(compiled)[..], support);
-    let commands = Commands::of_library(build, framework, places, files, &flags.for_all_commands);
+    let mut commands =
+        Commands::of_library(build, framework, places, files, &flags.for_all_commands);
+    if let Some(bare_metal) = bare_metal {
+        let start_up = (!places.is_one_file()).then(|| places.out.join(text::START_UP_CODE));
+        commands.for_bare_metal(bare_metal, start_up, formats_reals(library), places);
+    }
+    if scaffolding.data_model.is_32_bit() {
+        commands.compare_64_bits();
+    }
 
     let command = commands.for_user();
     let writer = Writer {
@@ -70,6 +93,7 @@ pub fn render(
         layout: &layout,
         flags: &flags,
         framework,
+        bare_metal,
         places,
         command: &command,
     };

@@ -15,6 +15,7 @@ use crate::frontend::scaffolding::{Header, Include, LibraryScaffolding, Scaffold
 use crate::model::calls::identifiers;
 use crate::model::document::words;
 use crate::model::suite::Test;
+use crate::output::export::c::bare_metal::{self, BareMetal};
 use crate::output::export::c::flags;
 use crate::output::export::c::render::common_variables;
 use crate::output::export::c::target::{Framework, Places};
@@ -23,6 +24,8 @@ use crate::output::templates;
 use crate::sys::error::bad_input;
 
 pub const SUPPORT_CODE: &str = "support.c";
+pub const START_UP_CODE: &str = "support_qemu.c";
+const MARKS: &str = "support_marks.h";
 const SUPPORT_INTERFACE: &str = "support.h";
 const STUB_INTERFACE: &str = "support_stubs.h";
 
@@ -33,6 +36,7 @@ pub struct Writer<'a> {
     pub layout: &'a Layout<'a>,
     pub flags: &'a FileFlags<'a>,
     pub framework: Framework,
+    pub bare_metal: Option<&'a BareMetal>,
     pub places: &'a Places<'a>,
     /// The command that builds and runs the tests.
     pub command: &'a str,
@@ -50,7 +54,7 @@ impl Writer<'_> {
         let mut variables = self.variables();
         variables["support_names"] = json!(adjustments.support_names);
         if self.places.is_one_file() {
-            let mut undefined = self.macros_that_would_change(&self.template(SUPPORT_CODE)?);
+            let mut undefined = self.macros_that_would_change(&self.support_code()?);
             undefined.extend(self.library.replaced_functions);
             undefined.insert("main");
             undefined.extend(adjustments.renamed[0].iter().map(String::as_str));
@@ -85,6 +89,11 @@ impl Writer<'_> {
         templates::render(name, &self.variables())
     }
 
+    /// The code that runs the tests.
+    pub fn support_code(&self) -> Result<String> {
+        self.template(if self.bare_metal.is_some() { "bare_metal/support.c" } else { SUPPORT_CODE })
+    }
+
     fn variables(&self) -> Value {
         let library = self.library;
         let units = self.layout.stems.iter().zip(library.parts);
@@ -101,6 +110,12 @@ impl Writer<'_> {
         variables["optional_runners"] = optional.iter().map(|group| json!(group.runner)).collect();
         variables["stems_with_registers"] = with_registers.map(|(stem, _)| json!(stem)).collect();
         variables["doubles"] = json!(library.doubles);
+        variables["hosted_doubles"] = json!(library.hosted_doubles);
+        if let Some(bare_metal) = self.bare_metal {
+            let tests: Vec<_> = self.layout.files.iter().flat_map(File::tests).collect();
+            variables["bare_metal"] =
+                bare_metal::variables(bare_metal, library, &self.layout.stems, &tests);
+        }
         variables["clock"] = json!(library.clock);
         variables["asks_for_terminal"] = json!(library.asks_for_terminal);
         variables["has_constructors"] = json!(library.has_constructors);
@@ -119,11 +134,22 @@ impl Writer<'_> {
         let mut files: Vec<_> =
             headers.iter().map(|header| (folder.join(header.name), header.text.into())).collect();
         files.push((folder.join(SUPPORT_INTERFACE), self.template(SUPPORT_INTERFACE)?));
+        let features = if self.bare_metal.is_some_and(|each| !each.is_trial) {
+            ""
+        } else {
+            "#define _GNU_SOURCE\n"
+        };
         let heading = format!(
-            "/* Runs the tests that were made by covhound. */\n#define _GNU_SOURCE\n#include \"{SUPPORT_INTERFACE}\"\n\
+            "/* Runs the tests that were made by covhound. */\n{features}#include \"{SUPPORT_INTERFACE}\"\n\
              #include \"{STUB_INTERFACE}\"\n\n"
         );
-        files.push((folder.join(SUPPORT_CODE), heading + &self.template(SUPPORT_CODE)?));
+        files.push((folder.join(SUPPORT_CODE), heading + &self.support_code()?));
+        if self.bare_metal.is_some() && self.library.variables.iter().any(|each| each.has_hidden) {
+            files.push((folder.join(MARKS), self.template("bare_metal/marks.h")?));
+        }
+        if self.bare_metal.is_some_and(|each| each.machine.is_some()) {
+            files.push((folder.join(START_UP_CODE), self.template("bare_metal/qemu.c")?));
+        }
         Ok(files)
     }
 
@@ -145,11 +171,14 @@ impl Writer<'_> {
             .collect();
         let mut sources = Vec::new();
         for &unit in &file.holds {
+            let variables = self.bare_metal.map(|_| &self.library.variables[unit]);
             sources.push(json!({
                 "include": self.include_path(&self.places.of_source(&self.scaffolding.sources[unit]))?,
                 "stem": self.layout.stems[unit],
                 "stubs": self.stubs(unit, used).map(|stub| wrapped(&stub.text, 0)).collect::<Vec<_>>(),
-                "registers": self.library.parts[unit].registers,
+                "registers": self.bare_metal.is_none().then_some(&self.library.parts[unit].registers),
+                "variables": variables.map(|variables| &variables.names),
+                "has_marks": variables.is_some_and(|variables| variables.has_hidden),
             }));
         }
         Ok(json!({
