@@ -36,6 +36,11 @@ command -v git >/dev/null || install_packages git
 command -v genhtml >/dev/null || install_packages lcov
 command -v make >/dev/null || install_packages make
 command -v g++ >/dev/null || install_packages g++
+if [ "$(uname -m)" = x86_64 ]; then
+    echo '#include <cerrno>' | g++ -m32 -fsyntax-only -x c++ - 2>/dev/null || install_packages gcc-multilib g++-multilib
+fi
+echo '#include <stdio.h>' | arm-none-eabi-gcc -fsyntax-only -x c - 2>/dev/null ||
+    install_packages gcc-arm-none-eabi libnewlib-arm-none-eabi
 
 python=$cache/python
 if [ ! -e "$python/complete" ]; then

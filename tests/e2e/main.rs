@@ -29,6 +29,7 @@ mod sources;
 mod strategies;
 mod subjects;
 mod suites;
+mod targets;
 
 use std::path::{Path, PathBuf};
 

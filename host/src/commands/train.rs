@@ -86,7 +86,7 @@ fn build_all(
         let common = BuildSpec { flags: options.flags.clone(), ..BuildSpec::default() };
         let subject = spec_of(&program, common, &*frontend, &options.tools)
             .and_then(|spec| frontend.build(&spec, Path::new(".")))
-            .with_context(|| program.clone())?;
+            .with_context(|| format!("cannot train on {program}"))?;
         subjects.push((program, subject));
     }
     Ok(subjects)

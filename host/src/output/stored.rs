@@ -33,7 +33,7 @@ impl StoredSuite {
         if let Some(missing) = sources.iter().find(|source| !base.join(source).exists()) {
             return Err(bad_input!(
                 "the suite's source {missing} was not found. Run this where `gen` ran, or name the \
-                 source with `check --program`"
+                 source with `check --program`. If the build generates it, build the project first"
             ));
         }
         Ok(Self { suite, base, notes })

@@ -49,7 +49,7 @@ pub fn assert_holds(text: &str, parts: &[&str]) {
     }
 }
 
-fn notices_refusals(results: &Results, test: &str) -> bool {
+pub fn notices_refusals(results: &Results, test: &str) -> bool {
     let notices = results.report["confinement"]["refusals_noticed"] == true;
     if !notices {
         covhound_tests::skip(test, "this system allows no seccomp supervisor");

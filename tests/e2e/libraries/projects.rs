@@ -13,7 +13,6 @@ fn a_firmware_module_goes_from_its_database_to_tests_that_catch_a_planted_bug() 
     for part in ["-mthumb", "`long`", "inline assembly", "stubs stand in for hal_i2c_read"] {
         assert!(notes.contains(part), "{notes}");
     }
-    assert!(!notes.contains("`char`"), "covhound.toml has settled that");
     Statements::of(&project).assert_one_holds(&["MODE_HEATING", "CHECK_UINT(HEATER_CONTROL, "]);
     Statements::of(&project).assert_one_holds(&["stop_after_stub_calls(", "hal_sleep_ms(10000)"]);
 

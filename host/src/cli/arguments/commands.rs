@@ -197,7 +197,7 @@ pub struct Show {
     /// A folder that `gen` wrote
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
-    /// A name such as test-03 or finding-1, or a test's number
+    /// A name such as test-03 or finding-1, a test's number, or its exported name
     pub test: String,
 }
 
@@ -211,7 +211,7 @@ pub struct Export {
     /// The file to write; for tests, a .c or .py file or a folder
     #[arg(long, value_name = "PATH")]
     pub out: PathBuf,
-    /// The gcc that is to build tests in C [default: gcc]
+    /// The gcc that is to build tests in C; with --bare-metal it may be a cross compiler [default: gcc]
     #[arg(long, env = "CC", value_name = "COMMAND")]
     pub cc: Option<String>,
     /// The interpreter that is to run tests of Python [default: the one that `gen` used]
@@ -227,7 +227,7 @@ pub struct Export {
 
 #[derive(Args)]
 pub struct Score {
-    /// The C source
+    /// The C or C++ source
     pub program: String,
     /// A Test-Comp zip or folder, CBMC's JSON, the output of KLEE or AFL++, a folder of raw inputs,
     /// or covhound's output
@@ -253,7 +253,7 @@ pub struct Replay {
 
 #[derive(Args)]
 pub struct Reduce {
-    /// The program's C sources
+    /// The program's C or C++ sources
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<String>,
     /// Where to write the reduced sources and the figures
@@ -275,7 +275,7 @@ pub struct Reduce {
 
 #[derive(Args)]
 pub struct Bench {
-    /// C files that each hold a program or a library, folders of them, or compilation databases
+    /// Programs in C or C++, libraries in C, folders of C files, or compilation databases
     #[arg(required = true, value_name = "PROGRAM")]
     pub programs: Vec<String>,
     /// Where to write the tables, the plot and each run's results
@@ -319,7 +319,7 @@ pub struct Bench {
 
 #[derive(Args)]
 pub struct Train {
-    /// C files that each hold a program or a library, folders of them, or compilation databases
+    /// Programs in C or C++, libraries in C, folders of C files, or compilation databases
     #[arg(required = true, value_name = "PROGRAM")]
     pub programs: Vec<String>,
     /// Where to write the weights
@@ -344,7 +344,7 @@ pub struct Train {
 
 #[derive(Args)]
 #[command(mut_arg("model", |model| model.help(
-    "Send signatures and docstrings to this model: openai:NAME, anthropic:NAME, gemini:NAME or ollama:NAME"
+    "Send signatures and docstrings to this model: openai:NAME, anthropic:NAME, gemini:NAME, ollama:NAME or command:PROGRAM"
 )), mut_arg("max_calls", |calls| calls.help("The most calls in a run [default: as many as the work takes]")))]
 pub struct Blackbox {
     /// A Python file, or problems in HumanEval's format (.jsonl or .jsonl.gz)
@@ -380,7 +380,7 @@ pub struct Blackbox {
     /// How many tests run at once [default: the cores, up to 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..))]
     pub jobs: Option<u8>,
-    /// How many calls are made at once [default: 4, or for ollama 1]
+    /// How many calls are made at once [default: 4, or for ollama or a program 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub calls_at_once: Option<u8>,
     #[command(flatten)]

@@ -51,12 +51,16 @@ pub fn summary(report: &Report, out: &Path) -> Vec<String> {
     }
     lines.extend(findings(&report.context.findings));
     lines.extend(report.untested.iter().flat_map(|functions| untested(functions)));
-    lines.push(format!(
-        "search    {} in {:.1} s, {}",
-        counted(search.executions as usize, "input"),
-        search.search_seconds,
-        stop_reason(&search.stopped_by)
-    ));
+    // `merge` runs no episode, and takes none of the options that repeat a search.
+    let has_searched = search.episodes > 0 || search.stopped_by != Stop::Episodes;
+    if has_searched {
+        lines.push(format!(
+            "search    {} in {:.1} s, {}",
+            counted(search.executions as usize, "input"),
+            search.search_seconds,
+            stop_reason(&search.stopped_by)
+        ));
+    }
     if report.proofs.inputs_found > 0 {
         lines.push(format!(
             "solver    {} that reached something new",
@@ -72,8 +76,10 @@ pub fn summary(report: &Report, out: &Path) -> Vec<String> {
     if let Some(savings) = &report.reduction {
         lines.push(source_savings(savings));
     }
-    lines.push(format!("repeat    {}", report.repeat_with));
-    lines.extend(strategy_table("strategy", &search.strategies));
+    if has_searched {
+        lines.push(format!("repeat    {}", report.repeat_with));
+        lines.extend(strategy_table("strategy", &search.strategies));
+    }
     lines.extend(strategy_table("prompt", &search.prompts));
     lines.push(String::new());
     lines.extend(notes(report));

@@ -110,7 +110,10 @@ fn old_units(old: &BuildSpec, old_base: &Path, new: &BuildSpec) -> Option<Vec<Op
 /// The stubs and the registers must mean to the kept tests what they did.
 fn inherit(spec: &mut BuildSpec, earlier: &Suite) {
     if let (Some(new), Some(old)) = (&mut spec.library, earlier.subject.library.clone()) {
-        let Interface { stubs, units, has_plain_stubs, allocators, assertions, .. } = old;
+        let Interface {
+            stubs, units, has_plain_stubs, allocators, assertions, public_only, ..
+        } = old;
+        new.public_only |= public_only;
         new.units = units;
         new.has_plain_stubs = has_plain_stubs;
         // These settings are there to correct what the stubs do.

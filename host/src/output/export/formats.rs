@@ -12,7 +12,7 @@ use crate::frontend::Tools;
 use crate::model::coverage::Line;
 use crate::model::data_model::DataModel;
 use crate::model::suite::{self, Suite};
-use crate::output::details::Details;
+use crate::output::details::{self, Details};
 use crate::output::report::{RunContext, RunResults};
 use crate::output::stored::{self, StoredSuite};
 use crate::output::testcomp;
@@ -196,6 +196,11 @@ fn coverage_file(
 /// Only a search can tell the findings of edited sources, so these cannot just be measured again.
 fn sarif_file(options: &ExportOptions) -> Result<Exported> {
     let StoredSuite { suite, base, .. } = StoredSuite::open(&options.folder)?;
+    if !options.folder.join(details::FILE_NAME).exists() {
+        return Err(bad_input!(
+            "the folder has the suite, but not its findings and coverage. Run `covhound gen --keep` first"
+        ));
+    }
     let details = Details::load(&options.folder)?;
     let changed = suite.made_from.changed_files(&base);
     if !changed.is_empty() || !details.is_of(&suite) {
