@@ -46,6 +46,7 @@ fn a_library_for_a_cortex_m_is_tested_with_its_data_model() {
             "CHECK_INT(stamp.ticks, -4000000000000000000)",
         ],
     );
+    assert!(!tests.contains("_through_"), "a function of one line runs through no other");
     assert!(!tests.contains("tm_gmtoff"), "newlib has no such member");
 
     // The real compiler and an emulated processor agree with all of that.
@@ -97,6 +98,8 @@ fn what_the_host_cannot_match_is_said() {
     assert_holds(&said, &["cannot be matched", "`int` has 16 bits there and 32 here"]);
     let (_, said) = sizes_with(&project, &format!("{CORTEX_M3} -mbig-endian"), "");
     assert_holds(&said, &["cannot be matched", "big-endian"]);
+    let (_, said) = sizes_with(&project, "/missing/ccrx", "");
+    assert_holds(&said, &["ccrx could not be asked", "for your PC"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use super::runtime_objects::RuntimeObjects;
 use super::sources::Source;
 use super::symbols::Symbols;
 use super::syntax::Hints;
-use super::{documents, outline};
+use super::{documents, outline, widths};
 use crate::frontend::mutants::Program;
 use crate::model::document::{Document, words};
 use crate::model::language::Language;
@@ -59,11 +59,12 @@ pub struct Inspection {
 impl CBuild {
     /// Builds the plain program, and one of each of the `others`.
     pub fn make(prepared: Prepared, others: &[ProgramKind]) -> Result<Self> {
-        let Prepared { compiler, library, notes, probed } = prepared;
+        let Prepared { compiler, library, mut notes, probed } = prepared;
         let runtime = RuntimeObjects { compiler: &compiler, is_library: library.is_some() };
         compile_objects(runtime, &[others, &[ProgramKind::Plain]].concat())?;
 
         let inspection = inspect(&compiler, library.is_some())?;
+        notes.extend(widths::note_on_moved_members(&compiler, &inspection.linked));
         let conventions = &inspection.conventions;
         runtime.compile_conventions(conventions)?;
         runtime.build_launcher()?;

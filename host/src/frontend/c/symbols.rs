@@ -12,7 +12,7 @@ pub const COUNTERS_PREFIX: &str = "__gcov0.";
 
 /// On 32-bit x86, each object of position-independent code has its own copies of these functions,
 /// which the linker merges. They are no part of the subject.
-const THUNK_PREFIX: &str = "__x86.get_pc_thunk.";
+pub const THUNK_PREFIX: &str = "__x86.get_pc_thunk.";
 
 #[derive(Clone, Default)]
 pub struct Symbols {

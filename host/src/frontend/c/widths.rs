@@ -1,10 +1,12 @@
 //! With 32 bits, glibc has two forms of each function that takes a time or a file offset. Macros
 //! choose between them, and its headers then send a call of `stat` to `stat64`, for example.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::compiler::Compiler;
-use super::symbols::is_listed;
+use super::symbols::{is_listed, plain_name};
 use crate::sys::process::parallel_map;
 use crate::sys::tool::run_tool;
 
@@ -41,6 +43,21 @@ pub fn macros_of(compiler: &Compiler) -> Result<&'static [&'static str]> {
 pub fn fits_hook(compiler: &Compiler, symbol: &str, plain: &str) -> bool {
     let can_differ = compiler.data_model.is_32_bit() && is_listed(plain, TAKE_OFFSETS);
     !can_differ || (symbol == plain) == compiler.width_macros.is_empty()
+}
+
+/// `-malign-double` also moves the members of libc's own structs, although libc was built without it.
+/// Returns a note if the subject calls a function that fills such a struct.
+pub fn note_on_moved_members(compiler: &Compiler, linked: &BTreeSet<String>) -> Option<String> {
+    const AFFECTED: &str = "fstat fstatat fstatfs fstatvfs lstat stat statfs statvfs";
+    let model = compiler.data_model;
+    let is_wide =
+        |symbol: &&String| symbol.ends_with("64") && is_listed(plain_name(symbol), AFFECTED);
+    let symbol =
+        linked.iter().find(is_wide).filter(|_| model.is_32_bit() && model.wide_alignment == 8)?;
+    Some(format!(
+        "warning: with the target's alignment, the sources misread the struct that your PC's `{}` fills. Add `-- -mno-align-double`",
+        plain_name(symbol)
+    ))
 }
 
 /// The name that a source has for a symbol which takes a 64-bit time, or else the symbol itself.

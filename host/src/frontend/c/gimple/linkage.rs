@@ -7,6 +7,7 @@ use anyhow::Result;
 use object::{Object as _, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolKind};
 
 use crate::frontend::c::conventions::ASSUMES;
+use crate::frontend::c::symbols::THUNK_PREFIX;
 use crate::model::program::{Content, Function, FunctionId, Object, Program, Storage, Value};
 
 /// gcc calls these for a copy or a comparison of structs, and libc calls the allocator. No statement
@@ -38,14 +39,16 @@ pub struct Linkage {
 type File<'a> = object::File<'a>;
 type Symbol<'a, 'f> = object::Symbol<'a, 'f>;
 
-/// The symbols that an object defines, without those that `--coverage` adds.
+/// The symbols that an object defines, without those that `--coverage` and the compiler add.
 fn own_symbols<'a, 'f>(file: &'f File<'a>) -> impl Iterator<Item = (&'a str, Symbol<'a, 'f>)> {
     file.symbols().filter_map(|symbol| {
         let name = symbol.name().ok()?;
-        let is_gcovs = ["__gcov", "_sub_I_", "_sub_D_"].iter().any(|start| name.starts_with(start));
+        let is_added = ["__gcov", "_sub_I_", "_sub_D_", THUNK_PREFIX]
+            .iter()
+            .any(|start| name.starts_with(start));
         let is_defined = !symbol.is_undefined()
             && matches!(symbol.kind(), SymbolKind::Text | SymbolKind::Data | SymbolKind::Tls);
-        (is_defined && !is_gcovs).then_some((name, symbol))
+        (is_defined && !is_added).then_some((name, symbol))
     })
 }
 

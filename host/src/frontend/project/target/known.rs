@@ -71,6 +71,8 @@ pub fn guess(program: &str, flags: &[String]) -> Option<Target> {
         Target { is_big_endian: true, unsigned_char: false, wide_alignment: 2, ..usual }
     } else if says(&["xc32", "mipsel-", "mips-"]) {
         Target { is_big_endian: says(&["mips-"]), unsigned_char: false, ..usual }
+    } else if name == "cl" || says(&["clang-cl", "x86_64-w64-mingw"]) {
+        Target { long: 4, wide_char: 2, has_linux: false, ..Target::of_host(DataModel::HOST) }
     } else if says(&["-m32", "i386", "i486", "i586", "i686"]) {
         Target::of_host(DataModel::HOST.narrowed())
     } else {
@@ -112,5 +114,6 @@ fn a_target_is_told_by_the_compilers_name_and_flags() {
     assert_eq!(of("riscv64-unknown-elf-gcc -march=rv32imac"), Some((4, 4, true, false, false)));
     assert_eq!(of("aarch64-none-elf-gcc -march=armv8-a"), Some((4, 8, true, false, false)));
     assert_eq!(of("avr-gcc -mmcu=atmega328p"), Some((2, 2, false, false, false)));
+    assert_eq!(of("cl.exe"), Some((4, 8, false, false, false)));
     assert_eq!(of("/opt/farm/bin/gcc -march=native"), None);
 }

@@ -1,6 +1,6 @@
 //! Gives a build as much of its target's data model as the host can have, and says what is left.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
@@ -11,6 +11,9 @@ use crate::frontend::c::Toolchain;
 use crate::model::data_model::DataModel;
 use crate::model::language::Language;
 use crate::model::suite::BuildSpec;
+
+/// Unless their flags say otherwise, these build for the host.
+const HOST_COMPILERS: [&str; 3] = ["gcc", "cc", "clang"];
 
 /// The part of a compilation's command that decides which machine it is for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +61,14 @@ pub fn adopt(
         ));
     }
     let name = probe::file_name(&compiler.program);
-    let Some((target, learnt)) = known else { return Ok(notes) };
+    let Some((target, learnt)) = known else {
+        if !HOST_COMPILERS.contains(&name) && probe::installed(&compiler.program).is_none() {
+            notes.push(format!(
+                "{name} could not be asked, so it is taken to be a compiler for your PC"
+            ));
+        }
+        return Ok(notes);
+    };
 
     let mut model = target.nearest_model().with_flags(&spec.flags);
     // With the user's own `-m32`, missing libraries are an error when the build starts.
@@ -92,7 +102,7 @@ fn examine(compiler: &TargetCompiler) -> Result<Option<(Target, Learnt)>> {
     let TargetCompiler { program, flags } = compiler;
     let name = probe::file_name(program);
     let guessed = known::guess(program, flags);
-    if guessed.is_none() && ["gcc", "cc", "clang"].contains(&name) {
+    if guessed.is_none() && HOST_COMPILERS.contains(&name) {
         return Ok(None);
     }
     let installed = probe::installed(program);
@@ -127,8 +137,7 @@ fn unmatched(target: &Target, model: DataModel, sources: &[String]) -> Option<St
     compare("`double`", target.double, host.double);
 
     // These types are rare, so they are worth a word only if a source names them.
-    let texts: BTreeSet<_> =
-        sources.iter().filter_map(|source| std::fs::read(source).ok()).collect();
+    let texts: Vec<_> = sources.iter().filter_map(|source| std::fs::read(source).ok()).collect();
     for (what, mark, there, here) in [
         ("`long double`", "long double", target.long_double, host.long_double),
         ("`wchar_t`", "wchar_t", target.wide_char, host.wide_char),

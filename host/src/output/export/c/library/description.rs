@@ -32,7 +32,9 @@ pub fn of_test(test: &Test, api: &Api, documents: &[Document]) -> Description {
 /// The function around a place such as `a.c:7`, which more may follow.
 fn function_at<'a>(place: &str, documents: &'a [Document]) -> Option<&'a str> {
     documents.iter().find_map(|document| {
-        let line = place.strip_prefix(&document.name)?.split(':').nth(1)?.parse().ok()?;
+        let number: usize = place.strip_prefix(&document.name)?.split(':').nth(1)?.parse().ok()?;
+        // An outline counts lines from 0.
+        let line = number.checked_sub(1)?;
         let function = document.outline.functions.iter().find(|each| each.lines.contains(&line))?;
         function.names.first().map(String::as_str)
     })
