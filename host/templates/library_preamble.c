@@ -3,6 +3,12 @@
 #include "{{ file.builds_on }}"
 {% endif %}
 {% if file.opening %}
+{% if bare_metal and is_neutralised %}
+/* The tests were made without inline assembly, and so without the code that these macros choose. */
+{% for name in ["ARCH_6M__", "ARCH_7M__", "ARCH_7EM__", "ARCH_8M_BASE__", "ARCH_8M_MAIN__", "FEATURE_DSP"] %}
+#undef __ARM_{{ name }}
+{% endfor %}
+{% endif %}
 {% for line in file.opening.definitions %}
 {{ line }}
 {% endfor %}

@@ -85,8 +85,8 @@ static void free_live_blocks(void) {
 
 /* Undoes whatever the last test did, however that ended. */
 static void begin_test(void) {
-    tests_begun++;
-    free_live_blocks();
+    /* What the sources' constructors have allocated must last for all tests. */
+    if (tests_begun++ > 0) free_live_blocks();
     block_buckets = NULL;
     spare_blocks = NULL;
     bucket_count = live_block_count = allocations_to_failure = 0;

@@ -7,7 +7,8 @@ use super::{Statements, assert_passes_without_warning, example, exported, has_cm
 #[test]
 fn a_firmware_module_goes_from_its_database_to_tests_that_catch_a_planted_bug() {
     let project = example("thermostat");
-    let results = project.generate("-p compile_commands.json --execs 100000");
+    // Only the 64-bit library of cmocka is likely to be installed.
+    let results = project.generate("-p compile_commands.json --execs 100000 -- -m64");
     results.assert_full_coverage();
     let notes = results.report["notes"].to_string();
     for part in ["-mthumb", "`long`", "inline assembly", "stubs stand in for hal_i2c_read"] {
@@ -38,6 +39,7 @@ fn shards_merge_into_one_suite_with_all_their_coverage() {
     project.run("merge 1 2 --out out --fail-under 100").success();
     assert_eq!(project.results("out").coverage()[..2], [20, 20]);
     project.run("check out").success();
+    assert_passes_without_warning(project.shell(&exported(&project, "c", "tests")));
 
     project.run("gen -p . src/sensor.c --execs 100 --out other").success();
     project.run("merge 1 other --out mixed").refused(2, &["differ in their sources"]);

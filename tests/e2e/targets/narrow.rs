@@ -75,6 +75,23 @@ fn reals_of_the_x87_are_compared_as_they_are_stored() {
     assert_holds(&project.read("t/test_third.c"), &["CHECK_REAL(third(5), 1.6666666f)"]);
 }
 
+#[test]
+fn the_virtual_clock_and_the_stubs_of_libc_work_with_a_64_bit_time() {
+    if !has_32_bits("a wide time_t") {
+        return;
+    }
+    let project = project_with("waits.c");
+    super::write_database(&project, super::CORTEX_M3, "waits.c");
+    project.write("covhound.toml", "stubs = [\"mktime\"]\n");
+    project.generate("-p . --execs 3000 --goal branches").assert_full_coverage();
+    let exported = project.run("export out --format c --out t").success().stdout;
+    assert_holds(&exported, &["They were run once, and pass."]);
+    assert_holds(
+        &project.read("t/test_waits.c"),
+        &["stub_returns(\"mktime\", 5000000000)", "CHECK_TRUE(waits_an_hour("],
+    );
+}
+
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn without_32_bit_libraries_the_package_is_named_and_a_project_goes_on_with_64_bits() {

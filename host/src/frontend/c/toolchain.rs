@@ -86,13 +86,6 @@ impl Toolchain {
         if macro_number(macros, "__clang__").is_some() {
             bail!("`{name}` is really clang, whose coverage data gcov cannot judge. {CHOOSE_GCC}");
         }
-        if macro_number(macros, "__GNUC__").is_some() && macro_number(macros, "__linux__").is_none()
-        {
-            return Err(bad_input!(
-                "`{name}` is a cross compiler, and covhound searches on your PC. Leave out --cc and CC. With -p, \
-                 covhound takes the data model of the compiler that the database names"
-            ));
-        }
         let major = macro_number(macros, "__GNUC__");
         let minor = macro_number(macros, "__GNUC_MINOR__");
         let (Some(major), Some(minor)) = (major, minor) else {
@@ -101,6 +94,12 @@ impl Toolchain {
         let version = Version { major, minor };
         if major < OLDEST_GCC {
             bail!("`{name}` is gcc {version}, which is too old. {CHOOSE_GCC}");
+        }
+        if macro_number(macros, "__linux__").is_none() {
+            return Err(bad_input!(
+                "`{name}` is a cross compiler, and covhound searches on your PC. Leave out --cc and CC. With -p, \
+                 covhound takes the data model of the compiler that the database names"
+            ));
         }
         Ok(version)
     }

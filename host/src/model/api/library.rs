@@ -316,7 +316,15 @@ impl Api {
             let Some(spelling) = self.types.spell(id, "", unit) else { continue };
             // Two sources may each have a struct of one name. The one that is seen from here wins.
             let is_seen = self.types.scopes[id].is_seen_from(unit);
-            if is_seen || !found.contains_key(&spelling) {
+            // An enum that has no name here is spelled as an integer, and must not hide the real one.
+            let wins = found.get(&spelling).is_none_or(|&earlier| {
+                match [id, earlier].map(|each| self.types.is_made_of_enum(each)) {
+                    [false, true] => true,
+                    [true, false] => false,
+                    _ => is_seen,
+                }
+            });
+            if wins {
                 found.insert(spelling, id);
             }
         }

@@ -190,6 +190,14 @@ impl Types {
         }
     }
 
+    /// Whether it is an enum, or leads to one through pointers and arrays.
+    pub fn is_made_of_enum(&self, id: TypeId) -> bool {
+        match *self.real(id) {
+            Type::Pointer(inner) | Type::Array(inner, _) => self.is_made_of_enum(inner),
+            ref other => matches!(other, Type::Enum { .. }),
+        }
+    }
+
     fn has_qualifier(&self, id: TypeId, wanted: &str) -> bool {
         match self.list[id] {
             Type::Qualified(word, _) if word == wanted => true,

@@ -137,7 +137,11 @@ fn missing_framework(
                 shlex::try_quote(&probe.to_string_lossy())?,
                 "-include stdarg.h -include stddef.h -include stdint.h -include setjmp.h -include cmocka.h",
             );
-            (!shell(&script, base)?.succeeded()).then_some("cmocka is not installed")
+            let why = match commands.compiler().contains(" -m32") {
+                true => "cmocka is not installed for 32 bits (on Debian, libcmocka-dev:i386)",
+                false => "cmocka is not installed",
+            };
+            (!shell(&script, base)?.succeeded()).then_some(why)
         }
     })
 }

@@ -10,4 +10,4 @@ mod support;
 
 pub use self::board::{BareMetal, QEMU};
 pub use self::selection::{LeftOut, may_need_trial, needs_in_trial, plain_need};
-pub use self::support::{formats_reals, variables};
+pub use self::support::{formats_reals, obstacle_to_one_file, variables};

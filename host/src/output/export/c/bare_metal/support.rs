@@ -50,6 +50,18 @@ fn redirections(library: &LibraryScaffolding) -> Vec<Json> {
     printing.chain(unavailable).map(describe).collect()
 }
 
+/// Why the support code cannot share a file with the source, if it cannot.
+pub fn obstacle_to_one_file(library: &LibraryScaffolding) -> Option<&'static str> {
+    if library.variables.iter().any(|variables| variables.has_hidden) {
+        return Some(
+            "a function has a static variable, which can be reset only if its source has a file of its own",
+        );
+    }
+    library
+        .neutral_prelude
+        .map(|_| "the source's inline assembly is emptied, and the support code needs its own")
+}
+
 /// Whether the support code may have to turn a real into text.
 pub fn formats_reals(library: &LibraryScaffolding) -> bool {
     let mut stubs = library.parts.iter().flat_map(|part| part.stubs.iter().chain(&part.callbacks));

@@ -36,7 +36,7 @@ use self::file_flags::FileFlags;
 use self::layout::Layout;
 pub use self::planning::plan_fixtures;
 use self::text::Writer;
-use super::bare_metal::formats_reals;
+use super::bare_metal::{formats_reals, obstacle_to_one_file};
 use super::command::{Commands, Compiled};
 use super::flags;
 use super::render::RenderedTests;
@@ -59,11 +59,9 @@ pub fn render(
     let layout = Layout::new(&scaffolding.sources, library, tests, framework, places)?;
     if bare_metal.is_some()
         && places.is_one_file()
-        && library.variables.iter().any(|each| each.has_hidden)
+        && let Some(obstacle) = obstacle_to_one_file(library)
     {
-        return Err(bad_input!(
-            "a function has a static variable, which can be reset only if its source has a file of its own. Give --out a folder"
-        ));
+        return Err(bad_input!("{obstacle}. Give --out a folder"));
     }
     let mut common_flags = flags::joined_to_arguments(&build.flags);
     if bare_metal.is_some_and(|bare_metal| bare_metal.machine.is_some()) {

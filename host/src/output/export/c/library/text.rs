@@ -120,6 +120,7 @@ impl Writer<'_> {
         variables["asks_for_terminal"] = json!(library.asks_for_terminal);
         variables["has_constructors"] = json!(library.has_constructors);
         variables["replaces_libc"] = json!(!library.shadowing_libc.is_empty());
+        variables["is_neutralised"] = json!(library.neutral_prelude.is_some());
         variables["is_relabelled"] = json!(library.parts[0].is_relabelled);
         variables
     }
