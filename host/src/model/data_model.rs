@@ -24,6 +24,9 @@ pub struct DataModel {
 const X86_FLAGS: [&str; 6] =
     ["-m32", "-m64", "-malign-double", "-mno-align-double", "-msse", "-mfpmath="];
 
+/// glibc gives 32-bit code a wide `time_t` only together with wide file offsets.
+pub const WIDE_TIME_FLAGS: [&str; 2] = ["-D_TIME_BITS=64", "-D_FILE_OFFSET_BITS=64"];
+
 pub fn is_only_for_x86(flag: &str) -> bool {
     X86_FLAGS.iter().any(|start| flag.starts_with(start))
 }
@@ -41,6 +44,11 @@ impl DataModel {
 
     pub fn is_32_bit(self) -> bool {
         self.pointer_bits == 32
+    }
+
+    /// Whether the target has a C library for bare metal. Only such a one is given a wide `time_t`.
+    pub fn is_for_bare_metal(self) -> bool {
+        self.is_32_bit() && self.time_bits == 64
     }
 
     pub fn pointer_size(self) -> usize {
@@ -97,8 +105,7 @@ impl DataModel {
                 flags.extend(["-msse2", "-mfpmath=sse"]);
             }
             if self.time_bits == 64 {
-                // glibc gives a wide time_t only together with wide file offsets.
-                flags.extend(["-D_TIME_BITS=64", "-D_FILE_OFFSET_BITS=64"]);
+                flags.extend(WIDE_TIME_FLAGS);
             }
         }
         if self.unsigned_char != Self::HOST.unsigned_char {

@@ -28,6 +28,7 @@ const TEMPLATES: &[(&str, &str)] = embed![
     "bare_metal/memory.c",
     "bare_metal/qemu.c",
     "bare_metal/support.c",
+    "bare_metal/trial.c",
     "bare_metal/variables.c",
     "cases.c",
     "conftest.py.jinja",

@@ -92,6 +92,10 @@ void *_sbrk(ptrdiff_t more) {
     return BOARD_RAM + used - more;
 }
 
+/* A division that the processor cannot do by itself calls one of these if the divisor is zero. */
+void __aeabi_idiv0(void) { fail_test("the code under test divides by zero"); }
+void __aeabi_ldiv0(void) { __aeabi_idiv0(); }
+
 /* Parts of newlib name these system calls, although no test makes one. */
 __attribute__((used)) static int no_system_call(void) { return -1; }
 {% for name in ["close", "fstat", "getpid", "isatty", "kill", "lseek", "read", "write"] %}

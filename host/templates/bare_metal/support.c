@@ -140,21 +140,7 @@ void check_bytes(const char *place, const char *what, const void *actual, const 
 static int tests_failed;
 {% if bare_metal.is_trial %}
 
-/* In this trial no register is mapped, so a test that touches one faults. */
-void run_test(const char *name, void (*test)(void)) {
-    int status = 0;
-    print("TRIED ");
-    print(name);
-    print("\n");
-    fflush(stdout);
-    if (fork() == 0) {
-        alarm(10);
-        if (!setjmp(end_of_test)) begin_test(), test();
-        test_exit(0);
-    }
-    wait(&status);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV) print("FAULTED\n");
-}
+{% include "bare_metal/trial.c" %}
 {% else %}
 
 void run_test(const char *name, void (*test)(void)) {

@@ -160,3 +160,22 @@ fn each_caller_of_a_shared_scanner_gets_past_it() {
         .1
         .assert_full_coverage();
 }
+
+#[test]
+fn a_flexible_array_gets_no_elements_where_c_cannot_give_it_any() {
+    let project = Project::with(&[]);
+    project.write(
+        "frames.c",
+        "struct frame { unsigned size; unsigned char data[]; };\n\
+         struct packet { int kind; struct frame body; };\n\
+         int first(const struct frame *frame) { return frame->size > 0 && frame->data[frame->size - 1] == 7; }\n\
+         int kind(const struct packet *packet) { if (packet->body.size > 2) return packet->kind; return 0; }\n\
+         int large(const struct frame *frames, unsigned count) { return count > 1 && frames[1].size > 3; }\n",
+    );
+    project.generate("frames.c --execs 3000 --goal branches");
+    assert!(project.shell(&exported(&project, "c", "t")).success().stdout.contains(" 0 failed"));
+    assert!(
+        project.read("t/test_frames.c").contains(".data = "),
+        "a frame by itself still has its data"
+    );
+}

@@ -90,6 +90,47 @@ fn tests_that_need_a_system_are_counted_and_the_others_pass_on_each_processor() 
         Some(_) => drop(export(&project, "--format unity")),
         None => skip("bare-metal tests for Unity", "UNITY is not set"),
     }
+
+    // A test that crashes for another reason than a register stays, and fails.
+    replace_in(
+        &project,
+        "needs.c",
+        "if (is_on < 0) return -1;",
+        "if (is_on < 0) return *(int *)8;",
+    );
+    project
+        .run("export out --bare-metal --format c --out t")
+        .refused(3, &["test_light_", "the processor faults"]);
+}
+
+#[test]
+fn a_project_with_its_own_system_calls_links_and_a_library_of_registers_alone_is_refused() {
+    if !has_emulator("a project's own system calls") {
+        return;
+    }
+    let project = Project::with(&[]);
+    project.write("calls.c", "void *_sbrk(int more) { return 0; }\nlong long half(long long n) { return n > 9 ? n / 2 : 1; }\n");
+    write_database(&project, "arm-none-eabi-gcc -mcpu=cortex-m0 --specs=nano.specs", "calls.c");
+    project.generate("-p . --execs 500 --goal branches").assert_full_coverage();
+    let (_, build, run) = export(&project, "--format c");
+    let lists = project.read("t/CMakeLists.txt");
+    assert!(
+        !lists.contains("\"-m") && !lists.contains("--specs"),
+        "the board's project has those: {lists}"
+    );
+
+    // The Cortex-M0 divides in software.
+    replace_in(&project, "calls.c", "n / 2", "n / (n - n / 1)");
+    assert_holds(
+        &project.shell(&format!("{build} && {run}")).stdout,
+        &["divides by zero\nFAIL test_half"],
+    );
+
+    project.write("calls.c", "void on(void) { *(volatile int *)0x40000000 = 1; }\n");
+    project.generate("-p . --execs 100 --goal branches --fresh");
+    project
+        .run("export out --bare-metal --format c --out t")
+        .refused(2, &["no test can run", "registers"]);
 }
 
 #[test]

@@ -83,6 +83,30 @@ fn an_installed_compiler_is_asked_and_any_other_is_judged_by_its_name() {
 }
 
 #[test]
+fn the_machine_of_most_sources_decides_however_their_flags_differ() {
+    if !has_32_bits("a database for two machines") {
+        return;
+    }
+    let project = Project::with(&[]);
+    let compilers = [
+        "gcc",
+        "gcc",
+        CORTEX_M3,
+        "arm-none-eabi-gcc -mcpu=cortex-m4",
+        "arm-none-eabi-gcc -mcpu=cortex-m0",
+    ];
+    let mut entries = Vec::new();
+    for (compiler, name) in compilers.into_iter().zip(["a", "b", "c", "d", "e"]) {
+        project.write(format!("{name}.c"), format!("int {name}(void) {{ return 1; }}\n"));
+        entries.push(json!({"directory": ".", "file": format!("{name}.c"), "command": format!("{compiler} -c {name}.c")}));
+    }
+    project.write("compile_commands.json", json!(entries).to_string());
+    let results = project.generate("-p . --execs 10 --goal branches --no-prove");
+    assert_eq!(results.suite["subject"]["data_model"]["pointer_bits"], 32);
+    assert_holds(&notes(&results), &["a.c, b.c are built for another machine"]);
+}
+
+#[test]
 fn a_program_that_is_no_compiler_is_never_run() {
     let project = Project::with(&[]);
     project.write("arm-tool", "#!/bin/sh\ntouch \"$0.ran\"\n");
@@ -114,9 +138,10 @@ fn a_suite_keeps_its_data_model_until_it_is_made_afresh() {
 
     let (test, said) = sizes_with(&project, CORTEX_M3, "--keep");
     assert_holds(&test, &["sizes(), 8416"]);
-    assert_holds(&said, &["another data model than the target's", "--fresh"]);
+    assert_holds(&said, &["another data model than this build", "--fresh"]);
     project.run("check out").success();
     assert_holds(&sizes_with(&project, CORTEX_M3, "--fresh").0, &["41161"]);
+    assert_holds(&sizes_with(&project, "gcc", "--keep").0, &["41161"]);
 }
 
 #[test]

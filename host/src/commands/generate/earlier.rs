@@ -128,12 +128,18 @@ fn inherit(spec: &mut BuildSpec, earlier: &Suite) {
 /// Under another data model the kept tests would get other results, although the code is the same.
 /// So the suite's own stays, and the note that is returned tells how to get the project's.
 fn keep_data_model(spec: &mut BuildSpec, earlier: &BuildSpec) -> Option<String> {
-    // Where no database gives a data model, the user's flags do, and those may change at any time.
-    let wanted = spec.data_model?;
-    let kept = earlier.data_model.unwrap_or(DataModel::HOST).with_flags(&spec.flags);
+    // Where no database has given a data model, the user's flags do, and those may change at any time.
+    if spec.cross_compiler.is_empty() {
+        spec.cross_compiler.clone_from(&earlier.cross_compiler);
+    }
+    if spec.cross_compiler.is_empty() {
+        return None;
+    }
+    let [wanted, kept] = [spec.data_model, earlier.data_model]
+        .map(|model| model.unwrap_or(DataModel::HOST).with_flags(&spec.flags));
     spec.data_model = Some(kept);
     (kept != wanted).then(|| {
-        format!("the kept tests were made with another data model than the target's, which is {wanted}. Use --fresh to get that")
+        format!("the kept tests were made with another data model than this build would have, which is {wanted}. Use --fresh to get that")
     })
 }
 

@@ -130,10 +130,11 @@ impl CBuild {
     pub fn manual_flags(&self) -> Vec<String> {
         let conventions = &self.inspection.conventions;
         let mut flags = self.compiler.flags.clone();
-        if self.library.is_some() {
-            // The flags of the data model go with the compiler, and need not be said twice.
-            let of_data_model = self.compiler.data_model.flags();
-            flags.retain(|flag| !of_data_model.contains(&flag.as_str()));
+        let of_data_model = self.compiler.data_model.flags();
+        flags.retain(|flag| !of_data_model.contains(&flag.as_str()));
+        // For a library they go with the compiler instead, since its tests need them too.
+        if self.library.is_none() {
+            flags.splice(..0, of_data_model.into_iter().map(String::from));
         }
         if conventions.replaces_assume {
             flags.push("-Wl,--allow-multiple-definition".into());

@@ -167,7 +167,7 @@ impl Build for Built {
             }
             files.push((format!("{HARNESS_FOLDER}/subject.def"), definitions.clone()));
         }
-        // A whole program has the user's `-m32` among its flags, and what starts it needs none.
+        // A whole program has these among its flags, since the tests that start it need none.
         let mut command = compiler.toolchain.words();
         if self.build.library.is_some() {
             command.extend(compiler.data_model.flags().into_iter().map(String::from));

@@ -7,11 +7,12 @@ use anyhow::Result;
 
 use super::compiler::Compiler;
 use super::symbols::{is_listed, plain_name};
+use crate::model::data_model::WIDE_TIME_FLAGS;
 use crate::sys::process::parallel_map;
 use crate::sys::tool::run_tool;
 
 const WIDE_OFFSETS: &[&str] = &["-D_FILE_OFFSET_BITS=64"];
-const WIDE_TIMES: &[&str] = &["-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64"];
+const WIDE_TIMES: &[&str] = &WIDE_TIME_FLAGS;
 
 /// The functions that the runtime has hooks for, and whose arguments differ with wide offsets.
 const TAKE_OFFSETS: &str = "fstat getrlimit lstat mmap readdir stat statvfs";

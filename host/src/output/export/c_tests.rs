@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::c::bare_metal::{self, BareMetal, LeftOut};
 use super::c::{self, Framework, Places, Style};
@@ -38,7 +38,12 @@ pub fn export(options: &ExportOptions, framework: Framework) -> Result<Exported>
     let out = place_for_tests(&options.out, "c")?;
     let places = Places { base: &base, suite: &options.folder.canonicalize()?, out: &out };
     if let Some(bare_metal) = &bare_metal {
-        notes.extend(leave_out_for_bare_metal(&*build, &mut suite.tests, &places)?.notes());
+        let left_out: Vec<_> =
+            leave_out_for_bare_metal(&*build, &mut suite.tests, &places)?.notes().collect();
+        if suite.tests.is_empty() && !left_out.is_empty() {
+            return Err(bad_input!("no test can run on bare metal:\n{}", left_out.join("\n")));
+        }
+        notes.extend(left_out);
         notes.extend(bare_metal.notes(&suite.subject));
     }
     let style = Style { framework, bare_metal: bare_metal.as_ref() };
@@ -90,7 +95,9 @@ fn leave_out_for_bare_metal(
     left_out.take_from(tests, |test| bare_metal::plain_need(test).map(String::from));
 
     let library = build.scaffolding().and_then(|scaffolding| scaffolding.library);
-    let Some(library) = library.filter(bare_metal::may_need_trial) else { return Ok(left_out) };
+    if !library.as_ref().is_some_and(bare_metal::may_need_trial) {
+        return Ok(left_out);
+    }
     let folder = temporary::build_folder()?;
     let places = Places { out: &folder.path().canonicalize()?, ..*places };
     let style = Style { framework: Framework::C, bare_metal: Some(&BareMetal::for_trial()) };
@@ -99,7 +106,13 @@ fn leave_out_for_bare_metal(
         std::fs::write(path, text)?;
     }
     let output = verify::output_of_c(&trial.commands, places.base, tests.len())?;
-    let needs = bare_metal::needs_in_trial(&output, &library);
-    left_out.take_from(tests, |test| needs.get(test.exported_name()).cloned());
+    let needs = bare_metal::needs_in_trial(&output);
+    if tests.iter().any(|test| !needs.contains_key(test.exported_name())) {
+        bail!(
+            "cannot tell which tests need a register or an operating system, since a trial run of them ended early: {}",
+            output.lines().last().unwrap_or_default()
+        );
+    }
+    left_out.take_from(tests, |test| needs[test.exported_name()].clone());
     Ok(left_out)
 }

@@ -160,13 +160,7 @@ pub fn of_c(commands: &Commands, base: &Path, tests: usize) -> Result<Verificati
     }
     let built = run.build_c(commands, base)?;
     if !built.succeeded() {
-        let messages = visible_lines(&built.stderr);
-        let undefined: BTreeSet<_> = diagnostics::undefined_symbols(&messages).collect();
-        let undefined =
-            undefined.iter().map(|name| format!("they do not link, since nothing defines {name}"));
-        let errors = diagnostics::errors(&messages)
-            .map(|error| format!("they do not build: {}", error.text));
-        return Ok(run.verdict(&built, undefined.chain(errors).collect()));
+        return Ok(run.verdict(&built, build_errors(&built)));
     }
     let finished = run.run_c(commands, tests)?;
     if is_emulated {
@@ -175,13 +169,24 @@ pub fn of_c(commands: &Commands, base: &Path, tests: usize) -> Result<Verificati
     Ok(run.verdict(&finished, failures_in_c(&visible_lines(&finished.stdout))))
 }
 
-/// What tests in C print. It is empty if they do not build.
+/// What tests in C print, or else the first error that keeps them from building.
 pub fn output_of_c(commands: &Commands, base: &Path, tests: usize) -> Result<String> {
     let run = ConfinedRun::new(OnRefusal::Signal)?;
-    if !run.build_c(commands, base)?.succeeded() {
-        return Ok(String::new());
+    let built = run.build_c(commands, base)?;
+    if !built.succeeded() {
+        return Ok(build_errors(&built).into_iter().next().unwrap_or_else(|| last_line(&built)));
     }
     Ok(visible_lines(run.run_c(commands, tests)?.stdout))
+}
+
+fn build_errors(built: &Finished) -> Vec<String> {
+    let messages = visible_lines(&built.stderr);
+    let undefined: BTreeSet<_> = diagnostics::undefined_symbols(&messages).collect();
+    let undefined =
+        undefined.iter().map(|name| format!("they do not link, since nothing defines {name}"));
+    let errors =
+        diagnostics::errors(&messages).map(|error| format!("they do not build: {}", error.text));
+    undefined.chain(errors).collect()
 }
 
 /// The framework first prints what was wrong, and then the runner prints the name of the test.

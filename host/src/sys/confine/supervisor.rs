@@ -150,9 +150,11 @@ impl Server {
             i386::ARCHITECTURE => (i386::effect_of(data.nr.into()), size_of::<u32>()),
             _ => (calls::effect_of(data.nr.into()), size_of::<usize>()),
         };
+        // The kernel ignores the upper half of a register in a 32-bit call.
+        let word_mask = u64::MAX >> (u64::BITS as usize - 8 * word_size);
         let call = Call {
             caller: Caller::new(thread),
-            arguments: data.args,
+            arguments: data.args.map(|argument| argument & word_mask),
             word_size,
             writable: &self.writable,
             root: supervised.root,

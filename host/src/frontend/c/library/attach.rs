@@ -80,7 +80,7 @@ fn analyse(
     headers: &Headers,
     interface: &Interface,
 ) -> Result<(Inferred, Missing)> {
-    let mut table = TypeTable::new(compiler.data_model.pointer_size());
+    let mut table = TypeTable::new(compiler.data_model);
     let mut declared = Vec::new();
     for (unit, each) in examined.iter().enumerate() {
         declared.push(Declared::read(&each.object, Some(unit), &mut table)?);

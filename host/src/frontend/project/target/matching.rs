@@ -45,13 +45,19 @@ pub fn adopt(
     for (compiler, sources) in sources_by_compiler {
         groups.push((compiler, examine(compiler)?, sources));
     }
-    // All sources are linked into one program, so those of the largest group decide.
-    groups.sort_by_key(|(_, _, sources)| std::cmp::Reverse(sources.len()));
-    let width =
-        |known: &Option<(Target, Learnt)>| known.as_ref().map_or(8, |(target, _)| target.pointer);
-    let (compiler, known, _) = &groups[0];
-    let others = groups.iter().filter(|(_, other, _)| width(other) != width(known));
-    let strays: Vec<_> = others.flat_map(|(_, _, sources)| sources.iter().copied()).collect();
+    // All sources are linked into one program, so the data model that most of them have wins.
+    let model_of =
+        |known: &Option<(Target, Learnt)>| known.as_ref().map(|(target, _)| target.nearest_model());
+    let sources_where = |is_meant: &dyn Fn(Option<DataModel>) -> bool| -> Vec<&str> {
+        let meant = groups.iter().filter(|(_, known, _)| is_meant(model_of(known)));
+        meant.flat_map(|(_, _, sources)| sources.iter().copied()).collect()
+    };
+    let largest = groups.iter().max_by_key(|(_, known, sources)| {
+        (sources_where(&|model| model == model_of(known)).len(), known.is_some(), sources.len())
+    });
+    let Some((compiler, known, _)) = largest else { return Ok(Vec::new()) };
+    let width = |model: Option<DataModel>| model.unwrap_or(DataModel::HOST).pointer_bits;
+    let strays = sources_where(&|model| width(model) != width(model_of(known)));
 
     let mut notes = Vec::new();
     if !strays.is_empty() {

@@ -173,6 +173,13 @@ impl Commands {
         places: &Places,
     ) {
         self.is_bare_metal = true;
+        // With the first two, the marks around a source's variables would enclose none. A sanitizer
+        // needs an operating system.
+        let is_unfit = |flag: &String| {
+            ["-fdata-sections", "-flto", "-fsanitize="].iter().any(|start| flag.starts_with(start))
+        };
+        self.tests.flags.retain(|flag| !is_unfit(flag));
+        self.tests.apart.iter_mut().for_each(|group| group.flags.retain(|flag| !is_unfit(flag)));
         if let Some(machine) = bare_metal.machine {
             self.compiler.clone_from(&bare_metal.cross_compiler);
             // The compiler's own words already hold the flags that choose the data model.

@@ -9,6 +9,7 @@ use super::command::Executable;
 use super::flags::{self, PATH_OPTIONS};
 use super::render::RenderedTests;
 use super::target::{Framework, Places};
+use crate::model::data_model::WIDE_TIME_FLAGS;
 use crate::model::language::Language;
 use crate::output::templates;
 use crate::sys::text::as_identifier;
@@ -54,7 +55,9 @@ pub fn project_file(
     let is_for_ceedling = commands.framework == Framework::Ceedling;
     let write = if is_for_ceedling { for_ceedling } else { for_cmake };
     let describe = |executable: &Executable| -> Value {
-        let flags = arguments(&[&commands.compiler[1..], &executable.flags].concat(), places);
+        let mut words = [&commands.compiler[1..], &executable.flags].concat();
+        words.retain(|word| !(commands.is_bare_metal && chooses_machine(word)));
+        let flags = arguments(&words, places);
         let written = |is_meant: fn(&Argument) -> bool| -> Vec<_> {
             flags.iter().filter(|each| is_meant(each)).map(write).collect()
         };
@@ -81,6 +84,11 @@ pub fn project_file(
     let name = if is_for_ceedling { "project.yml" } else { "CMakeLists.txt" };
     let template = if commands.is_bare_metal { "bare_metal/CMakeLists.txt" } else { name };
     Ok(Some((places.out.join(name), templates::render(template, &variables)?)))
+}
+
+/// A board's own project chooses the processor and the C library.
+fn chooses_machine(flag: &str) -> bool {
+    flag.starts_with("-m") || flag.starts_with("--specs") || WIDE_TIME_FLAGS.contains(&flag)
 }
 
 /// Ceedling gives all files the same flags.

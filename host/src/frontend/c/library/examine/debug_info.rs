@@ -293,8 +293,8 @@ impl<'a> Reader<'a, '_> {
             self.table.types.scopes[id].add(self.unit);
         }
         let mut members = self.members(&children, is_union)?;
-        // A 32-bit build stands in for a target whose C library may lack what glibc adds to this struct.
-        if tag.as_deref() == Some("tm") && self.table.types.pointer_size == 4 {
+        // The target's C library lacks what glibc adds to this struct, so no test may name that.
+        if tag.as_deref() == Some("tm") && self.table.data_model.is_for_bare_metal() {
             members.retain(|member| {
                 !member.name.ends_with("tm_gmtoff") && !member.name.ends_with("tm_zone")
             });

@@ -138,7 +138,7 @@ fn namesakes(
         let finished = compiler.try_cached(command.arg(&object), std::slice::from_ref(&object))?;
         if finished.succeeded() {
             // These types must not mix with the library's, whose tags may be the same.
-            let mut libc_table = TypeTable::new(types.pointer_size);
+            let mut libc_table = TypeTable::new(compiler.data_model);
             let libc = Declared::read(&object, None, &mut libc_table)?;
             own.retain(|ours| {
                 libc.function(&ours.name).is_some_and(|theirs| {

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use crate::model::api::{Class, Record, SlotId, Type, TypeId, Types, Usage};
+use crate::model::data_model::DataModel;
 
 type KnownRecord = (Option<RecordShape>, TypeId);
 
@@ -18,6 +19,7 @@ pub struct RecordShape {
 
 pub struct TypeTable {
     pub types: Types,
+    pub data_model: DataModel,
     /// One for each slot.
     pub usages: Vec<Usage>,
     known: HashMap<Type, TypeId>,
@@ -26,9 +28,10 @@ pub struct TypeTable {
 }
 
 impl TypeTable {
-    pub fn new(pointer_size: usize) -> Self {
+    pub fn new(data_model: DataModel) -> Self {
         Self {
-            types: Types::new(pointer_size),
+            types: Types::new(data_model.pointer_size()),
+            data_model,
             usages: vec![Usage::default()],
             known: HashMap::new(),
             records: HashMap::new(),

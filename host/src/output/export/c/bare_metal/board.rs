@@ -83,8 +83,13 @@ impl BareMetal {
         if let Some(named) = named {
             *cc = None;
             // A name alone leaves the choice of the processor to the suite.
-            let replaced = if named.len() == 1 { 1 } else { usize::MAX };
-            cross_compiler.splice(..replaced.min(cross_compiler.len()), named);
+            let is_name_alone = named.len() == 1;
+            let processor =
+                cross_compiler.into_iter().filter(|flag| is_name_alone && flag.starts_with("-m"));
+            cross_compiler = named.into_iter().chain(processor).collect();
+            let flags =
+                flags_for_types(spec.data_model.unwrap_or(DataModel::HOST), &cross_compiler[0]);
+            cross_compiler.extend(flags);
         }
         // The start-up code and the options of the linker are for gcc.
         if !cross_compiler.first().is_some_and(|program| program.contains("gcc")) {
@@ -117,6 +122,17 @@ impl BareMetal {
         }
         notes
     }
+}
+
+/// The flags that give another compiler the `char` and the enums that the suite was made with.
+fn flags_for_types(model: DataModel, compiler: &str) -> Vec<String> {
+    let mut flags = vec![if model.unsigned_char { "-funsigned-char" } else { "-fsigned-char" }];
+    flags.push(if model.short_enums { "-fshort-enums" } else { "-fno-short-enums" });
+    // Arm's newlib is built with short enums, but passes none to its callers.
+    if !model.short_enums && compiler.contains("arm-") {
+        flags.push("-Wl,--no-enum-size-warning");
+    }
+    flags.into_iter().map(String::from).collect()
 }
 
 fn machine_for(compiler: &[String]) -> Option<&'static Machine> {

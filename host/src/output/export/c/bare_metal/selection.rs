@@ -37,27 +37,25 @@ fn uses_file(step: &Step) -> bool {
 }
 
 pub fn may_need_trial(library: &LibraryScaffolding) -> bool {
-    has_registers(library) || !unavailable_functions(library).is_empty()
+    let has_registers = library.parts.iter().any(|part| !part.registers.is_empty());
+    has_registers || !unavailable_functions(library).is_empty()
 }
 
-fn has_registers(library: &LibraryScaffolding) -> bool {
-    library.parts.iter().any(|part| !part.registers.is_empty())
-}
-
-/// By the name of each test, what the trial's output shows that it needs. A test that fails for
-/// another reason stays, so that the user hears of it.
-pub fn needs_in_trial(output: &str, library: &LibraryScaffolding) -> BTreeMap<String, String> {
+/// By the name of each test that the trial has run, what it needs, if anything. A test that fails
+/// for another reason needs nothing, and so stays for the user to hear of it.
+pub fn needs_in_trial(output: &str) -> BTreeMap<&str, Option<String>> {
     let mut needs = BTreeMap::new();
     let mut test = "";
     for line in output.lines() {
         if let Some(name) = line.strip_prefix("TRIED ") {
             test = name;
-        } else if line == "FAULTED" && has_registers(library) {
-            needs.insert(test.into(), REGISTERS.into());
+            needs.insert(test, None);
+        } else if line == "TOUCHED A REGISTER" {
+            needs.insert(test, Some(REGISTERS.into()));
         } else if let Some((function, _)) =
             line.strip_prefix("it calls ").and_then(|rest| rest.split_once(','))
         {
-            needs.insert(test.into(), format!("the host's `{function}`"));
+            needs.insert(test, Some(format!("the host's `{function}`")));
         }
     }
     needs

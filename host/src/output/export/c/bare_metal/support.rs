@@ -18,11 +18,11 @@ const PRINTING: [&str; 12] = [
 
 /// These need an operating system, or give results that depend on the C library.
 const UNAVAILABLE: &str = "\
-    access alarm chdir chmod clearerr clock clock_gettime clock_nanosleep close closedir creat dup dup2 fclose fcntl \
+    access alarm chdir chmod clearerr clock clock_gettime clock_nanosleep close closedir creat drand48 dup dup2 fclose fcntl \
     fdopen feof ferror fgetc fgetpos fgets fileno fmemopen fopen fork fread freopen fscanf fseek fseeko fsetpos fstat \
     fsync ftell ftello ftruncate getc getchar getcwd getdelim getline getpid getrandom gettimeofday getuid isatty kill \
-    lseek lstat mkdir mkstemp mmap munmap nanosleep open openat opendir pclose pipe poll popen pread pwrite raise rand \
-    random read readdir remove rename rewind rmdir scanf select setbuf setvbuf sigaction signal sleep srand srandom stat \
+    lrand48 lseek lstat mkdir mkstemp mmap munmap nanosleep open openat opendir pclose pipe poll popen pread putenv pwrite raise rand \
+    random read readdir remove rename rewind rmdir scanf select setbuf setenv setvbuf sigaction signal sleep srand srand48 srandom stat \
     strerror sysconf system time timespec_get tmpfile tmpnam truncate ungetc unlink usleep vfscanf waitpid write";
 const UNAVAILABLE_PREFIXES: [&str; 4] = ["pthread_", "sem_", "mtx_", "thrd_"];
 

@@ -103,7 +103,10 @@ fn foreseen(writer: &Writer) -> Result<Adjustments> {
     support_names.retain(|name| !BORROWED_WORDS.contains(name));
     support_names.extend(names_of(writer.framework));
 
-    let code = writer.support_code()?;
+    let mut code = writer.support_code()?;
+    if writer.bare_metal.is_some_and(|bare_metal| bare_metal.machine.is_some()) {
+        code += &writer.template("bare_metal/qemu.c")?;
+    }
     let mut renamed = library.shadowing_libc.clone();
     let linked = names_before_parentheses(&code).filter(|name| library.defined.contains(*name));
     renamed.extend(linked.map(String::from));

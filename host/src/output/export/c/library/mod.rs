@@ -80,7 +80,7 @@ pub fn render(
         let start_up = (!places.is_one_file()).then(|| places.out.join(text::START_UP_CODE));
         commands.for_bare_metal(bare_metal, start_up, formats_reals(library), places);
     }
-    if scaffolding.data_model.is_32_bit() {
+    if scaffolding.data_model.is_32_bit() || bare_metal.is_some() {
         commands.compare_64_bits();
     }
 

@@ -177,7 +177,7 @@ impl Writer<'_> {
                 "include": self.include_path(&self.places.of_source(&self.scaffolding.sources[unit]))?,
                 "stem": self.layout.stems[unit],
                 "stubs": self.stubs(unit, used).map(|stub| wrapped(&stub.text, 0)).collect::<Vec<_>>(),
-                "registers": self.bare_metal.is_none().then_some(&self.library.parts[unit].registers),
+                "registers": self.bare_metal.is_none_or(|each| each.is_trial).then_some(&self.library.parts[unit].registers),
                 "variables": variables.map(|variables| &variables.names),
                 "has_marks": variables.is_some_and(|variables| variables.has_hidden),
             }));

@@ -86,7 +86,7 @@ impl Builder<'_> {
                 let id = self.plain_record(of, slot, 0)?;
                 Some(Value::Load(Place::of_variable(id)))
             }
-            Type::Record(_) => self.record(of, self.usual_filling(), depth),
+            Type::Record(_) => self.inner_record(of, self.usual_filling(), depth),
             _ => Some(Value::ZEROS),
         }
     }
@@ -141,6 +141,18 @@ impl Builder<'_> {
         }
     }
 
+    /// A record that lies in an array or in another record. A flexible array has no room there, and
+    /// C cannot initialise one, so it stays empty.
+    fn inner_record(&mut self, of: TypeId, filling: Filling, depth: usize) -> Option<Value> {
+        let mut record = self.record(of, filling, depth)?;
+        if let (Value::Record(members), Some(flexible)) =
+            (&mut record, self.api.types.flexible_member(of))
+        {
+            members.retain(|(index, _)| *index != flexible);
+        }
+        Some(record)
+    }
+
     pub fn record(&mut self, of: TypeId, filling: Filling, depth: usize) -> Option<Value> {
         let types = &self.api.types;
         let members = if types.belongs_to_libc(of) { &[] } else { types.members(of) };
@@ -166,7 +178,7 @@ impl Builder<'_> {
                 // Such a record is a static variable, which cannot start out with a local's address.
                 values[index] = Some(Value::Null(member.id));
             } else if types.record(member.of).is_some() {
-                values[index] = Some(self.record(member.of, filling, depth.max(1))?);
+                values[index] = Some(self.inner_record(member.of, filling, depth.max(1))?);
             } else if types.scalar(member.of).is_none() || self.group_of(members, index).len() > 1 {
                 self.fill(members, index, &mut values, depth.max(1))?;
             } else if let (Some(layout), Some(part)) = (layout, usage.geometry) {
