@@ -7,17 +7,11 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment};
 use serde_json::Value;
 
+use crate::sys::embed::embed;
 use crate::sys::text::visible;
 
-/// Pairs the name of each file of templates/ with its text.
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../templates/", $name)))),*]
-    };
-}
-
 /// A template goes by the name of its file, less any `.jinja`.
-const TEMPLATES: &[(&str, &str)] = embed![
+const TEMPLATES: &[(&str, &str)] = embed!["templates":
     "CMakeLists.txt",
     "bare_metal/CMakeLists.txt",
     "bare_metal/console.c",

@@ -2,6 +2,7 @@
 //!
 //! - [`cache`]: files that are kept between runs.
 //! - [`confine`]: the sandbox that keeps a subject from changing anything outside its folder.
+//! - [`embed`]: files that are built into the binary.
 //! - [`error`]: the failures that have an exit code of their own.
 //! - [`git`]: a file as it was in some commit.
 //! - [`interpreter`]: finding and starting the user's Python.
@@ -16,6 +17,7 @@
 
 pub mod cache;
 pub mod confine;
+pub mod embed;
 pub mod error;
 pub mod git;
 pub mod interpreter;

@@ -2,19 +2,14 @@
 
 use std::path::Path;
 
-/// Pairs the name of each file with its text.
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../runtime/", $name)))),*]
-    };
-}
+use crate::sys::embed::embed;
 
 /// The files that a user needs, beside subject.def, to build a subject that uses the value
 /// conventions without covhound.
 pub const HARNESS: &[(&str, &str)] =
-    embed!["conventions.c", "conventions.h", "values.c", "include/klee/klee.h"];
+    embed!["runtime": "conventions.c", "conventions.h", "values.c", "include/klee/klee.h"];
 
-const OTHERS: &[(&str, &str)] = embed![
+const OTHERS: &[(&str, &str)] = embed!["runtime":
     "clock.h",
     "launch/fork_server.c",
     "launch/launcher.c",

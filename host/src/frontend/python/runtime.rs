@@ -2,14 +2,9 @@
 
 use std::path::Path;
 
-/// Pairs the name of each module of the package with its text.
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../runtime/python/covhound_runtime/", $name)))),*]
-    };
-}
+use crate::sys::embed::embed;
 
-const PACKAGE: &[(&str, &str)] = embed![
+const PACKAGE: &[(&str, &str)] = embed!["runtime/python/covhound_runtime":
     "__init__.py",
     "analyse.py",
     "api.py",
